@@ -17,7 +17,7 @@ from study_pages.enrolment import procedure_for
 from study_pages.storage import load_run
 
 ONE_STRATUM, EVERY_GROUP, LEAVING = "one stratum", "every group", "leaving"
-_NEVER_REQUIRED = ("step", "confirm", "openings")
+_NEVER_REQUIRED = ("confirm", "openings")
 
 
 class BotRespondent(Respondent):
@@ -62,8 +62,8 @@ class StudyBot(PlayerBot):
             respondent = BotRespondent(str(self.case), self.participant.id_in_session, run)
             valid = procedure.simulate(run, respondent)
             if self.case == ONE_STRATUM and not self.participant.is_browser_bot:
-                for invalid in _spoilt(valid, screen, turn):
-                    yield SubmissionMustFail(page, invalid)
+                for invalid in _invalid_answers(screen, turn, respondent):
+                    yield SubmissionMustFail(page, valid | invalid)
                     expect(self.current_run(), run)
             yield Submission(page, valid)
 
@@ -84,11 +84,19 @@ class ExitBot(StudyBot):
         return iter(())
 
 
-def _spoilt(valid: dict[str, str], screen: Screen[Any], turn: Turn) -> Iterator[dict[str, str]]:
-    fields = [name for name in valid if name not in _NEVER_REQUIRED and name[:3] != "ms_"]
-    if isinstance(screen, AskingScreen):
-        asked = screen.asked(turn)
-        fields = [a.field for a in asked if not a.question.optional and a.question.type != "text"]
-    if fields:
-        yield valid | {fields[0]: ""}
-        yield valid | {fields[-1]: "NaN"}
+def _invalid_answers(screen: Screen[Any], turn: Turn, who: Respondent) -> Iterator[dict[str, str]]:
+    """One required answer left out, and one that is nonsense. A page may require nothing.
+
+    Only the screen's own fields count: what any page adds, such as the time out of focus, is
+    optional, since a browser without scripts does not send it.
+    """
+    asked = screen.asked(turn) if isinstance(screen, AskingScreen) else []
+    lenient = [a.field for a in asked if a.question.optional or a.question.type == "text"]
+    required = [
+        field
+        for field in screen.simulate(turn, who)
+        if field not in (*_NEVER_REQUIRED, *lenient) and not field.startswith("ms_")
+    ]
+    if required:
+        yield {required[0]: ""}
+        yield {required[-1]: "NaN"}

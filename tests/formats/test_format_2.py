@@ -163,9 +163,3 @@ def test_without_factors_a_study_needs_no_assign_step_and_without_a_model_no_pil
     study = load_study(folder)
     assert study.mode == "experiment"
     assert len(Walk(study).finish().stored(Recommendation)) == 5
-
-
-def test_the_manuals_example_runs(folder):
-    manual = (ROOT / "docs/study-folder.md").read_text("utf-8")
-    (folder / "study.toml").write_text(manual.split("```toml")[1].split("```")[0])
-    assert len(Walk(load_study(folder), size="short").finish().stored(Recommendation)) == 10

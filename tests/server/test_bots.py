@@ -1,8 +1,13 @@
+import re
+import shutil
+
 import pandas as pd
 import pytest
 
+from recommender_core.design.assignment import cells_of
 from recommender_core.study import load_study
 from tests.support.server import run_otree
+from tests.support.studies import ROOT
 
 
 def played(project, study):
@@ -83,3 +88,16 @@ def test_bots_finish_with_all_seven_displays_and_predictions_follow_from_their_r
         anchored = later.query("condition != 'control'")
         assert anchored["shown_low"].notna().all() == person.display.endswith("vague")
         assert anchored["shown_as"].notna().all() == (person.display == "binary")
+
+
+def test_bots_finish_every_whole_study_that_the_manual_prints(project):
+    pages = [path.read_text("utf-8") for path in (ROOT / "README.md", *ROOT.glob("docs/*.md"))]
+    blocks = [block for page in pages for block in re.findall(r"```toml\n(.*?)```", page, re.S)]
+    studies = [block for block in blocks if "format = 2" in block]
+    assert studies
+    for number, settings in enumerate(studies):
+        folder = shutil.copytree(ROOT / "designs/common", project / f"studies/manual_{number}")
+        (folder / "study.toml").write_text(settings, "utf-8")
+        people = played(project, folder.name)["participants"]
+        cells = people.loc[people["status"] == "completed", "cell"]
+        assert cells.nunique() == len(cells_of(load_study(folder).factors))
