@@ -4,7 +4,7 @@ Every export carries its plan, so these classes are a storage format: a field ma
 default, and none may go.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Annotated, Any, Literal, Self
 
@@ -160,12 +160,17 @@ class Plan(Settings):
         return self.between | {name: tuple(rows) for name, rows in self.orders.items()}
 
     def measures_named(self, name: str) -> list[Measure]:
-        """One per step that records it. `STEP.NAME` picks one of those steps.
+        """The experiment's measures of this name, one for each step that records it."""
+        return measures_named(name, self.measures)
 
-        A step's own measure wins: `offer.diversity` is never a questionnaire `diversity`.
-        """
-        named = [measure for measure in self.measures if measure.name == name]
-        return named or [m for m in self.measures if f"{m.step}.{m.name}" == name]
+
+def measures_named(name: str, measures: Sequence[Measure]) -> list[Measure]:
+    """What a hypothesis or a scenario means by a name. `STEP.NAME` picks one step's measure.
+
+    A step's own measure wins: `offer.diversity` is never a questionnaire `diversity`.
+    """
+    named = [measure for measure in measures if measure.name == name]
+    return named or [measure for measure in measures if f"{measure.step}.{measure.name}" == name]
 
 
 def flat(parts: Iterable[Step | Block]) -> Iterator[Step]:

@@ -2,11 +2,11 @@
 
 import math
 from collections.abc import Iterator
-from functools import cache, cached_property, lru_cache
+from functools import cache, cached_property, lru_cache, partial
 from typing import Any
 
 from recommender_core.design.by_level import factors_in
-from recommender_core.design.plan import RECOMMENDER, Measure
+from recommender_core.design.plan import RECOMMENDER, Measure, measures_named
 from recommender_core.design.questionnaire import Question
 from recommender_core.design.records import PILOT
 from recommender_core.screens.contract import Screen
@@ -32,7 +32,8 @@ class Recorded:
         if study.mode == PILOT:
             self.hypotheses = ()
             self._measures = measures_of(self.sequence, study.questionnaires, study)
-        self.measures, self.behind = cache(self._measures_named), cache(self._behind)
+        self.measures = cache(partial(measures_named, measures=self._measures))
+        self.behind = cache(self._behind)
         self.shared_keys = cache(self._shared_keys)
         self.questions = [
             question
@@ -44,10 +45,6 @@ class Recorded:
             if self._owner(self.measures(name)[0]) == name:
                 quantity = self._quantity(self.measures(name))
                 self.quantities |= {name: quantity} if quantity else {}
-
-    def _measures_named(self, name: str) -> list[Measure]:
-        """`STEP.NAME` picks one of the steps that record it."""
-        return [m for m in self._measures if name in (m.name, f"{m.step}.{m.name}")]
 
     def steps_of(self, name: str) -> set[str]:
         return {measure.step for measure in self.measures(name)}
@@ -62,8 +59,11 @@ class Recorded:
         quantity, measures = self.behind(name), self.measures(name)
         if quantity is None:
             return name
-        is_whole = self.steps_of(name) == set(quantity.steps)
-        return quantity.name if is_whole else f"{measures[0].step}.{quantity.name}"
+        if self.steps_of(name) == set(quantity.steps):
+            return quantity.name
+        in_one_step = f"{measures[0].step}.{quantity.name}"
+        # The step may have a measure of its own by that name, such as `offer.diversity`.
+        return in_one_step if self.behind(in_one_step) is quantity else name
 
     def for_each_of(self, name: str) -> tuple[str, ...]:
         steps = self.steps_of(name)

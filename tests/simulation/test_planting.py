@@ -4,6 +4,7 @@ import pytest
 
 from recommender_core.power.trials import results_of
 from recommender_core.simulation.statement import planted_in
+from recommender_core.study import load_study
 from tests.simulation.rehearsing import RECOMMENDERS, drawn, hypothesis, made_up_study, scenario
 
 ARMS = RECOMMENDERS + '[factors]\nrecommender = ["chance", "rich", "lean"]'
@@ -105,3 +106,32 @@ def test_an_effect_that_cannot_be_planted_is_refused(recstudy, tmp_path, effect,
     (path := tmp_path / "mine.toml").write_text(f"effects = [{{ d = 0.1, {effect} }}]")
     result = recstudy("simulate", study.folder, "--scenario", path, "--out", tmp_path / "out")
     assert (result.status, message in result.err) == (1, True)
+
+
+def with_a_questionnaire_named_diversity(folder, steps, outcome):
+    """It takes the place of `variety`, and has the name of one of a list's own measures."""
+    made_up_study(folder, steps, ARMS, {})
+    questionnaires = folder / "questionnaires"
+    (questionnaires / "variety.toml").rename(questionnaires / "diversity.toml")
+    settings = (folder / "study.toml").read_text().replace('"variety"', '"diversity"')
+    hypotheses = f'hypotheses = [{{ name = "h1", {hypothesis(outcome, A_B, 0.5)} }}'
+    (folder / "study.toml").write_text(settings.replace("hypotheses = [", hypotheses))
+    return load_study(folder)
+
+
+ASKING_OFFER = '{ name = "offer", type = "list", ask = ["variety"] }'
+ASKING_LATER = '{ name = "later", type = "questions", ask = ["variety"] }'
+
+
+def test_a_lists_diversity_is_not_taken_for_a_questionnaire_of_that_name(tmp_path):
+    study = with_a_questionnaire_named_diversity(tmp_path, [ASKING_OFFER], "offer.diversity")
+    assumed = scenario(study)
+    assert assumed.effects == ()
+    assert "follows from the recommenders" in planted_in(study, assumed)[0].words
+
+
+def test_a_question_of_that_questionnaire_still_gets_its_effect(tmp_path):
+    steps = [ASKING_OFFER, ASKING_LATER]
+    study = with_a_questionnaire_named_diversity(tmp_path, steps, "offer.variety_1")
+    (result,) = results_of(study, drawn(study, 4000), 4000, 0.5)
+    assert result.standardised == pytest.approx(0.5, abs=0.13)
