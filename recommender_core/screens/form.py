@@ -1,6 +1,7 @@
 """Validating a submitted page. Nothing that a browser sends is trusted."""
 
 import re
+import unicodedata
 from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple
 
@@ -13,6 +14,29 @@ MAX_MILLISECONDS = 2**31 - 1  # What the database's integer holds: 24 days.
 _NUMBER = re.compile(r"[+-]?\d{1,12}([.,]\d{1,12})?", re.ASCII)
 _GROUPED = re.compile(r"[+-]?[1-9]\d{0,2}([.,'’\s]\d{2,3})*[.,'’\s]\d{3}([.,]\d+)?")
 _MILLISECONDS = re.compile(r"\d{1,10}", re.ASCII)
+_ARABIC_DECIMAL_MARK = "\N{ARABIC DECIMAL SEPARATOR}"
+_ASCII_MARKS = {
+    _ARABIC_DECIMAL_MARK: ".",
+    "\N{ARABIC THOUSANDS SEPARATOR}": "'",
+    "\N{ARABIC COMMA}": ",",
+    "\N{FULLWIDTH FULL STOP}": ".",
+    "\N{IDEOGRAPHIC FULL STOP}": ".",
+    "\N{FULLWIDTH COMMA}": ",",
+    "\N{FULLWIDTH PLUS SIGN}": "+",
+    "\N{FULLWIDTH HYPHEN-MINUS}": "-",
+    "\N{MINUS SIGN}": "-",
+}
+
+
+def in_ascii_digits(typed: str) -> str:
+    """Rewrite a number from any keyboard with the digits 0 to 9, so that ٣٫٥ becomes 3.5.
+
+    Unicode's own normalisation would not do: it leaves ٣ alone, and turns 3² into 32.
+    """
+    # Right-to-left keyboards add invisible marks of direction, whose category is Cf.
+    visible = (char for char in typed if unicodedata.category(char) != "Cf")
+    plain = (str(int(c)) if c.isdecimal() else _ASCII_MARKS.get(c, c) for c in visible)
+    return "".join(plain).strip()
 
 
 class Complaint(NamedTuple):
@@ -57,13 +81,14 @@ class Form:
     def number(
         self, name: str, minimum: float, maximum: float, *, decimals: bool, required: bool
     ) -> float | None:
-        if not (typed := self.raw(name, required=required)):
+        if not (as_typed := self.raw(name, required=required)):
             return None
+        typed = in_ascii_digits(as_typed)
         plain = _NUMBER.fullmatch(typed) and (decimals or typed.lstrip("+-").isdigit())
         grouped = _GROUPED.fullmatch(typed)
-        if plain and grouped:
+        if plain and grouped and _ARABIC_DECIMAL_MARK not in as_typed:
             self._doubt_thousands(name, typed, minimum, maximum)
-        elif grouped:
+        elif grouped and not plain:
             self.complain(name, "errors.separators")
         if plain and minimum <= (value := float(typed.replace(",", "."))) <= maximum:
             return None if name in self._complaints else value

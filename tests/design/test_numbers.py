@@ -49,3 +49,32 @@ def test_a_clear_number_is_taken_with_either_mark(typed, value):
 def test_separators_are_named_as_the_cause(typed):
     assert read(typed).text_key == "errors.separators"
     assert read("25,000", decimals=False).text_key == "errors.separators"
+
+
+@pytest.mark.parametrize(
+    ("typed", "value"),
+    [
+        ("٣٤", 34),  # Arabic
+        ("۳۴", 34),  # Persian
+        ("३४", 34),  # Devanagari
+        ("๓๔", 34),  # Thai
+        ("３４", 34),  # Full-width, as Japanese and Chinese keyboards type them
+        ("\N{RIGHT-TO-LEFT MARK}٣٤ ", 34),
+        ("٣٫٥", 3.5),
+        ("١٫٥٠٠", 1.5),  # This mark never separates thousands.
+        ("－３．５", -3.5),
+        ("３。５", 3.5),
+        ("\N{MINUS SIGN}3,5", -3.5),
+    ],
+)
+def test_the_digits_and_marks_of_any_script_are_read(typed, value):
+    assert read(typed) == value
+    if value == 34:
+        assert read(typed, decimals=False) == 34
+
+
+def test_other_scripts_get_the_same_messages():
+    assert read("٢٥٬٠٠٠").text_key == "errors.separators"
+    assert read("１，５００").text_key == "errors.ambiguous_number"
+    assert read("٣٫٥", decimals=False).text_key == "errors.whole_number"
+    assert read("3²").text_key == read("½").text_key == "errors.number"
