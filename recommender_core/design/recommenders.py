@@ -1,4 +1,4 @@
-"""A recommender as a study declares it."""
+"""A study's recommenders as it declares them."""
 
 from typing import Literal, Self
 
@@ -34,3 +34,22 @@ class RecommenderSpec(Settings):
     rerank: Rerank | None = None
     debrief: Wording = {}
     """What the debrief tells those who met it."""
+
+
+class Recommending(Settings):
+    """The section [recommending]: rules that hold for all recommenders of a study."""
+
+    popularity: Literal["met", "liked"] = "met"
+    """An item's popularity is how many people met it. With "liked" it is how well they liked it."""
+    exclude_own_items: bool = True
+    """Nobody is recommended an item that they picked in a choice set or rated."""
+    centre: Literal["midpoint", "population"] = "population"
+    """The centre of every `debias` that names none."""
+    separate_repeats: bool = True
+    """A repeat of a block does not learn from the block's other repeats."""
+
+
+UNSTATED_RULES = Recommending(
+    popularity="liked", exclude_own_items=False, centre="midpoint", separate_repeats=False
+)
+"""How a stored plan ran that states no rules, as those of recstudy 0.2.0 do."""
