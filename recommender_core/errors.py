@@ -26,6 +26,13 @@ class InputError(ValueError):
         return InputError(self.message, file=file, place=self.place)
 
 
+class Objection(InputError):
+    """A fault that bars a launch, although the study loads so that people midway can finish.
+
+    It is never raised. It stands among a study's warnings, and `check` reports it as an error.
+    """
+
+
 class InputErrors(InputError):
     """Several problems found in one pass, so that all can be corrected at once."""
 

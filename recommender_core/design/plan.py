@@ -14,7 +14,7 @@ from recommender_core.design.counterbalancing import order_factor, williams_squa
 from recommender_core.design.hypotheses import Hypothesis
 from recommender_core.design.names import Distinct, Name, Names, Option, Options, Wording
 from recommender_core.design.quality import Quality
-from recommender_core.design.recommenders import RecommenderSpec
+from recommender_core.design.recommenders import UNSTATED_RULES, RecommenderSpec, Recommending
 from recommender_core.design.records import EXPERIMENT, PILOT
 from recommender_core.settings_model import Settings
 
@@ -105,6 +105,7 @@ class Plan(Settings):
     factors: dict[str, Factor] = {}
     """In order: it names the cells."""
     recommenders: dict[str, RecommenderSpec] = {}
+    recommending: Recommending = UNSTATED_RULES
     steps: tuple[Step | Block, ...]
     pilot: tuple[Step, ...] = ()
     """What runs instead while a model is missing."""

@@ -10,7 +10,7 @@ from typing import Any
 from recommender_core import recommenders
 from recommender_core.data.catalogue import RECOMMENDATION, Catalogue, read_catalogue
 from recommender_core.design.questionnaire import Questionnaire
-from recommender_core.errors import Finding, InputError, InputErrors
+from recommender_core.errors import Finding, InputError, InputErrors, Objection
 from recommender_core.materials.displays import Display
 from recommender_core.materials.images import image_problems
 from recommender_core.materials.models import MODEL_FILE, NO_GROUPS, Models
@@ -63,6 +63,11 @@ def inspect_study(
     draft = loader.read(with_model)
     problems = list({str(problem): problem for problem in loader.problems}.values())
     return None if problems else draft, problems, launch_warnings(draft) if draft else []
+
+
+def launch_objections(study: Study) -> list[InputError]:
+    """Those of a loaded study's warnings that must be mended before anybody is recruited."""
+    return [warning for warning in launch_warnings(study) if isinstance(warning, Objection)]
 
 
 class _Loader:

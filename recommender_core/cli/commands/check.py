@@ -13,7 +13,7 @@ def command(
 ) -> None:
     """List every problem that would stop or spoil the study."""
     from recommender_core.design.records import PILOT
-    from recommender_core.errors import InputError
+    from recommender_core.errors import InputError, Objection
     from recommender_core.preview.plugin_trial import try_plugins
     from recommender_core.study.loading import NAME_RULE, STUDY_NAME, find_study, inspect_study
     from recommender_core.study.released_server import released_server_problems
@@ -40,11 +40,16 @@ def command(
             warnings += arm_warnings(loaded)
         except InputError as error:
             loaded, problems = None, [*problems, error]
+    problems += [warning for warning in warnings if isinstance(warning, Objection)]
+    warnings = [warning for warning in warnings if not isinstance(warning, Objection)]
     for label, findings in (("Error", problems), ("Warning", warnings)):
         for finding in findings:
             print(f"{label}: {finding}")
+    counts = f"{len(problems)} error(s), {len(warnings)} warning(s)"
     if loaded is None:
-        print(f"The study cannot run: {len(problems)} error(s), {len(warnings)} warning(s).")
+        print(f"The study cannot run: {counts}.")
+    elif problems:
+        print(f"The study must not be launched: {counts}. Whoever has begun it can finish.")
     else:
         role = "a pilot, as it has no model" if loaded.mode == PILOT else "an experiment"
         readiness = f"Mend {len(warnings)} warning(s) before" if warnings else "It is ready for"

@@ -10,7 +10,7 @@ from recommender_core.design.names import Distinct, Language, Name, Names, Optio
 from recommender_core.design.panel import PanelSections
 from recommender_core.design.plan import Analysis, Assignment, Factor, Groups, Passage, When
 from recommender_core.design.quality import Quality
-from recommender_core.design.recommenders import Rerank
+from recommender_core.design.recommenders import Recommending, Rerank
 from recommender_core.settings_model import Settings
 from recommender_core.study.formats.pilot import Pilot
 
@@ -58,6 +58,7 @@ class StudyFile(PanelSections):
     title: Annotated[str, Field(min_length=1, max_length=200)] | dict[str, str]
     languages: Annotated[tuple[Language, ...], Field(min_length=1), Distinct] = ("en",)
     recommenders: dict[Option, RecommenderEntry] = Field({}, max_length=MAX_RECOMMENDERS)
+    recommending: Recommending = Recommending()
     factors: dict[Name, FactorEntry] = Field({}, max_length=MAX_FACTORS)
     steps: list[dict[str, Any]] = Field(min_length=1, max_length=MAX_STEPS)
     debrief: tuple[Passage, ...] = Field((), max_length=MAX_STEPS)
