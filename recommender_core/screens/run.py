@@ -21,7 +21,7 @@ class Run:
     """What later screens need, as JSON. Read it through the properties below."""
 
     def __post_init__(self) -> None:
-        for key in ("cell", "steps", "ratings", "answers", "scores", "drawn"):
+        for key in ("cell", "steps", "ratings", "answers", "scores", "drawn", "lists"):
             self.memory.setdefault(key, {})
         for key in ("choices", "met", "disclosures"):
             self.memory.setdefault(key, [])
@@ -84,6 +84,11 @@ class Run:
     @property
     def recommenders_met(self) -> list[str]:
         return self.memory["met"]
+
+    @property
+    def lists_met(self) -> dict[str, list[str]]:
+        """By step, in the order met: the recommender behind each list, from left to right."""
+        return self.memory["lists"]
 
     @property
     def disclosures(self) -> list[str]:

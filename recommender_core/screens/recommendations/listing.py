@@ -123,6 +123,9 @@ class Lister:
         self._turn.note_drawn(items)
         if recommender not in run.recommenders_met:
             run.recommenders_met.append(recommender)
+        on_this_page = run.lists_met.setdefault(self._turn.name, [])
+        if recommender not in on_this_page:
+            on_this_page.append(recommender)
         return {"recommender": recommender, "items": list(items), "views": views}
 
     def top(self, recommender: str) -> Listed:
