@@ -32,6 +32,8 @@ class Ratings:
     notes: tuple[str, ...] = ()
     """For the researcher: what was left out or changed, and why."""
     simulated: bool = False
+    known_by: NDArray[np.intp] | None = None
+    """Where a study dealt the items at random: how many raters of each had met it before."""
 
     def of_users(self, users: NDArray[np.intp]) -> Self:
         """The others keep their numbers, and have no ratings."""

@@ -122,7 +122,10 @@ def read_rating_data(
     rated = _in_catalogue(rated, ["participant", "item"], items, path, notes)
     table = _as_table(path, rated, ratings.COLUMNS)
     found = ratings.ratings_from(table, items)
-    return replace(found, notes=tuple(notes), simulated=pilot.simulated)
+    # The pilot chose what people rated, so only "Did you know this already?" tells who had met it.
+    known = rated["item"][rated["heard_before"] == 1].value_counts()
+    known_by = known.reindex(list(items), fill_value=0).to_numpy(np.intp)
+    return replace(found, notes=tuple(notes), simulated=pilot.simulated, known_by=known_by)
 
 
 def _refuse_codes(rated: ratings.Ratings, path: Path) -> None:
