@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from recommender_core.data.catalogue import Catalogue
+from recommender_core.data.file_names import as_saved, composed
 from recommender_core.errors import InputError
 from recommender_core.materials.media_formats import (
     FORMATS,
@@ -34,13 +35,13 @@ class Clip(NamedTuple):
 
 
 def clip_fault(folder: Path, name: str, kind: str) -> str | None:
-    path = folder / MEDIA / name
+    path = as_saved(folder / MEDIA / name)
     suffixes = [suffix for suffix, known in FORMATS.items() if known.kind == kind]
     if Path(name).name != name or path.suffix.lower() not in suffixes:
         return f"`{name}` must be the name of a file in media/ that ends in {', '.join(suffixes)}."
-    names = [other.name for other in path.parent.glob("*")] if not path.is_file() else [name]
-    if name not in names:
-        alike = [other for other in names if other.lower() == name.lower()]
+    if not path.is_file():
+        names = [composed(other.name) for other in path.parent.glob("*") if other.is_file()]
+        alike = [other for other in names if other.lower() == composed(name).lower()]
         cure = f"Write `{alike[0]}`: case counts" if alike else f"Put it into {path.parent}"
         return f"The {kind} file `{name}` is missing. {cure}."
     try:
@@ -54,7 +55,7 @@ def clip_fault(folder: Path, name: str, kind: str) -> str | None:
 
 def read_clip(folder: Path, name: str) -> Clip:
     """Of a file without a fault."""
-    path = folder / MEDIA / name
+    path = as_saved(folder / MEDIA / name)
     with path.open("rb") as file:
         digest = hashlib.file_digest(file, "sha256").hexdigest()
     return Clip(name, FORMATS[path.suffix.lower()], round(seconds_of(path), 3), digest)

@@ -8,6 +8,7 @@ from typing import Any
 import jinja2
 from markupsafe import Markup
 
+from recommender_core.data.file_names import as_saved
 from recommender_core.design.records import EXPERIMENT, PILOT
 from recommender_core.preview.screens import Shot, notices_in, screens_in
 from recommender_core.preview.stand_in import with_stand_in_models
@@ -67,4 +68,4 @@ def _embedded(shot: Shot, styles: dict[str, None]) -> dict[str, Any]:
 
 def _data_url(path: Path) -> str:
     kind = mimetypes.guess_type(path.name)[0] or "image/webp"
-    return f"data:{kind};base64,{base64.b64encode(path.read_bytes()).decode()}"
+    return f"data:{kind};base64,{base64.b64encode(as_saved(path).read_bytes()).decode()}"

@@ -9,6 +9,7 @@ from typing import Any
 import tomlkit
 
 from recommender_core.data.catalogue import Catalogue, write_catalogue
+from recommender_core.data.file_names import as_saved
 from recommender_core.design.names import LANGUAGE_PATTERN
 from recommender_core.design.panel import PLACEHOLDER, Prolific
 from recommender_core.design.records import COMPLETED, EXITS
@@ -99,9 +100,9 @@ def _copy_files(names: Iterable[str], beside: Path, target: Path) -> None:
     """From the spreadsheet's folder, or its images/ or media/. `check` lists any not found."""
     for name in set(names):
         for folder in (beside, beside / target.name):
-            if name and Path(name).name == name and (folder / name).is_file():
+            if name and Path(name).name == name and (source := as_saved(folder / name)).is_file():
                 target.mkdir(exist_ok=True)
-                shutil.copyfile(folder / name, target / name)
+                shutil.copyfile(source, target / name)
 
 
 def add_language(study: Study, language: str) -> Path:

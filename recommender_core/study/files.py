@@ -3,6 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
+from recommender_core.data.file_names import composed
 from recommender_core.errors import InputError
 from recommender_core.materials import media
 from recommender_core.materials.study import MAX_PAGE_BYTES, PAGES, Study
@@ -46,5 +47,5 @@ def _own_pages(folder: Path) -> dict[str, bytes]:
     pages = {}
     for path in sorted(path for path in folder.rglob("[!.]*") if path.is_file()):
         with path.open("rb") as file:
-            pages[path.relative_to(folder).as_posix()] = file.read(MAX_PAGE_BYTES + 1)
+            pages[composed(path.relative_to(folder).as_posix())] = file.read(MAX_PAGE_BYTES + 1)
     return pages
