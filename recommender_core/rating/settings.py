@@ -1,10 +1,14 @@
 """The [ratings], [anchors] and [displays] sections of study.toml."""
 
-from typing import Self
+from typing import Literal, Self, get_args
 
 from pydantic import Field, model_validator
 
 from recommender_core.settings_model import Settings
+
+AnchorName = Literal[
+    "high_artificial", "low_artificial", "high_perturbed", "low_perturbed", "accurate", "control"
+]
 
 MAX_POINTS = 11
 
@@ -54,6 +58,11 @@ class AnchorSettings(Settings):
     def anchored(self) -> int:
         artificial = self.high_artificial + self.low_artificial
         return artificial + self.high_perturbed + self.low_perturbed + self.accurate
+
+    @property
+    def conditions(self) -> tuple[str, ...]:
+        """Those that get at least one item."""
+        return tuple(name for name in get_args(AnchorName) if getattr(self, name))
 
 
 class DisplaySettings(Settings):

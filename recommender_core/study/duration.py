@@ -34,18 +34,24 @@ def expected_minutes(study: Study, mode: str | None = None) -> Minutes:
     """In the study's first language; by default for what runs now, a pilot or the experiment."""
     sequence = Sequence(study.plan, mode or study.mode)
     texts = study.texts[study.plan.languages[0]]
-    catalogue, language = study.catalogue, texts.language
-    per_item = ITEM_SECONDS + fmean(
-        _reading(catalogue.title(item, language), catalogue.description(item, language) or "")
-        for item in catalogue.ids
-    )
-    seconds = {screen: _seconds(screen, study, texts, per_item) for screen in sequence.screens}
+    seconds = screen_seconds(study, sequence)
     ending = PAGE_SECONDS + _reading(texts.text("debrief.body"), *_own_words(Exit(sequence), texts))
     totals = [
         ending + sum(seconds[screen] for _, screen in sequence.met_in(cell))
         for cell in cells_of(study.plan.assigned_in(sequence.mode))
     ]
     return Minutes(min(totals) / 60, max(totals) / 60)
+
+
+def screen_seconds(study: Study, sequence: Sequence) -> dict[Screen[Any], float]:
+    """How long each screen takes, all its pages together, in the study's first language."""
+    texts = study.texts[study.plan.languages[0]]
+    catalogue, language = study.catalogue, texts.language
+    per_item = ITEM_SECONDS + fmean(
+        _reading(catalogue.title(item, language), catalogue.description(item, language) or "")
+        for item in catalogue.ids
+    )
+    return {screen: _seconds(screen, study, texts, per_item) for screen in sequence.screens}
 
 
 def _seconds(screen: Screen[Any], study: Study, texts: Texts, per_item: float) -> float:

@@ -26,8 +26,10 @@ PROLIFIC_TEXTS: Defaults = {
         "diesen Code ein:",
     ),
     "exit.returning": worded(
-        "The button takes you to Prolific, where you can confirm the return.",
-        "Die Schaltfläche führt Sie zu Prolific, wo Sie die Rückgabe bestätigen können.",
+        "Please return your submission on Prolific: the button takes you there, and you then "
+        "confirm the return. A returned submission is no rejection.",
+        "Bitte geben Sie die Studie auf Prolific zurück („Return“): Die Schaltfläche führt Sie "
+        "dorthin, und dort bestätigen Sie die Rückgabe. Eine Rückgabe ist keine Ablehnung.",
     ),
     "exit.spare_code": worded(
         "Only in case Prolific asks for a code:", "Nur falls Prolific nach einem Code fragt:"

@@ -1,16 +1,30 @@
 """What every screen shares that shows a predicted rating in one of the displays."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from typing import Any
 
 from recommender_core.design.names import Name
 from recommender_core.errors import Finding, InputError
 from recommender_core.materials.displays import Drawing
 from recommender_core.materials.study import Study
-from recommender_core.materials.texts import Defaults, worded
+from recommender_core.materials.texts import Defaults, Texts, worded
+from recommender_core.rating.anchors import ACCURATE, CONTROL, HIGH_ARTIFICIAL, LOW_ARTIFICIAL
 from recommender_core.rating.settings import DisplaySettings, RatingTask
+from recommender_core.screens.contract import Screen
 from recommender_core.screens.turn import Turn
 
 MAX_STARS = 10
+PREDICTIONS = "debrief.predictions"
+"""The key of the passage that tells people that the predictions were not all real."""
+_APOLOGY_EN = (
+    "They say nothing about you or your taste. We did not tell you earlier, because knowing it "
+    "could have changed your answers. We apologise for misleading you."
+)
+_APOLOGY_DE = (
+    "Sie sagen nichts über Sie oder Ihren Geschmack aus. Wir haben das nicht früher gesagt, weil "
+    "dieses Wissen Ihre Antworten hätte verändern können. Wir bitten Sie, diese Täuschung zu "
+    "entschuldigen."
+)
 DISPLAY_TEXTS: Defaults = {
     "ratings.prediction": worded(
         "The system’s prediction for you", "Die Vorhersage des Systems für Sie"
@@ -31,15 +45,23 @@ DISPLAY_TEXTS: Defaults = {
     ),
     "displays.thumb_up": worded("Thumb up", "Daumen hoch"),
     "displays.thumb_down": worded("Thumb down", "Daumen runter"),
-    "debrief.predictions": worded(
+    PREDICTIONS: worded(
         "**Not all the predictions that you saw were the system’s real ones.** Some had been drawn "
-        "at random, or moved up or down. They say nothing about you or your taste. We did not tell "
-        "you earlier, because knowing it could have changed your answers. We apologise for "
-        "misleading you.",
+        f"at random, or moved up or down. {_APOLOGY_EN}",
         "**Nicht alle Vorhersagen, die Sie gesehen haben, waren die echten des Systems.** Manche "
-        "waren zufällig gezogen oder nach oben oder unten verschoben. Sie sagen nichts über Sie "
-        "oder Ihren Geschmack aus. Wir haben das nicht früher gesagt, weil dieses Wissen Ihre "
-        "Antworten hätte verändern können. Wir bitten Sie, diese Täuschung zu entschuldigen.",
+        f"waren zufällig gezogen oder nach oben oder unten verschoben. {_APOLOGY_DE}",
+    ),
+    f"{PREDICTIONS}_all_altered": worded(
+        "**None of the predictions that you saw was the system’s real one.** Each had been drawn "
+        f"at random, or moved up or down. {_APOLOGY_EN}",
+        "**Keine der Vorhersagen, die Sie gesehen haben, war die echte des Systems.** Jede war "
+        f"zufällig gezogen oder nach oben oder unten verschoben. {_APOLOGY_DE}",
+    ),
+    f"{PREDICTIONS}_all_random": worded(
+        "**None of the predictions that you saw was real.** All had been drawn at random. "
+        f"{_APOLOGY_EN}",
+        "**Keine der Vorhersagen, die Sie gesehen haben, war echt.** Alle waren zufällig gezogen. "
+        f"{_APOLOGY_DE}",
     ),
 }
 
@@ -47,6 +69,27 @@ DISPLAY_TEXTS: Defaults = {
 class ShowingSettings(DisplaySettings):
     display: Name = "numeric_precise"
     """A template in the study's displays/, or one of the seven."""
+
+    @property
+    def conditions(self) -> tuple[str, ...]:
+        """The kinds of prediction that the step shows, such as `accurate`."""
+        raise NotImplementedError
+
+
+def passage_on_predictions(met: Iterable[Screen[Any]], texts: Texts) -> str:
+    """The key of the wording of `debrief.predictions` that is true after these screens.
+
+    Where a study words that passage itself, or switches it off, its choice stands unless it has
+    also worded the more exact one.
+    """
+    showing = (screen.settings for screen in met if isinstance(screen.settings, ShowingSettings))
+    seen = {condition for settings in showing for condition in settings.conditions} - {CONTROL}
+    if ACCURATE in seen or not seen:
+        return PREDICTIONS
+    all_random = seen <= {HIGH_ARTIFICIAL, LOW_ARTIFICIAL}
+    exact = f"{PREDICTIONS}_all_random" if all_random else f"{PREDICTIONS}_all_altered"
+    is_reworded = PREDICTIONS in texts.entries or not texts.text(PREDICTIONS)
+    return PREDICTIONS if is_reworded and exact not in texts.entries else exact
 
 
 def draw(value: float, turn: Turn, task: RatingTask, settings: ShowingSettings) -> Drawing:

@@ -130,7 +130,7 @@ class Price(AskingScreen[PriceSettings]):
 
     @property
     def disclosures(self) -> list[str]:
-        return ["debrief.predictions"] if self.settings.alters_ratings else []
+        return [showing.PREDICTIONS] if self.settings.alters_ratings else []
 
     @property
     def _varied(self) -> dict[str, tuple[str, ...]]:

@@ -1,7 +1,7 @@
 """The predicted rating beside each item that is priced: true, perturbed, artificial or none."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Annotated, Literal
+from typing import Annotated
 
 import numpy as np
 from pydantic import Field
@@ -18,14 +18,11 @@ from recommender_core.rating.anchors import (
     LOW_PERTURBED,
     Anchor,
 )
-from recommender_core.rating.settings import RatingTask
+from recommender_core.rating.settings import AnchorName, RatingTask
 from recommender_core.screens.rating_displays import showing
 
 ANCHOR = "anchor"
 """What a hypothesis calls the items' conditions."""
-AnchorName = Literal[
-    "high_artificial", "low_artificial", "high_perturbed", "low_perturbed", "accurate", "control"
-]
 
 
 class PriceAnchors(showing.ShowingSettings):
