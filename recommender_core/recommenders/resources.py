@@ -1,7 +1,7 @@
 """What all arms of a study share, and what follows from it about the items."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
@@ -9,6 +9,7 @@ import numpy as np
 
 from recommender_core.choice.model import ChoiceModel, Floats
 from recommender_core.data.catalogue import Catalogue
+from recommender_core.design.recommenders import Recommending
 from recommender_core.rating.model import SIMILARITY_STEPS, RatingModel
 from recommender_core.recommenders.columns import genres_of, has_genres, popularity_column
 from recommender_core.recommenders.contract import Rows
@@ -22,6 +23,7 @@ class Resources:
     folder: Path
     choice_model: ChoiceModel | None = None
     rating_model: RatingModel | None = None
+    rules: Recommending = field(default_factory=Recommending)
 
     @cached_property
     def models(self) -> frozenset[str]:
