@@ -4,7 +4,13 @@ from collections import defaultdict
 
 import pandas as pd
 
-from recommender_core.analysis.observations import PLACE, look_up, of_included, with_conditions
+from recommender_core.analysis.observations import (
+    PLACE,
+    look_up,
+    of_included,
+    repeat_of,
+    worked_out,
+)
 from recommender_core.analysis.sample import Sample
 from recommender_core.design.plan import RECOMMENDER
 from recommender_core.recommenders.manipulation import QUALITIES, Listed
@@ -13,17 +19,17 @@ _LIST = ["person", "step", "list"]
 
 
 def shown_items(sample: Sample) -> pd.DataFrame:
-    """One row per item in a list of an included person, with every factor.
+    """One row per item in a list of an included person.
 
     `picked` is 1 for the item that was picked, or for each item of the list that was picked.
     """
     stored = sample.export.recommendations
     rows = of_included(sample, stored[stored["role"] == "top"])
-    choices, measures = sample.export.choices, sample.export.measures
+    choices, measures = sample.export.choices, worked_out(sample)
     items = of_included(sample, choices[choices["task"] == "pick"]).assign(list=1)
-    lists = of_included(sample, measures[measures["measure"] == "picked"])
+    lists = measures[measures["measure"] == "picked"]
     picked = look_up(rows, items, PLACE, "chosen").fillna(look_up(rows, lists, _LIST, "value"))
-    rows = with_conditions(sample, rows).assign(picked=picked)
+    rows = rows.assign(repeat=repeat_of(rows), picked=picked)
     return rows.sort_values(["person", "at", "list", "position"], ignore_index=True)
 
 
@@ -35,8 +41,8 @@ def lists_shown(sample: Sample) -> list[Listed]:
     for *key, arm, rank in scores[[*_LIST, RECOMMENDER, "rank"]].itertuples(index=False):
         ranks[tuple(key)][arm].append(int(rank))
     qualities: dict[tuple, dict[str, float]] = defaultdict(dict)
-    measures = sample.export.measures
-    measures = of_included(sample, measures[measures["measure"].isin(QUALITIES)])
+    measures = worked_out(sample)
+    measures = measures[measures["measure"].isin(QUALITIES)]
     for *key, name, value in measures[[*_LIST, "measure", "value"]].itertuples(index=False):
         qualities[tuple(key)][name] = value
     members: dict[tuple, list[str]] = defaultdict(list)

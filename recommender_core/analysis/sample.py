@@ -2,13 +2,14 @@
 
 from collections.abc import Collection, Iterable
 from copy import copy
+from dataclasses import replace
 from functools import cached_property
 from typing import Self
 
 import pandas as pd
 
 from recommender_core.analysis import inclusion
-from recommender_core.analysis.variables import AnswerSheet, column_of, personal_variables
+from recommender_core.analysis.variables import AnswerSheet, columns_for, personal_variables
 from recommender_core.design.plan import Measure
 from recommender_core.design.records import ERASED, EXPERIMENT, PILOT
 from recommender_core.exchange.export import Export
@@ -47,11 +48,15 @@ class Sample:
         asked = {name: self.description.questionnaires[name] for name in sequence.questionnaires}
         self.questionnaires = asked
         self.measures = measures_of(sequence, asked) if self.is_pilot else self.plan.measures
-        personal = personal_variables(self.measures, self.plan.steps_in(sequence.mode), asked)
-        self.variables = {variable.column: variable for variable in personal}
+        personal = list(personal_variables(self.measures, self.plan.steps_in(sequence.mode), asked))
+        names = [variable.name for variable in personal]
+        self.columns = columns_for(names, [*self.factors, *self.plan.orders])
+        """By the name of each question or score that a person has once: its column in `people`."""
+        placed = (replace(variable, column=self.columns[variable.name]) for variable in personal)
+        self.variables = {variable.column: variable for variable in placed}
         shown = {s.settings.display for s in sequence.screens if isinstance(s, Anchors)}
         self._display = shown.pop() if len(shown) == 1 else None
-        self.group = column_of(self.plan.groups.question) if self.plan.groups else None
+        self.group = self._column(self.plan.groups.question) if self.plan.groups else None
 
     def with_reasons(self, reasons: pd.Series) -> Self:
         """The same arrivals, of whom others are included."""
@@ -114,7 +119,8 @@ class Sample:
 
     def _column(self, name: str) -> str:
         """STEP.NAME has a column of its own only if a person is asked in several steps."""
-        return name if "." in name and name in self.variables else column_of(name.split(".")[-1])
+        alone = name.split(".")[-1]
+        return self.columns.get(name) or self.columns.get(alone, alone)
 
     def levels(self, column: str) -> tuple[str, ...]:
         """Empty for a number."""

@@ -1,6 +1,6 @@
 """Answers and scale scores, by the study's own questionnaires."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 from typing import Any
@@ -21,9 +21,20 @@ _TAKEN = {
 }
 
 
-def column_of(name: str) -> str:
-    """The column for a question or score; it must not displace one of the analysis's own."""
-    return f"{name}_answer" if name in _TAKEN else name
+def free_name(name: str, suffix: str, taken: Container[str]) -> str:
+    """The name, followed by the suffix as often as it takes to make it new."""
+    while name in taken:
+        name += suffix
+    return name
+
+
+def columns_for(names: Collection[str], factors: Collection[str]) -> dict[str, str]:
+    """The column of each question or score. It displaces no other, and none of the analysis's."""
+    reserved = {*_TAKEN, *factors}
+    columns = {name: name for name in names}
+    for name in (name for name in names if name in reserved):
+        columns[name] = free_name(name, "_answer", {*reserved, *columns.values()})
+    return columns
 
 
 @dataclass(frozen=True)
@@ -36,6 +47,8 @@ class Variable:
     question: Question | None = None
     step: str | None = None
     """Where a person is asked in several steps: the one that is meant."""
+    column: str = ""
+    """Its column in a sample's table of people, if a person has one value of it."""
 
     @classmethod
     def of(
@@ -51,10 +64,6 @@ class Variable:
             questions[measure.question] if measure.question else None,
             None if alone else measure.step,
         )
-
-    @property
-    def column(self) -> str:
-        return column_of(self.name)
 
     @property
     def options(self) -> tuple[str, ...]:

@@ -78,6 +78,24 @@ class Export:
         )
 
     @property
+    def chosen_options(self) -> pd.Series:
+        """By row of `answers`: the name of the chosen option, or "" where the text was typed.
+
+        A choice among lists is stored as the name of the list's recommender.
+        """
+        options = {
+            (question.name, option)
+            for version in self.descriptions
+            for questionnaire in version.questionnaires.values()
+            for question in questionnaire.questions
+            if question.options
+            for option in (*question.options, *version.plan.recommenders)
+        }
+        pairs = zip(self.answers["question"].tolist(), self.answers["text"].tolist(), strict=True)
+        texts = [text if (question, text) in options else "" for question, text in pairs]
+        return pd.Series(texts, self.answers.index, dtype=object)
+
+    @property
     def simulated(self) -> bool:
         """Whether any participant is no human."""
         return bool(self.participants["session_kind"].isin(("simulated", "bot")).any())

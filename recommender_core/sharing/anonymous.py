@@ -49,17 +49,8 @@ def _renamed(names: list[str], prefix: str) -> dict[str, str]:
 
 
 def _answer_texts(export: Export, free_text: Secrets | None) -> list[str]:
-    options = {
-        (question.name, option)
-        for description in export.descriptions
-        for questionnaire in description.questionnaires.values()
-        for question in questionnaire.questions
-        for option in question.options
-    }
-    return [
-        text if (question, text) in options else free_text.removed_from(text) if free_text else ""
-        for question, text in export.answers[["question", "text"]].values
-    ]
+    pairs = zip(export.chosen_options, export.answers["text"], strict=True)
+    return [option or (free_text.removed_from(text) if free_text else "") for option, text in pairs]
 
 
 def _records(

@@ -12,7 +12,7 @@ from recommender_core.analysis.report.document import Document
 from recommender_core.analysis.sample import Sample
 from recommender_core.analysis.variables import Variable
 from recommender_core.design.questionnaire import Question, Questionnaire, labels_key
-from recommender_core.design.records import ROW_TYPES, Participant
+from recommender_core.design.records import FACTOR_COLUMNS, ROW_TYPES, Participant
 from recommender_core.materials.texts import fill
 
 _RECORDED = {
@@ -47,7 +47,9 @@ def codebook(document: Document, sample: Sample) -> None:
     worked_out = measures[[measure.questionnaire is None for measure in sample.measures]]
     worked_out = worked_out[["measure", "meaning"]].rename(columns=str.capitalize)
     document.report.table(worked_out, "The other measures (tables/codebook_measures.csv)")
-    asked = book["column"].isin([c for c, v in sample.variables.items() if v.question])
+    asked = book["meaning"].isin(
+        [_meaning(sample, v) for v in sample.variables.values() if v.question]
+    )
     shown = book[book["source"].str.endswith(".csv") & ~asked].drop_duplicates(
         ["column", "meaning"]
     )
@@ -64,9 +66,12 @@ def _of_tables(document: Document, sample: Sample) -> Iterator[tuple[str, str, s
     labels = sample.levels(sample.group) if sample.group else ()
     counts = {f"n_{label}": f"The number of participants in the group {label}" for label in labels}
     for table, columns in document.columns.items():
-        meanings = recorded | of_study | computed["any"] | counts | factors
+        meanings = recorded | computed["any"] | counts
+        meanings |= {name: factors[name] for name in FACTOR_COLUMNS if name in factors}
         meanings |= _RECORDED.get(table, {})
         meanings |= of_study | factors if table == Participant.table else computed.get(table, {})
+        for column, factor in document.factors[table].items():
+            meanings[column] = factors.get(factor) or of_study[factor]
         for column in columns:
             yield f"{table}.csv", column, meanings[column]
 

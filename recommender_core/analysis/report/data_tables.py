@@ -1,16 +1,17 @@
 """The data in tables that can be shared: no Prolific ID, code, clock time or free text."""
 
-import numpy as np
 import pandas as pd
 
 from recommender_core.analysis.inclusion import LEFT_OUT
 from recommender_core.analysis.lists import shown_items
-from recommender_core.analysis.observations import observations, with_conditions
+from recommender_core.analysis.observations import levels_at, observations
 from recommender_core.analysis.papers.krause.accuracy import top_hits
 from recommender_core.analysis.protocol import protocol_of
 from recommender_core.analysis.report.document import Document
+from recommender_core.analysis.report.factor_columns import factor_column
 from recommender_core.analysis.report.times import minutes_taken
 from recommender_core.analysis.sample import IN_PILOT, Sample
+from recommender_core.design.plan import RECOMMENDER
 from recommender_core.design.records import (
     ROW_TYPES,
     Answer,
@@ -51,16 +52,24 @@ def _participants(document: Document, sample: Sample, withheld: pd.Series) -> No
 
 
 def _observations(document: Document, sample: Sample) -> None:
-    factors = list(sample.all_factors)
     rows = observations(sample)
     rows["list"] = rows["list"].where(rows["list"] > 0)
     columns = ["participant", "measure", "step", "repeat", "list", "item", "position", "value"]
     caption = "One row per value of a measure from an included person"
-    document.data("observations", rows[[*columns, *factors]], caption)
+    levels = rows[list(sample.all_factors)].rename(columns=factor_column)
+    document.data("observations", pd.concat([rows[columns], levels], axis=1), caption)
     columns = ["participant", "step", "repeat", "list", "recommender", "item", "position", "note"]
-    columns = list(dict.fromkeys([*columns, "picked", *factors]))
+    shown = shown_items(sample)[[*columns, "picked"]]
     caption = "One row per item that an included person was shown in a list"
-    document.data("lists", shown_items(sample)[columns], caption)
+    document.data("lists", _with_levels(sample, shown), caption)
+
+
+def _with_levels(sample: Sample, rows: pd.DataFrame) -> pd.DataFrame:
+    """With a column per factor. A row that names its own recommender needs no second one."""
+    levels = levels_at(sample, rows)
+    if RECOMMENDER in rows:
+        levels = levels.drop(columns=RECOMMENDER, errors="ignore")
+    return pd.concat([rows, levels.rename(columns=factor_column)], axis=1)
 
 
 def _rows(document: Document, sample: Sample, withheld: pd.Series) -> None:
@@ -75,20 +84,7 @@ def _rows(document: Document, sample: Sample, withheld: pd.Series) -> None:
         rows = rows.sort_values([column for column in _ORDER if column in rows]).drop(columns="at")
         rows.insert(1, "included", included.reindex(rows["participant"]).to_numpy())
         if record is Answer:
-            rows["text"] = _options_only(sample, rows)
+            rows["text"] = shared.chosen_options
         if record is not Condition:
-            rows = with_conditions(sample, rows).drop(columns="repeat")
+            rows = _with_levels(sample, rows)
         document.data(record.table, rows, str(record.__doc__).rstrip("."))
-
-
-def _options_only(sample: Sample, answers: pd.DataFrame) -> np.ndarray:
-    """A choice among lists is stored as the name of the list's recommender."""
-    options = {
-        (question.name, option)
-        for scale in sample.questionnaires.values()
-        for question in scale.questions
-        if question.options
-        for option in (*question.options, *sample.plan.recommenders)
-    }
-    pairs = zip(answers["question"].tolist(), answers["text"].tolist(), strict=True)
-    return np.array([pair[1] if pair in options else "" for pair in pairs], dtype=object)

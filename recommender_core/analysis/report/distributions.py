@@ -5,8 +5,9 @@ import pandas as pd
 from matplotlib.axes import Axes
 from rich.cells import cell_len, set_cell_size
 
-from recommender_core.analysis.observations import with_conditions
+from recommender_core.analysis.observations import levels_at
 from recommender_core.analysis.report.document import Document
+from recommender_core.analysis.report.factor_columns import factor_column
 from recommender_core.analysis.report.plots import GROUP_COLOUR
 from recommender_core.analysis.report.shared import percent
 from recommender_core.analysis.report.wording import spoken
@@ -24,14 +25,18 @@ _HATCHES = ("", "////", "....", "xxxx")
 
 
 def distributions(document: Document, sample: Sample) -> None:
-    answers = with_conditions(sample, sample.export.answers.dropna(subset="value"))
-    answers = sample.rows_of_included(answers, filter(None, [sample.group])).assign(**{ALL: ALL})
+    answers = sample.rows_of_included(sample.export.answers.dropna(subset="value"))
+    levels = levels_at(sample, answers).assign(
+        step=answers["step"].str.replace(r"\..*", "", regex=True)
+    )
+    if sample.group:
+        levels[sample.group] = sample.included[sample.group].to_numpy()[answers["person"]]
+    answers = pd.concat([answers, levels.rename(columns=factor_column)], axis=1)
     for name, questionnaire in sample.questionnaires.items():
         questions = [] if questionnaire.score else questionnaire.scored
         own = answers[answers["questionnaire"] == name]
         if not questions or own.empty:
             continue
-        own = own.assign(step=own["step"].str.partition(".")[0])
         splits = _splits(sample, name, own)
         table = _shares(own, questionnaire, splits)
         document.data(f"answers_{name}", table, f"Answers to {name}")
@@ -55,7 +60,7 @@ def _splits(sample: Sample, name: str, answers: pd.DataFrame) -> dict[str, tuple
     repeated = {"step": tuple(sample.steps_asking(name))} | {
         factor: levels
         for factor, levels in sample.all_factors.items()
-        if factor not in sample.factors and (answers[factor] != "").all()
+        if factor not in sample.factors and (answers[factor_column(factor)] != "").all()
     }
     papers = {k: v for k, v in sample.between.items() if k in ("recommender", sample.group)}
     splits = [(k, levels) for k, levels in (repeated | papers).items() if len(levels) > 1]
@@ -69,7 +74,8 @@ def _shares(
     for question in questionnaire.scored:
         own = answers[answers["question"] == question.name]
         for split, level in ((s, level) for s, levels in splits.items() for level in levels):
-            values = own["value"][own[split] == level]
+            is_split = len(splits[split]) > 1
+            values = own["value"][own[factor_column(split)] == level] if is_split else own["value"]
             for point in range(1, questionnaire.points_of(question) + 1):
                 n = int((values == point).sum())
                 rows.append((question.name, split, level, point, n, percent(n, len(values))))
@@ -92,9 +98,10 @@ def _bars(axes: Axes, shares: pd.DataFrame, split: str) -> None:
         )
     axes.set_xticks(shares["answer"].unique())
     title = spoken(shares["question"].iloc[0])
-    axes.set_title(title if split == ALL else f"{title}, by {spoken(split)}", fontsize=9, wrap=True)
+    is_split = len(levels) > 1
+    axes.set_title(f"{title}, by {spoken(split)}" if is_split else title, fontsize=9, wrap=True)
     axes.margins(y=0.3)
-    if split != ALL:
+    if is_split:
         axes.legend(ncols=min(len(levels), 3), loc="upper center", fontsize=8, borderaxespad=0)
 
 

@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 from matplotlib.figure import Figure
 
+from recommender_core.analysis.report.factor_columns import factors_among, final_names
 from recommender_core.analysis.report.layout import DECIMALS, for_readers
 from recommender_core.analysis.report.wording import spoken
 from recommender_core.analysis.statistics import NotEstimable
@@ -27,6 +28,8 @@ class Document:
         self.note, self.warning = self.report.note, self.report.warning
         self.columns: dict[str, list[str]] = {}
         """Of each table written so far."""
+        self.factors: dict[str, dict[str, str]] = {}
+        """For each of those tables: by column, the factor whose levels it holds."""
         self.tables: dict[str, pd.DataFrame] = {}
         self.not_estimated = 0
         self._contents = {"report.html": title}
@@ -41,6 +44,9 @@ class Document:
         """A CSV file alone. It travels without the report, so it says if it is simulated."""
         if self._simulated:
             frame = frame.assign(simulated=1)
+        renamed = final_names(frame)
+        self.factors[name] = {renamed[label]: f for label, f in factors_among(frame).items()}
+        frame = frame.rename(columns=renamed)
         self.columns[name] = list(frame)
         self.tables[name] = frame
         cells = zip(*(_cells(frame[column]) for column in frame), strict=True)
@@ -63,6 +69,11 @@ class Document:
         self.data(name, frame, caption)
         labelled = caption + " (simulated data)" * self._simulated
         frame, headers = for_readers(frame, terms)
+        factors = factors_among(frame)
+        headers = [
+            spoken(factors[label]).capitalize() if label in factors else header
+            for label, header in zip(frame, headers, strict=True)
+        ]
         if shown:
             frame, headers = frame[list(shown)], list(shown.values())
         latex = latex_table(frame, labelled, name, DECIMALS, headers)

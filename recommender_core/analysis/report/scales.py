@@ -14,7 +14,7 @@ from recommender_core.analysis.sample import Sample
 from recommender_core.analysis.statistics import NotEstimable
 from recommender_core.analysis.statistics.means import mean_of
 from recommender_core.analysis.statistics.reliability import cronbach_alpha, item_rest_correlation
-from recommender_core.analysis.variables import AnswerSheet, Variable, column_of
+from recommender_core.analysis.variables import AnswerSheet, Variable
 from recommender_core.inference import Assessment, assess
 
 _ALPHA = ["alpha", "alpha_low", "alpha_high"]
@@ -69,7 +69,7 @@ def _reliability(
             document.cannot(f"Cronbach's alpha of {name}", problems[name])
             continue
         omega = "" if pd.isna(row["omega"]) else f", and McDonald's ω = {apa.bounded(row['omega'])}"
-        repeated = column_of(name) not in sample.variables
+        repeated = name not in sample.columns
         document.text(
             f"The {row['items']} items of {spoken(name)} (M = {apa.number(row['mean'])}, "
             f"SD = {apa.number(row['sd'])}) had Cronbach's α = {apa.bounded(row['alpha'])}, "

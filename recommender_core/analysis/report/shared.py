@@ -1,12 +1,13 @@
 """Tables and sentences that several sections need."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import product
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from recommender_core.analysis.report.factor_columns import factor_column
 from recommender_core.analysis.statistics.effect_sizes import d_interval
 from recommender_core.analysis.statistics.means import above_zero
 from recommender_core.analysis.statistics.terms import ALL, Levels
@@ -24,8 +25,15 @@ def cells(frame: pd.DataFrame, levels: Levels) -> Iterator[tuple[dict[str, str],
 def cells_and_total(
     frame: pd.DataFrame, levels: Levels
 ) -> Iterator[tuple[dict[str, str], pd.DataFrame]]:
-    yield from cells(frame, levels)
-    yield dict.fromkeys(levels, ALL), frame
+    """Each cell and then all together: the start of a row in a table, and the cell's rows."""
+    for cell, rows in cells(frame, levels):
+        yield {factor_column(factor): level for factor, level in cell.items()}, rows
+    yield {factor_column(factor): all_of(own) for factor, own in levels.items()}, frame
+
+
+def all_of(levels: Sequence[str]) -> str:
+    """The word for these levels taken together. It differs from a level that is named `all`."""
+    return f"({ALL})" if ALL in levels else ALL
 
 
 def percent(part: float, whole: float) -> float:

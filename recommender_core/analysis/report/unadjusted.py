@@ -1,6 +1,6 @@
 """A model beside the same one without the covariates that were asked after the treatment."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
@@ -25,8 +25,12 @@ def compare_verdicts(
     unadjusted: pd.DataFrame,
     terms: Sequence[str],
     column: str,
+    words: Mapping[str, str] | None = None,
 ) -> None:
-    """A sentence for each of `terms` whose p in `column` crosses the level."""
+    """A sentence for each of `terms` whose p in `column` crosses the level.
+
+    `words` are those for the parts of terms, as `term_name` takes them.
+    """
     both = adjusted.merge(unadjusted, on="term", suffixes=("_adjusted", ""))
     both = both[both["term"].isin(terms)].dropna(subset=[column, f"{column}_adjusted"])
     changed = both[(both[column] < apa.LEVEL) != (both[f"{column}_adjusted"] < apa.LEVEL)]
@@ -35,7 +39,8 @@ def compare_verdicts(
         document.text(f"{without}, no single term of the design gained or lost significance.")
     for row in changed.to_dict("records"):
         now = "became significant" if row[column] < apa.LEVEL else "was no longer significant"
+        term = term_name(row["term"], words)
         document.note(
-            f"{without}, the term {term_name(row['term'])} {now}: {apa.p_value(row[column])}, "
+            f"{without}, the term {term} {now}: {apa.p_value(row[column])}, "
             f"against {apa.p_value(row[f'{column}_adjusted'])} in the paper's model."
         )

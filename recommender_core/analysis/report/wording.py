@@ -5,18 +5,12 @@ from collections.abc import Iterable, Mapping
 
 _WORDS = {
     "top_hits": "the accuracy score",
-    "gap": "the gap between high and low anchors",
     "graphic_precise": "precise graphic",
     "graphic_vague": "vague graphic",
     "numeric_precise": "precise numeric",
     "numeric_vague": "vague numeric",
     "star_numeric": "stars-and-number",
     "star_only": "stars-only",
-}
-_PARTS_OF_TERMS = {
-    "high": "high anchor",
-    "noise": "anchor's place in its range",
-    "predicted": "true prediction",
 }
 _LEVEL_OF = re.compile(r"(\w+)\[(\w+)\]")
 
@@ -46,12 +40,12 @@ def cell_name(cell: Mapping[str, str]) -> str:
     return listed(level_name(factor, level) for factor, level in cell.items())
 
 
-def term_name(term: str) -> str:
-    """A model's term, such as display[binary]:high."""
+def term_name(term: str, words: Mapping[str, str] | None = None) -> str:
+    """A model's term, such as display[binary]:high. `words` has those for the model's own parts."""
     parts = []
     for part in term.split(":"):
         if level := _LEVEL_OF.fullmatch(part):
             parts.append(f"{spoken(level[1])} ({spoken(level[2])})")
         else:
-            parts.append(_PARTS_OF_TERMS.get(part, spoken(part)))
+            parts.append((words or {}).get(part, spoken(part)))
     return " × ".join(parts)

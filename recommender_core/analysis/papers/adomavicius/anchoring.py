@@ -93,7 +93,9 @@ class Anchoring:
         return self.means["gap"].to_numpy()[self.means["display"].to_numpy() == display]
 
     def gap_model(self) -> LinearModel:
-        return LinearModel(self.means, "gap", [("display",)], {"display": self.displays})
+        outcome = "the gap between high and low anchors"
+        means = self.means.rename(columns={"gap": outcome})
+        return LinearModel(means, outcome, [("display",)], {"display": self.displays})
 
     def by_display(
         self, effects: Effects = "pooled", only: str | None = None, without: Sequence[str] = ()

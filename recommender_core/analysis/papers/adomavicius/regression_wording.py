@@ -6,6 +6,11 @@ from recommender_core.analysis.papers.adomavicius.coefficients import AVERAGE, M
 from recommender_core.analysis.report import apa
 from recommender_core.analysis.report.wording import level_name, term_name
 
+PARTS_OF_TERMS = {
+    "high": "high anchor",
+    "noise": "anchor's place in its range",
+    "predicted": "true prediction",
+}
 _OPPOSITES = {"numeric": "graphic", "precise": "vague"}
 _HIGH_AGAINST_LOW = "beside high than beside low anchors"
 
@@ -16,9 +21,10 @@ def _baseline(model: Model, found: Tested) -> str:
 
 
 def labels(model: Model, found: Tested) -> dict[str, str]:
-    """For the terms that hold at the other term's baseline alone."""
+    """For every term. Those that hold at the other term's baseline alone say so."""
+    named = {term: term_name(term, PARTS_OF_TERMS) for term in found.table["term"]}
     interacting = [term.removesuffix(":high") for term in found.focal if term.endswith(":high")]
-    named = {term: f"{term_name(term)}, beside low anchors" for term in interacting}
+    named |= {term: f"{term_name(term)}, beside low anchors" for term in interacting}
     return named | {"high": f"high anchor, with {_baseline(model, found)}"}
 
 

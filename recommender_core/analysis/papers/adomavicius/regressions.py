@@ -1,5 +1,7 @@
 """The regressions: Tables 4, 5, 7 and 8 of Adomavicius et al. (2014)."""
 
+from collections.abc import Iterable
+
 import pandas as pd
 
 from recommender_core.analysis.papers.adomavicius.anchoring import (
@@ -9,6 +11,7 @@ from recommender_core.analysis.papers.adomavicius.anchoring import (
 )
 from recommender_core.analysis.papers.adomavicius.coefficients import Model, Tested, tested
 from recommender_core.analysis.papers.adomavicius.regression_wording import (
+    PARTS_OF_TERMS,
     labels,
     overall_sentences,
     term_sentences,
@@ -90,22 +93,27 @@ def _unadjusted(document: Document, name: str, title: str, model: Model, paper: 
     document.data(f"{name}_overall", plain.overall, caption)
     for sentence in overall_sentences(model, plain):
         document.text(f"In the unadjusted model: {sentence}")
-    compare_verdicts(document, late, paper.table, plain.table, paper.focal, "p_robust_holm")
+    compare_verdicts(
+        document, late, paper.table, plain.table, paper.focal, "p_robust_holm", PARTS_OF_TERMS
+    )
 
 
 def _counts(found: Tested) -> str:
     return f"{found.fit.observations:,} ratings by {found.fit.people:,} participants"
 
 
+def _terms(terms: Iterable[str]) -> str:
+    return listed(term_name(term, PARTS_OF_TERMS) for term in terms)
+
+
 def _note_limits(document: Document, found: Tested) -> None:
     few = f"fewer than {FEWEST_PER_LEVEL} participants"
     if found.fit.aliased:
         cause = "they do not vary apart from the terms above them"
-        document.cannot(f"The coefficients of {listed(map(term_name, found.fit.aliased))}", cause)
+        document.cannot(f"The coefficients of {_terms(found.fit.aliased)}", cause)
     if found.untested:
         document.text(
-            f"No clustered error is given for {listed(map(term_name, found.untested))}: each "
-            f"rests on {few}."
+            f"No clustered error is given for {_terms(found.untested)}: each rests on {few}."
         )
     if set(found.fit.rare) - set(found.untested):
         document.note(

@@ -10,8 +10,10 @@ from recommender_core.analysis.protocol import protocol_of
 from recommender_core.analysis.report import apa
 from recommender_core.analysis.report.document import Document
 from recommender_core.analysis.report.f_tests import report_anova
+from recommender_core.analysis.report.factor_columns import factor_column
 from recommender_core.analysis.report.shared import (
     ONE_TAILED_COLUMNS,
+    cells,
     cells_and_total,
     one_tailed_test,
 )
@@ -47,7 +49,8 @@ def accuracy(document: Document, sample: Sample) -> None:
         f"own top {task.rerank_top}."
     )
     people = sample.included[["participant", *sample.between]]
-    people = people.join(top_hits(sample.export.recommendations), on="participant")
+    scores = top_hits(sample.export.recommendations).rename(columns={"chance": "_chance"})
+    people = people.join(scores, on="participant")
     _against_chance(document, sample, people)
     if len(people) and any(len(levels) > 1 for levels in sample.factors.values()):
         _between_arms(document, sample, people)
@@ -55,18 +58,23 @@ def accuracy(document: Document, sample: Sample) -> None:
 
 def _against_chance(document: Document, sample: Sample, people: pd.DataFrame) -> None:
     rows: list[dict[str, Any]] = []
-    places = []
     problems = {}
     for cell, own in cells_and_total(people, sample.factors):
-        row = {**cell, **mean_of(own["top_hits"])._asdict(), "chance": own["chance"].mean()}
+        row = {**cell, **mean_of(own["top_hits"])._asdict(), "chance": own["_chance"].mean()}
         try:
-            row |= one_tailed_test(own["top_hits"] - own["chance"])
+            row |= one_tailed_test(own["top_hits"] - own["_chance"])
         except NotEstimable as why:
             problems[len(rows)] = why
         rows.append(row)
-        places.append(f"with {cell_name(cell)}")
-    places[-1] = "overall"
-    columns = [*sample.factors, "n", "mean", "sd", "chance", *ONE_TAILED_COLUMNS]
+    places = [*(f"with {cell_name(cell)}" for cell, _ in cells(people, sample.factors)), "overall"]
+    columns = [
+        *map(factor_column, sample.factors),
+        "n",
+        "mean",
+        "sd",
+        "chance",
+        *ONE_TAILED_COLUMNS,
+    ]
     table = pd.DataFrame(rows, columns=columns)
     table["p_holm"] = holm(table["p"][:-1]).combine_first(table["p"])
     caption = "Predicted-top items that people ranked at the top, against chance"

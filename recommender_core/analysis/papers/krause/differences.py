@@ -2,12 +2,12 @@
 
 import pandas as pd
 
-from recommender_core.analysis.papers.krause.contrasts import contrast_table
+from recommender_core.analysis.papers.krause.contrasts import contrast_table, overall
 from recommender_core.analysis.report import apa
 from recommender_core.analysis.report.document import Document
 from recommender_core.analysis.report.wording import level_name, spoken
 from recommender_core.analysis.sample import Sample
-from recommender_core.analysis.statistics.terms import ALL, LinearModel
+from recommender_core.analysis.statistics.terms import LinearModel
 
 
 def differences(
@@ -22,7 +22,11 @@ def differences(
         "overall p can therefore differ from that of the F-test above, which is the one to report."
     )
     for number, row in enumerate(table.to_dict("records")):
-        where = "Overall" if row["within"] == ALL else f"In the {spoken(row['within'])} group"
+        where = (
+            "Overall"
+            if row["within"] == overall(sample)
+            else f"In the {spoken(row['within'])} group"
+        )
         first = _with(sample, row["factor"], row["level"])
         second = _with(sample, row["factor"], row["against"])
         if number in problems:
@@ -43,8 +47,8 @@ def _with(sample: Sample, factor: str, level: str) -> str:
 
 def _caveat(sample: Sample, row: apa.Row, tests: pd.DataFrame) -> str:
     """A contrast claims no more than the F-test that it follows."""
-    p_of = tests.set_index("term")["p_robust"]
-    if row["within"] == ALL:
+    p_of = tests.iloc[:-1].set_index("term")["p_robust"]  # The last row is the residual's.
+    if row["within"] == overall(sample):
         p = p_of[row["factor"]]
         if p < apa.LEVEL or not row["p_robust_holm"] < apa.LEVEL:
             return ""
