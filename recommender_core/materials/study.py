@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 
 from recommender_core.choice.settings import TrainingSettings
-from recommender_core.data.catalogue import Catalogue
+from recommender_core.data.catalogue import RECOMMENDATION, Catalogue
 from recommender_core.design.panel import Panel
 from recommender_core.design.plan import Plan
 from recommender_core.design.questionnaire import Questionnaire
@@ -16,7 +16,7 @@ from recommender_core.materials.displays import Display
 from recommender_core.materials.media import Clip, clip_name
 from recommender_core.materials.models import NO_GROUPS, Model, Models
 from recommender_core.materials.texts import Texts
-from recommender_core.recommenders import Recommenders
+from recommender_core.recommenders import Recommenders, Resources
 
 PAGES = "pages"
 """The folder of a study's own templates."""
@@ -58,6 +58,13 @@ class Study:
     def mode(self) -> str:
         """While a model is missing, a study collects the data to train it."""
         return PILOT if self.models.missing else EXPERIMENT
+
+    @cached_property
+    def resources(self) -> Resources:
+        """What the study's recommenders work with."""
+        pool, models = self.catalogue.pool(RECOMMENDATION), self.models
+        rules = self.plan.recommending
+        return Resources(self.catalogue, pool, self.folder, models.choice, models.rating, rules)
 
     @cached_property
     def images(self) -> frozenset[str]:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from recommender_core import recommenders
-from recommender_core.data.catalogue import RECOMMENDATION, Catalogue, read_catalogue
+from recommender_core.data.catalogue import Catalogue, read_catalogue
 from recommender_core.design.questionnaire import Questionnaire
 from recommender_core.errors import Finding, InputError, InputErrors, Objection
 from recommender_core.materials.displays import Display
@@ -191,14 +191,7 @@ def with_recommenders(study: Study) -> Study:
     choice_model = study.models.choice
     if choice_model and not choice_model.groups:
         study = _without_debiased_arms(study)
-    resources = recommenders.Resources(
-        study.catalogue,
-        study.catalogue.pool(RECOMMENDATION),
-        study.folder,
-        choice_model,
-        study.models.rating,
-    )
-    arms = recommenders.Recommenders(study.plan.recommenders, resources)
+    arms = recommenders.Recommenders(study.plan.recommenders, study.resources)
     _try_own_methods(arms)
     return replace(study, recommender=arms)
 
