@@ -106,7 +106,7 @@ def split(
     numbered = separator.join(map(str, range(width + 1))) + "\n\n"
     try:
         cells = pd.read_csv(
-            io.BytesIO(numbered.encode() + _well_quoted(path, content, separator)),
+            io.BytesIO(numbered.encode() + well_quoted(path, content, separator)),
             sep=separator,
             # One byte of an unused cell costs little, and pandas still counts each row's cells.
             dtype={str(n): "S1" if n in unused else "category" for n in range(width + 1)},
@@ -127,7 +127,7 @@ def split(
     return texts.rename(columns=int)
 
 
-def _well_quoted(path: Path, content: bytes, separator: str) -> bytes:
+def well_quoted(path: Path, content: bytes, separator: str) -> bytes:
     """As UTF-8. The decoded text can take four times the file's size, and is freed here."""
     _refuse_two_encodings(path, content, separator)
     text, doubt = requoted(decode(content), separator)
@@ -136,6 +136,11 @@ def _well_quoted(path: Path, content: bytes, separator: str) -> bytes:
             "A quotation mark opens a cell here and does not close it. Close it or, if it belongs "
             'to the text, double it and enclose the cell: """Open end".'
         )
+        if re.compile(r'[^\r\n]*\\"').match(decode(content), doubt):
+            message = (
+                'A quotation mark has a backslash before it here. In a table, write "" instead '
+                'of \\": "A dog called ""Rex""".'
+            )
         raise RowError(message, path, _row_after(text[:doubt], separator))
     return text.encode()
 
