@@ -1,7 +1,8 @@
 """The items that a study shows."""
 
+import re
 import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -16,6 +17,9 @@ MAX_ID_LENGTH = 100
 MAX_TEXT_LENGTH = 5000
 _MAX_LISTED = 50
 ANY_LANGUAGE = ""
+_TRANSLATED = ("title", "text", "description")
+_PLAINLY_A_LANGUAGE = re.compile(r"(?!id$|no$|nr$)[a-z]{2}(-[a-z]{2})?")
+"""Such as de or pt-br. `title_id` is Indonesian only in a study in that language."""
 
 
 @dataclass(frozen=True)
@@ -85,21 +89,25 @@ def _with_pools(items: Sequence[Item]) -> list[Item]:
     return [replace(item, pool=pools[item.id]) for item in items]
 
 
-def read_catalogue(path: Path, problems: list[InputError] | None = None) -> Catalogue:
-    """Faulty rows raise InputErrors, or go to `problems` so that the rest can be checked."""
+def read_catalogue(
+    path: Path, problems: list[InputError] | None = None, languages: Collection[str] = ()
+) -> Catalogue:
+    """Faulty rows raise InputErrors, or go to `problems` so that the rest can be checked.
+
+    `languages` are the study's. They tell a translation such as `title_fil` from `title_url`.
+    """
     aliases = {"text": "title", "id": "item", "item_id": "item"}
     table = read_table(path, ["item", "title"], aliases)
     if not 0 < len(table) <= MAX_ITEMS:
         message = f"A catalogue needs from 1 to {MAX_ITEMS:,} items; this has {len(table):,}."
         raise InputError(message, file=path)
-    translations = ("title_", "text_", "description_")
-    own = [c for c in table.frame if c not in COLUMNS and not c.startswith(translations)]
+    own = [c for c in table.frame if c not in COLUMNS and not _is_translation(c, languages)]
     spellings: dict[str, str] = {}
     items = [
         Item(
             id=row["item"],
-            titles=_by_language(row, "text") | _by_language(row, "title"),
-            descriptions=_by_language(row, "description"),
+            titles=_by_language(row, "text", own) | _by_language(row, "title", own),
+            descriptions=_by_language(row, "description", own),
             category=spellings.setdefault((name := row.get("category", "")).casefold(), name),
             pool=row.get("pool", "").lower(),
             image=row.get("image", ""),
@@ -116,11 +124,18 @@ def read_catalogue(path: Path, problems: list[InputError] | None = None) -> Cata
     return Catalogue([item for item in items if item.id])
 
 
-def _by_language(row: Mapping[str, str], column: str) -> dict[str, str]:
+def _is_translation(column: str, languages: Collection[str]) -> bool:
+    start, _, ending = column.partition("_")
+    language = ending.replace("_", "-")
+    is_language = language in languages or bool(_PLAINLY_A_LANGUAGE.fullmatch(language))
+    return start in _TRANSLATED and is_language
+
+
+def _by_language(row: Mapping[str, str], column: str, own: Collection[str]) -> dict[str, str]:
     return {
         name.removeprefix(column).lstrip("_").replace("_", "-"): text
         for name, text in row.items()
-        if text and (name == column or name.startswith(f"{column}_"))
+        if text and (name == column or (name.startswith(f"{column}_") and name not in own))
     }
 
 

@@ -16,6 +16,22 @@ _GARBLED = re.compile(
     f"[ÂÃ]{_TAIL}|(?<=[a-z])[ÄÅ]{_TAIL}|[âð]{_TAIL}{{2}}"
     f"|(?:[Â-ß]{_TAIL}|[à-ï]{_TAIL}{{2}}){{2}}|[\x80-\x9f\ufffd]"
 )
+# Other encodings read as Windows-1252, which has no letters for their alphabets.
+_OTHER_ALPHABET = re.compile(
+    "|".join(
+        (
+            r"(?<![^\W\d])[À-ÿ]{3,}(?![^\W\d])",  # A word of accents only: Âîéíà for Война.
+            "(?=[¡-ÿ]{0,3}[À-ÿ])[¡-ÿ]{5}",  # Chinese, Korean or Thai.
+            "(?:[ƒ‚].){2}",  # Japanese.
+            "[A-Za-z][³¹¼¾¿£¥±¶][a-zà-ÿ]",  # Ma³y for Mały.
+            "ø[íá]|ýþ|ðý",  # Czech ří and Turkish ış.
+            "[A-Za-z][„‚ƒ†‡ˆ‰][a-z]",  # M„rchen from DOS.
+            "[A-Za-z][ŠŸ][a-z]|[a-z]Ž",  # FŸr and CafŽ from an old Mac.
+            r"^[\W\d]*\?\?[\W\d]*$",  # Excel saves what Windows-1252 lacks as question marks.
+        )
+    )
+)
+_ESCAPE = re.compile(r"""\\(["',]|u[0-9a-fA-F]{4}|x[0-9a-f]{2}|n(?![a-z])|$)""")
 _TABLE_ROW = re.compile(r"\n[\w-]{1,40}[,;|\t][^\W\d]")
 _MAX_NAMED = 10
 
@@ -28,8 +44,15 @@ def catalogue_doubts(catalogue: Catalogue) -> Iterator[tuple[str, str]]:
     )
     yield from _odd_texts(
         catalogue,
-        _matching(_GARBLED),
-        "looks garbled by a wrong encoding. Type it again, and save the file as UTF-8",
+        _matching(_GARBLED, _OTHER_ALPHABET),
+        "looks garbled by a wrong encoding. Save the original as CSV (UTF-8) or .xlsx, or type "
+        "it again",
+    )
+    yield from _odd_texts(
+        catalogue,
+        _matching(_ESCAPE),
+        "has a backslash, and participants will see it. Type the character itself; within a "
+        'cell in quotation marks, write "" for "',
     )
     yield from _odd_texts(
         catalogue,
@@ -39,7 +62,7 @@ def catalogue_doubts(catalogue: Catalogue) -> Iterator[tuple[str, str]]:
     yield from _similar_categories(catalogue)
 
 
-def _place(item: Item) -> str:
+def place_of(item: Item) -> str:
     return f"row {item.row}, item {item.id}" if item.row else f"item {item.id}"
 
 
@@ -47,18 +70,18 @@ def _odd_titles(catalogue: Catalogue) -> Iterator[tuple[str, str]]:
     titles = [(item, catalogue.title(item.id)) for item in catalogue.items]
     counts = Counter(title for _, title in titles)
     if twins := [item for item, title in titles if title and counts[title] > 1]:
-        yield _place(twins[0]), f"{len(twins)} items share a title with another. Tell them apart."
+        yield place_of(twins[0]), f"{len(twins)} items share a title with another. Tell them apart."
     if dates := [item for item, title in titles if _SPREADSHEET_DATE.fullmatch(title)]:
         cause = f"A spreadsheet seems to have turned {len(dates)} title(s) into a date or time"
-        yield _place(dates[0]), f"{cause}. Type them again."
+        yield place_of(dates[0]), f"{cause}. Type them again."
 
 
 def _entity(text: str) -> bool:
     return any(not html.unescape(found).endswith(";") for found in _ENTITY.findall(text))
 
 
-def _matching(pattern: re.Pattern[str]) -> Callable[[str], bool]:
-    return lambda text: bool(pattern.search(text))
+def _matching(*patterns: re.Pattern[str]) -> Callable[[str], bool]:
+    return lambda text: any(pattern.search(text) for pattern in patterns)
 
 
 def _odd_texts(
@@ -69,11 +92,11 @@ def _odd_texts(
         texts = [*item.titles.values(), *item.descriptions.values(), item.category]
         found += [(item, text) for text in texts if is_odd(text)][:1]
     for item, text in found[:_MAX_NAMED]:
-        yield _place(item), f"Part of {text!r:.80} {verdict}."
+        yield place_of(item), f"Part of {text!r:.80} {verdict}."
     if len(found) > _MAX_NAMED:
         others = len(found) - _MAX_NAMED
         yield (
-            _place(found[_MAX_NAMED][0]),
+            place_of(found[_MAX_NAMED][0]),
             f"From here on, text in {others:,} more item(s) {verdict}.",
         )
 
@@ -88,7 +111,7 @@ def _similar_categories(catalogue: Catalogue) -> Iterator[tuple[str, str]]:
         other = spellings.setdefault(key, category)
         if key and other != category:
             message = f"`{other}` and `{category}` count as two categories. If they are one, "
-            yield _place(item), f"{message}spell it one way."
+            yield place_of(item), f"{message}spell it one way."
 
 
 def _bare(category: str) -> str:

@@ -16,8 +16,8 @@ from recommender_core.data.header import MissingColumns as MissingColumns
 from recommender_core.errors import InputError
 
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e\+?\d{1,2}|e-\d{1,3})?", re.ASCII | re.I)
-_MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
-_FLAGS = {
+_MAYBE_THOUSANDS = re.compile(r"[+−-]?[1-9]\d{0,2}[.,]\d{3}")
+FLAGS = {
     **dict.fromkeys(("1", "1.0", "1,0", "true", "yes", "y", "wahr", "ja"), 1.0),
     **dict.fromkeys(("0", "0.0", "0,0", "false", "no", "n", "falsch", "nein"), 0.0),
 }
@@ -67,16 +67,16 @@ class Table:
         codes, values = self.coded(column, required=required)
         if all(any(mark in value for value in values) for mark in ".,"):
             for code, value in enumerate(values):
-                if _MAYBE_THOUSANDS.fullmatch(value):
+                if maybe_thousands(value):
                     cause = f"`{column}` mixes points and commas, so {value} may mean thousands"
                     raise self.error(np.argmax(codes == code), f"{cause}. Use one decimal mark.")
-        return self._parsed(column, codes, values, _number, "a number, such as 3.5")
+        return self._parsed(column, codes, values, number_in, "a number, such as 3.5")
 
     def counts(self, column: str) -> NDArray[np.float64]:
         """These run into thousands, so 1,200 is ambiguous unless another cell is like 1,5."""
         codes, values = self.coded(column)
         marked = [value for value in values if "." in value or "," in value]
-        if marked and all(map(_MAYBE_THOUSANDS.fullmatch, marked)):
+        if marked and all(map(maybe_thousands, marked)):
             message = f"`{column}` is {marked[0]}, which may mean thousands. Write it with no mark."
             raise self.error(np.argmax(codes == values.index(marked[0])), message)
         return self.numbers(column)
@@ -85,7 +85,7 @@ class Table:
         """1 or 0. An empty cell, where allowed, is NaN."""
         codes, values = self.coded(column, required=required)
         expected = "1 or 0, TRUE or FALSE, yes or no"
-        return self._parsed(column, codes, values, lambda v: _FLAGS.get(v.lower()), expected)
+        return self._parsed(column, codes, values, lambda v: FLAGS.get(v.lower()), expected)
 
     def _parsed(
         self,
@@ -137,7 +137,13 @@ def near_miss(unknown: Sequence[str], known: Sequence[str]) -> str:
     return ""
 
 
-def _number(text: str) -> float | None:
+def maybe_thousands(text: str) -> bool:
+    """Whether a number is written like 1,299 or 1.299."""
+    return bool(_MAYBE_THOUSANDS.fullmatch(text))
+
+
+def number_in(text: str) -> float | None:
+    """With a decimal point or comma. None for anything else."""
     text = text.replace("−", "-")
     return float(text.replace(",", ".")) if _NUMBER.fullmatch(text) else None
 

@@ -13,6 +13,7 @@ def command(
 ) -> None:
     """Make a study folder to edit."""
     from recommender_core.data.catalogue import COLUMNS, read_catalogue
+    from recommender_core.data.catalogue_doubts import catalogue_doubts
     from recommender_core.design.records import PILOT
     from recommender_core.study.creating import create_study
     from recommender_core.study.designs import find_source, is_design
@@ -34,6 +35,8 @@ def command(
         print(_sizes(target / "items.csv"))
         if own := catalogue.own_columns:
             print(f"Kept, but not shown: {', '.join(own)}. Pages read: {', '.join(COLUMNS)}.")
+        for place, message in catalogue_doubts(catalogue):
+            print(f"Warning: {InputError(message, file=items, place=place)}")
         if not is_design(folder):
             print(
                 f"Its texts and questionnaires still speak of the items of {source}: reword them."
