@@ -17,5 +17,11 @@ ITEM = _aliases(
 )
 RATING = _aliases("rating", "stars")
 COUNT = _aliases("count", "weight", "plays", "play_count", "playcount", "clicks", "quantity")
+LABEL = _aliases(
+    "label",
+    *("target", "y", "response", "reward", "feedback", "interaction", "interacted", "rating"),
+    *("click", "clicked", "is_click", "is_clicked", "like", "liked", "is_like", "chosen"),
+    *("purchase", "purchased", "bought", "played", "watched", "converted", "conversion"),
+)
 TIME = _aliases("timestamp", "time", "date")
 GROUP = _aliases("group", "gender", "sex")

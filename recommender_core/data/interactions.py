@@ -7,10 +7,11 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from recommender_core.data import labels
 from recommender_core.data.choices import UNKNOWN_ITEM
 from recommender_core.data.column_names import COUNT, ITEM, USER
 from recommender_core.data.leaving_out import within_catalogue, without_people
-from recommender_core.data.long_table import read_long_table
+from recommender_core.data.long_table import first_cells, read_long_table
 from recommender_core.data.table import Table
 from recommender_core.errors import InputError
 
@@ -36,16 +37,19 @@ def read_interactions(
     path: Path, items: Sequence[str], leave_out: Collection[str] = ()
 ) -> Interactions:
     """From one row per event or, with a column `count`, per several. Times are not used."""
-    table = read_long_table(path, COLUMNS, USER | ITEM | COUNT, ["count", "simulated"])
+    aliases = USER | ITEM | COUNT
+    maybe_labels = labels.candidates(first_cells(path, COLUMNS, aliases))
+    table = read_long_table(path, COLUMNS, aliases, ["count", "simulated", *maybe_labels])
     simulated = table.marked_simulated
     table, people = without_people(table, leave_out)
+    table, unlabelled = labels.only_positive(table, maybe_labels)
     table, uncounted = _happened(table)
     table, outside = within_catalogue(table, items)
     pairs, users = table.coded("user")
     pairs = pairs * len(items) + table.indices("item", items, UNKNOWN_ITEM)
     pairs, count = _summed(pairs, table.numbers("count") if "count" in table else None)
     user, item = np.divmod(pairs, len(items))
-    notes = (*people, *uncounted, *outside)
+    notes = (*people, *unlabelled, *uncounted, *outside)
     return Interactions(tuple(users), tuple(items), user, item, count, notes, simulated)
 
 

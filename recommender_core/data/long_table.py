@@ -10,7 +10,7 @@ import pandas as pd
 from pandas.api.types import union_categoricals
 
 from recommender_core.data.grid import WORKBOOKS, RowError, readings, split
-from recommender_core.data.header import Header, find_header
+from recommender_core.data.header import Header, clean, find_header
 from recommender_core.data.spreadsheet import as_csv_cell
 from recommender_core.data.table import Table, read_table, table_below
 from recommender_core.errors import InputError
@@ -18,6 +18,7 @@ from recommender_core.errors import InputError
 MAX_BYTES = 5_000_000_000
 MAX_ROWS = 120_000_000
 BLOCK_BYTES = 16_000_000
+_PEEK_BYTES = 1_000_000
 _ROWS_AT_ONCE = 200_000
 
 
@@ -36,6 +37,24 @@ def read_long_table(
     with path.open("rb") as file:
         parts = blocks(path, file, path.stat().st_size)
         return joined([_only(t, rows) for t in tables_in(path, parts, required, aliases, wanted)])
+
+
+def first_cells(
+    path: Path, required: Sequence[str], aliases: Mapping[str, str]
+) -> dict[str, list[str]]:
+    """The top of each named column, from which to decide whether it is worth reading whole."""
+    start = None
+    if _is_large_plain_text(path):
+        with path.open("rb") as file:
+            start = file.read(_PEEK_BYTES)
+        start = start[: max(start.rfind(b"\n"), start.rfind(b"\r")) + 1]
+    header = find_header(path, readings(path, start), required, aliases)
+    rows = header.reading.top[header.row :]
+    return {
+        name: [clean(cells[position]) for cells in rows if position < len(cells)]
+        for position, name in enumerate(header.names)
+        if name
+    }
 
 
 def _is_large_plain_text(path: Path) -> bool:

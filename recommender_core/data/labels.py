@@ -1,0 +1,68 @@
+"""A column of 1 and 0 in a log of interactions, which says whether the row is one.
+
+Logs for click prediction also list what a person was shown and did not click.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+import numpy as np
+
+from recommender_core.data.column_names import LABEL
+from recommender_core.data.table import FLAGS, Table
+from recommender_core.errors import InputError
+
+_VALUES = FLAGS | {"-1": 0.0, "-1.0": 0.0, "": 0.0}
+_NO_LABELS = ("user", "item", "count", "simulated")
+
+
+def candidates(first_cells: Mapping[str, Sequence[str]]) -> list[str]:
+    """The further columns that begin with nothing but yes and no."""
+    further = (name for name in first_cells if name not in _NO_LABELS)
+    return [name for name in further if _are_flags(first_cells[name])]
+
+
+def only_positive(table: Table, columns: Sequence[str]) -> tuple[Table, list[str]]:
+    """The rows that are interactions, and notes for the researcher.
+
+    A column of 1 and 0 whose meaning is not certain is refused, since either guess could be wrong.
+    """
+    flags = [name for name in columns if _says_no_somewhere(table, name)]
+    known = [name for name in flags if name in LABEL]
+    named_label = [name for name in columns if name.partition(":")[0] == "label"]
+    if named_label or len(known) == 1:
+        label = (named_label or known)[0]
+        if label not in flags:
+            return table, []
+        cells = table.frame[label]
+        kept = table.where(cells.isin([c for c in cells.cat.categories if _VALUES.get(c.lower())]))
+        return kept, [f"Left out {len(table) - len(kept):,} row(s) whose `{label}` is not 1."]
+    if "count" not in table and (unclear := known or [n for n in flags if _is_of_rows(table, n)]):
+        message = (
+            f"In {' and '.join(f'`{name}`' for name in unclear):.200}, some rows say yes and some "
+            "no. If a column tells which rows are interactions, name it `label`, and only its "
+            "ones count. If every row is an interaction, remove such columns."
+        )
+        raise InputError(message, file=table.path)
+    return table, []
+
+
+def _are_flags(cells: Iterable[str]) -> bool:
+    return all(cell.lower() in _VALUES for cell in cells)
+
+
+def _says_no_somewhere(table: Table, column: str) -> bool:
+    values = table.frame[column].unique().tolist()
+    return any(values) and _are_flags(values) and not all(_VALUES[v.lower()] for v in values)
+
+
+def _is_of_rows(table: Table, column: str) -> bool:
+    """False for a column such as `is_member`, which only describes the user or the item."""
+    codes, values = table.coded(column, required=False)
+    is_yes = np.array([bool(_VALUES[value.lower()]) for value in values])[codes]
+    for owner in ("user", "item"):
+        owners = table.frame[owner].cat.codes.to_numpy()
+        rows, yeses = np.bincount(owners), np.bincount(owners, is_yes)
+        has_repeats = len(table) >= 2 * np.count_nonzero(rows)
+        if (has_repeats or not is_yes.any()) and ((yeses == 0) | (yeses == rows)).all():
+            return False
+    return True
