@@ -31,6 +31,8 @@ FORMATS = {
 }
 SAFE_FORMAT = {AUDIO: "MP3", VIDEO: "MP4 with H.264 (yuv420p) and AAC"}
 _WAV_CODECS = ("1", "3", "FFFE")  # Integers, floats, or either with an extended header.
+_UNKNOWN_WAV_SIZE = 0x7FFF0000
+"""A program that streams a WAV cannot know its size, and states 2 GB or more. Browsers play it."""
 _H264_PROFILES = (66, 77, 88, 100)  # Baseline to High: 8 bits and 4:2:0.
 _PATH_TO_CODECS = (b"moov", b"trak", b"mdia", b"minf", b"stbl")
 _MP3_START = re.compile(rb"ID3|\x00*\xff[\xe2\xe3\xf2\xf3\xfa\xfb]")  # A tag, or a frame.
@@ -50,6 +52,8 @@ def seconds_of(path: Path) -> float:
                 _check_mp4(file, FORMATS[suffix].kind)
             if suffix == ".mp3" and not _MP3_START.match(file.read(_HEADER_BYTES)):
                 raise Unplayable("it is no MP3 file, whatever its name says")
+            if suffix == ".wav" and file.read(4) in (b"RF64", b"BW64"):
+                raise Unplayable("it is in the format RF64, which not every browser reads")
             seconds = _webm_seconds(file) if suffix == ".webm" else _tagged_seconds(path)
     except (TinyTagException, struct.error, IndexError):
         raise Unplayable("it is damaged") from None
@@ -65,10 +69,28 @@ def _tagged_seconds(path: Path) -> float:
         raise Unplayable(f"it is no {path.suffix} file, whatever its name says")
     if found == "audio/wav" and codec.strip('"') not in _WAV_CODECS:
         raise Unplayable("its sound is compressed in a way that browsers do not read")
-    promised = (tag.duration or 0) * (tag.bitrate or 0) * 1000 / 8
+    bytes_per_second = (tag.bitrate or 0) * 1000 / 8
+    if found == "audio/wav":
+        stated, present = _wav_sound_bytes(path)
+        if stated >= _UNKNOWN_WAV_SIZE and bytes_per_second:
+            return present / bytes_per_second
+        if stated == 0 and present > 0.05 * bytes_per_second:
+            raise Unplayable("its header says that it holds no sound, as after a broken-off export")
+    promised = (tag.duration or 0) * bytes_per_second
     if found in ("audio/wav", "audio/mpeg") and promised > 1.1 * tag.filesize:
         raise Unplayable("it is cut short")
     return tag.duration or 0
+
+
+def _wav_sound_bytes(path: Path) -> tuple[int, int]:
+    """How many bytes of sound the header states, and how many bytes follow it."""
+    with path.open("rb") as file:
+        file.seek(12)
+        while True:  # A WAV file is a row of chunks. Without one named data, unpacking fails.
+            name, size = struct.unpack("<4sI", file.read(8))
+            if name == b"data":
+                return size, path.stat().st_size - file.tell()
+            file.seek(size + size % 2, io.SEEK_CUR)
 
 
 def _check_mp4(file: BinaryIO, kind: str) -> None:

@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ValidationError
 
 from recommender_core.errors import InputError, InputErrors
+from recommender_core.study.characters import character_at_fault, invisible_character_in
 
 MAX_BYTES = 1_000_000
 MAX_DEPTH = 20
@@ -22,7 +23,8 @@ def read_toml(path: Path) -> dict[str, Any]:
     if path.stat().st_size > MAX_BYTES:
         raise InputError(f"The limit for a TOML file is {MAX_BYTES:,} bytes.", file=path)
     try:
-        content = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        text = path.read_text(encoding="utf-8-sig")
+        content = tomllib.loads(text)
         _check_depth(content)
         return content
     except RecursionError:
@@ -31,7 +33,8 @@ def read_toml(path: Path) -> dict[str, Any]:
     except UnicodeDecodeError:
         raise InputError("TOML must be UTF-8. Save it with that encoding.", file=path) from None
     except ValueError as error:
-        cure = 'Texts need straight "quotation marks", and numbers a decimal point.'
+        usual = 'Texts need straight "quotation marks", and numbers a decimal point.'
+        cure = character_at_fault(text, str(error)) or usual
         raise InputError(f"This is not valid TOML: {error}. {cure}", file=path) from None
 
 
@@ -118,6 +121,8 @@ def _has_default(model: type[BaseModel], error: Mapping[str, Any]) -> bool:
 
 
 def unknown_key(key: str, valid: Iterable[str]) -> str:
+    if cause := invisible_character_in(key):
+        return f"Unknown key. {cause}"
     nearest = difflib.get_close_matches(key.lower(), list(valid), n=1, cutoff=0)
     return f"Unknown key. Remove it, or did you mean `{nearest[0]}`?" if nearest else "Remove it."
 
@@ -160,6 +165,9 @@ def _explained(
 
 
 def _message(error: Mapping[str, Any]) -> str:
+    is_no_such_name = error["type"] in ("string_pattern_mismatch", "literal_error")
+    if is_no_such_name and (cause := invisible_character_in(str(error["input"]))):
+        return cause
     match error["type"]:
         case "value_error":
             return str(error["ctx"]["error"])
