@@ -1,9 +1,12 @@
 """Arguments and options that several commands share."""
 
+import math
 from pathlib import Path
 from typing import Annotated
 
 import typer
+
+from recommender_core.errors import InputError
 
 StudyArgument = Annotated[str, typer.Argument(help="A name under studies/, or a study's folder.")]
 ExportArgument = Annotated[
@@ -22,6 +25,17 @@ LeaveOut = Annotated[
     list[Path] | None,
     typer.Option(help="A file of Prolific IDs, participant codes or users. Repeatable."),
 ]
+Scale = Annotated[
+    tuple[float, float] | None,
+    typer.Option(metavar="LOW HIGH", help="The scale of --ratings. Other numbers are left out."),
+]
+
+
+def check_scale(scale: tuple[float, float] | None, ratings: Path | None) -> None:
+    if scale and not ratings:
+        raise InputError("--scale has an effect only with --ratings. Remove it.")
+    if scale and not -math.inf < scale[0] < scale[1] < math.inf:
+        raise InputError("--scale takes the lowest rating and then the highest, such as 1 10.")
 
 
 def ids_in(files: list[Path] | None) -> set[str]:

@@ -18,6 +18,10 @@ from recommender_core.errors import InputError
 from recommender_core.settings_model import Settings
 
 FORMAT = 1
+UNUSABLE = (
+    "Nothing was written, as the new model cannot be loaded: it is too large, or holds numbers "
+    "that are missing or infinite. Look for extreme values in the data, or use fewer items."
+)
 Arrays = Mapping[str, NDArray[Any]]
 
 
@@ -59,10 +63,17 @@ def write_model_file(path: Path, kind: str, arrays: Arrays, provenance: Provenan
     content: dict[str, Any] = {**arrays, "about": np.array(json.dumps(about))}
     packed = io.BytesIO()
     np.savez_compressed(packed, **content)
-    # A running server must never meet half a file.
+    # A running server must never meet half a file, or one that it cannot read.
     draft = path.with_suffix(".partial")
-    draft.write_bytes(packed.getvalue())
-    draft.replace(path)
+    try:
+        draft.write_bytes(packed.getvalue())
+        with open_model_file(draft, kind):
+            pass
+        draft.replace(path)
+    except InputError:
+        raise InputError(UNUSABLE) from None
+    finally:
+        draft.unlink(missing_ok=True)
 
 
 @contextmanager

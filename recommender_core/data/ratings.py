@@ -13,11 +13,14 @@ from recommender_core.data.choices import UNKNOWN_ITEM
 from recommender_core.data.column_names import ITEM, RATING, TIME, USER
 from recommender_core.data.leaving_out import within_catalogue, without_people
 from recommender_core.data.long_table import read_long_table
+from recommender_core.data.rating_codes import Scale, refuse_codes
 from recommender_core.data.table import Table
 from recommender_core.errors import InputError
 
 COLUMNS = ("user", "item", "rating")
 ALIASES = USER | ITEM | RATING
+_MISSING = ("na", "n/a", "#n/a", "<na>", "nan", "null", "none", "\\n")
+"""How R, Excel, pandas and databases write that there is no value, in lower case."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,34 +37,70 @@ class Ratings:
     simulated: bool = False
     known_by: NDArray[np.intp] | None = None
     """Where a study dealt the items at random: how many raters of each had met it before."""
+    scale: Scale | None = None
+    """The lowest and the highest rating possible, if the researcher has named them."""
 
     def of_users(self, users: NDArray[np.intp]) -> Self:
         """The others keep their numbers, and have no ratings."""
         kept = np.isin(self.user, users)
         return replace(self, user=self.user[kept], item=self.item[kept], value=self.value[kept])
 
-    def on_scale(self, scale: tuple[float, float]) -> Self:
-        """If any rating lies outside `scale`, their range is mapped linearly onto it."""
-        lowest, highest = self.value.min(), self.value.max()
-        if (scale[0] <= lowest and highest <= scale[1]) or lowest == highest:
+    def on_scale(self, scale: Scale) -> Self:
+        """Mapped linearly onto `scale` from their own or, if any lies outside, from their range."""
+        lowest, highest = self.scale or (self.value.min(), self.value.max())
+        is_inside = scale[0] <= lowest and highest <= scale[1]
+        if self.scale == scale or (is_inside and not self.scale) or lowest == highest:
             return self
         note = (
             f"The ratings run from {lowest:g} to {highest:g}, and were mapped linearly onto the "
             f"study's scale of {scale[0]:g} to {scale[1]:g}."
         )
         value = np.interp(self.value, (lowest, highest), scale)
-        return replace(self, value=value, notes=(*self.notes, note))
+        return replace(self, value=value, notes=(*self.notes, note), scale=scale)
 
 
-def read_ratings(path: Path, items: Sequence[str], leave_out: Collection[str] = ()) -> Ratings:
-    """From a file of any size, on any scale."""
+def read_ratings(
+    path: Path,
+    items: Sequence[str],
+    leave_out: Collection[str] = (),
+    scale: Scale | None = None,
+    study_scale: Scale | None = None,
+) -> Ratings:
+    """From a file of any size, on any scale.
+
+    With the file's `scale`, numbers outside it are left out. Without, a number that seems to stand
+    for "not rated" is refused, unless the ratings span exactly the `study_scale`.
+    """
     table = read_long_table(path, COLUMNS, ALIASES, ["simulated"])
     simulated = table.marked_simulated
     table, people = without_people(table, leave_out)
+    table, missing = _without_missing(table)
     table, outside = within_catalogue(_rated(table), items)
+    table, beyond = _within_scale(table, scale) if scale else (table, [])
     table, repeats = _latest(table)
-    notes = (*people, *outside, *repeats)
-    return replace(ratings_from(table, items), notes=notes, simulated=simulated)
+    ratings = ratings_from(table, items)
+    zeros = [] if scale else refuse_codes(table, ratings.value, study_scale)
+    notes = (*people, *missing, *outside, *beyond, *repeats, *zeros)
+    return replace(ratings, notes=notes, simulated=simulated, scale=scale)
+
+
+def _without_missing(table: Table) -> tuple[Table, list[str]]:
+    words = [cell for cell in table.frame["rating"].cat.categories if cell.lower() in _MISSING]
+    kept = table.where(~table.frame["rating"].isin(words)) if words else table
+    if len(kept) == len(table):
+        return table, []
+    return kept, [f"Left out {len(table) - len(kept):,} row(s) whose rating is {words[0]}."]
+
+
+def _within_scale(table: Table, scale: Scale) -> tuple[Table, list[str]]:
+    values = table.numbers("rating")
+    inside = (scale[0] <= values) & (values <= scale[1])
+    if inside.all():
+        return table, []
+    found = f"outside {scale[0]:g} to {scale[1]:g}, such as {values[np.argmin(inside)]:g}"
+    if not inside.any():
+        raise InputError(f"Every rating is {found}. Correct --scale.", file=table.path)
+    return table.where(inside), [f"Left out {np.count_nonzero(~inside):,} rating(s) {found}."]
 
 
 def ratings_from(table: Table, items: Sequence[str]) -> Ratings:

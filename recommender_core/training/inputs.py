@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -25,12 +26,14 @@ Plain = TypeVar("Plain")
 
 @dataclass(frozen=True)
 class Selection:
-    """Which part of an export to use."""
+    """Which part of the data to use."""
 
     study: str | None = None
     sessions: Collection[str] = ()
     include_tests: bool = False
     leave_out: Collection[str] = ()
+    scale: tuple[float, float] | None = None
+    """Of a table of ratings. Numbers outside it stand for "not rated"."""
 
     @property
     def is_given(self) -> bool:
@@ -106,11 +109,12 @@ def read_rating_data(
 ) -> ratings.Ratings:
     """A pilot's ratings must be on `scale`. A table's may be on any."""
     selection = selection or Selection()
-    leave_out = selection.leave_out
-    source = _plain_or_export(path, selection, lambda: ratings.read_ratings(path, items, leave_out))
+    read = partial(ratings.read_ratings, path, items, selection.leave_out, selection.scale, scale)
+    source = _plain_or_export(path, selection, read)
     if not isinstance(source, Export):
-        _refuse_codes(source, path)
         return source
+    if selection.scale:
+        raise InputError("An export knows its scale. Remove --scale.", file=path)
     notes: list[str] = []
     pilot = _attentive_pilot(source, path, selection, notes)
     if scale not in (None, used := rating_task(pilot.description.plan).scale):
@@ -126,22 +130,6 @@ def read_rating_data(
     known = rated["item"][rated["heard_before"] == 1].value_counts()
     known_by = known.reindex(list(items), fill_value=0).to_numpy(np.intp)
     return replace(found, notes=tuple(notes), simulated=pilot.simulated, known_by=known_by)
-
-
-def _refuse_codes(rated: ratings.Ratings, path: Path) -> None:
-    """A value far from all others, such as 99, would be taken for the end of the scale."""
-    values = np.sort(pd.unique(rated.value))
-    for stray, others in ((values[-1], values[:-1]), (values[0], values[1:])):
-        if len(others) > 1 and np.abs(others - stray).min() > max(3 * np.ptp(others), 5):
-            first = np.argmax(rated.value == stray)
-            raise InputError(
-                f"The ratings run from {values[0]:g} to {values[-1]:g}, but all besides {stray:g} "
-                f"lie from {others[0]:g} to {others[-1]:g}. Remove rows that stand for 'not "
-                "rated'. If these are counts, give them as --interactions.",
-                file=path,
-                place=f"user {rated.users[rated.user[first]]}, "
-                f"item {rated.items[rated.item[first]]}",
-            )
 
 
 def _in_catalogue(

@@ -11,6 +11,7 @@ from recommender_core.data.interactions import Interactions, read_interactions
 from recommender_core.data.model_file import Provenance
 from recommender_core.data.ratings import Ratings
 from recommender_core.data.vectors import read_vectors
+from recommender_core.errors import InputError
 from recommender_core.materials.study import Model, Study
 from recommender_core.training import cautions, inputs, validation
 from recommender_core.training.choices import train_choice_model
@@ -24,7 +25,7 @@ from recommender_core.training.from_interactions import InteractionFeedback, str
 from recommender_core.training.from_ratings import RATING_MEASURE, RatingFeedback
 from recommender_core.training.needs import ChoiceNeed, RatingNeed, needs_of
 from recommender_core.training.ratings import train_rating_model
-from recommender_core.training.sentences import text_vectors
+from recommender_core.training.sentences import DEFAULT_MODEL, ONLY_ENGLISH, text_vectors
 from recommender_core.training.sources import Sources
 from recommender_core.training.threads import one_thread
 from recommender_core.training.worth import Measure, Worth, cross_validated
@@ -48,10 +49,18 @@ def train_models(study: Study, sources: Sources) -> list[Trained]:
         ratings = inputs.read_rating_data(
             sources.ratings, study.catalogue.ids, sources.selection, scale
         )
+        if ratings.value.min() == ratings.value.max():
+            message = (
+                f"Every rating is {ratings.value[0]:g}, which says nothing of anybody's taste. "
+                "If the rows are likes or clicks, give them as --interactions."
+            )
+            raise InputError(message, file=sources.ratings)
     trained = []
     if choice:
         notes: list[str] = []
         model = _choice_model(choice, sources, ratings, notes)
+        if sources.text_model == DEFAULT_MODEL and not _has_english_texts(study):
+            notes.append(ONLY_ENGLISH)
         if choice.debiases and not model.groups:
             notes.append(cautions.NO_GROUPS)
         trained.append(Trained(model, study.folder / choice.file, notes))
@@ -62,6 +71,11 @@ def train_models(study: Study, sources: Sources) -> list[Trained]:
     elif rating and not (study.folder / rating.file).exists():
         trained[0].notes.append("The study stays a pilot until --ratings gives it a rating model.")
     return trained
+
+
+def _has_english_texts(study: Study) -> bool:
+    translations = {language for item in study.catalogue.items for language in item.titles}
+    return "en" in translations or study.plan.languages[0].split("-")[0] == "en"
 
 
 def _choice_model(

@@ -36,6 +36,7 @@ def command(
     session: options.Sessions = None,
     include_tests: options.IncludeTests = False,
     leave_out: options.LeaveOut = None,
+    scale: options.Scale = None,
 ) -> None:
     """Compare a study's arms, and with --choices the de-biasing methods, before anyone is paid."""
     from recommender_core.evaluation import runs
@@ -47,7 +48,8 @@ def command(
     check_folder(out)
     if sum(map(bool, (choices, ratings, interactions))) > 1:
         raise InputError("Give only one of --choices, --ratings and --interactions.")
-    selection = Selection(None, session or (), include_tests, options.ids_in(leave_out))
+    options.check_scale(scale, ratings)
+    selection = Selection(None, session or (), include_tests, options.ids_in(leave_out), scale)
     if choices:
         inputs = choice_inputs.read_inputs(
             choices, items, users, rankings, groups, study, selection, simulated

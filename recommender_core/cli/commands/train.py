@@ -26,17 +26,21 @@ def command(
         str | None,
         typer.Option(help="Use them with this sentence model: a folder, or a Hugging Face name."),
     ] = None,
+    scale: options.Scale = None,
 ) -> None:
     """Train the models that the study's recommenders need, and say what they are worth."""
     from recommender_core.study import find_study, load_study
     from recommender_core.training.inputs import Selection
+    from recommender_core.training.installing import install_models
     from recommender_core.training.sentences import DEFAULT_MODEL
     from recommender_core.training.sources import Sources
     from recommender_core.training.study_models import train_models
 
+    options.check_scale(scale, ratings)
     if texts or text_model:
         require_extra("texts", "onnxruntime", "tokenizers", "huggingface_hub")
     loaded = load_study(find_study(study), with_model=False)
+    left_out = options.ids_in(leave_out)
     sources = Sources(
         choices=choices,
         ratings=ratings,
@@ -44,13 +48,13 @@ def command(
         vectors=vectors,
         text_model=text_model or (DEFAULT_MODEL if texts else None),
         users=users,
-        selection=Selection(loaded.name, session or (), include_tests, options.ids_in(leave_out)),
+        selection=Selection(loaded.name, session or (), include_tests, left_out, scale),
         simulated=simulated,
         seed=seed,
     )
-    for model, path, notes in train_models(loaded, sources):
-        path.parent.mkdir(exist_ok=True)
-        model.save(path)
+    trained = train_models(loaded, sources)
+    install_models(loaded, {path: model for model, path, _ in trained})
+    for model, path, notes in trained:
         about = model.provenance
         print(f"Wrote {path} ({model.fingerprint}) from {about.summary()}.")
         for line in (*notes, *about.cautions):

@@ -1,0 +1,57 @@
+"""Putting new models into a study's folder, once it is certain that the study runs with them."""
+
+import tempfile
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from recommender_core.data.model_file import UNUSABLE
+from recommender_core.errors import InputError
+from recommender_core.materials.models import MODEL_CLASSES, NO_GROUPS, Model
+from recommender_core.materials.study import Study
+from recommender_core.study.loading import with_recommenders
+from recommender_core.study.models import read_models
+
+
+def install_models(study: Study, models: Mapping[Path, Model]) -> None:
+    """Write every model to its path or, if one of them is unusable, none.
+
+    `study` was loaded without its models.
+    """
+    # The drafts lie inside the study's folder, because only there is moving them a single step.
+    with tempfile.TemporaryDirectory(prefix=".training-", dir=study.folder) as scratch:
+        drafts = {path: Path(scratch, path.name) for path in models}
+        _try_in_study(study, [_reloaded(models[path], draft) for path, draft in drafts.items()])
+        for path, draft in drafts.items():
+            path.parent.mkdir(exist_ok=True)
+            draft.replace(path)
+
+
+def _reloaded(model: Model, draft: Path) -> Model:
+    """The model as a server would read it."""
+    try:
+        model.save(draft)
+        return type(model).load(draft)
+    except InputError:
+        raise InputError(UNUSABLE) from None
+
+
+def _try_in_study(study: Study, models: list[Model]) -> None:
+    """Refuse models with which the study would not load, or would lose an arm that it has."""
+    before = study
+    with suppress(InputError):  # Old models that are damaged or out of date are worth nothing.
+        old = read_models(study.folder, study.plan, study.catalogue)
+        before = with_recommenders(replace(study, models=old))
+    new = {name: m for name, kind in MODEL_CLASSES.items() for m in models if isinstance(m, kind)}
+    together = replace(study.models, found={**before.models.found, **new})
+    try:
+        after = with_recommenders(replace(study, models=together))
+    except InputError as error:
+        message = f"Nothing was written, as the study would not run. {error.message}"
+        raise InputError(message, file=error.file, place=error.place) from None
+    if before.recommender and (lost := set(after.dropped_arms) - set(before.dropped_arms)):
+        raise InputError(
+            f"Nothing was written, as the study would lose the arm {', '.join(sorted(lost))}. "
+            f"{NO_GROUPS} To replace the old model all the same, delete it first."
+        )

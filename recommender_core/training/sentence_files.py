@@ -1,0 +1,92 @@
+"""A sentence model's files, and what they say about how it is to be used."""
+
+import json
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from recommender_core.errors import InputError
+
+DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
+"""The ONNX export of sentence-transformers/all-MiniLM-L6-v2. It reads English."""
+_DEFAULT_LENGTH = 256
+"""What that model's original states. It also serves for a model that states nothing."""
+_LENGTH_FILE, POOLING_FILE = "sentence_bert_config.json", "1_Pooling/config.json"
+_NO_LIMIT = 100_000
+"""Hugging Face writes a huge number where a tokenizer has no maximum length."""
+
+
+class SentenceModel(NamedTuple):
+    weights: Path
+    tokenizer: Path
+    max_tokens: int
+    pooling: list[str]
+    """How the tokens' vectors become the text's, such as `mean` or `cls`. Empty if unknown."""
+
+
+def sentence_model(name: str) -> SentenceModel:
+    """`name` is a folder, or a repository on Hugging Face."""
+    weights = _file(name, "onnx/model.onnx") or _file(name, "model.onnx")
+    tokenizer = _file(name, "tokenizer.json")
+    if not (weights and tokenizer):
+        if Path(name).is_dir():
+            message = "A sentence model's folder holds model.onnx and tokenizer.json. Add them."
+            raise InputError(message, file=name)
+        message = "This repository lacks onnx/model.onnx or tokenizer.json. Name an ONNX export."
+        raise InputError(message, file=name)
+    if name == DEFAULT_MODEL:  # Once it is downloaded, it needs no network.
+        return SentenceModel(weights, tokenizer, _DEFAULT_LENGTH, ["mean"])
+    length = _max_tokens(name)
+    return SentenceModel(weights, tokenizer, length, _pooling(_settings(name, POOLING_FILE)))
+
+
+def _max_tokens(name: str) -> int:
+    if stated := _settings(name, _LENGTH_FILE).get("max_seq_length"):
+        return stated
+    limits = [
+        _settings(name, "tokenizer_config.json").get("model_max_length"),
+        _settings(name, "config.json").get("max_position_embeddings"),
+    ]
+    usable = [limit for limit in limits if isinstance(limit, int) and limit < _NO_LIMIT]
+    return min(usable, default=_DEFAULT_LENGTH)
+
+
+def _pooling(settings: dict[str, Any]) -> list[str]:
+    """sentence-transformers writes either the mode's name, or true or false for every mode."""
+    if named := settings.get("pooling_mode"):
+        return [named] if isinstance(named, str) else named
+    flags = (key for key, is_on in settings.items() if key.startswith("pooling_mode_") and is_on)
+    return [key.removeprefix("pooling_mode_").split("_")[0] for key in flags]
+
+
+def _settings(name: str, file: str) -> dict[str, Any]:
+    """The content of one of the model's JSON files. Empty if it has no such file."""
+    path = _file(name, file)
+    try:
+        return dict(json.loads(path.read_bytes())) if path else {}
+    except (ValueError, TypeError):
+        raise InputError("This is not valid JSON. Download it again.", file=path) from None
+
+
+def _file(name: str, file: str) -> Path | None:
+    if Path(name).is_dir():
+        return Path(name, file) if Path(name, file).is_file() else None
+
+    import huggingface_hub as hub
+
+    is_missing = False
+    try:
+        # The cache also remembers which files a repository lacks.
+        if (cached := hub.try_to_load_from_cache(name, file)) is not None:
+            return Path(cached) if isinstance(cached, str) else None
+        # Without a network this fails at once, where the download would retry for half a minute.
+        answer = hub.get_session().head(hub.hf_hub_url(name, file), timeout=20)
+        is_missing = answer.status_code == 404
+        return Path(hub.hf_hub_download(name, file))
+    except (OSError, ValueError):
+        if is_missing:
+            return None
+        raise InputError(
+            f"The sentence model `{name}` is not a folder here, and could not be downloaded from "
+            "Hugging Face. Check the network and the name. Or copy its files into a folder, and "
+            "name that with --text-model."
+        ) from None
