@@ -6,17 +6,20 @@ codes are filled in after preregistration, so they are left out.
 
 import hashlib
 import json
+import re
 from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel
 
 from recommender_core.data.catalogue import ELICITATION
+from recommender_core.data.file_names import as_saved
 from recommender_core.materials.media import MEDIA
 from recommender_core.materials.study import Study
 from recommender_core.recommenders import plugin_files
 
 _LENGTH = 12
+_LIKE_TRANSLATIONS = ("title_", "text_", "description_")
 _TEXT_FILES = (".py", ".html", ".css", ".js", ".txt", ".csv", ".tsv", ".toml", ".json", ".vtt")
 
 
@@ -41,7 +44,7 @@ def _shared_content(study: Study) -> dict[str, Any]:
 def _digest(content: dict[str, Any], study: Study) -> str:
     digest = hashlib.sha256(json.dumps(content, sort_keys=True, default=str).encode())
     for image in filter(None, map(study.catalogue.image, study.catalogue.ids)):
-        digest.update((study.folder / "images" / image).read_bytes())
+        digest.update(as_saved(study.folder / "images" / image).read_bytes())
     return digest.hexdigest()[:_LENGTH]
 
 
@@ -57,16 +60,37 @@ def fingerprint_of(study: Study) -> str:
     plan, folder = study.plan, study.folder
     files = [*(folder / path for path in study.files), *plugin_files(plan.recommenders, folder)]
     known = {folder / MEDIA / name: clip.digest for name, clip in study.clips.items()}
-    digests = {path: known.get(path) or _file_digest(path) for path in files}
+    digests = {path: known.get(path) or _file_digest(as_saved(path)) for path in files}
+    unseen = {"title", "measures", "recommending"}
     content = {
-        "plan": plan.model_dump(mode="json", exclude={"title", "measures"}, exclude_defaults=True),
+        "plan": plan.model_dump(mode="json", exclude=unseen, exclude_defaults=True),
         "factors": list(plan.factors),
         "compared": [list(hypothesis.compare) for hypothesis in plan.hypotheses],
-        "columns": [(item.category, item.cells) for item in study.catalogue.items],
+        "columns": _columns(study),
         "models": study.models.fingerprint,
         "files": {path.relative_to(folder).as_posix(): digest for path, digest in digests.items()},
     }
     return _digest(_shared_content(study) | content, study)
+
+
+def _columns(study: Study) -> list[tuple[str, dict[str, str]]]:
+    """Each item's category and own columns.
+
+    A column such as `title_year` counts only if the study can read it. Version 0.2.0 left such
+    columns out, and a preregistered fingerprint must not change while the study shows the same.
+    """
+    catalogue, plan = study.catalogue, study.plan
+    unread = [name for name in catalogue.own_columns if name.startswith(_LIKE_TRANSLATIONS)]
+    if unread:
+        written = [plan.model_dump(mode="json", exclude={"measures"})]
+        written += [dict(texts.entries) for texts in study.texts.values()]
+        words = re.sub(r"[\s_-]+", "_", str(written).lower())  # As a header is read.
+        if plugin_files(plan.recommenders, study.folder) or any(name in words for name in unread):
+            unread = []
+    return [
+        (item.category, {name: cell for name, cell in item.cells.items() if name not in unread})
+        for item in catalogue.items
+    ]
 
 
 def _file_digest(path: Path) -> str:
