@@ -43,6 +43,15 @@ class Texts:
     def text(self, key: str, **values: object) -> str:
         return fill(str(self.entry(key)), values)
 
+    def most_exact(self, general: str, exact: str) -> str:
+        """Choose between the key of a text and that of a variant which fits one case better.
+
+        Where a study words the general text itself, or switches it off, its choice stands unless
+        it has also worded the variant.
+        """
+        is_reworded = general in self.entries or not self.text(general)
+        return general if is_reworded and exact not in self.entries else exact
+
     def labels(self, key: str) -> list[str]:
         return list(self.entry(key))
 

@@ -1,22 +1,25 @@
 """The last page: the debrief or another ending, and the way back to the panel."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from recommender_core.design.records import COMPLETED, PILOT
-from recommender_core.design.timeline import matches
 from recommender_core.materials.texts import worded
 from recommender_core.screens.contract import OwnText, Place, Screen
+from recommender_core.screens.debrief.passages import (
+    PASSAGE_TEXTS,
+    finishers_debrief,
+    leavers_debrief,
+    recommender_key,
+    steps_met,
+)
 from recommender_core.screens.debrief.way_back import PANEL_TEXTS, PROLIFIC_TEXTS, way_back_view
+from recommender_core.screens.recommendations.comparative import LETTERS
 from recommender_core.screens.sequence import Sequence
 from recommender_core.screens.turn import Turn
 from recommender_core.settings_model import Settings
 
 EXIT = "exit"
-
-
-def recommender_key(name: str) -> str:
-    return f"debrief.recommender.{name}"
 
 
 class Exit(Screen[Settings]):
@@ -36,11 +39,10 @@ class Exit(Screen[Settings]):
             "[PLACEHOLDER: was die Studie prüft und was den Teilnehmenden vorher nicht gesagt "
             "wurde.]",
         ),
-        "debrief.compared": worded(
-            "We compare several ways of making recommendations. Chance decided which you saw, and "
-            "in what order.",
-            "Wir vergleichen mehrere Arten, Empfehlungen zu erzeugen. Der Zufall hat entschieden, "
-            "welche Sie gesehen haben und in welcher Reihenfolge.",
+        "debrief.lists.title": worded("Which list was which", "Welche Liste welche war"),
+        "debrief.lists.side": worded("List {letter}", "Liste {letter}"),
+        "debrief.lists.turn": worded(
+            "Recommendations {number} of {count}", "Empfehlungen {number} von {count}"
         ),
         "debrief.pilot": worded(
             "Your answers are saved. Together with those of other participants, they will be used "
@@ -54,9 +56,10 @@ class Exit(Screen[Settings]):
             "Sie haben sich gegen die Teilnahme entschieden, und das ist völlig in Ordnung.",
         ),
         "exit.failed_comprehension": worded(
-            "The check of the instructions was not answered as asked, so the study ends here.",
+            "The check of the instructions was not answered as asked, so the study ends here. It "
+            "cannot be repeated.",
             "Die Kontrolle der Anleitung wurde nicht wie erbeten beantwortet, deshalb endet die "
-            "Studie hier.",
+            "Studie hier. Sie lässt sich nicht wiederholen.",
         ),
         "exit.screened_out": worded(
             "Your answers show that this study is not meant for you, so it ends here.",
@@ -70,15 +73,19 @@ class Exit(Screen[Settings]):
             "wenden Sie sich bitte an das Studienteam.",
         ),
         "exit.close": worded(
-            "You can now close this page.", "Sie können diese Seite jetzt schließen."
+            "You can now close this page. If you have questions, for example about payment, "
+            "please contact the researchers.",
+            "Sie können diese Seite jetzt schließen. Bei Fragen, etwa zur Bezahlung, wenden Sie "
+            "sich bitte an das Studienteam.",
         ),
+        **PASSAGE_TEXTS,
         **PROLIFIC_TEXTS,
         **PANEL_TEXTS,
     }
 
     def __init__(self, sequence: Sequence) -> None:
         super().__init__(Settings(), Place(sequence.plan, EXIT))
-        self.compares = len(sequence.recommenders) > 1
+        self.sequence = sequence
 
     def own_texts(self, written: Mapping[str, Any]) -> dict[str, OwnText]:
         arms = {recommender_key(n): spec.debrief for n, spec in self.plan.recommenders.items()}
@@ -90,27 +97,53 @@ class Exit(Screen[Settings]):
 
     def view(self, turn: Turn) -> dict[str, Any]:
         person, texts = turn.run.person, turn.texts
+        passages = [key for key in self._passages(turn) if key in texts and texts.text(key)]
+        lists = [(name, key) for name, key in self._lists_by_name(turn) if key in passages]
+        told_by_list = {key for _, key in lists}
         return {
             "title": "debrief.title" if person.status == COMPLETED else "exit.title",
-            "passages": [key for key in self._passages(turn) if key in texts and texts.text(key)],
+            "passages": [key for key in passages if key not in told_by_list],
+            "lists": lists,
             **way_back_view(turn.run, texts),
         }
 
-    def _passages(self, turn: Turn) -> Iterator[str]:
-        run = turn.run
-        if run.person.status != COMPLETED:
-            yield f"exit.{run.person.status}"
-            return
-        if run.person.mode == PILOT:
-            yield "debrief.pilot"
-            return
-        yield "debrief.body"
-        if self.compares:
-            yield "debrief.compared"
-        yield from (f"debrief.{passage.name}" for passage in self.plan.debrief if not passage.when)
-        yield from map(recommender_key, run.recommenders_met)
-        yield from run.disclosures
-        for passage in self.plan.debrief:
-            between = {f: levels for f, levels in passage.when.items() if f not in self.plan.within}
-            if passage.when and matches(between, run.cell):
-                yield f"debrief.{passage.name}"
+    def _passages(self, turn: Turn) -> list[str]:
+        run, status = turn.run, turn.run.person.status
+        is_pilot = run.person.mode == PILOT
+        if status == COMPLETED and is_pilot:
+            return ["debrief.pilot"]
+        if status == COMPLETED:
+            return finishers_debrief(
+                self.sequence, turn.texts, run.cell, run.recommenders_met, run.disclosures
+            )
+        passages = [f"exit.{status}"]
+        last_step = run.memory.get("noted")
+        if last_step and not is_pilot:
+            passages += leavers_debrief(
+                self.sequence, turn.texts, run.cell, last_step, run.recommenders_met
+            )
+        return passages
+
+    def _lists_by_name(self, turn: Turn) -> list[tuple[str, str]]:
+        """For each recommender, what its lists were called and the key of its passage.
+
+        Someone who met one recommender needs no names. Nor are any given if the record of the
+        lists does not match the person's steps, since a wrong name would be worse than none.
+        """
+        run, texts = turn.run, turn.texts
+        if len(run.recommenders_met) < 2:
+            return []
+        met = steps_met(self.sequence, run.cell, run.memory.get("noted"))
+        if [step.placed.name for step in met if step.screen.recommenders] != list(run.lists_met):
+            return []
+        count = len(run.lists_met)
+        names: dict[str, list[str]] = {}
+        for number, on_one_page in enumerate(run.lists_met.values(), start=1):
+            for letter, recommender in zip(LETTERS, on_one_page, strict=False):
+                parts = []
+                if count > 1:
+                    parts.append(texts.text("debrief.lists.turn", number=number, count=count))
+                if len(on_one_page) > 1:
+                    parts.append(texts.text("debrief.lists.side", letter=letter))
+                names.setdefault(recommender, []).append(": ".join(parts))
+        return [("; ".join(found), recommender_key(name)) for name, found in names.items()]
