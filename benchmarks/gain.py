@@ -61,7 +61,7 @@ def gains(split: Split) -> dict[str, float]:
     random = np.array([deal(split.askable(r), MORE_SETS, OPTIONS, split.rng) for r in split.scored])
     informative = np.array([informative_options(model, split, r) for r in split.scored])
     scores = {
-        BEST_RATED: feedback.popularity,
+        BEST_RATED: feedback.baseline,
         RANDOM: scores_after(model, split, random[:, :SETS]),
         MORE: scores_after(model, split, random),
         INFORMATIVE: scores_after(model, split, informative),

@@ -50,7 +50,7 @@ def gains(split: Split, content: Factors) -> dict[str, float]:
     }
     sets = np.array([deal(split.askable(own), SETS, OPTIONS, split.rng) for own in split.scored])
     found = {name: split.gain(scores_after(model, split, sets)) for name, model in models.items()}
-    return found | {"best-rated": split.gain(split.feedback.popularity)}
+    return found | {"best-rated": split.gain(split.feedback.baseline)}
 
 
 def main() -> None:

@@ -59,7 +59,7 @@ def find_method(name: str, folder: Path) -> Method:
     """A built-in method, or the function of that name in the study's methods.py."""
     if name in BUILT_IN:
         return BUILT_IN[name]
-    if name in ("biased", "popularity"):
+    if name in ("biased", "popularity", "best_rated"):
         message = f"`{name}` names a baseline of the evaluation. Give your method another name."
         raise InputError(message, file=folder / "study.toml", place="debiasing.method")
     path = folder / "methods.py"

@@ -18,6 +18,7 @@ from recommender_core.data.model_file import (
 )
 
 Floats = NDArray[np.float64]
+Counts = NDArray[np.intp]
 KIND = "choice"
 
 
@@ -58,6 +59,11 @@ class ChoiceModel:
     """Each group's mean embedding under the base model."""
     mean_sign: float
     """Over the training users: 2p − 1, where p is the first group's share."""
+    met_by: Counts | None = None
+    """By item, how many people of the training data met it. None if the model does not know.
+
+    The fingerprint leaves it out, since it changes no prediction.
+    """
 
     def rows(self, items: Sequence[str]) -> NDArray[np.intp]:
         return np.array([self._row_of[item] for item in items], dtype=np.intp)
@@ -69,7 +75,10 @@ class ChoiceModel:
     def of_items(self, items: Sequence[str]) -> Self:
         rows = self.rows(items)
         base, deconfounded = self.base.of_items(rows), self.deconfounded.of_items(rows)
-        return replace(self, items=tuple(items), base=base, deconfounded=deconfounded)
+        met_by = None if self.met_by is None else self.met_by[rows]
+        return replace(
+            self, items=tuple(items), base=base, deconfounded=deconfounded, met_by=met_by
+        )
 
     @property
     def taste_spread(self) -> Floats:
@@ -96,7 +105,8 @@ class ChoiceModel:
         return arrays | {name: np.asarray(v, dtype=np.float32) for name, v in numbers.items()}
 
     def save(self, path: Path) -> None:
-        write_model_file(path, KIND, self._arrays(), self.provenance)
+        counts = {} if self.met_by is None else {"met_by": self.met_by}
+        write_model_file(path, KIND, {**self._arrays(), **counts}, self.provenance)
 
     @classmethod
     def load(cls, path: Path) -> Self:
@@ -104,9 +114,9 @@ class ChoiceModel:
             items, groups = tuple(arrays["items"].tolist()), tuple(arrays["groups"].tolist())
             base, deconfounded = (_factors(arrays, p, len(items)) for p in ("base", "deconfounded"))
             means = arrays["group_means"].astype(float).reshape(len(groups), base.vectors.shape[1])
-            return cls(
-                items, provenance, base, deconfounded, groups, means, float(arrays["mean_sign"])
-            )
+            mean_sign = float(arrays["mean_sign"])
+            met_by = arrays["met_by"].reshape(len(items)) if "met_by" in arrays else None
+            return cls(items, provenance, base, deconfounded, groups, means, mean_sign, met_by)
 
 
 def _factors(arrays: Arrays, part: str, items: int) -> Factors:

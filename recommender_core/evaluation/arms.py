@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from recommender_core.errors import InputError
+from recommender_core.errors import InputError, InputErrors
 from recommender_core.evaluation.people import simulated_profiles
 from recommender_core.materials.models import Model, Models
 from recommender_core.materials.study import Study
@@ -18,6 +18,7 @@ from recommender_core.recommenders.manipulation import (
 )
 from recommender_core.study.loading import with_recommenders
 from recommender_core.study.models import read_models
+from recommender_core.study.recommending import with_known_popularity
 from recommender_core.study.tasks import tasks_of
 
 PEOPLE_TO_EVALUATE, _PEOPLE_TO_CHECK = 500, 100
@@ -82,7 +83,11 @@ def _with_models(study: Study, held_out: HeldOut | None) -> Study:
             f"{study.name} has no {models.missing[0].replace('_', ' ')} yet. Run `recstudy train`, "
             "or give data to train on with --choices, --ratings or --interactions."
         )
-    return with_recommenders(replace(study, models=models))
+    objections: list[InputError] = []
+    study = with_known_popularity(replace(study, models=models), objections)
+    if objections:
+        raise InputErrors(objections)
+    return with_recommenders(study)
 
 
 def _simulated_people(study: Study, count: int, seed: int) -> list[Profile]:

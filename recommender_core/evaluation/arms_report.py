@@ -5,8 +5,9 @@ from dataclasses import asdict
 import pandas as pd
 
 from recommender_core.evaluation.arms import Comparison
-from recommender_core.recommenders.manipulation import MEANINGS, PARITY_MEANING, barely_differing
+from recommender_core.recommenders.manipulation import PARITY_MEANING, barely_differing, meanings
 from recommender_core.reporting.report import Report
+from recommender_core.study.recommending import why_unknown
 
 _LISTS = {
     "overlap": "Overlap with the others",
@@ -68,7 +69,9 @@ def add_arms(report: Report, comparison: Comparison) -> None:
         )
     else:
         report.note("What the data do not hold, such as answers to questions, is simulated.")
-    report.text(MEANINGS)
+    report.text(meanings(study.plan.recommending))
+    if study.models.found and not study.resources.popularity:
+        report.warning(f"The lists' popularity is not known. {why_unknown(study)}")
     _table(report, table, _LISTS, "The lists of each arm")
     if "parity" in table:
         ranks = "U_Par^rank is the gap between the groups' mean ranks of an item."

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from recommender_core.evaluation.protocol import BIASED, DECONFOUNDING, POPULARITY, Protocol
+from recommender_core.evaluation.protocol import BASELINES, BIASED, DECONFOUNDING, Protocol
 from recommender_core.training.cautions import FEW_USERS
 
 _LENGTH_RANGE = 2 / 3, 3 / 2
@@ -31,8 +31,8 @@ def warnings_of(protocol: Protocol, figures: pd.DataFrame) -> Iterator[str]:
             f"study will personalise {'less' if length < 1 else 'more'} than the main table shows. "
             "A recommender's fold_in_penalty sets this: a higher one shortens them."
         )
-    if means[BIASED, "ndcg_fold_in"] <= means[POPULARITY, "ndcg_fold_in"]:
-        yield "For new users, the biased model is no more accurate than popularity."
+    if means[BIASED, "ndcg_fold_in"] <= max(means[name, "ndcg_fold_in"] for name in BASELINES):
+        yield "For new users, the biased model is no more accurate than one list for everybody."
     for method in list(protocol.methods)[1:]:
         yield from _about_method(protocol, method, means[method])
 

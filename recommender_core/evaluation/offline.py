@@ -8,7 +8,7 @@ import pandas as pd
 from joblib import Parallel, delayed
 
 from recommender_core.choice.model import Floats
-from recommender_core.evaluation.protocol import POPULARITY, Protocol
+from recommender_core.evaluation.protocol import BASELINES, Protocol
 from recommender_core.evaluation.repetition import Outcome, Repetition
 
 
@@ -42,7 +42,7 @@ def gather(protocol: Protocol, results: Iterable[Outcome]) -> Evaluation:
         rows.append(outcome.figures)
         for method, shift in outcome.shifts.items():
             shifts[method] = shifts.get(method, np.zeros_like(shift)) + shift
-    methods = [POPULARITY, *protocol.methods]
+    methods = [*BASELINES, *protocol.methods]
     columns = sorted(rows[0], key=lambda column: (methods.index(column[0]), column[1]))
     values = [[row[column] for column in columns] for row in rows]
     figures = pd.DataFrame(values, columns=pd.MultiIndex.from_tuples(columns))

@@ -19,7 +19,9 @@ from recommender_core.study.tasks import tasks_of
 from recommender_core.training.inputs import ChoiceData
 from recommender_core.training.splits import Known, Mask, known_choices, tuning_users
 
-POPULARITY, BIASED, DECONFOUNDING = "popularity", "biased", "deconfounding"
+BIASED, DECONFOUNDING = "biased", "deconfounding"
+POPULARITY, BEST_RATED = BASELINES = "popularity", "best_rated"
+"""The rankings that are the same for everybody."""
 MIN_USERS = 3
 
 
@@ -30,7 +32,7 @@ class Protocol:
     pool: tuple[str, ...]
     """The items that are recommended."""
     training: TrainingSettings = field(default_factory=TrainingSettings)
-    debiasing: DebiasingSettings = field(default_factory=DebiasingSettings)
+    debiasing: DebiasingSettings = field(default=DebiasingSettings(centre="population"))
     custom: Mapping[str, Method] = field(default_factory=dict)
     fold_in_sets: int = 10
     top: int = 5
@@ -116,7 +118,8 @@ def protocol_for(
     )
     if study is not None:
         tasks = tasks_of(study.plan)
-        own = next(iter(tasks.debiasing.values()), protocol.debiasing)
+        without_arm = DebiasingSettings(centre=study.plan.recommending.centre)
+        own = next(iter(tasks.debiasing.values()), without_arm)
         names = {each.method for each in tasks.debiasing.values()} - BUILT_IN.keys()
         protocol = replace(
             protocol,

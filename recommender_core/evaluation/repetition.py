@@ -12,10 +12,23 @@ from recommender_core.choice.methods import Users
 from recommender_core.choice.model import ChoiceModel, Floats
 from recommender_core.data.choices import Choices
 from recommender_core.errors import InputError
-from recommender_core.evaluation.protocol import BIASED, DECONFOUNDING, POPULARITY, Protocol
-from recommender_core.training.choices import Fits, fit_both, model_of, with_fold_in_penalties
+from recommender_core.evaluation.protocol import (
+    BASELINES,
+    BEST_RATED,
+    BIASED,
+    DECONFOUNDING,
+    POPULARITY,
+    Protocol,
+)
+from recommender_core.training.choices import (
+    Fits,
+    fit_both,
+    model_of,
+    people_who_chose,
+    with_fold_in_penalties,
+)
 from recommender_core.training.inputs import ChoiceData
-from recommender_core.training.logit import popularity_of, random_start
+from recommender_core.training.logit import appeal_of, random_start
 from recommender_core.training.newcomers import (
     NEGLIGIBLE_LENGTH,
     first_choices,
@@ -76,7 +89,8 @@ class Repetition:
             figures[name, "length_ratio"] = ratio
         users = Users(folded[0], folded[-1], self._sign)
 
-        figures[POPULARITY, "ndcg_fold_in"] = self._judgements.ndcg(self._popularity(data.choices))
+        for name, scores in self._baselines(data.choices):
+            figures[name, "ndcg_fold_in"] = self._judgements.ndcg(scores)
         for name, scores in self._scores(self._model(fits, data), users):
             figures[name, "ndcg_fold_in"] = self._judgements.ndcg(scores)
             top = _top(scores[:, : len(protocol.pool_rows)], protocol.top)
@@ -90,8 +104,8 @@ class Repetition:
         """The paper's protocol."""
         protocol, figures, sign = self._protocol, self._outcome.figures, self._sign
         model, pool = self._model(fits, data), slice(len(protocol.pool_rows))
-        baseline = [(POPULARITY, self._popularity(data.choices))]
-        for name, scores in chain(baseline, self._scores(model, fits.users(self.scored))):
+        baselines = self._baselines(data.choices)
+        for name, scores in chain(baselines, self._scores(model, fits.users(self.scored))):
             figures[name, "ndcg"] = self._judgements.ndcg(scores)
             if not protocol.labels:
                 continue
@@ -100,7 +114,7 @@ class Repetition:
             figures[name, "u_par_rank"] = metrics.u_par(ranks, sign)
             if name == BIASED:
                 biased_ranks = ranks
-            if name in (POPULARITY, BIASED):
+            if name in (*BASELINES, BIASED):
                 continue
             shifts = self._outcome.shifts[name] = metrics.group_means(biased_ranks - ranks, sign)
             self._note_dcc(name, "dcc", shifts)
@@ -135,9 +149,14 @@ class Repetition:
                     raise InputError(message, file="methods.py", place=name)
             yield name, scores
 
-    def _popularity(self, choices: Choices) -> Floats:
-        scores = popularity_of(choices, self._protocol.training)[self._protocol.scored_rows]
-        return np.broadcast_to(scores, (len(self.scored), len(scores)))
+    def _baselines(self, choices: Choices) -> Iterator[tuple[str, Floats]]:
+        rows = self._protocol.scored_rows
+        by_item = {
+            POPULARITY: people_who_chose(choices).astype(float),
+            BEST_RATED: appeal_of(choices, self._protocol.training),
+        }
+        for name, scores in by_item.items():
+            yield name, np.broadcast_to(scores[rows], (len(self.scored), len(rows)))
 
 
 def _top(scores: Floats, count: int) -> NDArray[np.bool_]:

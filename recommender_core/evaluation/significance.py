@@ -7,7 +7,7 @@ import pandas as pd
 from statsmodels.stats.multitest import multipletests
 
 from recommender_core.choice.model import Floats
-from recommender_core.evaluation.protocol import POPULARITY
+from recommender_core.evaluation.protocol import BASELINES
 
 TESTED = ("ndcg", "ndcg_fold_in", "u_par", "u_par_rank", "dcc")
 MIN_REPETITIONS = 10
@@ -37,7 +37,7 @@ def compare_methods(figures: pd.DataFrame, seed: int) -> pd.DataFrame:
         (metric, first, second)
         for metric in TESTED
         for first, second in combinations([m for m, own in complete if own == metric], 2)
-        if metric.startswith("ndcg") or POPULARITY not in (first, second)
+        if metric.startswith("ndcg") or {first, second}.isdisjoint(BASELINES)
     ]
     tests = pd.DataFrame(pairs, columns=["metric", "first", "second"])
     if not pairs:

@@ -24,13 +24,14 @@ def _stand_in(model_type: str, study: Study) -> Model:
     plan, items = study.plan, study.catalogue.ids
     provenance = Provenance(simulated=False, source="", users=0, observations=0)
     draws = np.random.default_rng(0).random(len(items))
+    met_by = np.random.default_rng(1).permutation(len(items))
     if model_type == CHOICE_MODEL:
         factors = Factors(np.zeros((len(items), 1)), draws, np.zeros(len(items)), 1.0)
         groups = plan.groups.labels if plan.groups else ()
         return ChoiceModel(
-            items, provenance, factors, factors, groups, np.zeros((len(groups), 1)), 0
+            items, provenance, factors, factors, groups, np.zeros((len(groups), 1)), 0, met_by
         )
     lowest, highest = scale = rating_task(plan).scale
     means = lowest + (highest - lowest) * (0.25 + draws / 2)
     unrelated = np.zeros((len(items), len(items)), np.int8)
-    return RatingModel(items, scale, means, means, unrelated, provenance)
+    return RatingModel(items, scale, means, means, unrelated, provenance, met_by)

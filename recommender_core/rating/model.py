@@ -38,6 +38,11 @@ class RatingModel:
     baselines: NDArray[np.float64]
     similarities: NDArray[np.int8]
     provenance: Provenance
+    met_by: NDArray[np.intp] | None = None
+    """By item, how many people of the training data met it. None if the model does not know.
+
+    The fingerprint leaves it out, since it changes no prediction.
+    """
 
     @cached_property
     def _row_of(self) -> dict[str, int]:
@@ -70,7 +75,8 @@ class RatingModel:
         return {name: np.asarray(getattr(self, name)) for name in names}
 
     def save(self, path: Path) -> None:
-        write_model_file(path, KIND, self._arrays(), self.provenance)
+        counts = {} if self.met_by is None else {"met_by": self.met_by}
+        write_model_file(path, KIND, {**self._arrays(), **counts}, self.provenance)
 
     @classmethod
     def load(cls, path: Path) -> Self:
@@ -85,4 +91,5 @@ class RatingModel:
                 arrays["baselines"].reshape(count),
                 arrays["similarities"].reshape(count, count),
                 provenance,
+                arrays["met_by"].reshape(count) if "met_by" in arrays else None,
             )

@@ -1,12 +1,14 @@
 """All recommenders of a study."""
 
 import zlib
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from recommender_core.design.recommenders import RecommenderSpec
 from recommender_core.errors import InputError, InputErrors
+from recommender_core.recommenders.baselines import BestRated, Popular
 from recommender_core.recommenders.checks import problems
 from recommender_core.recommenders.contract import Profile, Ranking, Specs
+from recommender_core.recommenders.person import Person
 from recommender_core.recommenders.personal import PersonalRecommenders
 from recommender_core.recommenders.placebo import Placebo
 from recommender_core.recommenders.plugin import Plugin
@@ -31,7 +33,11 @@ _MODEL_NAMES = {
 }
 _NO_POPULARITY = (
     "This recommender goes by popularity, and all items are equally popular. Train the model on "
-    "people's choices or ratings. A re-ranker also takes a column `popularity` in items.csv."
+    "people's ratings, clicks or choices, or give items.csv a column `popularity`."
+)
+_NO_APPEAL = (
+    "This recommender goes by how well items are liked, and the model holds all for equally "
+    "good. Train it on people's ratings, clicks or choices."
 )
 
 
@@ -47,9 +53,15 @@ class Recommenders:
         self._scorers = {name: self._scorer(name) for name in specs}
         self._qualities = qualities_available(specs, resources.catalogue)
 
-    def for_person(self, profile: Profile, seed: int, stream: str = "") -> PersonalRecommenders:
+    def for_person(
+        self, profile: Profile, seed: int, stream: str = "", withheld: Collection[str] | None = None
+    ) -> PersonalRecommenders:
+        """No arm recommends an item that is `withheld`: by default, the profile's own items."""
+        if withheld is None:
+            withheld = profile.own_items if self.resources.rules.exclude_own_items else ()
+        person = Person(profile, self.resources)
         return PersonalRecommenders(
-            self.specs, self._scorers, self._qualities, self.resources, profile, seed, stream
+            self.specs, self._scorers, self._qualities, person, seed, stream, withheld
         )
 
     def recommend(
@@ -80,6 +92,10 @@ def _missing_models(specs: Specs, resources: Resources) -> list[InputError]:
             message = f"This recommender needs {missing[0]}. Make it with `recstudy train`."
         elif _lacks_popularity(specs[name], resources):
             message = _NO_POPULARITY
+        elif (
+            specs[name].type == "best_rated" and len(set(BestRated.scores_of_pool(resources))) == 1
+        ):
+            message = _NO_APPEAL
         else:
             continue
         file = resources.folder / "study.toml"
@@ -89,8 +105,8 @@ def _missing_models(specs: Specs, resources: Resources) -> list[InputError]:
 
 def _lacks_popularity(spec: RecommenderSpec, resources: Resources) -> bool:
     """As with a model that was made from the items' texts alone."""
-    if spec.type == "popular" and len(set(resources.training_popularity(resources.pool))) == 1:
+    if spec.type == "popular" and len(set(Popular.scores_of_pool(resources))) == 1:
         return True
     if spec.rerank and uses_popularity(spec.rerank, resources.catalogue):
-        return len(set(resources.popularity.values())) == 1
+        return len(set(resources.popularity.values())) <= 1
     return False

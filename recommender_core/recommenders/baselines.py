@@ -16,22 +16,36 @@ from recommender_core.recommenders.scorer import Finding, NoSettings, Scorer
 from recommender_core.settings_model import Settings
 
 
-class Popular(Scorer):
-    """What the people in the training data liked most, the same for everybody.
-
-    Cremonesi, Koren and Turrin (2010) show how hard such a baseline is to beat.
-    """
+class BestRated(Scorer):
+    """What the people in the training data liked most, the same for everybody."""
 
     def __init__(self, settings: NoSettings, resources: Resources) -> None:
         super().__init__(settings, resources)
-        self._popularity = resources.training_popularity(resources.pool)
+        self._scores = self.scores_of_pool(resources)
+
+    @staticmethod
+    def scores_of_pool(resources: Resources) -> Floats:
+        return resources.appeal(resources.pool)
 
     @classmethod
     def needs(cls, settings: NoSettings) -> set[str]:
         return {"any_model"}
 
     def scores(self, person: Person, rng: np.random.Generator) -> Floats:
-        return self._popularity
+        return self._scores
+
+
+class Popular(BestRated):
+    """What the most people met, the same for everybody.
+
+    Cremonesi, Koren and Turrin (2010) show how hard such a baseline is to beat.
+    """
+
+    @staticmethod
+    def scores_of_pool(resources: Resources) -> Floats:
+        if resources.rules.popularity == "liked":
+            return resources.appeal(resources.pool)
+        return np.array([resources.met_by.get(item, 0.0) for item in resources.pool])
 
 
 class Random(Scorer):

@@ -26,6 +26,11 @@ class Profile:
     answers: Mapping[str, float | str] = field(default_factory=dict)
     group: str | None = None
 
+    @property
+    def own_items(self) -> list[str]:
+        """The items that the person picked or rated, each once."""
+        return list(dict.fromkeys([*(picked for _, picked in self.choices), *self.ratings]))
+
 
 class Ranking(NamedTuple):
     """Best first. A re-ranker moves items and keeps their scores, which then need not descend."""

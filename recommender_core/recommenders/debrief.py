@@ -4,7 +4,7 @@ import tomllib
 from pathlib import Path
 
 from recommender_core.choice.methods import BUILT_IN as BUILT_IN_METHODS
-from recommender_core.design.recommenders import Rerank
+from recommender_core.design.recommenders import Recommending, Rerank
 from recommender_core.recommenders.contract import Specs
 from recommender_core.recommenders.logit import Debias
 from recommender_core.recommenders.registry import settings_of
@@ -12,13 +12,14 @@ from recommender_core.recommenders.registry import settings_of
 _SENTENCES = tomllib.loads(Path(__file__).with_name("debrief.toml").read_text("utf-8"))
 
 
-def default_debrief(name: str, specs: Specs) -> dict[str, str]:
+def default_debrief(name: str, specs: Specs, rules: Recommending | None = None) -> dict[str, str]:
     """By language. Empty for a plug-in, of which only its author knows what it does."""
     spec = specs[name]
     settings = settings_of(spec)
     if settings is None:
         return {}
-    keys = [spec.type]
+    goes_by_liking = spec.type == "popular" and rules and rules.popularity == "liked"
+    keys = ["best_rated" if goes_by_liking else spec.type]
     gaps = {}
     if spec.type == "column":
         gaps["column"] = settings.column.replace("_", " ")

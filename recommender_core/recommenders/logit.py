@@ -16,6 +16,7 @@ from recommender_core.choice.settings import (
 )
 from recommender_core.data.catalogue import Catalogue
 from recommender_core.design.names import Name
+from recommender_core.design.recommenders import Recommending
 from recommender_core.errors import InputError
 from recommender_core.recommenders.contract import RecommenderError
 from recommender_core.recommenders.person import Person
@@ -28,7 +29,8 @@ from recommender_core.settings_model import Settings
 class Debias(Settings):
     method: Name = "deconfounding"
     """Built in, or a function in the study's methods.py."""
-    centre: Centre = "midpoint"
+    centre: Centre | None = None
+    """By default that of [recommending], which is the population."""
     strength: float = Field(1.0, ge=0, le=10)
     """0 is the base model and 1 the method. More than 1 overshoots."""
 
@@ -41,6 +43,14 @@ class LogitSettings(Settings):
     @property
     def strength(self) -> float:
         return self.debias.strength if self.debias else 0.0
+
+    def debiasing(self, rules: Recommending) -> DebiasingSettings:
+        """What the de-biasing method is given, with the study's centre if this arm names none."""
+        debias = self.debias or Debias()
+        centre = debias.centre or rules.centre
+        return DebiasingSettings(
+            method=debias.method, centre=centre, fold_in_penalty=self.fold_in_penalty
+        )
 
 
 class Logit(Scorer):
@@ -55,11 +65,8 @@ class Logit(Scorer):
 
     def __init__(self, settings: LogitSettings, resources: Resources) -> None:
         super().__init__(settings, resources)
-        debias = settings.debias or Debias()
-        self._method = find_method(debias.method, resources.folder)
-        self._method_settings = DebiasingSettings(
-            method=debias.method, centre=debias.centre, fold_in_penalty=settings.fold_in_penalty
-        )
+        self._method_settings = settings.debiasing(resources.rules)
+        self._method = find_method(self._method_settings.method, resources.folder)
 
     @classmethod
     def needs(cls, settings: LogitSettings) -> set[str]:

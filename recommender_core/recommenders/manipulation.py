@@ -7,8 +7,10 @@ from statistics import fmean
 
 import numpy as np
 
+from recommender_core.choice.model import Floats
+from recommender_core.design.recommenders import Recommending
 from recommender_core.recommenders.arms import Recommenders
-from recommender_core.recommenders.contract import Profile, Rows
+from recommender_core.recommenders.contract import Profile
 from recommender_core.recommenders.parity import list_parity, rank_parity
 
 QUALITIES = ("popularity", "diversity", "utility")
@@ -18,7 +20,17 @@ _CURE = (
     "That dilutes any effect between them. A larger `strength` or `weight`, or a larger pool, may "
     "set them further apart; otherwise plan for more participants."
 )
-MEANINGS = (
+_POPULARITY_MEANINGS = {
+    "met": (
+        "An item's popularity is how many people met it: the catalogue's column “popularity” or, "
+        "without one, the number of people in the training data who rated, used or chose it."
+    ),
+    "liked": (
+        "An item's popularity is the catalogue's column “popularity” or, without one, how well "
+        "the model expects it to be liked, which is not how many people met it."
+    ),
+}
+_MEANINGS = (
     "Overlap is the share of a list that another arm also gives that person. Popularity is the "
     "items' mean percentile, and diversity their mean distance, from 0 to 1. Coverage is the "
     "share of the pool that anyone gets. Utility is the base model's prediction."
@@ -40,8 +52,8 @@ class Listed:
     """By other arm: its rank of each of these items for this person, from 1."""
     qualities: Mapping[str, float] = field(default_factory=dict)
     group: str | None = None
-    pool_ranks: Rows | None = None
-    """This arm's rank of every item of the pool, where that is known."""
+    pool_ranks: Floats | None = None
+    """This arm's rank of every item of the pool, where that is known. NaN for a withheld item."""
 
 
 @dataclass(frozen=True)
@@ -55,6 +67,15 @@ class Pair:
     """The share of lists that have the same items under both arms, in any order."""
 
 
+def popularity_meaning(rules: Recommending) -> str:
+    return _POPULARITY_MEANINGS[rules.popularity]
+
+
+def meanings(rules: Recommending) -> str:
+    """What the figures of `figures_by_arm` are, for a report."""
+    return f"{_MEANINGS} {popularity_meaning(rules)}"
+
+
 def lists_for(
     recommenders: Recommenders, profiles: Iterable[Profile], count: int, arms: Sequence[str] = ()
 ) -> list[Listed]:
@@ -64,19 +85,24 @@ def lists_for(
     for number, profile in enumerate(profiles):
         person = recommenders.for_person(profile, seed=number)
         rankings = {name: person.ranking(name, count).items for name in arms or recommenders.names}
-        pool_ranks = {
-            name: np.argsort([row_of[item] for item in items]) + 1
-            for name, items in rankings.items()
-        }
+        pool_ranks = {name: _ranks_in_pool(items, row_of) for name, items in rankings.items()}
         for name, ranking in rankings.items():
             items = ranking[:count]
             rows = [row_of[item] for item in items]
-            ranks = {arm: pool_ranks[arm][rows].tolist() for arm in rankings if arm != name}
+            ranks = {
+                arm: pool_ranks[arm][rows].astype(int).tolist() for arm in rankings if arm != name
+            }
             qualities = person.qualities(items)
             lists.append(
                 Listed(str(number), name, items, ranks, qualities, profile.group, pool_ranks[name])
             )
     return lists
+
+
+def _ranks_in_pool(ranking: Sequence[str], row_of: Mapping[str, int]) -> Floats:
+    ranks = np.full(len(row_of), np.nan)
+    ranks[[row_of[item] for item in ranking]] = np.arange(1, len(ranking) + 1)
+    return ranks
 
 
 def pairs_of_arms(lists: Sequence[Listed]) -> list[Pair]:

@@ -30,8 +30,15 @@ def list_parity(items_by_person: Sequence[Sequence[str]], in_first: NDArray[np.b
 
 
 def rank_parity(ranks: NDArray[np.number], in_first: NDArray[np.bool_]) -> Parity:
-    """U_Par^rank, equation 2 of Krause et al. (2025), from people by items."""
-    distances = np.abs(_contrasts(in_first) @ ranks).mean(axis=1)
+    """U_Par^rank, equation 2 of Krause et al. (2025), from people by items.
+
+    A rank is NaN where the item was withheld from the person, and then counts in no mean.
+    """
+    is_first = (_contrasts(in_first) > 0).astype(float)
+    filled, is_ranked = np.nan_to_num(ranks), ~np.isnan(ranks)
+    with np.errstate(invalid="ignore"):  # An item may be withheld from a whole group.
+        first, second = (group @ filled / (group @ is_ranked) for group in (is_first, 1 - is_first))
+    distances = np.nanmean(np.abs(first - second), axis=1)
     return Parity(float(distances[0]), float(distances[1:].mean()))
 
 

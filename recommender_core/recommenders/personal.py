@@ -8,11 +8,10 @@ import numpy as np
 
 from recommender_core.choice.model import Floats
 from recommender_core.design.choice_sets import generator_for
-from recommender_core.recommenders.contract import Order, Profile, Ranking, Rows, Specs, best_first
+from recommender_core.recommenders.contract import Order, Ranking, Rows, Specs, best_first
 from recommender_core.recommenders.person import Person
 from recommender_core.recommenders.placebo import Placebo, disturb
 from recommender_core.recommenders.rerankers import rerank
-from recommender_core.recommenders.resources import Resources
 from recommender_core.recommenders.scorer import Scorer
 
 _LEAST_GAIN = 1e-9
@@ -27,27 +26,28 @@ class PersonalRecommenders:
         specs: Specs,
         scorers: Mapping[str, Scorer],
         qualities: Collection[str],
-        resources: Resources,
-        profile: Profile,
+        person: Person,
         seed: int,
         stream: str,
+        withheld: Iterable[str],
     ) -> None:
         self._specs = specs
         self._scorers = scorers
         self._qualities = qualities
-        self._resources = resources
-        self._person = Person(profile, resources)
+        self._resources = person.resources
+        self._person = person
+        self._withheld = set(withheld)
         self._seed = seed
         self._stream = stream
         self._scores: dict[str, Floats] = {}
         self._gains: dict[str, list[tuple[str, Floats]]] = {}
 
     def ranking(self, name: str, count: int, exclude: Iterable[str] = ()) -> Ranking:
-        """The pool less `exclude`. Re-rankers and placebos work on the first `count` places."""
-        row_of = self._resources.row_of
-        allowed = np.ones(len(row_of), dtype=bool)
-        allowed[[row_of[item] for item in exclude if item in row_of]] = False
-        rows = np.flatnonzero(allowed)
+        """The pool less `exclude` and the items that are withheld from this person.
+
+        Re-rankers and placebos work on the first `count` places.
+        """
+        rows = self._rows_without(self._withheld.union(exclude))
         order = self._order(name, min(count, len(rows)), rows)
         return Ranking(self._resources.items_at(order.rows), order.scores)
 
@@ -65,11 +65,13 @@ class PersonalRecommenders:
         return reason
 
     def match(self, name: str, item: str) -> int:
-        """Where the item's score lies between the pool's lowest, 0, and its highest, 100."""
+        """Where the item's score lies among those that the person could get, from 0 to 100."""
         scores = self._scores_of(name)
-        if np.ptp(scores) == 0:
+        possible = scores[self._rows_without(self._withheld)]
+        if np.ptp(possible) == 0:
             return 50
-        return round(100 * (scores[self._resources.row_of[item]] - scores.min()) / np.ptp(scores))
+        above_lowest = scores[self._resources.row_of[item]] - possible.min()
+        return round(100 * above_lowest / np.ptp(possible))
 
     def qualities(self, items: Sequence[str]) -> dict[str, float]:
         """A list's `popularity`, `diversity` and `utility`, as far as the study can know them."""
@@ -78,7 +80,13 @@ class PersonalRecommenders:
         found = self._resources.list_qualities(items)
         if self._resources.models:
             found["utility"] = float(self._person.utilities(items).mean())
-        return {quality: found[quality] for quality in self._qualities}
+        return {quality: found[quality] for quality in self._qualities if quality in found}
+
+    def _rows_without(self, items: Iterable[str]) -> Rows:
+        row_of = self._resources.row_of
+        allowed = np.ones(len(row_of), dtype=bool)
+        allowed[[row_of[item] for item in items if item in row_of]] = False
+        return np.flatnonzero(allowed)
 
     def _order(self, name: str, count: int, rows: Rows) -> Order:
         scores = self._scores_of(name)

@@ -7,7 +7,7 @@ from pydantic import ValidationError
 
 from recommender_core.data.catalogue import Catalogue
 from recommender_core.design.recommenders import RecommenderSpec, Rerank
-from recommender_core.recommenders.baselines import Column, Popular, Random
+from recommender_core.recommenders.baselines import BestRated, Column, Popular, Random
 from recommender_core.recommenders.columns import has_genres, popularity_column
 from recommender_core.recommenders.contract import Specs
 from recommender_core.recommenders.item_knn import ItemKnn
@@ -22,6 +22,7 @@ BUILT_IN: dict[str, type[Scorer]] = {
     "placebo": Placebo,
     "item_knn": ItemKnn,
     "popular": Popular,
+    "best_rated": BestRated,
     "random": Random,
     "column": Column,
 }

@@ -53,21 +53,41 @@ class Resources:
         assert self.choice_model is not None
         return self.choice_model.of_items(self.pool)
 
-    def training_popularity(self, items: Sequence[str]) -> Floats:
-        """The choice model's intercepts, or else the rating model's item baselines."""
+    def appeal(self, items: Sequence[str]) -> Floats:
+        """How well they are liked: the choice model's intercepts, or else the rating baselines."""
         if self.choice_model is not None:
             return self.choice_model.base.intercepts[self.choice_model.rows(items)]
         assert self.rating_model is not None
         return self.rating_model.predict({}, items)
 
     @cached_property
+    def met_by(self) -> dict[str, float]:
+        """How many people met each item of the catalogue. Empty where that is not known.
+
+        The researcher's own column comes first. Ratings come before choices, since people decide
+        for themselves what they rate.
+        """
+        items = self.catalogue.ids
+        column = popularity_column(self.catalogue)
+        if column is not None:
+            return dict(zip(items, column.tolist(), strict=True))
+        for model in (self.rating_model, self.choice_model):
+            if model is not None and model.met_by is not None:
+                counts = dict(zip(model.items, model.met_by.tolist(), strict=True))
+                if len({counts[item] for item in items}) > 1:
+                    return {item: float(counts[item]) for item in items}
+        return {}
+
+    @cached_property
     def popularity(self) -> dict[str, float]:
         """Each item's percentile in the catalogue. Empty where popularity is not known."""
-        values = popularity_column(self.catalogue)
-        if values is None:
-            if not self.models:
-                return {}
-            values = self.training_popularity(self.catalogue.ids)
+        has_column = popularity_column(self.catalogue) is not None
+        if self.rules.popularity == "liked" and self.models and not has_column:
+            values = self.appeal(self.catalogue.ids)
+        elif self.met_by:
+            values = np.array(list(self.met_by.values()))
+        else:
+            return {}
         ordered = np.sort(values)
         below = np.searchsorted(ordered, values, side="left")
         not_above = np.searchsorted(ordered, values, side="right")

@@ -12,6 +12,8 @@ from recommender_core.recommenders import Profile
 
 PlacesHeld = Callable[[str], Mapping[str, float]]
 """For a stratum: how many are expected to finish, by cell name."""
+_BLOCK = "the block"
+"""The key of a block's own state among those of the steps. No step can have this name."""
 
 
 @dataclass
@@ -99,6 +101,57 @@ class Run:
     def failure(self) -> str | None:
         """Why the current page could not be made."""
         return self.memory.get("failure")
+
+    @property
+    def items_rated(self) -> set[str]:
+        """Those rated with no prediction beside them, in any repeat."""
+        return {*self.ratings, *self._set_aside["ratings"]}
+
+    @property
+    def own_items(self) -> set[str]:
+        """All that the person has picked in a choice set or rated, in any repeat."""
+        picks = {picked for _, picked in (*self.choices, *self._set_aside["choices"])}
+        return {*picks, *self.items_rated, *self.memory.get("anchored", ())}
+
+    @property
+    def _set_aside(self) -> dict[str, Any]:
+        """What the person told the finished repeats of the block that they are in."""
+        return self.states.get(_BLOCK, {}).get("aside", {"choices": [], "ratings": {}})
+
+    def enter_repeat(self, block: str | None, repeat: int) -> None:
+        """Keep what one repeat of a block has learned from the block's other repeats.
+
+        In a repeat, `choices`, `ratings` and `answers` hold what came before the block and what
+        this repeat has added. After the block, where `block` is None, they hold everything.
+        """
+        state = self.states.get(_BLOCK)
+        if state and (state["block"], state["repeat"]) != (block, repeat):
+            self._set_repeat_aside(state)
+            state["repeat"] = repeat
+        if state and state["block"] != block:
+            self.choices.extend(state["aside"]["choices"])
+            self.ratings.update(state["aside"]["ratings"])
+            self.answers.update(state["aside"]["answers"])
+            del self.states[_BLOCK]
+        if block and _BLOCK not in self.states:
+            before = {"choices": len(self.choices)}
+            before |= {"ratings": dict(self.ratings), "answers": dict(self.answers)}
+            aside = {"choices": [], "ratings": {}, "answers": {}}
+            self.states[_BLOCK] = {
+                "block": block,
+                "repeat": repeat,
+                "before": before,
+                "aside": aside,
+            }
+
+    def _set_repeat_aside(self, state: dict[str, Any]) -> None:
+        before, aside = state["before"], state["aside"]
+        aside["choices"] += self.choices[before["choices"] :]
+        del self.choices[before["choices"] :]
+        for kind in ("ratings", "answers"):
+            # The latest value counts after the block, even if it equals the one before the block.
+            aside[kind] |= self.memory[kind]
+            self.memory[kind] = dict(before[kind])
 
     @property
     def profile(self) -> Profile:

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from recommender_core.design.plan import Block
 from recommender_core.design.timeline import PlacedStep
 from recommender_core.materials.media import Clip
 from recommender_core.materials.study import Study
@@ -64,6 +65,16 @@ class Turn:
 
     def rng(self, purpose: str = "") -> np.random.Generator:
         return self.run.rng(f"{self.name} {purpose}".strip())
+
+    def enter_repeat(self) -> None:
+        """Before a page is prepared: let the run know only what this repeat may learn from."""
+        plan, placed = self.study.plan, self.page.placed
+        block = None
+        if placed.repeat and plan.recommending.separate_repeats:
+            blocks = (part for part in plan.steps if isinstance(part, Block))
+            # Several blocks may repeat for the same factor, so a block goes by its first step.
+            block = next(part.steps[0].name for part in blocks if placed.step in part.steps)
+        self.run.enter_repeat(block, placed.repeat)
 
     def note_drawn(self, items: Iterable[str]) -> None:
         """Say which items this step shows, for later steps and for a study that is edited."""

@@ -5,15 +5,20 @@ from collections.abc import Iterable, Iterator, Mapping
 from recommender_core.design.hypotheses import Hypothesis
 from recommender_core.design.plan import RECOMMENDER, Block, Plan, Step
 from recommender_core.design.questionnaire import Questionnaire
+from recommender_core.design.recommenders import RecommenderSpec, Recommending
+from recommender_core.design.records import EXPERIMENT
 from recommender_core.design.timeline import ASSIGN
-from recommender_core.recommenders.logit import Debias
-from recommender_core.recommenders.registry import settings_of
+from recommender_core.recommenders.logit import LogitSettings
+from recommender_core.recommenders.manipulation import popularity_meaning
+from recommender_core.recommenders.registry import settings_of, uses_popularity
 from recommender_core.screens.sequence import Sequence
+from recommender_core.study.recommending import has_learning_block, may_list_own_items
 
 _RANKS_BY = {
     "logit": "the utility that a multinomial logit predicts from the person's choices",
     "item_knn": "the rating that item-based collaborative filtering predicts for the person",
-    "popular": "popularity in the training data",
+    "popular": "popularity",
+    "best_rated": "how well the people in the training data liked each item",
     "random": "chance",
 }
 _METHODS = {
@@ -81,7 +86,8 @@ def _step(step: Step, sequence: Sequence) -> str:
 
 
 def recommenders_in_words(plan: Plan, shown: Iterable[str]) -> Iterator[str]:
-    """One sentence per recommender, in the present tense."""
+    """One sentence per recommender, and then the rules that they share, in the present tense."""
+    shown = list(shown)
     for name in shown:
         spec = plan.recommenders[name]
         settings = settings_of(spec)
@@ -94,10 +100,12 @@ def recommenders_in_words(plan: Plan, shown: Iterable[str]) -> Iterator[str]:
                 "the base model, disturbed at random and with no regard to group until the list "
                 f"loses as much predicted utility as that of “{plain(settings.of)}”"
             )
+        elif spec.type == "popular" and plan.recommending.popularity == "liked":
+            basis = _RANKS_BY["best_rated"]
         else:
             basis = _RANKS_BY[spec.type]
         if spec.type == "logit" and settings.strength > 0:
-            basis += f", {_debiasing(settings.debias)}"
+            basis += f", {_debiasing(settings, plan.recommending)}"
         text = f"The {RECOMMENDER} “{plain(name)}” ranks by {basis}."
         if spec.rerank:
             basis = f" by {spec.rerank.on}" if spec.rerank.on else ""
@@ -106,11 +114,30 @@ def recommenders_in_words(plan: Plan, shown: Iterable[str]) -> Iterator[str]:
                 f"{_AIMS[spec.rerank.type]}{basis}, with a weight of {spec.rerank.weight:g}."
             )
         yield text
+    yield from _rules_in_words(plan, [plan.recommenders[name] for name in shown])
 
 
-def _debiasing(debias: Debias) -> str:
+def _rules_in_words(plan: Plan, shown: list[RecommenderSpec]) -> Iterator[str]:
+    rules, sequence = plan.recommending, Sequence(plan, EXPERIMENT)
+    ranks_by_it = rules.popularity == "met" and any(spec.type == "popular" for spec in shown)
+    if ranks_by_it or any(spec.rerank and uses_popularity(spec.rerank, None) for spec in shown):
+        yield popularity_meaning(rules)
+    if may_list_own_items(sequence, pools_overlap=True):
+        if rules.exclude_own_items:
+            yield "Nobody is recommended an item that they picked in a choice set or rated."
+        else:
+            yield "Any item of the pool can be recommended, also one picked or rated before."
+    if has_learning_block(sequence, plugins_read_answers=False):
+        if rules.separate_repeats:
+            yield "A repeat of a block learns from its own steps and from those before the block."
+        else:
+            yield "A repeat of a block learns from all earlier steps, those of earlier repeats too."
+
+
+def _debiasing(settings: LogitSettings, rules: Recommending) -> str:
+    debias = settings.debiasing(rules)
     what = _METHODS.get(debias.method, "the study's own method")
-    strength = "" if debias.strength == 1 else f" at a strength of {debias.strength:g}"
+    strength = "" if settings.strength == 1 else f" at a strength of {settings.strength:g}"
     text = f"de-biased{strength} by {plain(debias.method)}, {what}"
     if debias.method == "deconfounding":
         return f"{text}. Its centre is {_CENTRES[debias.centre]}"

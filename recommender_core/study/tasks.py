@@ -54,10 +54,6 @@ def _debiasing(plan: Plan) -> dict[str, DebiasingSettings]:
     found = {}
     for name, spec in plan.recommenders.items():
         settings = LogitSettings.model_validate(spec.settings) if spec.type == "logit" else None
-        if settings and settings.debias and settings.strength > 0:
-            found[name] = DebiasingSettings(
-                method=settings.debias.method,
-                centre=settings.debias.centre,
-                fold_in_penalty=settings.fold_in_penalty,
-            )
+        if settings and settings.strength > 0:
+            found[name] = settings.debiasing(plan.recommending)
     return found

@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from recommender_core.choice.methods import Users
-from recommender_core.choice.model import ChoiceModel, Floats
+from recommender_core.choice.model import ChoiceModel, Counts, Floats
 from recommender_core.choice.settings import MIN_FOLD_IN_PENALTY, TrainingSettings
+from recommender_core.data.choices import Choices
 from recommender_core.data.model_file import Provenance
 from recommender_core.training.inputs import ChoiceData
 from recommender_core.training.logit import Fit, fit_logit, random_start
@@ -52,6 +53,16 @@ def with_fold_in_penalties(fits: Fits, data: ChoiceData, sets: int) -> Fits:
     )
 
 
+def people_who_chose(choices: Choices) -> Counts:
+    """Each item's popularity: how many people picked it at least once.
+
+    How many were shown it says nothing, since a study deals its items evenly.
+    """
+    items = len(choices.items)
+    distinct_pairs = np.unique(choices.user * items + choices.chosen)
+    return np.bincount(distinct_pairs % items, minlength=items)
+
+
 def model_of(fits: Fits, data: ChoiceData, settings: dict) -> ChoiceModel:
     users = fits.users(np.unique(data.choices.user))
     labels = data.groups.labels if data.groups else ()
@@ -67,7 +78,8 @@ def model_of(fits: Fits, data: ChoiceData, settings: dict) -> ChoiceModel:
         settings=settings,
     )
     base, deconfounded = fits.base.factors, fits.deconfounded.factors
-    return ChoiceModel(data.choices.items, provenance, base, deconfounded, labels, means, mean_sign)
+    items, met_by = data.choices.items, people_who_chose(data.choices)
+    return ChoiceModel(items, provenance, base, deconfounded, labels, means, mean_sign, met_by)
 
 
 def train_choice_model(

@@ -10,7 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from recommender_core.choice.fold_in import fold_in
-from recommender_core.choice.model import ChoiceModel, Factors, Floats
+from recommender_core.choice.model import ChoiceModel, Counts, Factors, Floats
 from recommender_core.data.groups import Groups
 from recommender_core.data.model_file import Provenance
 from recommender_core.training.needs import ChoiceNeed, Rows
@@ -25,6 +25,8 @@ Picks = tuple[Rows, Rows]
 class Feedback(ABC):
     matrix: sparse.csr_array
     """Users by items. A stored 0 is a rating of 0."""
+    known_by: Counts | None = None
+    """Where a study dealt the items at random: how many users of each had met it before."""
     origin: ClassVar[str]
     measure: ClassVar[Measure]
     can_be_asked_any_set: ClassVar[bool]
@@ -59,8 +61,13 @@ class Feedback(ABC):
         return np.bincount(self.matrix.indices, minlength=self.matrix.shape[1]).astype(float)
 
     @property
+    def met_by(self) -> Counts:
+        """Each item's popularity: how many people met it of their own accord."""
+        return self.counts.astype(np.intp) if self.known_by is None else self.known_by
+
+    @property
     @abstractmethod
-    def popularity(self) -> Floats:
+    def baseline(self) -> Floats:
         """By item, the ranking that needs no model."""
 
     @abstractmethod
@@ -86,7 +93,7 @@ class Feedback(ABC):
             picks = judged and self.picks(user, need, factors, rng)
             if judged and picks:
                 scores = factors.scores(fold_in(factors, *picks, penalty=need.fold_in_penalty))
-                yield gains_of([judged], need.top, scores, others.popularity, factors.intercepts)
+                yield gains_of([judged], need.top, scores, others.baseline, factors.intercepts)
 
 
 def deal(items: Rows, sets: int, options: int, rng: np.random.Generator) -> Rows:
@@ -101,13 +108,17 @@ def model_from_feedback(
 ) -> ChoiceModel:
     base = feedback.factors(need.training.dimensions)
     if groups is None:
-        return ChoiceModel(need.items, about, base, base, (), base.vectors[:0], 0.0)
+        return ChoiceModel(
+            need.items, about, base, base, (), base.vectors[:0], 0.0, feedback.met_by
+        )
     sign, rng = groups.sign, np.random.default_rng(seed)
     members = (rng.permutation(np.flatnonzero(sign == own)) for own in (1, -1))
     means = np.array([_mean_embedding(feedback, base, users, need, rng) for users in members])
     deconfounded = feedback.factors(need.training.dimensions, sign)
     mean_sign = float(sign[sign != 0].mean())
-    return ChoiceModel(need.items, about, base, deconfounded, groups.labels, means, mean_sign)
+    return ChoiceModel(
+        need.items, about, base, deconfounded, groups.labels, means, mean_sign, feedback.met_by
+    )
 
 
 def _mean_embedding(

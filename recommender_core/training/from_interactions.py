@@ -28,7 +28,7 @@ class InteractionFeedback(Feedback):
     can_be_asked_any_set = False
 
     @property
-    def popularity(self) -> Floats:
+    def baseline(self) -> Floats:
         return self.counts
 
     def factors(self, dimensions: int, sign: Floats | None = None) -> Factors:

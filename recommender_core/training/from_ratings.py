@@ -31,7 +31,8 @@ class RatingFeedback(Feedback):
         return self.matrix.data - self.by_entry(means)
 
     @cached_property
-    def popularity(self) -> Floats:
+    def baseline(self) -> Floats:
+        """Each item's mean rating above its raters' own means."""
         return self._item_means(self._centred, np.ones(self.matrix.shape[0]))
 
     def _item_means(self, values: Floats, members: Floats) -> Floats:
@@ -40,7 +41,7 @@ class RatingFeedback(Feedback):
         return (members @ self.with_values(values) / (counts + _MEAN_PRIOR)).astype(float)
 
     def factors(self, dimensions: int, sign: Floats | None = None) -> Factors:
-        item, means = self.matrix.indices, self.popularity
+        item, means = self.matrix.indices, self.baseline
         residuals = self._centred - means.astype(np.float32)[item]
         sd = float(residuals.std()) or 1.0
         group_effects = np.zeros_like(means)

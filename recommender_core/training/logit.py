@@ -101,8 +101,8 @@ def fit_logit(
     return Fit(factors, rows[:users, :k])
 
 
-def popularity_of(choices: Choices, settings: TrainingSettings) -> Floats:
-    """The logit model with item intercepts alone."""
+def appeal_of(choices: Choices, settings: TrainingSettings) -> Floats:
+    """How well each item is liked where it is shown: the logit model with intercepts alone."""
     settings = settings.model_copy(update={"dimensions": 0})
     return fit_logit(choices, settings, random_start(choices, settings, 0)).factors.intercepts
 

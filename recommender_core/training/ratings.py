@@ -44,6 +44,7 @@ def train_rating_model(
             observations=len(ratings.value),
             settings={},
         ),
+        met_by=counts if ratings.known_by is None else ratings.known_by,
     )
 
 

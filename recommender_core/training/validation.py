@@ -11,13 +11,13 @@ from recommender_core.data.choices import NO_OPTION
 from recommender_core.data.ratings import Ratings
 from recommender_core.training.from_ratings import RatingFeedback
 from recommender_core.training.inputs import ChoiceData
-from recommender_core.training.logit import popularity_of
+from recommender_core.training.logit import appeal_of
 from recommender_core.training.needs import ChoiceNeed, RatingNeed, Rows
 from recommender_core.training.ratings import train_rating_model
 from recommender_core.training.splits import known_choices
 from recommender_core.training.worth import Gains, Measure, gains_of
 
-CHOICE_MEASURE = Measure("popularity", "more right guesses per held-out set than chance")
+CHOICE_MEASURE = Measure("the best-liked items", "more right guesses per held-out set than chance")
 
 
 def choice_gains(
@@ -31,7 +31,7 @@ def choice_gains(
     choices = data.choices
     others = ChoiceData(choices.subset(np.isin(choices.user, trained)))
     factors = train(others).base
-    popularity = popularity_of(others.choices, need.training)
+    appeal = appeal_of(others.choices, need.training)
     known = known_choices(choices, need.catalogue.pool(ELICITATION)).sets
     for user in scored:
         own = np.flatnonzero(choices.user == user)
@@ -44,7 +44,7 @@ def choice_gains(
         shown = [np.sort(row[row != NO_OPTION]) for row in choices.options[held_out]]
         pairs = zip(shown, choices.chosen[held_out], strict=True)
         lists = [(items, (items == chosen).astype(float)) for items, chosen in pairs]
-        yield gains_of(lists, 1, scores, popularity, factors.intercepts)
+        yield gains_of(lists, 1, scores, appeal, factors.intercepts)
 
 
 def rating_gains(
@@ -55,7 +55,7 @@ def rating_gains(
         ratings.user, ratings.item, ratings.value, (len(ratings.users), len(ratings.items))
     )
     model = train_rating_model(ratings.of_users(trained), need.scale)
-    popularity, rng = everyone.of_users(trained).popularity, np.random.default_rng(seed)
+    best_rated, rng = everyone.of_users(trained).baseline, np.random.default_rng(seed)
     for number in scored:
         own = everyone.own(number)
         rated = rng.permutation(np.flatnonzero(~np.isnan(own)))
@@ -63,4 +63,4 @@ def rating_gains(
         if len(hidden) >= 2 * need.top:
             given = {need.items[row]: float(own[row]) for row in known}
             scores = model.predict(given, need.items)
-            yield gains_of([(hidden, own[hidden])], need.top, scores, popularity, model.baselines)
+            yield gains_of([(hidden, own[hidden])], need.top, scores, best_rated, model.baselines)

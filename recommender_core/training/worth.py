@@ -1,4 +1,4 @@
-"""What a model is worth: its gain over popularity, for people whom it has never seen."""
+"""What a model is worth: its gain over one list for everybody, for people it has never seen."""
 
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
@@ -26,7 +26,8 @@ class Gains(NamedTuple):
     """How much more one person likes the top of each ranking than the average item."""
 
     model: float
-    popularity: float
+    baseline: float
+    """The ranking that needs no model, such as by mean rating."""
     impersonal: float
     """The model's ranking for someone of whom it knows nothing."""
     changed: float
@@ -60,9 +61,10 @@ class Worth(NamedTuple):
     def weakness(self) -> str:
         """Why participants would not notice the personalisation, if so."""
         if self.difference_interval[0] <= 0:
-            return "the model is not clearly better than popularity"
+            return "the model is not clearly better than one list for everybody"
         if self.ratio_interval and self.gain < _NOTICEABLE_RATIO * self.baseline:
-            return f"the model gains only {self.gain / self.baseline - 1:.0%} more than popularity"
+            lead = self.gain / self.baseline - 1
+            return f"the model gains only {lead:.0%} more than one list for everybody"
         if self.changed < _NOTICEABLE_CHANGE:
             return f"it changes only {self.changed:.0%} of the top items"
         return ""
@@ -105,8 +107,8 @@ def _splits(users: int, seed: int) -> list[tuple[Rows, Rows]]:
 
 def worth_of(people: Sequence[Gains]) -> Worth:
     """Against the better of the two rankings that are the same for everybody."""
-    model, popularity, impersonal, changed = np.array(people).T
-    baseline = max(popularity, impersonal, key=np.mean)
+    model, without_model, impersonal, changed = np.array(people).T
+    baseline = max(without_model, impersonal, key=np.mean)
     t = stats.t.ppf(0.975, len(people) - 1)
     difference = model - baseline
     margin = t * stats.sem(difference)

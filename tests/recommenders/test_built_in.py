@@ -21,7 +21,7 @@ from tests.support.arms import GROUPS, catalogue_of, made_up_people, specs_of
 
 def ranking(resources, profile, count=5, seed=1, stream="", **table):
     recommenders = Recommenders(specs_of(arm=table), resources)
-    return recommenders.for_person(profile, seed, stream).ranking("arm", count)
+    return recommenders.for_person(profile, seed, stream, withheld=()).ranking("arm", count)
 
 
 def scores(resources, profile, **table):
@@ -78,8 +78,8 @@ def test_the_plain_types(resources, profile):
     predicted = resources.rating_model.predict(profile.ratings, resources.pool)
     assert (scores(resources, profile, type="item_knn") == predicted).all()
     intercepts = resources.choice_model.base.intercepts
-    assert (scores(resources, profile, type="popular") == intercepts).all()
-    by_ratings = scores(replace(resources, choice_model=None), profile, type="popular")
+    assert (scores(resources, profile, type="best_rated") == intercepts).all()
+    by_ratings = scores(replace(resources, choice_model=None), profile, type="best_rated")
     assert (by_ratings == resources.rating_model.baselines).all()
 
 
@@ -194,9 +194,15 @@ def test_a_missing_model_is_named(resources):
     "table", [{"type": "popular"}, {"type": "logit", "rerank": {"type": "long_tail"}}]
 )
 def test_a_model_that_knows_no_popularity_is_refused(resources, table):
-    resources.choice_model.base.intercepts[:] = 0
+    resources.choice_model.met_by[:] = 7
     with pytest.raises(InputError, match="equally popular"):
         Recommenders(specs_of(arm=table), resources)
+
+
+def test_best_rated_is_refused_where_no_item_is_better(resources):
+    resources.choice_model.base.intercepts[:] = 0
+    with pytest.raises(InputError, match="equally good"):
+        Recommenders(specs_of(arm={"type": "best_rated"}), resources)
 
 
 def test_each_treatment_has_a_debrief_of_its_own():

@@ -25,6 +25,7 @@ EXAMPLES = {
     "placebo": {"type": "placebo", "of": "treated"},
     "item_knn": {"type": "item_knn"},
     "popular": {"type": "popular"},
+    "best_rated": {"type": "best_rated"},
     "random": {"type": "random"},
     "column": {"type": "column", "column": "year"},
     "plugin": {"type": "plugins/near.py:score"},
@@ -58,13 +59,14 @@ def test_every_type_has_an_example_and_a_schema():
     assert all(not model.model_json_schema()["additionalProperties"] for model in SETTINGS.values())
 
 
-def test_it_ranks_the_pool_less_what_is_excluded(specs, resources, profile):
+def test_it_ranks_the_pool_less_own_and_excluded_items(specs, resources, profile):
     person = Recommenders(specs, resources).for_person(profile, 1)
     pool = resources.pool
+    own = {*profile.ratings, *(picked for _, picked in profile.choices)}
     best = person.ranking("arm", 5).items[:5]
     for count, exclude in [(5, best), (0, []), (1, ["other"]), (99, []), (5, pool[1:]), (5, pool)]:
         ranking = person.ranking("arm", count, exclude)
-        assert sorted(ranking.items) == sorted(set(pool) - set(exclude))
+        assert sorted(ranking.items) == sorted(set(pool) - own - set(exclude))
         assert np.isfinite(ranking.scores).sum() == len(ranking.items)
         if not specs["arm"].rerank and specs["arm"].type != "placebo":
             assert (np.diff(ranking.scores) <= 0).all()
@@ -114,7 +116,8 @@ def test_because_and_match_follow_from_the_scores(specs, resources, profile):
         plain = Recommenders(specs_of(arm={"type": "logit"}), resources)
 
     def scores(**changes):
-        ranking = plain.for_person(replace(profile, **changes), 1).ranking("arm", 5)
+        person = plain.for_person(replace(profile, **changes), 1, withheld=profile.own_items)
+        ranking = person.ranking("arm", 5)
         return dict(zip(*ranking, strict=True))
 
     without = {
@@ -127,7 +130,7 @@ def test_because_and_match_follow_from_the_scores(specs, resources, profile):
     full = scores()
     lowest, highest = min(full.values()), max(full.values())
     person = recommenders.for_person(profile, 1)
-    for item in resources.pool:
+    for item in full:
         reason = min(without, key=lambda own: without[own][item])
         raised = without[reason][item] < full[item] - 1e-7
         assert person.because("arm", item) == (reason if raised else None)

@@ -1,9 +1,9 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 
-from recommender_core.metrics import u_par_rank
 from recommender_core.recommenders import Recommenders
 from recommender_core.recommenders.manipulation import (
     Listed,
@@ -55,8 +55,9 @@ def test_parity_stands_out_from_chance_only_with_true_groups(resources):
     lists = lists_for(recommenders, made_up_people(resources, 100), 5)
     figures = figures_by_arm(lists, 80, GROUPS)["base"]
     sign = [1 if listed.group == GROUPS[0] else -1 for listed in lists]
-    scores = [-listed.pool_ranks for listed in lists]
-    assert figures["u_par_rank"] == pytest.approx(u_par_rank(scores, sign))
+    # A person's own items have no rank, and pandas leaves them out of the means.
+    means = pd.DataFrame([listed.pool_ranks for listed in lists]).groupby(sign).mean()
+    assert figures["u_par_rank"] == pytest.approx((means.loc[1] - means.loc[-1]).abs().mean())
 
     rng = np.random.default_rng(5)
     nulls = []

@@ -50,10 +50,11 @@ def made_up_resources(folder, items=80, dimensions=4):
     others = vectors * (np.arange(dimensions) > 0)
     deconfounded = Factors(others, intercepts, vectors[:, 0], 2.0)
     means = np.outer([1.0, -1.0], np.eye(dimensions)[0])
-    choice_model = ChoiceModel(ids, None, base, deconfounded, GROUPS, means, 0.2)
+    met_by = np.random.default_rng(2).permutation(items)
+    choice_model = ChoiceModel(ids, None, base, deconfounded, GROUPS, means, 0.2, met_by)
     similarities = (np.corrcoef(vectors) * 60).astype(np.int8)
     baselines = 3 + intercepts / 2
-    rating_model = RatingModel(ids, (1.0, 5.0), baselines, baselines, similarities, None)
+    rating_model = RatingModel(ids, (1.0, 5.0), baselines, baselines, similarities, None, met_by)
     return Resources(catalogue, ids, folder, choice_model, rating_model)
 
 

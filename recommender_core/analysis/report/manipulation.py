@@ -9,10 +9,10 @@ from recommender_core.analysis.lists import lists_shown
 from recommender_core.analysis.report.document import Document
 from recommender_core.analysis.sample import Sample
 from recommender_core.recommenders.manipulation import (
-    MEANINGS,
     PARITY_MEANING,
     barely_differing,
     figures_by_arm,
+    meanings,
     pairs_of_arms,
 )
 
@@ -24,7 +24,8 @@ def manipulation(document: Document, sample: Sample) -> None:
     if not lists:
         return
     document.section("Manipulation check")
-    document.text(f"These are the lists that the included people were shown. {MEANINGS}")
+    explained = meanings(sample.plan.recommending)
+    document.text(f"These are the lists that the included people were shown. {explained}")
     groups = sample.plan.groups.labels if sample.plan.groups else ()
     figures = figures_by_arm(lists, sample.description.pool or nan, groups)
     table = pd.DataFrame.from_dict(figures, orient="index").dropna(axis=1, how="all")

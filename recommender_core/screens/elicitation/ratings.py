@@ -77,7 +77,8 @@ class Ratings(RatingScreen[RatingsSettings]):
     def prepare(self, turn: Turn) -> None:
         if "items" not in turn.state:
             everything = turn.study.catalogue.ids
-            unrated = [item for item in everything if item not in turn.run.ratings]
+            rated = turn.run.items_rated
+            unrated = [item for item in everything if item not in rated]
             pool = unrated if len(unrated) >= self.settings.initial else everything
             turn.state["items"] = sample(pool, self.settings.initial, turn.rng())
             turn.note_drawn(turn.state["items"])

@@ -142,7 +142,7 @@ class Anchors(RatingScreen[AnchorsSettings]):
         run, model = turn.run, turn.study.models.rating
         assert model is not None
         if "anchors" not in turn.state:
-            rated = {*run.ratings, *run.memory.get("anchored", ())}
+            rated = {*run.items_rated, *run.memory.get("anchored", ())}
             unrated = [item for item in turn.study.catalogue.ids if item not in rated]
             planned = self.plan_for(run.ratings, unrated, model, turn.rng())
             turn.state["anchors"] = [list(anchor) for anchor in planned]

@@ -70,7 +70,10 @@ def unasked_pick(screen: Screen[Any]) -> Iterator[Finding]:
 
 
 def quality_measures(step: str, study: Study) -> Iterator[Measure]:
+    lacks_counts = not study.models.missing and not study.resources.popularity
     for quality in qualities_available(study.plan.recommenders, study.catalogue):
+        if quality == "popularity" and lacks_counts:
+            continue
         yield Measure(name=f"{step}.{quality}", step=step, meaning=QUALITIES[quality])
 
 
@@ -84,17 +87,37 @@ def entries(listed: Listed, turn: Turn) -> list[tuple[ItemView, str]]:
     return [(turn.item_view(item), notes.get(item, "")) for item in listed["items"]]
 
 
+def _withheld(turn: Turn, places: int, exclude: Collection[str]) -> list[str]:
+    """The items of the pool that the person picked or rated.
+
+    A study whose pool may then be too small cannot be launched. Whoever is in one all the same
+    gets as many of their own items as it takes to fill the page.
+    """
+    if not turn.study.plan.recommending.exclude_own_items:
+        return []
+    pool, own_items = turn.study.catalogue.pool(RECOMMENDATION), turn.run.own_items
+    available = [item for item in pool if item not in exclude]
+    can_be_spared = max(len(available) - places, 0)
+    withheld = [item for item in available if item in own_items][:can_be_spared]
+    return withheld + [item for item in exclude if item in own_items]
+
+
 class Lister:
     """The study's recommenders at work for the person of one turn."""
 
-    def __init__(self, turn: Turn, count: int, exclude: Collection[str] = ()) -> None:
-        """Re-rankers fill the first `count` places."""
+    def __init__(
+        self, turn: Turn, count: int, exclude: Collection[str] = (), places: int | None = None
+    ) -> None:
+        """Re-rankers fill the first `count` places. The page needs `places`, by default as many."""
         assert turn.study.recommender is not None
         self._turn, self._count, self._exclude = turn, count, exclude
         self._rankings: dict[str, Ranking] = {}
         repeat = turn.page.placed.repeat
         self.person: PersonalRecommenders = turn.study.recommender.for_person(
-            turn.run.profile, turn.run.person.seed, f" {repeat}" if repeat else ""
+            turn.run.profile,
+            turn.run.person.seed,
+            stream=f" {repeat}" if repeat else "",
+            withheld=_withheld(turn, places or count, exclude),
         )
 
     def ranking(self, recommender: str) -> Ranking:

@@ -14,7 +14,7 @@ from recommender_core.materials.study import Study
 from recommender_core.materials.texts import worded
 from recommender_core.screens.contract import Screen
 from recommender_core.screens.elicitation.options import pool_too_small
-from recommender_core.screens.form import Form
+from recommender_core.screens.form import Form, in_ascii_digits
 from recommender_core.screens.listening import Listening
 from recommender_core.screens.recommendations import listing
 from recommender_core.screens.respondent import Respondent
@@ -96,10 +96,15 @@ class Ranking(Screen[RankingSettings]):
     def items_shown(self) -> int:
         return self.settings.random or self.settings.rerank_top + self.settings.rerank_bottom
 
+    @property
+    def places_needed(self) -> int:
+        """How long the recommender's ranking must be."""
+        return self.settings.top + self.items_shown
+
     def problems(self, study: Study) -> Iterator[Finding]:
         if self.settings.random:
             return pool_too_small(study, RECOMMENDATION, self.items_shown, "random")
-        return listing.list_problems(study, self.recommenders, self.settings.top + self.items_shown)
+        return listing.list_problems(study, self.recommenders, self.places_needed)
 
     def describe(self) -> str:
         settings = self.settings
@@ -124,7 +129,7 @@ class Ranking(Screen[RankingSettings]):
         settings, recommender = self.settings, self.recommenders[0]
         end_of_next_best = settings.top + settings.rerank_top
         # With the count of the list that follows, a placebo gives both the same ranking.
-        lister = listing.Lister(turn, settings.top or end_of_next_best)
+        lister = listing.Lister(turn, settings.top or end_of_next_best, places=self.places_needed)
         best_first = lister.ranking(recommender).items
         roles = dict.fromkeys(best_first[settings.top : end_of_next_best], "rerank_top")
         worst = best_first[len(best_first) - settings.rerank_bottom :]
@@ -139,7 +144,7 @@ class Ranking(Screen[RankingSettings]):
         """`rank_N` is the rank given to the item shown in place N."""
         rows = listing.recommendation_rows(turn.state)
         as_shown = [str(row.position) for row in rows]
-        given = [form.raw(f"rank_{position}") for position in as_shown]
+        given = [in_ascii_digits(form.raw(f"rank_{position}")) for position in as_shown]
         if sorted(given) != sorted(as_shown):
             form.complain("ranking", "ranking.not_a_ranking")
         elif given == as_shown and form.raw("confirm") != "yes":

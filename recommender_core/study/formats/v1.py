@@ -11,7 +11,7 @@ from pydantic import BaseModel
 from recommender_core.data.catalogue import Catalogue
 from recommender_core.design.plan import Factor, Passage, Plan, Step
 from recommender_core.design.questionnaire import Questionnaire
-from recommender_core.design.recommenders import RecommenderSpec
+from recommender_core.design.recommenders import RecommenderSpec, Recommending
 from recommender_core.design.records import EXPERIMENT
 from recommender_core.errors import Finding, InputError
 from recommender_core.materials.models import CHOICE_MODEL, RATING_MODEL
@@ -88,6 +88,8 @@ def plan_of(config: StudyConfig) -> Plan:
         languages=config.languages,
         factors={name: Factor(levels=levels) for name, levels in config.factors.levels().items()},
         recommenders=_recommenders(config) if of_choices else {},
+        # No rule changes what format 1 shows: it has two pools, a named centre and no blocks.
+        recommending=Recommending(),
         steps=(*steps, *survey_steps(config.pages.survey)),
         debrief=tuple(_passages(config)),
         groups=config.groups,

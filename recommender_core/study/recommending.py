@@ -1,0 +1,233 @@
+"""What the rules under [recommending] mean for one study.
+
+Each rule matters only to some studies. This module says whether a study can follow a rule, and
+whether the rule changes what its participants see, which decides if the fingerprint covers it.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from recommender_core.data.catalogue import ELICITATION, RECOMMENDATION
+from recommender_core.design.assignment import cells_of
+from recommender_core.design.plan import Block, Plan
+from recommender_core.design.recommenders import RecommenderSpec
+from recommender_core.design.records import EXPERIMENT
+from recommender_core.errors import InputError, Objection
+from recommender_core.materials.models import CHOICE_MODEL, RATING_MODEL
+from recommender_core.materials.study import Study
+from recommender_core.recommenders import plugin_files
+from recommender_core.recommenders.columns import POPULARITY, numbers_in, popularity_column
+from recommender_core.recommenders.plugin_files import is_plugin
+from recommender_core.recommenders.registry import chain_of, reads, settings_of, uses_popularity
+from recommender_core.screens.contract import Screen
+from recommender_core.screens.elicitation.choices import Choices
+from recommender_core.screens.rating_displays.anchors import Anchors
+from recommender_core.screens.rating_pages import RatingScreen
+from recommender_core.screens.recommendations.ranking import Ranking
+from recommender_core.screens.sequence import Sequence
+
+_METHODS_WITHOUT_CENTRE = ("projection", "subtraction")
+_BY_LIKING = 'To go by how well items are liked, write popularity = "liked" under [recommending].'
+
+
+def rules_in_effect(study: Study) -> dict[str, Any]:
+    """For the fingerprint: the rules that make the study show something else than it would without.
+
+    A rule that makes no difference is left out, so that a fingerprint which was preregistered
+    before that rule existed stays valid.
+    """
+    if study.models.missing:
+        return {}
+    rules, sequence = study.plan.recommending, Sequence(study.plan, EXPERIMENT)
+    shown = _specs_behind(sequence.recommenders, study.plan)
+    found: dict[str, Any] = {}
+    if rules.popularity == "met" and _counts_matter(study, shown):
+        found["popularity"] = study.resources.met_by
+    if rules.exclude_own_items and may_list_own_items(sequence, _pools_overlap(study)):
+        found["exclude_own_items"] = True
+    if rules.centre == "population" and _default_centre_matters(study, shown):
+        found["centre"] = rules.centre
+    if rules.separate_repeats and has_learning_block(sequence, _plugins_read_answers(study)):
+        found["separate_repeats"] = True
+    return {"recommending": found} if found else {}
+
+
+def _specs_behind(names: list[str], plan: Plan) -> list[RecommenderSpec]:
+    """These recommenders, and those of which they are placebos."""
+    specs = plan.recommenders
+    return [specs[link] for name in names for link in chain_of(name, specs)]
+
+
+# Popularity.
+
+
+def with_known_popularity(study: Study, doubts: list[InputError]) -> Study:
+    """Once a study has its models: object if it goes by popularity and nothing gives the counts.
+
+    People may be midway in such a study, with a model of an earlier release. So it goes on as it
+    began, by how well items are liked, and its plan says so. It cannot be launched like that.
+    """
+    plan = study.plan
+    is_ready = study.catalogue.ids and study.models.found and not study.models.missing
+    if plan.recommending.popularity != "met" or not is_ready:
+        return study
+    declared = plan.recommenders.values()
+    reranked = any(s.rerank and uses_popularity(s.rerank, study.catalogue) for s in declared)
+    if not (reranked or any(s.type == "popular" for s in declared) or _tests_popularity(plan)):
+        return study
+    if not reranked:  # A re-ranker refuses such a column itself.
+        doubts += _unreadable_column(study)
+    resources = study.resources
+    if len({resources.met_by.get(item) for item in resources.pool}) > 1:
+        return study
+    need = "This study goes by popularity, which is how many people met an item."
+    file = study.folder / study.models.file_of(next(iter(study.models.found)))
+    doubts.append(Objection(f"{need} {why_unknown(study)} {_BY_LIKING}", file=file))
+    rules = plan.recommending.model_copy(update={"popularity": "liked"})
+    return replace(study, plan=plan.changed(recommending=rules))
+
+
+def why_unknown(study: Study) -> str:
+    """Why the study's popularity tells no items apart, and what would mend that."""
+    models = study.models.found.values()
+    column = "give items.csv a column `popularity`"
+    if popularity_column(study.catalogue) is not None:
+        return "The column `popularity` of items.csv is the same for all recommended items."
+    if any(model.met_by is None and model.provenance.observations for model in models):
+        cause = "The model lacks the counts, since an earlier recstudy trained it."
+        return f"{cause} Run `recstudy train` again, or {column}."
+    if any(model.met_by is not None for model in models):
+        return f"In the training data, as many people met each item as any other, so {column}."
+    cause = "A model from texts or vectors alone lacks the counts."
+    return f"{cause} Train on people's ratings, clicks or choices, or {column}."
+
+
+def _unreadable_column(study: Study) -> Iterator[InputError]:
+    if POPULARITY in study.catalogue.own_columns:
+        try:
+            numbers_in(study.catalogue, POPULARITY, study.catalogue.ids)
+        except InputError as error:
+            yield Objection(error.message, file=study.folder / "study.toml", place="recommenders")
+
+
+def _tests_popularity(plan: Plan) -> bool:
+    """Whether a hypothesis names the measure `STEP.popularity` of a step that shows lists."""
+    screens = Sequence(plan, EXPERIMENT).screens
+    measures = {f"{screen.name}.{POPULARITY}" for screen in screens if screen.recommenders}
+    return any(measures & {h.outcome, h.through, *h.covariates} for h in plan.hypotheses)
+
+
+def _counts_matter(study: Study, shown: list[RecommenderSpec]) -> bool:
+    if any(spec.type == "popular" for spec in shown):
+        return True
+    if popularity_column(study.catalogue) is not None:
+        return False  # Re-rankers and the measure take the column under either rule.
+    rerankers = [spec.rerank for spec in shown if spec.rerank and spec.rerank.weight > 0]
+    reranked = any(uses_popularity(rerank, study.catalogue) for rerank in rerankers)
+    return reranked or _tests_popularity(study.plan)
+
+
+# A person's own items.
+
+
+def may_list_own_items(sequence: Sequence, pools_overlap: bool) -> bool:
+    """Whether anybody picks or rates items of the recommendation pool, and then gets a list."""
+    return any(own_items for _, own_items in _lists_on_the_way(sequence, pools_overlap))
+
+
+def pool_objections(study: Study, sequence: Sequence) -> Iterator[InputError]:
+    """Where the pool, less a person's own items, may not fill a list."""
+    if not study.plan.recommending.exclude_own_items:
+        return
+    size = len(study.catalogue.pool(RECOMMENDATION))
+    worst: dict[str, tuple[int, int]] = {}
+    for screen, own_items in _lists_on_the_way(sequence, _pools_overlap(study)):
+        places = screen.places_needed if isinstance(screen, Ranking) else screen.settings.length
+        # A pool that is too small for the list alone has an error of its own.
+        if places <= size < places + own_items:
+            worst[screen.name] = max((own_items, places), worst.get(screen.name, (0, 0)), key=sum)
+    for step, (own_items, places) in worst.items():
+        message = (
+            f"The recommendation pool is too small: it has {size} items. By this step a person may "
+            f"have picked or rated {min(own_items, size)} of them, which are not recommended, and "
+            f"the step needs {places} others. Add items, or lower the numbers."
+        )
+        yield Objection(message, file=study.folder / "study.toml", place=f"steps.{step}")
+
+
+def _pools_overlap(study: Study) -> bool:
+    catalogue = study.catalogue
+    return not set(catalogue.pool(ELICITATION)).isdisjoint(catalogue.pool(RECOMMENDATION))
+
+
+def _lists_on_the_way(sequence: Sequence, pools_overlap: bool) -> Iterator[tuple[Screen[Any], int]]:
+    """For every cell, each screen with recommendations, and the most own items by then."""
+    for cell in cells_of(sequence.plan.assigned_in(sequence.mode)):
+        own_items = 0
+        for _, screen in sequence.met_in(cell):
+            if screen.recommenders:
+                yield screen, own_items
+            elif isinstance(screen, RatingScreen):  # It draws from the whole catalogue.
+                own_items += screen.items_shown
+            elif isinstance(screen, Choices) and pools_overlap:
+                own_items += screen.settings.sets
+
+
+# The centre of de-biasing.
+
+
+def _default_centre_matters(study: Study, shown: list[RecommenderSpec]) -> bool:
+    model = study.models.choice
+    if model is None or model.mean_sign == 0:
+        return False  # Between groups of equal size, both centres are the same point.
+    logits = [settings_of(spec) for spec in shown if spec.type == "logit"]
+    return any(
+        logit.debias.centre is None and logit.debias.method not in _METHODS_WITHOUT_CENTRE
+        for logit in logits
+        if logit.strength > 0
+    )
+
+
+# Repeats of a block.
+
+
+def has_learning_block(sequence: Sequence, plugins_read_answers: bool) -> bool:
+    """Whether a block both collects something of a person and shows what depends on it."""
+    for block in sequence.plan.steps_in(sequence.mode):
+        if isinstance(block, Block):
+            screens = [screen for step in block.steps for screen in sequence.variants(step)]
+            collected = {kind for screen in screens for kind in _collected_by(screen)}
+            used = {kind for screen in screens for kind in _used_by(screen)}
+            if not plugins_read_answers:
+                used.discard("answers")
+            if collected & used:
+                return True
+    return False
+
+
+def _collected_by(screen: Screen[Any]) -> Iterator[str]:
+    yield from screen.provides
+    if isinstance(screen, Anchors) and screen.settings.control:
+        yield "ratings"
+    if screen.asks:
+        yield "answers"
+
+
+def _used_by(screen: Screen[Any]) -> Iterator[str]:
+    if CHOICE_MODEL in screen.needs:  # Informative sets.
+        yield "choices"
+    if RATING_MODEL in screen.needs:  # Predictions beside a rating or a price.
+        yield "ratings"
+    for spec in _specs_behind(screen.recommenders, screen.plan):
+        yield from reads(spec)
+        if spec.rerank and spec.rerank.type == "calibration" and spec.rerank.weight > 0:
+            yield from ("choices", "ratings")
+        if is_plugin(spec.type):
+            yield "answers"
+
+
+def _plugins_read_answers(study: Study) -> bool:
+    """Few do, and one that reads `profile.answers` has to spell that word."""
+    files = plugin_files(study.plan.recommenders, study.folder)
+    return any(b"answers" in path.read_bytes() for path in files if path.suffix == ".py")
