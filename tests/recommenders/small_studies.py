@@ -52,36 +52,36 @@ def plugin(name):
 
 # The arguments of `write_study`, by the rule under [recommending] that changes what they show.
 CHANGED = {
-    "popular": ("popularity", dict(arm={"type": "popular"}, counts=True)),
-    "popular_by_column": ("popularity", dict(arm={"type": "popular"}, column=True)),
-    "long_tail": ("popularity", dict(arm=LONG_TAIL, counts=True)),
+    "popular": ("popularity", {"arm": {"type": "popular"}, "counts": True}),
+    "popular_by_column": ("popularity", {"arm": {"type": "popular"}, "column": True}),
+    "long_tail": ("popularity", {"arm": LONG_TAIL, "counts": True}),
     "calibration": (
         "popularity",
-        dict(arm=LOGIT | {"rerank": {"type": "calibration", "on": "popularity"}}, counts=True),
+        {"arm": LOGIT | {"rerank": {"type": "calibration", "on": "popularity"}}, "counts": True},
     ),
-    "no_pools": ("exclude_own_items", dict(pools=False)),
-    "rated": ("exclude_own_items", dict(steps=[RATINGS, CHOICES, LIST])),
-    "debias": ("centre", dict(arm=LOGIT | {"debias": {}})),
-    "choices_in_block": ("separate_repeats", dict(steps=[block(FEW_OR_MANY, LIST)])),
+    "no_pools": ("exclude_own_items", {"pools": False}),
+    "rated": ("exclude_own_items", {"steps": [RATINGS, CHOICES, LIST]}),
+    "debias": ("centre", {"arm": LOGIT | {"debias": {}}}),
+    "choices_in_block": ("separate_repeats", {"steps": [block(FEW_OR_MANY, LIST)]}),
     "answers_in_block": (
         "separate_repeats",
-        dict(arm=plugin("by_mood"), steps=[block(LIST, ASKS)]),
+        {"arm": plugin("by_mood"), "steps": [block(LIST, ASKS)]},
     ),
 }
 UNCHANGED = {
-    "two_pools": dict(counts=True),
-    "long_tail_by_column": dict(arm=LONG_TAIL, column=True),
-    "popular_without_counts": dict(arm={"type": "popular"}),
-    "long_tail_without_counts": dict(arm=LONG_TAIL),
-    "no_pools_and_no_picks": dict(arm={"type": "random"}, pools=False, steps=[LIST]),
-    "ratings_after_the_list": dict(steps=[CHOICES, LIST, RATINGS]),
-    "named_midpoint": dict(arm=LOGIT | {"debias": {"centre": "midpoint"}}),
-    "named_population": dict(arm=LOGIT | {"debias": {"centre": "population"}}),
-    "projection": dict(arm=LOGIT | {"debias": {"method": "projection"}}),
-    "equal_groups": dict(arm=LOGIT | {"debias": {}}, equal_groups=True),
-    "choices_before_block": dict(steps=[CHOICES, block(LIST, ASKS)]),
-    "list_after_block": dict(steps=[block(FEW_OR_MANY), LIST]),
-    "plugin_without_answers": dict(arm=plugin("by_place"), steps=[block(LIST, ASKS)]),
+    "two_pools": {"counts": True},
+    "long_tail_by_column": {"arm": LONG_TAIL, "column": True},
+    "popular_without_counts": {"arm": {"type": "popular"}},
+    "long_tail_without_counts": {"arm": LONG_TAIL},
+    "no_pools_and_no_picks": {"arm": {"type": "random"}, "pools": False, "steps": [LIST]},
+    "ratings_after_the_list": {"steps": [CHOICES, LIST, RATINGS]},
+    "named_midpoint": {"arm": LOGIT | {"debias": {"centre": "midpoint"}}},
+    "named_population": {"arm": LOGIT | {"debias": {"centre": "population"}}},
+    "projection": {"arm": LOGIT | {"debias": {"method": "projection"}}},
+    "equal_groups": {"arm": LOGIT | {"debias": {}}, "equal_groups": True},
+    "choices_before_block": {"steps": [CHOICES, block(LIST, ASKS)]},
+    "list_after_block": {"steps": [block(FEW_OR_MANY), LIST]},
+    "plugin_without_answers": {"arm": plugin("by_place"), "steps": [block(LIST, ASKS)]},
 }
 
 
