@@ -21,7 +21,8 @@ from recommender_core.materials.texts import (
 )
 from recommender_core.recommenders import default_debrief
 from recommender_core.screens.contract import OwnText, Screen
-from recommender_core.screens.debrief.exit import Exit, recommender_key
+from recommender_core.screens.debrief.exit import Exit
+from recommender_core.screens.debrief.passages import recommender_key
 from recommender_core.screens.debrief.way_back import texts_of_other_panels
 from recommender_core.screens.frame import FRAME_TEXTS, MEDIA_TEXTS
 from recommender_core.screens.registry import all_screens
@@ -40,6 +41,8 @@ _OPEN_SECTIONS = (
     "displays.",
 )
 """Texts that may stay in a file although no step asks for them by name."""
+_WITH_VARIANTS = ("debrief.compared", "debrief.predictions")
+"""Passages with default variants such as `debrief.compared_all`, each for one case."""
 
 
 @cache
@@ -65,7 +68,7 @@ def defaults_in_use(plan: Plan, screens: Sequence[Screen[Any]]) -> Defaults:
     for screen in screens:
         found |= defaults_of(screen)
     for name in plan.recommenders:
-        if sentences := default_debrief(name, plan.recommenders):
+        if sentences := default_debrief(name, plan.recommenders, plan.recommending):
             found[recommender_key(name)] = sentences
     return found
 
@@ -77,9 +80,19 @@ def texts_in_use(study: Study, language: str) -> dict[str, Entry]:
         return dict(first.entries)
     screens = [*(screen for each in sequences for screen in each.screens), Exit(sequences[0])]
     in_use = defaults_in_use(study.plan, screens) | (MEDIA_TEXTS if study.clips else {})
-    unused = texts_of_other_panels(study.panel, first)
+    unused = {*texts_of_other_panels(study.panel, first), *unshown_variants(first)}
     shown = {key: text for key, text in in_use.items() if first.entry(key) and key not in unused}
     return defaults_in(language, shown) | dict(first.entries)
+
+
+def unshown_variants(texts: Texts) -> set[str]:
+    """The default variants of a passage that the study has worded itself, or switched off."""
+    return {
+        key
+        for general in _WITH_VARIANTS
+        for key in texts.defaults
+        if key.startswith(f"{general}_") and texts.most_exact(general, key) == general
+    }
 
 
 def read_language(

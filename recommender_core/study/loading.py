@@ -9,6 +9,7 @@ from typing import Any
 
 from recommender_core import recommenders
 from recommender_core.data.catalogue import Catalogue, read_catalogue
+from recommender_core.data.own_numbers import ambiguous_numbers
 from recommender_core.design.questionnaire import Questionnaire
 from recommender_core.errors import Finding, InputError, InputErrors, Objection
 from recommender_core.materials.displays import Display
@@ -26,6 +27,7 @@ from recommender_core.study.formats.declaration import Declaration
 from recommender_core.study.languages import read_language
 from recommender_core.study.measures import measures_of
 from recommender_core.study.readiness import launch_warnings
+from recommender_core.study.recommending import pool_objections, with_known_popularity
 from recommender_core.study.toml_file import read_settings, read_toml
 
 STUDY_NAME = re.compile(r"[A-Za-z0-9_]{1,60}")  # What oTree accepts for a session config.
@@ -92,7 +94,7 @@ class _Loader:
     def read(self, with_model: bool) -> Study | None:
         catalogue, declared = Catalogue([]), None
         with self._noting():
-            catalogue = read_catalogue(self.folder / "items.csv", self.problems)
+            catalogue = read_catalogue(self.folder / "items.csv", self.problems, self._languages())
             self.problems += image_problems(self.folder, catalogue)
         with self._noting():
             declared = self._declaration(catalogue)
@@ -108,6 +110,14 @@ class _Loader:
             with self._noting():
                 study = with_recommenders(replace(study, fingerprint=declared.fingerprint(study)))
         return replace(study, doubts=tuple(self.doubts))
+
+    def _languages(self) -> list[str]:
+        """As written. The catalogue needs them, and is read before the settings are checked."""
+        try:
+            written = read_toml(self.settings_file).get("languages", [])
+        except InputError:
+            return []
+        return [str(language) for language in (written if isinstance(written, list) else [written])]
 
     def _declaration(self, catalogue: Catalogue) -> Declaration:
         content = read_toml(self.settings_file)
@@ -134,13 +144,7 @@ class _Loader:
         asked = [*declared.questionnaires, *(n for each in sequences for n in each.questionnaires)]
         lenient = self.doubts if declared.is_released_format else self.problems
         questionnaires = self._questionnaires(asked, lenient)
-        texts, displays = {}, {}
-        for language in plan.languages:
-            with self._noting():
-                shown = [*screens, Exit(sequences[0])]
-                texts[language] = read_language(
-                    self.folder, language, declared, shown, questionnaires, self.problems
-                )
+        displays = {}
         for name in dict.fromkeys(name for screen in screens for name in screen.displays):
             with self._noting():
                 displays[name] = Display(name, self.folder)
@@ -151,18 +155,29 @@ class _Loader:
         for fault in recommenders.problems(plan.recommenders, catalogue, self.folder):
             place = declared.place(fault.place)
             self.problems.append(InputError(fault.message, file=fault.file, place=place))
-        return Study(
+        study = Study(
             name=self.folder.resolve().name,
             folder=self.folder,
             plan=plan,
             catalogue=catalogue,
             questionnaires=questionnaires,
-            texts=texts,
+            texts={},
             displays=displays,
             models=found,
             panel=declared.panel,
             training=declared.training,
         )
+        # The debrief's default texts depend on what popularity turns out to mean.
+        study = with_known_popularity(study, self.doubts)
+        declared = replace(declared, plan=study.plan)
+        texts = {}
+        for language in plan.languages:
+            with self._noting():
+                shown = [*screens, Exit(sequences[0])]
+                texts[language] = read_language(
+                    self.folder, language, declared, shown, questionnaires, self.problems
+                )
+        return replace(study, texts=texts)
 
     def _checked(self, study: Study, declared: Declaration, sequences: list[Sequence]) -> Study:
         experiment = sequences[0]
@@ -175,12 +190,14 @@ class _Loader:
         doubts = [*checks.doubts_in(study, sequences)]
         if not declared.is_released_format:
             doubts += factors.recommender_doubts(study.plan, experiment)
+            self.doubts += ambiguous_numbers(study.catalogue, self.folder / "items.csv")
         # A setting that was dropped as faulty may have been all that a factor changed.
         for name, finding in factors.idle_factors(study.plan, experiment) if is_whole else ():
             is_tolerable = declared.is_released_format or name in study.plan.within
             (doubts if is_tolerable else problems).append(finding)
         self.problems += self._located(declared, problems)
         self.doubts += self._located(declared, doubts)
+        self.doubts += pool_objections(study, experiment)
         return study
 
 

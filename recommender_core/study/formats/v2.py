@@ -122,6 +122,7 @@ def _plan(file: StudyFile, parts: list[Step | Block]) -> Plan:
             )
             for name, entry in file.recommenders.items()
         },
+        recommending=file.recommending,
         steps=tuple(parts),
         debrief=file.debrief,
         hypotheses=file.hypotheses,
