@@ -94,7 +94,8 @@ def _choice_model(
 def feedback_of(data: Ratings | Interactions) -> Feedback:
     shape = len(data.users), len(data.items)
     if isinstance(data, Ratings):
-        return RatingFeedback.of(data.user, data.item, data.value, shape)
+        feedback = RatingFeedback.of(data.user, data.item, data.value, shape)
+        return replace(feedback, known_by=data.known_by)
     return InteractionFeedback.of(data.user, data.item, strength(data.count), shape)
 
 

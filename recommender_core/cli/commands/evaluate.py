@@ -25,7 +25,7 @@ def command(
     ] = None,
     centre: Annotated[
         Literal["midpoint", "population"] | None,
-        typer.Option(help="Deconfounding's centre. By default the study's, or midpoint."),
+        typer.Option(help="Deconfounding's centre. By default the study's, or population."),
     ] = None,
     repetitions: Annotated[
         int | None, typer.Option(min=1, max=1000, help="How many splits. By default 100.")
