@@ -123,6 +123,17 @@ class Questionnaire(Settings):
         """An answer, or an array of them, with the item's reverse key applied."""
         return self.points_of(question) + 1 - value if question.reverse else value
 
+    def measured(self, question: Question, value: Any) -> Any:
+        """What an answer counts as when its question is analysed by itself.
+
+        In a questionnaire with a score, a reverse key is for that score, and the single items stay
+        as given. Without a score the key can only be meant for the question itself.
+        """
+        return self.keyed(question, value) if self.is_reversed_alone(question) else value
+
+    def is_reversed_alone(self, question: Question) -> bool:
+        return question.reverse and not self.score and not question.is_attention_check
+
     def score_from(self, mean: Any) -> Any:
         """From the mean of the keyed answers, so a sum is prorated over skipped items."""
         return mean * len(self.scored) if self.score == "sum" else mean
