@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
-from recommender_core.data.column_names import LABEL
+from recommender_core.data.column_names import LABEL, RATING
 from recommender_core.data.table import FLAGS, Table
 from recommender_core.errors import InputError
 
@@ -16,9 +16,9 @@ _NO_LABELS = ("user", "item", "count", "simulated")
 
 
 def candidates(first_cells: Mapping[str, Sequence[str]]) -> list[str]:
-    """The further columns that begin with nothing but yes and no."""
+    """The further columns that have a label's name, or begin with nothing but yes and no."""
     further = (name for name in first_cells if name not in _NO_LABELS)
-    return [name for name in further if _are_flags(first_cells[name])]
+    return [name for name in further if _is_label_name(name) or _are_flags(first_cells[name])]
 
 
 def only_positive(table: Table, columns: Sequence[str]) -> tuple[Table, list[str]]:
@@ -26,13 +26,13 @@ def only_positive(table: Table, columns: Sequence[str]) -> tuple[Table, list[str
 
     A column of 1 and 0 whose meaning is not certain is refused, since either guess could be wrong.
     """
+    for name in filter(_is_label_name, columns):
+        _refuse_other_values(table, name)
     flags = [name for name in columns if _says_no_somewhere(table, name)]
     known = [name for name in flags if name in LABEL]
-    named_label = [name for name in columns if name.partition(":")[0] == "label"]
+    named_label = [name for name in flags if name.partition(":")[0] == "label"]
     if named_label or len(known) == 1:
         label = (named_label or known)[0]
-        if label not in flags:
-            return table, []
         cells = table.frame[label]
         kept = table.where(cells.isin([c for c in cells.cat.categories if _VALUES.get(c.lower())]))
         return kept, [f"Left out {len(table) - len(kept):,} row(s) whose `{label}` is not 1."]
@@ -44,6 +44,24 @@ def only_positive(table: Table, columns: Sequence[str]) -> tuple[Table, list[str
         )
         raise InputError(message, file=table.path)
     return table, []
+
+
+def _is_label_name(name: str) -> bool:
+    """A `rating` is a label only if it is 1 or 0: people met an item whatever its stars."""
+    return name in LABEL and name not in RATING
+
+
+def _refuse_other_values(table: Table, column: str) -> None:
+    """Without this, one stray cell would make the column no label, and its zeros clicks."""
+    cells = table.frame[column]
+    values = cells.unique().tolist()
+    others = [value for value in values if value.lower() not in _VALUES]
+    if others and any(FLAGS.get(value.lower()) == 0 for value in values):
+        message = (
+            f"`{column}` says which rows are interactions, so it must be 1 or 0; found "
+            f"{others[0]!r:.60}. Correct it. Or name the column `count`, or remove it."
+        )
+        raise table.error(np.argmax(cells == others[0]), message)
 
 
 def _are_flags(cells: Iterable[str]) -> bool:
@@ -63,6 +81,6 @@ def _is_of_rows(table: Table, column: str) -> bool:
         owners = table.frame[owner].cat.codes.to_numpy()
         rows, yeses = np.bincount(owners), np.bincount(owners, is_yes)
         has_repeats = len(table) >= 2 * np.count_nonzero(rows)
-        if (has_repeats or not is_yes.any()) and ((yeses == 0) | (yeses == rows)).all():
+        if has_repeats and ((yeses == 0) | (yeses == rows)).all():
             return False
     return True

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from recommender_core.data.grid import check_size, read_bytes
 from recommender_core.data.table import near_miss
-from recommender_core.data.vector_columns import BIAS, find_columns, header_position
+from recommender_core.data.vector_columns import BIAS, find_columns, split_off_header
 from recommender_core.data.vector_text import SAVE, refuse_other_formats, rows_of_cells
 from recommender_core.errors import InputError
 
@@ -135,12 +135,13 @@ def _table_rows(
     """The rows, and the name of the column that holds their IDs."""
     numbered = dict(rows_of_cells(path, content))
     grid = list(numbered.values())
-    header = header_position(grid, items)
-    start = 0 if header is None else header + 1
-    names, columns = find_columns(path, grid[start - 1] if start else [], grid[start:], items)
+    header, start = split_off_header(grid, items)
+    names, columns = find_columns(path, header, grid[start:], items)
     if columns.unused:
         unused = ", ".join(names[n] for n in columns.unused)
         notes.append(f"Not used as dimensions: {unused:.200}.")
+    if columns.item in columns.row_numbers and names and not names[columns.item]:
+        notes.append("The row numbers are taken as the items' IDs, as no other column holds those.")
     others = {columns.item, columns.bias, *columns.row_numbers, *columns.unused}
     rows = []
     for number, cells in list(numbered.items())[start:]:

@@ -1,6 +1,8 @@
 """A sentence model's files, and what they say about how it is to be used."""
 
 import json
+import re
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -35,8 +37,20 @@ def sentence_model(name: str) -> SentenceModel:
         raise InputError(message, file=name)
     if name == DEFAULT_MODEL:  # Once it is downloaded, it needs no network.
         return SentenceModel(weights, tokenizer, _DEFAULT_LENGTH, ["mean"])
-    length = _max_tokens(name)
-    return SentenceModel(weights, tokenizer, length, _pooling(_settings(name, POOLING_FILE)))
+    described = _described_in(name)
+    pooling = _pooling(_settings(described, POOLING_FILE))
+    return SentenceModel(weights, tokenizer, _max_tokens(described), pooling)
+
+
+def _described_in(name: str) -> str:
+    """Many ONNX exports on Hugging Face lack the settings, but name the original that has them."""
+    if Path(name).is_dir() or _file(name, POOLING_FILE):
+        return name
+    original = str(_settings(name, "config.json").get("_name_or_path"))
+    with suppress(InputError):  # The original may be private, or a folder of the exporter's.
+        if re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", original) and _file(original, POOLING_FILE):
+            return original
+    return name
 
 
 def _max_tokens(name: str) -> int:

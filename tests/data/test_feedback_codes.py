@@ -135,3 +135,10 @@ def test_columns_that_are_no_verdict_on_a_row_leave_all_rows_in(tmp_path):
     rows = [f"u{u},i{i},{u % 2},{i % 2},1\n" for u in range(9) for i in range(9)]
     (tmp_path / "c.csv").write_text("user,item,is_member,is_new,valid\n" + "".join(rows))
     assert len(read_interactions(tmp_path / "c.csv", IDS).user) == 81
+
+
+@pytest.mark.parametrize("other", ["2", "NA", "0.5"])
+def test_one_other_cell_does_not_turn_a_labels_zeros_into_clicks(tmp_path, other):
+    (tmp_path / "c.csv").write_text(f"user,item,clicked\nu,i1,1\nu,i2,0\nu,i3,{other}\n")
+    with pytest.raises(InputError, match=f"row 4: `clicked` .*{other}"):
+        read_interactions(tmp_path / "c.csv", IDS)

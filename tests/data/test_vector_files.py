@@ -31,6 +31,7 @@ TABLES = {
     **{name: frame(name).to_csv() for name in ("book_id", "animeId", "ISBN", "isbn13", "Werk")},
     "numbered": frame("book_id", (0, 1)).to_csv(),
     "all numbered": frame(0, (1, 2)).to_csv(),
+    "named dimensions": frame("book_id", ("hybrid", "kids")).to_csv(),
     "x and y": frame("book_id", "xy").to_csv(),
     "saved twice": frame("Werk").reset_index(names="Unnamed: 0").to_csv(),
     "reset twice": frame("track_id").reset_index().reset_index().to_csv(index=False),
@@ -39,6 +40,8 @@ TABLES = {
     "R's X": frame("book_id", "ab").set_axis(range(1, 7)).to_csv(index_label="X"),
     "R's write.table": frame("book_id").set_axis(range(1, 7)).to_csv(sep=" ", index_label=False),
     "no header": frame("book_id").to_csv(header=False),
+    "row numbers last": frame("book_id").assign(**{"": range(6)}).to_csv(index=False),
+    "a row of units": frame("book_id").to_csv().replace("\n", "\n,text,logits,logits\n", 1),
     "the ID last": frame("book_id").iloc[:, [1, 2, 0]].to_csv(),
     "the index as the ID": frame("a").set_index("a").assign(title="Emma").to_csv(index_label=""),
 }
@@ -52,6 +55,11 @@ def test_row_numbers_are_neither_ids_nor_a_dimension(tmp_path, text):
 def test_row_numbers_do_not_stand_in_for_ids_that_match_nothing(tmp_path):
     with pytest.raises(InputError, match=r"4 of the catalogue's 4 items.*`book_id`"):
         read(tmp_path, frame("book_id").assign(book_id=range(70, 76)).to_csv())
+
+
+def test_row_numbers_that_are_the_only_ids_are_mentioned(tmp_path):
+    found = read(tmp_path, pd.DataFrame(RIGHT, index=range(1, 5)).to_csv())
+    assert found.vectors.tolist() == RIGHT and "row numbers" in found.notes[0]
 
 
 def test_two_columns_that_could_be_the_ids_are_both_named(tmp_path):

@@ -14,6 +14,7 @@ import pytest
 from recommender_core.data.catalogue import Catalogue, Item
 from recommender_core.study import load_study
 from recommender_core.study.readiness import launch_warnings
+from recommender_core.training import sentence_files
 from recommender_core.training.sentences import DEFAULT_MODEL, text_vectors
 from tests.support.plans import LOGIT, write_study
 from tests.support.studies import edit_toml
@@ -125,3 +126,10 @@ def test_a_model_is_used_with_its_own_length_and_pooling(tmp_path, pooling, pool
     right = pooled(onnxruntime.InferenceSession(tmp_path / "model.onnx").run(None, given)[0][0])
     assert found.vectors[0] == pytest.approx(right / np.linalg.norm(right), abs=1e-6)
     assert found.notes == ("Of 1 long text(s), only the first 4 tokens count.",)
+
+
+def test_an_onnx_export_takes_length_and_pooling_from_its_original(monkeypatch):
+    built_in = sentence_files.sentence_model(DEFAULT_MODEL)
+    monkeypatch.setattr(sentence_files, "DEFAULT_MODEL", "another")
+    assert sentence_files.sentence_model(DEFAULT_MODEL) == built_in
+    assert (built_in.max_tokens, built_in.pooling) == (256, ["mean"])
