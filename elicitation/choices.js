@@ -7,7 +7,7 @@ let shownAt;
 
 function show(set) {
   current = set;
-  shownAt = performance.now();
+  shownAt = pageTime();
   for (const other of sets) other.hidden = other !== set;
   set.style.marginTop = 0;
 }
@@ -26,8 +26,7 @@ function showFirstOpenSet() {
 form.addEventListener("submit", (event) => {
   if (!current.querySelector(":checked")) {
     event.preventDefault();
-    // The second half of a double click is no reason to scold.
-    if (current === sets[0] || millisecondsSince(shownAt) > 400) askForChoice();
+    askForChoice();
     return;
   }
   timeField(current).value ||= millisecondsSince(shownAt);

@@ -1,5 +1,5 @@
 // Notes how long after the list appeared the pick was last changed.
-const listShownAt = performance.now();
+const listShownAt = pageTime();
 
 form.addEventListener("change", (event) => {
   if (event.target.name !== "pick") return;

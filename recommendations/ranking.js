@@ -3,15 +3,14 @@ const list = document.getElementById("ranking");
 const asShown = [...list.children];
 const rankField = (row) => row.querySelector("input");
 const placeOf = (row) => [...list.children].indexOf(row);
-const REPEAT_MS = 2500;
-const SAME_SPOT_PIXELS = 24;
+const REPEAT_MS = 1500;
 let lastPress = null;
 
 function noteOrder() {
   const rows = [...list.children];
   rows.forEach((row, place) => {
     rankField(row).value = row.querySelector("select").value = place + 1;
-    const [up, down] = row.querySelectorAll("button");
+    const [up, down] = row.querySelectorAll("[data-step]");
     up.setAttribute("aria-disabled", place === 0);
     down.setAttribute("aria-disabled", place === rows.length - 1);
   });
@@ -46,26 +45,34 @@ function stepInView(row, direction) {
 function forgetPress() {
   clearTimeout(lastPress?.expiry);
   lastPress?.row.classList.remove("moved");
+  lastPress?.standIn.remove();
   lastPress = null;
 }
 
-// A row moves away from under the finger. Pressing the same spot again must move it further,
-// and not hit the arrow of the row that took its place, which would undo the move.
-function press(event) {
-  const { clientX: x, clientY: y, target } = event;
-  const byPointer = event.detail > 0;
-  const near = lastPress && Math.hypot(x - lastPress.x, y - lastPress.y) < SAME_SPOT_PIXELS;
-  const repeats = byPointer && near && scrollY === lastPress.scrollY;
-  const button = target.closest("button");
-  if (!repeats && !button) return;
-  const row = repeats ? lastPress.row : button.closest("li");
-  const direction = repeats ? lastPress.direction : Number(button.dataset.step);
+// A row moves away from under the finger, and the arrow of the row that takes its place would undo
+// the move. So a copy of the pressed arrow stays behind for a moment, in the colour of its row,
+// and moves that row further. Every other arrow moves the row that it is in.
+function leaveStandIn(arrow, box) {
+  const standIn = document.createElement("div");
+  standIn.className = "stand-in";
+  standIn.append(arrow.firstElementChild.cloneNode(true));
+  for (const side of ["left", "top", "width", "height"]) standIn.style[side] = `${box[side]}px`;
+  standIn.addEventListener("mousedown", (event) => event.preventDefault()); // The focus stays.
+  standIn.addEventListener("click", () => pressArrow(arrow, box));
+  list.after(standIn);
+  return standIn;
+}
+
+// `box` is where a finger or the mouse pressed the arrow. The keyboard has none.
+function pressArrow(arrow, box) {
+  const row = arrow.closest("li");
   forgetPress();
-  stepInView(row, direction);
-  if (!byPointer) return;
+  stepInView(row, Number(arrow.dataset.step));
+  if (!box) return;
   row.classList.add("moved");
-  row.querySelector(`[data-step="${direction}"]`).focus({ preventScroll: true });
-  lastPress = { row, direction, x, y, scrollY, expiry: setTimeout(forgetPress, REPEAT_MS) };
+  arrow.focus({ preventScroll: true });
+  const standIn = leaveStandIn(arrow, box);
+  lastPress = { row, standIn, scrollY, expiry: setTimeout(forgetPress, REPEAT_MS) };
 }
 
 function placePicker(row) {
@@ -103,6 +110,7 @@ function drag(row, start) {
     frame = requestAnimationFrame(scrollNearEdges);
   }
 
+  forgetPress();
   row.setPointerCapture(start.pointerId);
   row.classList.add("held");
   row.onpointermove = (event) => {
@@ -125,6 +133,7 @@ for (const row of asShown) {
     const direction = { ArrowUp: -1, ArrowDown: 1 }[event.key];
     if (!direction || event.target.closest(".player")) return;
     event.preventDefault();
+    forgetPress();
     stepInView(row, direction);
   });
   row.addEventListener("pointerdown", (event) => {
@@ -133,6 +142,10 @@ for (const row of asShown) {
     if (starts && !list.querySelector(".held")) drag(row, event);
   });
 }
-list.addEventListener("click", press);
+list.addEventListener("click", (event) => {
+  const arrow = event.target.closest("[data-step]");
+  if (arrow) pressArrow(arrow, event.detail > 0 ? arrow.getBoundingClientRect() : null);
+});
+addEventListener("scroll", () => lastPress && scrollY !== lastPress.scrollY && forgetPress());
 form.addEventListener("restored", sortByFields);
 sortByFields();

@@ -10,12 +10,13 @@ from importlib import import_module
 from otree.bots import browser as browser_bots
 from otree.common import BotError
 from otree.constants import get_param_truth_value, redisplay_with_errors_http_header
+from otree.database import db
 from otree.lookup import get_page_lookup
 from otree.models import Participant
 from otree.views.abstract import Page
+from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
-from starlette.responses import Response
-from starlette.types import Send
+from starlette.responses import RedirectResponse, Response
 
 from recommender_core.errors import InputError
 from recommender_core.layout import APPS
@@ -23,12 +24,15 @@ from recommender_core.procedure.procedure import Procedure
 from recommender_core.procedure.rendering import LAST_PAGE
 from recommender_core.screens.form import Complaint, Invalid
 from recommender_core.screens.run import Run
-from study_pages import proof, storage
+from study_pages import proof, resent_pages, storage
 from study_pages.enrolment import enrol, mirror
 from study_pages.entry import refusal_of_repeat
+from study_pages.page_clock import PageClock
 from study_pages.redirects import adapting_redirects
 from study_pages.responses import RENDERER, html_page, unavailable
 from study_pages.versions import procedure_for_run
+
+_UNKNOWN_PARTICIPANT = "This user does not exist in the database. Maybe the database was reset."
 
 
 @cache
@@ -45,12 +49,29 @@ class StudyPage(Page):
 
     run: Run
     procedure: Procedure
-    send: Send
+    clock: PageClock
+    posted: dict[str, str]
     timeout_happened = False
 
     async def dispatch(self) -> None:
-        self.send = adapting_redirects(self.scope, self.send)
-        await super().dispatch()
+        """As oTree's, which however drops a form that is sent to an outdated address unread."""
+        self.request = request = Request(self.scope, self.receive)
+        participant = db.get_or_404(
+            Participant, code=request.path_params["participant_code"], msg=_UNKNOWN_PARTICIPANT
+        )
+        form = await request.form() if request.method == "POST" else {}
+        self.posted = {name: value for name, value in form.items() if isinstance(value, str)}
+        if request.url.path == participant._url_i_should_be_on():
+            self.set_attributes(participant)
+            response = await run_in_threadpool(self.inner_dispatch, request)
+        else:
+            response = self._from_outdated_address(participant)
+        await response(self.scope, self.receive, adapting_redirects(self.scope, self.send))
+
+    def _from_outdated_address(self, participant: Participant) -> Response:
+        if self.posted and (run := storage.load_run(participant.id)):
+            resent_pages.note_if_unsaved(participant, run, self.posted)
+        return RedirectResponse(participant._url_i_should_be_on(), status_code=302)
 
     def set_attributes(self, participant: Participant) -> None:
         """Without oTree's query for the Player, which is empty and costs a tenth of a request."""
@@ -67,21 +88,30 @@ class StudyPage(Page):
         participant = self.participant
         try:
             self.run = storage.load_run(participant.id) or enrol(participant)
-            if self.run.person.finished_at:
-                return self._after_the_end(request)
-            self.procedure = procedure_for_run(participant.session, self.run)
         except InputError as error:
             return unavailable(f"Participant {participant.code}: {error}")
+        self.clock = PageClock(participant, self.run, request)
+        resent_pages.note_if_unsaved(participant, self.run, self.posted)
+        if self.run.person.finished_at:
+            return self._after_the_end(request)
+        try:
+            self.procedure = procedure_for_run(participant.session, self.run)
+        except InputError as error:
+            return self._pause(error)
         if self._index_of_current_screen() != self._index_in_pages:
             return self._go_to_current_screen()
         if not self.procedure.is_prepared(self.run):
             self.procedure.prepare(self.run, datetime.now(UTC))
             storage.save_page(self.run, [], participant.id)
         if self.run.failure:
-            return unavailable(f"Participant {participant.code}: {self.run.failure}")
+            return self._pause(self.run.failure)
         if request.method == "POST":
             return self._submit()
         return proof.with_cookie(self._show(), participant)
+
+    def _pause(self, cause: object) -> Response:
+        self.clock.stop()
+        return unavailable(f"Participant {self.participant.code}: {cause}")
 
     def _after_the_end(self, request: Request) -> Response:
         """It needs nothing of the study, so that no edit can keep someone from their code."""
@@ -122,15 +152,17 @@ class StudyPage(Page):
         complaints: Mapping[str, Complaint] | None = None,
     ) -> Response:
         self._update_monitor_table()
-        response = html_page(RENDERER.screen(self.procedure, self.run, values, complaints))
+        has_unsaved_answers = resent_pages.take_notice(self.participant)
+        html = RENDERER.screen(self.procedure, self.run, values, complaints, has_unsaved_answers)
+        response = html_page(html)
         if complaints:
             response.headers[redisplay_with_errors_http_header] = get_param_truth_value
         self.browser_bot_stuff(response)
+        self.clock.start()
         return response
 
     def _submitted_values(self) -> dict[str, str]:
-        posted: Mapping[str, object] = self._form_data or {}
-        values = {k: v for k, v in posted.items() if isinstance(v, str)}
+        values = dict(self.posted)
         if self.participant.is_browser_bot:
             queued = browser_bots.pop_enqueued_post_data(participant_code=self.participant.code)
             values |= {name: str(value) for name, value in queued.items()}
@@ -146,13 +178,15 @@ class StudyPage(Page):
             return refusal
         held = partial(storage.places_held, participant.session_id, study, now)
         try:
-            rows = self.procedure.submit(run, values, now, held)
+            rows = self.procedure.submit(run, values, now, held, self.clock.stop())
         except Invalid as invalid:
             if participant._is_bot and not values.get("must_fail"):
                 raise BotError(f"{type(self).__name__} refused a bot: {invalid}") from None
             return self._show(values, invalid.complaints)
         self._check_submission_must_fail(participant._is_bot, values)
         storage.save_page(run, rows, participant.id)
+        self.clock.reset()
+        resent_pages.note_stored(participant, run, values)
         if run.person.study_changed:
             storage.note_version(study, participant.session_id)
         mirror(run, participant)

@@ -3,6 +3,7 @@
 Otherwise a phone that stalls in mid-upload would stall every other participant.
 """
 
+import time
 from collections.abc import Awaitable, Callable
 from typing import Any
 
@@ -11,6 +12,8 @@ from starlette.responses import PlainTextResponse
 from starlette.types import Message, Receive, Scope, Send
 
 MAX_BYTES = 500_000
+ARRIVED_AT = "recstudy.arrived_at"
+"""The key in a request's scope that says when it came in, before any wait for the lock."""
 Middleware = Callable[[Any, Scope, Receive, Send], Awaitable[None]]
 
 
@@ -22,6 +25,7 @@ def _is_malformed(scope: Scope) -> bool:
 
 def with_body_read_first(call: Middleware) -> Middleware:
     async def buffered(middleware: Any, scope: Scope, receive: Receive, send: Send) -> None:
+        scope[ARRIVED_AT] = time.time()
         if scope["type"] == "http" and _is_malformed(scope):
             refusal = PlainTextResponse("This request cannot be accepted.", status_code=400)
             return await refusal(scope, receive, send)

@@ -30,6 +30,7 @@ from recommender_core.screens.debrief import way_back
 from recommender_core.screens.debrief.exit import EXIT, Exit
 from recommender_core.screens.form import DECIMAL_MARK, MAX_MILLISECONDS, Form
 from recommender_core.screens.listening import playback_rows, simulated_playback
+from recommender_core.screens.option_values import note_new_page
 from recommender_core.screens.respondent import Respondent
 from recommender_core.screens.run import PlacesHeld, Run
 from recommender_core.screens.sequence import Sequence
@@ -87,6 +88,7 @@ class Procedure:
         )
         run = Run(person, {"forced": dict(forced or {}), "prolific": prolific})
         run.memory["id_parameter"] = self.study.panel.id_parameter
+        note_new_page(run)
         self.prepare(run, now)
         return run
 
@@ -149,7 +151,7 @@ class Procedure:
             run.memory["failure"] = str(error)
             return
         if run.memory.pop("failure", None):
-            run.person.last_seen_at = timestamp(now)  # The pause is no time on the page.
+            run.person.last_seen_at = timestamp(now)  # They were paused, and not idle.
         run.person.study_changed |= self.differs_for(run.person)
         run.memory["prepared"] = run.person.screen
 
@@ -163,17 +165,27 @@ class Procedure:
         return {"step": run.token} | screen.simulate(turn, who) | played | conduct
 
     def submit(
-        self, run: Run, values: Mapping[str, str], now: datetime, places_held: PlacesHeld
+        self,
+        run: Run,
+        values: Mapping[str, str],
+        now: datetime,
+        places_held: PlacesHeld,
+        seconds: float | None = None,
     ) -> list[Row]:
-        """Accept the current page and move on, or raise Invalid and leave the run as it was."""
+        """Accept the current page and move on, or raise Invalid and leave the run as it was.
+
+        A server gives the `seconds` that the person spent on the page. On a simulated clock nobody
+        waits, so they are all the time since the page before.
+        """
         (screen, turn), person = self.at(run), run.person
         mark = turn.texts.text("interface.decimal_mark")
         form = Form({**values, DECIMAL_MARK: mark})
         observed = playback_rows(turn, screen.players(turn), screen.listen, form)
         observed += conduct_rows(screen, turn, form)
         rows = [*screen.accept(turn, form), *observed]
-        elapsed = (now - datetime.fromisoformat(person.last_seen_at)).total_seconds()
-        spent = min(max(round(1000 * elapsed), 0), MAX_MILLISECONDS)
+        if seconds is None:
+            seconds = (now - datetime.fromisoformat(person.last_seen_at)).total_seconds()
+        spent = min(max(round(1000 * seconds), 0), MAX_MILLISECONDS)
         rows.append(Event(event="submitted", screen=turn.page.name, response_ms=spent))
         rows += self._note_step(screen, turn)
         for row in rows:
@@ -183,6 +195,7 @@ class Procedure:
         if person.status == ACTIVE and not run.pages_sent:
             person.consented_at = person.last_seen_at
         run.count_page()
+        note_new_page(run)
         if person.status == ACTIVE and screen.is_settled(turn):
             rows += self._advance(screen, turn, now, places_held)
         if person.status != ACTIVE:

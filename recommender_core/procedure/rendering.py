@@ -16,8 +16,9 @@ from recommender_core.materials.texts import Texts, fill
 from recommender_core.procedure.procedure import Procedure
 from recommender_core.screens.conduct import MAX_PASTES, is_recorded
 from recommender_core.screens.debrief.way_back import asks_to_return, way_back_view
-from recommender_core.screens.form import MAX_FIELD_LENGTH, Complaint
+from recommender_core.screens.form import ANSWERS_CHECKED, MAX_FIELD_LENGTH, Complaint
 from recommender_core.screens.listening import MAX_PLAYS, required_ms
+from recommender_core.screens.option_values import values_on_page
 from recommender_core.screens.run import Run
 from recommender_core.study.languages import default_texts
 
@@ -114,15 +115,24 @@ class Renderer:
         run: Run,
         values: Mapping[str, str] | None = None,
         complaints: Mapping[str, Complaint] | None = None,
+        has_unsaved_answers: bool = False,
     ) -> str:
-        """The run's current screen; after a refusal, with the answers given and the messages."""
+        """The run's current screen; after a refusal, with the answers given and the messages.
+
+        With `has_unsaved_answers`, it says that changes to an earlier page came too late.
+        """
         screen, turn = procedure.at(run)
         texts = turn.texts
-        errors = {name: _message(texts, found) for name, found in (complaints or {}).items()}
+        refused = dict(complaints or {})
+        request_to_check = refused.pop(ANSWERS_CHECKED, None)
+        errors = {name: _message(texts, complaint) for name, complaint in refused.items()}
         kept = {k: v[:MAX_FIELD_LENGTH].replace("\0", "") for k, v in (values or {}).items()}
         context = {
             "values": kept,
             "errors": errors,
+            "answers_to_check": request_to_check.values["answers"] if request_to_check else [],
+            "has_unsaved_answers": has_unsaved_answers,
+            "values_on_page": partial(values_on_page, run),
             "named": {},  # The template notes here what it calls each refused field.
             "token": run.token,
             "participant": run.person.participant,
@@ -131,7 +141,7 @@ class Renderer:
             "demo": run.person.model_simulated,
             "image_url": partial(self._image_url, procedure.study.name),
             "media_url": partial(self._media_url, procedure.study.name),
-            "listen": screen.listen,
+            "listen": texts.number(screen.listen) if screen.listen else "",
             "required_ms": partial(required_ms, listen=screen.listen),
             "max_plays": MAX_PLAYS,
             "is_recorded": is_recorded(turn),

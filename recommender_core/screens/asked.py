@@ -6,6 +6,7 @@ from typing import Any
 from recommender_core.design.questionnaire import Question, Questionnaire, labels_key
 from recommender_core.materials.texts import Texts
 from recommender_core.screens.form import Form
+from recommender_core.screens.option_values import neutral_values
 
 
 def field_at(position: int) -> str:
@@ -32,6 +33,8 @@ class Asked:
     position: int
     variant: str | None = None
     """The group whose wording is shown."""
+    shows_names: bool = False
+    """Whether the page holds the options' names, and not neutral values in their place."""
 
     @property
     def field(self) -> str:
@@ -45,12 +48,14 @@ class Asked:
     def view(self, texts: Texts) -> dict[str, Any]:
         question, key = self.question, f"questions.{self.question.name}"
         wording = f"{key}.variants.{self.variant}" if self.variant else f"{key}.text"
+        values = question.options if self.shows_names else neutral_values(question.options)
+        labels = [texts.text(f"{key}.options.{option}") for option in question.options]
         view = {
             "field": self.field,
             "type": question.type,
             "text": texts.text(wording, expected=question.expected),
             "optional": question.optional,
-            "options": [(o, texts.text(f"{key}.options.{o}")) for o in question.options],
+            "options": list(zip(values, labels, strict=True)),
             "keypad": "decimal" if question.decimals else "numeric",
             "signed": question.lowest < 0,
             "max_length": question.max_length,
@@ -74,3 +79,6 @@ class Asked:
                     self.field, *bounds, decimals=question.decimals, required=required
                 )
         return form.text(self.field, question.max_length, required=required)
+
+
+Answers = list[tuple[Asked, float | str | None]]

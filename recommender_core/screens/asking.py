@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from typing import Any
 
 from recommender_core.design.questionnaire import Question
-from recommender_core.design.records import SCREENED_OUT, Answer, Event, Row
-from recommender_core.screens.asked import Asked, Section
+from recommender_core.design.records import SCREENED_OUT, Answer, Row
+from recommender_core.screens import screening
+from recommender_core.screens.asked import Answers, Asked, Section
 from recommender_core.screens.contract import S, Screen
 from recommender_core.screens.form import Form
+from recommender_core.screens.option_values import was_opened_before_upgrade
 from recommender_core.screens.respondent import Respondent
 from recommender_core.screens.turn import Turn
-
-Answers = list[tuple[Asked, float | str | None]]
 
 
 def score_name(questionnaire: str, placed_name: str, asked_again: bool) -> str:
@@ -28,11 +28,21 @@ class AskingScreen(Screen[S]):
     def questions_of(self, section: Section, turn: Turn) -> list[Question]:
         return list(section.questionnaire.questions)
 
+    def shows_names(self, question: Question, turn: Turn) -> bool:
+        """Whether the page must hold the names of this question's options."""
+        return was_opened_before_upgrade(turn.run)
+
     def asked(self, turn: Turn) -> list[Asked]:
         group = turn.run.person.group
         pairs = [(s, q) for s in self.sections(turn) for q in self.questions_of(s, turn)]
         return [
-            Asked(section, question, position, group if group in question.variants else None)
+            Asked(
+                section,
+                question,
+                position,
+                variant=group if group in question.variants else None,
+                shows_names=self.shows_names(question, turn),
+            )
             for position, (section, question) in enumerate(pairs, start=1)
         ]
 
@@ -56,11 +66,11 @@ class AskingScreen(Screen[S]):
     def accept(self, turn: Turn, form: Form) -> list[Row]:
         """A subclass reads its own fields first, since this checks the form."""
         answers = self.read(turn, form)
-        for asked, answer in answers:
-            if answer is not None and asked.question.screens_out(answer):
-                return _screen_out(turn, asked.question)
+        events = screening.screen(turn, answers, form)
+        if turn.run.person.status == SCREENED_OUT:
+            return events
         _take_note(turn, answers)
-        return answer_rows(answers)
+        return answer_rows(answers) + events
 
     def read(self, turn: Turn, form: Form) -> Answers:
         answers = [(asked, asked.read(form)) for asked in self.asked(turn)]
@@ -68,7 +78,9 @@ class AskingScreen(Screen[S]):
         return answers
 
     def simulate(self, turn: Turn, who: Respondent) -> dict[str, str]:
-        return {asked.field: who.answer(asked, turn) for asked in self.asked(turn)}
+        typed = {asked: who.answer(asked, turn) for asked in self.asked(turn)}
+        fields = {asked.field: answer for asked, answer in typed.items()}
+        return fields | screening.simulated_check(typed)
 
 
 def answer_rows(answers: Answers) -> list[Row]:
@@ -85,15 +97,6 @@ def answer_rows(answers: Answers) -> list[Row]:
         )
         for asked, answer in answers
     ]
-
-
-def _screen_out(turn: Turn, question: Question) -> list[Row]:
-    run = turn.run
-    run.person.status = SCREENED_OUT
-    run.person.group = None
-    for learned in (run.answers, run.scores, run.choices, run.ratings):
-        learned.clear()
-    return [Event(event=SCREENED_OUT, screen=turn.page.name, term=question.name, response_ms=0)]
 
 
 def _take_note(turn: Turn, answers: Answers) -> None:

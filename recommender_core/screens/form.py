@@ -5,8 +5,12 @@ import unicodedata
 from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple
 
+from recommender_core.screens.option_values import neutral_values
+
 PAGE = "page"
 """The field under which a complaint about the whole submission is filed."""
+ANSWERS_CHECKED = "answers_checked"
+"""The field by which a page says that the person has been asked once to check their answers."""
 DECIMAL_MARK = "decimal_mark"
 """The field in which the server names the mark of the page's language."""
 MAX_FIELD_LENGTH = 50_000
@@ -73,7 +77,10 @@ class Form:
         return value
 
     def one_of(self, name: str, allowed: Collection[str], *, required: bool = True) -> str | None:
+        """The field holds one of `allowed`, or the neutral value that stands for it."""
         value = self.raw(name, required=required)
+        if value not in allowed:
+            value = dict(zip(neutral_values(allowed), allowed, strict=True)).get(value, value)
         if value and value not in allowed:
             self.complain(name, "errors.invalid")
         return value if value in allowed else None

@@ -50,6 +50,28 @@ FRAME_TEXTS: Defaults = {
         " Sie Ihre Internetverbindung und drücken Sie die Schaltfläche noch einmal, jetzt oder in"
         " ein paar Minuten.",
     ),
+    "errors.already_sent": worded(
+        "The page that you have just sent had reached us before, from another window or before "
+        "your connection broke off. Those first answers count. Any changes since were not saved.",
+        "Die Seite, die Sie gerade gesendet haben, hatte uns schon erreicht: aus einem anderen "
+        "Fenster oder bevor Ihre Verbindung abbrach. Es zählen diese ersten Antworten. Spätere "
+        "Änderungen wurden nicht gespeichert.",
+    ),
+    "errors.check": worded(
+        "Please check your answers, as they cannot be changed later. Correct any slip below, and "
+        "then press the button again.",
+        "Bitte prüfen Sie Ihre Antworten, denn später lassen sie sich nicht mehr ändern. "
+        "Korrigieren Sie unten, was nicht stimmt, und drücken Sie die Schaltfläche noch einmal.",
+    ),
+    "interface.sending": worded(
+        "Your answers are being sent. Please wait.", "Ihre Antworten werden gesendet. Bitte warten."
+    ),
+    "interface.sending_slowly": worded(
+        "This is taking longer than usual, but your answers are kept. You can wait, or check your "
+        "internet connection and press the button again.",
+        "Das dauert länger als sonst, aber Ihre Antworten bleiben erhalten. Sie können warten oder "
+        "Ihre Internetverbindung prüfen und die Schaltfläche noch einmal drücken.",
+    ),
     "identify.title": worded("Welcome back", "Willkommen zurück"),
     "identify.body": worded(
         "You have finished, and there is nothing left to answer. To see your last page again, "
@@ -101,11 +123,28 @@ MEDIA_TEXTS: Defaults = {
     "media.video": worded("Video", "Video"),
     "media.more": worded("Still to play: {seconds} s", "Noch abzuspielen: {seconds} s"),
     "media.enough": worded("✓ Played long enough", "✓ Lange genug abgespielt"),
-    "media.failed": worded(
-        "This could not be played. Please reload the page, or open your link in another browser.",
-        "Das ließ sich nicht abspielen. Bitte laden Sie die Seite neu oder öffnen Sie Ihren Link "
-        "in einem anderen Browser.",
+    "media.required": worded(
+        "Before you can go on, please play each recording for at least {seconds} s, or to its end "
+        "if it is shorter. Keep the sound on. Parts that you skip do not count.",
+        "Bevor es weitergeht, spielen Sie bitte jede Aufnahme mindestens {seconds} s lang ab, "
+        "kürzere bis zum Ende. Lassen Sie den Ton an. Übersprungene Teile zählen nicht.",
     ),
+    "media.play_first": worded(
+        "Please press play, and let this run for another {seconds} s. Then you can go on.",
+        "Bitte starten Sie die Wiedergabe und lassen Sie sie noch {seconds} s laufen. Dann geht es "
+        "weiter.",
+    ),
+    "media.muted": worded(
+        "Please switch the sound on in this player. The time does not count without it.",
+        "Bitte schalten Sie in diesem Player den Ton ein. Ohne Ton zählt die Zeit nicht.",
+    ),
+    "media.failed": worded(
+        "This does not load. Please check your internet connection and try again. If it still "
+        "fails, open your link in another browser.",
+        "Das lädt nicht. Bitte prüfen Sie Ihre Internetverbindung und versuchen Sie es erneut. "
+        "Hilft das nicht, öffnen Sie Ihren Link in einem anderen Browser.",
+    ),
+    "media.try_again": worded("Try again", "Erneut versuchen"),
     "media.needs_script": worded(
         "This page needs JavaScript. Please allow it in your browser, and reload the page.",
         "Diese Seite braucht JavaScript. Bitte erlauben Sie es in Ihrem Browser und laden Sie die "

@@ -1,14 +1,14 @@
 // Notes how long the page was out of focus, and how many characters were pasted into which field.
 // The pasted text itself is not kept, and nothing is known of what happens outside this page.
 // A page that has not been touched yet may lack the focus though it is being read.
-let awaySince = document.hidden ? performance.now() : null;
+let awaySince = document.hidden ? pageTime() : null;
 
 function noteAbsence(isStillAway) {
   if (awaySince !== null) {
     form.elements.away.value = Number(form.elements.away.value) + millisecondsSince(awaySince);
     saveDraft();
   }
-  awaySince = isStillAway ? performance.now() : null;
+  awaySince = isStillAway ? pageTime() : null;
 }
 
 function notePaste(field, transfer) {

@@ -2,20 +2,76 @@
 // Only what was played counts: not what was skipped, and no muted sound.
 const listening = document.getElementById("listening").dataset;
 const players = [...form.querySelectorAll(".player > [data-field]")];
+const STALL_MS = 4000;
+const stalled = new Set(); // Players that have waited so long for their file.
+const heldBack = new Set(); // Players that have kept the person from going on.
 const playsField = (player) => form.elements[player.dataset.field];
 const playsOf = (player) =>
   playsField(player).value.split(" ").filter(Boolean).map((play) => play.split(":").map(Number));
 const msLeft = (player) =>
   player.dataset.required - playsOf(player).reduce((sum, [, ms]) => sum + ms, 0);
+const isSilent = (player) => player.matches("audio") && (player.muted || player.volume === 0);
 
-function showPlayerNote(player, wanting = false) {
+// Which of the notes in `listening` says best what the person has to do now.
+function noteFor(player) {
+  if (player.error || stalled.has(player)) return "failed";
+  if (msLeft(player) <= 0) return player.dataset.required > 0 ? "enough" : "";
+  if (isSilent(player)) return "muted";
+  return heldBack.has(player) && player.paused ? "play_first" : "more";
+}
+
+function showPlayerNote(player) {
   const note = player.nextElementSibling;
-  const left = msLeft(player);
-  let text = left > 0 ? listening.more.replace("{seconds}", Math.ceil(left / 1000)) : "";
-  if (left <= 0 && player.dataset.required > 0) text = listening.enough;
-  if (player.error) text = listening.failed;
-  if (note.textContent !== text) note.textContent = text;
-  note.classList.toggle("wanting", wanting || Boolean(player.error));
+  const kind = noteFor(player);
+  const text = (listening[kind] ?? "").replace("{seconds}", Math.ceil(msLeft(player) / 1000));
+  if (note.firstChild?.textContent === text) return;
+  const needsAction = ["failed", "muted", "play_first"].includes(kind);
+  note.classList.toggle("wanting", needsAction);
+  note.setAttribute("aria-live", needsAction ? "polite" : "off"); // A countdown is not read out.
+  note.textContent = text;
+  if (kind === "failed") note.append(retryButton(player));
+}
+
+// Unlike a reload, this does not lead to the browser's error page if the connection is still down.
+function loadAgain(player) {
+  const position = player.currentTime;
+  stalled.delete(player);
+  player.preload = "metadata";
+  player.load();
+  player.currentTime = position;
+  showPlayerNote(player);
+}
+
+function retryButton(player) {
+  const button = document.createElement("button");
+  button.type = "button";
+  button.textContent = listening.try_again;
+  button.addEventListener("click", (event) => {
+    event.preventDefault(); // The player may lie in the label of an option.
+    loadAgain(player);
+    player.focus();
+    player.play().catch(() => {}); // The note tells of a failure.
+  });
+  return button;
+}
+
+// A connection that breaks off in mid-play raises no error for a long time.
+function watchForStalls(player) {
+  let timer;
+  player.addEventListener("waiting", () => {
+    clearTimeout(timer);
+    timer = setTimeout(() => {
+      stalled.add(player);
+      showPlayerNote(player);
+    }, STALL_MS);
+  });
+  for (const event of ["canplay", "playing", "emptied"]) {
+    player.addEventListener(event, () => {
+      clearTimeout(timer);
+      stalled.delete(player);
+      showPlayerNote(player);
+    });
+  }
 }
 
 const showPlayerNotes = () => players.forEach((player) => showPlayerNote(player));
@@ -33,7 +89,7 @@ function notePlayed(player, ms, beganAt) {
 
 function follow(player) {
   let beganAt, position, checkedAt;
-  const restart = () => ([position, checkedAt] = [player.currentTime, performance.now()]);
+  const restart = () => ([position, checkedAt] = [player.currentTime, pageTime()]);
   player.addEventListener("play", () => {
     for (const other of players) if (other !== player) other.pause();
     // The controls pause while their slider is dragged: that is no new play.
@@ -46,11 +102,12 @@ function follow(player) {
   player.addEventListener("timeupdate", () => {
     const advanced = Math.round(1000 * (player.currentTime - position));
     const isSkip = player.seeking || advanced > millisecondsSince(checkedAt) * player.playbackRate + 500;
-    const isSilent = player.matches("audio") && (player.muted || player.volume === 0);
-    if (advanced > 0 && beganAt !== undefined && !isSkip && !isSilent) notePlayed(player, advanced, beganAt);
+    if (advanced > 0 && beganAt !== undefined && !isSkip && !isSilent(player)) notePlayed(player, advanced, beganAt);
     restart();
   });
-  for (const event of ["error", "loadedmetadata"]) player.addEventListener(event, () => showPlayerNote(player));
+  for (const event of ["error", "play", "pause", "volumechange"]) {
+    player.addEventListener(event, () => showPlayerNote(player));
+  }
 }
 
 // Before a page's own script, which may hide these players to show the next.
@@ -60,8 +117,9 @@ function holdBackUntilPlayed(event) {
   event.preventDefault();
   event.stopPropagation();
   for (const player of wanting) {
-    if (player.error) player.load();
-    showPlayerNote(player, true);
+    heldBack.add(player);
+    if (player.error) loadAgain(player);
+    showPlayerNote(player);
   }
   wanting[0].focus({ preventScroll: true });
   wanting[0].scrollIntoView({ block: "center" });
@@ -73,6 +131,7 @@ const playersInView = new IntersectionObserver((entries) => {
 });
 for (const player of players) {
   follow(player);
+  watchForStalls(player);
   playersInView.observe(player);
 }
 document.addEventListener("submit", holdBackUntilPlayed, true);

@@ -1,9 +1,9 @@
 // Notes for each item how long its first rating took, counted from the answer before it.
-let lastAnswerAt = performance.now();
+let lastAnswerAt = pageTime();
 
 form.addEventListener("change", (event) => {
   const time = event.target.closest(".question").querySelector("input[type=hidden]");
   if (time) time.value ||= millisecondsSince(lastAnswerAt);
-  lastAnswerAt = performance.now();
+  lastAnswerAt = pageTime();
   saveDraft();
 });

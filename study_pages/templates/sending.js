@@ -1,42 +1,89 @@
 // Sends the page from where it is, so that neither a lost connection nor a refusal leads to one
 // of the browser's own error pages. Sending twice is safe: the server takes each page once.
-const SEND_TIMEOUT_MS = 60000;
+const SAY_SENDING_MS = 1500;
+const ALLOW_RESENDING_MS = 10000;
+const GIVE_UP_MS = 60000;
+const sendingNote = document.getElementById("sending-note");
+let attempt = null; // The request under way. It lasts until the next page has replaced this one.
 
-async function send() {
-  const timeout = new AbortController();
-  setTimeout(() => timeout.abort(), SEND_TIMEOUT_MS);
+// Returns whether the browser is on its way to another page.
+async function send(signal) {
   const reply = await fetch(location.href, {
     method: "POST",
     body: new URLSearchParams(new FormData(form)),
     headers: { "X-Redirect": "by-script" },
-    signal: timeout.signal,
+    signal,
   });
   if (reply.status >= 500) throw new Error(reply.statusText);
-  if (reply.status === 204) return leave(() => location.assign(reply.headers.get("Location")));
+  if (reply.status === 204) {
+    location.assign(reply.headers.get("Location"));
+    return true;
+  }
   const page = new DOMParser().parseFromString(await reply.text(), "text/html");
-  if (!page.getElementById("problems")) return leave(() => form.submit()); // A notice.
+  if (!page.getElementById("problems")) {
+    form.submit(); // The reply is a notice, which the browser should show itself.
+    return true;
+  }
   copyMessages(page);
+  form.elements.answers_checked.value = page.forms.form.elements.answers_checked.value;
+  saveDraft();
+  if (lastTap) coverTap(lastTap);
+  return false;
 }
 
-// The button stays idle meanwhile, unless the person stops the browser from leaving.
-function leave(navigate) {
-  navigate();
-  return new Promise((resolve) => setTimeout(resolve, SEND_TIMEOUT_MS / 4));
+function showSendingNote(text) {
+  sendingNote.textContent = text;
+  sendingNote.scrollIntoView({ block: "nearest" });
+}
+
+function beginAttempt() {
+  const own = { request: new AbortController(), mayBeRepeated: false };
+  const after = (ms, action) => setTimeout(() => attempt === own && action(), ms);
+  // Whoever presses again has waited already, and needs to see at once that it had an effect.
+  after(attempt ? 0 : SAY_SENDING_MS, () => showSendingNote(sendingNote.dataset.sending));
+  after(ALLOW_RESENDING_MS, () => {
+    own.mayBeRepeated = true;
+    showSendingNote(sendingNote.dataset.slow);
+  });
+  after(GIVE_UP_MS, () => own.request.abort());
+  attempt?.request.abort();
+  form.querySelector(".unsent")?.remove();
+  form.classList.add("sending");
+  stopPageTime();
+  return (attempt = own);
+}
+
+function endAttempt() {
+  attempt = null;
+  sendingNote.textContent = "";
+  form.classList.remove("sending");
+  resumePageTime();
 }
 
 // On the document, so that a page's own script can hold the form back first.
 document.addEventListener("submit", async (event) => {
   if (event.defaultPrevented || event.target !== form) return;
   event.preventDefault();
-  if (form.classList.contains("sending")) return;
-  form.classList.add("sending");
-  form.querySelector(".unsent")?.remove();
+  if (attempt && !attempt.mayBeRepeated) return;
+  const own = beginAttempt();
   try {
-    await send();
+    if (!(await send(own.request.signal))) endAttempt();
   } catch {
+    if (attempt !== own) return;
+    endAttempt();
     const actions = form.querySelector(".actions");
     actions.before(newMessage("alert unsent", form.dataset.unsent));
     actions.scrollIntoView({ block: "nearest" });
   }
-  form.classList.remove("sending");
 });
+
+// An answer that is changed while the page is under way would be lost. The style sheet keeps
+// fingers and the mouse away, and this the keyboard.
+function holdAnswers(event) {
+  if (!attempt || event.target.closest(".actions")) return;
+  const changesAnswer = /^(.|Arrow.*)$/.test(event.key) && !event.ctrlKey && !event.metaKey;
+  if (event.type === "keydown" && !changesAnswer) return;
+  event.preventDefault();
+  event.stopPropagation();
+}
+for (const type of ["keydown", "beforeinput", "click"]) form.addEventListener(type, holdAnswers, true);

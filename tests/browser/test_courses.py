@@ -40,9 +40,7 @@ def test_the_study_can_be_completed(server, browser, kind, language, trigger):
 
 def test_a_reload_keeps_stimuli_and_answers(server, browser, link):
     user = MouseUser(browser, link).go_to("Choices")
-    picked = []
     for index in (3, 0, 2):
-        picked.append(user.page.locator("input[type=radio]:visible").nth(index).input_value())
         user.select(user.page.locator("input[type=radio]:visible"), index)
         user.press_continue()
     fourth = user.titles()
@@ -58,8 +56,8 @@ def test_a_reload_keeps_stimuli_and_answers(server, browser, link):
     user.select(user.page.locator("input[name=q2]"), 4)
     user.page.reload()
     assert user.page.locator("input:checked").evaluate_all("all => all.map(i => i.value)") == ["5"]
-    stored = [row["item"] for row in rows_of(server, "choices", user) if row["chosen"] == "1"]
-    assert stored[1:4] == picked
+    stored = [row["position"] for row in rows_of(server, "choices", user) if row["chosen"] == "1"]
+    assert stored[1:4] == ["4", "1", "3"]
 
 
 def test_nothing_untouched_counts_as_an_answer(browser, link):

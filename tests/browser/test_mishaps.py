@@ -4,7 +4,7 @@ import pytest
 
 from recommender_core.project import create_project
 from tests.screens.examples import study_with
-from tests.support.browsing import MouseUser, TouchUser, serious_violations
+from tests.support.browsing import KeyboardUser, MouseUser, TouchUser, serious_violations
 from tests.support.visitor import Visitor
 
 
@@ -13,6 +13,8 @@ def project(tmp_path_factory):
     folder = tmp_path_factory.mktemp("project")
     create_project(folder)
     study_with(folder / "studies" / "long", ['{ type = "choices", sets = 40 }'])
+    texts = [f'{{ name = "text_{n}", type = "text", text = "Text {n}" }}' for n in (1, 2, 3)]
+    study_with(folder / "studies" / "reading", texts)
     return folder
 
 
@@ -105,6 +107,9 @@ def test_of_someone_under_age_only_the_reason_is_kept(server, arrive):
     user = arrive("AboutYou")
     user.page.locator("[type=radio]").first.click()
     user.page.locator("input.number").fill("16")
+    user.press_continue()
+    user.page.get_by_text("Please check your answers").wait_for()
+    user.page.reload()  # It does not bring the question back.
     user.send()
     own = {
         table: [row for row in server.table(table) if row["participant"] == user.code]
@@ -183,8 +188,7 @@ def test_after_back_an_unanswered_page_opens_at_its_top(arrive):
 
 def test_an_item_moves_four_places_by_taps_on_one_spot_or_by_its_number(arrive):
     user = arrive("Ranking", TouchUser)
-    user.page.clock.install()
-    user.page.clock.pause_at(user.page.evaluate("Date.now() / 1000") + 3600)
+    stop_the_clock(user)
     first, *others = user.titles()
     arrow = user.page.locator("#ranking button").nth(1).bounding_box()
     spot = arrow["x"] + arrow["width"] / 2, arrow["y"] + arrow["height"] / 2
@@ -197,3 +201,129 @@ def test_an_item_moves_four_places_by_taps_on_one_spot_or_by_its_number(arrive):
     user.page.locator("#ranking select").nth(4).select_option("9")
     assert user.titles().index(first) == 8
     assert user.page.locator("[name=rank_1]").input_value() == "9"
+
+
+def centre_of(control):
+    control.scroll_into_view_if_needed()
+    box = control.bounding_box()
+    return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+
+
+def stop_the_clock(user):
+    user.page.clock.install()
+    user.page.clock.pause_at(user.page.evaluate("Date.now() / 1000") + 3600)
+
+
+def test_right_after_a_press_the_arrow_beside_it_moves_its_own_item(arrive):
+    user = arrive("Ranking", TouchUser)
+    stop_the_clock(user)
+    first, second, third, *_ = user.titles()
+    down = user.page.locator("#ranking li").nth(1).locator("button").last.bounding_box()
+    user.page.touchscreen.tap(down["x"] + 8, down["y"] + down["height"] / 2)
+    assert user.titles()[:3] == [first, third, second]
+    user.page.touchscreen.tap(down["x"] - 12, down["y"] + down["height"] / 2)
+    assert user.titles()[:3] == [third, first, second]
+
+
+def test_a_double_tap_on_continue_picks_nothing_in_the_next_set(arrive):
+    user = arrive("Choices", TouchUser)
+    stop_the_clock(user)
+    user.answer_visible_questions()
+    # As with a set whose descriptions are longer, an option comes to lie where the button was.
+    user.page.add_style_tag(content=".choice-set:nth-child(2) .option { min-height: 260px; }")
+    spot = centre_of(user.page.locator("button[type=submit]"))
+    for _ in range(2):
+        user.page.touchscreen.tap(*spot)
+    assert answered(user.page) == ["choice_1"]
+    user.page.clock.run_for(1000)
+    user.page.touchscreen.tap(*spot)
+    assert answered(user.page) == ["choice_1", "choice_2"]
+
+
+@pytest.mark.parametrize("storage", ["works", "is blocked"])
+def test_a_double_tap_on_continue_does_not_skip_the_next_page(arrive, storage):
+    user = arrive("Information", TouchUser, "reading")
+    if storage == "is blocked":
+        user.page.add_init_script("delete window.sessionStorage")
+    stop_the_clock(user)
+    spot = centre_of(user.page.locator("button[type=submit]"))
+    with user.page.expect_navigation():
+        user.page.touchscreen.tap(*spot)
+    user.page.route("**/Information/**", lambda route: None)  # So a second page would hang.
+    user.page.touchscreen.tap(*spot)
+    assert user.page.locator("#explanation").inner_text() == "Text 2"
+    assert user.page.locator("form.sending").count() == 0
+
+
+@pytest.mark.parametrize("kind", [TouchUser, KeyboardUser])
+def test_a_hanging_request_is_shown_and_can_be_sent_again_but_not_changed(arrive, kind):
+    user = arrive("AboutYou", kind)
+    page = user.page
+    user.answer_visible_questions()
+    stop_the_clock(user)
+    page.route("**/AboutYou/**", lambda route: None, times=1)
+    user.press_continue()
+    page.clock.run_for(2000)
+    assert "being sent" in page.locator("form").inner_text()
+    page.locator("input.number").press("5")
+    assert page.locator("input.number").input_value() == "34"
+    page.clock.run_for(10_000)
+    assert "press the button again" in page.get_by_role("status").inner_text()
+    user.send()
+    assert user.name == "Practice"
+
+
+def test_answers_changed_after_a_lost_reply_are_said_to_be_unsaved(arrive):
+    user = arrive("AboutYou", TouchUser)
+    user.answer_visible_questions()
+
+    def lose_the_reply(route):
+        route.fetch()
+        route.abort()
+
+    user.page.route("**/AboutYou/**", lose_the_reply, times=1)
+    user.press_continue()
+    user.page.get_by_text("your answers are still here").wait_for()
+    user.page.locator("input.number").fill("43")
+    user.send()
+    assert user.name == "Practice"
+    assert "were not saved" in user.page.get_by_role("alert").inner_text()
+
+
+def test_a_tooltip_counts_once_it_was_asked_for_or_has_stayed(arrive):
+    user = arrive("Information", KeyboardUser, force_intervention="yes")
+    page, terms = user.page, user.page.locator(".term")
+    stop_the_clock(user)
+
+    def openings():
+        return [word[:7] for word in page.locator("[name=openings]").input_value().split()]
+
+    user.tab_to(page.locator("button[type=submit]"))
+    terms.first.hover()
+    page.mouse.move(0, 0)
+    page.clock.run_for(5000)
+    assert openings() == []
+    page.keyboard.press("Shift+Tab")
+    page.keyboard.press("Enter")
+    assert (openings(), page.locator(".tip:visible").count()) == (["2:focus"], 1)
+    page.keyboard.press("Shift+Tab")
+    page.clock.run_for(5000)
+    terms.last.hover()
+    page.clock.run_for(5000)
+    assert openings() == ["2:focus", "1:focus", "2:hover"]
+
+
+def test_the_browsers_own_times_leave_out_the_wait_for_a_refusal(arrive):
+    user = arrive("Ratings", TouchUser, "jokes")
+    stop_the_clock(user)
+    held = []
+    user.page.locator("[name=rating_1]").first.tap()
+    user.page.route("**/Ratings/**", lambda route: held.append(route), times=1)
+    with user.page.expect_request("**/Ratings/**"):
+        user.press_continue()
+    user.page.clock.run_for(8000)
+    held[0].continue_()
+    user.page.locator("#problems").wait_for()
+    user.page.clock.run_for(1000)
+    user.page.locator("[name=rating_2]").first.tap()
+    assert user.page.locator("[name=ms_2]").input_value() == "1000"

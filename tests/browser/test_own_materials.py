@@ -84,15 +84,36 @@ def test_skipping_is_no_listening_and_a_reload_forgets_nothing(server, browser):
     assert 1 <= measured["seconds_played"] < 3.5
 
 
-def test_a_file_that_does_not_load_says_so_and_is_tried_again(server, browser):
+def test_a_file_that_does_not_load_says_what_to_do_and_is_tried_again(server, browser):
     user, _ = arrive(server, browser, "listing", KeyboardUser)
     user.page.route("**/study-media/**", lambda route: route.abort())
     user.page.reload()
-    user.page.get_by_text("This could not be played").wait_for()
+    note = user.page.locator(".player-note.wanting")
+    assert "check your internet connection" in note.inner_text()
     user.page.unroute("**/study-media/**")
+    user.press(user.page.get_by_role("button", name="Try again"))
+    user.page.get_by_text("Played long enough").wait_for()
+
+
+def test_a_player_that_stalls_says_what_to_do(server, browser):
+    user, _ = arrive(server, browser, "listing", TouchUser)
+    user.page.route("**/study-media/**", lambda route: None)
+    user.page.clock.install()
+    user.page.reload()
+    user.page.locator("audio").evaluate(
+        "audio => new Promise(waits => { audio.onwaiting = waits; audio.play().catch(() => {}); })"
+    )
+    user.page.clock.run_for(5000)
+    assert "check your internet connection" in user.page.locator(".player-note").inner_text()
+
+
+def test_required_listening_says_what_to_do(server, browser):
+    user, _ = arrive(server, browser, "listing", TouchUser)
+    assert "play each recording for at least 1 s" in user.page.locator("form").inner_text()
     user.press_continue()
-    user.page.get_by_text("Still to play").wait_for()
-    play(user, user.page.locator("audio"))
+    assert "Please press play" in user.page.locator(".wanting").inner_text()
+    user.page.locator("audio").evaluate("audio => { audio.muted = true; }")
+    user.page.get_by_text("switch the sound on").wait_for()
 
 
 def test_the_server_refuses_a_page_that_was_not_listened_to(server):
@@ -118,7 +139,7 @@ def test_a_quiz_and_an_own_page_on_a_phone(server, browser):
     user.send()
     assert page.locator("#problems a").all_inner_texts()[:2] == ["Your age", "Your pet"]
     page.locator("#problems a").first.tap()
-    page.keyboard.type("41")
+    page.keyboard.type("٤１")  # The browser's own number field would drop the first digit.
     page.get_by_label("Dog").tap()
     assert page.locator("#problems .count").inner_text() == "Left to check: 2"
     page.reload()

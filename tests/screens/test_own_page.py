@@ -36,12 +36,12 @@ def test_own_controls_placed_questions_and_the_rest_are_one_form(tmp_path):
     shown = [control["name"] for control in page_of(walk).select(".question [name]")]
     assert list(dict.fromkeys(shown)) == ["q4", "q2", "q1", "q3"]
 
-    typed = walk.answers() | {"q1": '"><b>7', "q2": "dog"}
+    typed = walk.answers() | {"q1": '"><b>7', "q2": "option-2"}
     with pytest.raises(Invalid) as refusal:
         walk.submit(**typed)
     refused = page_of(walk, typed, refusal.value.complaints)
     assert refused.select_one(".question:has(#error-q1) input")["value"] == '"><b>7'
-    assert refused.select_one("option[selected]")["value"] == "dog"
+    assert refused.select_one("option[selected]").text.strip() == "A dog"
     assert refused.select_one("#problems a").text == "Your age"
 
     walk.submit(q1="40", q2="cat", q3="1", q4="5")
@@ -124,3 +124,16 @@ def test_check_names_a_fault_and_its_cure(tmp_path, html):
 def test_check_warns_of_a_preselected_answer(tmp_path):
     _, _, warnings = inspect_study(folder_with(tmp_path, '<input type="range" name="age">'))
     assert any("`age` starts with an answer" in warning.message for warning in warnings)
+
+
+@pytest.mark.parametrize(
+    "reader",
+    ["<script>if (pick.value === 'dog') bark();</script>", "<style>[value=dog] {}</style>"],
+)
+def test_values_that_a_script_or_style_relies_on_stay_and_check_warns(tmp_path, reader):
+    html = '<input type="radio" name="pet" value="cat"><input type="radio" name="pet" value="dog">'
+    for number, question in enumerate((html, '{{ question("pet") }}')):
+        study, _, warnings = inspect_study(folder_with(tmp_path / str(number), question + reader))
+        page = page_of(Walk(study).go_to("page"))
+        assert [radio["value"] for radio in page.select("[name=q2]")] == ["cat", "dog"]
+        assert any("`dog`, an option of `pet`" in warning.message for warning in warnings)

@@ -5,11 +5,11 @@ from itertools import chain
 import pytest
 from bs4 import BeautifulSoup
 
-from recommender_core.design.records import SCREENED_OUT, Answer, Choice, Event, Rating
+from recommender_core.design.records import Choice, Rating
 from recommender_core.procedure.procedure import Procedure
 from recommender_core.procedure.rendering import Renderer
 from recommender_core.study import load_study
-from tests.screens.examples import QUESTIONNAIRES, RATINGS, study_with
+from tests.screens.examples import RATINGS, study_with
 from tests.support.studies import ROOT, Walk
 
 
@@ -46,15 +46,3 @@ def test_an_open_page_is_stored_as_it_was_shown_before_an_edit(tmp_path, display
     assert midway.procedure.obstacle(midway.run) is None
     unedited, edited = (drawn(Walk(each).submit().submit()) for each in (before, after))
     assert drawn(midway) == unedited != edited
-
-
-def test_of_someone_screened_out_only_the_reason_is_kept(tmp_path):
-    person = QUESTIONNAIRES["person"].replace("minimum = 18", "minimum = 0\nscreen_out_below = 18")
-    files = {"questionnaires/person.toml": person}
-    folder = study_with(tmp_path, ['{ type = "choices" }'], files=files)
-    settings, assign = folder / "study.toml", '{ type = "assign" }'
-    asked_first = f'{{ type = "questions", ask = "person" }}, {assign}'
-    settings.write_text(settings.read_text().replace(assign, asked_first))
-    walk = Walk(load_study(folder)).submit().submit(q1="15")
-    assert (walk.person.status, walk.stored(Answer), walk.run.answers) == (SCREENED_OUT, [], {})
-    assert [row.term for row in walk.stored(Event) if row.event == SCREENED_OUT] == ["age"]

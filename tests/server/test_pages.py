@@ -60,15 +60,17 @@ def test_the_longest_way_takes_ten_pages_and_progress_never_falls(server):
     assert (progress[0], progress[-1]) == (0, 100)
     practice = [r for r in server.table("choices") if r["participant"] == person.code][:8]
     assert [r["choice_set"] for r in practice if r["chosen"] == "1"] == ["1", "2"]
-    assert next(r["item"] for r in practice if r["chosen"] == "1") == wrong
+    assert next(f"option-{r['position']}" for r in practice if r["chosen"] == "1") == wrong
 
 
 def test_a_message_stands_beside_the_bad_answer_in_the_sessions_language(server):
-    person = visitor(server, language="de").go_to("AboutYou").submit(q1="diverse", q2="vierzig")
+    person = visitor(server, language="de").go_to("AboutYou")
+    third = person.options()["q1"][2]
+    person.submit(q1=third, q2="vierzig")
     (message,) = person.soup.select(".error")
     assert message.get_text() == "Bitte geben Sie eine ganze Zahl von 1 bis 120 ein."
     assert message.find_next("input")["value"] == "vierzig"
-    assert person.soup.select_one("input[checked]")["value"] == "diverse"
+    assert person.soup.select_one("input[checked]")["value"] == third
 
 
 @pytest.mark.parametrize(

@@ -60,7 +60,7 @@ class MouseUser:
         self.page.keyboard.type(text)
 
     def open_tooltip(self, term):
-        term.hover()
+        term.click()  # Hovering alone would count only after a while.
 
     def move_first_row_down(self, places):
         start, end = self.grip_centre(0), self.grip_centre(places)
@@ -177,7 +177,7 @@ class KeyboardUser(MouseUser):
         self.tab_to(field)
         self.page.keyboard.type(text)
 
-    open_tooltip = tab_to
+    open_tooltip = press
 
     def move_first_row_down(self, places):
         self.press(self.page.locator("#ranking button").nth(1))

@@ -1,5 +1,6 @@
 """Controls that a study's own template writes by hand, such as <input name="QUESTION">."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -7,10 +8,12 @@ from bs4 import BeautifulSoup
 
 from recommender_core.design.questionnaire import Question
 from recommender_core.screens.asked import field_at
+from recommender_core.screens.option_values import neutral_values
 from recommender_core.screens.survey.own_markup import Notes
 
 _CONTROLS = ["input", "select", "textarea"]
 _TICKED = ("radio", "checkbox")
+_REFERENCES = {"for", "aria-labelledby", "aria-describedby", "aria-controls"}
 
 
 def bind_controls(
@@ -34,6 +37,57 @@ def bind_controls(
         _add_message(page, controls, question.name, notes)
         for control in controls:
             control["name"] = field_at(position)
+
+
+def hide_names(page: Any, questions: Sequence[Question], notes: Notes) -> set[str]:
+    """Give the bound controls neutral values and IDs, where no script or style relies on them.
+
+    Returns the questions whose options must keep their names.
+    """
+    code = "\n".join(element.text for element in page(["script", "style"]))
+    kept = set()
+    for position, question in enumerate(questions, start=1):
+        controls = page(_CONTROLS, attrs={"name": field_at(position)})
+        if used := next((name for name in question.options if _is_quoted(name, code)), None):
+            kept.add(question.name)
+            notes.doubts.append(
+                f"{notes.file}: A script or style uses `{used}`, an option of `{question.name}`, "
+                "so participants can read its options' names in the page's source. If these tell "
+                "too much, use a `data-` attribute of your own there."
+            )
+        else:
+            _replace_values(controls, question)
+        for number, control in enumerate(controls, start=1):
+            _replace_id(page, control, f"{field_at(position)}-{number}", code)
+    return kept
+
+
+def _is_quoted(name: str, code: str) -> bool:
+    """As in `=== "cat"`, `[value=cat]` or `{ cat: 1 }`."""
+    return bool(re.search(rf"""["'`]{name}["'`]|value\s*=\s*{name}\b|[{{,]\s*{name}\s*:""", code))
+
+
+def _replace_values(controls: list[Any], question: Question) -> None:
+    neutral = dict(zip(question.options, neutral_values(question.options), strict=True))
+    for control in controls:
+        if control.get("type") in _TICKED and control.get("value") in neutral:
+            control["value"] = neutral[control["value"]]
+        for option in control("option"):
+            if _value_of(option) in neutral:
+                option["value"] = neutral[_value_of(option)]
+
+
+def _replace_id(page: Any, control: Any, neutral: str, code: str) -> None:
+    """People tend to give a control the name of its question or option as its ID."""
+    own = control.get("id")
+    # A script can put an ID together from parts, so with one on the page none is safe to change.
+    if not own or page.script or own in code:
+        return
+    control["id"] = neutral
+    for element in page(True):
+        for attribute in _REFERENCES & element.attrs.keys():
+            words = " ".join(element.get_attribute_list(attribute)).split()
+            element[attribute] = " ".join(neutral if word == own else word for word in words)
 
 
 def _check(controls: list[Any], question: Question, points: int, notes: Notes) -> None:

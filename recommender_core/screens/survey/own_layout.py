@@ -13,9 +13,10 @@ from bs4 import BeautifulSoup
 from jinja2.sandbox import SandboxedEnvironment
 from markupsafe import Markup
 
+from recommender_core.data.file_names import composed
 from recommender_core.design.questionnaire import Question
 from recommender_core.materials.study import MAX_PAGE_BYTES, PAGES, Study
-from recommender_core.screens.survey.own_controls import bind_controls, refill
+from recommender_core.screens.survey.own_controls import bind_controls, hide_names, refill
 from recommender_core.screens.survey.own_markup import Notes, check_markup
 
 _SLOT = re.compile("\ue000(\\d+)\ue001")  # Characters for private use, which no text holds.
@@ -27,6 +28,8 @@ class Layout(Notes):
     sources: list[str] = field(default_factory=list)
     """The template, and the files that it includes."""
     texts_used: set[str] = field(default_factory=set)
+    showing_names: set[str] = field(default_factory=set)
+    """The questions whose options keep their names, because a script or style relies on them."""
 
     def named(self, kind: str) -> list[str]:
         return list(dict.fromkeys(name for each, name in self.shown() if each == kind))
@@ -71,6 +74,7 @@ def laid_out(
     texts: Mapping[str, str],
     questions: Sequence[Question],
     points: Mapping[str, int],
+    hides_names: bool,
 ) -> Layout:
     """What is wrong is in the layout's `faults`."""
     layout = Layout(f"{PAGES}/{template}")
@@ -99,6 +103,8 @@ def laid_out(
     page = BeautifulSoup(written, "html.parser")
     check_markup(page, study.folder, layout)
     bind_controls(page, questions, points, layout)
+    if hides_names:
+        layout.showing_names = hide_names(page, questions, layout)
     layout.markup = page.decode(formatter="minimal")
     placed = Counter(name for kind, name in layout.shown() if kind in ("question", "message"))
     for name in (name for name, count in placed.items() if count > 1):
@@ -108,7 +114,7 @@ def laid_out(
 
 def _source(study: Study, name: str, layout: Layout) -> tuple[str, str, None]:
     name = name.removeprefix(f"{PAGES}/")
-    content = study.pages[_known(name, study.pages, f"a file in {study.folder / PAGES}")]
+    content = study.pages[_known(composed(name), study.pages, f"a file in {study.folder / PAGES}")]
     if len(content) > MAX_PAGE_BYTES:
         raise _Fault(f"`{name}` is over {MAX_PAGE_BYTES:,} bytes. Put images into images/.")
     is_utf16 = content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))

@@ -8,6 +8,7 @@ from pydantic import AfterValidator, Field
 
 from recommender_core.design.names import Name, Names, Wording
 from recommender_core.design.plan import Measure
+from recommender_core.design.questionnaire import Question
 from recommender_core.errors import Finding
 from recommender_core.materials.media import MEDIA
 from recommender_core.materials.study import PAGES, Study
@@ -15,6 +16,7 @@ from recommender_core.materials.texts import worded
 from recommender_core.screens.asking import AskingScreen
 from recommender_core.screens.contract import Ask, OwnText, Place
 from recommender_core.screens.listening import Listening, playback_measures
+from recommender_core.screens.option_values import was_opened_before_upgrade
 from recommender_core.screens.survey.own_layout import Layout, laid_out
 from recommender_core.screens.turn import Turn
 
@@ -45,7 +47,7 @@ class OwnPage(AskingScreen[PageSettings]):
 
     def __init__(self, settings: PageSettings, place: Place) -> None:
         super().__init__(settings, place)
-        self._layouts: dict[str, Layout] = {}
+        self._layouts: dict[tuple[str, bool], Layout] = {}
 
     @property
     def asks(self) -> list[Ask]:
@@ -60,9 +62,9 @@ class OwnPage(AskingScreen[PageSettings]):
     def _key(self, text: str) -> str:
         return f"{self.text_key('texts')}.{text}"
 
-    def _layout(self, study: Study, language: str) -> Layout:
+    def _layout(self, study: Study, language: str, hides_names: bool = True) -> Layout:
         """It is the same for everyone, so `check` sees exactly what participants get."""
-        if language not in self._layouts:
+        if (language, hides_names) not in self._layouts:
             entries = study.texts[language].entries
             texts = {name: str(entries.get(self._key(name), "")) for name in self.settings.texts}
             asked = [q for name in self.settings.ask for q in study.questionnaires[name].questions]
@@ -71,10 +73,10 @@ class OwnPage(AskingScreen[PageSettings]):
                 for name in self.settings.ask
                 for question in study.questionnaires[name].questions
             }
-            self._layouts[language] = laid_out(
-                study, self.settings.template, language, texts, asked, points
+            self._layouts[language, hides_names] = laid_out(
+                study, self.settings.template, language, texts, asked, points, hides_names
             )
-        return self._layouts[language]
+        return self._layouts[language, hides_names]
 
     def _in_all_languages(self, study: Study) -> list[Layout]:
         return [self._layout(study, language) for language in study.texts]
@@ -114,8 +116,13 @@ class OwnPage(AskingScreen[PageSettings]):
     def prepare(self, turn: Turn) -> None:
         turn.note_drawn(self._layout(turn.study, turn.texts.language).named("item"))
 
-    def view(self, turn: Turn) -> dict[str, Any]:
+    def shows_names(self, question: Question, turn: Turn) -> bool:
         layout = self._layout(turn.study, turn.texts.language)
+        return question.name in layout.showing_names or super().shows_names(question, turn)
+
+    def view(self, turn: Turn) -> dict[str, Any]:
+        hides_names = not was_opened_before_upgrade(turn.run)
+        layout = self._layout(turn.study, turn.texts.language, hides_names)
         placed = {*layout.named("question"), *layout.named("message")}
         asked = [each for each in self.asked(turn) if each.question.name in placed]
         questions = {each.question.name: each.view(turn.texts) for each in asked}

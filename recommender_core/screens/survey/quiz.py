@@ -50,6 +50,11 @@ class Quiz(AskingScreen[QuizSettings]):
         ),
         "quiz.text": worded("", ""),
         "quiz.counter": worded("Attempt {number} of {count}", "Versuch {number} von {count}"),
+        "quiz.last_attempt": worded(
+            "This is your last attempt. If an answer is not right, the study ends for you.",
+            "Das ist Ihr letzter Versuch. Ist eine Antwort nicht richtig, endet die Studie für "
+            "Sie.",
+        ),
         "quiz.retry": worded(
             "Answers that were not right: {wrong} of {count}. Please read the page again, and "
             "answer once more.",
@@ -115,13 +120,14 @@ class Quiz(AskingScreen[QuizSettings]):
     def accept(self, turn: Turn, form: Form) -> list[Row]:
         """Each wrong answer is an event. Only the last attempt is stored as the answers."""
         answers = self.read(turn, form)
-        wrong = [asked for asked, answer in answers if answer != asked.question.expected]
+        wrong = [(asked, given) for asked, given in answers if given != asked.question.expected]
         mistakes, person = turn.state["mistakes"], turn.run.person
         mistakes.append(len(wrong))
         person.comprehension_attempts = max(person.comprehension_attempts, len(mistakes))
         rows: list[Row] = []
-        for asked in wrong:
-            term = f"{asked.question.name}:{form.raw(asked.field)}"
+        for asked, given in wrong:
+            answer = f"{given:g}" if isinstance(given, float) else given
+            term = f"{asked.question.name}:{answer}"
             event = Event(event="wrong_answer", screen=turn.page.name, term=term, response_ms=0)
             rows.append(event)
         if wrong and len(mistakes) < self.settings.attempts:
