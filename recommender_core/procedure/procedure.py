@@ -144,6 +144,7 @@ class Procedure:
         The person is paused and keeps their answers. No other arm ever stands in.
         """
         screen, turn = self.at(run)
+        turn.enter_repeat()
         run.states.setdefault(turn.name, {})
         try:
             screen.prepare(turn)
