@@ -72,5 +72,5 @@ def _zero_is_a_code(values: Floats, ratings: Floats) -> bool:
     """Five stars and seven points begin at 1. On other short scales, a heap of zeros tells."""
     if len(values) <= _FEWEST_POINTS or values[0] != 0 or values[1] < 0.5 or values[-1] > 10:
         return False
-    zeros, next_lowest = (np.count_nonzero(ratings == value) for value in values[:2])
+    zeros, next_lowest = (int((ratings == value).sum()) for value in values[:2])
     return values[-1] in (5, 7) or zeros > max(2 * next_lowest, 10)
