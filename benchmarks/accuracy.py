@@ -20,7 +20,7 @@ def on_course_choices(seed: int) -> list[bool]:
     unsharpened = protocol_for(data, catalogue, training=TrainingSettings(sharpening=0))
     plain = evaluate(unsharpened, REPETITIONS, seed).figures.mean()
     print(
-        f"course_choices: nDCG of popularity {means['popularity', 'ndcg']:.4f}, and without "
+        f"course_choices: nDCG of best_rated {means['best_rated', 'ndcg']:.4f}, and without "
         f"sharpening {plain['biased', 'ndcg']:.4f}; length ratio "
         f"{means['biased', 'length_ratio']:.2f}"
     )

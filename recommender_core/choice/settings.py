@@ -25,6 +25,8 @@ class TrainingSettings(Settings):
 
 
 class DebiasingSettings(Settings):
+    """What a de-biasing method is given. The defaults are those of format 1's [debiasing]."""
+
     method: str = Field("deconfounding", pattern=r"^[a-z][a-z0-9_]*$", max_length=40)
     centre: Centre = "midpoint"
     fold_in_penalty: float | None = Field(None, ge=MIN_FOLD_IN_PENALTY, le=MAX_PENALTY)

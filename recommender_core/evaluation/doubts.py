@@ -59,7 +59,7 @@ def _about_method(protocol: Protocol, method: str, means: pd.Series) -> Iterator
                 f"compared with the biased arm, this group gets {effect} of what it favours."
             ) + midpoint * (
                 " With groups of unequal size, the midpoint moves everyone toward the smaller "
-                "group's taste. Try --centre population."
+                "group's taste. Use the centre `population`."
             )
     top = min(protocol.top, len(protocol.pool))
     if method == protocol.debiasing.method and means["top_changed"] < _WEAK_MANIPULATION * top:

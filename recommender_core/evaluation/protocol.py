@@ -36,6 +36,7 @@ class Protocol:
     custom: Mapping[str, Method] = field(default_factory=dict)
     fold_in_sets: int = 10
     top: int = 5
+    exclude_own_items: bool = True
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -128,6 +129,7 @@ def protocol_for(
             custom={name: find_method(name, study.folder) for name in sorted(names)},
             fold_in_sets=tasks.choices.sets if tasks.choices else protocol.fold_in_sets,
             top=tasks.top,
+            exclude_own_items=study.plan.recommending.exclude_own_items,
         )
     debiasing = protocol.debiasing.model_copy(update={"centre": centre} if centre else {})
     return replace(protocol, training=training or protocol.training, debiasing=debiasing)

@@ -91,9 +91,13 @@ class Repetition:
 
         for name, scores in self._baselines(data.choices):
             figures[name, "ndcg_fold_in"] = self._judgements.ndcg(scores)
+        withheld = np.zeros((len(self.scored), len(first.items)), dtype=bool)
+        withheld[first.user, first.chosen] = protocol.exclude_own_items
+        withheld = withheld[:, protocol.pool_rows]
         for name, scores in self._scores(self._model(fits, data), users):
             figures[name, "ndcg_fold_in"] = self._judgements.ndcg(scores)
-            top = _top(scores[:, : len(protocol.pool_rows)], protocol.top)
+            of_pool = scores[:, : len(protocol.pool_rows)]
+            top = _top(np.where(withheld, -np.inf, of_pool), protocol.top)
             if name == BIASED:
                 biased_top = top
             else:

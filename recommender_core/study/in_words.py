@@ -12,7 +12,11 @@ from recommender_core.recommenders.logit import LogitSettings
 from recommender_core.recommenders.manipulation import popularity_meaning
 from recommender_core.recommenders.registry import settings_of, uses_popularity
 from recommender_core.screens.sequence import Sequence
-from recommender_core.study.recommending import has_learning_block, may_list_own_items
+from recommender_core.study.recommending import (
+    has_learning_block,
+    may_list_own_items,
+    tests_popularity,
+)
 
 _RANKS_BY = {
     "logit": "the utility that a multinomial logit predicts from the person's choices",
@@ -120,7 +124,8 @@ def recommenders_in_words(plan: Plan, shown: Iterable[str]) -> Iterator[str]:
 def _rules_in_words(plan: Plan, shown: list[RecommenderSpec]) -> Iterator[str]:
     rules, sequence = plan.recommending, Sequence(plan, EXPERIMENT)
     ranks_by_it = rules.popularity == "met" and any(spec.type == "popular" for spec in shown)
-    if ranks_by_it or any(spec.rerank and uses_popularity(spec.rerank, None) for spec in shown):
+    reranks_by_it = any(spec.rerank and uses_popularity(spec.rerank, None) for spec in shown)
+    if ranks_by_it or reranks_by_it or tests_popularity(plan):
         yield popularity_meaning(rules)
     if may_list_own_items(sequence, pools_overlap=True):
         if rules.exclude_own_items:

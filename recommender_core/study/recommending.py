@@ -74,7 +74,7 @@ def with_known_popularity(study: Study, doubts: list[InputError]) -> Study:
         return study
     declared = plan.recommenders.values()
     reranked = any(s.rerank and uses_popularity(s.rerank, study.catalogue) for s in declared)
-    if not (reranked or any(s.type == "popular" for s in declared) or _tests_popularity(plan)):
+    if not (reranked or any(s.type == "popular" for s in declared) or tests_popularity(plan)):
         return study
     if not reranked:  # A re-ranker refuses such a column itself.
         doubts += _unreadable_column(study)
@@ -111,7 +111,7 @@ def _unreadable_column(study: Study) -> Iterator[InputError]:
             yield Objection(error.message, file=study.folder / "study.toml", place="recommenders")
 
 
-def _tests_popularity(plan: Plan) -> bool:
+def tests_popularity(plan: Plan) -> bool:
     """Whether a hypothesis names the measure `STEP.popularity` of a step that shows lists."""
     screens = Sequence(plan, EXPERIMENT).screens
     measures = {f"{screen.name}.{POPULARITY}" for screen in screens if screen.recommenders}
@@ -125,7 +125,7 @@ def _counts_matter(study: Study, shown: list[RecommenderSpec]) -> bool:
         return False  # Re-rankers and the measure take the column under either rule.
     rerankers = [spec.rerank for spec in shown if spec.rerank and spec.rerank.weight > 0]
     reranked = any(uses_popularity(rerank, study.catalogue) for rerank in rerankers)
-    return reranked or _tests_popularity(study.plan)
+    return reranked or tests_popularity(study.plan)
 
 
 # A person's own items.

@@ -33,8 +33,8 @@ def setting(rows, column, value):
 def test_the_table_and_the_report(evaluate, means, tmp_path):
     result = evaluate("--simulated", repetitions=10)
     found = means()
-    assert found["biased", "ndcg"] > found["popularity", "ndcg"] + 0.05
-    assert found["biased", "ndcg_fold_in"] > found["popularity", "ndcg_fold_in"] + 0.05
+    assert found["biased", "ndcg"] > found["best_rated", "ndcg"] + 0.05
+    assert found["biased", "ndcg_fold_in"] > found["best_rated", "ndcg_fold_in"] + 0.05
     for method in ("projection", "subtraction", "deconfounding"):
         assert found[method, "u_par_rank"] < 0.7 * found["biased", "u_par_rank"]
         assert found[method, "dcc"] > 0.4
@@ -44,7 +44,7 @@ def test_the_table_and_the_report(evaluate, means, tmp_path):
     html = (tmp_path / "out/report.html").read_text("utf-8")
     page = BeautifulSoup(html, "html.parser")
     assert f"{found['biased', 'ndcg']:.3f} [" in page.find("table").text
-    for words in ("not independent", "are simulated", "all 35 tests", "<b>Course "):
+    for words in ("not independent", "are simulated", "all 45 tests", "<b>Course "):
         assert words in page.text
     assert len(page("img")) == 2
     assert not page("b")
@@ -52,24 +52,24 @@ def test_the_table_and_the_report(evaluate, means, tmp_path):
     assert "Splits: 10 of 10" in result.err
 
 
-def test_the_midpoint_is_warned_of_and_the_population_centre_helps(evaluate, means):
+def test_the_midpoint_is_warned_of_and_the_default_centre_helps(evaluate, means):
     def most_young_leave(table):
         number = table["user"].str[1:].astype(int)
         return table[(number % 4 > 0) | (number % 8 == 0)]
 
     edits = {"choices": most_young_leave, "rankings": most_young_leave}
-    warned = evaluate(repetitions=3, **edits)
+    warned = evaluate("--centre", "midpoint", repetitions=3, **edits)
     assert means()["deconfounding", "dcc_young"] < 0
-    assert re.search("group young is negative.*--centre population", warned.out)
+    assert re.search("group young is negative.*the centre `population`", warned.out)
     assert "young has only 12 users" in warned.out
-    assert "young is" not in evaluate("--centre", "population", repetitions=3, **edits).out
+    assert "young is" not in evaluate(repetitions=3, **edits).out
     assert means()["deconfounding", "dcc_young"] > 0.4
 
 
 def test_without_groups_or_rankings_choices_are_scored(evaluate, means, tmp_path):
     assert evaluate(users=None, rankings=None).status == 0
     assert set(means()["biased"].index) == {"ndcg", "ndcg_fold_in", "length_ratio"}
-    assert set(means().index.levels[0]) == {"popularity", "biased"}
+    assert set(means().index.levels[0]) == {"popularity", "best_rated", "biased"}
     assert means()["biased", "ndcg"] > means()["popularity", "ndcg"] + 0.03
     assert "simulated" not in (tmp_path / "out/report.html").read_text("utf-8").lower()
 

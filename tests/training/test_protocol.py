@@ -92,4 +92,4 @@ def test_accuracy_on_the_real_choices(shared_data):
     means = evaluate(protocol_for(data, catalogue), 100).figures.mean()
     assert means["biased", "ndcg"] >= 0.738
     assert means["biased", "ndcg_fold_in"] >= 0.72
-    assert means["popularity", "ndcg"] == pytest.approx(0.68, abs=0.005)
+    assert means["best_rated", "ndcg"] == pytest.approx(0.68, abs=0.005)
