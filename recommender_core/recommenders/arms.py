@@ -32,8 +32,9 @@ _MODEL_NAMES = {
     "groups": "a model trained with groups (--users FILE)",
 }
 _NO_POPULARITY = (
-    "This recommender goes by popularity, and all items are equally popular. Train the model on "
-    "people's ratings, clicks or choices, or give items.csv a column `popularity`."
+    "This recommender goes by how many people met an item, and as far as the study knows, all "
+    "items are equally popular. Give items.csv a column `popularity`, or train on data in which "
+    "people decided for themselves what to rate, click or choose."
 )
 _NO_APPEAL = (
     "This recommender goes by how well items are liked, and the model holds all for equally "

@@ -9,6 +9,7 @@ from recommender_core.analysis.export import read_export
 from recommender_core.study import load_study
 from recommender_core.study.loading import launch_objections
 from tests.support.plans import IDS, study_with, write_study
+from tests.support.studies import edit_toml
 
 POPULAR = {"hits": {"type": "popular"}, "any": {"type": "random"}}
 RATES = [{"type": "ratings", "initial": 4}]
@@ -61,7 +62,10 @@ def test_vectors_give_no_counts_even_with_a_bias(lab, recstudy):
     vectors = pd.read_csv("vectors.csv").assign(bias=np.arange(len(IDS)) / 10)
     vectors.to_csv("vectors.csv", index=False)
     folder = study_with(POPULAR, elicitation=[])
-    recstudy("train", "mine", "--vectors", "vectors.csv")
+    assert "equally popular" in recstudy("train", "mine", "--vectors", "vectors.csv").err
+    edit_toml(folder / "study.toml", {"recommenders.hits.type": "best_rated"})
+    assert recstudy("train", "mine", "--vectors", "vectors.csv").status == 0
+    edit_toml(folder / "study.toml", {"recommenders.hits.type": "popular"})
     objections = " ".join(map(str, launch_objections(load_study(folder))))
     assert "from texts or vectors alone lacks the counts" in objections
 

@@ -30,6 +30,12 @@ def manipulation(document: Document, sample: Sample) -> None:
     figures = figures_by_arm(lists, sample.description.pool or nan, groups)
     table = pd.DataFrame.from_dict(figures, orient="index").dropna(axis=1, how="all")
     table = table.rename(columns={"people": "n"}).reset_index(names="recommender")
+    meanings_met = {version.plan.recommending.popularity for version in sample.export.descriptions}
+    if "popularity" in table and len(meanings_met) > 1:
+        document.note(
+            "Unless the catalogue has a column “popularity”, that word meant how well an item is "
+            "liked in some versions of this study, and how many people met it in others."
+        )
     if "parity" in table:
         document.text(PARITY_MEANING)
     document.table("arms", table, "The lists of each arm")
