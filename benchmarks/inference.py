@@ -50,6 +50,10 @@ def main() -> None:
     for name, (kind, check) in studies.CHECKS.items():
         if name.startswith(options.only):
             print(f"| {name} | {studies.false_alarms(kind, check, options.runs):.1%} |", flush=True)
+    for name, kind in studies.SKIPS.items():
+        if name.startswith(options.only):
+            wrong = studies.false_warnings_of_skips(kind, options.runs)
+            print(f"| {name} | {wrong:.1%} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -3,34 +3,61 @@
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import product
 from typing import Literal
+from weakref import WeakKeyDictionary
 
 import pandas as pd
 
 from recommender_core import inference
 from recommender_core.analysis.observations import look_up, observations
 from recommender_core.analysis.sample import Sample
+from recommender_core.design.durations import shortest_seconds
 from recommender_core.design.hypotheses import Hypothesis
-from recommender_core.design.plan import Measure
-from recommender_core.inference.observations import column_for
+from recommender_core.design.plan import RECOMMENDER, Measure, Plan
+from recommender_core.design.records import EXPERIMENT
+from recommender_core.inference.observations import column_for, compared_column
+from recommender_core.screens.recommendations.compare import Compare
+from recommender_core.screens.sequence import Sequence as Screens
 
 Levels = dict[str, Sequence[str]]
 _YES = {"no": 0.0, "yes": 1.0}
+_RESULTS: WeakKeyDictionary[Sample, list[inference.Result]] = WeakKeyDictionary()
+"""Several sections of a report need a sample's results, and a bootstrap is slow."""
 
 
 def results(sample: Sample) -> list[inference.Result]:
     """Of the declared hypotheses, in their order and with Holm's correction. A pilot has none."""
-    declared = () if sample.is_pilot else sample.plan.hypotheses
-    return inference.holm([inference.test(each, observed(sample, each)) for each in declared])
+    if sample not in _RESULTS:
+        declared = () if sample.is_pilot else sample.plan.hypotheses
+        found = [inference.test(each, observed(sample, each)) for each in declared]
+        _RESULTS[sample] = inference.holm(found)
+    return _RESULTS[sample]
 
 
 def kind_of(measure: Measure) -> Literal["number", "binary", "choice", "pick"]:
     return "binary" if set(measure.options) == set(_YES) else measure.type
 
 
+def times_in(plan: Plan, hypothesis: Hypothesis) -> dict[str, float]:
+    """The measures of a hypothesis that are times, each with the least that it counts as."""
+    shortest = {
+        name: shortest_seconds(plan.measures_named(name)[0]) for name in hypothesis.measures
+    }
+    return {name: seconds for name, seconds in shortest.items() if seconds}
+
+
+def is_mirrored(plan: Plan, hypothesis: Hypothesis) -> bool:
+    """Whether it compares two lists on a scale that runs from one of them to the other."""
+    measure = plan.measures_named(hypothesis.outcome)[0]
+    if not (measure.per_list and measure.type == "number" and RECOMMENDER in hypothesis.compare):
+        return False
+    screens = (s for s in Screens(plan, EXPERIMENT).screens if s.name == measure.step)
+    return any(isinstance(s, Compare) and measure.questionnaire in s.settings.ask for s in screens)
+
+
 def observed(sample: Sample, hypothesis: Hypothesis) -> inference.Observations:
-    """The outcome's rows of `observations`, with what the hypothesis needs beside them."""
+    """The outcome's rows, skipped ones included, with what the hypothesis needs beside them."""
     measures = sample.plan.measures_named(hypothesis.outcome)
-    rows, caveats = _values(sample, measures), []
+    rows, caveats = _values(sample, measures, with_skipped=True), []
     compared: Levels = {}
     for name in hypothesis.compare:
         if name in sample.all_factors:
@@ -50,15 +77,22 @@ def observed(sample: Sample, hypothesis: Hypothesis) -> inference.Observations:
         rows = rows.assign(choice_set=rows["step"])
     elif measures[0].per_list and "list_position" not in rows:
         rows = rows.rename(columns={"position": "list_position"})
-    pairs = {column_for(name): pair for name, pair in hypothesis.compare.items()}
-    factors = compared | _others(sample, rows, pairs, measures[0], caveats)
+    pairs = {compared_column(name, compared): pair for name, pair in hypothesis.compare.items()}
+    factors = compared | _others(sample, rows[rows["value"].notna()], pairs, measures[0], caveats)
     kind = kind_of(measures[0])
     options = _options(sample, measures[0]) if kind == "choice" else ()
-    return inference.Observations(kind, factors, rows, options, tuple(caveats))
+    times = {
+        "value" if name == hypothesis.outcome else column_for(name): shortest
+        for name, shortest in times_in(sample.plan, hypothesis).items()
+    }
+    mirrored = is_mirrored(sample.plan, hypothesis)
+    return inference.Observations(kind, factors, rows, options, tuple(caveats), times, mirrored)
 
 
-def _values(sample: Sample, measures: Sequence[Measure]) -> pd.DataFrame:
-    rows = observations(sample, measures)
+def _values(
+    sample: Sample, measures: Sequence[Measure], *, with_skipped: bool = False
+) -> pd.DataFrame:
+    rows = observations(sample, measures, with_skipped=with_skipped)
     if kind_of(measures[0]) == "binary":
         return rows.assign(value=rows["value"].map(_YES).astype(float))
     return rows if measures[0].type == "choice" else rows.astype({"value": float})
@@ -117,7 +151,7 @@ def _others(
         rows = rows[rows[name].isin(pair)]
     kept = dict(compared)
     others: Levels = {}
-    for name, declared in _candidates(sample, rows, measure):
+    for name, declared in factors_of(sample, rows, measure):
         levels = [level for level in declared if (rows[name] == level).any()]
         if name in compared or len(declared) < 2 or not levels:
             continue
@@ -135,10 +169,13 @@ def _others(
     return others
 
 
-def _candidates(
+def factors_of(
     sample: Sample, rows: pd.DataFrame, measure: Measure
 ) -> Iterator[tuple[str, Sequence[str]]]:
-    """First what tells the options of a page apart. A factor cannot act before assignment."""
+    """The factors that apply to all of a measure's rows, with their levels.
+
+    First comes what tells the options of a page apart. A factor cannot act before assignment.
+    """
     if measure.step in sample.untreated:
         return
     for name, levels in (measure.varied | sample.all_factors | measure.varied).items():

@@ -18,10 +18,12 @@ class Hypothesis(Settings):
     """First level minus second. With two factors, the difference of those differences."""
     expect: Literal["different", "greater", "less", "equivalent"] = "different"
     smallest_effect: float | None = Field(None, gt=0, le=3)
-    """In SDs, or as a difference of shares for a yes-or-no outcome."""
+    """In SDs, which for a time are those of its logarithm, or as a difference of shares."""
     covariates: Annotated[tuple[MeasureName, ...], Distinct, OneOrMore] = ()
     through: MeasureName | None = None
     """A mediator."""
+    log_times: bool = True
+    """Whether times are tested as logarithms, be they outcome, mediator or covariate."""
 
     @property
     def measures(self) -> tuple[str, ...]:

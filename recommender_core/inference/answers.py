@@ -9,7 +9,7 @@ import pandas as pd
 from recommender_core.inference.conclusion import (
     NO_VARIANCE,
     Request,
-    sd_within_cells,
+    require_error,
     with_cohens_h,
 )
 from recommender_core.inference.estimate import Estimate
@@ -30,13 +30,12 @@ def compare_numbers(request: Request, sample: Sample) -> Result:
         raise NotEstimableError("A number needs `compare`: it has no value to be tested against.")
     values = sample.rows["value"].to_numpy(float)
     fit = linear(sample, values, sample.covariates)
-    sd = sd_within_cells(sample, values)
+    unit = request.unit_of_d(sample, values)
     estimate = fit.estimate(fit.difference(sample.compare))
-    if estimate.se < 1e-9 * sd:
-        raise NotEstimableError(NO_VARIANCE)
+    require_error(estimate, unit)
     return replace(
-        request.conclude(estimate, unit=sd),
-        standardised=estimate.value / sd,
+        request.conclude(estimate, unit),
+        standardised=estimate.value / unit,
         standardised_name="d",
         cells=request.cells(sample, fit, shares=False),
         checks=trend_checks(request, sample, values),
@@ -78,8 +77,7 @@ def _difference_of_shares(sample: Sample, fit: Fit, chance: float) -> Estimate:
     if not sample.compare:
         return fit.share(fit.average({}), chance)
     estimate = fit.estimate(fit.difference(sample.compare))
-    if estimate.se < 1e-9:
-        raise NotEstimableError("Nobody's answer differs between the compared levels.")
+    require_error(estimate)
     return estimate
 
 

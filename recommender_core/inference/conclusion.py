@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from recommender_core.design.hypotheses import Hypothesis
+from recommender_core.inference import wording
 from recommender_core.inference.estimate import Estimate
 from recommender_core.inference.fit import FEW_ANSWERS, Fit
 from recommender_core.inference.result import Cell, NotEstimableError, Result
@@ -21,6 +22,12 @@ class Request:
     details: bool
     blank: Result
     """The result so far: its name, model, reason and caveats."""
+    mirrored: bool = False
+    """Whether each answer counts for one list and against the other, which doubles a difference."""
+
+    def unit_of_d(self, sample: Sample, values: np.ndarray) -> float:
+        """The estimate that makes a d of 1."""
+        return sd_within_cells(sample, values) * (2 if self.mirrored else 1)
 
     def conclude(self, estimate: Estimate, unit: float = 1.0, among: int = 1) -> Result:
         """`unit` is what `smallest_effect` counts in; `among`, how many estimates competed."""
@@ -45,6 +52,7 @@ class Request:
             confidence=1 - self.alpha * (2 if expect == "equivalent" else 1),
             p=min(1.0, p),
             bound=bound,
+            unit=unit,
         )
 
     def conclude_for_options(self, estimates: Mapping[str, Estimate]) -> Result:
@@ -66,6 +74,7 @@ class Request:
                 "for that choice (Šidák), but its size is likely to be overstated."
             )
             result = min(results, key=lambda result: result.p)
+            result = replace(result, method=(*result.method, wording.SEVERAL_SHARES))
         return with_caveat(result, note)
 
     def cells(
@@ -88,6 +97,14 @@ class Request:
 
 def with_caveat(result: Result, caveat: str) -> Result:
     return replace(result, caveats=(*result.caveats, caveat))
+
+
+def require_error(estimate: Estimate, unit: float = 1.0) -> None:
+    """Raises if the difference is the same for everybody, as when all answer alike twice."""
+    if estimate.se < 1e-9 * unit:
+        value = estimate.value if abs(estimate.value) > 1e-9 * unit else 0.0
+        cause = f"The difference is {value:.3g} and does not vary between people"
+        raise NotEstimableError(f"{cause}, so there is no error to judge it by.", value)
 
 
 def with_cohens_h(result: Result, fit: Fit, compare: Mapping, chance: float = 0.0) -> Result:

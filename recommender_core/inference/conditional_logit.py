@@ -17,10 +17,9 @@ from recommender_core.inference.sandwich import Sandwich
 class ChoiceSets:
     sample: Sample
 
-    @cached_property
+    @property
     def set(self) -> np.ndarray:
-        label = pd.factorize(self.sample.rows["choice_set"])[0]
-        return pd.factorize(self.sample.person * (label.max() + 1) + label)[0]
+        return self.sample.choice_set
 
     @cached_property
     def picked(self) -> np.ndarray:

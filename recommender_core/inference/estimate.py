@@ -44,7 +44,7 @@ class Estimate:
 
 @dataclass(frozen=True)
 class Share(Estimate):
-    """A share less its chance level: the score test, and Wilson's interval."""
+    """A share less its chance level: the score test and Wilson's interval, with t and `size`."""
 
     chance: float
     size: float

@@ -1,29 +1,20 @@
 """Which model a hypothesis gets, and why."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 from recommender_core.design.hypotheses import Hypothesis
+from recommender_core.inference import wording
 from recommender_core.inference.answers import compare_choices, compare_numbers, compare_yes_or_no
 from recommender_core.inference.conclusion import Request, with_caveat
 from recommender_core.inference.mediation import indirect_effect
-from recommender_core.inference.observations import Observations, column_for
+from recommender_core.inference.observations import Observations, column_for, compared_column
 from recommender_core.inference.picks import comparable_sets, compare_picks
 from recommender_core.inference.result import NotEstimableError, Result
-from recommender_core.inference.sample import Sample, index_in, select
+from recommender_core.inference.sample import Sample, index_in
+from recommender_core.inference.selection import select
+from recommender_core.inference.times import in_seconds, with_logged_times
 
-MODELS = {
-    "number": ("linear", "The outcome is a number, so means are compared"),
-    "binary": ("logit", "The outcome is yes or no, so shares from a logit are compared"),
-    "choice": (
-        "logit per answer",
-        "The outcome is one of several answers, so each answer's share is compared",
-    ),
-    "pick": (
-        "conditional logit",
-        "One option of each set is picked, so shares from a conditional logit, which allows for "
-        "side and position, are compared",
-    ),
-}
 FEW_DEGREES_OF_FREEDOM = 4
 
 
@@ -39,17 +30,49 @@ def test(
     """The result, or NaNs and their `cause` if the data cannot give one.
 
     `seed` and `draws` concern the bootstrap of `through`. Without `details`, the result lacks
-    `cells` and `checks`, which a simulation does not need.
+    `cells`, `checks` and `raw`, which a simulation does not need.
     """
-    hypothesis = hypothesis.model_copy(update=_as_columns(hypothesis))
-    model, reason = MODELS[observations.type]
+    hypothesis = with_columns(hypothesis, observations)
+    raw = replace(observations, times={})
+    if not (observations.times and hypothesis.log_times):
+        return _test(hypothesis, raw, alpha, seed, draws, details)
+    result = _test(hypothesis, with_logged_times(observations), alpha, seed, draws, details)
+    if "value" in observations.times:
+        result = replace(result, in_log_seconds=True, cells=tuple(map(in_seconds, result.cells)))
+    if details:
+        result = replace(result, raw=_test(hypothesis, raw, alpha, seed, draws, details=False))
+    return result
+
+
+def with_columns(hypothesis: Hypothesis, observations: Observations) -> Hypothesis:
+    """The hypothesis with the columns of the observations in place of the study's names."""
+    compare = hypothesis.compare.items()
+    columns = {
+        "compare": {compared_column(name, observations.factors): pair for name, pair in compare},
+        "covariates": tuple(map(column_for, hypothesis.covariates)),
+        "through": hypothesis.through and column_for(hypothesis.through),
+    }
+    return hypothesis.model_copy(update=columns)
+
+
+def _test(
+    hypothesis: Hypothesis,
+    observations: Observations,
+    alpha: float,
+    seed: int,
+    draws: int,
+    details: bool,
+) -> Result:
+    """Any `times` of the observations are logarithms by now."""
+    model, reason = _model_of(observations)
     blank = Result(hypothesis.name, model, f"{reason}.", alpha)
     try:
         sample, caveats = select(hypothesis, observations)
         caveats = [*observations.caveats, *caveats]
         model, reason = _describe(hypothesis, observations, sample)
         blank = replace(blank, model=model, reason=reason, n=sample.people, caveats=tuple(caveats))
-        request = Request(hypothesis, alpha, details, blank)
+        blank = replace(blank, method=tuple(_method(hypothesis, observations, sample)))
+        request = Request(hypothesis, alpha, details, blank, observations.mirrored)
         if hypothesis.through:
             result = _through(request, observations, sample, seed, draws)
         elif observations.type == "number":
@@ -61,7 +84,7 @@ def test(
         else:
             result = compare_picks(request, sample)
     except NotEstimableError as error:
-        return replace(blank, cause=str(error))
+        return replace(blank, cause=str(error), estimate=error.estimate)
     if observations.type != "pick" and sample.has_cell_of_one_item:
         result = with_caveat(
             result, "A cell has a single item, so its effect cannot be told from that item's."
@@ -71,21 +94,15 @@ def test(
     return result
 
 
-def _as_columns(hypothesis: Hypothesis) -> dict[str, object]:
-    return {
-        "compare": {column_for(name): pair for name, pair in hypothesis.compare.items()},
-        "covariates": tuple(map(column_for, hypothesis.covariates)),
-        "through": hypothesis.through and column_for(hypothesis.through),
-    }
-
-
 def _through(
     request: Request, observations: Observations, sample: Sample, seed: int, draws: int
 ) -> Result:
     if observations.type == "pick":
-        rows = comparable_sets(sample).sample.rows
-        sample, _ = select(request.hypothesis, replace(observations, type="binary", rows=rows))
-        request = replace(request, blank=replace(request.blank, n=sample.people))
+        sets = comparable_sets(sample)
+        as_answers = replace(observations, type="binary", rows=sets.sample.rows)
+        sample, _ = select(request.hypothesis, as_answers)
+        blank = replace(request.blank, n=sample.people)
+        request = replace(request, blank=blank, mirrored=sets.size.max() == 2)
     if observations.type != "choice":
         values = sample.rows["value"].to_numpy(float)
     elif len(observations.options) == 2:
@@ -97,14 +114,19 @@ def _through(
     return indirect_effect(request, sample, values, shares=shares, seed=seed, draws=draws)
 
 
+def _model_of(observations: Observations) -> tuple[str, str]:
+    return wording.LOG_MODEL if "value" in observations.times else wording.MODELS[observations.type]
+
+
 def _describe(
     hypothesis: Hypothesis, observations: Observations, sample: Sample
 ) -> tuple[str, str]:
-    model, reason = MODELS[observations.type]
+    model, reason = _model_of(observations)
     if not hypothesis.compare:
         reason += " with chance"
     if hypothesis.through:
-        model = "indirect effect, bootstrap"
+        scale = " on log seconds" if "value" in observations.times else ""
+        model = f"indirect effect{scale}, bootstrap"
         reason = (
             f"The effect is expected to pass through `{hypothesis.through}`, so two linear paths "
             "are multiplied; a product is not normal, so its interval comes from resampling people"
@@ -124,3 +146,23 @@ def _describe(
     if hypothesis.expect == "equivalent":
         return f"{model}, TOST", f"{reason}. Equivalence is judged by two one-sided tests."
     return model, f"{reason}."
+
+
+def _method(hypothesis: Hypothesis, observations: Observations, sample: Sample) -> Iterator[str]:
+    for column, shortest in observations.times.items():
+        yield wording.logged_times("The outcome" if column == "value" else f"`{column}`", shortest)
+    if observations.mirrored:
+        yield wording.MIRRORED
+    elif observations.type != "pick" and set(sample.within) & set(sample.compare):
+        yield wording.COMPLETE_PAIRS
+    if hypothesis.through:
+        yield wording.BOOTSTRAP
+    else:
+        yield wording.T_TEST
+        if observations.type != "pick" and sample.item is not None:
+            yield wording.TWO_WAY
+        if observations.type != "number":
+            yield wording.SHARES
+            yield wording.RARE_ANSWERS if hypothesis.compare else wording.AGAINST_CHANCE
+    if observations.type == "number" and hypothesis.expect == "equivalent":
+        yield wording.ESTIMATED_BOUND

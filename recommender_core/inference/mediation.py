@@ -3,9 +3,8 @@
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 
-from recommender_core.inference.conclusion import Request, sd_within_cells, with_caveat
+from recommender_core.inference.conclusion import Request, with_caveat
 from recommender_core.inference.estimate import Bootstrapped, Estimate
 from recommender_core.inference.regression import design_of, linear, rank
 from recommender_core.inference.result import NotEstimableError, Result
@@ -17,7 +16,8 @@ CAUSAL_CAVEAT = (
     "else affects both it and the outcome, and the outcome does not affect it. These data "
     "cannot show that."
 )
-DRAWS_AT_ONCE = 250
+DRAWS_AT_ONCE, PEOPLE_AT_ONCE = 250, 250
+"""They bound the bootstrap's memory. A change of the first changes the draws of a seed."""
 
 
 def indirect_effect(
@@ -35,7 +35,7 @@ def indirect_effect(
     mediator = (columns[:, 0] - columns.mean()) / scale
 
     design = design_of(sample, sample.covariates)
-    sd = sd_within_cells(sample, values)
+    unit = request.unit_of_d(sample, values)
     first_stage = linear(sample, mediator, sample.covariates)
     weights = first_stage.difference(sample.compare)
     path_a = first_stage.estimate(weights)
@@ -46,21 +46,26 @@ def indirect_effect(
             "level (within or between people) of the comparison."
         )
 
-    first = _Refit(design, mediator, sample.person)
-    second = _Refit(second_design, second_values, sample.person)
+    root = np.sqrt(sample.weights)
+    first = _cross_products(design * root[:, None], mediator * root, sample.person)
+    second = _cross_products(second_design, second_values, sample.person)
+    both = np.hstack([first, second])
 
-    def products(counts: np.ndarray) -> np.ndarray:
-        return first(counts)[:, : len(weights)] @ weights * second(counts)[:, -1]
+    def products(sums: np.ndarray) -> np.ndarray:
+        of_first, of_second = np.hsplit(sums, [first.shape[1]])
+        means = _solve(of_first, design.shape[1])[:, : len(weights)]
+        return means @ weights * _solve(of_second, second_design.shape[1])[:, -1]
 
-    everybody = np.ones((1, sample.people))
     rng = np.random.default_rng(seed)
     batches = [min(DRAWS_AT_ONCE, draws - done) for done in range(0, draws, DRAWS_AT_ONCE)]
-    drawn = np.concatenate([products(_resample(sample.stratum, size, rng)) for size in batches])
-    value = float(products(everybody)[0])
+    drawn = np.concatenate(
+        [products(_resampled_sums(both, sample.stratum, size, rng)) for size in batches]
+    )
+    value = float(products(both.sum(axis=0, keepdims=True))[0])
     estimate = Bootstrapped(value, float(drawn.std(ddof=1)), path_a.df, np.sort(drawn))
     result = replace(
-        with_caveat(request.conclude(estimate, unit=1.0 if shares else sd), CAUSAL_CAVEAT),
-        standardised=value / sd,
+        with_caveat(request.conclude(estimate, 1.0 if shares else unit), CAUSAL_CAVEAT),
+        standardised=value / unit,
         standardised_name="d",
     )
     if sample.item is not None:
@@ -71,7 +76,7 @@ def indirect_effect(
         return result
 
     total = linear(sample, values, sample.covariates)
-    slopes = second(everybody)[0]
+    slopes = _solve(second.sum(axis=0, keepdims=True), second_design.shape[1])[0]
     residuals = second_values - second_design @ slopes
     errors = Sandwich(second_design, residuals, sample.person, sample.stratum)
     path_b = replace(total, coefficients=slopes, sandwich=errors).coefficient(-1)
@@ -103,41 +108,50 @@ def _second_stage(
     """The design, ending in the mediator, and the outcome, at the level of the comparison.
 
     Within people, each person's means are taken out, and with them every trait that affects both
-    mediator and outcome. Between people, the mediator is the person's mean.
+    mediator and outcome. Between people, the mediator is the person's mean. Each row is scaled by
+    the root of its weight, as weighted least squares needs.
     """
     table = np.column_stack([design, mediator, values])
     if sample.repeated:
-        means = pd.DataFrame(table).groupby(sample.person).transform("mean").to_numpy()
+        by_person = [sample.means_by(sample.person, column) for column in table.T]
+        means = np.column_stack(by_person)[sample.person]
         if set(sample.compare) & set(sample.within):
             table = table - means
         else:
             table[:, -2] = means[:, -2]
+    table *= np.sqrt(sample.weights)[:, None]
     return table[:, :-1], table[:, -1]
 
 
-class _Refit:
-    """Least squares for many resamples at once, from each person's cross-products."""
-
-    def __init__(self, design: np.ndarray, values: np.ndarray, person: np.ndarray) -> None:
-        table = np.column_stack([design, values])
-        self.terms = design.shape[1]
-        self.products = np.column_stack(
-            [np.bincount(person, left * right) for left in design.T for right in table.T]
-        )
-
-    def __call__(self, counts: np.ndarray) -> np.ndarray:
-        sums = (counts @ self.products).reshape(len(counts), self.terms, -1)
-        # A trace of ridge sets to 0 the terms that a resample, or the centring, leaves empty.
-        return np.linalg.solve(sums[..., :-1] + 1e-9 * np.eye(self.terms), sums[..., -1:])[..., 0]
+def _cross_products(design: np.ndarray, values: np.ndarray, person: np.ndarray) -> np.ndarray:
+    """A row per person. Their sum over any people is all that least squares needs of them."""
+    columns = [*design.T, values]
+    return np.column_stack(
+        [np.bincount(person, left * right) for left in design.T for right in columns]
+    )
 
 
-def _resample(stratum: np.ndarray, draws: int, rng: np.random.Generator) -> np.ndarray:
-    """Each person's weight in each draw: n − 1 of a cell's n people (Rao and Wu 1988)."""
-    counts = np.empty((len(stratum), draws))
+def _solve(sums: np.ndarray, terms: int) -> np.ndarray:
+    """The coefficients for each row of summed cross-products."""
+    sums = sums.reshape(len(sums), terms, -1)
+    # A trace of ridge sets to 0 the terms that a resample, or the centring, leaves empty.
+    return np.linalg.solve(sums[..., :-1] + 1e-9 * np.eye(terms), sums[..., -1:])[..., 0]
+
+
+def _resampled_sums(
+    by_person: np.ndarray, stratum: np.ndarray, draws: int, rng: np.random.Generator
+) -> np.ndarray:
+    """For each draw, the rows' sum over n − 1 of each cell's n people (Rao and Wu 1988)."""
+    sums = np.zeros((draws, by_person.shape[1]))
     for label in np.unique(stratum):
-        members = stratum == label
-        size = int(members.sum())
-        drawn = rng.integers(size, size=(size - 1, draws)) * draws + np.arange(draws)
-        times = np.bincount(drawn.ravel(), minlength=size * draws).reshape(size, draws)
-        counts[members] = times * (size / (size - 1))
-    return counts.T
+        members = np.flatnonzero(stratum == label)
+        size = len(members)
+        # How often a draw takes a person is about 1, so a byte holds it.
+        times = np.zeros((size, draws), np.uint8)
+        for done in range(0, size - 1, PEOPLE_AT_ONCE):
+            taken = rng.integers(size, size=(min(PEOPLE_AT_ONCE, size - 1 - done), draws))
+            np.add.at(times.ravel(), (taken * draws + np.arange(draws)).ravel(), np.uint8(1))
+        for start in range(0, size, PEOPLE_AT_ONCE):
+            some = slice(start, start + PEOPLE_AT_ONCE)
+            sums += (times[some].T * (size / (size - 1))) @ by_person[members[some]]
+    return sums

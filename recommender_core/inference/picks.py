@@ -18,9 +18,9 @@ POSITION_TERMS = [
 
 
 def comparable_sets(sample: Sample) -> ChoiceSets:
-    """The sets with one pick that show the compared options together."""
+    """The sets that show the compared options together."""
     sets = ChoiceSets(sample)
-    sets = sets.where((sets.total(sets.picked) == 1) & (sets.size > 1))
+    sets = sets.where(sets.size > 1)
     sample = sets.sample
     if not set(sets.option_factors) & set(sample.compare or sample.levels):
         raise NotEstimableError(
@@ -52,7 +52,7 @@ def compare_picks(request: Request, sample: Sample) -> Result:
     if sets.sample.people < sample.people:
         left_out = sample.people - sets.sample.people
         result = with_caveat(
-            result, f"{left_out} people made no pick among the compared options and are left out."
+            result, f"{left_out} people did not pick among the compared options and are left out."
         )
     return replace(result, n=sets.sample.people, checks=_position_checks(request, sets, fit))
 

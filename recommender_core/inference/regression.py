@@ -44,6 +44,8 @@ def least_squares(design: np.ndarray, values: np.ndarray) -> np.ndarray:
 def linear(sample: Sample, values: np.ndarray, covariates: np.ndarray) -> Fit:
     """Covariates are centred, so a cell's coefficient is its adjusted mean."""
     design = design_of(sample, covariates)
+    root = np.sqrt(sample.weights)
+    design, values = design * root[:, None], values * root
     coefficients = least_squares(design, values)
     residuals = values - design @ coefficients
     cells = len(sample.cells)
@@ -63,12 +65,13 @@ def logistic(sample: Sample, values: np.ndarray) -> Fit:
     covariates = sample.covariates
     design = design_of(sample, covariates)
     counts = np.bincount(sample.cell)
-    observed = np.bincount(sample.cell, values) / counts
+    observed = sample.means_by(sample.cell, values)
+    root = np.sqrt(sample.weights)
 
     def step(coefficients: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         chance = expit(design @ coefficients).clip(NEARLY_CERTAIN, 1 - NEARLY_CERTAIN)
         sd = np.sqrt(chance * (1 - chance))
-        return chance, design * sd[:, None], (values - chance) / sd
+        return chance, design * (sd * root)[:, None], (values - chance) / sd * root
 
     start = np.zeros(design.shape[1])
     start[: len(counts)] = logit(observed.clip(NEARLY_CERTAIN, 1 - NEARLY_CERTAIN))

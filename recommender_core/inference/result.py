@@ -4,9 +4,16 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from math import isnan, nan
 
+import numpy as np
+
 
 class NotEstimableError(Exception):
     """The data cannot answer the question. The message becomes a result's `cause`."""
+
+    def __init__(self, cause: str, estimate: float = nan) -> None:
+        """`estimate` is for a difference that is known, but has no error to test it by."""
+        super().__init__(cause)
+        self.estimate = estimate
 
 
 @dataclass(frozen=True)
@@ -42,6 +49,8 @@ class Result:
     model: str
     reason: str
     alpha: float
+    method: tuple[str, ...] = ()
+    """Sentences that say how the error, the interval and p were computed."""
     n: int = 0
     """People."""
     estimate: float = nan
@@ -54,7 +63,9 @@ class Result:
     p_holm: float = nan
     df: float = nan
     bound: float = nan
-    """The bound of an equivalence, in the outcome's units."""
+    """The bound of an equivalence, in the units of the estimate."""
+    unit: float = nan
+    """A `smallest_effect` of 1, in the units of the estimate."""
     standardised: float = nan
     standardised_name: str = ""
     option: str = ""
@@ -63,11 +74,23 @@ class Result:
     checks: tuple[Check, ...] = ()
     caveats: tuple[str, ...] = ()
     cause: str = ""
-    """Why the figures are NaN."""
+    """Why there is no test."""
+    in_log_seconds: bool = False
+    """Whether the estimate is the logarithm of a ratio of times. The cells are in seconds."""
+    raw: "Result | None" = None
+    """Where any time was logged: the same test with all times in seconds."""
 
     @property
     def estimable(self) -> bool:
         return not self.cause
+
+    @property
+    def ratio(self) -> tuple[float, float, float]:
+        """For a time: the ratio of geometric means, and the ends of its interval. Else NaN."""
+        if not self.in_log_seconds:
+            return nan, nan, nan
+        ratio, low, high = np.exp([self.estimate, self.ci_low, self.ci_high]).tolist()
+        return ratio, low, high
 
     @property
     def supported(self) -> bool:
@@ -76,7 +99,18 @@ class Result:
 
 
 def holm(results: Sequence[Result]) -> list[Result]:
-    """The results with `p_holm`. A hypothesis that was not estimable still counts as declared."""
+    """The results with `p_holm`. A hypothesis that was not estimable still counts as declared.
+
+    The tests in raw seconds are corrected as if they had been declared instead.
+    """
+    raw = _holm([result.raw or result for result in results])
+    return [
+        replace(result, raw=in_seconds) if result.raw else result
+        for result, in_seconds in zip(_holm(results), raw, strict=True)
+    ]
+
+
+def _holm(results: Sequence[Result]) -> list[Result]:
     p = [result.p if result.estimable else 1.0 for result in results]
     order = sorted(range(len(p)), key=p.__getitem__)
     corrected = list(results)

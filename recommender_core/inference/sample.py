@@ -1,15 +1,13 @@
 """The rows that a hypothesis is about, coded as arrays."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
 
 import numpy as np
 import pandas as pd
 
-from recommender_core.design.hypotheses import Hypothesis
-from recommender_core.inference.observations import Observations
 from recommender_core.inference.result import NotEstimableError
 
 MOST_CATEGORIES = 100
@@ -23,12 +21,14 @@ class Sample:
     """For each factor, the index of each row's level."""
     compare: Mapping[str, Sequence[str]]
     covariate_names: Sequence[str]
+    weights: np.ndarray
+    """1, or more for a value that also stands for some that the person skipped."""
 
     def where(self, keep: np.ndarray) -> "Sample":
         if keep.all():
             return self
         codes = {name: code[keep] for name, code in self.codes.items()}
-        return Sample(self.rows[keep], self.levels, codes, self.compare, self.covariate_names)
+        return replace(self, rows=self.rows[keep], codes=codes, weights=self.weights[keep])
 
     @cached_property
     def person(self) -> np.ndarray:
@@ -49,6 +49,12 @@ class Sample:
             return None
         item = pd.factorize(self.rows["item"], use_na_sentinel=False)[0]
         return item if item.any() else None
+
+    @cached_property
+    def choice_set(self) -> np.ndarray:
+        """For picks: the number of each row's set of options."""
+        label = pd.factorize(self.rows["choice_set"])[0]
+        return pd.factorize(self.person * (label.max() + 1) + label)[0]
 
     @property
     def has_cell_of_one_item(self) -> bool:
@@ -91,66 +97,12 @@ class Sample:
         matrix = matrix[:, np.ptp(matrix, axis=0) > 0]
         return (matrix - matrix.mean(axis=0)) / matrix.std(axis=0)
 
+    def means_by(self, group: np.ndarray, values: np.ndarray) -> np.ndarray:
+        """The weighted mean of each group."""
+        return np.bincount(group, values * self.weights) / np.bincount(group, self.weights)
+
     def people_in(self, rows: np.ndarray) -> int:
         return int(np.count_nonzero(np.bincount(self.person[rows])))
-
-
-def select(hypothesis: Hypothesis, observations: Observations) -> tuple[Sample, list[str]]:
-    """The complete rows of the compared levels, and caveats on what was left out."""
-    for name, pair in hypothesis.compare.items():
-        for level in pair:
-            if level not in observations.factors.get(name, ()):
-                raise NotEstimableError(f"The outcome was not measured at {name} = {level}.")
-    # A covariate that is a factor already has a mean for each of its levels.
-    covariates = [name for name in hypothesis.covariates if name not in observations.factors]
-    needed = ["value", *covariates, *filter(None, [hypothesis.through])]
-    rows = observations.rows
-    if rows.empty:
-        raise NotEstimableError("Nobody has a value of the outcome.")
-    of_picks = ["choice_set", "position"] if observations.type == "pick" else []
-    for name in ("person", *needed, *observations.factors, *of_picks):
-        if name not in rows:
-            raise NotEstimableError(f"`{name}` was not recorded with the outcome.")
-
-    levels = dict(observations.factors)
-    if observations.type != "pick":  # A pick depends on all the options that were shown.
-        levels.update(hypothesis.compare)
-    codes = {name: index_in(rows[name], levels[name]) for name in levels}
-    relevant = np.ones(len(rows), bool)
-    complete = np.ones(len(rows), bool)
-    for name, code in codes.items():
-        if name in hypothesis.compare:
-            relevant &= code >= 0
-        complete &= code >= 0
-    for name in needed:
-        complete &= is_present(rows[name])
-    if observations.type == "choice":
-        complete &= index_in(rows["value"], observations.options) >= 0
-
-    caveats = []
-    if (relevant & ~complete).any():
-        caveats.append(
-            f"Left out for a missing answer or level: {(relevant & ~complete).sum()} of "
-            f"{relevant.sum()} values."
-        )
-    if not complete.any():
-        raise NotEstimableError("Nobody at the compared levels has all the values needed.")
-    sample = Sample(rows, levels, codes, hypothesis.compare, covariates).where(complete)
-    _check_values(observations.type, sample.rows["value"])
-    for name in covariates:
-        if sample.rows[name].nunique() == 1:
-            caveats.append(f"`{name}` is the same for everybody, so it adjusts nothing.")
-    return sample, caveats
-
-
-def _check_values(type: str, column: pd.Series) -> None:
-    if type == "choice":
-        return
-    values = pd.to_numeric(column, errors="coerce").to_numpy(float, na_value=np.nan)
-    valid = np.isfinite(values) if type == "number" else (values == 0) | (values == 1)
-    if not valid.all():
-        expected = "a number" if type == "number" else "1 or 0"
-        raise NotEstimableError(f"The outcome must be {expected}, not `{column[~valid].iloc[0]}`.")
 
 
 def is_present(column: pd.Series) -> np.ndarray:

@@ -2,7 +2,8 @@
 
 The estimator is CR2 (Bell and McCaffrey 2002), which is HC2 where each person has one row. The
 degrees of freedom are theirs inside each between-subjects cell, and Welch's across those cells.
-So two groups give Welch's test, and two levels within people give the paired t test.
+So two groups give Welch's test, and two levels within people give the paired t test, as long as
+the model has no other factor and no covariate, and each person has one value per level.
 
 statsmodels has neither CR2 nor these degrees of freedom.
 """

@@ -106,16 +106,19 @@ class DrawnStudy:
         factors = [f for f in walked.at.levels if f in self._population.study.plan.factors]
         shaping = [f for f in factors if f not in self._recorded.leave_lists_alone]
         values = walked.columns["value"].astype(float)
+        given = np.isfinite(values)  # Whoever picked nothing has no value, and lends none.
+        values, picked = values[given], walked.at.take(given)
 
         def mean_by(names: list[str], at: Occasions) -> Floats:
-            source, target = ([o.step, *(o.levels[f] for f in names)] for o in (walked.at, at))
+            source, target = ([o.step, *(o.levels[f] for f in names)] for o in (picked, at))
             return carried_over(values, source, target)
 
         shift = self._population.shifts(quantity, self._people, rows.at)[""]
         expected = mean_by(shaping, rows.at)
         if quantity.is_share:
-            return (self._rng.random(len(shift)) < expected + shift).astype(float)
-        sd = (values - mean_by(factors, walked.at)).std()
+            yes = self._rng.random(len(shift)) < expected + shift
+            return np.where(np.isnan(rows.columns["value"]), np.nan, yes)
+        sd = (values - mean_by(factors, picked)).std()
         return rows.columns["value"] - mean_by(factors, rows.at) + expected + shift * sd
 
     def _personal_values(self, nobody: Sample) -> pd.DataFrame:

@@ -5,7 +5,6 @@ import math
 import numpy as np
 from scipy.special import ndtri
 
-from recommender_core.inference import Result
 from recommender_core.power.drawn_study import DrawnStudy
 from recommender_core.power.trials import results_of
 from recommender_core.power.walk import Walk
@@ -40,20 +39,13 @@ def _needs(study: Study, scenario: Scenario, walked: Walk, alpha: float, seed: i
     by_hypothesis = zip(*(results_of(study, d, _TRIAL_SIZE, alpha) for d in drawn), strict=True)
     level, needs = alpha / len(study.plan.hypotheses), []
     for hypothesis, results in zip(study.plan.hypotheses, by_hypothesis, strict=True):
-        errors = [_standardised_error(result) for result in results if result.standardised]
+        errors = [result.se / result.unit for result in results]
         errors = [error for error in errors if math.isfinite(error)]
         if hypothesis.smallest_effect and errors:
             tail = level / 2 if hypothesis.expect == "different" else level
             z = ndtri(1 - tail) + ndtri(0.95 if hypothesis.expect == "equivalent" else 0.9)
             needs.append(_TRIAL_SIZE * (z * np.median(errors) / hypothesis.smallest_effect) ** 2)
     return needs
-
-
-def _standardised_error(result: Result) -> float:
-    """In the unit of `smallest_effect`."""
-    return result.se * (
-        result.standardised / result.estimate if result.standardised_name == "d" else 1
-    )
 
 
 def _rounded(size: float) -> int:

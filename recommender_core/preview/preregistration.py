@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
-from recommender_core.analysis.hypotheses import kind_of
+from recommender_core.analysis.hypotheses import is_mirrored, kind_of, times_in
 from recommender_core.analysis.inclusion import FLAGGED, REASONS
 from recommender_core.design.assignment import cells_of
 from recommender_core.design.hypotheses import Hypothesis
 from recommender_core.design.plan import Plan
 from recommender_core.design.records import EXITS, EXPERIMENT
-from recommender_core.inference.hypotheses import MODELS
+from recommender_core.inference import wording
 from recommender_core.reporting.markdown import markdown_of
 from recommender_core.screens.sequence import Sequence
 from recommender_core.study import Study, in_words
@@ -50,8 +50,8 @@ def _measures(study: Study, sequence: Sequence) -> Iterator[str]:
     for name in dict.fromkeys([*named, *plan.analysis.outcomes, *plan.analysis.covariates]):
         for measure in plan.measures_named(name)[:1]:
             if measure.question:
-                wording = texts.text(f"questions.{measure.question}.text")
-                text = f"{plain(name).capitalize()}: the answer to “{wording}”"
+                asked = texts.text(f"questions.{measure.question}.text")
+                text = f"{plain(name).capitalize()}: the answer to “{asked}”"
             elif measure.questionnaire:
                 questionnaire = study.questionnaires[measure.questionnaire]
                 text = in_words.questionnaire_in_words(measure.questionnaire, questionnaire)
@@ -76,7 +76,8 @@ def _analyses(plan: Plan) -> Iterator[str]:
         yield (
             "Each model has a mean per cell, and a comparison weights the other factors' levels "
             "equally. Standard errors are HC2 where each person has one value, and otherwise CR2, "
-            "clustered by person and, for answers about items, by item too. A hypothesis is "
+            "clustered by person and, for answers about items, by item too. "
+            f"{wording.T_TEST} {wording.COMPLETE_PAIRS} A hypothesis is "
             f"supported if its p is below .05 after Holm's correction for {len(plan.hypotheses)} "
             "test(s). All other analyses are exploratory."
         )
@@ -90,14 +91,30 @@ def _analyses(plan: Plan) -> Iterator[str]:
 
 def _test(plan: Plan, hypothesis: Hypothesis) -> str:
     kind = kind_of(plan.measures_named(hypothesis.outcome)[0])
-    text = f"{MODELS[kind][1]}."
+    times = times_in(plan, hypothesis)
+    logged = times if hypothesis.log_times else {}
+    _, reason = wording.LOG_MODEL if hypothesis.outcome in logged else wording.MODELS[kind]
+    sentences = [f"{reason}."]
     if hypothesis.through:
-        text = "Two linear paths are multiplied, and people are resampled for the interval."
-    text += f" {_SIDES[hypothesis.expect]}."
+        sentences = ["Two linear paths are multiplied.", wording.BOOTSTRAP]
+    elif kind != "number":
+        sentences.append(wording.RARE_ANSWERS if hypothesis.compare else wording.AGAINST_CHANCE)
+    sentences += [wording.logged_times(f"“{plain(name)}”", s) for name, s in logged.items()]
+    if logged:
+        sentences.append("The test in raw seconds is reported too, and decides no verdict.")
+    elif times:
+        sentences.append("Times enter as raw seconds.")
+    sentences.append(f"{_SIDES[hypothesis.expect]}.")
     if hypothesis.smallest_effect:
         unit = "SD" if kind == "number" else "as a difference of shares"
-        text += f" The smallest effect of interest is {hypothesis.smallest_effect:g} {unit}."
-    return text
+        if hypothesis.outcome in logged:
+            unit = "SD of the log seconds"
+        elif is_mirrored(plan, hypothesis):
+            unit = "SD between the mean answer and the scale's midpoint"
+        sentences.append(
+            f"The smallest effect of interest is {hypothesis.smallest_effect:g} {unit}."
+        )
+    return " ".join(sentences)
 
 
 def _exclusions(study: Study, sequence: Sequence) -> Iterator[str]:

@@ -3,6 +3,7 @@
 # Every model has one term per cell and a common slope per covariate. Errors are CR2 (HC2 where a
 # person has one row), with Bell and McCaffrey's degrees of freedom inside each between-subjects
 # cell and Welch's across them. Answers about items are clustered by person and by item.
+# Comparisons within people use complete pairs, and times are tested as logarithms.
 
 ALPHA <- 0.05
 
@@ -65,10 +66,48 @@ as_numbers <- function(x) {
   if (is.numeric(x)) cbind(x) else outer(x, sort(unique(x), method = "radix")[-1], "==") + 0
 }
 
+set_of <- function(rows) paste(rows$participant, rows$choice_set)
+per_set <- function(x, rows) ave(x + 0, set_of(rows), FUN = sum)
+any_in <- function(group, marked) ave(marked, group, FUN = any)
+
+# 0 has no logarithm, so each time has a least value.
+with_logged_times <- function(h, rows) {
+  for (name in names(h$times)) rows[[name]] <- log(pmax(rows[[name]], h$times[[name]]))
+  rows
+}
+
+# A pair is one person's rows at one level of each within factor that is not compared.
+in_complete_pairs <- function(h, rows, complete) {
+  person <- rows$participant
+  within <- Filter(function(name) varies(rows[[name]], person), names(h$factors))
+  if (h$type == "pick") within <- setdiff(within, option_factors(h, rows))
+  paired <- intersect(within, names(h$compare))
+  if (!length(paired)) return(complete)
+  pair <- paste(person, combined(rows, setdiff(within, paired)))
+  missing <- !complete
+  if (h$type == "pick") {
+    for (name in paired) missing <- missing & rows[[name]] %in% h$compare[[name]]
+    return(complete & !any_in(pair, missing))
+  }
+  keep <- complete
+  item <- rows[["item"]]
+  if (length(unique(item)) > 1) keep <- keep & !any_in(paste(pair, item), missing)
+  keep <- keep & !any_in(pair, !any_in(paste(person, combined(rows, within)), keep))
+  level <- combined(rows, paired)
+  for (each in unique(level)) keep <- keep & any_in(person, keep & level == each)
+  keep
+}
+
+# `.weight` lets a person's values in a cell also stand for those that they lack there.
 complete_rows <- function(h, rows) {
   levels <- if (h$type == "pick") h$factors else modifyList(h$factors, h$compare)
   for (name in names(levels)) rows <- rows[rows[[name]] %in% levels[[name]], ]
-  rows[complete.cases(rows[c("value", h$covariates, h$through)]), ]
+  complete <- complete.cases(rows[c("value", h$covariates, h$through)])
+  if (h$type == "choice") complete <- complete & rows$value %in% h$options
+  if (h$type == "pick") complete <- complete & per_set(complete & rows$value %in% 1, rows) == 1
+  keep <- in_complete_pairs(h, rows, complete)
+  rows$.weight <- 1 / ave(keep + 0, paste(rows$participant, combined(rows, names(h$factors))))
+  rows[keep, ]
 }
 
 covariates_of <- function(h, rows) {
@@ -83,7 +122,8 @@ fitted_cells <- function(h, rows, X, residuals, means, gradients, added = 0) {
     cells = rows[!duplicated(combined(rows, factors)), factors, drop = FALSE],
     means = means, gradients = gradients, added = added, X = X, residuals = residuals,
     person = rows$participant, stratum = combined(rows, between),
-    item = if (h$type != "pick") rows$item, counts = colSums(indicators(combined(rows, factors)))
+    item = if (h$type != "pick") rows[["item"]],
+    counts = colSums(indicators(combined(rows, factors)))
   )
 }
 
@@ -91,7 +131,9 @@ fitted_cells <- function(h, rows, X, residuals, means, gradients, added = 0) {
 
 linear <- function(h, rows, y) {
   cells <- indicators(combined(rows, names(h$factors)))
-  X <- cbind(cells, covariates_of(h, rows))
+  root <- sqrt(rows$.weight)
+  X <- cbind(cells, covariates_of(h, rows)) * root
+  y <- y * root
   b <- least_squares(X, y)
   gradients <- diag(1, ncol(cells), ncol(X))
   fitted_cells(h, rows, X, drop(y - X %*% b), b[seq_len(ncol(cells))], gradients)
@@ -124,10 +166,11 @@ logistic <- function(h, rows, y) {
   Z <- covariates_of(h, rows)
   X <- cbind(cells, Z)
   own <- seq_len(ncol(cells))
-  observed <- drop(y %*% cells) / colSums(cells)
+  observed <- drop((y * rows$.weight) %*% cells) / drop(rows$.weight %*% cells)
+  root <- sqrt(rows$.weight)
   last <- newton(function(b) {
     p <- clipped(plogis(drop(X %*% b)))
-    list(p = p, X = X * sqrt(p * (1 - p)), residuals = (y - p) / sqrt(p * (1 - p)))
+    list(p = p, X = X * sqrt(p * (1 - p)) * root, residuals = (y - p) / sqrt(p * (1 - p)) * root)
   }, c(qlogis(clipped(observed)), numeric(ncol(Z))))
   predicted <- plogis(outer(last$b[own], drop(Z %*% last$b[-own]), "+"))
   slopes <- predicted * (1 - predicted) / length(y)
@@ -136,15 +179,13 @@ logistic <- function(h, rows, y) {
   fitted_cells(h, rows, last$X, last$residuals, rowMeans(predicted), gradients, added)
 }
 
-set_of <- function(rows) paste(rows$participant, rows$choice_set)
-per_set <- function(x, rows) ave(x + 0, set_of(rows), FUN = sum)
 option_factors <- function(h, rows) {
   Filter(function(name) varies(rows[[name]], set_of(rows)), names(h$factors))
 }
 
-# The sets with one pick that show the compared options together.
+# The sets that show the compared options together.
 comparable_sets <- function(h, rows) {
-  rows <- rows[per_set(rows$value, rows) == 1 & per_set(rep(1, nrow(rows)), rows) > 1, ]
+  rows <- rows[per_set(rep(1, nrow(rows)), rows) > 1, ]
   together <- option_factors(h, rows)
   for (name in names(h$compare)) {
     shows <- sapply(h$compare[[name]], function(level) per_set(rows[[name]] == level, rows) > 0)
@@ -221,7 +262,8 @@ t_estimate <- function(fit, weights) {
   )
 }
 
-# A share against chance: the score test, and Wilson's interval.
+# A share against chance: the score test and Wilson's interval, modified to use t and the sample
+# size that the robust variance implies.
 share_estimate <- function(fit, weights, chance) {
   spread <- spread_of(fit, weights)
   share <- min(max(sum(weights * fit$means), 0), 1)
@@ -246,13 +288,17 @@ indirect_estimate <- function(h, rows, y, draws = 4999) {
   mediator <- drop(as_numbers(rows[[h$through]]))
   first <- linear(h, rows, mediator)
   weights <- contrast(h, first)
-  second <- cbind(first$X, mediator, y)
-  means <- apply(second, 2, ave, rows$participant)
+  root <- sqrt(rows$.weight)
+  second <- cbind(first$X / root, mediator, y)
+  by_person <- function(x) ave(x, rows$participant, FUN = sum)
+  means <- apply(second * rows$.weight, 2, by_person) / by_person(rows$.weight)
   if (any(sapply(rows[names(h$compare)], varies, rows$participant))) {
     second <- second - means
   } else {
     second[, "mediator"] <- means[, "mediator"]
   }
+  second <- second * root
+  mediator <- mediator * root
   product <- function(times) {
     root <- sqrt(times[rows$participant])
     a <- least_squares(first$X * root, mediator * root)[seq_along(weights)]
@@ -328,6 +374,8 @@ test_hypothesis <- function(h, rows) {
   y <- if (h$type == "choice") (rows$value == h$options[1]) + 0 else rows$value
   cell <- combined(rows, names(h$factors))
   unit <- if (h$type == "number") sqrt(mean(tapply(y, cell, var))) else 1
+  # One answer counts for one list and against the other, which doubles the difference.
+  if (h$mirrored) unit <- 2 * unit
   result <- if (length(h$through)) {
     conclude(h, indirect_estimate(h, rows, y), unit)
   } else if (h$type == "number") {

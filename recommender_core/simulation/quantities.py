@@ -15,7 +15,6 @@ from recommender_core.simulation.occasions import Floats, Indices, Labels
 from recommender_core.simulation.scenario import Scale, Scenario
 
 _TOLERANCE = 0.02
-_LOG_SD_OF_TIMES = 0.4
 ITEM, LIST = "item", "list"
 
 
@@ -133,15 +132,25 @@ class Price(Number):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Seconds(Number):
-    """The time spent on a step, which is skewed to the right."""
+    """The time spent on a step. It is log-normal, and effects are in SDs of its logarithm."""
 
     pages: int
 
+    def _log_mean_and_sd(self, scenario: Scenario) -> tuple[float, float]:
+        """Those that give the scenario's mean and SD in seconds."""
+        mean, sd = self.mean_and_sd(scenario)
+        variance = math.log1p((sd / mean) ** 2)
+        return math.log(mean) - variance / 2, math.sqrt(variance)
+
+    def reach(self, scenario: Scenario) -> tuple[float, float]:
+        mean, sd = self._log_mean_and_sd(scenario)
+        return (math.log(self.bounds[0]) - mean) / sd, (math.log(self.bounds[1]) - mean) / sd
+
     def draw(self, scenario: Scenario, causes: Causes, rng: np.random.Generator) -> Drawn:
-        variance = _LOG_SD_OF_TIMES**2
-        skewed = np.expm1(_LOG_SD_OF_TIMES * causes.trait - variance / 2)
-        standard = skewed / math.sqrt(math.expm1(variance))
-        return super().draw(scenario, causes._replace(trait=standard), rng)
+        mean, sd = self._log_mean_and_sd(scenario)
+        exact = np.exp(mean + sd * (causes.trait + causes.shift))
+        seconds = np.round(exact, self.decimals).clip(*self.bounds)
+        return Drawn({self.name: seconds}, (np.log(seconds) - mean) / sd)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -201,6 +210,13 @@ class Lean(Score):
     """How far a person favours one of two lists. The other list gets the mirrored answer."""
 
     comparative = True
+
+    def unit(self, measure: str, scenario: Scenario) -> float:
+        """For the answer to lie one SD from the midpoint, the lists must differ by two."""
+        return 2 * super().unit(measure, scenario)
+
+    def sd(self, scenario: Scenario) -> float:
+        return super().sd(scenario) / 2
 
     def draw(self, scenario: Scenario, causes: Causes, rng: np.random.Generator) -> Drawn:
         left = np.unique(causes.page, return_index=True)[1]

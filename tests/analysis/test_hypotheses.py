@@ -104,6 +104,22 @@ def test_a_within_comparison_is_a_paired_test_of_the_keyed_scores(report, data):
     assert row["estimate"] / row["se"] == pytest.approx(paired.statistic, rel=0.01)
 
 
+def test_d_on_a_scale_between_two_lists_is_that_of_the_answers_against_the_midpoint(report):
+    rows = report.table("observations").query("measure == 'better'")
+    wide = rows.pivot(index="participant", columns="recommender", values="value")
+    lean = wide.dropna(subset=["best", "cheap"])["best"].astype(float) - 3
+    row = report.table("hypotheses", "name").loc["leaning"]
+    assert row["standardised"] == pytest.approx(lean.mean() / lean.std(), rel=0.05)
+
+
+def test_the_report_and_the_methods_name_the_modified_tests(report):
+    methods = (report.folder / "methods.md").read_text("utf-8")
+    for text in (report.text, methods):
+        for words in ("Bell–McCaffrey degrees", "score test", "Wilson", "percentile bootstrap"):
+            assert f"modified {words}" in text
+    assert "For per_item and anchored: The variance is the CR2 variance by person plus" in methods
+
+
 def test_lists_say_what_was_shown_and_picked(report, data):
     lists = report.table("lists")
     assert len(lists) == len(data.tables["recommendations"])

@@ -87,6 +87,9 @@ def test_the_report_flags_the_planted_and_tests_with_and_without_them(tmp_path):
         assert tested["estimate"][sample] == pytest.approx(difference)
         assert tested["n"][sample] == 16 + len(careless)
     assert any("changes the verdict on h1" in line for line in said)
+    assert tested["supported"].tolist() == (tested["p_holm"] < 0.05).astype(int).tolist()
+    shown = (tmp_path / "out/tables/quality_hypotheses.tex").read_text("utf-8")
+    assert "& yes" in shown and "& no" in shown
 
 
 def test_a_rule_added_later_excludes_nobody_who_arrived_before_it(tmp_path):

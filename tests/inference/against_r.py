@@ -24,9 +24,9 @@ def scales():
     return {name: items.filter(regex=f"^{name[0]}") for name in ("quality", "trust", "ease")}
 
 
-def run(type, rows, value, compare, without=(), options=(), **keys):
+def run(type, rows, value, compare, without=(), options=(), about=None, **keys):
     rows = rows.assign(value=rows[value]).drop(columns=list(without))
-    observations = observe(type, dict(rows.items()), options)
+    observations = replace(observe(type, dict(rows.items()), options), **(about or {}))
     return inference.test(declare(compare, **keys), observations, draws=99)
 
 
@@ -37,7 +37,26 @@ def our_figures():
     means = repeated.groupby(["person", "style", "arm"], as_index=False)[["y", "m"]].mean()
     both = ("before", "region")
     pick = run("pick", read("picks"), "value", LISTS)
+    # Only where everybody is asked equally often does each person count equally.
+    grid = pd.MultiIndex.from_product([range(1, 31), ["x", "y"], range(4)])
+    answered = repeated[(repeated["style"] == "x") | (repeated["m"] >= 0)]
+    place = answered.groupby(["person", "style"]).cumcount()
+    skipped = answered.set_index(["person", "style", place])[["y"]].reindex(grid)
+    skipped = skipped.reset_index(names=["person", "style", "place"])
+    skipped["arm"] = np.where(skipped["person"] <= 11, "a", "b")
+    timed = arms.assign(seconds=np.exp(arms["y"]).round(1))
+    time = run("number", timed, "seconds", ARM, about={"times": {"value": 0.1}})
+    lean = read("items")[["q1"]].reset_index(names="person")
+    lists = pd.concat([lean.assign(recommender="a"), lean.assign(recommender="b", q1=8 - lean.q1)])
+    bounded = {"expect": "equivalent", "smallest_effect": 0.2}
     results = {
+        "skipped": run("number", skipped, "y", STYLE, ["arm"]),
+        "skipped_mixed": run("number", skipped, "y", ARM | STYLE),
+        "time": time,
+        "time_raw": time.raw,
+        "comparative": run(
+            "number", lists.reset_index(), "q1", LISTS, about={"mirrored": True}, **bounded
+        ),
         "welch": run("number", arms, "y", ARM),
         "greater": run("number", arms, "y", ARM, expect="greater"),
         "equivalent": run("number", arms, "y", ARM, expect="equivalent", smallest_effect=0.8),

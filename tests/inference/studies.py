@@ -8,6 +8,7 @@ import pandas as pd
 from scipy.special import expit, logit, ndtr
 
 from recommender_core import inference
+from recommender_core.analysis.skipping import count_skips
 from recommender_core.design.hypotheses import Hypothesis
 from recommender_core.inference import Observations
 
@@ -141,7 +142,7 @@ def comparative(rng, people, effect):
     answer = 1 + rng.binomial(4, 0.5 + effect / 8, people)
     rows = {"person": np.tile(np.arange(people), 2), "recommender": np.repeat(["a", "b"], people)}
     rows["value"] = np.concatenate([answer, 6 - answer])
-    return Study(declare(LISTS), observe("number", rows), effect)
+    return Study(declare(LISTS), replace(observe("number", rows), mirrored=True), effect)
 
 
 def binary(rng, people, effect, base=0.4, small=None):
@@ -239,6 +240,66 @@ def through_within(rng, people, effect):
     return Study(declare(STYLE, through="m"), observe("number", rows), effect)
 
 
+def skipped_by_low_raters(rng, people, effect, kind=within):
+    """People differ widely in their level, and the lower half skip most values at style y."""
+    study = kind(rng, people, effect)
+    rows = study.observations.rows
+    level = rng.normal(size=people)[rows["person"]]
+    rows["value"] += 2 * level
+    skips = (level < 0) & (rows["style"] == "y") & (rng.random(len(rows)) < 0.7)
+    rows["value"] = rows["value"].mask(skips)
+    return study
+
+
+def yes_or_no_skipped(rng, people, effect):
+    """Per item. Those who seldom say yes skip most items of style y."""
+    person = np.repeat(np.arange(people), 8)
+    first = np.tile(np.arange(8) < 4, people)
+    keen = (rng.random(people) < 0.5)[person]
+    rows = {"person": person, "style": np.where(first, "x", "y")}
+    rows["item"] = rng.random((people, 24)).argsort(axis=1)[:, :8].ravel()
+    yes = rng.random(len(person)) < 0.2 + 0.5 * keen + effect / 2 * first
+    rows["value"] = np.where(~keen & ~first & (rng.random(len(person)) < 0.7), np.nan, yes)
+    return Study(declare(STYLE), observe("binary", rows), effect / 2)
+
+
+def picks_skipped(rng, people, effect):
+    """A pick at each style. Those who dislike list a often make none at style y."""
+    person = np.repeat(np.arange(people), 2)
+    first = np.tile([True, False], people)
+    keen = (rng.random(people) < 0.5)[person]
+    takes_a = rng.random(2 * people) < 0.2 + 0.5 * keen + effect / 2 * first
+    is_a = rng.random((2 * people, 2)).argsort(axis=1) == 0
+    skips = ~keen & ~first & (rng.random(2 * people) < 0.7)
+    rows = {
+        "person": np.repeat(person, 2),
+        "choice_set": np.repeat(first, 2).astype(int),
+        "position": np.tile([1, 2], 2 * people),
+        "style": np.repeat(np.where(first, "x", "y"), 2),
+        "recommender": np.where(is_a.ravel(), "a", "b"),
+        "value": np.where(skips[:, None], np.nan, is_a == takes_a[:, None]).ravel(),
+    }
+    return Study(declare(LISTS | STYLE), observe("pick", rows), effect)
+
+
+def timed(rng, people, effect, kind=between, column="value"):
+    """The column holds seconds whose logarithm has an SD of 0.5. One person takes a break."""
+    study = kind(rng, people, effect)
+    rows = study.observations.rows
+    rows[column] = 40 * np.exp(rows[column] / 2)
+    rows.loc[rng.integers(len(rows)), column] += 3600 * (column == "value")
+    observations = replace(study.observations, times={column: 0.1})
+    return Study(study.hypothesis, observations, study.truth / (2 if column == "value" else 1))
+
+
+def listened(rng, people, effect):
+    """A third never play the clip, whatever their arm."""
+    rows, first = people_in_arms(people)
+    plays = rng.random(people) < 2 / 3
+    rows["value"] = plays * 20 * np.exp(effect * first + rng.normal(size=people) / 2)
+    return Study(declare(), replace(observe("number", rows), times={"value": 1.0}), effect * 2 / 3)
+
+
 KINDS = {
     "Number, between": between,
     "Number, 20 against 147, SDs 2 to 1": unequal,
@@ -268,6 +329,17 @@ KINDS = {
     "Through, null: no effect on the mediator": through,
     "Through, null: no slope": partial(through, missing="b"),
     "Through, within": through_within,
+    "Through, within, skipped by low raters": partial(skipped_by_low_raters, kind=through_within),
+    "Through, a time": partial(timed, kind=through, column="m"),
+    "Skipped by low raters, within": skipped_by_low_raters,
+    "Skipped by low raters, mixed": partial(skipped_by_low_raters, kind=mixed),
+    "Skipped by low raters, per item": partial(skipped_by_low_raters, kind=per_item_within),
+    "Skipped, yes or no per item": yes_or_no_skipped,
+    "Skipped, picks": picks_skipped,
+    "Time, between, with a break of an hour": timed,
+    "Time, within, with a break of an hour": partial(timed, kind=within),
+    "Time, a third are 0": listened,
+    "Time as a covariate": partial(timed, kind=adjusted, column="before"),
 }
 
 
@@ -321,3 +393,22 @@ def false_alarms(kind, name, runs):
         checks = inference.test(study.hypothesis, study.observations).checks
         alarms += {check.name: check.p for check in checks}[name] < 0.05
     return alarms / runs
+
+
+def false_warnings_of_skips(kind, runs):
+    """People differ in how readily they skip, and no cell differs from another."""
+    warnings = 0
+    for run in range(runs):
+        rng = np.random.default_rng(run)
+        found = kind(rng, 60, 0.0).observations
+        chance = rng.beta(1, 3, 60)[found.rows["person"]]
+        skipped = pd.Series(rng.random(len(chance)) < chance)
+        warnings += count_skips(found.rows, skipped, found.factors).p < 0.05
+    return warnings / runs
+
+
+SKIPS = {
+    "Warning of skips, between": between,
+    "Warning of skips, mixed": mixed,
+    "Warning of skips, per item": per_item_within,
+}

@@ -1,3 +1,4 @@
+import tracemalloc
 from dataclasses import replace
 
 import numpy as np
@@ -33,12 +34,10 @@ def with_columns(**columns):
         (studies.between, lambda rows: rows[:31], "only one person in arm = b"),
         (studies.between, with_columns(value=0.1), "does not vary"),
         (studies.between, with_columns(value=lambda r: (r.arm == "a") * 0.1), "does not vary"),
-        (studies.within, with_columns(value=lambda r: r.person / 7), "does not vary"),
         (studies.adjusted, with_columns(before=lambda r: r.arm == "a"), "follows from the factors"),
         (studies.adjusted, with_columns(region=lambda r: r.person.astype(str)), "covariate"),
         (studies.adjusted, lambda rows: rows.drop(columns="before"), "`before` was not recorded"),
         (studies.binary, with_columns(value=1), "does not vary"),
-        (studies.binary_within, with_columns(value=lambda r: r.person % 2), "Nobody's answer"),
         (studies.binary_adjusted, with_columns(value=lambda r: r.before > 0), "separation"),
         (studies.pick, with_columns(value=lambda r: r.position == 1), "separation"),
         (studies.pick, with_columns(value=0), "Nobody picked"),
@@ -52,6 +51,53 @@ def test_what_cannot_be_estimated_has_a_cause(kind, change, cause):
     assert cause in result.cause
     assert np.isnan([result.estimate, result.se, result.ci_low, result.ci_high, result.p]).all()
     assert not result.supported
+
+
+@pytest.mark.parametrize("kind", [studies.within, studies.binary_within])
+def test_people_who_all_answer_alike_twice_have_a_difference_of_0_and_no_test(kind):
+    result = run(kind, with_columns(value=lambda r: r.person % 2))
+    assert result.estimate == 0 and "is 0 and does not vary" in result.cause
+    assert np.isnan([result.se, result.p]).all() and not result.supported
+
+
+def test_an_item_that_is_skipped_at_one_level_does_not_count_at_the_other():
+    """Everybody sees the same four items twice, and skips the worst of them at style y."""
+
+    def same_items(rows):
+        worth = rows.position + rows.person % 3
+        skips = (rows.position == 1) & (rows["style"] == "y")
+        return rows.assign(item=rows.position, value=worth.mask(skips))
+
+    assert run(studies.per_item_within, same_items).estimate == 0
+
+
+def test_pairs_are_complete_at_each_level_of_another_within_factor():
+    def crossed(rows):
+        skips = (rows.person < 30) & (rows["style"] == "y") & (rows.position < 3)
+        size = np.where(rows.position < 3, "short", "long")
+        return rows.assign(size=size, value=rows.person.mask(skips)).drop(columns="item")
+
+    result = run(studies.per_item_within, crossed, factors={"size": ["short", "long"]})
+    assert (result.estimate, result.n) == (0, 60)
+
+
+def test_a_time_of_0_counts_as_the_shortest_and_that_is_said():
+    result = run(studies.listened)
+    rows = studies.listened(np.random.default_rng(1), 60, 0.4).observations.rows
+    assert result.estimable and f"{(rows.value == 0).sum()} of 60 values" in result.caveats[0]
+
+
+@pytest.mark.parametrize("kind", [studies.through, studies.through_within])
+def test_the_bootstrap_holds_no_number_per_person_and_draw(kind):
+    def peak_bytes(people):
+        study = kind(np.random.default_rng(0), people, 0.4)
+        tracemalloc.start()
+        inference.test(study.hypothesis, study.observations, draws=250, details=False)
+        peak = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        return peak
+
+    assert peak_bytes(8000) < 6 * peak_bytes(800)
 
 
 @pytest.mark.parametrize("name", studies.KINDS)

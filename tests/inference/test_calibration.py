@@ -21,6 +21,10 @@ def test_a_small_noisy_group_keeps_the_level():
     assert 0.03 <= studies.false_positives(studies.unequal, 600) <= 0.07
 
 
+def test_skips_that_are_alike_in_all_cells_are_seldom_warned_of():
+    assert studies.false_warnings_of_skips(studies.per_item_within, RUNS) <= 0.125
+
+
 @pytest.mark.parametrize("name", studies.KINDS)
 def test_a_planted_effect_is_recovered_with_the_right_error(name):
     found = list(studies.results(studies.KINDS[name], 30, 0.4, people=240, draws=199))

@@ -1,6 +1,6 @@
 from recommender_core.preview.preregistration import preregistration_of
 from recommender_core.study import load_study
-from tests.analysis.planted import HYPOTHESES, write_study
+from tests.analysis.planted import HYPOTHESES, SIZE, write_study
 
 
 def sections_of(study):
@@ -20,6 +20,14 @@ def test_it_states_design_hypotheses_tests_exclusions_sample_and_fingerprint(tmp
     assert "did not finish" in sections[6] and "two groups" not in sections[6]
     assert "about 60 in each of 2 cell(s)" in sections[7]
     assert study.fingerprint in sections[8]
+
+
+def test_it_says_on_which_scale_times_are_tested(tmp_path):
+    keys = f'outcome = "duel.seconds"\n{SIZE}\nsmallest_effect = 0.3'
+    declared = {"logged": keys, "raw": f"{keys}\nlog_times = false"}
+    logged, raw = sections_of(load_study(write_study(tmp_path / "s", declared)))[5].split("\nraw: ")
+    assert "ratio of geometric means" in logged and "0.3 SD of the log seconds" in logged
+    assert "raw seconds" in raw and "logarithm" not in raw
 
 
 def test_it_marks_what_only_the_researcher_can_say(courses):

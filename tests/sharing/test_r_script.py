@@ -14,6 +14,7 @@ from recommender_core.sharing.r_script import SCRIPT, write_r_script
 from tests.inference.studies import KINDS
 
 EXPECTATIONS = ("different", "greater", "equivalent", "different", "less")
+FIGURES = ("estimate", "se", "ci_low", "ci_high", "p")
 
 
 def run_r(folder):
@@ -27,11 +28,15 @@ def written(folder, kinds):
     for number, (kind, expect) in enumerate(zip(kinds, cycle(EXPECTATIONS))):
         study = KINDS[kind](np.random.default_rng(number), 60, 0.2)
         keys = {"name": f"h{number}", "expect": expect, "smallest_effect": 0.3}
+        if study.observations.mirrored:  # Only an equivalence's bound shows the unit of d.
+            keys["expect"] = "equivalent"
         tested.append((study.hypothesis.model_copy(update=keys), study.observations))
-    results = inference.holm([inference.test(*pair, details=False) for pair in tested])
+    results = inference.holm([inference.test(*pair) for pair in tested])
     assert all(result.estimable for result in results)
     (folder / "tables").mkdir()
     reported = pd.DataFrame(map(asdict, results))
+    for figure in FIGURES:
+        reported[f"raw_{figure}"] = [getattr(result.raw, figure, np.nan) for result in results]
     reported.to_csv(folder / "tables/hypotheses.csv", index=False)
     write_r_script(folder, tested, [], simulated=True)
     return reported
@@ -43,7 +48,7 @@ def test_every_kind_agrees(tmp_path):
     assert result.returncode == 0, result.stdout + result.stderr
     from_r = pd.read_csv(tmp_path / "hypotheses_from_r.csv")
     exact = ~reported["model"].str.contains("bootstrap")
-    for column in ("estimate", "se", "ci_low", "ci_high", "p", "n"):
+    for column in ("n", *FIGURES, *(f"raw_{figure}" for figure in FIGURES)):
         np.testing.assert_allclose(from_r[column][exact], reported[column][exact], 1e-6, 1e-9)
     np.testing.assert_allclose(from_r["se"][~exact], reported["se"][~exact], 0.1)
 

@@ -1,6 +1,7 @@
 """The report's first section: each declared hypothesis, and whether it was declared in time."""
 
 from collections.abc import Iterator, Sequence
+from math import nan
 
 import pandas as pd
 
@@ -8,8 +9,10 @@ from recommender_core.analysis.hypotheses import results
 from recommender_core.analysis.report import verdicts
 from recommender_core.analysis.report.document import Document
 from recommender_core.analysis.report.hypothesis_figure import draw_hypothesis
+from recommender_core.analysis.report.skipped import skipped_outcomes, tell_of_skips
 from recommender_core.analysis.report.wording import listed, spoken
 from recommender_core.analysis.sample import Sample
+from recommender_core.analysis.skipping import Skips
 from recommender_core.design.hypotheses import Hypothesis
 from recommender_core.design.records import EXPERIMENT
 from recommender_core.inference import Result
@@ -18,6 +21,8 @@ from recommender_core.study.in_words import claim_of
 _FIGURES = ["estimate", "se", "ci_low", "ci_high"]
 _COLUMNS = ["name", *_FIGURES, "p", "p_holm", "n", "model", "supported", "confidence", "df"]
 _COLUMNS += ["standardised", "standardised_name", "bound", "option", "cause"]
+_RATIO = ["ratio", "ratio_low", "ratio_high"]
+_RAW = {f"raw_{name}": name for name in (*_FIGURES, "p", "p_holm")}
 _DECLARED = ["outcome", "comparison", "expect", "covariates", "through"]
 _SHOWN = {
     **{"name": "Hypothesis", "outcome": "Outcome", "comparison": "Comparison"},
@@ -42,8 +47,9 @@ def hypotheses(document: Document, sample: Sample) -> None:
         document.text("The study declares none, so every result in this report is exploratory.")
     _history(document, sample)
     _tables(document, declared, found)
+    skips = skipped_outcomes(document, sample)
     for hypothesis, result in zip(declared, found, strict=True):
-        _one(document, sample, hypothesis, result)
+        _one(document, sample, hypothesis, result, skips[hypothesis.name])
 
 
 def _history(document: Document, sample: Sample) -> None:
@@ -81,6 +87,8 @@ def _changes(before: Sequence[Hypothesis], after: Sequence[Hypothesis]) -> Itera
 def _tables(document: Document, declared: Sequence[Hypothesis], found: list[Result]) -> None:
     rows = [
         {name: getattr(result, name) for name in _COLUMNS}
+        | dict(zip(_RATIO, result.ratio, strict=True))
+        | {column: getattr(result.raw, name, nan) for column, name in _RAW.items()}
         | {
             "supported": int(result.supported),
             "outcome": hypothesis.outcome,
@@ -91,10 +99,8 @@ def _tables(document: Document, declared: Sequence[Hypothesis], found: list[Resu
         }
         for hypothesis, result in zip(declared, found, strict=True)
     ]
-    table = pd.DataFrame(rows, columns=[*_COLUMNS, *_DECLARED])
-    caption = "The hypotheses, with estimates in the outcome's units"
-    if any(hypothesis.expect == "equivalent" for hypothesis in declared):
-        caption += "; the interval of an equivalence is 90%"
+    table = pd.DataFrame(rows, columns=[*_COLUMNS, *_DECLARED, *_RATIO, *_RAW])
+    caption = "The hypotheses, with estimates in the outcome's units" + verdicts.exceptions(found)
     document.table("hypotheses", table, caption, shown=_SHOWN)
     if not declared:
         return
@@ -113,23 +119,36 @@ def _tables(document: Document, declared: Sequence[Hypothesis], found: list[Resu
     document.data("hypothesis_checks", table, "Order, side, position, and a mediation's paths")
 
 
-def _one(document: Document, sample: Sample, hypothesis: Hypothesis, result: Result) -> None:
+def _one(
+    document: Document, sample: Sample, hypothesis: Hypothesis, result: Result, skips: Skips
+) -> None:
     document.subsection(f"Hypothesis “{spoken(result.name)}”")
     document.text(claim_of(hypothesis))
     document.text(f"Model: {result.model}. {result.reason}".replace("`", ""))
-    if not result.estimable:
+    if result.estimable:
+        _findings(document, sample, hypothesis, result)
+    else:
         cause = result.cause[0].lower() + result.cause[1:].removesuffix(".")
-        document.cannot(f"Hypothesis {result.name}", cause.replace("`", ""))
-        return
+        document.cannot(f"The test of hypothesis {result.name}", cause.replace("`", ""))
+    tell_of_skips(document, hypothesis.outcome, skips, f"the test of “{spoken(result.name)}”")
+    for caveat in result.caveats:
+        document.note(caveat.replace("`", ""))
+
+
+def _findings(document: Document, sample: Sample, hypothesis: Hypothesis, result: Result) -> None:
     measure = sample.plan.measures_named(hypothesis.outcome)[0]
     document.text(verdicts.verdict(hypothesis, measure, result))
+    if result.raw:
+        document.text(verdicts.in_raw_seconds(hypothesis, result, result.raw))
     figure = document.new_figure(2.5)
     draw_hypothesis(figure, hypothesis, measure, result)
-    caption = f"The {verdicts.quantity(hypothesis, measure)}, with 95% intervals, and the estimate"
+    what = verdicts.quantity(hypothesis, measure)
+    caption = f"The {what}, with 95% intervals, and the estimate"
     if hypothesis.expect == "equivalent":
         caption += " with its 90% interval between the bounds of equivalence"
     document.figure(f"hypothesis_{result.name}", figure, caption)
     for check in result.checks:
         document.text(verdicts.of_check(check))
-    for caveat in result.caveats:
-        document.note(caveat.replace("`", ""))
+    if result.checks and result.raw:
+        document.text("In these figures, times are in log seconds.")
+    document.text(" ".join(["Method.", *result.method]).replace("`", ""))

@@ -43,7 +43,7 @@ def _draw_cells(axes: Axes, cells: tuple[Cell, ...]) -> None:
         series[name] = mean, np.abs([mean - low, high - mean])
     draw_means(axes, series)
     label_categories(axes, categories, 60)
-    factors = [spoken(name).removesuffix(" answer") for name in cells[0].levels]
+    factors = [spoken(name).removesuffix(" (answer)") for name in cells[0].levels]
     axes.set_xlabel("Answer" if cells[0].option else "".join(factors[:1]).capitalize())
     if len(series) > 1:
         title = ", ".join(factors if cells[0].option else factors[1:]).capitalize()
@@ -51,13 +51,19 @@ def _draw_cells(axes: Axes, cells: tuple[Cell, ...]) -> None:
 
 
 def _draw_estimate(axes: Axes, hypothesis: Hypothesis, result: Result) -> None:
-    axes.axhline(0, color="#55616e", linewidth=0.8)
+    marks = np.array(
+        [0, -result.bound, result.bound, result.estimate, result.ci_low, result.ci_high]
+    )
+    no_effect, *bounds, estimate, low, high = np.exp(marks) if result.in_log_seconds else marks
+    axes.axhline(no_effect, color="#55616e", linewidth=0.8)
     if hypothesis.expect == "equivalent":
-        axes.axhspan(-result.bound, result.bound, color="#e3e6e9", zorder=0)
-    reach = np.abs([[result.estimate - result.ci_low], [result.ci_high - result.estimate]])
-    axes.errorbar([0], [result.estimate], reach, color="black", marker="D", markersize=5, capsize=3)
+        axes.axhspan(bounds[0], bounds[1], color="#e3e6e9", zorder=0)
+    reach = np.abs([[estimate - low], [high - estimate]])
+    axes.errorbar([0], [estimate], reach, color="black", marker="D", markersize=5, capsize=3)
     name = "Difference" if hypothesis.compare else "Above chance"
     name = "Indirect effect" if hypothesis.through else name
+    if result.in_log_seconds:
+        name = "Indirect effect,\nas a ratio" if hypothesis.through else "Ratio"
     name += f"\n({textwrap.shorten(spoken(result.option), 20)})" if result.option else ""
     axes.set_xticks([0], [name])
     axes.set_xlim(-1, 1)

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from math import nan
 
 import pandas as pd
 
@@ -14,17 +15,20 @@ from recommender_core.analysis.statistics.terms import ALL
 from recommender_core.design.plan import Measure
 
 _COLUMNS = ["measure", "option", "factor", "level", "n", "mean", "sd", "se", "ci_low", "ci_high"]
+_COLUMNS += ["median", "skipped"]
 
 
 def measures_by_level(document: Document, sample: Sample) -> None:
     measures = [measure for measure in sample.measures if _stands_alone(sample, measure)]
-    rows = observations(sample, measures)
+    rows = observations(sample, measures, with_skipped=True)
     steps = rows["step"].str.partition(".")[0] if len(rows) else rows["step"]
     places = rows.groupby([rows["measure"], steps]).indices
     times = Counter(measure.name for measure in sample.measures)
     described = []
     for measure in (m for m in measures if (m.name, m.step) in places):
         name = f"{measure.step}.{measure.name}" if times[measure.name] > 1 else measure.name
+        if name != measure.name and name in times:  # As the step's own `offer.diversity` is.
+            name += " (answer)"
         own = rows.iloc[places[measure.name, measure.step]]
         described += [(name, *row) for row in _described(sample, measure, own)]
     table = pd.DataFrame(described, columns=_COLUMNS)
@@ -32,7 +36,9 @@ def measures_by_level(document: Document, sample: Sample) -> None:
         document.exploratory("Measures by condition")
         document.text(
             "Each person counts once per level, with the mean of their values there. For an option "
-            "or a pick, the mean is a share. The other factors are pooled, and nothing is tested."
+            "or a pick, the mean is a share. The other factors are pooled, and nothing is tested. "
+            "Everyone who answered at a level counts there, so where values were skipped, the "
+            "levels hold different people."
         )
     document.table("measures_by_level", table.drop(columns="se"), "Every measure by level")
 
@@ -59,12 +65,14 @@ def _described(sample: Sample, measure: Measure, rows: pd.DataFrame) -> Iterator
     }
     splits = splits or {ALL: (pd.Series(ALL, rows.index), (ALL,))}
     options = ["yes"] if kind_of(measure) == "binary" else measure.options
+    skipped = rows["value"].isna()
     for option in options or [""]:
-        values = (rows["value"] == option if option else rows["value"]).astype(float)
+        values = (rows["value"] == option if option else rows["value"]).astype(float).mask(skipped)
         for factor, (column, levels) in splits.items():
             by_person = values.groupby([column, rows["person"]]).mean()
             for level in (level for level in levels if level in by_person.index):
                 mean = mean_of(by_person[level])
+                median = by_person[level].dropna().median() if measure.type == "number" else nan
                 if measure.type != "number":
                     mean = mean._replace(ci_low=max(mean.ci_low, 0), ci_high=min(mean.ci_high, 1))
-                yield option, factor, level, *mean
+                yield option, factor, level, *mean, median, int(skipped[column == level].sum())

@@ -2,15 +2,18 @@
 
 from collections.abc import Iterator
 from importlib.metadata import version
+from itertools import groupby
 
 import pandas as pd
 
+from recommender_core.analysis import hypotheses
 from recommender_core.analysis.report import apa
 from recommender_core.analysis.report.document import Document
 from recommender_core.analysis.report.references import references_of
-from recommender_core.analysis.report.times import minutes_taken
+from recommender_core.analysis.report.times import minutes_on_pages
 from recommender_core.analysis.sample import REASONS, Sample
 from recommender_core.design.records import EXPERIMENT, PILOT
+from recommender_core.inference import Result
 from recommender_core.rating.settings import AnchorSettings
 from recommender_core.reporting.markdown import markdown_of
 from recommender_core.screens.sequence import Sequence
@@ -31,9 +34,7 @@ def methods(document: Document, sample: Sample) -> None:
         "Procedure": list(_procedure(sample, sequence)),
         "Recommenders": [] if sample.is_pilot else list(_recommenders(sample, sequence)),
         "Measures": list(_measures(sample, document.tables.get("scales"))),
-        "Analysis": []
-        if sample.is_pilot
-        else list(_analysis(sample, document.tables.get("hypotheses"))),
+        "Analysis": [] if sample.is_pilot else list(_analysis(sample, hypotheses.results(sample))),
         "References": references_of(sample.plan),
     }
     sections = {heading: paragraphs for heading, paragraphs in sections.items() if paragraphs}
@@ -65,7 +66,7 @@ def _participants(sample: Sample, sequence: Sequence) -> Iterator[str]:
     about = [q for name in sample.questionnaires if name in entry for q in _about(sample, name)]
     if about and len(sample.included) > 1:
         yield f"The included participants reported: {'; '.join(about)}."
-    minutes = minutes_taken(sample.arrivals.participants[sample.reasons == ""])
+    minutes = minutes_on_pages(sample.arrivals)[sample.reasons == ""]
     if minutes.count():
         yield f"They took a median of {minutes.median():.1f} minutes."
 
@@ -152,15 +153,25 @@ def _measures(sample: Sample, scales: pd.DataFrame | None) -> Iterator[str]:
         yield " ".join(sentences)
 
 
-def _analysis(sample: Sample, tested: pd.DataFrame | None) -> Iterator[str]:
-    if tested is None or not sample.plan.hypotheses:
+def _analysis(sample: Sample, results: list[Result]) -> Iterator[str]:
+    if not results:
         yield "The study declared no hypotheses."
         return
-    models = dict(zip(tested["name"], tested["model"], strict=True))
-    for hypothesis in sample.plan.hypotheses:
+    for hypothesis, result in zip(sample.plan.hypotheses, results, strict=True):
         claim = in_words.claim_of(hypothesis)
-        yield f"Hypothesis {hypothesis.name}: {claim} Model: {models[hypothesis.name]}."
+        yield f"Hypothesis {hypothesis.name}: {claim} Model: {result.model}."
+    # Most sentences of a method hold for several hypotheses, so each is given once.
+    users: dict[str, list[str]] = {}
+    for result in results:
+        for sentence in result.method:
+            users.setdefault(sentence.replace("`", ""), []).append(result.name)
+    for names, group in groupby(users, key=users.__getitem__):
+        whose = "all hypotheses" if len(names) == len(results) else joined(names)
+        yield f"For {whose}: {' '.join(group)}"
+    if any(result.raw for result in results):
+        yield "The tests with times in raw seconds are reported too, and decide no verdict."
     yield (
-        "Standard errors are robust (Bell & McCaffrey, 2002), and p-values are corrected across "
-        "the hypotheses (Holm, 1979), at α = .05. All other analyses are exploratory."
+        "HC2 and CR2 are robust standard errors (Bell & McCaffrey, 2002). The p-values are "
+        "corrected across the hypotheses (Holm, 1979), at α = .05, and one that could not be "
+        "tested counts with p = 1. All other analyses are exploratory."
     )

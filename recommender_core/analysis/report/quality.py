@@ -7,6 +7,7 @@ from recommender_core.analysis.inclusion import FLAGGED
 from recommender_core.analysis.quality import figures_of, flags_of, rules_met
 from recommender_core.analysis.report.document import Document
 from recommender_core.analysis.report.shared import cells_and_total, percent
+from recommender_core.analysis.report.verdicts import exceptions
 from recommender_core.analysis.report.wording import listed, spoken
 from recommender_core.analysis.sample import Sample
 
@@ -22,20 +23,20 @@ def quality(document: Document, sample: Sample) -> None:
     export, rules = sample.export, sample.plan.quality
     figures = figures_of(export, judged[export.participants.index])
     flags = flags_of(figures, rules)
-    people = sample.people.loc[figures.index].assign(flagged=flags.any(axis=1))
+    people, flagged = sample.people.loc[figures.index], flags.any(axis=1)
     _rules(document, sample, flags, figures)
     rows = [
-        {**cell, "n": len(own), "flagged": own["flagged"].sum()}
-        | {"percent": percent(own["flagged"].sum(), len(own))}
+        {**cell, "n": len(own), "flagged": flagged[own.index].sum()}
+        | {"percent": percent(flagged[own.index].sum(), len(own))}
         for cell, own in cells_and_total(people, sample.factors)
     ]
     caption = "Participants with any flag, per cell"
-    document.table("quality_cells", pd.DataFrame(rows), caption, show=people["flagged"].any())
+    document.table("quality_cells", pd.DataFrame(rows), caption, show=flagged.any())
     table = pd.concat([people[["participant", "included"]], figures, flags.astype(int)], axis=1)
     caption = "The figures and flags of everyone whom no other rule excludes"
     document.data("quality", table.sort_values("participant"), caption)
     if sample.plan.hypotheses and not sample.is_pilot:
-        _with_and_without(document, sample, people.index[people["flagged"]])
+        _with_and_without(document, sample, people.index[flagged])
 
 
 def _rules(document: Document, sample: Sample, flags: pd.DataFrame, figures: pd.DataFrame) -> None:
@@ -84,14 +85,12 @@ def _with_and_without(document: Document, sample: Sample, flagged: pd.Index) -> 
     rows = [
         {"name": each[place].name, "sample": name}
         | {figure: getattr(each[place], figure) for figure in _FIGURES}
-        | {"supported": "yes" if each[place].supported else "no"}
+        | {"supported": int(each[place].supported)}
         for place in range(len(main))
         for name, each in found.items()
     ]
     table = pd.DataFrame(rows)
-    caption = "The hypotheses with and without flagged participants"
-    if any(hypothesis.expect == "equivalent" for hypothesis in sample.plan.hypotheses):
-        caption += "; the interval of an equivalence is 90%"
+    caption = "The hypotheses with and without flagged participants" + exceptions(main)
     document.table("quality_hypotheses", table, caption)
     verdicts = table.groupby("name", sort=False)["supported"].nunique()
     if fragile := [spoken(name) for name in verdicts.index[verdicts > 1]]:

@@ -6,9 +6,21 @@ import pandas as pd
 from recommender_core.analysis.report.document import Document
 from recommender_core.analysis.report.shared import cells_and_total, percent
 from recommender_core.analysis.sample import Sample
+from recommender_core.exchange.export import Export
 
 _SUMMARY = {"count": "n", "mean": "mean", "std": "sd", "min": "minimum"}
 _SUMMARY |= {"25%": "q1", "50%": "median", "75%": "q3", "max": "maximum"}
+
+
+def minutes_on_pages(export: Export) -> pd.Series:
+    """By row of `participants`: the minutes on all pages, without waits for the server.
+
+    They are NaN for someone who has not reached an exit.
+    """
+    people, events = export.participants, export.events
+    pages = events[events["event"] == "submitted"]
+    milliseconds = people["participant"].map(pages.groupby("participant")["response_ms"].sum())
+    return (milliseconds.astype(float) / 60_000).where(people["finished_at"] != "")
 
 
 def minutes_taken(participants: pd.DataFrame) -> pd.Series:
@@ -26,10 +38,10 @@ def _summary(values: pd.Series) -> dict[str, float]:
 
 def times(document: Document, sample: Sample) -> None:
     document.section("Completion times")
-    people = sample.people.assign(minutes=minutes_taken(sample.arrivals.participants))
+    people = sample.people.assign(minutes=minutes_on_pages(sample.arrivals))
     people = people[(people["included"] == 1) & people["minutes"].notna()]
     rows = [{**c, **_summary(own["minutes"])} for c, own in cells_and_total(people, sample.factors)]
-    caption = "Minutes from arrival to the exit"
+    caption = "Minutes on the pages, without waits for the server"
     document.table("completion_times", pd.DataFrame(rows), caption, show=bool(len(people)))
     if people.empty:
         document.cannot("Completion times", "no participant is included")

@@ -151,6 +151,28 @@ share <- unname(plogis(coef(model)))
 found <- club(working(model), share * (1 - share) * c(1, -1), repeated$person)
 out$binary_within <- figures(share[1] - share[2], found$se, found$df)
 
+# Skipped answers: the textbook's tests on the means of people who answered at both levels.
+answered <- subset(repeated, !(style == "y" & m < 0))
+given <- aggregate(y ~ style + person + arm, answered, mean)
+pairs <- merge(subset(given, style == "x"), subset(given, style == "y"), by = c("person", "arm"))
+stopifnot(nrow(pairs) < 30)
+out$skipped <- c(of_t_test(t.test(pairs$y.x, pairs$y.y, paired = TRUE)), n = nrow(pairs))
+out$skipped_mixed <- of_t_test(t.test(y.x - y.y ~ arm, pairs))
+
+# Times. The shortest count as a tenth of a second.
+two$seconds <- round(exp(two$y), 1)
+stopifnot(any(two$seconds == 0))
+logs <- log(pmax(two$seconds, 0.1))
+out$time <- of_t_test(t.test(logs ~ arm, two))
+out$time_raw <- of_t_test(t.test(seconds ~ arm, two))
+
+# A scale between two lists: the one-sample test against its midpoint, and that test's d.
+lean <- items$q1 - 4
+out$comparative <- list(standardised = mean(lean) / sd(lean), p = max(
+  t.test(lean, mu = -0.2 * sd(lean), alternative = "greater")$p.value,
+  t.test(lean, mu = 0.2 * sd(lean), alternative = "less")$p.value
+))
+
 # Picks
 picks$set <- paste(picks$person, picks$choice_set)
 terms <- function(place) {

@@ -1,0 +1,68 @@
+"""The statistical methods in words, for the report, the methods section and the preregistration.
+
+Most are modified versions of a textbook's, so each is described as it really runs.
+"""
+
+MODELS = {
+    "number": ("linear", "The outcome is a number, so means are compared"),
+    "binary": ("logit", "The outcome is yes or no, so shares from a logit are compared"),
+    "choice": (
+        "logit per answer",
+        "The outcome is one of several answers, so each answer's share is compared",
+    ),
+    "pick": (
+        "conditional logit",
+        "One option of each set is picked, so shares from a conditional logit, which allows for "
+        "side and position, are compared",
+    ),
+}
+"""By the outcome's type: the model's name, and the reason for it."""
+LOG_MODEL = (
+    "linear on log seconds",
+    "The outcome is a time, so the means of its logarithm are compared, which gives a ratio of "
+    "geometric means",
+)
+
+T_TEST = (
+    "The test uses the t distribution with modified Bell–McCaffrey degrees of freedom: they are "
+    "computed within each between-subjects cell, and combined by the Welch–Satterthwaite formula."
+)
+TWO_WAY = (
+    "The variance is the CR2 variance by person plus that by item, less that by both, and is "
+    "never below that by person. The three parts' degrees of freedom are combined by the "
+    "Welch–Satterthwaite formula."
+)
+SHARES = (
+    "A share's error comes from the logit's last weighted least-squares step, by the delta method."
+)
+RARE_ANSWERS = (
+    "A cell with fewer than five of one answer gets the variance that it would have with two "
+    "more of each, while its share stays as observed."
+)
+AGAINST_CHANCE = (
+    "The test against chance is a modified score test, with a modified Wilson interval: both use "
+    "t instead of the normal distribution, and the sample size that the robust error implies."
+)
+SEVERAL_SHARES = (
+    "Of more than two shares the clearest is tested, with Šidák's correction of p and interval."
+)
+BOOTSTRAP = (
+    "The interval and p come from a modified percentile bootstrap: each draw takes n − 1 of a "
+    "between-subjects cell's n people, and the tails are widened from the normal distribution to t."
+)
+ESTIMATED_BOUND = (
+    "The bound of equivalence is a multiple of the sample's SD, which the two one-sided tests "
+    "treat as known."
+)
+COMPLETE_PAIRS = (
+    "A comparison within people uses complete pairs: a person counts only with a value at each "
+    "compared level."
+)
+MIRRORED = (
+    "One answer rates both lists, so the difference between them is twice the mean answer's "
+    "distance from the scale's midpoint. d is that distance over the SD of the answers."
+)
+
+
+def logged_times(name: str, shortest: float) -> str:
+    return f"{name} enters as the natural logarithm of its seconds, of at least {shortest:g} s."
