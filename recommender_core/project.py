@@ -1,8 +1,9 @@
 """Where the oTree project's own files are: apps, templates and the bundled studies."""
 
+import re
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -12,6 +13,9 @@ from recommender_core.layout import PROJECT_PARTS
 
 _PACKAGE = Path(__file__).parent
 _NOT_COPIED = shutil.ignore_patterns("__pycache__", "_project")
+_WRITE_PERSONAL_DATA = ("adjust", "analyse", "evaluate", "payments")
+"""The commands whose results can hold participants' answers or IDs."""
+_GIT_IGNORE = ".gitignore"
 
 
 def bundled_project() -> Path:
@@ -54,3 +58,21 @@ def new_folder(target: Path) -> Iterator[Path]:
         yield draft
         results.claim(target, draft)
         shutil.copytree(draft, target, dirs_exist_ok=True)
+    owners = results.owners(target)
+    if personal := [name for name, command in owners.items() if command in _WRITE_PERSONAL_DATA]:
+        keep_from_git(target, [*personal, results.RECORD])
+
+
+def keep_from_git(folder: Path, names: Iterable[str]) -> None:
+    """List these files in the folder's own .gitignore, which moves along if it is renamed.
+
+    Each is named, because the folder may also hold a study, or be the project itself.
+    """
+    rules = folder / _GIT_IGNORE
+    known = rules.read_bytes().splitlines() if rules.is_file() else []
+    if not known:
+        names = [*names, _GIT_IGNORE]
+    escaped = (re.sub(r"([][*?\\])", r"\\\1", name) for name in sorted(names))
+    if lines := [line for name in escaped if (line := f"/{name}".encode()) not in known]:
+        heading = b"# These files may hold participants' data."
+        rules.write_bytes(b"\n".join([*known, heading, *lines, b""]))
