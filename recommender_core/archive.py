@@ -1,9 +1,10 @@
-"""What `otree zip` packs: what the server needs, and no participants' data.
+"""Which files the server needs. `otree zip` packs these, and no participants' data.
 
 That command reads no file of the project, so scripts/recstudy_zip.pth calls `restrict` instead.
 """
 
 import mimetypes
+import os
 import tarfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -25,11 +26,13 @@ _TOP_LEVEL = (
 )
 _OTREE_FOLDERS = ("_static", "_templates", "_locale", "_rooms")
 _STUDY_FILES = ("study.toml", "items.csv", "model.npz", "*.py")
-_STUDY_FOLDERS = ("questionnaires", "texts", "images", "media", "models", "pages", "plugins")
+_STUDY_FOLDERS = ("questionnaires", "texts", "images", "media", "models", "pages", "displays")
+_PLUGINS = "plugins"
 _SOURCES = (".py", ".toml", ".html", ".js")
 _ASSETS = (
     *(".css", ".mjs", ".jinja", ".r", ".npz", ".mo", ".po"),
     *(".pdf", ".vtt", ".webp", ".woff", ".woff2", ".ttf"),
+    *(".m4a", ".flac", ".ogg", ".opus", ".webm"),  # Not every system knows these as media.
 )
 _MEDIA = ("image/", "audio/", "video/")
 # How databases, dumps, exports and Prolific's own files begin.
@@ -43,6 +46,8 @@ _MARKS_OF_DATA = (
     b"participant,study",
 )
 _HEAD_BYTES = 4096
+# Compressed, so that those marks cannot be seen.
+_OPAQUE = (".xlsx", ".xls", ".ods", ".zip", ".gz", ".xz", ".bz2", ".7z", ".sav", ".rds", ".rdata")
 
 
 def needed_files(project: Path) -> set[Path]:
@@ -60,14 +65,18 @@ def needed_files(project: Path) -> set[Path]:
     candidates = [file for folder in folders for file in folder.rglob("*")]
     needed |= _quoted([*project.iterdir(), *candidates], own_code)
     for settings in project.glob("studies/*/study.toml"):
-        needed |= _of_study(settings.parent)
+        needed |= needed_by_study(settings.parent)
     return needed
 
 
-def _of_study(folder: Path) -> set[Path]:
+def needed_by_study(folder: Path) -> set[Path]:
+    """The files of a study's folder that make up the study, without whatever else lies there."""
     needed = _matching(folder, _STUDY_FILES)
-    for name in _STUDY_FOLDERS:
+    for name in (*_STUDY_FOLDERS, _PLUGINS):
         needed.update(_code_and_media(folder / name))
+    # A plug-in may read any file beside it, and the fingerprint covers them all.
+    beside_plugins = (file for file in (folder / _PLUGINS).rglob("*") if file.is_file())
+    needed |= {f for f in beside_plugins if f.suffix.lower() not in _OPAQUE and not _holds_data(f)}
     return needed | _quoted(list(folder.rglob("*")), needed)
 
 
@@ -99,7 +108,7 @@ def _quoted(candidates: list[Path], code: set[Path]) -> set[Path]:
 
 def _holds_data(file: Path) -> bool:
     with file.open("rb") as content:
-        head = content.read(_HEAD_BYTES).lower()
+        head = content.read(_HEAD_BYTES).replace(b"\0", b"").lower()  # UTF-16 has NULs.
     return any(mark in head for mark in _MARKS_OF_DATA)
 
 
@@ -109,8 +118,12 @@ def restrict(zip_command: Any) -> None:
     # In a virtual environment, Python may run the .pth file twice.
     if not Path("study_pages").is_dir() or otree_filter.__module__ == __name__:
         return
-    # oTree writes .python-version after this, and removes it again.
-    files = needed_files(Path()) | {Path(".python-version")}
+    # oTree would overwrite the project's own file, and then delete it. Where there is none, it
+    # packs one that it writes for the moment.
+    python_version = Path(".python-version")
+    if python_version.exists():
+        os.environ["OTREE_NO_RUNTIME_TXT"] = "1"
+    files = needed_files(Path()) | {python_version}
     packed = files.union(*(file.parents for file in files))
 
     def keep_if_needed(entry: tarfile.TarInfo) -> tarfile.TarInfo | None:

@@ -19,6 +19,9 @@ OWN = {
     "studies/dishes/methods.py": 'WEIGHTS = folder / "weights.csv"',
     "studies/dishes/weights.csv": "item,weight",
     "studies/dishes/images/soup.jpg": "",
+    "studies/dishes/displays/smileys.html": "",
+    "studies/dishes/plugins/weights_de.csv": "item,weight",
+    ".python-version": "3.13\n",
 }
 PRIVATE = {
     "payments/approve.txt": "5f3abc",
@@ -33,6 +36,7 @@ PRIVATE = {
     "studies/dishes/choices.csv": "participant,set,item,chosen",
     "studies/dishes/results/report.html": "",
     "studies/dishes/texts/backup.csv": EXPORT,
+    "studies/dishes/plugins/backup.csv": EXPORT,
 }
 
 
@@ -52,6 +56,8 @@ def test_the_archive_holds_the_project_and_no_participants_data(tmp_path):
     assert result.returncode == 0, result.stderr
     with tarfile.open(lab / "lab.otreezip") as archive:
         packed = {entry.name for entry in archive if entry.isfile()}
+        assert archive.extractfile(".python-version").read() == b"3.13\n"
+    assert (lab / ".python-version").read_text() == "3.13\n"
     served = {name for name in project if not name.startswith("designs/")}  # For `recstudy new`.
-    assert packed == served | set(OWN) | {".python-version"}
+    assert packed == served | set(OWN)
     assert result.stdout.count("Left out: payments\n") == 1
