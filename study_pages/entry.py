@@ -93,12 +93,6 @@ def is_study_room(room: BaseRoom) -> bool:
     return session is not None and is_study(session.config)
 
 
-def has_id(request: Request, session: Session) -> bool:
-    """Whether the link has the parameter, whatever its value."""
-    panel = panel_of(session.config["name"], session)
-    return given_id(_query(request), panel.id_parameter) is not None
-
-
 def _query(request: Request) -> Query:
     return link_parameters(request.query_params.multi_items())
 
@@ -123,7 +117,16 @@ def enter_unknown_room(request: Request, name: str) -> Response:
     return way_back(name, _query(request)) or unknown
 
 
-def enter(request: Request, name: str, session: Session | None) -> Response:
+def needs_id(slot: Participant) -> bool:
+    """Whether this slot's own link must bring an ID, because it would earn a panel's reward."""
+    is_free = not (slot.visited or slot._is_bot)
+    return is_free and is_study(slot.session.config) and _is_paid(slot.session)
+
+
+def enter(
+    request: Request, name: str, session: Session | None, slot: Participant | None = None
+) -> Response:
+    """The one way in. A newcomer gets `slot` if it is named, or else the session's next one."""
     query = _query(request)
     try:
         if session is None:
@@ -131,21 +134,24 @@ def enter(request: Request, name: str, session: Session | None) -> Response:
             known = way_back(name, query, only_with_code=True)
             known = known or _repeat_notice(study, _ids(query, study.panel))
             return known or _closed(study, "", "not_open")
-        return _admit(request, query, session, procedure_for_newcomers(session)[0].study)
+        return _admit(request, query, session, procedure_for_newcomers(session)[0].study, slot)
     except InputError as error:
         return way_back(name, query, session) or unavailable(error)
 
 
-def _admit(request: Request, query: Query, session: Session, study: Study) -> Response:
+def _admit(
+    request: Request, query: Query, session: Session, study: Study, slot: Participant | None
+) -> Response:
     ids = _ids(query, study.panel)
     if person_id := ids["prolific_pid"]:
         participant = _slot_of(session, person_id)
-        if participant is None and _bars_repeats(session) and (no := _repeat_notice(study, ids)):
+        if participant is None and _is_paid(session) and (no := _repeat_notice(study, ids)):
             return no
-        participant = participant or session.pp_set.filter_by(visited=False).order_by("id").first()
+        free = session.pp_set.filter_by(visited=False).order_by("id")
+        participant = participant or slot or free.first()
     elif uses_prolific(session) or given_id(query, study.panel.id_parameter):
         # Their link may be from before the study changed its panel or parameter.
-        known = way_back(study.name, query, session)
+        known = way_back(study.name, query, session) or _begun_without_id(request, session)
         return known or _closed(study, language_of(session), "missing_id")
     else:
         participant = _at_this_computer(request, session)
@@ -164,6 +170,13 @@ def _slot_of(session: Session, person_id: str) -> Any:
     return slots.filter_by(label=label_for(person_id)).first() or slots.filter(glued).first()
 
 
+def _begun_without_id(request: Request, session: Session) -> Response | None:
+    """Releases before 0.3.0 admitted people by a cookie alone. They keep their own pages."""
+    code = request.session.get(f"session_{session.code}_participant")
+    slot = code and session.pp_set.filter_by(code=code, visited=True, label=None).first()
+    return to_own_page(slot) if slot else None
+
+
 def _at_this_computer(request: Request, session: Session) -> Any:
     """The one whom the cookie names, or once they have left, the next to sit down."""
     participant = get_participant_by_cookies(session, request.session)
@@ -174,13 +187,13 @@ def _at_this_computer(request: Request, session: Session) -> Any:
     return participant
 
 
-def _bars_repeats(session: Session) -> bool:
+def _is_paid(session: Session) -> bool:
     return kind_of(session) == "real" and uses_prolific(session)
 
 
 def refusal_of_repeat(session: Session, person: records.Participant) -> Response | None:
     ids = {column: getattr(person, column) for column in ID_COLUMNS}
-    return _repeat_notice(last_known(person.study), ids) if _bars_repeats(session) else None
+    return _repeat_notice(last_known(person.study), ids) if _is_paid(session) else None
 
 
 def _repeat_notice(study: Study, ids: Ids) -> Response | None:

@@ -4,14 +4,14 @@ from collections.abc import Callable
 from typing import Any
 
 from otree.database import db
-from otree.models import Session
+from otree.models import Participant, Session
 from otree.room import ROOM_DICT
 from starlette.requests import Request
 from starlette.responses import Response
 
 from recommender_core.design.identity import clean_id, label_for
 from study_pages.configs import is_study
-from study_pages.entry import enter, enter_room, enter_unknown_room, has_id, is_study_room
+from study_pages.entry import enter, enter_room, enter_unknown_room, is_study_room, needs_id
 from study_pages.otree_changes.patching import replace, wrap
 
 Handler = Callable[[Any, Request], Response]
@@ -27,6 +27,7 @@ _ENTRY_VIEWS = (
 def apply() -> None:
     wrap("views.participant:AssignVisitorToRoom.get", _through_room)
     wrap("views.participant:SessionWideLink.get", _through_session_link)
+    wrap("views.participant:InitializeParticipant.get", _through_slot_link)
     for view in _ENTRY_VIEWS:
         wrap(f"views.participant:{view}.get", _idle_on_head)
     # oTree's pages and exports print a label unescaped.
@@ -47,9 +48,20 @@ def _through_room(original: Handler) -> Handler:
 def _through_session_link(original: Handler) -> Handler:
     def get(view: Any, request: Request) -> Response:
         session = db.get_or_404(Session, _anonymous_code=request.path_params["anonymous_code"])
-        if not is_study(session.config) or not has_id(request, session):
+        # A demo's bare link gives the next slot each time, to try several cells in one browser.
+        if not is_study(session.config) or (session.is_demo and not request.query_params):
             return original(view, request)
         return enter(request, session.config["name"], session)
+
+    return get
+
+
+def _through_slot_link(original: Handler) -> Handler:
+    def get(view: Any, request: Request) -> Response:
+        slot = db.get_or_404(Participant, code=request.path_params["code"])
+        if not needs_id(slot):
+            return original(view, request)
+        return enter(request, slot.session.config["name"], slot.session, slot)
 
     return get
 

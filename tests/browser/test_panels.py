@@ -98,11 +98,12 @@ def test_declining_earns_no_credit_and_nobody_takes_part_twice(server, panel, li
 
 
 def test_a_finisher_keeps_their_way_back_when_the_study_changes_its_panel(server, project):
-    session = server.open_session("sona", 2)
+    server.open_session("sona", 2)
     link = link_for(server, "sona", "4711")
     finisher = Visitor(link).finish()
     way_back = finisher.soup.a["href"]
-    (slot,) = (slot for slot in server.start_links(session) if finisher.code not in slot)
+    rehearsal = server.open_session("sona", 1, room=False, test_run=True)
+    (slot,) = server.start_links(rehearsal, ids=False)
     nameless = Visitor(slot).finish()
     assert "T0KEN" not in nameless.html and "held no participant ID" in nameless.text
     edit_toml(project / "studies/sona/study.toml", {"panel": SECTIONS["prolific"]})

@@ -84,17 +84,6 @@ def test_a_replaced_session_still_lets_its_people_finish_but_no_one_twice(server
     assert "already taken part" in old_tab.submit().text
 
 
-def test_the_session_wide_link_follows_the_same_rules(server):
-    session = server.open_session("courses", 2, room=False)
-    link = server.api("GET", f"/api/sessions/{session}", json={}).json()["session_wide_url"]
-    assert Visitor(f"{link}?PROLIFIC_PID=wide&STUDY_ID=s").page == Visitor(link).page == "Welcome"
-    people = server.table("participants", session)
-    assert [(p["prolific_pid"], p["prolific_study_id"]) for p in people] == [
-        ("wide", "s"),
-        ("", ""),
-    ]
-
-
 def fail_practice(person):
     person.go_to("Practice")
     for _ in range(2):
@@ -113,7 +102,7 @@ def fail_attention(person):
         (fail_attention, "PLACEHOLDER_1", "completed"),
         (lambda person: person.submit(consent="no"), "PLACEHOLDER_2", "no_consent"),
         (fail_practice, "PLACEHOLDER_3", "failed_comprehension"),
-        (lambda person: person.submit().submit(q2="17"), "PLACEHOLDER_4", "screened_out"),
+        (lambda p: p.submit().submit(q2="17").submit(q2="17"), "PLACEHOLDER_4", "screened_out"),
     ],
 )
 def test_each_exit_shows_its_own_code_and_none_comes_earlier(server, leave, code, status):

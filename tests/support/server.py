@@ -73,6 +73,7 @@ class Server:
         web = (project / "Procfile").read_text().splitlines()[0].removeprefix("web:").split()
         self._command = ["otree", "devserver"] if development else web
         self._environment = environment(**({} if development else PRODUCTION) | extra)
+        self.database_url = extra.get("DATABASE_URL", f"sqlite:///{project / 'db.sqlite3'}")
 
     def start(self):
         with self.log.open("a") as log:
@@ -126,9 +127,13 @@ class Server:
     def room_link(self, study, person):
         return f"{self.url}/room/{study}?PROLIFIC_PID={quote(person)}&STUDY_ID=s1&SESSION_ID=x1"
 
-    def start_links(self, session):
+    def start_links(self, session, ids=True):
+        """Each slot's own link, by default with an ID that nobody else has."""
         people = self.api("GET", f"/api/sessions/{session}", json={}).json()["participants"]
-        return [f"{self.url}/InitializeParticipant/{person['code']}" for person in people]
+        links = [f"{self.url}/InitializeParticipant/{person['code']}" for person in people]
+        if not ids:
+            return links
+        return [f"{link}?participant_label={session}-{n}" for n, link in enumerate(links)]
 
     def download(self, function="custom_export", session=None):
         query = {"app": "consent", "function_name": function, "session_code": session}
