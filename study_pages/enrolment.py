@@ -10,15 +10,19 @@ from otree.models import Participant, Session
 from otree.session import CreateSessionInvalidArgs
 
 from recommender_core.data.spreadsheet import as_text
-from recommender_core.errors import InputError
+from recommender_core.errors import InputError, InputErrors, Objection
 from recommender_core.exchange.writer import score_column
 from recommender_core.procedure.procedure import Procedure
 from recommender_core.screens.run import Run
 from recommender_core.study import Study
+from recommender_core.study.readiness import launch_warnings
 from study_pages import snapshots, storage
 from study_pages.configs import FORCE, MIRRORED, factor_field
 from study_pages.studies import study_named, study_on_disk, take_up
 from study_pages.versions import first_usable, in_mode
+
+HIDES_IMAGE_NAMES = "hides_image_names"
+"""In the `vars` of every session that release 0.3.0 or a later one has made."""
 
 
 def forced_levels(session: Session) -> dict[str, str]:
@@ -47,16 +51,29 @@ def _check_settings(session: Session, study: Study) -> None:
     study.check_forced(forced_levels(session))
 
 
+def _check_launch(session: Session, study: Study) -> None:
+    """A study that `check` objects to may be rehearsed, but takes no new real participants."""
+    # `otree test` and devserver keep their data in memory, and are no launch.
+    if kind_of(session) == "real" and not IN_MEMORY:
+        warnings = launch_warnings(study, prolific=uses_prolific(session))
+        objections: list[InputError] = [each for each in warnings if isinstance(each, Objection)]
+        if objections:
+            raise InputErrors(objections)
+
+
 def open_session(session: Session) -> None:
     """Refuses settings that cannot work, before anyone arrives."""
     try:
-        _check_settings(session, study_on_disk(session.config["name"]))
+        on_disk = study_on_disk(session.config["name"])
+        _check_settings(session, on_disk)
+        _check_launch(session, on_disk)
         study = take_up(session.config["name"])
     except InputError as error:
         raise CreateSessionInvalidArgs(str(error)) from None
     # A pilot stays a pilot when a model is trained while it runs.
     session.vars["mode"] = study.mode
     session.vars["devserver"] = IN_MEMORY
+    session.vars[HIDES_IMAGE_NAMES] = True
     storage.note_version(study, session.id)
     snapshots.keep(session)
 

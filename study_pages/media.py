@@ -1,4 +1,4 @@
-"""Serving the sound and video that pages show, and nothing else of a study's folder.
+"""Serving the sound, video and images that pages show, and nothing else of a study's folder.
 
 It comes before all of oTree's middleware, which would hold the one lock and read the whole file
 into memory.
@@ -14,7 +14,9 @@ from starlette.datastructures import Headers
 from starlette.responses import PlainTextResponse, Response, StreamingResponse
 from starlette.types import Receive, Scope, Send
 
+from recommender_core.data.file_names import as_saved
 from recommender_core.materials.media import MEDIA, Clip
+from study_pages.images import image_response
 from study_pages.request_body import Middleware
 from study_pages.responses import MEDIA_PATH
 from study_pages.versions import versions_in_use
@@ -32,22 +34,24 @@ def with_media_first(call: Middleware) -> Middleware:
     return routed
 
 
-def _find(address: str) -> tuple[Path, Clip] | None:
-    name, _, public_name = address.removeprefix(f"/{MEDIA_PATH}/").partition("/")
+def _find_clip(name: str, public_name: str) -> tuple[Path, Clip] | None:
     for study in versions_in_use(name):
         clip = study.public_clips.get(public_name)
-        if clip and os.access(study.folder / MEDIA / clip.name, os.R_OK):
-            return study.folder / MEDIA / clip.name, clip
+        if clip and os.access(file := as_saved(study.folder / MEDIA / clip.name), os.R_OK):
+            return file, clip
     return None
 
 
 def _response(scope: Scope) -> Response:
     if scope["method"] not in ("GET", "HEAD"):
         return PlainTextResponse("Method Not Allowed", 405, {"Allow": "GET, HEAD"})
-    found = _find(scope["path"])
-    if found is None:
-        return PlainTextResponse("Not Found", 404)
-    file, clip = found
+    name, _, public_name = scope["path"].removeprefix(f"/{MEDIA_PATH}/").partition("/")
+    if found := _find_clip(name, public_name):
+        return _clip_response(*found, scope)
+    return image_response(name, public_name, scope) or PlainTextResponse("Not Found", 404)
+
+
+def _clip_response(file: Path, clip: Clip, scope: Scope) -> Response:
     size = file.stat().st_size
     wanted = _wanted(Headers(scope=scope).get("range", ""), size)
     if wanted is not None and not wanted:

@@ -1,19 +1,30 @@
 """The HTML responses that participants get."""
 
+import hmac
 import logging
 from pathlib import Path
-from urllib.parse import quote
 
+from otree import settings
 from starlette.responses import HTMLResponse
 
 from recommender_core.procedure.rendering import Renderer
 from study_pages.studies import is_production
 
-IMAGE_PATH = "study-images"
 MEDIA_PATH = "study-media"
+
+
+def public_image_name(study: str, image: str) -> str:
+    """What the browser asks for. The file's own name could tell the condition.
+
+    The server's secret goes into it, because a plain hash could be matched to a guessed name.
+    """
+    signature = hmac.new(settings.SECRET_KEY.encode(), f"image {study}/{image}".encode(), "sha256")
+    return signature.hexdigest()[:32] + Path(image).suffix.lower()
+
+
 RENDERER = Renderer(
     Path.cwd(),
-    image_url=lambda study, name: f"/static/{IMAGE_PATH}/{study}/{quote(name)}",
+    image_url=lambda study, name: f"/{MEDIA_PATH}/{study}/{public_image_name(study, name)}",
     media_url=lambda study, name: f"/{MEDIA_PATH}/{study}/{name}",
 )
 _HEADERS = {

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from recommender_core.data.catalogue import Catalogue
+from recommender_core.data.file_names import as_saved
 from recommender_core.errors import InputError
 
 IMAGE_TYPES = (".png", ".jpg", ".jpeg", ".gif", ".webp")
@@ -11,7 +12,7 @@ MAX_IMAGE_BYTES = 5_000_000
 
 
 def image_fault(folder: Path, name: str) -> str | None:
-    path = folder / "images" / name
+    path = as_saved(folder / "images" / name)
     if Path(name).name != name or path.suffix.lower() not in IMAGE_TYPES:
         return f"`{name}` must be a plain file name that ends in {', '.join(IMAGE_TYPES)}."
     if not path.is_file():
