@@ -1,7 +1,7 @@
 """Every place where this project changes oTree itself. docs/architecture.md lists the reasons."""
 
 from study_pages import images, media
-from study_pages.otree_changes import admin, database, forms, links, logins, rooms
+from study_pages.otree_changes import admin, caching, database, forms, links, logins, rooms
 from study_pages.otree_changes.patching import check_version, replace, require, wrap
 
 # What StudyPage overrides or calls, though oTree does not publish it.
@@ -9,7 +9,6 @@ _PAGE_INTERNALS = (
     "views.abstract:Page.dispatch",
     "views.abstract:Page.inner_dispatch",
     "views.abstract:Page.set_attributes",
-    "views.abstract:Page._form_data",
     "views.abstract:Page._redirect_to_page_the_user_should_be_on",
     "views.abstract:Page._update_monitor_table",
     "views.abstract:Page._check_submission_must_fail",
@@ -33,7 +32,7 @@ def apply() -> None:
     check_version()
     for target in _PAGE_INTERNALS:
         require(target)
-    for part in (database, links, rooms, logins, admin, forms):
+    for part in (database, caching, links, rooms, logins, admin, forms):
         part.apply()
     replace("common2:static_files_app.lookup_path", images.lookup_path)
     wrap("middleware:CommitTransactionMiddleware.__call__", media.with_media_first)

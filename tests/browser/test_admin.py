@@ -1,3 +1,5 @@
+import os
+import shutil
 from pathlib import Path
 
 import pandas as pd
@@ -143,3 +145,25 @@ def test_browser_bots_play_and_are_marked_as_bots(browser, tmp_path):
         page.goto(server.start_links(page.url.split("/")[-1])[0], wait_until="commit")
         page.wait_for_url("**/End/*")
         assert [row["session_kind"] for row in server.table("participants")] == ["bot"]
+
+
+def test_after_logout_the_back_button_shows_nobodys_id(server, browser):
+    session = server.open_session("courses", 1)
+    Visitor(server.room_link("courses", "private-id"))
+    # Playwright switches off the back/forward cache, which people's browsers have.
+    with_cache = browser.browser_type.launch(
+        executable_path=os.environ.get("RECSTUDY_CHROMIUM") or shutil.which("chromium"),
+        ignore_default_args=["--disable-back-forward-cache"],
+    )
+    admin = logged_in(server, with_cache)
+    paths = [f"AdminReport/{session}", f"SessionStartLinks/{session}", "room_with_session/courses"]
+    for path in paths:
+        admin.goto(f"{server.url}/{path}")
+        assert "private-id" in admin.content()
+    admin.get_by_role("link", name="Logout").click()
+    admin.wait_for_url("**/login")
+    for _ in paths:
+        admin.go_back(wait_until="commit")
+        admin.wait_for_selector("[name=password]")
+        assert "private-id" not in admin.content()
+    with_cache.close()
