@@ -11,9 +11,8 @@ from otree.models_concrete import ChatMessage, PageTimeBatch, ParticipantVarsFro
 
 from recommender_core.design import records
 from recommender_core.design.identity import label_for
-from recommender_core.screens.debrief.exit import EXIT
 from recommender_core.screens.run import Run
-from study_pages import storage
+from study_pages import snapshots, storage
 from study_pages.tables import ROWS
 
 _OF_THE_SESSION = (
@@ -45,6 +44,12 @@ def erase(slots: list[Participant]) -> None:
         code = random_chars_8()  # The old one is in their browser, and in earlier exports.
         _erase_ours(slot, code)
         _erase_otrees(slot, code)
+    remove_leftovers()
+
+
+def remove_leftovers() -> None:
+    """After a person or a session is deleted: the copies that the database would still hold."""
+    snapshots.remove_stray_files()
     db.commit()
     if database.engine.url.get_backend_name() == "sqlite":
         storage.execute(sql.text("VACUUM"))  # Deleted rows would stay readable in the file.
@@ -59,7 +64,9 @@ def _erase_ours(slot: Participant, code: str) -> None:
     blank = records.Participant(
         participant=code,
         status=records.ERASED,
-        screen=EXIT,
+        # Attrition by cell needs these two, and they do not tell who it was.
+        cell=run.person.cell,
+        screen=run.person.screen,
         last_seen_at=now,
         finished_at=now,
         **{name: getattr(run.person, name) for name in _OF_THE_SESSION},

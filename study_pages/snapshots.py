@@ -10,7 +10,7 @@ from otree.models import Session
 
 from recommender_core.errors import InputError
 from recommender_core.study import Study, load_study
-from study_pages.archive import unpack
+from study_pages.archive import link_other_files, stray_files, unpack, without
 from study_pages.storage import execute
 from study_pages.studies import folder_of, served
 from study_pages.tables import SNAPSHOTS, VERSIONS
@@ -68,6 +68,23 @@ def earlier_versions(name: str, session_id: int | None, first: str = "") -> Iter
 
 def restored_versions(name: str) -> list[Study]:
     return [study for study in _restored.values() if study.name == name]
+
+
+def remove_stray_files() -> None:
+    """From every stored copy. Release 0.2.0 kept exports that lay in a study's folder."""
+    copies = execute(sql.select([_snapshot.id, _snapshot.study, _snapshot.digest])).fetchall()
+    for row_id, name, digest in copies:
+        # One at a time, because each may be as large as a model.
+        content = execute(sql.select([_snapshot.archive]).where(_snapshot.id == row_id)).scalar()
+        if not (strays := stray_files(content)):
+            continue
+        # The digest stays as the name of this copy.
+        update = SNAPSHOTS.update().where(_snapshot.id == row_id)
+        execute(update.values(archive=without(content, strays)))
+        if unpacked := _restored.get((name, digest)):
+            for stray in strays:
+                (unpacked.folder / stray).unlink(missing_ok=True)
+            link_other_files(unpacked.folder, folder_of(name))
 
 
 def _restore(name: str, digest: str) -> Study:
