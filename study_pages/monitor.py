@@ -12,9 +12,11 @@ from recommender_core.study import Study
 from recommender_core.study.readiness import launch_warnings
 from study_pages import storage
 from study_pages.admin.downloads import study_downloads
+from study_pages.admin.rooms import room_to_enter, room_warnings
 from study_pages.admin.server import server_warnings
 from study_pages.enrolment import kind_of, procedure_for_newcomers, uses_prolific
 from study_pages.entry import link_to
+from study_pages.places import page_lengths, sessions_of_sample
 from study_pages.responses import RENDERER
 from study_pages.versions import version_warnings
 
@@ -29,15 +31,20 @@ def admin_report(session: Session) -> str:
     except InputError as error:
         dangers = ["Participants cannot go on until this is mended:", *str(error).splitlines()]
         return RENDERER.template(
-            _TEMPLATE, dangers=dangers, notes=[], overview=None, downloads=downloads
+            _TEMPLATE, dangers=dangers, notes=[], overview=None, room=None, downloads=downloads
         )
     runs = storage.runs_of(session.id)
-    overview = overview_of(runs, procedure, datetime.now(UTC))
+    sample = sessions_of_sample(session)
+    others = [other for other in sample if other.id != session.id]
+    elsewhere = [run for other in others for run in storage.runs_of(other.id)]
+    lengths = page_lengths(sample, procedure)
+    overview = overview_of(runs, procedure, datetime.now(UTC), elsewhere, lengths)
     slots_left = session.pp_set.filter_by(visited=False).count()
     return RENDERER.template(
         _TEMPLATE,
         dangers=[
             *_pauses(overview),
+            *room_warnings(session),
             *server_warnings(),
             *version_warnings(session, runs, set_aside),
             *_session_dangers(session, procedure.study),
@@ -45,6 +52,8 @@ def admin_report(session: Session) -> str:
         ],
         notes=list(_notes(overview, procedure.mode)),
         overview=overview,
+        room=room_to_enter(session),
+        other_sessions=[other.code for other in others],
         slots_left=slots_left,
         slots=session.num_participants,
         link=link_to(session),

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Sequence
-from datetime import datetime, timedelta
+from datetime import datetime
 from functools import lru_cache
 from typing import Any
 
@@ -10,8 +10,7 @@ import sqlalchemy as sql
 from otree.database import db
 
 from recommender_core.design import records
-from recommender_core.design.places import expected_finishers
-from recommender_core.design.records import Participant, Row, columns_of, timestamp
+from recommender_core.design.records import Participant, Row, columns_of
 from recommender_core.exchange.description import Description
 from recommender_core.procedure import released_runs
 from recommender_core.screens.run import Run
@@ -26,17 +25,6 @@ _LOAD = PARTICIPANTS.select().where(_THIS_PERSON)
 _INSERT = PARTICIPANTS.insert()
 _UPDATE = PARTICIPANTS.update().where(_THIS_PERSON)
 _APPEND = {record: table.insert() for record, table in ROWS.items()}
-_IDLE_SINCE = sql.case([(_person.status == records.ACTIVE, _person.last_seen_at)]).label("idle")
-_PLACES = (
-    sql.select([_person.cell, _IDLE_SINCE, sql.func.count()])
-    .where(_person.session_id == sql.bindparam("owner"))
-    .where(_person.stratum == sql.bindparam("within"))
-    .where(
-        (_person.status == records.COMPLETED)
-        | ((_person.status == records.ACTIVE) & (_person.last_seen_at >= sql.bindparam("fresh")))
-    )
-    .group_by(_person.cell, "idle")
-)
 _VERSION_KNOWN = (
     sql.select([VERSIONS.c.id])
     .where(VERSIONS.c.session_id == sql.bindparam("owner"))
@@ -109,15 +97,14 @@ def save_page(run: Run, rows: Sequence[Row], participant_id: int) -> None:
             execute(statement, values)
 
 
-def fresh_since(study: Study, now: datetime) -> str:
-    """Someone whose last page is older than this no longer holds a place."""
-    return timestamp(now - timedelta(minutes=study.plan.assignment.stale_after_minutes))
-
-
 def places_held(session_id: int, study: Study, now: datetime, stratum: str) -> dict[str, float]:
-    wanted = {"owner": session_id, "within": stratum, "fresh": fresh_since(study, now)}
-    people = execute(_PLACES, wanted).fetchall()
-    return expected_finishers(people, now, study.plan.assignment.stale_after_minutes)
+    from otree.models import Session
+
+    from study_pages import places, studies
+
+    session = Session.objects_get(id=session_id)
+    procedure = studies.procedure_of(study, session._vars["mode"])
+    return places.places_held(session, procedure, now, stratum)
 
 
 def note_version(study: Study, session_id: int) -> None:

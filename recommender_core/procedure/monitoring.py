@@ -6,11 +6,13 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from typing import NamedTuple
 
 from recommender_core.design.assignment import cell_name, cells_of
-from recommender_core.design.places import chance_of_finishing
+from recommender_core.design.places import PageLengths, Unfinished, chance_of_finishing
 from recommender_core.design.records import ACTIVE, COMPLETED, ERASED, EXPERIMENT, Participant
 from recommender_core.procedure.arrivals import Arrivals, arrivals_of
+from recommender_core.procedure.page_lengths import page_estimate
 from recommender_core.procedure.procedure import Procedure
 from recommender_core.screens.run import Run
 
@@ -49,7 +51,9 @@ class Overview:
     arrivals: Arrivals | None
     funnel: list[FunnelStep]
     cells: list[CellCount]
-    """Of the between factors."""
+    """Of the between factors. Like `strata`, they count all sessions of the sample."""
+    sample_states: Counter[str]
+    """As `states`, for all sessions of the sample."""
     strata: dict[tuple[str, str], Counter[str]]
     """States by stratum and by cell with its orders: what assignment balances."""
     second_attempts: int
@@ -71,19 +75,38 @@ class Overview:
     @property
     def arrivals_needed(self) -> int:
         """To fill those places, if as many drop out as so far."""
-        settled = self.states.total() - self.states[ACTIVE] - self.states[ERASED]
-        if self.states[COMPLETED] < _ENOUGH_FOR_A_RATE:
+        states = self.sample_states
+        settled = states.total() - states[ACTIVE] - states[ERASED]
+        if states[COMPLETED] < _ENOUGH_FOR_A_RATE:
             return self.places_to_open
-        return math.ceil(self.places_to_open * settled / self.states[COMPLETED])
+        return math.ceil(self.places_to_open * settled / states[COMPLETED])
 
 
-def overview_of(runs: Sequence[Run], procedure: Procedure, now: datetime) -> Overview:
+class _Standing(NamedTuple):
+    """How one person stands at the moment of the report."""
+
+    run: Run
+    state: str
+    chance: float
+    """Of finishing."""
+
+
+def overview_of(
+    runs: Sequence[Run],
+    procedure: Procedure,
+    now: datetime,
+    elsewhere: Sequence[Run] = (),
+    lengths: PageLengths | None = None,
+) -> Overview:
+    """`runs` are the session's, and `elsewhere` those of the sample's other sessions.
+
+    Without `lengths`, pages are taken to be as long as the study's own estimate says.
+    """
+    lengths = lengths or PageLengths(page_estimate(procedure))
     stale_after = procedure.study.plan.assignment.stale_after_minutes
-    chances = [_chance(run.person, now, stale_after) for run in runs]
-    states = [
-        STALE if run.person.status == ACTIVE and not chance else run.person.status
-        for run, chance in zip(runs, chances, strict=True)
-    ]
+    sample = [_standing(run, now, stale_after, lengths) for run in (*runs, *elsewhere)]
+    assigned = [s for s in sample if s.run.person.cell is not None and s.state != ERASED]
+    states = [standing.state for standing in sample[: len(runs)]]
     people = [run.person for run in runs if run.person.status != ERASED]
     minutes = [_minutes(person) for person in people if person.status == COMPLETED]
     return Overview(
@@ -91,8 +114,9 @@ def overview_of(runs: Sequence[Run], procedure: Procedure, now: datetime) -> Ove
         states=Counter(states),
         arrivals=arrivals_of(people),
         funnel=_funnel(runs, states, procedure),
-        cells=_cells(runs, states, chances, procedure),
-        strata=_strata(runs, states, procedure),
+        cells=_cells(assigned, procedure),
+        sample_states=Counter(standing.state for standing in sample),
+        strata=_strata(assigned, procedure),
         second_attempts=sum(person.comprehension_attempts > 1 for person in people),
         failed_attention=sum(person.attention_failed > 0 for person in people),
         median_minutes=statistics.median(minutes) if minutes else None,
@@ -101,10 +125,12 @@ def overview_of(runs: Sequence[Run], procedure: Procedure, now: datetime) -> Ove
     )
 
 
-def _chance(person: Participant, now: datetime, stale_after_minutes: float) -> float:
-    if person.status == ACTIVE:
-        return chance_of_finishing(person.last_seen_at, now, stale_after_minutes)
-    return person.status == COMPLETED
+def _standing(run: Run, now: datetime, stale_after: float, lengths: PageLengths) -> _Standing:
+    person = run.person
+    if person.status != ACTIVE:
+        return _Standing(run, person.status, person.status == COMPLETED)
+    chance = chance_of_finishing(Unfinished.of(person), now, stale_after, lengths)
+    return _Standing(run, ACTIVE if chance else STALE, chance)
 
 
 def _minutes(person: Participant) -> float:
@@ -140,30 +166,24 @@ def _last_step(run: Run, procedure: Procedure) -> str:
     return next(ending, sequence.placed[1].name)
 
 
-def _cells(
-    runs: Sequence[Run], states: list[str], chances: list[float], procedure: Procedure
-) -> list[CellCount]:
+def _cells(assigned: list[_Standing], procedure: Procedure) -> list[CellCount]:
     plan, is_experiment = procedure.study.plan, procedure.mode == EXPERIMENT
     names = [cell_name(cell) for cell in cells_of(plan.between if is_experiment else {})]
     sample = plan.assignment.planned_sample if is_experiment else None
     planned = dict.fromkeys(names, math.ceil(sample / len(names)) if sample else None)
     counts: dict[str, Counter[str]] = {name: Counter() for name in names}
     expected = dict.fromkeys(names, 0.0)
-    for run, state, chance in zip(runs, states, chances, strict=True):
-        if run.person.cell is not None:
-            name = cell_name({f: level for f, level in run.cell.items() if f not in plan.orders})
-            counts.setdefault(name, Counter())[state] += 1
-            expected[name] = expected.get(name, 0) + chance
+    for run, state, chance in assigned:
+        name = cell_name({f: level for f, level in run.cell.items() if f not in plan.orders})
+        counts.setdefault(name, Counter())[state] += 1
+        expected[name] = expected.get(name, 0) + chance
     return [CellCount(n, counts[n], planned.get(n), round(expected[n])) for n in counts]
 
 
-def _strata(
-    runs: Sequence[Run], states: list[str], procedure: Procedure
-) -> dict[tuple[str, str], Counter[str]]:
-    strata = sorted({str(run.person.stratum) for run in runs if run.person.cell is not None})
+def _strata(assigned: list[_Standing], procedure: Procedure) -> dict[tuple[str, str], Counter[str]]:
+    strata = sorted({str(standing.run.person.stratum) for standing in assigned})
     names = [cell_name(cell) for cell in cells_of(procedure.factors)]
     counts: dict[tuple[str, str], Counter[str]] = {(s, n): Counter() for s in strata for n in names}
-    for run, state in zip(runs, states, strict=True):
-        if run.person.cell is not None:
-            counts.setdefault((str(run.person.stratum), run.person.cell), Counter())[state] += 1
+    for run, state, _ in assigned:
+        counts.setdefault((str(run.person.stratum), str(run.person.cell)), Counter())[state] += 1
     return counts

@@ -27,7 +27,7 @@ class Visit(NamedTuple):
 
 
 def post(view: Any, request: Request, code: str) -> Response:
-    """For the Report tab's form. oTree has checked the login and the form's token."""
+    """Find the visits of the person whom the form names, and erase those that are ticked."""
     form = view.get_post_data()
     typed = str(form.get("person", ""))[:_MAX_TYPED].replace("\0", "").strip()
     visits = [_visit(slot, view.session.id) for slot in slots_named(typed)] if typed else []

@@ -12,8 +12,10 @@ from starlette.responses import Response
 
 from recommender_core.layout import APPS
 from study_pages.admin.downloads import study_downloads
+from study_pages.admin.rooms import sessions_for
 from study_pages.admin.server import server_warnings
 from study_pages.configs import is_study
+from study_pages.enrolment import kind_of
 from study_pages.entry import Link, is_study_room, link_to, may_serve, panel_of
 from study_pages.production import missing_settings
 from study_pages.responses import RENDERER
@@ -53,7 +55,16 @@ def empty_room(view: Any, context: Context) -> Response | None:
     context["configs"] = [config]
     context["form"].session_config.choices = [(name, config["display_name"])]
     link = Link(f"/room/{name}", panel_of(name) if config.get("prolific", True) else None)
-    return framed("new_session", context, "empty_room", f"Room: {name}", link=link)
+    return framed(
+        "new_session",
+        context,
+        "empty_room",
+        f"Room: {name}",
+        link=link,
+        room=name,
+        earlier=[(session, kind_of(session)) for session in sessions_for(view.room)],
+        csrf_field=context["csrftoken"],
+    )
 
 
 def open_room(view: Any, context: Context) -> Response | None:
@@ -68,6 +79,7 @@ def open_room(view: Any, context: Context) -> Response | None:
         f"Room: {room.name}",
         room=room.name,
         session=session,
+        kind=kind_of(session),
         is_served=may_serve(room.name, session.config["name"]),
         link=link_to(session),
         slots=_slots(session),

@@ -11,8 +11,9 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
 
-from study_pages.admin import erasing, pages
+from study_pages.admin import erasing, pages, rooms
 from study_pages.configs import is_study
+from study_pages.erasure import remove_leftovers
 from study_pages.otree_changes.patching import replace, require, wrap
 
 Handler = Callable[..., Response]
@@ -53,7 +54,8 @@ def apply() -> None:
         wrap(f"views.admin:{view}.get", lambda get: _to_report(get, also_in_demos=False))
     for view, page in _CONTENT.items():
         _show(view, page)
-    replace("views.admin:AdminReport.post", erasing.post)
+    replace("views.admin:AdminReport.post", _post_to_report)
+    wrap("channels.consumers:WSDeleteSessions.send_json", _after_removing_leftovers)
     wrap("session:SessionConfig.editable_field_html", _without_payment_fields)
     # Server Check would ask PyPI for a newer oTree, while holding the lock.
     replace("views.admin:get_installed_and_pypi_version", dict)
@@ -69,6 +71,23 @@ def _override_templates() -> None:
     folders = list(require("templating.loader:ibis_loader.dirs"))
     folders.insert(folders.index(package / "templates"), ours)
     replace("templating.loader:ibis_loader.dirs", (*folders, package))
+
+
+def _post_to_report(view: Any, request: Request, code: str) -> Response:
+    """For the Report tab's two forms. oTree has checked the login and the form's token."""
+    if "room" in view.get_post_data():
+        return rooms.put_into_room(view)
+    return erasing.post(view, request, code)
+
+
+def _after_removing_leftovers(confirm: Callable[..., Any]) -> Callable[..., Any]:
+    """oTree confirms that it has deleted sessions. By then nothing of them must be left."""
+
+    async def send_json(consumer: Any, reply: object) -> None:
+        remove_leftovers()
+        await confirm(consumer, reply)
+
+    return send_json
 
 
 def _gone_for_studies(original: Handler) -> Handler:

@@ -1,13 +1,16 @@
 """Erasing a person in the admin, on both databases."""
 
+import io
 import sqlite3
+import zipfile
 
 import pandas as pd
 import pytest
 import requests
+import sqlalchemy as sql
 from bs4 import BeautifulSoup
 
-from tests.support.server import Server
+from tests.support.server import Server, over_socket
 from tests.support.visitor import Visitor
 
 
@@ -70,7 +73,8 @@ def test_erasure_leaves_no_trace_but_a_blank_row(database, recstudy, tmp_path, r
     assert [trace for trace in traces if trace in everything.lower()] == []
     assert server.table("answers", session) == kept
     blank = next(row for row in server.table("participants", session) if row["status"] == "erased")
-    assert not any(blank[column] for column in ("seed", "cell", "group", "arrived_at"))
+    assert not any(blank[column] for column in ("seed", "group", "arrived_at"))
+    assert blank["cell"] and blank["screen"] == "exit"  # For attrition by cell.
     assert requests.get(person.url).status_code == 404
     assert Visitor(f"{server.url}/InitializeParticipant/{blank['participant']}").response.ok
     assert Visitor(other.url).html == other.html
@@ -87,3 +91,52 @@ def test_erasure_leaves_no_trace_but_a_blank_row(database, recstudy, tmp_path, r
         given = tmp_path / "export.csv", "--study", "courses"
         assert recstudy("share", *given, "--out", shared).status == 0
         assert pd.read_csv(shared / "tables/flow.csv").set_index("step").equals(flow)
+
+
+def test_no_copy_of_the_studys_folder_keeps_an_export(database, project, request):
+    server, content = database
+    folder = project / "studies/jokes"
+    stored = sql.create_engine(server.database_url, poolclass=sql.pool.NullPool)
+    session = server.open_session("jokes", 2)
+    person = Visitor(server.room_link("jokes", "in-the-folder")).submit()
+    midway = Visitor(server.room_link("jokes", "midway")).submit()
+    strays = {
+        "export.csv": server.download(),
+        "plugins/renamed.txt": server.download().decode().encode("utf-16"),
+        "plugins/export.xlsx": b"in-the-folder",
+        "paid/in-the-folder.txt": b"in-the-folder",
+    }
+    for name, data in strays.items():
+        (folder / name).parent.mkdir(exist_ok=True)
+        (folder / name).write_bytes(data)
+        request.addfinalizer((folder / name).unlink)
+    unused = server.open_session("jokes", 1, room=False)
+
+    def copy():
+        return bytes(stored.scalar("SELECT archive FROM recstudy_snapshots WHERE study = 'jokes'"))
+
+    def names():
+        return set(zipfile.ZipFile(io.BytesIO(copy())).namelist())
+
+    def store_as_release_0_2_did():
+        packed = io.BytesIO(copy())
+        with zipfile.ZipFile(packed, "a") as archive:
+            for name, data in strays.items():
+                archive.writestr(name, data)
+        update = sql.text("UPDATE recstudy_snapshots SET archive = :new WHERE study = 'jokes'")
+        stored.execute(update, new=packed.getvalue())
+
+    needed = names()
+    assert needed >= {"study.toml", "items.csv", "model.npz"} and not needed & strays.keys()
+
+    store_as_release_0_2_did()
+    admin, url = server.admin(), f"{server.url}/AdminReport/{session}"
+    report = BeautifulSoup(admin.get(url).text, "html.parser")
+    submitted(admin, url, submitted(admin, url, report, person="in-the-folder"))
+    assert b"in-the-folder" not in content() and person.code.encode() not in content()
+    assert names() == needed
+
+    store_as_release_0_2_did()
+    assert over_socket(server, "delete_sessions", [unused], admin) == "ok"
+    assert names() == needed
+    assert midway.submit().response.ok

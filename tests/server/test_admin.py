@@ -4,22 +4,12 @@ import sqlite3
 from collections import Counter
 
 import requests
-from bs4 import BeautifulSoup
 
 from recommender_core.project import create_project
+from tests.support.admin import report_of, rows
 from tests.support.server import Server, over_socket
 from tests.support.studies import copy_study, edit_toml
 from tests.support.visitor import Visitor
-
-
-def report_of(client, server, session):
-    page = client.get(f"{server.url}/AdminReport/{session}")
-    return BeautifulSoup(page.text, "html.parser").select_one("#monitor")
-
-
-def rows(report, table):
-    found = report.select(f"#{table} tr")
-    return [[cell.get_text() for cell in row.select("th, td")] for row in found]
 
 
 def test_abandoned_places_are_refilled_and_the_report_counts_them(server, project):

@@ -1,4 +1,4 @@
-"""Simulated arrivals, of whom a fifth of one cell abandon the study."""
+"""Simulated arrivals, of whom some abandon the study: by default a fifth of one cell."""
 
 import heapq
 from collections import Counter
@@ -12,43 +12,80 @@ from recommender_core.design.records import ACTIVE, COMPLETED, Participant, time
 from tests.support.studies import START
 
 FACTORS = {"recommender": ("biased", "debiased"), "intervention": ("no", "yes")}
-CELLS = [cell_name(cell) for cell in cells_of(FACTORS)]
-ARRIVALS, STUDY_MINUTES, PAGES, STALE_MINUTES, ABANDONING = 800, 10, 10, 30, 0.2
+ARRIVALS, STUDY_MINUTES, PAGES, STALE_MINUTES = 800, 10, 10, 30
+LONG_PAGE = PAGES // 2
 
 
 def spread(minutes_apart, seed, rule="chance", long_page=0):
-    """The largest difference between finished cells within one of two equal strata.
+    """The largest difference between finished cells within one of two equal strata."""
+    by_stratum = finishers(minutes_apart, seed, rule, long_page)
+    return max(int(np.ptp(counts)) for counts in by_stratum)
+
+
+def with_ten_minute_page(launch_minutes, seed, rule="chance", foreseen=True):
+    """The finishers of two arms, of which the second has the long page. 200 people arrive, and a
+    tenth of each arm abandons."""
+    design = {"factors": {"page": ("short", "long")}, "strata": 1, "arrivals": 200}
+    (counts,) = finishers(
+        launch_minutes / 200, seed, rule, 9, foreseen=foreseen, abandoning=(0.1, 0.1), **design
+    )
+    return counts
+
+
+def finishers(
+    minutes_apart,
+    seed,
+    rule="chance",
+    long_page=0,
+    *,
+    foreseen=True,
+    factors=FACTORS,
+    strata=2,
+    arrivals=ARRIVALS,
+    abandoning=(0.2, 0, 0, 0),
+):
+    """For each stratum, how many finished in each cell.
 
     With `minutes_apart` None, each person has finished or gone stale before the next arrives.
-    The rule is the server's ("chance"), a whole place until stale ("whole"), or "random".
-    `long_page` adds so many minutes to one page of the last cell.
+    The rule is the server's ("chance"), the same without regard to the page ("blind"), a whole
+    place until stale ("whole"), or "random". `long_page` adds so many minutes to one page of the
+    last cell, which the study's estimate knows of if it is `foreseen`. `abandoning` has each
+    cell's share of people who leave.
     """
-    rng, places = np.random.default_rng(seed), Places(STALE_MINUTES)
-    gaps = rng.exponential(minutes_apart, ARRIVALS) if minutes_apart else [1000] * ARRIVALS
+    cells = [cell_name(cell) for cell in cells_of(factors)]
+
+    def estimate(cell, page):
+        is_long = foreseen and rule != "blind" and (cell, page) == (cells[-1], str(LONG_PAGE))
+        return STUDY_MINUTES / PAGES + long_page * is_long
+
+    rng, places = np.random.default_rng(seed), Places(STALE_MINUTES, estimate)
+    gaps = rng.exponential(minutes_apart, arrivals) if minutes_apart else [1000] * arrivals
     people = []
 
     def visit(number, minute):
         """Yields the time of each page before sending it."""
-        stratum, now = str(rng.integers(2)), START + timedelta(minutes=minute)
+        stratum, now = str(rng.integers(strata)), START + timedelta(minutes=minute)
         held = {}
-        if rule == "chance":
+        if rule in ("chance", "blind"):
             held = places.held(stratum, now)
         elif rule == "whole":
             held = _whole_places(people, stratum, now)
-        cell = cell_name(least_filled(FACTORS, held, rng))
+        cell = cell_name(least_filled(factors, held, rng))
         person = Participant(participant=str(number), stratum=stratum, cell=cell)
         people.append(person)
         # People differ in pace, and pages in length.
-        minutes = (
-            STUDY_MINUTES / PAGES * rng.lognormal(-0.05, 0.3) * rng.lognormal(-0.18, 0.6, PAGES)
-        )
-        minutes[PAGES // 2] += long_page * (cell == CELLS[-1])
-        abandons = cell == CELLS[0] and rng.random() < ABANDONING
+        pace = rng.lognormal(-0.05, 0.3)
+        minutes = STUDY_MINUTES / PAGES * pace * rng.lognormal(-0.18, 0.6, PAGES)
+        minutes[LONG_PAGE] += long_page * (cell == cells[-1])
+        share = abandoning[cells.index(cell)]
+        abandons = share > 0 and rng.random() < share
         sent = rng.integers(PAGES) if abandons else PAGES
         for page, at in enumerate([minute, *(minute + minutes.cumsum()[:sent]).tolist()]):
             if page:
                 yield at
             person.status = COMPLETED if page == PAGES else ACTIVE
+            # A page that nobody else meets has no times to go by.
+            person.screen = f"{number}/{page}" if rule == "blind" else str(page)
             person.last_seen_at = timestamp(START + timedelta(minutes=at))
             places.note(person)
 
@@ -58,7 +95,7 @@ def spread(minutes_apart, seed, rule="chance", long_page=0):
         if (at := next(pages, None)) is not None:
             heapq.heappush(queue, (at, number, pages))
     finished = Counter((p.stratum, p.cell) for p in people if p.status == COMPLETED)
-    return max(int(np.ptp([finished[stratum, cell] for cell in CELLS])) for stratum in "01")
+    return [[finished[str(stratum), cell] for cell in cells] for stratum in range(strata)]
 
 
 def _whole_places(people, stratum, now):
