@@ -30,12 +30,14 @@ def only_positive(table: Table, columns: Sequence[str]) -> tuple[Table, list[str
         _refuse_other_values(table, name)
     flags = [name for name in columns if _says_no_somewhere(table, name)]
     known = [name for name in flags if name in LABEL]
-    named_label = [name for name in flags if name.partition(":")[0] == "label"]
-    if named_label or len(known) == 1:
-        label = (named_label or known)[0]
-        cells = table.frame[label]
+    for name in columns:
+        if name.partition(":")[0] == "label" and _says_yes_somewhere(table, name):
+            known = [name]  # It decides, whatever the other columns say.
+    if len(known) == 1:
+        cells = table.frame[known[0]]
         kept = table.where(cells.isin([c for c in cells.cat.categories if _VALUES.get(c.lower())]))
-        return kept, [f"Left out {len(table) - len(kept):,} row(s) whose `{label}` is not 1."]
+        note = f"Left out {len(table) - len(kept):,} row(s) whose `{known[0]}` is not 1."
+        return kept, [note] if len(kept) < len(table) else []
     if "count" not in table and (unclear := known or [n for n in flags if _is_of_rows(table, n)]):
         message = (
             f"In {' and '.join(f'`{name}`' for name in unclear):.200}, some rows say yes and some "
@@ -66,6 +68,11 @@ def _refuse_other_values(table: Table, column: str) -> None:
 
 def _are_flags(cells: Iterable[str]) -> bool:
     return all(cell.lower() in _VALUES for cell in cells)
+
+
+def _says_yes_somewhere(table: Table, column: str) -> bool:
+    values = table.frame[column].unique().tolist()
+    return _are_flags(values) and any(_VALUES[value.lower()] for value in values)
 
 
 def _says_no_somewhere(table: Table, column: str) -> bool:

@@ -1,6 +1,7 @@
 """Which column of a table of vectors holds the IDs, and which hold the dimensions."""
 
 import re
+import statistics
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -35,8 +36,9 @@ class Columns(NamedTuple):
 
 def split_off_header(rows: Sequence[Cells], items: Collection[str]) -> tuple[Cells, int]:
     """The header, which is empty if there is none, and how many rows stand above the vectors."""
-    start = next((n for n, cells in enumerate(rows) if _is_vector(cells, items)), len(rows))
-    width = len(rows[start]) if start < len(rows) else 0
+    width = statistics.mode(map(len, rows)) if rows else 0
+    vectors = (n for n, cells in enumerate(rows) if _is_vector(cells, width, items))
+    start = next(vectors, len(rows))
     above = [cells for cells in rows[:start] if len(cells) > 1]
     with_ids = [cells for cells in above if any(map(_is_id_name, cells))]
     # A title is narrower than the table. A header may lack the name of the row numbers.
@@ -44,10 +46,10 @@ def split_off_header(rows: Sequence[Cells], items: Collection[str]) -> tuple[Cel
     return max(with_ids or wide or [[]], key=len), start
 
 
-def _is_vector(cells: Cells, items: Collection[str]) -> bool:
+def _is_vector(cells: Cells, width: int, items: Collection[str]) -> bool:
     numbers = [cell for cell in cells if _STARTS_WITH_NUMBER.fullmatch(cell)]
     words = [cell for cell in cells if not _STARTS_WITH_NUMBER.fullmatch(cell)]
-    if len(cells) < 2 or not numbers:
+    if not numbers or (len(cells) < width and cells[0] not in items):
         return False
     names_an_item = any(word in items for word in words) and not any(map(_is_id_name, words))
     # pandas numbers the columns that have no names, so `item,0,1` is a header too.
@@ -60,13 +62,8 @@ def find_columns(
     """The header with one name for each column, and what the columns are for."""
     width = len(body[0]) if body else 0
     counters = {n for n in range(width) if len(body) > 2 and _count_up(_column(body, n))}
-    if (
-        names
-        and names[0]
-        and width == len(names) + 1
-        and 0 in counters
-        and len(names) not in counters
-    ):
+    lacks_first_name = width == len(names) + 1 and 0 in counters and width - 1 not in counters
+    if names and names[0] and lacks_first_name:
         names = ["", *names]  # R's write.table gives its row numbers no name.
     bias = next((n for n, name in enumerate(names) if BIAS.fullmatch(name)), None)
     item = _id_column(path, names, body, items)

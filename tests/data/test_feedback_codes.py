@@ -131,6 +131,7 @@ def test_a_yes_or_no_of_unknown_meaning_is_named(tmp_path, columns, yes, no, nam
 
 def test_columns_that_are_no_verdict_on_a_row_leave_all_rows_in(tmp_path):
     assert len(clicks_in(tmp_path, "label", "EMI", "Sony").user) == 81
+    assert len(clicks_in(tmp_path, "label,is_mobile", "1,1", "1,0").user) == 81
     assert len(clicks_in(tmp_path, "rating", "1", "5").user) == 81
     rows = [f"u{u},i{i},{u % 2},{i % 2},1\n" for u in range(9) for i in range(9)]
     (tmp_path / "c.csv").write_text("user,item,is_member,is_new,valid\n" + "".join(rows))

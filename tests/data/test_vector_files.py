@@ -62,6 +62,11 @@ def test_row_numbers_that_are_the_only_ids_are_mentioned(tmp_path):
     assert found.vectors.tolist() == RIGHT and "row numbers" in found.notes[0]
 
 
+def test_a_title_with_a_number_does_not_hide_the_header(tmp_path):
+    table = frame("item").assign(bias=0.5).to_csv(index=False)
+    assert read(tmp_path, "Trained in,2024\n" + table).vectors.tolist() == RIGHT
+
+
 def test_two_columns_that_could_be_the_ids_are_both_named(tmp_path):
     both = frame("book_id").assign(movie_id=[4, 3, 2, 1, 7, 9])
     with pytest.raises(InputError, match=r"`book_id` and `movie_id`.*`item`"):
