@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator
 
 from recommender_core.analysis import inclusion
 from recommender_core.analysis.sample import Sample
+from recommender_core.analysis.versions.caveats import version_caveats
 from recommender_core.design.identity import clean_id
 from recommender_core.exchange.export import Export
 
@@ -47,13 +48,18 @@ def _of_origin(sample: Sample) -> Iterator[str]:
 
 def _of_changes(sample: Sample) -> Iterator[str]:
     people = sample.export.participants
-    for what in ("study", "model"):
-        if (count := people[f"{what}_fingerprint"].nunique()) > 1:
-            yield (
-                f"The {what} changed during collection: participants met {count} versions. They "
-                "are pooled, and analysed with the latest version's settings and scoring keys. "
-                "Use --session to analyse them apart."
-            )
+    if (count := people["study_fingerprint"].nunique()) > 1:
+        yield (
+            f"The study changed during collection: participants met {count} versions. They are "
+            "pooled, and everyone is scored by the version that they met. To analyse one version "
+            "alone, use --fingerprint."
+        )
+    yield from version_caveats(sample)
+    if (count := people["model_fingerprint"].nunique()) > 1:
+        yield (
+            f"The model changed during collection: participants met {count} versions, and are "
+            "pooled. The column model_fingerprint of the participants' table tells them apart."
+        )
     if changed := (people["study_changed"] == 1).sum():
         yield (
             f"The study or its model changed while {changed:,} participant(s) were taking part. "

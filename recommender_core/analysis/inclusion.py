@@ -9,21 +9,27 @@ from recommender_core.analysis.quality import excluded_by_rule
 from recommender_core.design import records
 from recommender_core.design.identity import clean_id
 from recommender_core.exchange.export import Export
+from recommender_core.screens.debrief.exit import EXIT
 
-LEFT_OUT = "left_out"
+UNFINISHED = "incomplete"
+OUTSIDE_GROUPS = "outside_groups"
 FLAGGED = "flagged"
 REASONS = {
-    records.ERASED: "Erased from the database on request",
-    LEFT_OUT: "Left out on request, such as after withdrawing consent",
     records.NO_CONSENT: "Declined consent",
     records.SCREENED_OUT: "Screened out",
     records.FAILED_COMPREHENSION: "Failed the comprehension check",
-    "incomplete": "Did not finish",
-    "outside_groups": "In neither of the two groups compared",
+    UNFINISHED: "Did not finish",
+    records.ERASED: "Erased from the database on request",
+    records.LEFT_OUT: "Left out on request, such as after withdrawing consent",
+    OUTSIDE_GROUPS: "In neither of the two groups compared",
     "failed_attention": "Failed an attention check",
     FLAGGED: "Flagged by a declared rule of data quality",
 }
-"""In the order in which they are applied. A person gets the first that fits."""
+"""In the order in which they are applied. A person gets the first that fits.
+
+Most people who drop out also withdraw, so a request counts only for those who reached the end.
+Otherwise the dropouts would vanish from the flow and from the attrition of their cells.
+"""
 
 
 def _names_of(code: str, label: str) -> set[str]:
@@ -52,13 +58,15 @@ def exclusion_reasons(
     groups = None if any_group else export.description.plan.groups
     status = people["status"]
     compared = people["group"].isin(groups.labels) if groups else pd.Series(True, people.index)
+    is_erased = status == records.ERASED
+    finished = status.isin((records.COMPLETED, records.LEFT_OUT))
     rules = [
-        status == records.ERASED,
-        named(export, leave_out),
         status == records.NO_CONSENT,
         status == records.SCREENED_OUT,
         status == records.FAILED_COMPREHENSION,
-        status != records.COMPLETED,
+        ~finished.mask(is_erased, people["screen"] == EXIT),
+        is_erased,
+        (status == records.LEFT_OUT) | named(export, leave_out),
         ~compared,
         people["attention_failed"] > 0,
     ]

@@ -54,15 +54,16 @@ def repeat_of(rows: pd.DataFrame) -> pd.Series:
     return rows["step"].map(repeats).astype(float)
 
 
-def levels_at(sample: Sample, rows: pd.DataFrame) -> pd.DataFrame:
+def levels_at(sample: Sample, rows: pd.DataFrame, *, as_stored: bool = False) -> pd.DataFrame:
     """A column per factor, with its level at each of these rows of an export's table.
 
     A level that was stored for a step, a list or an item wins over a more general one.
+    `as_stored` says that the rows come from `sample.stored`, where a step may have an older name.
     """
     people = sample.export.participants
     person = pd.Index(people["participant"]).get_indexer(rows["participant"])
     columns = {}
-    stored = sample.export.conditions.query("step != ''")
+    stored = (sample.stored if as_stored else sample.export).conditions.query("step != ''")
     for factor in sample.all_factors:
         levels = np.full(len(rows), "", dtype=object)
         if factor in sample.factors:
@@ -184,11 +185,8 @@ class _Stored:
     def _answers_at_step(self, measure: Measure) -> pd.DataFrame:
         """The answers to the measure's questionnaire."""
         rows = self._table("answers")
-        rows = rows[rows["questionnaire"] == measure.questionnaire]
-        # Otherwise the step's name does not matter, and may have changed between versions.
-        if len(self._sample.steps_asking(str(measure.questionnaire))) > 1:
-            rows = rows[rows["declared"] == measure.step]
-        return rows
+        is_own = rows["questionnaire"] == measure.questionnaire
+        return rows[is_own & (rows["declared"] == measure.step)]
 
     def _answers(self, measure: Measure) -> pd.DataFrame:
         variable = Variable.of(measure, self._sample.questionnaires)

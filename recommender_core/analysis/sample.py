@@ -9,54 +9,81 @@ from typing import Self
 import pandas as pd
 
 from recommender_core.analysis import inclusion
-from recommender_core.analysis.variables import AnswerSheet, columns_for, personal_variables
+from recommender_core.analysis.variables import (
+    AnswerSheet,
+    Variable,
+    columns_for,
+    personal_variables,
+)
+from recommender_core.analysis.versions.changes import Change
+from recommender_core.analysis.versions.history import History
 from recommender_core.design.plan import Measure
-from recommender_core.design.records import ERASED, EXPERIMENT, PILOT
+from recommender_core.design.records import EXPERIMENT, LEFT_OUT, PILOT
 from recommender_core.exchange.export import Export
 from recommender_core.screens.rating_displays.anchors import Anchors
-from recommender_core.screens.sequence import Sequence
 from recommender_core.study.measures import measures_of
 
 IN_PILOT = "pilot"
-REASONS = {
-    ERASED: inclusion.REASONS[ERASED],
-    inclusion.LEFT_OUT: inclusion.REASONS[inclusion.LEFT_OUT],
-    IN_PILOT: "Took part in the pilot",
-} | inclusion.REASONS
+REASONS = {IN_PILOT: "Took part in the pilot"} | inclusion.REASONS
 
 
 class Sample:
-    """`export` holds one study. A pilot counts only where there is no experiment."""
+    """`export` holds one study. A pilot counts only where there is no experiment.
+
+    If the study was edited, the version that the last arrival met gives the names and hypotheses.
+    """
 
     def __init__(self, export: Export, leave_out: Collection[str] = ()) -> None:
         piloted = export.participants["mode"] == PILOT
-        self.arrivals = export
-        self.export = export.of_people(~piloted) if 0 < piloted.sum() < len(piloted) else export
-        self.description = self.export.description
+        is_mixed = 0 < piloted.sum() < len(piloted)
+        self.description = (export.of_people(~piloted) if is_mixed else export).description
         self.plan = self.description.plan
         self.is_pilot = bool(piloted.all()) if len(piloted) else self.description.mode == PILOT
-        reasons = inclusion.exclusion_reasons(self.export, leave_out).reindex(piloted.index)
-        left_out = inclusion.named(export, leave_out)
-        erased = export.participants["status"] == ERASED
-        self.reasons = (
-            reasons.fillna(IN_PILOT).mask(left_out, inclusion.LEFT_OUT).mask(erased, ERASED)
-        )
+        self.history = History(export, self.description, PILOT if self.is_pilot else EXPERIMENT)
+        self.stored = export
+        """Everyone's rows, as the export has them."""
+        self.arrivals = self.history.in_last_terms()
+        """The same rows under the last version's names, and with the answers scored."""
+        self.export = self.arrivals.of_people(~piloted) if is_mixed else self.arrivals
+        """Those of `arrivals` that the analysis is about."""
+        reasons = inclusion.exclusion_reasons(self.export, leave_out)
+        self.reasons = reasons.reindex(piloted.index).fillna(IN_PILOT)
         """By row of `arrivals.participants`: a key of REASONS, or "" for someone included."""
-        sequence = Sequence(self.plan, PILOT if self.is_pilot else EXPERIMENT)
+        self.withheld = inclusion.named(export, leave_out) | self.reasons.isin((LEFT_OUT, IN_PILOT))
+        """By the same rows: whether the person is only counted, and no table has their data."""
+        sequence = self.history.last.sequence
         self.untreated = sequence.untreated
         """The steps before assignment."""
-        asked = {name: self.description.questionnaires[name] for name in sequence.questionnaires}
-        self.questionnaires = asked
+        self.questionnaires = asked = self.history.last.questionnaires
         self.measures = measures_of(sequence, asked) if self.is_pilot else self.plan.measures
         personal = list(personal_variables(self.measures, self.plan.steps_in(sequence.mode), asked))
         names = [variable.name for variable in personal]
         self.columns = columns_for(names, [*self.factors, *self.plan.orders])
         """By the name of each question or score that a person has once: its column in `people`."""
-        placed = (replace(variable, column=self.columns[variable.name]) for variable in personal)
-        self.variables = {variable.column: variable for variable in placed}
+        self.variables = {self.columns[each.name]: self._in_people(each) for each in personal}
         shown = {s.settings.display for s in sequence.screens if isinstance(s, Anchors)}
         self._display = shown.pop() if len(shown) == 1 else None
         self.group = self._column(self.plan.groups.question) if self.plan.groups else None
+
+    def _in_people(self, variable: Variable) -> Variable:
+        """With its column, and with the options that only another version offered."""
+        other: list[str] = []
+        if variable.question and variable.options and self.history.matches:
+            rows = self.export.answers
+            rows = rows[rows["questionnaire"] == variable.questionnaire_name]
+            chosen = rows["text"][rows["question"] == variable.question.name]
+            other = sorted(set(chosen) - {"", *variable.options})
+        return replace(variable, column=self.columns[variable.name], other_options=tuple(other))
+
+    @cached_property
+    def changes(self) -> dict[str, list[Change]]:
+        """For each other version that an included person met: how it differs from the last."""
+        changes = self.history.changes(self.measures, with_conditions=not self.is_pilot)
+        return {version: found for version, found in changes.items() if self.included_in(version)}
+
+    def included_in(self, version: str) -> int:
+        """How many of the included people met this version of the study."""
+        return int(self.included["participant"].isin(self.history.people_who_met(version)).sum())
 
     def with_reasons(self, reasons: pd.Series) -> Self:
         """The same arrivals, of whom others are included."""

@@ -47,6 +47,8 @@ class Variable:
     question: Question | None = None
     step: str | None = None
     """Where a person is asked in several steps: the one that is meant."""
+    other_options: tuple[str, ...] = ()
+    """Those that people chose in another version of the study, and that the last one lacks."""
     column: str = ""
     """Its column in a sample's table of people, if a person has one value of it."""
 
@@ -67,7 +69,7 @@ class Variable:
 
     @property
     def options(self) -> tuple[str, ...]:
-        return tuple(self.question.options) if self.question else ()
+        return (*self.question.options, *self.other_options) if self.question else ()
 
 
 def personal_variables(
@@ -97,40 +99,55 @@ def _exclude_each_other(first: Step, second: Step) -> bool:
 
 
 class AnswerSheet:
-    """The long table of answers, summed up by unit: a person, or one thing that they judged."""
+    """A sample's long table of answers, summed up by unit: a person, or one thing they judged."""
 
     def __init__(self, answers: pd.DataFrame, unit: NDArray[np.intp], size: int) -> None:
         """`unit` numbers each row's unit from 0 to below `size`, or is −1 to leave it out."""
-        self._unit, self._size = unit, size
-        self._question, names = pd.factorize(answers["question"].to_numpy())
-        self._codes = {name: code for code, name in enumerate(names)}
-        self._value, self._text = answers["value"].to_numpy(float), answers["text"].to_numpy()
-        self._step = answers["step"].to_numpy()
+        self._answers, self._unit, self._size = answers, unit, size
+        self._of_question = answers.groupby(["questionnaire", "question"]).indices
 
     def values(self, variable: Variable) -> NDArray[Any]:
-        """A unit that answered about several items gets their mean."""
-        scale, question = variable.questionnaire, variable.question
-        if question and variable.options:
-            return self._chosen(self._rows(question, variable.step), variable.options)
-        total, count = np.zeros(self._size), np.zeros(self._size)
-        for asked in [question] if question else scale.scored:
-            rows = self._rows(asked, variable.step)
-            rows = rows[~np.isnan(self._value[rows])]
-            values = self._value[rows] if question else scale.keyed(asked, self._value[rows])
-            total += np.bincount(self._unit[rows], values, self._size)
-            count += np.bincount(self._unit[rows], minlength=self._size)
-        mean = total / np.where(count > 0, count, np.nan)
-        return mean if question else scale.score_from(mean)
+        """A unit that answered about several items gets their mean.
 
-    def _rows(self, question: Question, step: str | None) -> NDArray[np.intp]:
-        asked = self._question == self._codes.get(question.name, -1)
-        rows = np.flatnonzero(asked & (self._unit >= 0))
-        return rows[self._step[rows] == step] if step else rows
+        A scale's items are as they were given. Without a score, a reverse key acts on the question.
+        """
+        question, scale, rows = variable.question, variable.questionnaire, self._rows(variable)
+        if question is None:
+            return self._means(rows, "score")
+        if variable.options:
+            return self._chosen(rows)
+        stands_alone = not scale.score and question in scale.scored
+        return self._means(rows, "keyed" if stands_alone else "value")
 
-    def _chosen(self, rows: NDArray[np.intp], options: Sequence[str]) -> NDArray[Any]:
+    def keyed(self, item: Variable) -> NDArray[np.float64]:
+        """The answers to a scale's item, each after the reverse key that it was given under."""
+        return self._means(self._rows(item), "keyed")
+
+    def _rows(self, variable: Variable) -> NDArray[np.intp]:
+        """For a score, those of all the questionnaire's questions."""
+        found = [
+            rows
+            for (questionnaire, question), rows in self._of_question.items()
+            if questionnaire == variable.questionnaire_name
+            and (variable.question is None or question == variable.question.name)
+        ]
+        rows = np.concatenate([np.zeros(0, np.intp), *found])
+        rows = rows[self._unit[rows] >= 0]
+        if variable.step:
+            rows = rows[self._answers["step"].to_numpy()[rows] == variable.step]
+        return rows
+
+    def _means(self, rows: NDArray[np.intp], column: str) -> NDArray[np.float64]:
+        values = self._answers[column].to_numpy(float)[rows]
+        given = ~np.isnan(values)
+        unit = self._unit[rows[given]]
+        count = np.bincount(unit, minlength=self._size)
+        return np.bincount(unit, values[given], self._size) / np.where(count > 0, count, np.nan)
+
+    def _chosen(self, rows: NDArray[np.intp]) -> NDArray[Any]:
         """Missing where one unit's answers about several items differ."""
-        rows = rows[np.isin(self._text[rows], list(options))]
-        unit, text = self._unit[rows], self._text[rows]
+        text = self._answers["text"].to_numpy()[rows]
+        unit, text = self._unit[rows][text != ""], text[text != ""]
         chosen = np.full(self._size, "", dtype=object)
         chosen[unit] = text
         chosen[unit[chosen[unit] != text]] = ""

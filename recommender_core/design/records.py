@@ -18,6 +18,12 @@ EXITS = (COMPLETED, NO_CONSENT, FAILED_COMPREHENSION, SCREENED_OUT)
 ERASED = "erased"
 """The status of a row that says only that someone was here, and has been erased on request."""
 
+LEFT_OUT = "left_out"
+"""In a shared export: the status of someone who finished, and whose answers are withheld."""
+
+OTHER_VERSION = "other_version"
+"""The event that marks a page which another version of the study took than the one on arrival."""
+
 EXPERIMENT = "experiment"
 PILOT = "pilot"
 
@@ -50,7 +56,10 @@ class Participant:
     prolific_session_id: str | None = column("Prolific's submission or Connect's assignment ID")
     completion_code: str | None = column("The code shown on leaving; never an address")
     seed: int = column("Every random draw for this person derives from it")
-    status: str = column(f"active (not finished), {', '.join(EXITS)}, {ERASED}", ACTIVE)
+    status: str = column(
+        f"active (not finished), {', '.join(EXITS)}, {ERASED}, or {LEFT_OUT} in a shared export",
+        ACTIVE,
+    )
     screen: str = column("The screen that the person is on; exit after any ending")
     arrived_at: str = column("When the first page was served (UTC)")
     consented_at: str | None = column("When consent was given (UTC)")
@@ -195,15 +204,17 @@ class Event(Row):
 
     table: ClassVar[str] = "events"
     event: str = column(
-        "submitted, screened_out, wrong_answer, played, away, pasted, or tooltip_hover, "
-        "tooltip_focus or tooltip_tap"
+        "submitted, screened_out, asked_to_check, wrong_answer, played, away, pasted, "
+        "other_version, or tooltip_hover, tooltip_focus or tooltip_tap"
     )
     screen: str = column("The screen on which it happened")
     term: str | None = column(
         "The tooltip's term, the file played, or the question concerned; after a wrong answer, "
-        "QUESTION:ANSWER"
+        "QUESTION:ANSWER; for other_version, the fingerprint of the version that took the page"
     )
-    response_ms: int = column("Milliseconds since the screen was reached")
+    response_ms: int = column(
+        "Milliseconds since the screen was shown, without waits for the server"
+    )
     item: str | None = column("The item that was played", since=2)
     amount: float | None = column("Seconds played or away, or characters pasted", since=2)
 

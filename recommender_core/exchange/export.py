@@ -1,12 +1,13 @@
 """An export in memory, and choosing whom of it to analyse."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import pandas as pd
 
-from recommender_core.design.records import ROW_TYPES, Participant, types_of
+from recommender_core.design.records import EXPERIMENT, ROW_TYPES, Participant, types_of
 from recommender_core.errors import InputError
 from recommender_core.exchange.description import Description
 from recommender_core.exchange.released_rows import upgrade_v1
@@ -61,6 +62,16 @@ class Export:
         return replace(
             self.of_people(keep & people["study"].isin(candidates)), descriptions=versions
         )
+
+    def of_version(self, fingerprint: str) -> Self:
+        """Those who arrived under this version of the study."""
+        versions = self.participants["study_fingerprint"]
+        if fingerprint not in set(versions):
+            known = ", ".join(versions.unique()) or "none"
+            raise InputError(
+                f"Nobody arrived under the version `{fingerprint}`. Choose from: {known}."
+            )
+        return self.of_people(versions == fingerprint)
 
     @property
     def description(self) -> Description:
@@ -119,22 +130,38 @@ class Export:
         cls, descriptions: Iterable[Description], frames: Mapping[str, pd.DataFrame]
     ) -> Self:
         versions, tables = tuple(descriptions), upgrade_v1(frames)
-        declared = [factor for version in versions for factor in version.factors]
-        people = _with_levels(tables["participants"], tables["conditions"], declared)
+        people = _with_levels(tables["participants"], tables["conditions"], versions)
         return cls(versions, **tables | {"participants": people})
 
 
 def _with_levels(
-    people: pd.DataFrame, conditions: pd.DataFrame, declared: list[str]
+    people: pd.DataFrame, conditions: pd.DataFrame, versions: Sequence[Description]
 ) -> pd.DataFrame:
+    declared = [factor for version in versions for factor in version.factors]
     between = conditions[conditions["step"] == ""]
+    only_counted = people[
+        (people["cell"] != "") & ~people["participant"].isin(between["participant"])
+    ]
+    from_cell = _levels_in_cells(only_counted, versions)
     columns = {}
     for factor in dict.fromkeys([*declared, *between["factor"]]):
         rows = between[between["factor"] == factor]
-        level_of = dict(zip(rows["participant"], rows["level"], strict=True))
+        level_of = from_cell[factor] | dict(zip(rows["participant"], rows["level"], strict=True))
         levels = [level_of.get(code, "") for code in people["participant"]]
         columns[factor] = pd.Series(levels, people.index, dtype=object)
     return people.assign(**columns)
+
+
+def _levels_in_cells(
+    people: pd.DataFrame, versions: Sequence[Description]
+) -> dict[str, dict[str, str]]:
+    """By factor and participant. Of someone who was erased, only the name of the cell is left."""
+    factors = {each.study_fingerprint: each.plan.assigned_in(EXPERIMENT) for each in versions}
+    levels: dict[str, dict[str, str]] = defaultdict(dict)
+    for code, version, cell in people[["participant", "study_fingerprint", "cell"]].to_numpy():
+        for factor, level in zip(factors.get(version, ()), cell.split("/"), strict=False):
+            levels[factor][code] = level
+    return levels
 
 
 def kinds_of(record: type) -> dict[str, Any]:

@@ -18,8 +18,8 @@ PRIVATE = ("prolific_pid", "prolific_study_id", "prolific_session_id", "completi
 """Emptied. A test fails for a new column until someone decides whether it belongs here."""
 
 
-def write_anonymous(export: Export, path: Path, free_text: Secrets | None) -> None:
-    """With `free_text`, typed answers stay, less any of those secrets."""
+def write_anonymous(export: Export, path: Path, secrets: Secrets, *, with_text: bool) -> None:
+    """With `with_text`, typed answers stay, less any of the secrets."""
     people = export.participants
     # Analyses sort by code, so the new codes sort as the old did. The old were random.
     codes = _renamed(sorted(people["participant"]), "p")
@@ -35,12 +35,14 @@ def write_anonymous(export: Export, path: Path, free_text: Secrets | None) -> No
     frames["participants"] = people.drop(columns=list(PRIVATE)).assign(
         session=people["session"].map(_renamed(by_arrival["session"].unique().tolist(), "s"))
     )
-    frames["answers"] = export.answers.assign(text=_answer_texts(export, free_text))
+    frames["answers"] = export.answers.assign(
+        text=_answer_texts(export, secrets if with_text else None)
+    )
     tables = {
         record.table: _records(frames[record.table], kinds_of(record), codes, shifts)
         for record in RECORDS
     }
-    write_complete_table(export.descriptions, tables, path)
+    write_complete_table(map(secrets.removed_from_description, export.descriptions), tables, path)
 
 
 def _renamed(names: list[str], prefix: str) -> dict[str, str]:

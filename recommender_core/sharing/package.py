@@ -1,7 +1,7 @@
 """The whole shared folder, from an export."""
 
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
@@ -21,9 +21,15 @@ from recommender_core.sharing import materials
 from recommender_core.sharing.anonymous import write_anonymous
 from recommender_core.sharing.data_package import write_data_package
 from recommender_core.sharing.r_script import SCRIPT, write_r_script
-from recommender_core.sharing.rarity import rare_combinations
+from recommender_core.sharing.rarity import (
+    Protected,
+    questions_analysed,
+    rare_answers_left,
+    without_rare_answers,
+)
 from recommender_core.sharing.readme import write_readme
 from recommender_core.sharing.secrets import Secrets
+from recommender_core.sharing.withholding import without_answers_of, without_questions
 from recommender_core.study.loading import inspect_study
 
 EXPORT = "export.csv"
@@ -37,6 +43,7 @@ class Wishes:
     with_text: bool = False
     with_catalogue: bool = False
     folder: Path | None = None
+    with_rare_answers: bool = False
 
 
 def write_package(whole: Export, selected: Export, wishes: Wishes, out: Path) -> list[str]:
@@ -48,11 +55,13 @@ def write_package(whole: Export, selected: Export, wishes: Wishes, out: Path) ->
     if selected.participants.empty:
         raise InputError("There is nobody to share. Test sessions count with --include-tests.")
     left_out = inclusion.named(selected, wishes.leave_out)
-    export = _without_questions(selected.of_people(~left_out), wishes.drop)
+    export = without_questions(without_answers_of(selected, left_out), wishes.drop)
+    protected = Protected(export) if wishes.with_rare_answers else without_rare_answers(export)
+    export = protected.export
     folder = _study_folder(export, wishes)
     secrets = Secrets(whole, materials.panel_secrets(folder) if folder else ())
     with new_folder(out) as draft:
-        write_anonymous(export, draft / EXPORT, secrets if wishes.with_text else None)
+        write_anonymous(export, draft / EXPORT, secrets, with_text=wishes.with_text)
         # All else is made from the anonymous file, so it can hold nothing more than that does.
         shared = read_export(draft / EXPORT)
         write_analysis(shared, shared, (), draft)
@@ -76,20 +85,12 @@ def write_package(whole: Export, selected: Export, wishes: Wishes, out: Path) ->
             with_text=wishes.with_text,
             with_catalogue=wishes.with_catalogue,
             dropped=wishes.drop,
+            thinned=protected.thinned,
+            outside_groups=protected.outside_groups,
         )
-    warnings = [*_warnings(whole, export, wishes, folder), *rare_combinations(export)]
+    warnings = [*_warnings(whole, export, wishes, folder), *protected.warnings]
+    warnings += rare_answers_left(export)
     return [*_notes(wishes), *(f"Warning: {warning}" for warning in warnings)]
-
-
-def _without_questions(export: Export, questions: Sequence[str]) -> Export:
-    plan, answers = export.description.plan, export.answers
-    copied = {*plan.assignment.strata, *([plan.groups.question] if plan.groups else [])}
-    for question in questions:
-        if question in copied:
-            raise InputError(f"`{question}` defines the groups or strata, so it cannot be dropped.")
-        if question not in set(answers["question"]):
-            raise InputError(f"Nobody answered a question `{question}`. Check the name in --drop.")
-    return replace(export, answers=answers[~answers["question"].isin(questions)])
 
 
 def _study_folder(export: Export, wishes: Wishes) -> Path | None:
@@ -132,11 +133,5 @@ def _warnings(whole: Export, export: Export, wishes: Wishes, folder: Path | None
             yield f"{folder} has changed since these people took part. study/ holds it as of now."
     if wishes.with_text:
         yield f"People may have named themselves in free text. Read the column `text` of {EXPORT}."
-    plan = description.plan
-    needed = {*plan.analysis.outcomes, *plan.analysis.covariates}
-    for hypothesis in plan.hypotheses:
-        needed |= {*hypothesis.measures, *hypothesis.compare}
-    for name, questionnaire in description.questionnaires.items():
-        needed |= {q.name for q in questionnaire.scored} if name in needed else set()
-    for question in needed.intersection(wishes.drop):
+    for question in sorted(questions_analysed(Sample(export)).intersection(wishes.drop)):
         yield f"The analysis uses `{question}`, so the shared results differ from yours."

@@ -91,11 +91,18 @@ def test_every_stored_column_has_been_judged():
     assert stored == {*PRIVATE, *HARMLESS.split(), *REWRITTEN.split()}
 
 
-def test_the_results_are_the_researchers_own_and_the_withdrawn_are_gone(lab):
-    assert len(read_export(lab / "shared").participants) == PEOPLE - WITHDRAWN
-    for table in ("hypotheses", "scales", "completion_times"):
+def test_the_results_are_the_researchers_own_and_the_withdrawn_gave_no_answer(lab):
+    assert read_export(lab / "shared").answers["participant"].nunique() == PEOPLE - WITHDRAWN
+    for table in ("hypotheses", "scales", "completion_times", "flow", "attrition"):
         own, shared = (pd.read_csv(lab / f"{x}/tables/{table}.csv") for x in ("own", "shared"))
         pd.testing.assert_frame_equal(shared, own, rtol=1e-9)
+
+
+def test_a_choice_among_lists_keeps_its_answers(lab):
+    own, shared = (read_export(lab / name).answers for name in ("export.csv", "shared"))
+    given = shared["text"][shared["question"] == "fresher"]
+    assert len(given) == PEOPLE - WITHDRAWN
+    assert set(given) == set(own["text"][own["question"] == "fresher"]) >= {"best", "cheap"}
 
 
 def test_the_r_script_gives_the_reports_numbers(lab):

@@ -11,6 +11,7 @@ from recommender_core.analysis.protocol import protocol_of
 from recommender_core.analysis.report.document import Document
 from recommender_core.analysis.sample import Sample
 from recommender_core.analysis.variables import Variable
+from recommender_core.analysis.versions.matching import Version
 from recommender_core.design.questionnaire import Question, Questionnaire, labels_key
 from recommender_core.design.records import FACTOR_COLUMNS, ROW_TYPES, Participant
 from recommender_core.materials.texts import fill
@@ -104,28 +105,38 @@ def _meaning(sample: Sample, variable: Variable, averaged: bool = True) -> str:
     repeated = variable.questionnaire_name in protocol_of(sample.description).per_item
     over = ", over all recommended items" * (repeated and averaged)
     if question:
-        values = _values(sample, variable.questionnaire_name, scale, question)
-        return f"{_wording(sample, question)} ({values}{over})"
+        values = _values(sample.history.last, variable.questionnaire_name, scale, question)
+        return f"{_wording(sample.history.last, question)} ({values}{over})"
     items = ", ".join(q.name + " (reversed)" * q.reverse for q in scale.scored)
     return f"The {scale.score} of {items}{over}. {scale.source}".strip()
 
 
 def _questions(sample: Sample) -> Iterator[tuple[str, str, str, str]]:
-    for name, scale in sample.questionnaires.items():
+    """The last version's, and then those that another version named or asked differently."""
+    last = list(_questions_of(sample.history.last))
+    yield from last
+    for fingerprint, match in sample.history.matches.items():
+        differing = (row for row in _questions_of(match.other) if row not in last)
+        for questionnaire, question, wording, values in differing:
+            yield questionnaire, question, wording, f"{values}; in version {fingerprint}"
+
+
+def _questions_of(version: Version) -> Iterator[tuple[str, str, str, str]]:
+    for name, scale in version.questionnaires.items():
         for question in scale.questions:
-            values = _values(sample, name, scale, question)
-            yield name, question.name, _wording(sample, question), values
+            values = _values(version, name, scale, question)
+            yield name, question.name, _wording(version, question), values
 
 
-def _wording(sample: Sample, question: Question) -> str:
-    wording, key = sample.description.wording, f"questions.{question.name}"
+def _wording(version: Version, question: Question) -> str:
+    wording, key = version.description.wording, f"questions.{question.name}"
     variants = [f"[{v}] {wording.get(f'{key}.variants.{v}', '')}" for v in question.variants]
     text = " ".join([str(wording.get(f"{key}.text", "")), *variants])
     return fill(text, {"expected": question.expected}) if question.is_attention_check else text
 
 
-def _values(sample: Sample, name: str, scale: Questionnaire, question: Question) -> str:
-    wording = sample.description.wording
+def _values(version: Version, name: str, scale: Questionnaire, question: Question) -> str:
+    wording = version.description.wording
     match question.type:
         case "likert":
             labels = " … ".join(wording.get(labels_key(name, question), ()))
@@ -138,8 +149,12 @@ def _values(sample: Sample, name: str, scale: Questionnaire, question: Question)
             parts = [" ".join(["a number", *(f"{w} {v:g}" for w, v in limits if v is not None)])]
         case _:
             parts = ["free text, which no table holds"]
-    parts += ["as given, and reversed in the score"] * question.reverse
-    in_quiz = any(s.name in sample.steps_asking(name) for s in sample.plan.steps_of_type("quiz"))
+    if scale.is_reversed_alone(question):
+        top = scale.points_of(question) + 1
+        parts.append(f"reverse-keyed: {top} minus the answer; as given in answers.csv")
+    elif question.reverse:
+        parts.append("as given, and reversed in the score")
+    in_quiz = any(version.steps[step].type == "quiz" for step in version.asked_in[name])
     check = "quiz" if in_quiz else "attention check"
     parts += [f"{check}, expecting {question.expected}"] * question.is_attention_check
     return "; ".join(parts + ["optional"] * question.optional)

@@ -2,7 +2,6 @@
 
 import pandas as pd
 
-from recommender_core.analysis.inclusion import LEFT_OUT
 from recommender_core.analysis.lists import shown_items
 from recommender_core.analysis.observations import levels_at, observations
 from recommender_core.analysis.papers.krause.accuracy import top_hits
@@ -10,7 +9,7 @@ from recommender_core.analysis.protocol import protocol_of
 from recommender_core.analysis.report.document import Document
 from recommender_core.analysis.report.factor_columns import factor_column
 from recommender_core.analysis.report.times import minutes_taken
-from recommender_core.analysis.sample import IN_PILOT, Sample
+from recommender_core.analysis.sample import Sample
 from recommender_core.design.plan import RECOMMENDER
 from recommender_core.design.records import (
     ROW_TYPES,
@@ -33,14 +32,13 @@ _ORDER += ["list", "item", "recommender", "factor", "measure", "event", "term"]
 
 
 def data_tables(document: Document, sample: Sample) -> None:
-    withheld = sample.reasons.isin((LEFT_OUT, IN_PILOT))
-    _participants(document, sample, withheld)
+    _participants(document, sample)
     _observations(document, sample)
-    _rows(document, sample, withheld)
+    _rows(document, sample)
 
 
-def _participants(document: Document, sample: Sample, withheld: pd.Series) -> None:
-    arrived = sample.arrivals.participants
+def _participants(document: Document, sample: Sample) -> None:
+    arrived, withheld = sample.arrivals.participants, sample.withheld
     people = sample.people.assign(minutes=minutes_taken(arrived))
     if protocol_of(sample.description).ranks_once and not sample.is_pilot:
         hits = top_hits(sample.export.recommendations)["top_hits"]
@@ -61,20 +59,19 @@ def _observations(document: Document, sample: Sample) -> None:
     columns = ["participant", "step", "repeat", "list", "recommender", "item", "position", "note"]
     shown = shown_items(sample)[[*columns, "picked"]]
     caption = "One row per item that an included person was shown in a list"
-    document.data("lists", _with_levels(sample, shown), caption)
+    document.data("lists", _beside(shown, levels_at(sample, shown)), caption)
 
 
-def _with_levels(sample: Sample, rows: pd.DataFrame) -> pd.DataFrame:
+def _beside(rows: pd.DataFrame, levels: pd.DataFrame) -> pd.DataFrame:
     """With a column per factor. A row that names its own recommender needs no second one."""
-    levels = levels_at(sample, rows)
     if RECOMMENDER in rows:
         levels = levels.drop(columns=RECOMMENDER, errors="ignore")
     return pd.concat([rows, levels.rename(columns=factor_column)], axis=1)
 
 
-def _rows(document: Document, sample: Sample, withheld: pd.Series) -> None:
+def _rows(document: Document, sample: Sample) -> None:
     included = sample.people.set_index("participant")["included"]
-    shared, protocol = sample.arrivals.of_people(~withheld), protocol_of(sample.description)
+    shared, protocol = sample.stored.of_people(~sample.withheld), protocol_of(sample.description)
     unexpected: list[type] = [] if protocol.ratings else [Rating]
     unexpected += [] if protocol.recommendations else [Choice, Recommendation]
     for record in ROW_TYPES:
@@ -86,5 +83,5 @@ def _rows(document: Document, sample: Sample, withheld: pd.Series) -> None:
         if record is Answer:
             rows["text"] = shared.chosen_options
         if record is not Condition:
-            rows = _with_levels(sample, rows)
+            rows = _beside(rows, levels_at(sample, rows, as_stored=True))
         document.data(record.table, rows, str(record.__doc__).rstrip("."))

@@ -37,6 +37,13 @@ def distributions(document: Document, sample: Sample) -> None:
         own = answers[answers["questionnaire"] == name]
         if not questions or own.empty:
             continue
+        points = own["question"].map({q.name: questionnaire.points_of(q) for q in questions})
+        if (is_rescaled := points.notna() & (own["points"] != points)).any():
+            document.note(
+                f"The shares of the answers to {spoken(name)} leave out {is_rescaled.sum():,} "
+                "that were given on another number of points."
+            )
+            own = own[~is_rescaled]
         splits = _splits(sample, name, own)
         table = _shares(own, questionnaire, splits)
         document.data(f"answers_{name}", table, f"Answers to {name}")

@@ -3,7 +3,7 @@
 import pandas as pd
 from scipy import stats
 
-from recommender_core.analysis.inclusion import FLAGGED
+from recommender_core.analysis.inclusion import FLAGGED, OUTSIDE_GROUPS, UNFINISHED
 from recommender_core.analysis.protocol import protocol_of
 from recommender_core.analysis.report import apa
 from recommender_core.analysis.report.document import Document
@@ -14,8 +14,6 @@ from recommender_core.analysis.statistics import NotEstimable
 from recommender_core.analysis.statistics.effect_sizes import cramers_v
 from recommender_core.design.records import ERASED, PILOT
 
-UNFINISHED = "incomplete"
-
 
 def flow(document: Document, sample: Sample) -> None:
     document.section("From arrival to inclusion")
@@ -25,7 +23,7 @@ def flow(document: Document, sample: Sample) -> None:
         IN_PILOT: True,
         ERASED: True,
         FLAGGED: not sample.plan.quality.exclude,
-        "outside_groups": sample.group is None,
+        OUTSIDE_GROUPS: sample.group is None,
         "failed_comprehension": not protocol_of(sample.description).has_comprehension_check,
     }
     for reason, description in REASONS.items():
@@ -35,6 +33,12 @@ def flow(document: Document, sample: Sample) -> None:
     rows.append(("included", "Included", 0, remaining))
     table = pd.DataFrame(rows, columns=["step", "description", "excluded", "remaining"])
     document.table("flow", table, "Exclusions; each person counts under the first rule that fits")
+    withdrew = sample.withheld & (sample.reasons != IN_PILOT)
+    if withdrew.any() or (sample.arrivals.participants["status"] == ERASED).any():
+        document.text(
+            "Someone who withdrew or was erased before reaching the end counts where they stopped, "
+            "here and in their cell's attrition. Their answers are not used."
+        )
     screens = sample.arrivals.participants["screen"][sample.reasons == UNFINISHED]
     stopped = screens.groupby(screens).size().reset_index(name="unfinished")
     document.table("dropout_screens", stopped, "Where those who did not finish stopped")

@@ -4,10 +4,9 @@ from importlib.metadata import version
 
 from recommender_core.analysis.protocol import protocol_of
 from recommender_core.analysis.report.document import Document
+from recommender_core.analysis.report.versions import versions
 from recommender_core.analysis.sample import IN_PILOT, Sample
 from recommender_core.exchange.export import Export
-
-_VERSION = ["study_fingerprint", "model_fingerprint"]
 
 
 def overview(document: Document, sample: Sample, whole: Export) -> None:
@@ -28,14 +27,7 @@ def overview(document: Document, sample: Sample, whole: Export) -> None:
             "levels. Nothing is corrected across outcomes or across a model's terms."
         )
     _sessions(document, sample, whole)
-    people = sample.export.participants
-    # Of someone erased, only the time of that is known.
-    arrived = people["arrived_at"].mask(people["arrived_at"] == "", people["finished_at"])
-    people = people.assign(arrived_at=arrived)
-    versions = people.groupby(_VERSION)["arrived_at"].agg(arrived="size", first_arrival="min")
-    versions = versions.sort_values("first_arrival").reset_index()
-    versions["first_arrival"] = [time[:10] for time in versions["first_arrival"]]
-    document.table("versions", versions, "Versions of the study and its model")
+    versions(document, sample)
 
 
 def _sessions(document: Document, sample: Sample, whole: Export) -> None:

@@ -1,6 +1,7 @@
 """Scale scores with their reliability, and a summary of every question."""
 
-import numpy as np
+from contextlib import suppress
+
 import pandas as pd
 
 from recommender_core.analysis.observations import of_included
@@ -24,9 +25,10 @@ def scales(document: Document, sample: Sample) -> None:
     document.exploratory("Scales and questions")
     names = [name for name, scale in sample.questionnaires.items() if scale.score]
     if answered := {name: _first_answers(sample, name) for name in names}:
-        keyed = {name: answers.drop(columns=name) for name, answers in answered.items()}
+        keyed = {name: _keyed_items(sample, name, rows) for name, rows in answered.items()}
         found = assess(keyed)
-        _reliability(document, sample, answered, found)
+        _reliability(document, sample, answered, keyed, found)
+        _by_version(document, sample, answered)
         _items(document, sample, keyed)
         if len(sample.included):
             validity(document, found)
@@ -34,30 +36,50 @@ def scales(document: Document, sample: Sample) -> None:
 
 
 def _first_answers(sample: Sample, name: str) -> pd.DataFrame:
-    """By person: the score and the keyed items, where they first answered this scale.
+    """The rows with which each included person first answered this scale.
 
-    Later answers would not be independent. Answers about a list's items are averaged.
+    Later answers would not be independent.
     """
-    scale, rows = sample.questionnaires[name], sample.export.answers
+    rows = sample.export.answers
     rows = of_included(sample, rows[rows["questionnaire"] == name])
     first = rows.sort_values(["at", "list"]).groupby("person")[["step", "list"]].transform("first")
-    is_first = (rows[["step", "list"]] == first.reindex(rows.index)).all(axis=1)
-    sheet = AnswerSheet(rows, np.where(is_first, rows["person"], -1), len(sample.included))
-    items = {
-        question.name: scale.keyed(question, sheet.values(Variable(name, name, scale, question)))
-        for question in scale.scored
-    }
-    return pd.DataFrame({name: sheet.values(Variable(name, name, scale)), **items})
+    return rows[(rows[["step", "list"]] == first.reindex(rows.index)).all(axis=1)]
+
+
+def _rescoring(sample: Sample, name: str) -> list[str]:
+    """The other versions of the study that work out this scale's score in another way."""
+    changes = sample.changes.items()
+    return [version for version, found in changes if any(c.rescored == name for c in found)]
+
+
+def _keyed_items(sample: Sample, name: str, answers: pd.DataFrame) -> pd.DataFrame:
+    """By person, with the answers about a list's items averaged.
+
+    Only answers to the scale as it is in the last version count: the step from 5 points to 7
+    would pass for something that the items have in common.
+    """
+    answers = answers[~answers["version"].isin(_rescoring(sample, name))]
+    scale = sample.questionnaires[name]
+    sheet = AnswerSheet(answers, answers["person"].to_numpy(), len(sample.included))
+    return pd.DataFrame({q.name: sheet.keyed(Variable(name, name, scale, q)) for q in scale.scored})
+
+
+def _score_of(answers: pd.DataFrame) -> dict[str, float]:
+    return mean_of(answers.groupby("person")["score"].mean())._asdict()
 
 
 def _reliability(
-    document: Document, sample: Sample, answered: dict[str, pd.DataFrame], found: Assessment
+    document: Document,
+    sample: Sample,
+    answered: dict[str, pd.DataFrame],
+    keyed: dict[str, pd.DataFrame],
+    found: Assessment,
 ) -> None:
     rows, problems = [], {}
-    for name, answers in answered.items():
-        row = {"scale": name, "items": answers.shape[1] - 1} | mean_of(answers[name])._asdict()
+    for name, items in keyed.items():
+        row = {"scale": name, "items": items.shape[1]} | _score_of(answered[name])
         try:
-            row |= dict(zip(_ALPHA, cronbach_alpha(answers.drop(columns=name)), strict=True))
+            row |= dict(zip(_ALPHA, cronbach_alpha(items), strict=True))
         except NotEstimable as why:
             problems[name] = why
         rows.append(row)
@@ -65,7 +87,15 @@ def _reliability(
     table = table.merge(found.scales[["scale", "omega", "ave"]])
     document.table("scales", table, "Scale scores after reverse keys, and their reliability")
     for row in table.to_dict("records"):
-        if (name := row["scale"]) in problems:
+        name = row["scale"]
+        if _rescoring(sample, name):
+            alike = keyed[name].notna().any(axis=1).sum()
+            document.note(
+                f"The scale {spoken(name)} changed during collection. Its M and SD pool all "
+                f"{row['n']:,} people, each scored by the version that they met. Its reliability, "
+                f"items and factor are those of the {alike:,} who met it as in the last version."
+            )
+        if name in problems:
             document.cannot(f"Cronbach's alpha of {name}", problems[name])
             continue
         omega = "" if pd.isna(row["omega"]) else f", and McDonald's ω = {apa.bounded(row['omega'])}"
@@ -88,11 +118,26 @@ def _reliability(
 def _alpha_per_item(sample: Sample, name: str) -> float:
     """One row per person and recommended item. Such rows are dependent, so it has no interval."""
     answers, scale = sample.export.answers, sample.questionnaires[name]
-    answers = sample.rows_of_included(answers[answers["questionnaire"] == name])
-    wide = answers.pivot_table("value", ["person", "step", "item"], "question")
-    wide = wide.reindex(columns=[q.name for q in scale.scored])
-    keyed = pd.DataFrame({q.name: scale.keyed(q, wide[q.name]) for q in scale.scored})
-    return cronbach_alpha(keyed)[0]
+    is_alike = ~answers["version"].isin(_rescoring(sample, name))
+    answers = sample.rows_of_included(answers[(answers["questionnaire"] == name) & is_alike])
+    keyed = answers.pivot_table("keyed", ["person", "step", "item"], "question")
+    return cronbach_alpha(keyed.reindex(columns=[q.name for q in scale.scored]))[0]
+
+
+def _by_version(document: Document, sample: Sample, answered: dict[str, pd.DataFrame]) -> None:
+    rows = []
+    for name in (name for name in answered if _rescoring(sample, name)):
+        for version, own in answered[name].groupby("version"):
+            items = own.dropna(subset="score").pivot_table("keyed", "person", "question")
+            row = {"scale": name, "study_fingerprint": version, "items": items.shape[1]}
+            row |= {"points": own["points"].max()} | _score_of(own)
+            with suppress(NotEstimable):
+                row |= dict(zip(_ALPHA, cronbach_alpha(items), strict=True))
+            rows.append(row)
+    if rows:
+        columns = ["scale", "study_fingerprint", "items", "points", "n", "mean", "sd", *_ALPHA]
+        table = pd.DataFrame(rows, columns=columns).astype({"points": "Int64"})
+        document.table("scale_versions", table, "The scales that changed, in each version")
 
 
 def _items(document: Document, sample: Sample, keyed: dict[str, pd.DataFrame]) -> None:

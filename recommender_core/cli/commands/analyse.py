@@ -1,3 +1,7 @@
+from typing import Annotated
+
+import typer
+
 from recommender_core.cli import options
 
 
@@ -8,6 +12,9 @@ def command(
     session: options.Sessions = None,
     include_tests: options.IncludeTests = False,
     leave_out: options.LeaveOut = None,
+    fingerprint: Annotated[
+        str | None, typer.Option(help="Use only those who arrived under this version of the study.")
+    ] = None,
 ) -> None:
     """Analyse an export: report.html, tables/ and figures/."""
     from recommender_core.analysis.export import read_export
@@ -15,6 +22,8 @@ def command(
     names = options.ids_in(leave_out)
     whole = read_export(export)
     selected = whole.select(study, session or (), include_tests)
+    if fingerprint:
+        selected = selected.of_version(fingerprint)
 
     from recommender_core.analysis.report.writing import write_analysis
 

@@ -28,12 +28,19 @@ def command(
             "--with-catalogue", help="Add items, media and models, if you may publish them."
         ),
     ] = False,
+    with_rare_answers: Annotated[
+        bool,
+        typer.Option(
+            "--with-rare-answers", help="Keep answers about themselves that few people gave."
+        ),
+    ] = False,
 ) -> None:
     """Write an anonymous package of the study and its data, for OSF or Zenodo."""
     from recommender_core.exchange.reader import read_export
     from recommender_core.sharing.package import Wishes, write_package
 
-    wishes = Wishes(options.ids_in(leave_out), drop or [], with_text, with_catalogue, folder)
+    names = options.ids_in(leave_out)
+    wishes = Wishes(names, drop or [], with_text, with_catalogue, folder, with_rare_answers)
     whole = read_export(export)
     messages = write_package(whole, whole.select(study, session or (), include_tests), wishes, out)
     print(f"Wrote {out}.", *messages, sep="\n")
