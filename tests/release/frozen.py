@@ -9,8 +9,12 @@ import subprocess
 from pathlib import Path
 
 RELEASE = Path(__file__).with_name("0.1.0")
-STUDIES = ("courses", "jokes", "courses_pilot", "jokes_pilot")
-COMMANDS = {
+"""The first release, which the functions below read unless they are given another."""
+SECOND_RELEASE = Path(__file__).with_name("0.2.0")
+RELEASES = (RELEASE, SECOND_RELEASE)
+CHANGED_BY_A_CORRECTED_DEFAULT = ()
+"""The studies of the second release that show something else today. See CHANGELOG.md."""
+FIRST_COMMANDS = {
     "analyse courses": "analyse courses.csv",
     "analyse jokes": "analyse jokes.csv",
     "adjust": "adjust jokes.csv --samples 2 --max-participants 20",
@@ -19,6 +23,16 @@ COMMANDS = {
     "payments": "payments server.csv --study courses --prolific prolific.csv",
     "simulate": "simulate courses --participants 3",
 }
+SECOND_COMMANDS = {
+    "analyse": "analyse side_by_side.csv",
+    "share": "share prices.csv",
+    "power": "power placebo --sizes 40 --repetitions 10 --jobs 1",
+    "payments": "payments server.csv --study prices --prolific prolific.csv",
+    "preview": "preview explanations",
+    "evaluate": "evaluate --study popularity",
+    "recruit": "recruit diversity --url https://lab.example.org --places 40 --make-codes",
+}
+COMMANDS = {RELEASE: FIRST_COMMANDS, SECOND_RELEASE: SECOND_COMMANDS}
 PROLIFIC = """Submission id,Participant id,Status,Completion code,Age,Sex
 1,stranger,AWAITING REVIEW,PLACEHOLDER_1,22,Male
 2,withdrew,RETURNED,,CONSENT_REVOKED,CONSENT_REVOKED
@@ -29,10 +43,14 @@ def unpacked(name, release=RELEASE):
     return lzma.decompress((release / f"{name}.xz").read_bytes())
 
 
-def recorded(name):
-    if (RELEASE / name).exists():
-        return json.loads((RELEASE / name).read_text("utf-8"))
-    return json.loads(unpacked(name))
+def recorded(name, release=RELEASE):
+    if (release / name).exists():
+        return json.loads((release / name).read_text("utf-8"))
+    return json.loads(unpacked(name, release))
+
+
+def studies_of(release):
+    return sorted(folder.name for folder in (release / "studies").iterdir())
 
 
 def put_studies_into(project, release=RELEASE):
@@ -46,8 +64,8 @@ def put_released_project_into(folder):
 
 
 def put_exports_into(folder, release=RELEASE):
-    for name in ("courses", "jokes"):
-        (folder / f"{name}.csv").write_bytes(unpacked(f"simulated/{name}.csv", release))
+    for packed in (release / "simulated").iterdir():
+        (folder / packed.stem).write_bytes(unpacked(f"simulated/{packed.stem}", release))
     (folder / "server.csv").write_bytes(unpacked("sqlite/export.csv", release))
     (folder / "prolific.csv").write_text(PROLIFIC)
 

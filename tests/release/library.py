@@ -1,6 +1,7 @@
-"""A program written against the release, which calls every public name by its keywords."""
+"""A program written against the releases, which calls every public name by its keywords."""
 
 import shutil
+import tomllib
 
 import numpy as np
 
@@ -50,7 +51,10 @@ def of_courses(project):
 def of_an_own_method(project):
     folder = shutil.copytree(project / "studies/courses", project / "elsewhere/own")
     (folder / "methods.py").write_text(OWN_METHOD)
-    edit_toml(folder / "study.toml", {"debiasing.method": "own_method"})
+    settings = folder / "study.toml"
+    is_format_1 = tomllib.loads(settings.read_text("utf-8"))["format"] == 1
+    section = "debiasing" if is_format_1 else "recommenders.debiased.debias"
+    edit_toml(settings, {f"{section}.method": "own_method"})
     study = load_study(folder)
     return _lists(study) | {"fingerprint": [study.fingerprint]}
 

@@ -1,6 +1,5 @@
 """Makes the fixtures of a new release: `python -m tests.release.record FOLDER`, in its checkout."""
 
-import io
 import json
 import lzma
 import os
@@ -8,7 +7,6 @@ import shutil
 import sqlite3
 import subprocess
 import sys
-import tarfile
 import tempfile
 from contextlib import closing
 from pathlib import Path
@@ -18,15 +16,15 @@ from recommender_core.analysis.main_tests import main_tests
 from recommender_core.study import load_study
 from tests.release import frozen, library
 from tests.release.record_people import follow, populate
+from tests.release.record_studies import DESIGNS, make_studies
 from tests.support.postgres import Postgres
 from tests.support.server import Server
-from tests.support.studies import edit_toml
 
 SUBCOMMANDS = (
-    "init,new,language,check,preview,import jester,train,tune,evaluate,simulate,power,payments,"
-    "analyse,adjust"
+    "init,new,upgrade,schema,language,check,preview,import jester,import movielens,train,tune,"
+    "evaluate,simulate,power,recruit,payments,analyse,share,adjust"
 )
-TABLES = ("participants", "choices", "recommendations", "ratings", "answers", "events")
+TABLES = "participants choices recommendations ratings answers events conditions scores measures"
 
 
 def recstudy(*arguments, cwd):
@@ -42,30 +40,18 @@ def save(path, content):
     path.write_bytes(lzma.compress(content) if path.suffix == ".xz" else content)
 
 
-def record_project(project, out):
-    def without_owner(member):
-        if "__pycache__" in member.name or member.name == "./studies":
-            return None
-        return member.replace(uid=0, gid=0, uname="", gname="", mtime=0, deep=False)
-
-    packed = io.BytesIO()
-    with tarfile.open(fileobj=packed, mode="w") as archive:
-        archive.add(project, ".", filter=without_owner)
-    save(out / "project.tar.xz", packed.getvalue())
-
-    studies = project / "studies"
-    for name in ("courses", "jokes"):
-        no_model = shutil.ignore_patterns("model.npz")
-        shutil.copytree(studies / name, studies / f"{name}_pilot", ignore=no_model)
-    edit_toml(studies / "jokes_pilot/study.toml", {"pilot.ratings": 15})
-    shutil.copytree(studies, out / "studies")
+def record_studies(project, out):
+    make_studies(project, lambda *arguments: recstudy(*arguments, cwd=project))
+    shutil.copytree(
+        project / "studies", out / "studies", ignore=shutil.ignore_patterns("__pycache__")
+    )
 
 
 def record_database(server, language, dump, out):
     with server:
         people = populate(server, language)
         save(out / "export.csv.xz", server.download())
-        columns = {name: list(server.table(name)[0]) for name in TABLES}
+        columns = {name: list(server.table(name)[0]) for name in TABLES.split()}
         save(out / "columns.json.xz", columns | {"wide": list(server.wide()[0])})
     dump()
     with server:
@@ -98,20 +84,20 @@ def record_postgresql(project, out):
 
 
 def record_commands(project, out):
-    for name, size in (("courses", 120), ("jokes", 70)):
-        recstudy("simulate", name, "--participants", size, "--out", name, cwd=project)
+    for name in DESIGNS:
+        recstudy("simulate", name, "--participants", 60, "--out", name, cwd=project)
         (export,) = (project / name).glob("*.csv")
         save(out / f"simulated/{name}.csv.xz", export.read_bytes())
     frozen.put_exports_into(project, out)
     results = {"fingerprints": {}, "main_tests": {}, "flags": {}, "files": {}}
     results["library"] = {part: library.results_of(part, project) for part in library.PARTS}
-    for name in frozen.STUDIES:
+    for name in frozen.studies_of(out):
         results["fingerprints"][name] = load_study(project / "studies" / name).fingerprint
-    for name in ("courses", "jokes"):
+    for name in DESIGNS:
         results["main_tests"][name] = main_tests(read_export(project / f"{name}.csv").select(name))
     for name in SUBCOMMANDS.split(","):
         results["flags"][name] = frozen.flags_in(recstudy(*name.split(), "--help", cwd=project))
-    for name, command in frozen.COMMANDS.items():
+    for name, command in frozen.SECOND_COMMANDS.items():
         recstudy(*command.split(), "--out", project / "out" / name, cwd=project)
         results["files"][name] = frozen.files_in(project / "out" / name)
     for name, content in results.items():
@@ -123,7 +109,7 @@ def main(out):
     with tempfile.TemporaryDirectory() as scratch:
         project = Path(scratch, "project")
         recstudy("init", project, cwd=Path.cwd())
-        record_project(project, out)
+        record_studies(project, out)
         record_sqlite(project, out / "sqlite")
         record_postgresql(project, out / "postgresql")
         record_commands(project, out)

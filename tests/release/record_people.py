@@ -1,22 +1,29 @@
-"""Leaves people on every screen of a running server, and later records how they go on."""
+"""Leaves people on the screens of a running server, and later records how they go on."""
 
 import itertools
 from urllib.parse import urlsplit
 
-from tests.release.frozen import STUDIES
-from tests.release.returning import POSTS, RELOADS, Returner, go_on, last_page
+from tests.release.returning import POSTS, RELOADS, Returner, go_on, last_page, link_of
 
 SCREENS = {
-    "courses": "Welcome AboutYou AboutYou AboutYou AboutYou Practice Choices Information Ranking "
-    "Suggestions Questions Questions+1",
-    "jokes": "Welcome AboutYou AboutYou AboutYou Ratings Ratings+1 Ratings+2 Ratings+3 Ratings+4 "
-    "MoreRatings MoreRatings+1 MoreRatings+2 MoreRatings+3 MoreRatings+4 MoreRatings+5 Questions",
-    "courses_pilot": "Welcome AboutYou Practice Choices Ranking Questions",
-    "jokes_pilot": "Welcome AboutYou Ratings Ratings+1 Questions",
+    "courses": "Choices Information Ranking",
+    "jokes": "MoreRatings+4",
+    "diversity": "Suggestions Questions",
+    "explanations": "Suggestions Suggestions+2",
+    "placebo": "Welcome AboutYou Choices Suggestions",
+    "popularity": "Choices Suggestions",
+    "prices": "Ratings Suggestions Suggestions+1 Suggestions+2",
+    "side_by_side": "Choices Suggestions",
+    "from_ratings": "Choices+1 Ratings Suggestions Ranking",
+    "from_texts": "Practice Questions Choices Suggestions",
+    "old_popularity": "Choices Suggestions",
+    "old_own_picks": "Choices Suggestions",
+    "old_centre": "Choices Suggestions",
+    "old_repeats": "Choices Suggestions Suggestions+1",
 }
-"""A page, and how many times it has been submitted already."""
-SLOTS = {"courses": 50, "jokes": 40, "courses_pilot": 22, "jokes_pilot": 16}
-GENDERS = ("female", "male", "male", "female", "diverse")
+"""An oTree page, and how many forms the person has sent since they first came to it."""
+SLOTS = 16
+ID_PARAMETERS = {"from_texts": "rid"}
 OPENINGS = " 1:hover:900 2:tap:2500"
 
 
@@ -29,9 +36,10 @@ class Crowd:
     def arrive(self):
         number = len(self.people)
         person = {"id": f"{self.study}-{number}", "study": self.study, "seed": 1000 + number}
+        if self.study in ID_PARAMETERS:
+            person["id_parameter"] = ID_PARAMETERS[self.study]
         self.people.append(person)
-        self.gender = GENDERS[number % len(GENDERS)]
-        return Returner(self.server.room_link(self.study, person["id"]), number)
+        return Returner(link_of(self.server, person), number)
 
     def leave(self, visitor, way=None):
         form = visitor.answers() if way else None
@@ -44,35 +52,31 @@ class Crowd:
         visitor = self.arrive()
         while visitor.page != page:
             if (page, visitor.page) == ("Information", "Ranking"):  # Not in that arm.
-                self.leave(visitor, way)
+                self.leave(visitor.finish())
                 visitor = self.arrive()
-            visitor.submit(**{"q1": self.gender} if visitor.page == "AboutYou" else {})
+            visitor.submit()
         for _ in range(int(submitted or 0)):
             visitor.submit()
         self.leave(visitor, way)
 
     def fill_exits(self):
         self.leave(self.arrive().finish())
-        self.leave(self.arrive().submit(consent="no"))
-        self.leave(self.arrive().submit().submit(q2="16"))
-        if self.study.startswith("courses"):
-            self.leave(_err(_err(self.arrive().go_to("Practice"))))
+        if self.study == "placebo":
+            self.leave(self.arrive().submit(consent="no"))
+            self.leave(self.arrive().submit().submit(q2="16"))
+        if self.study == "from_texts":
+            self.leave(self.arrive().go_to("Practice").submit(q1="wrong").submit(q1="wrong"))
             for way in (POSTS, RELOADS):
-                self.leave(_err(self.arrive().go_to("Practice")), way)
-
-
-def _err(visitor):
-    right = visitor.answers()["choice_1"]
-    return visitor.submit(choice_1=next(o for o in visitor.options()["choice_1"] if o != right))
+                self.leave(self.arrive().go_to("Practice").submit(q1="wrong"), way)
 
 
 def populate(server, language):
     people = []
-    for study in STUDIES:
-        server.open_session(study, SLOTS[study], language=language)
+    for study, screens in SCREENS.items():
+        server.open_session(study, SLOTS, language=language)
         crowd = Crowd(server, study)
         crowd.fill_exits()
-        for screen, way in itertools.product(SCREENS[study].split(), (POSTS, RELOADS)):
+        for screen, way in itertools.product(screens.split(), (POSTS, RELOADS)):
             crowd.fill_screen(screen, way)
         people += crowd.people
     # An active person holds a place for a while. If all who have a cell finish first, the cells

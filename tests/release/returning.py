@@ -7,6 +7,12 @@ from tests.support.visitor import INSTRUCTED, Visitor
 
 POSTS, RELOADS = "posts", "reloads"
 MILLISECONDS = "1234"
+AMOUNT = "0.40"
+PLAYED = "500:4000"
+"""A sound was started half a second after the page came, and played for four."""
+RIGHT_IN_THE_QUIZ = ("My time", "Meine Zeit")
+RIGHT_ON_PRICES = {"example_1": 1, "example_2": 2}
+"""The places of the right answers to the two questions on how a price is drawn."""
 
 
 class Returner(Visitor):
@@ -29,10 +35,17 @@ class Returner(Visitor):
 
     def answers(self):
         values = super().answers()
-        return values | {name: MILLISECONDS for name in values if name.startswith("ms_")}
+        values |= {name: MILLISECONDS for name in values if name.startswith("ms_")}
+        values |= {player["data-field"]: PLAYED for player in self.soup("audio")}
+        return values | {field["name"]: AMOUNT for field in self.soup.select(".amount input")}
 
     # Only random() gives the same numbers in every version of Python.
     def pick(self, name, options, question):
+        if name in RIGHT_ON_PRICES:
+            return options[RIGHT_ON_PRICES[name]]
+        for option, label in zip(options, question("label"), strict=False):
+            if words(label) in RIGHT_IN_THE_QUIZ:
+                return option
         if self.page in ("Welcome", "Practice") or INSTRUCTED.search(question.legend.get_text()):
             return super().pick(name, options, question)
         return options[int(self.random.random() * len(options))]
@@ -58,6 +71,7 @@ def stimuli(soup):
     questions = soup.select(".question:not(.choice-set) > legend, .question > .legend")
     return {
         "items": [words(item) for item in soup.select(".item-title")],
+        "notes": [words(note) for note in soup.select(".note")],
         "predictions": [drawn(drawing) for drawing in soup.select(".drawing")],
         "questions": [words(question) for question in questions],
         "passages": [words(card) for card in soup.select("section.prose")],
@@ -76,15 +90,29 @@ def go_on(server, person):
         for kind, found in stimuli(visitor.soup).items():
             shown.setdefault(kind, []).extend(found)
         visitor.submit()
-    return shown | {"pages": [page for page, _ in itertools.groupby(pages)]}
+    shown["pages"] = [page for page, _ in itertools.groupby(pages)]
+    return as_recorded(shown, person.get("shown"))
+
+
+def as_recorded(seen, record):
+    """An earlier release's record may hold fewer kinds of things than are looked for today."""
+    return {kind: seen[kind] for kind in record or seen}
+
+
+def link_of(server, person):
+    """The link that the person's panel gives them."""
+    if "id_parameter" in person:
+        return f"{server.url}/room/{person['study']}?{person['id_parameter']}={person['id']}"
+    return server.room_link(person["study"], person["id"])
 
 
 def last_page(server, person):
-    """By their own link, which is what Prolific gives them."""
-    visitor = Visitor(server.room_link(person["study"], person["id"]))
+    visitor = Visitor(link_of(server, person))
     assert visitor.page == "End", visitor.text
-    return {
+    page = {
         "participant": visitor.code,
         "debrief": words(visitor.soup.select_one("section.prose")),
         "codes": sorted(set(re.findall(r"PLACEHOLDER_\d", visitor.text))),
+        "addresses": [button["href"] for button in visitor.soup.select("a.primary")],
     }
+    return as_recorded(page, person.get("last_page"))

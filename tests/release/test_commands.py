@@ -1,86 +1,118 @@
-"""The release's studies, exports, projects and command lines work with today's package."""
+"""The releases' studies, exports, projects and command lines work with today's package."""
 
 import pytest
 from bs4 import BeautifulSoup
 
 from recommender_core.analysis.export import read_export
 from recommender_core.analysis.main_tests import main_tests
+from recommender_core.project import create_project
 from recommender_core.study import load_study
 from tests.release import frozen, library
-from tests.release.frozen import COMMANDS, RELEASE, STUDIES, recorded
+from tests.release.frozen import (
+    CHANGED_BY_A_CORRECTED_DEFAULT,
+    COMMANDS,
+    RELEASE,
+    RELEASES,
+    recorded,
+    studies_of,
+)
 from tests.support.server import rows_of
 
-FLAGS = recorded("flags.json")
+
+def in_each_release(names_in):
+    """Run a test for each release and each name that `names_in(release)` gives."""
+    cases = [
+        pytest.param(release, name, id=f"{release.name}-{name}")
+        for release in RELEASES
+        for name in names_in(release)
+    ]
+    return pytest.mark.parametrize(("release", "name"), cases)
 
 
 @pytest.fixture(scope="module")
-def released_project(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("released")
-    frozen.put_released_project_into(folder)
-    frozen.put_exports_into(folder)
-    return folder
+def projects(tmp_path_factory):
+    """By release, a project with its studies and exports."""
+    folders = {release: tmp_path_factory.mktemp("released") for release in RELEASES}
+    for release, folder in folders.items():
+        if release == RELEASE:
+            frozen.put_released_project_into(folder)
+        else:
+            create_project(folder)
+            frozen.put_studies_into(folder, release)
+        frozen.put_exports_into(folder, release)
+    return folders
 
 
 @pytest.fixture(autouse=True)
-def _in_the_released_project(released_project, monkeypatch):
-    monkeypatch.chdir(released_project)
+def project(projects, release, monkeypatch):
+    monkeypatch.chdir(projects[release])
+    return projects[release]
 
 
-@pytest.mark.parametrize("name", STUDIES)
-def test_a_preregistered_fingerprint_stays(name):
-    assert load_study(RELEASE / "studies" / name).fingerprint == recorded("fingerprints.json")[name]
+@in_each_release(studies_of)
+def test_a_fingerprint_stays_unless_the_study_shows_something_else(release, name):
+    today = load_study(release / "studies" / name).fingerprint
+    has_changed = today != recorded("fingerprints.json", release)[name]
+    assert has_changed == (name in CHANGED_BY_A_CORRECTED_DEFAULT)
 
 
-@pytest.mark.parametrize("name", ["courses", "jokes"])
-def test_an_old_export_gives_the_old_results(released_project, name):
-    expected = recorded("main_tests.json")[name]
-    results = main_tests(read_export(released_project / f"{name}.csv").select(name))
+@in_each_release(lambda release: recorded("main_tests.json", release))
+def test_an_old_export_gives_the_old_results(project, release, name):
+    expected = recorded("main_tests.json", release)[name]
+    results = main_tests(read_export(project / f"{name}.csv").select(name))
+    assert expected
     assert {test: results[test] for test in expected} == pytest.approx(expected, rel=1e-6, abs=0)
 
 
-@pytest.mark.parametrize("part", library.PARTS)
-def test_a_program_written_against_the_release_gives_the_same(released_project, part):
-    results, expected = library.results_of(part, released_project), recorded("library.json")[part]
+@in_each_release(lambda release: library.PARTS)
+def test_a_program_written_against_the_release_gives_the_same(project, release, name):
+    results, expected = library.results_of(name, project), recorded("library.json", release)[name]
     assert expected and results.keys() == expected.keys()
-    for name, values in expected.items():
-        assert results[name] == pytest.approx(values, abs=1e-5), name
+    for key, values in expected.items():
+        assert results[key] == pytest.approx(values, abs=1e-5), key
 
 
-@pytest.mark.parametrize("database", ["sqlite", "postgresql"])
-def test_an_old_export_is_read_whole(tmp_path, database):
-    content = frozen.unpacked(f"{database}/export.csv")
+@in_each_release(lambda release: ["sqlite", "postgresql"])
+def test_an_old_export_is_read_whole(tmp_path, release, name):
+    content = frozen.unpacked(f"{name}/export.csv", release)
     (tmp_path / "export.csv").write_bytes(content)
     export, rows = read_export(tmp_path / "export.csv"), rows_of(content)
-    for table in ("participants", "choices", "recommendations", "ratings", "answers", "events"):
+    for table in recorded(f"{name}/columns.json", release).keys() - {"wide"}:
         expected = [row["participant"] for row in rows if row["table"] == table]
         assert expected and list(getattr(export, table)["participant"]) == expected
 
 
-@pytest.mark.parametrize("command", FLAGS)
-def test_every_flag_stays_and_none_becomes_required(recstudy, monkeypatch, command):
+@in_each_release(lambda release: recorded("flags.json", release))
+def test_every_flag_stays_and_none_becomes_required(recstudy, monkeypatch, release, name):
     monkeypatch.setenv("COLUMNS", "200")
-    flags = frozen.flags_in(recstudy(*command.split(), "--help").out)
-    assert not FLAGS[command].keys() - flags.keys()
-    assert not [flag for flag, required in flags.items() if required > FLAGS[command].get(flag, 0)]
+    old = recorded("flags.json", release)[name]
+    flags = frozen.flags_in(recstudy(*name.split(), "--help").out)
+    assert not old.keys() - flags.keys()
+    assert not [flag for flag, required in flags.items() if required > old.get(flag, 0)]
 
 
-@pytest.mark.parametrize("name", COMMANDS)
-def test_a_command_writes_the_old_files_and_columns(recstudy, tmp_path, name):
-    result = recstudy(*COMMANDS[name].split(), "--out", tmp_path / "out", draw=True)
+@in_each_release(COMMANDS.get)
+def test_a_command_writes_the_old_files_and_columns(recstudy, tmp_path, release, name):
+    result = recstudy(*COMMANDS[release][name].split(), "--out", tmp_path / "out", draw=True)
     assert result.status == 0, result.err
     written = frozen.files_in(tmp_path / "out")
-    for file, columns in recorded("files.json")[name].items():
+    for file, columns in recorded("files.json", release)[name].items():
         assert file in written
         assert not set(columns) - set(written[file]), file
 
 
-@pytest.mark.parametrize("name", STUDIES)
-def test_an_old_project_can_be_checked_and_previewed(recstudy, tmp_path, name):
-    fingerprint = recorded("fingerprints.json")[name]
+@in_each_release(studies_of)
+def test_an_old_study_passes_the_check(recstudy, release, name):
     checked = recstudy("check", name)
-    assert checked.status == 0 and fingerprint in checked.out, checked.out + checked.err
+    assert checked.status == 0, checked.out + checked.err
+    assert load_study(release / "studies" / name).fingerprint in checked.out
+
+
+@pytest.mark.parametrize("release", [RELEASE])
+@pytest.mark.parametrize("name", studies_of(RELEASE))
+def test_a_study_in_format_1_can_be_previewed(recstudy, tmp_path, name):
     previewed = recstudy("preview", name, "--out", tmp_path / "out")
     assert previewed.status == 0, previewed.err
     preview = BeautifulSoup((tmp_path / "out/preview.html").read_text("utf-8"), "html.parser")
-    assert fingerprint in preview.text
+    assert recorded("fingerprints.json")[name] in preview.text
     assert "What is your gender?" in str(preview)

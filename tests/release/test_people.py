@@ -1,4 +1,4 @@
-"""People who were in a study under the release finish on today's server, as they would have."""
+"""People who were in a study under a release finish on today's server, as they would have."""
 
 import itertools
 import re
@@ -12,26 +12,43 @@ import pytest
 
 from recommender_core.analysis.export import read_export
 from recommender_core.project import create_project
-from tests.release.frozen import STUDIES, put_studies_into, recorded, unpacked
-from tests.release.returning import POSTS, RELOADS, go_on, last_page
+from tests.release.frozen import (
+    CHANGED_BY_A_CORRECTED_DEFAULT,
+    RELEASE,
+    RELEASES,
+    put_studies_into,
+    recorded,
+    unpacked,
+)
+from tests.release.returning import POSTS, RELOADS, Returner, go_on, last_page, link_of
 from tests.support.fixtures import project
 from tests.support.postgres import Postgres, binaries
 from tests.support.server import Server, rows_of
-from tests.support.visitor import Visitor
 
 __all__ = ["project"]
 
 ROW_TABLES = ("choices", "recommendations", "ratings", "answers", "events")
+TABLES_OF_FORMAT_2 = ("conditions", "scores", "measures")
+LENGTH_OF_THE_SHORTEST_DEBRIEF = 250
 CLOCK = {"at", "consented_at", "last_seen_at", "finished_at"}
-COMPUTED = ("predicted", "item_mean", "score_biased", "score_debiased")
+COMPUTED = ("predicted", "item_mean", "score_biased", "score_debiased", "score", "value")
+
+
+@pytest.fixture(scope="module", params=RELEASES, ids=lambda release: release.name)
+def release(request):
+    return request.param
+
+
+def tables_of(release):
+    return ROW_TABLES if release == RELEASE else ROW_TABLES + TABLES_OF_FORMAT_2
 
 
 @pytest.fixture(scope="module", params=["sqlite", "postgresql"])
-def database(request, project):
+def database(request, project, release):
     name = request.param
     if name == "sqlite":
         file = project / "db.sqlite3"
-        file.write_bytes(unpacked("sqlite/db.sqlite3"))
+        file.write_bytes(unpacked("sqlite/db.sqlite3", release))
         tables = "SELECT name FROM sqlite_master WHERE type = 'table'"
         yield SimpleNamespace(
             name=name, settings={}, connect=lambda: sqlite3.connect(file), tables=tables
@@ -40,7 +57,7 @@ def database(request, project):
     if not binaries():
         pytest.skip("needs PostgreSQL's initdb")
     with Postgres() as postgres:
-        postgres.query(unpacked("postgresql/dump.sql").decode())
+        postgres.query(unpacked("postgresql/dump.sql", release).decode())
         yield SimpleNamespace(
             name=name,
             settings={"DATABASE_URL": postgres.url()},
@@ -64,11 +81,12 @@ def contents_of(database):
 
 
 @pytest.fixture(scope="module")
-def upgrade(project, database):
+def upgrade(project, database, release):
     """Today's server starts on the release's database, and everyone goes on."""
-    put_studies_into(project)
+    put_studies_into(project, release)
     seen = SimpleNamespace(name=database.name, released=contents_of(database), journeys={})
-    seen.people = recorded(f"{database.name}/people.json")
+    seen.people = recorded(f"{database.name}/people.json", release)
+    seen.studies = list(dict.fromkeys(person["study"] for person in seen.people))
     with Server(project, **database.settings) as server:
         seen.server = server
         seen.first_export = server.download()
@@ -93,8 +111,8 @@ def test_starting_the_server_changes_no_stored_value(upgrade):
         assert_kept(rows, upgrade.started[table], table)
 
 
-def test_going_on_changes_no_stored_answer_and_nobody_who_had_left(upgrade):
-    for name in (*ROW_TABLES, "versions"):
+def test_going_on_changes_no_stored_answer_and_nobody_who_had_left(upgrade, release):
+    for name in (*tables_of(release), "versions"):
         table = f"recstudy_{name}"
         assert_kept(upgrade.released[table], upgrade.finished[table], table)
     table = "recstudy_participants"
@@ -104,30 +122,47 @@ def test_going_on_changes_no_stored_answer_and_nobody_who_had_left(upgrade):
 
 
 @pytest.mark.parametrize("way", [POSTS, RELOADS])
-@pytest.mark.parametrize("study", STUDIES)
-def test_they_see_what_the_release_would_have_shown(upgrade, study, way):
-    people = [p for p in upgrade.people if (p["study"], p["way"]) == (study, way)]
-    assert len(people) >= 5
+def test_they_see_what_the_release_would_have_shown(upgrade, way):
+    people = [person for person in upgrade.people if person["way"] == way]
+    assert {person["study"] for person in people} == set(upgrade.studies)
     for person in people:
-        assert upgrade.journeys[person["id"]] == person["shown"], person["id"]
+        if person["study"] not in CHANGED_BY_A_CORRECTED_DEFAULT:
+            assert upgrade.journeys[person["id"]] == person["shown"], person["id"]
+
+
+def test_those_who_met_a_corrected_default_midway_are_marked(upgrade):
+    before = upgrade.released["recstudy_participants"]
+    for key, person in upgrade.finished["recstudy_participants"].items():
+        was_midway = not before[key]["finished_at"]
+        has_changed = person["study"] in CHANGED_BY_A_CORRECTED_DEFAULT
+        assert person["finished_at"], person["prolific_pid"]
+        assert bool(person["study_changed"]) == (was_midway and has_changed), person["prolific_pid"]
 
 
 def test_everyone_gets_their_debrief_and_code(upgrade):
     for person in upgrade.people:
         page, expected = last_page(upgrade.server, person), person["last_page"]
         assert page["participant"] == expected["participant"]
-        if expected["codes"] == ["PLACEHOLDER_1"]:
-            assert page == expected, person["id"]
-        elif expected["codes"] != ["PLACEHOLDER_2"]:  # Those who decline may need no code.
+        if expected["codes"] != ["PLACEHOLDER_2"]:  # Those who decline may need no code.
             assert page["codes"] == expected["codes"], person["id"]
+        if "addresses" in expected:
+            assert page["addresses"] == expected["addresses"], person["id"]
+        if expected["codes"] != ["PLACEHOLDER_1"]:
+            continue
+        # The papers' studies word their whole debrief. In the others, defaults were corrected.
+        if person["study"].startswith(("courses", "jokes")):
+            assert page["debrief"] == expected["debrief"], person["id"]
+        else:
+            own_words = expected["debrief"][:LENGTH_OF_THE_SHORTEST_DEBRIEF]
+            assert page["debrief"].startswith(own_words), person["id"]
 
 
-def by_person(export, columns):
+def by_person(export, columns, release=RELEASE):
     """The rows of the release's tables, in the release's columns."""
     found = defaultdict(list)
     for row in rows_of(export):
-        if row["table"] in ("participants", *ROW_TABLES):
-            if row["table"] == "recommendations":
+        if row["table"] in ("participants", *tables_of(release)):
+            if row["table"] == "recommendations" and release == RELEASE:
                 row["recommender"] = ""  # New to this table, though the participants had it.
             found[row["table"], row["participant"]].append({name: row[name] for name in columns})
     return found
@@ -137,11 +172,12 @@ def header_of(export):
     return export.decode("utf-8-sig").splitlines()[0].split(",")
 
 
-def test_the_export_holds_the_old_rows_in_the_old_columns(upgrade):
-    released = unpacked(f"{upgrade.name}/export.csv")
+def test_the_export_holds_the_old_rows_in_the_old_columns(upgrade, release):
+    released = unpacked(f"{upgrade.name}/export.csv", release)
     columns = header_of(released)
     assert header_of(upgrade.first_export)[: len(columns)] == columns
-    now, expected = by_person(upgrade.first_export, columns), by_person(released, columns)
+    now = by_person(upgrade.first_export, columns, release)
+    expected = by_person(released, columns, release)
     assert now.keys() == expected.keys()
     for key, rows in expected.items():
         assert now[key] == rows, key
@@ -155,7 +191,7 @@ def comparable(rows):
             row["screen"] = re.sub(r"^choices.*", "choices", row["screen"])
         for name in CLOCK:
             row[name] = bool(row[name])
-        for name in COMPUTED:
+        for name in row.keys() & COMPUTED:
             row[name] = row[name] and float(row[name])
     kept = []
     for row, same in itertools.groupby(rows):
@@ -163,12 +199,16 @@ def comparable(rows):
     return kept
 
 
-def test_what_is_stored_is_what_the_release_would_have_stored(upgrade):
-    released = unpacked(f"{upgrade.name}/final_export.csv")
+def test_what_is_stored_is_what_the_release_would_have_stored(upgrade, release):
+    released = unpacked(f"{upgrade.name}/final_export.csv", release)
     columns = header_of(released)
-    now, expected = by_person(upgrade.final_export, columns), by_person(released, columns)
+    now = by_person(upgrade.final_export, columns, release)
+    expected = by_person(released, columns, release)
     assert now.keys() == expected.keys()
     for (table, code), rows in expected.items():
+        if expected["participants", code][0]["study"] in CHANGED_BY_A_CORRECTED_DEFAULT:
+            assert len(now[table, code]) == len(rows), (table, code)
+            continue
         for stored, row in zip(comparable(now[table, code]), comparable(rows), strict=True):
             # The last bits of a computed number differ between machines.
             assert stored == pytest.approx(row, abs=1e-5), (table, code)
@@ -177,20 +217,25 @@ def test_what_is_stored_is_what_the_release_would_have_stored(upgrade):
 def test_an_export_of_old_and_new_rows_can_be_read(upgrade, tmp_path):
     (tmp_path / "export.csv").write_bytes(upgrade.final_export)
     export = read_export(tmp_path / "export.csv")
-    for study in STUDIES:
+    for study in upgrade.studies:
         expected = {person["id"] for person in upgrade.people if person["study"] == study}
         assert set(export.select(study).participants["prolific_pid"]) == expected
 
 
-def test_the_other_downloads_keep_their_columns(upgrade):
-    for name, columns in recorded(f"{upgrade.name}/columns.json").items():
+def test_the_other_downloads_keep_their_columns(upgrade, release):
+    for name, columns in recorded(f"{upgrade.name}/columns.json", release).items():
         rows = upgrade.server.wide() if name == "wide" else upgrade.server.table(name)
         assert not set(columns) - set(rows[0]), name
 
 
-@pytest.mark.parametrize("study", STUDIES)
-def test_a_newcomer_gets_through_an_old_session(upgrade, study):
-    assert "PLACEHOLDER_1" in Visitor(upgrade.server.room_link(study, "newcomer")).finish().text
+def test_a_newcomer_gets_through_an_old_session(upgrade):
+    for like in {person["study"]: person for person in upgrade.people}.values():
+        newcomer = like | {"id": "newcomer"}
+        Returner(link_of(upgrade.server, newcomer), seed=0).finish()
+    statuses = [
+        p["status"] for p in upgrade.server.table("participants") if p["prolific_pid"] == "newcomer"
+    ]
+    assert statuses == ["completed"] * len(upgrade.studies)
 
 
 def test_devserver_opens_the_old_database_too(tmp_path):
