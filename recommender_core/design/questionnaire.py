@@ -32,17 +32,22 @@ class Question(Settings):
 
     @model_validator(mode="after")
     def _keys_suit_the_type(self) -> Self:
+        if faults := list(self._faults()):
+            raise ValueError(" ".join(faults))
+        return self
+
+    def _faults(self) -> Iterator[str]:
         for key, types in _TYPES_OF_KEY.items():
             if key in self.model_fields_set and self.type not in types:
-                raise ValueError(f'`{key}` needs type = "{types[0]}", not "{self.type}".')
+                yield f'`{key}` needs type = "{types[0]}", not "{self.type}".'
         if self.type == "choice" and len(self.options) < 2:
-            raise ValueError("A single choice needs at least two `options`.")
+            yield "A single choice needs at least two `options`."
         if self.type == "number" and not self.lowest < self.highest:
-            raise ValueError("`minimum` must be below `maximum`.")
+            yield "`minimum` must be below `maximum`."
         named = [*self.screen_out, *([self.expected] if self.expected is not None else [])]
-        if self.type == "choice" and (unknown := [n for n in named if n not in self.options]):
-            raise ValueError(f"{unknown[0]!r} is not among the options: {', '.join(self.options)}.")
-        return self
+        for answer in named if self.type == "choice" and self.options else ():
+            if answer not in self.options:
+                yield f"{answer!r} is not among the options: {', '.join(self.options)}."
 
     @property
     def lowest(self) -> float:
@@ -100,16 +105,6 @@ class Questionnaire(Settings):
     labels: Labels = {}
     score: Literal["mean", "sum"] | None = None
     questions: tuple[Question, ...] = Field(min_length=1, max_length=200)
-
-    @model_validator(mode="after")
-    def _can_be_answered_and_scored(self) -> Self:
-        for question in self.questions:
-            points = self.points_of(question)
-            if question.type == "likert" and question.expected not in (None, *range(1, points + 1)):
-                raise ValueError(f"`expected` of {question.name} must be from 1 to {points}.")
-        if self.score and not self.scored:
-            raise ValueError("`score` needs a Likert question that is no attention check.")
-        return self
 
     @property
     def scored(self) -> list[Question]:

@@ -1,34 +1,36 @@
 """From a folder to a Study, or to the list of all that is wrong with it."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from recommender_core import recommenders
 from recommender_core.data.catalogue import Catalogue, read_catalogue
 from recommender_core.data.own_numbers import ambiguous_numbers
-from recommender_core.design.questionnaire import Questionnaire
+from recommender_core.design.timeline import ASSIGN
 from recommender_core.errors import Finding, InputError, InputErrors, Objection
 from recommender_core.materials.displays import Display
 from recommender_core.materials.images import image_problems
 from recommender_core.materials.models import MODEL_FILE, NO_GROUPS, Models
 from recommender_core.materials.study import Study
-from recommender_core.screens.contract import Screen
+from recommender_core.materials.texts import Texts
 from recommender_core.screens.debrief.exit import Exit
 from recommender_core.screens.sequence import Sequence, sequences_of
 from recommender_core.study import checks, models
 from recommender_core.study.checks import factors, hypotheses
+from recommender_core.study.checks.follow_ons import FollowOns
+from recommender_core.study.checks.questionnaires import questionnaire_doubts, read_questionnaire
 from recommender_core.study.files import with_files
 from recommender_core.study.formats import v1, v2
 from recommender_core.study.formats.declaration import Declaration
 from recommender_core.study.languages import read_language
+from recommender_core.study.left_out import LeftOut
 from recommender_core.study.measures import measures_of
 from recommender_core.study.readiness import launch_warnings
 from recommender_core.study.recommending import pool_objections, with_known_popularity
-from recommender_core.study.toml_file import read_settings, read_toml
+from recommender_core.study.toml_file import read_toml
 
 STUDY_NAME = re.compile(r"[A-Za-z0-9_]{1,60}")  # What oTree accepts for a session config.
 NAME_RULE = "A study's name may hold letters, digits and _ only."
@@ -64,7 +66,8 @@ def inspect_study(
     loader = _Loader(folder)
     draft = loader.read(with_model)
     problems = list({str(problem): problem for problem in loader.problems}.values())
-    return None if problems else draft, problems, launch_warnings(draft) if draft else []
+    warnings = launch_warnings(draft) if draft else []
+    return None if problems else draft, problems, filter(loader.stands_alone, warnings)
 
 
 def launch_objections(study: Study) -> list[InputError]:
@@ -73,12 +76,17 @@ def launch_objections(study: Study) -> list[InputError]:
 
 
 class _Loader:
-    """It goes on after a fault wherever it can, so that one run of `check` names them all."""
+    """It goes on after a fault wherever it can, so that one run of `check` names them all.
+
+    First each file is read, without its faulty parts. Then the parts are checked against each
+    other, and what only follows from a part's absence is held back.
+    """
 
     def __init__(self, folder: Path) -> None:
         self.folder, self.settings_file = folder, folder / "study.toml"
         self.problems: list[InputError] = []
         self.doubts: list[InputError] = []
+        self._follow_ons: Container[str] = ()
 
     @contextmanager
     def _noting(self) -> Iterator[None]:
@@ -87,28 +95,44 @@ class _Loader:
         except InputError as error:
             self.problems += error.problems
 
+    def stands_alone(self, finding: InputError) -> bool:
+        return finding.place not in self._follow_ons
+
     def _located(self, declared: Declaration, findings: Iterable[Finding]) -> list[InputError]:
-        file = self.settings_file
-        return [InputError(text, file=file, place=declared.place(at)) for at, text in findings]
+        return [
+            InputError(text, file=self.settings_file, place=declared.place(place))
+            for place, text in findings
+            if place not in self._follow_ons
+        ]
 
     def read(self, with_model: bool) -> Study | None:
         catalogue, declared = Catalogue([]), None
         with self._noting():
             catalogue = read_catalogue(self.folder / "items.csv", self.problems, self._languages())
-            self.problems += image_problems(self.folder, catalogue)
+        has_sound_catalogue = not self.problems
+        self.problems += image_problems(self.folder, catalogue)
         with self._noting():
             declared = self._declaration(catalogue)
         if declared is None:
-            names = [path.stem for path in sorted(self.folder.glob("questionnaires/*.toml"))]
-            self._questionnaires(names, self.problems)
+            self._read_files_alone()
             return None
         sequences = sequences_of(declared.plan)
-        study = self._draft(declared, sequences, with_model)
-        if study.questionnaires.keys() >= {n for each in sequences for n in each.questionnaires}:
-            study = self._checked(study, declared, sequences)
-        if not self.problems:
+        study = self._draft(declared, sequences)
+        of_recommenders = self._recommender_findings(declared)
+        known = len(self.problems)
+        if with_model:
             with self._noting():
-                study = with_recommenders(replace(study, fingerprint=declared.fingerprint(study)))
+                study = _with_models(study, declared.left_out, bool(of_recommenders))
+        has_sound_models = len(self.problems) == known
+        # The debrief's default texts depend on what popularity turns out to mean.
+        study = with_known_popularity(study, self.doubts)
+        study = self._checked(study, replace(declared, plan=study.plan), sequences, of_recommenders)
+        if not self.problems:
+            study = replace(study, fingerprint=declared.fingerprint(study))
+        is_whole = not (declared.left_out.parts or declared.left_out.steps or of_recommenders)
+        if has_sound_catalogue and has_sound_models and is_whole:
+            with self._noting():
+                study = with_recommenders(study)
         return replace(study, doubts=tuple(self.doubts))
 
     def _languages(self) -> list[str]:
@@ -126,79 +150,107 @@ class _Loader:
             raise InputError("This format is newer. Upgrade recstudy.", file=self.settings_file)
         if not isinstance(version, int | float) or version not in _READERS:
             message = f"Write format = {max(_READERS)} at the top of the file."
-            raise InputError(message, file=self.settings_file, place="format")
+            error = InputError(message, file=self.settings_file, place="format")
+            if "steps" not in content:
+                raise error
+            self.problems.append(error)  # Only format 2 has steps, so the rest can be checked.
+            content["format"] = version = 2
         reader = _READERS[int(version)]
         return reader(content, self.settings_file, catalogue, self.problems, self.doubts)
 
-    def _questionnaires(self, names: list[str], doubts: list[InputError]) -> dict[str, Any]:
-        found = {}
-        for name in dict.fromkeys(names):
+    def _read_files_alone(self) -> None:
+        """For the faults that show without study.toml."""
+        for path in sorted(self.folder.glob("questionnaires/*.toml")):
+            read_questionnaire(path, self.problems, self.problems)
+        for path in sorted(self.folder.glob("texts/*.toml")):
             with self._noting():
-                path = self.folder / "questionnaires" / f"{name}.toml"
-                found[name] = read_settings(path, Questionnaire, self.problems, doubts)
-        return found
+                read_toml(path)
 
-    def _draft(self, declared: Declaration, sequences: list[Sequence], with_model: bool) -> Study:
-        plan, catalogue = declared.plan, declared.catalogue
-        screens: list[Screen[Any]] = [screen for each in sequences for screen in each.screens]
+    def _draft(self, declared: Declaration, sequences: list[Sequence]) -> Study:
+        """With its questionnaires and displays, but as yet without models and texts."""
+        left_out, folder = declared.left_out, self.folder / "questionnaires"
         asked = [*declared.questionnaires, *(n for each in sequences for n in each.questionnaires)]
+        in_faulty_steps = {word for step in left_out.steps for word in step.words}
+        asked += [p.stem for p in sorted(folder.glob("*.toml")) if p.stem in in_faulty_steps]
         lenient = self.doubts if declared.is_released_format else self.problems
-        questionnaires = self._questionnaires(asked, lenient)
-        displays = {}
+        questionnaires, displays = {}, {}
+        for name in dict.fromkeys(asked):
+            path = folder / f"{name}.toml"
+            questionnaires[name], faulty = read_questionnaire(path, self.problems, lenient)
+            if faulty:
+                left_out.questionnaires[name] = faulty
+        screens = [screen for each in sequences for screen in each.screens]
         for name in dict.fromkeys(name for screen in screens for name in screen.displays):
             with self._noting():
                 displays[name] = Display(name, self.folder)
-        found = Models(models.needed_models(plan, catalogue))
-        if with_model:
-            with self._noting():
-                found = models.read_models(self.folder, plan, catalogue)
-        for fault in recommenders.problems(plan.recommenders, catalogue, self.folder):
-            place = declared.place(fault.place)
-            self.problems.append(InputError(fault.message, file=fault.file, place=place))
-        study = Study(
+        return Study(
             name=self.folder.resolve().name,
             folder=self.folder,
-            plan=plan,
-            catalogue=catalogue,
+            plan=declared.plan,
+            catalogue=declared.catalogue,
             questionnaires=questionnaires,
             texts={},
             displays=displays,
-            models=found,
+            models=Models(models.needed_models(declared.plan, declared.catalogue)),
             panel=declared.panel,
             training=declared.training,
         )
-        # The debrief's default texts depend on what popularity turns out to mean.
-        study = with_known_popularity(study, self.doubts)
-        declared = replace(declared, plan=study.plan)
-        texts = {}
-        for language in plan.languages:
-            with self._noting():
-                shown = [*screens, Exit(sequences[0])]
-                texts[language] = read_language(
-                    self.folder, language, declared, shown, questionnaires, self.problems
-                )
-        return replace(study, texts=texts)
 
-    def _checked(self, study: Study, declared: Declaration, sequences: list[Sequence]) -> Study:
-        experiment = sequences[0]
-        study = with_files(study, declared, sequences, self.problems, self.doubts)
+    def _recommender_findings(self, declared: Declaration) -> list[Finding]:
+        faults = recommenders.problems(declared.plan.recommenders, declared.catalogue, self.folder)
+        return [(fault.place, fault.message) for fault in faults]
+
+    def _texts(
+        self, study: Study, declared: Declaration, sequences: list[Sequence], into: list[InputError]
+    ) -> dict[str, Texts]:
+        """Faults of single texts go `into` that list."""
+        screens = [*(screen for each in sequences for screen in each.screens), Exit(sequences[0])]
+        texts = {}
+        for language in () if declared.left_out.lacks("languages") else study.plan.languages:
+            with self._noting():
+                texts[language] = read_language(
+                    self.folder, language, declared, screens, study.questionnaires, into
+                )
+        return texts
+
+    def _checked(
+        self,
+        study: Study,
+        declared: Declaration,
+        sequences: list[Sequence],
+        of_recommenders: list[Finding],
+    ) -> Study:
+        experiment, of_files = sequences[0], list[InputError]()
+        study = replace(study, texts=self._texts(study, declared, sequences, of_files))
+        study = with_files(study, declared, sequences, of_files, self.doubts)
         measures = measures_of(experiment, study.questionnaires, study)
         study = replace(study, plan=study.plan.changed(measures=measures))
-        is_whole = not self.problems
-        problems = [*checks.problems_in(study, sequences)]
+
+        self._follow_ons = FollowOns(declared.left_out, study, experiment, of_recommenders)
+        problems = [*of_recommenders, *checks.problems_in(study, sequences)]
         problems += hypotheses.hypothesis_problems(study, experiment)
         doubts = [*checks.doubts_in(study, sequences)]
         if not declared.is_released_format:
             doubts += factors.recommender_doubts(study.plan, experiment)
             self.doubts += ambiguous_numbers(study.catalogue, self.folder / "items.csv")
-        # A setting that was dropped as faulty may have been all that a factor changed.
-        for name, finding in factors.idle_factors(study.plan, experiment) if is_whole else ():
+        for name, finding in factors.idle_factors(study.plan, experiment):
             is_tolerable = declared.is_released_format or name in study.plan.within
             (doubts if is_tolerable else problems).append(finding)
-        self.problems += self._located(declared, problems)
+        self.problems += [*filter(self.stands_alone, of_files), *self._located(declared, problems)]
         self.doubts += self._located(declared, doubts)
         self.doubts += pool_objections(study, experiment)
+        self.doubts += questionnaire_doubts(study, experiment, declared.left_out)
         return study
+
+
+def _with_models(study: Study, left_out: LeftOut, has_faulty_recommender: bool) -> Study:
+    """Where a faulty part may decide which model is needed, the file is only checked by itself."""
+    is_unsure = has_faulty_recommender or any(part.key == "recommenders" for part in left_out.parts)
+    if is_unsure or any(step.is_dropped or step.type == "ratings" for step in left_out.steps):
+        needing_none = study.plan.changed(recommenders={}, steps=study.plan.steps_of_type(ASSIGN))
+        models.read_models(study.folder, needing_none, study.catalogue)
+        return study
+    return replace(study, models=models.read_models(study.folder, study.plan, study.catalogue))
 
 
 def with_recommenders(study: Study) -> Study:

@@ -25,7 +25,6 @@ def test_a_score_applies_reverse_keys_and_leaves_out_the_attention_check():
         ({"type": "choice", "options": {"a": "A"}}, "at least two"),
         ({"type": "choice", "options": {"a": "A", "b": "B"}, "screen_out": ["c"]}, "not among"),
         ({"type": "number", "minimum": 5, "maximum": 5}, "must be below"),
-        ({"expected": 8}, "from 1 to 7"),
     ],
 )
 def test_a_question_that_cannot_work_is_refused(question, message):

@@ -29,8 +29,7 @@ def problems_in(study: Study, sequences: list[Sequence]) -> Iterator[Finding]:
         yield from order.order_problems(study, sequence)
     yield from questions.entry_problems(study, experiment)
     yield from hypotheses.analysis_problems(study, experiment)
-    if study.catalogue.ids:
-        yield from _of_screens(study, sequences, "problems")
+    yield from _of_screens(study, sequences, "problems")
 
 
 def doubts_in(study: Study, sequences: list[Sequence]) -> Iterator[Finding]:

@@ -10,6 +10,7 @@ from recommender_core.design.records import EXPERIMENT
 from recommender_core.errors import Finding
 from recommender_core.materials.study import Study
 from recommender_core.screens.recommendations.compare import Compare
+from recommender_core.screens.recommendations.price_anchors import ANCHOR
 from recommender_core.screens.sequence import Sequence
 from recommender_core.study.checks.questions import entry_choices
 
@@ -48,6 +49,9 @@ class Design:
             steps = list(dict.fromkeys(step for step, _ in way))
             if len(steps) > 1:
                 named = " or ".join(f"`{step}.{name}`" for step in steps)
+                if any(m.name in (f"{step}.{name}" for step in steps) for m in self.plan.measures):
+                    cause = f"`{name}` is asked in {len(steps)} steps, and one of them has a"
+                    return f"{cause} measure of that name too. Rename it, and write STEP.NAME."
                 return f"`{name}` is asked in {len(steps)} steps. Write {named}."
         return None
 
@@ -63,11 +67,22 @@ class Design:
 
 
 def comparison_problems(hypothesis: Hypothesis, design: Design) -> Iterator[Finding]:
-    """The first kind of fault alone, since the later checks rely on the earlier ones."""
-    for check in (_levels, _side_by_side, _outcome, _cells, _covariates, _mediator):
-        if findings := list(check(hypothesis, design)):
-            yield from findings
-            return
+    """Each check is made unless it relies on a name or a level that has been found faulty."""
+    names = [("outcome", hypothesis.outcome)]
+    names += [("covariates", name) for name in hypothesis.covariates]
+    names += [("through", hypothesis.through)] if hypothesis.through else []
+    faults = {(key, name): fault for key, name in names if (fault := design.name_fault(name))}
+    yield from ((key, fault) for (key, _), fault in faults.items())
+    of_levels, faulty_keys = list(_levels(hypothesis, design)), {key for key, _ in faults}
+    yield from of_levels
+    if of_levels or "outcome" in faulty_keys:
+        return
+    of_outcome = [*_side_by_side(hypothesis, design)] or [*_outcome(hypothesis, design)]
+    yield from of_outcome or _cells(hypothesis, design)
+    if "covariates" not in faulty_keys:
+        yield from _covariates(hypothesis, design)
+    if "through" not in faulty_keys and not of_outcome:
+        yield from _mediator(hypothesis, design)
 
 
 def _levels(hypothesis: Hypothesis, design: Design) -> Iterator[Finding]:
@@ -75,9 +90,14 @@ def _levels(hypothesis: Hypothesis, design: Design) -> Iterator[Finding]:
     if design.plan.groups:  # Nobody else is included.
         levels_of[design.plan.groups.question] = design.plan.groups.labels
     levels_of |= {name: factor.levels for name, factor in design.plan.factors.items()}
-    for measure in design.plan.measures_named(hypothesis.outcome):
+    outcome = design.plan.measures_named(hypothesis.outcome)
+    for measure in outcome:
         levels_of |= measure.varied
+    # An unknown outcome may have been meant as one that varies by list or by item.
+    unsure = set() if outcome else {RECOMMENDER, ANCHOR}
     for factor, compared in hypothesis.compare.items():
+        if factor in unsure:
+            continue
         if factor not in levels_of:
             cure = f"Use one of: {', '.join(levels_of)}."
             yield "compare", f"`{factor}` is no factor and no single-choice entry question. {cure}"

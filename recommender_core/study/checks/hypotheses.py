@@ -18,11 +18,7 @@ def hypothesis_problems(study: Study, sequence: Sequence) -> Iterator[Finding]:
         if count > 1:
             yield "hypotheses", f"{count} hypotheses are named `{name}`. Give each its own name."
     for hypothesis in hypotheses:
-        names = [("outcome", hypothesis.outcome)]
-        names += [("covariates", name) for name in hypothesis.covariates]
-        names += [("through", hypothesis.through)] if hypothesis.through else []
-        findings = [(key, fault) for key, name in names if (fault := design.name_fault(name))]
-        for key, message in findings or comparison_problems(hypothesis, design):
+        for key, message in comparison_problems(hypothesis, design):
             yield f"hypotheses.{hypothesis.name}.{key}", message
 
 

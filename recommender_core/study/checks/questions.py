@@ -11,6 +11,8 @@ from recommender_core.materials.study import Study
 from recommender_core.screens.sequence import Sequence
 from recommender_core.study.models import arms_needing_groups
 
+_ENTRY_CURE = "Name a required single-choice question that is asked before assignment."
+
 
 def entry_questionnaires(sequence: Sequence) -> list[str]:
     """Those that everybody answers before assignment, about themselves."""
@@ -43,34 +45,41 @@ def name_problems(study: Study, sequence: Sequence) -> Iterator[Finding]:
 
 
 def entry_problems(study: Study, sequence: Sequence) -> Iterator[Finding]:
-    plan, early = study.plan, entry_choices(study, sequence)
-    cure = "Name a required single-choice question that is asked before assignment."
-    for name in plan.assignment.strata:
+    early = entry_choices(study, sequence)
+    for name in study.plan.assignment.strata:
         if name not in early:
-            yield "assignment.strata", f"`{name}` is not known before assignment. {cure}"
-    answers: list[str] = []
-    if plan.groups is None:
-        if set(arms_needing_groups(plan)) & set(sequence.recommenders):
+            yield "assignment.strata", f"`{name}` is not known before assignment. {_ENTRY_CURE}"
+    yield from _group_problems(study, sequence, early)
+    unasked = study.questionnaires.keys() - set(sequence.questionnaires)
+    later = dict.fromkeys(sorted(unasked), "steps")
+    for screen in (screen for screen in sequence.screens if not screen.place.untreated):
+        later |= {ask.questionnaire: f"steps.{screen.name}" for ask in screen.asks}
+    for name, place in later.items():
+        for question in study.questionnaires[name].questions:
+            if question.can_screen_out:
+                cause = f"its {question.name} screens people out"
+                yield place, f"Ask `{name}` only before assignment: {cause}."
+
+
+def _group_problems(
+    study: Study, sequence: Sequence, early: dict[str, Question]
+) -> Iterator[Finding]:
+    groups, answers = study.plan.groups, []
+    if groups is None:
+        if set(arms_needing_groups(study.plan)) & set(sequence.recommenders):
             yield "groups", "A de-biased arm needs [groups], with `question` and two `labels`."
-    elif plan.groups.question not in early:
-        yield "groups.question", f"`{plan.groups.question}` is not asked at the start. {cure}"
+    elif groups.question not in early:
+        yield "groups.question", f"`{groups.question}` is not asked at the start. {_ENTRY_CURE}"
         return
     else:
-        answers = list(early[plan.groups.question].options)
-        for label in (label for label in plan.groups.labels if label not in answers):
+        answers = list(early[groups.question].options)
+        for label in (label for label in groups.labels if label not in answers):
             yield "groups.labels", f"Replace `{label}` with one of: {', '.join(answers)}."
-    treated = (screen for screen in sequence.screens if not screen.place.untreated)
-    later = {ask.questionnaire for screen in treated for ask in screen.asks}
-    later |= study.questionnaires.keys() - set(entry_questionnaires(sequence))
     for name, questionnaire in study.questionnaires.items():
         for question in questionnaire.questions:
-            stray = question.variants.keys() - set(answers)
-            if stray:
-                cause = f"`{min(stray)}` is no answer to the group question"
+            for stray in sorted(question.variants.keys() - set(answers)):
+                cause = f"`{stray}` is no answer to the group question"
                 yield "groups", f"{cause}, but {name}.toml words {question.name} for it. Rename it."
-            if name in later and question.can_screen_out:
-                cause = f"its {question.name} screens people out"
-                yield "steps", f"Ask `{name}` only before assignment: {cause}."
 
 
 def odd_questions(study: Study, questionnaire: Questionnaire) -> Iterator[Finding]:

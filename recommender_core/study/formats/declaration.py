@@ -8,6 +8,7 @@ from recommender_core.data.catalogue import Catalogue
 from recommender_core.design.panel import Panel
 from recommender_core.design.plan import Plan
 from recommender_core.materials.study import Study
+from recommender_core.study.left_out import LeftOut
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,8 @@ class Declaration:
     panel: Panel
     training: TrainingSettings
     fingerprint: Callable[[Study], str]
+    left_out: LeftOut = field(default_factory=LeftOut)
+    """The faulty parts of study.toml, without which the plan was made."""
     # What remains serves an older format.
     is_released_format: bool = False
     """What the first release ran with must go on running, so some faults are only doubts."""
