@@ -8,7 +8,7 @@ from recommender_core.analysis.papers.krause.accuracy import top_hits
 from recommender_core.analysis.protocol import protocol_of
 from recommender_core.analysis.report.document import Document
 from recommender_core.analysis.report.factor_columns import factor_column
-from recommender_core.analysis.report.times import minutes_taken
+from recommender_core.analysis.report.times import minutes_on_pages
 from recommender_core.analysis.sample import Sample
 from recommender_core.design.plan import RECOMMENDER
 from recommender_core.design.records import (
@@ -39,7 +39,7 @@ def data_tables(document: Document, sample: Sample) -> None:
 
 def _participants(document: Document, sample: Sample) -> None:
     arrived, withheld = sample.arrivals.participants, sample.withheld
-    people = sample.people.assign(minutes=minutes_taken(arrived))
+    people = sample.people.assign(minutes=minutes_on_pages(sample.arrivals))
     if protocol_of(sample.description).ranks_once and not sample.is_pilot:
         hits = top_hits(sample.export.recommendations)["top_hits"]
         people["top_hits"] = hits.reindex(people["participant"]).to_numpy()
