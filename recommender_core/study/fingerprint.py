@@ -17,6 +17,7 @@ from recommender_core.data.file_names import as_saved
 from recommender_core.materials.media import MEDIA
 from recommender_core.materials.study import Study
 from recommender_core.recommenders import plugin_files
+from recommender_core.study.recommending import rules_in_effect
 
 _LENGTH = 12
 _LIKE_TRANSLATIONS = ("title_", "text_", "description_")
@@ -70,7 +71,7 @@ def fingerprint_of(study: Study) -> str:
         "models": study.models.fingerprint,
         "files": {path.relative_to(folder).as_posix(): digest for path, digest in digests.items()},
     }
-    return _digest(_shared_content(study) | content, study)
+    return _digest(_shared_content(study) | content | rules_in_effect(study), study)
 
 
 def _columns(study: Study) -> list[tuple[str, dict[str, str]]]:

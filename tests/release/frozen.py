@@ -12,8 +12,12 @@ RELEASE = Path(__file__).with_name("0.1.0")
 """The first release, which the functions below read unless they are given another."""
 SECOND_RELEASE = Path(__file__).with_name("0.2.0")
 RELEASES = (RELEASE, SECOND_RELEASE)
-CHANGED_BY_A_CORRECTED_DEFAULT = ()
-"""The studies of the second release that show something else today. See CHANGELOG.md."""
+CHANGED_BY_A_CORRECTED_DEFAULT = ("from_ratings", "old_own_picks", "old_repeats", "side_by_side")
+"""The studies of the second release that show something else today.
+
+`old_centre` does not, as its model's groups are of equal size. Nor does `old_popularity`, whose
+model lacks the counts: it goes on as it began, and cannot be launched.
+"""
 FIRST_COMMANDS = {
     "analyse courses": "analyse courses.csv",
     "analyse jokes": "analyse jokes.csv",
