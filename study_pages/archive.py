@@ -82,8 +82,7 @@ def unpack(content: bytes, target: Path, original: Path) -> None:
 def link_other_files(target: Path, original: Path) -> None:
     """A plug-in may read a file whose name it builds. It finds the one in the `original` folder."""
     for name in listing_of(original).keys() - _needed(original):
-        # A file in plugins/ would change the fingerprint.
-        if not name.startswith("plugins/") and not os.path.lexists(target / name):
+        if not os.path.lexists(target / name):
             (target / name).parent.mkdir(parents=True, exist_ok=True)
             (target / name).symlink_to(original.resolve() / name)
 
