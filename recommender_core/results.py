@@ -29,7 +29,9 @@ OUTPUTS = {
     "import jester": Output(("items.csv", "ratings.csv"), ("items.csv", "item,text")),
     "import movielens": Output(("items.csv", "ratings.csv", "users.csv")),
     "new": Output(("items.csv",), ("study.toml", "")),
-    "payments": Output(("approve.txt", "statuses.csv"), ("approve.txt", "")),
+    "payments": Output(
+        ("approve.txt", "statuses.csv", "mismatches.csv", "withdrawn.txt"), ("approve.txt", "")
+    ),
     "power": Output(("report.html", "power.csv", "scenario_used.toml"), ("power.csv", "")),
     "preview": Output(("preview.html", "preregistration.md"), ("preview.html", "")),
     "share": Output(("README.md", "export.csv", "datapackage.json")),
@@ -71,12 +73,20 @@ def check_ahead(folder: Path) -> None:
 
 
 def claim(folder: Path, draft: Path) -> None:
-    """Before the draft's files move to `folder`. Adds the record to them."""
+    """Before the draft's files move to `folder`. Adds the record to them.
+
+    It also removes what an earlier run of the command wrote and this one does not replace, which
+    would otherwise pass for a part of the new results.
+    """
     command = _writer_of(folder)
     if command is None:
         return
     names = sorted(p.relative_to(draft).as_posix() for p in draft.rglob("*") if p.is_file())
     _refuse_collisions(folder, command, names)
+    for name, owner in owners(folder).items():
+        is_inside = (folder / name).resolve().is_relative_to(folder.resolve())
+        if owner == command and name not in names and is_inside:
+            (folder / name).unlink()
     record = owners(folder) | dict.fromkeys(names, command)
     (draft / RECORD).write_text(json.dumps(record, indent=1, sort_keys=True) + "\n", "utf-8")
 

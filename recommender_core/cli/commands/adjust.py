@@ -45,7 +45,7 @@ def command(
     check_folder(out)
 
     from recommender_core.adjusting.experiments import SCORED_ON
-    from recommender_core.adjusting.report import FIGURES, write_results
+    from recommender_core.adjusting.report import write_results
     from recommender_core.adjusting.results import Plan, adjust
     from recommender_core.adjusting.selection import select_ratings
     from recommender_core.analysis.export import read_export
@@ -62,9 +62,6 @@ def command(
     results = adjust(selected, Plan(alpha, variant, protocols, samples, max_participants, seed))
     with new_folder(out) as draft:
         warnings = write_results(results, draft)
-        stale = [out / name for name in FIGURES if not (draft / name).exists()]
-    for figure in stale:
-        figure.unlink(missing_ok=True)
 
     overall = results.adjuster.overall
     estimate = "cannot be estimated" if math.isnan(overall.alpha) else f"is {overall.alpha:.3f}"
