@@ -2,7 +2,7 @@
 
 import re
 from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self
-from urllib.parse import quote, urlsplit
+from urllib.parse import parse_qsl, quote, unquote, urlsplit
 
 from pydantic import Field, StringConstraints, ValidationInfo, field_validator, model_validator
 
@@ -33,10 +33,35 @@ SERVICES = {
     CONNECT: Service("Connect", "participantId", "projectId", "assignmentId"),
     OTHER: Service("", "id"),
 }
+CURRENCIES = {PROLIFIC: ("GBP", "USD"), CONNECT: ("USD",)}
+"""Those in which a panel pays, where that is known. The usual one comes first."""
+_CURRENCY_SIGNS = {"£": "GBP", "$": "USD", "US$": "USD", "€": "EUR"}
+# As panels' guides write it: XXX, [RID], <id>, %ID%, ##ID## or $ID.
+_EXAMPLE_ID = re.compile(r"x{3,}|\[.*\]|<.*>|%.+%|#.+#|\$.+", re.IGNORECASE)
+
+
+def currency_code(written: str) -> str:
+    """USD for "$" or "usd". A sign that several currencies share, such as ¥, stays as it is."""
+    text = written.strip().upper()
+    return _CURRENCY_SIGNS.get(text, text if len(text) == len("USD") else written.strip())
 
 
 def is_address(way_back: str) -> bool:
     return "://" in way_back
+
+
+def lacks_id(address: str, id_parameter: str) -> bool:
+    """Whether a return address has a place for the person's ID, but no gap that fills it."""
+    if ID_GAP in address:
+        return False
+    parts = urlsplit(address, allow_fragments=False)
+    query = parse_qsl(parts.query, keep_blank_values=True)
+    values = [*map(unquote, parts.path.split("/")), *(value for _, value in query)]
+    # A plain `id` may as well be the panel's number for the project.
+    names = {name.casefold() for name, _ in query} - {"id"}
+    has_parameter = id_parameter.casefold() in names
+    is_left_empty = any(not value for _, value in query)
+    return has_parameter or is_left_empty or any(map(_EXAMPLE_ID.fullmatch, values))
 
 
 class Panel(Settings):
@@ -106,6 +131,19 @@ class Panel(Settings):
     @property
     def exits(self) -> dict[str, str]:
         return {status: getattr(self, status) for status in EXITS}
+
+    @property
+    def is_named(self) -> bool:
+        """Whether the researcher has chosen it. Without any code, the study may be for a lab."""
+        has_code = any(PLACEHOLDER not in way for way in self.exits.values())
+        return has_code or self.section != PROLIFIC
+
+    @property
+    def currencies(self) -> tuple[str, ...]:
+        return CURRENCIES.get(self.type, ())
+
+    def can_pay(self, currency: str) -> bool:
+        return not self.currencies or currency in self.currencies
 
     def rewards(self, status: str) -> bool:
         """Whether this exit earns what finishing does."""

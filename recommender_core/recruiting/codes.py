@@ -5,7 +5,7 @@ from typing import Any
 
 import tomlkit
 
-from recommender_core.design.panel import OTHER, PLACEHOLDER, PROLIFIC, is_address
+from recommender_core.design.panel import OTHER, PLACEHOLDER, PROLIFIC
 from recommender_core.errors import InputError
 from recommender_core.study import Study
 
@@ -16,24 +16,19 @@ _LENGTH = 8
 def new_codes(study: Study, exits: set[str], may_make: bool) -> dict[str, str]:
     """For those exits that lack one. A code that is set is never replaced."""
     panel = study.panel
+    if panel.type not in (PROLIFIC, OTHER):
+        return {}  # SONA and Connect give their address only once the study is set up there.
     unset = [name for name, way in panel.exits.items() if PLACEHOLDER in way and name in exits]
-    can_make = panel.type in (PROLIFIC, OTHER)
-    if unset and not (may_make and can_make):
-        cure = f"Paste what {panel.name or 'the panel'} gives you"
-        cure += ", or add --make-codes." if can_make else "."
-        raise _refusal(study, f"These exits have a placeholder: {', '.join(unset)}. {cure}")
-    if panel.type == PROLIFIC and any(is_address(panel.exits[name]) for name in exits):
-        raise _refusal(study, "Prolific's draft needs a code for each exit. Replace the addresses.")
+    if unset and not may_make:
+        cause = f"These exits have a placeholder: {', '.join(unset)}"
+        cure = f"Paste what {panel.name or 'the panel'} gives you, or add --make-codes"
+        raise InputError(f"{cause}. {cure}.", file=study.folder / "study.toml", place=panel.section)
     # A letter first, so that no spreadsheet takes a code for a number.
     return {name: "C" + _random_letters() for name in unset}
 
 
 def _random_letters() -> str:
     return "".join(secrets.choice(_UNMISTAKABLE) for _ in range(_LENGTH - 1))
-
-
-def _refusal(study: Study, message: str) -> InputError:
-    return InputError(message, file=study.folder / "study.toml", place=study.panel.section)
 
 
 def save_codes(study: Study, codes: dict[str, str]) -> None:

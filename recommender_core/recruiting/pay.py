@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import NamedTuple
 
-from recommender_core.design.panel import CONNECT, PROLIFIC, Panel
+from recommender_core.design.panel import CONNECT, PROLIFIC, Panel, currency_code
 from recommender_core.errors import InputError
 
 
@@ -19,7 +19,7 @@ RATES = {
     PROLIFIC: {"GBP": Rates(600, 900, 10), "USD": Rates(800, 1200, 14)},
     CONNECT: {"USD": Rates(750, 1000)},
 }
-"""Per hour, as the panels' help pages gave them. The first currency is the default."""
+"""Per hour, as the panels' help pages gave them."""
 _IMPLAUSIBLE = 20
 """Times the recommended rate: the amount was probably typed in cents."""
 _SCREENING_MINUTES = 2
@@ -39,10 +39,12 @@ class Pay:
     def written(self, cents: int) -> str:
         return f"{cents / 100:,.2f} {self.currency}".strip()
 
-    def for_screening(self, given: float | None) -> int:
+    def for_screening(self, given: float | None, minutes_worked: float) -> int:
+        """The pay for two minutes, or for more where the screening questions come later."""
         minimum = self.rates.minimum_screen_out if self.rates else 0
         share = min(Fraction(_SCREENING_MINUTES, self.minutes), Fraction(1, 2))
-        usual = max(math.ceil(self.reward * share), minimum)
+        earned = min(math.ceil(self.reward * minutes_worked / self.minutes), self.reward - 1)
+        usual = max(math.ceil(self.reward * share), earned, minimum)
         cents = usual if given is None else _cents(given, "--screen-out-reward")
         if not minimum <= cents < self.reward:
             limits = f"at least {self.written(minimum)}, and less than {self.written(self.reward)}"
@@ -51,14 +53,26 @@ class Pay:
         return cents
 
 
+def currency_for(panel: Panel, given: str, of_bonus: str) -> str:
+    """An account has one currency, so the reward must be in that of any bonus."""
+    currency = currency_code(given) or of_bonus or next(iter(panel.currencies), "")
+    if not panel.can_pay(currency):
+        message = f"{panel.name} pays in {' or '.join(panel.currencies)}."
+        raise InputError(message, place="--currency")
+    if of_bonus and currency != of_bonus:
+        message = (
+            f"The pages promise a bonus in {of_bonus}, which an account in {currency} would pay "
+            f'as that many {currency}. Write currency = "{currency}" in the step with the prices.'
+        )
+        raise InputError(message, place="--currency")
+    return currency
+
+
 def pay_for(
     panel: Panel, minutes: int, currency: str, hourly_rate: float | None, reward: float | None
 ) -> Pay | None:
     """None if neither the researcher nor the panel names a rate."""
     known = RATES.get(panel.type, {})
-    currency = currency.strip().upper() or next(iter(known), "")
-    if known and currency not in known:
-        raise InputError(f"{panel.name} pays in {' or '.join(known)}.", place="--currency")
     if hourly_rate is not None and reward is not None:
         raise InputError("Give either --hourly-rate or --reward: one follows from the other.")
     rates, option = known.get(currency), "--hourly-rate" if reward is None else "--reward"

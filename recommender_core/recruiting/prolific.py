@@ -8,7 +8,7 @@ from recommender_core.design.records import (
     NO_CONSENT,
     SCREENED_OUT,
 )
-from recommender_core.materials.markdown import html_of
+from recommender_core.materials.panel_texts import prolific_html
 from recommender_core.recruiting.posting import Posting
 
 CODE_TYPES = {
@@ -30,7 +30,8 @@ def draft_of(posting: Posting) -> dict[str, Any]:
     return {
         "name": posting.title,
         "internal_name": internal_name(posting),
-        "description": html_of(posting.description).strip(),
+        "description": prolific_html(posting.description),
+        **({"project": posting.project} if posting.project else {}),
         "external_study_url": posting.link,
         "prolific_id_option": "url_parameters",
         "completion_codes": [

@@ -3,7 +3,7 @@
 import textwrap
 from collections.abc import Iterator
 
-from recommender_core.design.panel import CONNECT, OTHER, PROLIFIC, SONA, is_address
+from recommender_core.design.panel import CONNECT, OTHER, PLACEHOLDER, PROLIFIC, SONA, is_address
 from recommender_core.design.records import SCREENED_OUT
 from recommender_core.recruiting.posting import Posting
 from recommender_core.recruiting.prolific import RETURN_REASONS, internal_name
@@ -20,8 +20,10 @@ _ADVICE = {
         UNTRIED,
         "Prolific reads the draft's amounts in your workspace's currency. Check that it is the "
         "one above.",
-        "Add your prescreeners, and the one for deception if the study deceives. After "
-        "publishing, the link, the reward and the prescreeners cannot change.",
+        "Add your prescreeners, and the one for deception if the study deceives or hides its "
+        "purpose. After publishing, the link, the reward and the prescreeners cannot change.",
+        "The description forbids AI tools, as Prolific advises. Its own detection of them does "
+        "not work in oTree.",
     ),
     SONA: (
         "Make it an Online External Study. SONA then shows a client-side completion URL, which "
@@ -55,6 +57,9 @@ def _fields(posting: Posting) -> Iterator[tuple[str, str]]:
     on_prolific, pay = posting.panel.type == PROLIFIC, posting.pay
     yield "Title, which participants see", posting.title
     yield "Internal name", internal_name(posting)
+    if on_prolific:
+        first = "The account's first one gets the draft. Name another with --project"
+        yield "Project", posting.project or first
     yield "Description", posting.description
     yield "Study URL" + ", with IDs as URL parameters" * on_prolific, posting.link
     yield "Places", str(posting.places)
@@ -80,6 +85,8 @@ def _way_back(posting: Posting, status: str) -> str:
     way = posting.panel.exits[status]
     if not way:
         return "No code and no link: these people are told to close the page"
+    if PLACEHOLDER in way:
+        return f"Not set yet: paste {posting.panel.name}'s address into study.toml"
     if is_address(way):
         return "A button to the address in study.toml"
     if posting.panel.type != PROLIFIC:

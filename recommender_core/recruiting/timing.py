@@ -6,8 +6,10 @@ from typing import NamedTuple
 import pandas as pd
 
 from recommender_core.design.records import COMPLETED
+from recommender_core.errors import InputError
 from recommender_core.study import Study
 from recommender_core.study.duration import expected_minutes
+from recommender_core.study.stated_duration import stated_durations
 
 _FEWEST_TIMES = 3
 
@@ -17,7 +19,34 @@ class Timing(NamedTuple):
     source: str
 
 
-def timing_of(study: Study, pilot: pd.DataFrame | None) -> Timing:
+def timing_of(study: Study, given: int | None, pilot: pd.DataFrame | None) -> Timing:
+    """The time to pay for, which is never less than the consent page tells people to expect."""
+    timing = Timing(given, "as given") if given else _measured(study, pilot)
+    stated = max(stated_durations(study), default=None)
+    if stated is None or stated.minutes <= timing.minutes:
+        return timing
+    if given:
+        message = (
+            f"This tells people that the study takes {stated.minutes} minutes, and --minutes would "
+            f"pay for {given}. Correct the text, or leave out --minutes."
+        )
+        path = study.folder / "texts" / f"{stated.language}.toml"
+        raise InputError(message, file=path, place=stated.key)
+    source = f"as the consent page states; otherwise {timing.minutes}: {timing.source}"
+    return Timing(stated.minutes, source)
+
+
+def understatements(study: Study, timing: Timing) -> list[str]:
+    """A note for each language in which people are promised a much shorter study."""
+    return [
+        f"`{stated.key}` in texts/{stated.language}.toml says {stated.minutes} minute(s), and the "
+        f"panel will say {timing.minutes}. Correct the text."
+        for stated in stated_durations(study)
+        if stated.is_far_below(timing.minutes)
+    ]
+
+
+def _measured(study: Study, pilot: pd.DataFrame | None) -> Timing:
     """`pilot` holds an export's participants. Only those who took the same pages can tell."""
     source = "estimated from the pages of the slowest cell; a few real people will tell better"
     if pilot is not None:

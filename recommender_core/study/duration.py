@@ -43,6 +43,20 @@ def expected_minutes(study: Study, mode: str | None = None) -> Minutes:
     return Minutes(min(totals) / 60, max(totals) / 60)
 
 
+def screening_minutes(study: Study) -> float:
+    """How long someone may have worked when the last answer that can screen them out is sent."""
+    sequence = Sequence(study.plan, study.mode)
+    seconds, longest = screen_seconds(study, sequence), 0.0
+    for cell in cells_of(study.plan.assigned_in(sequence.mode)):
+        spent = 0.0
+        for _, screen in sequence.met_in(cell):
+            spent += seconds[screen]
+            asked = (study.questionnaires[ask.questionnaire] for ask in screen.asks)
+            if any(question.can_screen_out for each in asked for question in each.questions):
+                longest = max(longest, spent)
+    return longest / 60
+
+
 def screen_seconds(study: Study, sequence: Sequence) -> dict[Screen[Any], float]:
     """How long each screen takes, all its pages together, in the study's first language."""
     texts = study.texts[study.plan.languages[0]]

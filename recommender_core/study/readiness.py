@@ -14,12 +14,16 @@ from recommender_core.materials.models import MODEL_FILE, NO_GROUPS, observation
 from recommender_core.materials.study import Study
 from recommender_core.materials.texts import FIELD, Texts, has_defaults
 from recommender_core.screens.contract import Screen
-from recommender_core.screens.debrief.exit import Exit, recommender_key
+from recommender_core.screens.debrief.exit import Exit
+from recommender_core.screens.debrief.passages import recommender_key
 from recommender_core.screens.debrief.way_back import texts_of_other_panels
 from recommender_core.screens.sequence import Sequence, sequences_of
 from recommender_core.study.checks.questions import odd_questions
-from recommender_core.study.languages import defaults_in_use
+from recommender_core.study.duration import expected_minutes
+from recommender_core.study.languages import defaults_in_use, unshown_variants
+from recommender_core.study.panel_rules import broken_rules
 from recommender_core.study.released_server import has_released_server
+from recommender_core.study.stated_duration import stated_durations
 
 _SHORT_TEXT = 20
 _ABOUT_THE_PANEL = ("consent.", "closed.", "identify.", "exit.", "debrief.")
@@ -38,6 +42,8 @@ def launch_warnings(study: Study, *, prolific: bool = True) -> Iterator[InputErr
         yield InputError(message, file=folder / "items.csv", place=place)
     if prolific:
         yield from _panel_warnings(study, exits_of(study, screens))
+        yield from broken_rules(study)
+    yield from _understated_durations(study)
     for texts in study.texts.values():
         path = folder / "texts" / f"{texts.language}.toml"
         for place, message in _text_findings(study, texts, screens):
@@ -73,6 +79,19 @@ def _panel_warnings(study: Study, exits: set[str]) -> Iterator[InputError]:
                 yield InputError(message, file=study.folder / "texts" / f"{texts.language}.toml")
 
 
+def _understated_durations(study: Study) -> Iterator[InputError]:
+    """A longer time than expected is harmless, since `recruit` pays for the time that is stated."""
+    for stated in stated_durations(study) if study.fingerprint else ():
+        expected = expected_minutes(study)
+        if stated.is_far_below(expected.shortest):
+            message = (
+                f"This says that the study takes {stated.minutes} minute(s), but its pages need "
+                f"{expected}. Correct the time."
+            )
+            path = study.folder / "texts" / f"{stated.language}.toml"
+            yield InputError(message, file=path, place=stated.key)
+
+
 def _names_panel(texts: Texts, key: str, name: str) -> bool:
     return key.startswith(_ABOUT_THE_PANEL) and bool(re.search(rf"\b{name}\b", texts.text(key)))
 
@@ -102,7 +121,7 @@ def _text_findings(
         for key, own in screen.own_texts(texts.entries).items():
             stand_ins.setdefault(key, []).append(own.key)
     in_use = {} if has_released_server(study.folder) else defaults_in_use(study.plan, screens)
-    unused = texts_of_other_panels(study.panel, texts)
+    unused = {*texts_of_other_panels(study.panel, texts), *unshown_variants(texts)}
     defaults = [
         key
         for key in in_use

@@ -1,6 +1,5 @@
 import csv
 import json
-import math
 from dataclasses import asdict
 from pathlib import Path
 
@@ -9,7 +8,6 @@ import pytest
 from recommender_core.exchange.description import Description
 from recommender_core.exchange.writer import complete_table
 from recommender_core.study import load_study
-from recommender_core.study.duration import expected_minutes
 from tests.support.mock_panel import SECTIONS
 from tests.support.studies import Walk, edit_toml
 
@@ -63,7 +61,7 @@ def test_codes_are_made_only_when_asked_and_only_once(recruit, studies):
     exits = [study.panel.completed, study.panel.no_consent, study.panel.screened_out]
     assert [code["code"] for code in first["completion_codes"]] == exits
     assert study.fingerprint == jokes.fingerprint and "PLACEHOLDER" not in str(exits)
-    assert first["estimated_completion_time"] == math.ceil(expected_minutes(study).longest)
+    assert first["estimated_completion_time"] == 20  # As its consent page states.
     assert "New codes" not in recruit("--make-codes", study="jokes").out and draft() == first
 
 
@@ -88,7 +86,7 @@ def test_an_address_that_participants_cannot_use_is_refused(recruit, url, cure):
     ("options", "cure"),
     [
         ("--minutes 10 --reward 0.99", "Pay at least 1.00 GBP"),
-        ("--minutes 1 --hourly-rate 7.99 --currency usd", "minimum of 8.00 USD"),
+        ("--minutes 10 --hourly-rate 7.99 --currency usd", "minimum of 8.00 USD"),
         ("--minutes 10 --reward 150", "not in cents"),
         ("--reward nan", "above 0"),
         ("--reward 2 --hourly-rate 9", "either"),

@@ -38,9 +38,9 @@ def values_of(walk, measure):
 @pytest.mark.parametrize(
     ("typed", "cents"),
     [
-        *[(typed, 50) for typed in ("0.5", "0,50", ".50", " $0.50 ", "0,5 $")],
+        *[(typed, 50) for typed in ("0.5", "0,50", ".50", " $0.50 ", "0,5 $", "٠٫٥٠", "０．５０")],
         *[("0", 0), ("2", 200), ("2.", 200), ("0.07", 7), ("19.99", 1999)],
-        *[(typed, None) for typed in ("", ".", "-1", "1,500", "1e2", "50c", "€1", "nan", "٣")],
+        *[(typed, None) for typed in ("", ".", "-1", "1,500", "1e2", "50c", "€1", "nan", "²")],
     ],
 )
 def test_an_amount_is_read_as_people_type_it(typed, cents):

@@ -21,7 +21,9 @@ def command(
         float | None, typer.Option(help="Such as 10.50. Default: the panel's recommendation.")
     ] = None,
     reward: Annotated[float | None, typer.Option(help="Per person, in place of a rate.")] = None,
-    currency: Annotated[str, typer.Option(help="On Prolific GBP, the default, or USD.")] = "",
+    currency: Annotated[
+        str, typer.Option(help="Your account's. Default: that of the bonus, or GBP on Prolific.")
+    ] = "",
     minutes: Annotated[int | None, _count("Default: from --pilot, or estimated.", 1440)] = None,
     pilot: Annotated[
         Path | None, typer.Option(help="An earlier export: it gives the time, and is blocked.")
@@ -29,13 +31,16 @@ def command(
     block: Annotated[
         list[str] | None, typer.Option(help="The ID of a Prolific study to block. Repeatable.")
     ] = None,
+    project: Annotated[
+        str, typer.Option(help="The ID of the Prolific project. Default: the account's first.")
+    ] = "",
     devices: Annotated[
         list[str] | None, typer.Option(help="Any of desktop,tablet,mobile. Default: all.")
     ] = None,
     at_once: Annotated[int, _count("The most people at work at one time.")] = 100,
     screen_out_slots: Annotated[int | None, _count("Default: a quarter of the places.")] = None,
     screen_out_reward: Annotated[
-        float | None, typer.Option(help="Default: the pay for two minutes.")
+        float | None, typer.Option(help="Default: the pay until then, two minutes at least.")
     ] = None,
     make_codes: Annotated[
         bool, typer.Option("--make-codes", help="Replace placeholder codes in study.toml.")
@@ -64,6 +69,7 @@ def command(
         screen_out_slots=screen_out_slots,
         screen_out_reward=screen_out_reward,
         block=tuple(block or ()),
+        project=project,
         make_codes=make_codes,
     )
     posting = posting_of(loaded, wishes, _people_in(pilot, loaded.name) if pilot else None)
@@ -83,6 +89,8 @@ def command(
         print(note)
     print(f"Copy from {out / 'sheet.txt'}" + f", or send {out / 'draft.json'}" * on_prolific + ".")
     if on_prolific:
+        if not posting.project:
+            print("The draft lands in the account's first project. Name another with --project.")
         print(UNTRIED)
     if count := len(list(launch_warnings(load_study(loaded.folder)))):
         print(f"The study is not ready: `recstudy check {study}` has {count} warning(s).")
@@ -101,4 +109,5 @@ def _people_in(path: Path, study: str) -> Any:
     if selected.simulated:
         cause = "These participants are simulated, so their times cannot set a reward"
         raise InputError(f"{cause}. Leave out --pilot, or give --minutes in its place.", file=path)
-    return selected.participants
+    people = selected.participants
+    return people[people["devserver"] != 1]  # A researcher's rehearsal tells nothing of the time.

@@ -35,6 +35,10 @@ PROLIFIC_TEXTS: Defaults = {
         "Only in case Prolific asks for a code:", "Nur falls Prolific nach einem Code fragt:"
     ),
     "exit.link": worded("Return to Prolific", "Zurück zu Prolific"),
+    "interface.no_ai": worded(
+        "Please answer by yourself. You may not use AI tools, such as ChatGPT, in this study.",
+        "Bitte antworten Sie selbst. KI-Werkzeuge wie ChatGPT sind in dieser Studie nicht erlaubt.",
+    ),
     "closed.return_submission": worded(
         "If you came from Prolific, please return your submission there.",
         "Falls Sie von Prolific kommen, geben Sie die Studie bitte dort zurück („Return“).",

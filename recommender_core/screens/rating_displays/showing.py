@@ -77,19 +77,14 @@ class ShowingSettings(DisplaySettings):
 
 
 def passage_on_predictions(met: Iterable[Screen[Any]], texts: Texts) -> str:
-    """The key of the wording of `debrief.predictions` that is true after these screens.
-
-    Where a study words that passage itself, or switches it off, its choice stands unless it has
-    also worded the more exact one.
-    """
+    """The key of the wording of `debrief.predictions` that is true after these screens."""
     showing = (screen.settings for screen in met if isinstance(screen.settings, ShowingSettings))
     seen = {condition for settings in showing for condition in settings.conditions} - {CONTROL}
     if ACCURATE in seen or not seen:
         return PREDICTIONS
     all_random = seen <= {HIGH_ARTIFICIAL, LOW_ARTIFICIAL}
     exact = f"{PREDICTIONS}_all_random" if all_random else f"{PREDICTIONS}_all_altered"
-    is_reworded = PREDICTIONS in texts.entries or not texts.text(PREDICTIONS)
-    return PREDICTIONS if is_reworded and exact not in texts.entries else exact
+    return texts.most_exact(PREDICTIONS, exact)
 
 
 def draw(value: float, turn: Turn, task: RatingTask, settings: ShowingSettings) -> Drawing:

@@ -3,6 +3,7 @@
 import re
 
 from recommender_core.materials.texts import Texts
+from recommender_core.screens.form import in_ascii_digits
 
 _AMOUNT = re.compile(r"(\d{0,7})(?:[.,](\d{0,2}))?", re.ASCII)
 
@@ -20,7 +21,7 @@ def written(cents: int, currency: str, texts: Texts) -> str:
 
 def typed_cents(typed: str, currency: str) -> int | None:
     """Of 0.5, .50, 0,50 or $0.50. None for what is no amount, or could be two, such as 1,500."""
-    bare = typed.strip().removeprefix(currency).removesuffix(currency).strip()
+    bare = in_ascii_digits(typed.strip().removeprefix(currency).removesuffix(currency))
     amount = _AMOUNT.fullmatch(bare)
     if not amount or not (amount[1] or amount[2]):
         return None

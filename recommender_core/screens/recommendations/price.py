@@ -11,6 +11,7 @@ from markupsafe import Markup
 
 from recommender_core.data.catalogue import RECOMMENDATION
 from recommender_core.design.choice_sets import sample
+from recommender_core.design.panel import currency_code
 from recommender_core.design.plan import Measure, flat
 from recommender_core.design.questionnaire import Question
 from recommender_core.design.records import EXPERIMENT, Condition, Measurement, Row
@@ -31,7 +32,7 @@ from recommender_core.screens.recommendations.price_anchors import ANCHOR
 from recommender_core.screens.recommendations.price_settings import TEXTS, PriceSettings
 from recommender_core.screens.respondent import Respondent
 from recommender_core.screens.sequence import Sequence
-from recommender_core.screens.turn import Turn
+from recommender_core.screens.turn import Page, Turn
 
 RULE = "rule"
 PRICES = "prices"
@@ -62,6 +63,15 @@ class Price(AskingScreen[PriceSettings]):
     @property
     def pages(self) -> int:
         return len(self._parts)
+
+    @property
+    def currency(self) -> str:
+        """That of the amounts and the bonus, as a code such as USD where the sign tells it."""
+        return currency_code(self.settings.currency)
+
+    def shows_items_on(self, page: Page) -> bool:
+        """Whether someone on this page has seen the items, and not yet only the rule."""
+        return self._parts[page.index] != RULE
 
     @property
     def needs(self) -> frozenset[str]:

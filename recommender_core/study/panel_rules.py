@@ -1,0 +1,123 @@
+"""The rules of a panel that a study must keep before anyone is recruited there.
+
+A study that breaks one still loads, so that people who are midway can finish and a lab can run it.
+"""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from recommender_core.design.assignment import cells_of
+from recommender_core.design.panel import ID_GAP, PROLIFIC, Panel, is_address, lacks_id
+from recommender_core.design.records import FAILED_COMPREHENSION
+from recommender_core.design.timeline import ASSIGN
+from recommender_core.errors import Finding, InputError, Objection
+from recommender_core.materials.study import Study
+from recommender_core.screens.contract import Screen
+from recommender_core.screens.recommendations.price import Price
+from recommender_core.screens.sequence import Sequence, sequences_of
+from recommender_core.study.duration import expected_minutes, screen_seconds
+
+_FEWEST_ATTEMPTS = 2
+_INSTRUCTIONS = ("consent", ASSIGN, "text", "quiz", "practice")
+"""The types of step that belong to a study's start, however long they take."""
+_ENTRY_QUESTIONS = ("questions", "page")
+_ENTRY_SECONDS = 120
+"""For so long, entry questions still count as the start."""
+_LONG_STUDY_MINUTES = 5
+"""From this length on, Prolific allows no consequences for a single failed attention check."""
+_NOT_ON_PROLIFIC = 'For a lab or another panel, write type = "other" under [panel].'
+
+
+def broken_rules(study: Study) -> list[InputError]:
+    """They stop a launch on the study's panel, and are warnings while it has chosen none."""
+    if not study.fingerprint:  # It did not load whole, so it cannot be timed.
+        return []
+    found = list(_faulty_ways_back(study.panel))
+    for sequence in sequences_of(study.plan):
+        found += _unpayable_bonuses(study, sequence)
+        if study.panel.type == PROLIFIC:
+            found += _unfair_comprehension_checks(study, sequence)
+            found += _unfair_attention_checks(study, sequence)
+    file = study.folder / "study.toml"
+    kind = Objection if study.panel.is_named else InputError
+    return [kind(message, file=file, place=place) for place, message in dict.fromkeys(found)]
+
+
+def paying_steps(screens: Iterable[Screen[Any]]) -> list[Price]:
+    """The screens that promise a bonus."""
+    return [screen for screen in screens if isinstance(screen, Price) and screen.settings.paid]
+
+
+def _faulty_ways_back(panel: Panel) -> Iterator[Finding]:
+    # No message repeats an address, which may hold a token.
+    for status, way in panel.exits.items():
+        place = f"{panel.section}.{status}"
+        if is_address(way) and panel.type == PROLIFIC:
+            yield place, "Prolific needs a completion code for each exit. Replace the address."
+        elif is_address(way) and lacks_id(way, panel.id_parameter):
+            cause = "This address has an example where the person's ID belongs"
+            yield place, f"{cause}, so the panel could pay nobody. Write {ID_GAP} in its place."
+
+
+def _unpayable_bonuses(study: Study, sequence: Sequence) -> Iterator[Finding]:
+    panel, steps = study.panel, paying_steps(sequence.screens)
+    for step in steps:
+        place, written = f"steps.{step.name}.currency", step.settings.currency
+        if not panel.can_pay(step.currency):
+            cause = f"The pages promise a bonus in {written}"
+            cure = f"Write your account's currency, and amounts such as 0.99. {_NOT_ON_PROLIFIC}"
+            yield (
+                place,
+                f"{cause}, but {panel.name} pays in {' or '.join(panel.currencies)}. {cure}",
+            )
+        elif step.currency != steps[0].currency:
+            cause = f"Bonuses are promised in {steps[0].settings.currency} and in {written}"
+            yield place, f"{cause}, and cannot be paid together. Use one currency."
+    for texts in study.texts.values() if steps else ():
+        if "{currency}" not in texts.text("price.money"):
+            cause = f"`price.money` in texts/{texts.language}.toml leaves out {{currency}}"
+            cure = "Add it, so that the pages show the currency that is paid."
+            yield f"steps.{steps[0].name}.currency", f"{cause}. {cure}"
+
+
+def _unfair_comprehension_checks(study: Study, sequence: Sequence) -> Iterator[Finding]:
+    """Whoever fails one is asked to return the study unpaid, so it must come before the work."""
+    seconds = screen_seconds(study, sequence)
+    for cell in cells_of(study.plan.assigned_in(sequence.mode)):
+        screens = [screen for _, screen in sequence.met_in(cell)]
+        for position, screen in enumerate(screens):
+            if FAILED_COMPREHENSION not in screen.exits:
+                continue
+            place = f"steps.{screen.name}"
+            if screen.settings.attempts < _FEWEST_ATTEMPTS:
+                rule = f"Prolific requires at least {_FEWEST_ATTEMPTS} attempts at this check"
+                yield f"{place}.attempts", f"{rule}. Allow more. {_NOT_ON_PROLIFIC}"
+            if not _is_at_the_start(screens[:position], screens[position + 1 :], seconds):
+                rule = "Prolific allows a check of comprehension only at the start of a study"
+                cure = 'Move it before the tasks, or ask it in a step of type "questions"'
+                yield place, f"{rule}, as whoever fails is not paid. {cure}. {_NOT_ON_PROLIFIC}"
+
+
+def _is_at_the_start(
+    earlier: list[Screen[Any]], later: list[Screen[Any]], seconds: dict[Screen[Any], float]
+) -> bool:
+    work_done = [screen for screen in earlier if screen.type not in _INSTRUCTIONS]
+    return (
+        all(screen.type in _ENTRY_QUESTIONS for screen in work_done)
+        and sum(seconds[screen] for screen in work_done) <= _ENTRY_SECONDS
+        and any(screen.type not in _INSTRUCTIONS for screen in later)
+    )
+
+
+def _unfair_attention_checks(study: Study, sequence: Sequence) -> Iterator[Finding]:
+    for step in sequence.steps:
+        questionnaires = (study.questionnaires[name] for name in sequence.asked_in(step))
+        for question in (question for each in questionnaires for question in each.questions):
+            ends_study = question.is_attention_check and question.can_screen_out
+            if ends_study and expected_minutes(study, sequence.mode).longest >= _LONG_STUDY_MINUTES:
+                message = (
+                    f"Failing the attention check `{question.name}` ends the study. In a study of "
+                    f"{_LONG_STUDY_MINUTES} minutes or more, Prolific lets no single check cost "
+                    "anyone their reward. Remove its `screen_out`."
+                )
+                yield f"steps.{step.name}", message

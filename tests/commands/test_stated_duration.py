@@ -1,0 +1,57 @@
+"""People are paid for at least the time that the consent page tells them to expect."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from tests.support.payouts import SURVEY, on_panel
+from tests.support.studies import copy_study
+
+WHERE = ("--url", "https://lab.example.org", "--places", 9, "--out", "out", "--make-codes")
+
+
+@pytest.fixture(autouse=True)
+def project(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def paid_time():
+    draft = json.loads(Path("out/draft.json").read_text())
+    return draft["estimated_completion_time"], draft["reward"]
+
+
+def test_courses_pays_for_the_ten_minutes_that_it_states(recstudy):
+    copy_study("courses", Path("studies/courses"), format=2)
+    assert "takes 10 minutes" in recstudy("recruit", "courses", *WHERE, "--minutes", 8).err
+    assert "as the consent page states" in recstudy("recruit", "courses", *WHERE).out
+    assert paid_time() == (10, 150)
+    assert "says 10 minute(s)" in recstudy("recruit", "courses", *WHERE, "--minutes", 20).out
+
+
+@pytest.mark.parametrize(
+    ("language", "text", "minutes"),
+    [
+        ("en", "It takes about twenty-five\nminutes.", 25),
+        ("en", "Duration: approx. **10-15** min. Each clip lasts 20 minutes.", 15),
+        ("en", "This 12-minute study is fun. We pay within 90 minutes, which takes no time.", 12),
+        ("en", "You need half an hour. Payment may take 48 hours.", 30),
+        ("en", "Prolific allows you 60 minutes.", 1),
+        ("de", "Das dauert ca. fünfundvierzig Minuten.", 45),
+        ("de", "Sie brauchen 1,5 Stunden.", 90),
+        ("de", "Es dauert etwa dreißig Minuten.", 30),
+    ],
+)
+def test_a_time_is_found_as_people_write_it(recstudy, language, text, minutes):
+    texts = f"consent.body = {json.dumps(text)}\ndebrief.body = 'Thanks.'"
+    files = {
+        f"texts/{name}.toml": "consent.body = 'Hi.'\ndebrief.body = 'Bye.'" for name in ("en", "de")
+    }
+    recstudy("recruit", on_panel([SURVEY], files=files | {f"texts/{language}.toml": texts}), *WHERE)
+    assert paid_time()[0] == minutes
+
+
+def test_check_names_a_time_that_is_much_too_short(recstudy):
+    files = {"texts/de.toml": 'consent.experiment = "Das dauert zwei Minuten."'}
+    checked = recstudy("check", on_panel(['{ type = "ratings", initial = 60 }'], files=files))
+    assert "de.toml, consent.experiment: This says that the study takes 2 minute" in checked.out
