@@ -1,1 +1,1 @@
-"""Lists of whom to approve, give a bonus or credit. Nothing here moves money."""
+"""Lists of whom to approve, give a bonus, credit or debrief. Nothing here moves money."""

@@ -11,13 +11,24 @@ import pandas as pd
 from recommender_core.data.spreadsheet import as_text, write_table
 from recommender_core.data.table import read_table
 from recommender_core.design.identity import clean_id
-from recommender_core.design.records import ACTIVE, COMPLETED, SCREENED_OUT
+from recommender_core.design.records import (
+    ACTIVE,
+    COMPLETED,
+    FAILED_COMPREHENSION,
+    NO_CONSENT,
+    SCREENED_OUT,
+)
 
 REVOKED = "CONSENT REVOKED"
 _HIDDEN = (REVOKED, "DATA EXPIRED")
 _CLAIMS_PAYMENT = ("AWAITING REVIEW", "APPROVED", "PARTIALLY APPROVED")
 _RETURNED = "RETURNED"
 _REJECTED = "REJECTED"
+_TIMED_OUT = "TIMED OUT"
+_AT_WORK = ("RESERVED", "ACTIVE")
+_ASKED_TO_RETURN = (NO_CONSENT, FAILED_COMPREHENSION)
+PLAIN_ID = r"[-+]?\w[\w.@+/=-]*"
+"""An ID that can be nothing else: neither a formula that does harm, nor an ID and an amount."""
 _OLDER_COLUMNS = {"entered_code": "completion_code"}
 
 
@@ -57,9 +68,9 @@ class Mismatch(NamedTuple):
 
 def visits_of(participants: pd.DataFrame) -> dict[str, Visit]:
     """By ID in lower case. Of several visits, the one that got furthest counts."""
-    rows = participants.loc[participants["prolific_pid"] != "", list(Visit._fields)]
-    # The first release stored an ID together with what a faulty link had glued to it.
-    visits = [Visit(clean_id(name) or name, *rest) for name, *rest in rows.itertuples(index=False)]
+    rows = participants[list(Visit._fields)].itertuples(index=False)
+    # Earlier releases stored what a faulty link had glued to an ID, and placeholders such as [ID].
+    visits = [Visit(name, *rest) for stored, *rest in rows if (name := clean_id(stored))]
     visits.sort(key=lambda visit: (visit.status == COMPLETED, visit.status != ACTIVE))
     return {visit.prolific_pid.casefold(): visit for visit in visits}
 
@@ -71,7 +82,7 @@ def read_submissions(paths: Iterable[Path]) -> dict[str, Submission]:
         table = read_table(path, ["participant_id", "status"], _OLDER_COLUMNS)
         table.coded("participant_id")
         for row in table.frame.to_dict("records"):
-            status = row["status"].upper().replace("_", " ")
+            status = _spelled(row["status"])
             withdrew = any(_spelled(cell) == REVOKED for cell in row.values())
             code = row.get("completion_code", "")
             found.append(Submission(row["participant_id"], status, code, withdrew))
@@ -93,6 +104,15 @@ def _problem(visit: Visit | None, submission: Submission | None) -> str | None:
     claims = submission.claims_payment
     if visit is None:
         return "submitted on Prolific, but never arrived here" if claims else None
+    if visit.status in _ASKED_TO_RETURN and (claims or submission.status == _REJECTED):
+        return "declined or failed the check of comprehension: ask for a return, and never reject"
+    if completed and submission.status == _TIMED_OUT:
+        return "timed out on Prolific, but completed here: approve it there all the same"
+    if completed and submission.status == _REJECTED:
+        return (
+            "completed here, but was rejected on Prolific: from 5 minutes on, one failed attention "
+            "check is no ground for that"
+        )
     if claims and not completed and visit.status != SCREENED_OUT:
         return "submitted on Prolific, but did not complete here"
     if completed and not claims:
@@ -115,13 +135,17 @@ class Payments:
 
     @property
     def withdrawn(self) -> list[str]:
-        """Someone who returned before the end stays a dropout, so that attrition is counted."""
-        finished = {name.casefold() for name in self.with_status(COMPLETED)}
+        """Those whose answers must stay out of the analysis, whether or not they finished."""
         return sorted(
             submission.prolific_pid
             for key, submission in (self.submissions or {}).items()
-            if submission.withdrew or (submission.takes_data_back and key in finished)
+            if submission.withdrew or (submission.takes_data_back and key in self.visits)
         )
+
+    @property
+    def at_work(self) -> set[str]:
+        """The IDs, in lower case, of those whom Prolific shows as still taking part."""
+        return {key for key, entry in (self.submissions or {}).items() if entry.status in _AT_WORK}
 
     @property
     def approved(self) -> list[str]:
@@ -151,4 +175,6 @@ class Payments:
 
 
 def write_ids(path: Path, ids: Iterable[str]) -> None:
-    path.write_text("".join(f"{as_text(name)}\n" for name in ids), "utf-8")
+    """One ID on each line, to paste into a panel. An ID such as -AbC9 must arrive unchanged."""
+    lines = (name if re.fullmatch(PLAIN_ID, name) else as_text(name) for name in ids)
+    path.write_text("".join(f"{line}\n" for line in lines), "utf-8")

@@ -1,104 +1,79 @@
-"""Bonuses as Prolific's bulk field takes them: `ID,1.50` on each line, and no header."""
+"""Who has earned which bonus, and which of them a panel's bulk field can pay as promised."""
 
 import re
-from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from decimal import ROUND_HALF_UP, Decimal
-from pathlib import Path
 
-from recommender_core.data.grid import decode, read_bytes
-from recommender_core.design.identity import clean_id
+from recommender_core.design.panel import CURRENCIES, SERVICES
 from recommender_core.design.records import COMPLETED
-from recommender_core.errors import InputError
 from recommender_core.exchange.export import Export
+from recommender_core.payments.approvals import PLAIN_ID
+from recommender_core.payments.people import Person
+from recommender_core.study.panel_rules import paying_steps
 
-BONUS = "bonus"
-FILE_START = "bonuses"
-PAID_BEFORE = "paid_before.txt"
 _CENT = Decimal("0.01")
-_PLAIN_ID = r"\w[\w.@-]*"
-_LINE = re.compile(rf'"?({_PLAIN_ID})"?(?:\s*[,;\t]\s*"?[£$€]?(\d+(?:[.,]\d\d?)?)"?)?[,;\s]*')
-Paid = Mapping[str, Decimal | None]
-"""By ID in lower case. None where the amount is not known."""
 
 
-def bonuses_in(export: Export) -> dict[str, Decimal]:
-    """By ID in lower case, of those who finished."""
-    people = export.participants[export.participants["status"] == COMPLETED]
-    id_of = dict(zip(people["participant"], people["prolific_pid"], strict=True))
-    rows = export.measures[export.measures["measure"] == BONUS]
-    owed: dict[str, Decimal] = defaultdict(Decimal)
+@dataclass(frozen=True, eq=False)
+class Bonus:
+    person: Person
+    amount: Decimal
+    currencies: frozenset[str]
+    """Those that the person's pages named. There should be one."""
+
+    @property
+    def currency(self) -> str:
+        return " and ".join(sorted(self.currencies))
+
+
+def bonuses_in(export: Export, people: Iterable[Person]) -> list[Bonus]:
+    """The sum of each person's bonuses, where it is above 0, in the order of their IDs."""
+    measures = export.measures
+    # A question named `bonus` about lists side by side is stored here too, but with its list.
+    rows = measures[(measures["measure"] == "bonus") & measures["list"].isna()]
+    totals: dict[str, Decimal] = defaultdict(Decimal)
     for participant, value in zip(rows["participant"], rows["value"], strict=True):
-        if name := id_of.get(participant):
-            owed[(clean_id(name) or name).casefold()] += Decimal(str(value))
-    rounded = {name: total.quantize(_CENT, ROUND_HALF_UP) for name, total in owed.items()}
-    return {name: total for name, total in rounded.items() if total > 0}
+        totals[participant] += Decimal(str(value))
+    bonuses = []
+    for person in sorted(people, key=lambda person: person.panel_id):
+        if amount := totals[person.participant].quantize(_CENT, ROUND_HALF_UP):
+            bonuses.append(Bonus(person, amount, _currencies_met(person)))
+    return bonuses
 
 
-def paid_files(paths: Iterable[Path]) -> Iterator[Path]:
-    """A folder stands for an earlier run's bonus lists, and those that it was told were paid."""
-    for path in paths:
-        found = [path]
-        if path.is_dir():
-            found = [*path.glob(PAID_BEFORE), *sorted(path.glob(f"{FILE_START}*.txt"))]
-        if not found:
-            raise InputError("There is no list of bonuses here. Name its file.", file=path)
-        yield from found
+def _currencies_met(person: Person) -> frozenset[str]:
+    sequence = person.sequence
+    met = (screen for _, screen in sequence.met_in(person.cell))
+    return frozenset(s.currency for s in paying_steps(met if person.cell else sequence.screens))
 
 
-def read_paid(files: Iterable[Path]) -> Paid:
-    paid: dict[str, Decimal | None] = {}
-    for path in files:
-        for number, line in enumerate(decode(read_bytes(path)).splitlines(), start=1):
-            if not line.strip(",; \t"):
-                continue
-            if not (found := _LINE.fullmatch(line.strip())):
-                message = "Write an ID, or an ID and the amount paid, such as 5f3a,1.50."
-                raise InputError(message, file=path, place=f"line {number}")
-            name, amount = found.groups()
-            paid[name.casefold()] = Decimal(amount.replace(",", ".")) if amount else None
-    return paid
+def obstacles(bonuses: Sequence[Bonus], approved: Collection[str]) -> dict[Bonus, str]:
+    """Why a bonus cannot go on a list. These bonuses are all of one study on the panel.
 
-
-def write_paid(paid: Paid, path: Path) -> None:
-    """With semicolons, so that it is not taken for a list to pay."""
-    lines = (f"{name};{'' if amount is None else amount}\n" for name, amount in paid.items())
-    path.write_text("".join(lines), "utf-8")
-
-
-@dataclass(frozen=True)
-class BonusList:
-    due: dict[str, Decimal]
-    already_paid: int
-    by_hand: list[tuple[str, Decimal, str]]
-    """Who is owed a bonus and is on no list, and why."""
-
-    @classmethod
-    def of(
-        cls,
-        owed: Mapping[str, Decimal],
-        finishers: Iterable[str],
-        approved: Collection[str],
-        paid: Paid,
-    ) -> "BonusList":
-        due, already_paid, by_hand = {}, 0, []
-        for name in finishers:
-            key = name.casefold()
-            if key not in owed:
-                continue
-            if key in paid and paid[key] in (None, owed[key]):
-                already_paid += 1
-            elif key in paid:
-                by_hand.append((name, owed[key], f"was paid {paid[key]:.2f}"))
-            elif name not in approved:
-                by_hand.append((name, owed[key], "returned, was rejected or revoked consent"))
-            elif not re.fullmatch(_PLAIN_ID, name):  # A comma in it could set another amount.
-                by_hand.append((name, owed[key], "has an ID that the bulk field could misread"))
-            else:
-                due[name] = owed[key]
-        return cls(due, already_paid, by_hand)
-
-    def write(self, path: Path) -> None:
-        lines = (f"{name},{amount:.2f}\n" for name, amount in self.due.items())
-        path.write_text("".join(lines), "utf-8")
+    `approved` holds IDs in lower case.
+    """
+    finishers = [bonus for bonus in bonuses if bonus.person.status == COMPLETED]
+    visits = Counter(bonus.person.panel_id.casefold() for bonus in finishers)
+    promised = {currency for bonus in finishers for currency in bonus.currencies}
+    found = {}
+    for bonus in bonuses:
+        person, name = bonus.person, bonus.person.panel_id.casefold()
+        payable = CURRENCIES.get(person.panel)
+        if person.status != COMPLETED:
+            found[bonus] = "did not finish"
+        elif not name:
+            found[bonus] = "has no ID"
+        elif name not in approved:
+            found[bonus] = "returned, was rejected or revoked consent"
+        elif not re.fullmatch(PLAIN_ID, name):  # A comma in it could set another amount.
+            found[bonus] = "has an ID that the bulk field could misread"
+        elif visits[name] > 1:
+            found[bonus] = "finished more than once"
+        elif payable and not bonus.currencies.issubset(payable):
+            panel = SERVICES[person.panel].name
+            found[bonus] = f"was promised {bonus.currency}, which {panel} cannot pay"
+        elif len(promised) > 1:
+            found[bonus] = f"is in a study that promised {' and '.join(sorted(promised))}"
+    return found

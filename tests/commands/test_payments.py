@@ -54,13 +54,13 @@ def test_mismatches_go_both_ways_and_the_withdrawn_can_be_left_out(export, recst
     assert recstudy("payments", export, "--prolific", "prolific.csv").status == 0
     assert dict(pd.read_csv("payments/mismatches.csv").iloc[:, :2].values) == {
         "'=1+1": "completed here, but is not on Prolific's list",
-        "late": "completed here, but awaits no payment on Prolific",
+        "late": "timed out on Prolific, but completed here: approve it there all the same",
         "withdrew": "completed here, but awaits no payment on Prolific",
         "miscoded": "entered the code WRONG, but got PLACEHOLDER_1",
         "quit": "submitted on Prolific, but did not complete here",
         "stranger": "submitted on Prolific, but never arrived here",
     }
-    assert Path("payments/withdrawn.txt").read_text() == "withdrew\n"
+    assert Path("payments/withdrawn.txt").read_text() == "declined\nwithdrew\n"
     recstudy("analyse", export, "--leave-out", "payments/withdrawn.txt", "--out", "results")
     people = pd.read_csv("results/tables/participants.csv")
     assert "p5" not in set(people.query("included == 1")["participant"])

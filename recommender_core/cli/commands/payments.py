@@ -1,4 +1,3 @@
-from collections import Counter
 from pathlib import Path
 from typing import Annotated
 
@@ -16,57 +15,32 @@ def command(
         list[Path] | None,
         typer.Option(help="Bonuses already paid: an earlier list, or its folder. Repeatable."),
     ] = None,
+    list_again: Annotated[
+        bool,
+        typer.Option("--list-again", help="Earlier lists that are not --paid were never sent."),
+    ] = False,
     out: options.Out = Path("payments"),
     study: options.WhichStudy = None,
+    folder: Annotated[
+        Path | None, typer.Option(help="The study's folder, if it is not under studies/.")
+    ] = None,
     session: options.Sessions = None,
-    include_tests: options.IncludeTests = False,
+    include_tests: Annotated[
+        bool,
+        typer.Option("--include-tests", help="Also use test, demo, bot and devserver sessions."),
+    ] = False,
 ) -> None:
-    """List whom to approve, give a bonus or credit, and compare with Prolific's own list."""
-    from recommender_core.analysis.export import read_export
-    from recommender_core.design.records import COMPLETED
-    from recommender_core.errors import InputError
-    from recommender_core.payments.approvals import Payments, read_submissions, visits_of
-    from recommender_core.payments.bonuses import FILE_START, paid_files, read_paid
-    from recommender_core.payments.lists import write_lists
-    from recommender_core.project import new_folder
+    """List whom to approve, give a bonus, credit or debrief, and compare with Prolific's list."""
+    from recommender_core.exchange.reader import read_export
+    from recommender_core.payments.payout import Wishes, write_payout
 
-    if any(path.stat().st_size for path in out.glob(f"{FILE_START}*.txt")):
-        raise InputError(
-            "This folder holds bonuses that may have been paid, and a bonus sent twice is paid "
-            f"twice. Name a new --out and, if you paid them, add --paid {out}.",
-            file=out,
-        )
-    already_paid = read_paid(paid_files(paid or ()))
-    everyone = read_export(export)
-    selected = everyone.select(study, session or (), include_tests)
-    people = selected.participants
-    payments = Payments(visits_of(people), read_submissions(prolific) if prolific else None)
-    with new_folder(out) as draft:
-        payments.write(draft)
-        lists = list(write_lists(selected, payments.submissions, already_paid, draft))
-
-    if selected.simulated:
-        print("These participants are simulated. Pay no one from these lists.")
-    print(f"{len(payments.approved)} to approve: {out / 'approve.txt'}")
-    for content, name in lists:
-        print(f"{content}: {out / name}")
-    if strangers := already_paid.keys() - payments.visits.keys():
-        print(
-            f"{len(strangers)} of those already paid match nobody here, such as {min(strangers)}."
-        )
-    if any(name.startswith(FILE_START) for _, name in lists):
-        print(f"Send each list of bonuses once. Next time, add --paid {out} to leave them out.")
-    if barred := len(payments.with_status(COMPLETED)) - len(payments.approved):
-        print(f"{barred} completed, but returned, were rejected or revoked consent: not approved.")
-    others = Counter(v.status for v in payments.visits.values() if v.status != COMPLETED)
-    for status, count in sorted(others.items()):
-        print(f"{count} {status}: see {out / 'statuses.csv'}")
-    if nameless := ((people["prolific_pid"] == "") & (people["status"] == COMPLETED)).sum():
-        print(f"{nameless} completed with no ID, and are in no list.")
-    if unselected := len(everyone.participants) - len(people):
-        print(f"{unselected} in other sessions were left out; see --session and --include-tests.")
-    if prolific:
-        print(f"{len(list(payments.mismatches()))} mismatch(es): {out / 'mismatches.csv'}")
-        withdrawn = out / "withdrawn.txt"
-        count = len(payments.withdrawn)
-        print(f"{count} withdrew consent or returned. Analyse with --leave-out {withdrawn}")
+    wishes = Wishes(
+        study=study,
+        sessions=session or [],
+        include_tests=include_tests,
+        prolific=prolific or [],
+        paid=paid or [],
+        list_again=list_again,
+        folder=folder,
+    )
+    print(*write_payout(read_export(export), wishes, out), sep="\n")

@@ -1,0 +1,108 @@
+"""The debrief for those who left early, as messages to send through the panel."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+from recommender_core.design.panel import PLACEHOLDER
+from recommender_core.design.records import ACTIVE, COMPLETED, ERASED, timestamp
+from recommender_core.exchange.export import Export
+from recommender_core.materials.panel_texts import plain_text
+from recommender_core.materials.texts import Texts
+from recommender_core.payments.approvals import write_ids
+from recommender_core.payments.people import Person
+from recommender_core.screens.debrief.passages import leavers_debrief, steps_met
+from recommender_core.screens.recommendations.price import Price
+from recommender_core.study.languages import default_texts
+
+
+def write_debriefs(
+    export: Export,
+    people: Sequence[Person],
+    texts: Mapping[str, Texts],
+    at_work: Collection[str],
+    draft: Path,
+    out: Path,
+) -> Iterator[str]:
+    """Write one message and one list of IDs for each debrief that differs, and tell of them.
+
+    `texts` holds the study's texts by language, as far as they were found. `at_work` holds the IDs,
+    in lower case, of those whom the panel still shows as taking part.
+    """
+    finished = {person.panel_id.casefold() for person in people if person.status == COMPLETED}
+    owed = {
+        person: passages
+        for person, passages in _passages_owed(export, people, texts)
+        if not person.panel_id or person.panel_id.casefold() not in finished
+    }
+    groups: dict[tuple[str, str, tuple[str, ...]], set[str]] = defaultdict(set)
+    for person, passages in owed.items():
+        if person.panel_id and person.panel_id.casefold() not in at_work:
+            groups[person.panel_study, person.language, passages].add(person.panel_id)
+    messages = []
+    for number, ((study, language, passages), ids) in enumerate(sorted(groups.items()), start=1):
+        stem = f"debrief_{number}_{language}"
+        write_ids(draft / f"{stem}_ids.txt", sorted(ids))
+        where = f" the panel's study {study}" if len({key[0] for key in groups}) > 1 else ""
+        yield f"{len(ids)} left{where} early, and are owed a debrief: {out / f'{stem}_ids.txt'}"
+        if language in texts:
+            messages.append(_message(passages, texts[language]))
+            (draft / f"{stem}_message.txt").write_text(messages[-1], "utf-8")
+            yield f"  Send them {out / f'{stem}_message.txt'}"
+        else:
+            yield f"  Their message needs the study's texts in `{language}`. Name its --folder."
+    if any(PLACEHOLDER in message for message in messages):
+        yield f"A message holds a {PLACEHOLDER}. Fill it in before you send it."
+    if nameless := sum(not person.panel_id for person in owed):
+        yield f"{nameless} left early and are owed a debrief, but have no ID to write to."
+    if recent := sum(map(_may_still_be_at_work, owed)):
+        yield (
+            f"{recent} who have not finished were here a short while ago. A debrief would give the "
+            "study away, so send none until it is closed, and use a new export then."
+        )
+
+
+def _passages_owed(
+    export: Export, people: Iterable[Person], texts: Mapping[str, Texts]
+) -> Iterator[tuple[Person, tuple[str, ...]]]:
+    events = export.events
+    sent = events[events["event"] == "submitted"].sort_values("at", kind="stable")
+    last_sent = dict(zip(sent["participant"], sent["step"], strict=True))
+    for person in people:
+        if person.status in (COMPLETED, ERASED):
+            continue
+        last_step = _last_step_seen(person, last_sent.get(person.participant, ""))
+        if not last_step:
+            continue
+        met = steps_met(person.sequence, person.cell, last_step)
+        recommenders = dict.fromkeys(name for step in met for name in step.screen.recommenders)
+        wording = texts.get(person.language) or default_texts(person.language)
+        if passages := leavers_debrief(
+            person.sequence, wording, person.cell, last_step, recommenders
+        ):
+            yield person, tuple(passages)
+
+
+def _last_step_seen(person: Person, last_sent: str) -> str:
+    """Whoever dropped out saw a page that they never sent. Whoever took an exit sent their last."""
+    page = person.sequence.pages.get(person.screen) if person.status == ACTIVE else None
+    if page is None:
+        return last_sent
+    met = steps_met(person.sequence, person.cell, page.placed.name)
+    if isinstance(met[-1].screen, Price) and not met[-1].screen.shows_items_on(page):
+        return met[-2].placed.name
+    return page.placed.name
+
+
+def _may_still_be_at_work(person: Person) -> bool:
+    now = datetime.now(UTC)
+    patience = timedelta(minutes=person.sequence.plan.assignment.stale_after_minutes)
+    is_recent = timestamp(now - patience) < person.last_seen_at <= timestamp(now)
+    return person.status == ACTIVE and is_recent
+
+
+def _message(passages: Iterable[str], texts: Texts) -> str:
+    """A panel's messages are plain text, and need a line that says which study they are about."""
+    keys = [key for key in ("interface.study_title", *passages) if key in texts]
+    return plain_text("\n\n".join(texts.text(key) for key in keys)) + "\n"

@@ -1,0 +1,121 @@
+"""A debrief says what that person met, on the last page or in a message to those who left."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+from recommender_core.procedure.rendering import Renderer
+from recommender_core.study import load_study
+from tests.screens.examples import QUESTIONNAIRES, RATINGS, study_with
+from tests.support.payouts import (
+    SURVEY,
+    arrive,
+    lines_of,
+    on_panel,
+    with_late_assignment,
+    write_export,
+)
+from tests.support.studies import ROOT, Walk, copy_study
+
+RENDERER = Renderer(ROOT, str)
+ALL_RANDOM = "None of the predictions that you saw was real."
+ALL_ALTERED = "None of the predictions that you saw was the system’s real one."
+SOME_REAL = "Not all the predictions that you saw"
+
+
+@pytest.fixture(autouse=True)
+def project(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def prices(*anchors, name="pay", more=""):
+    return f'{{ name = "{name}", type = "price", items = 3, anchors = {list(anchors)}{more} }}'
+
+
+def messages():
+    """By the IDs that are to get each."""
+    return {
+        " ".join(ids.read_text().split()): Path(str(ids).replace("_ids", "_message")).read_text(
+            "utf-8"
+        )
+        for ids in Path("payments").glob("debrief_*_ids.txt")
+    }
+
+
+@pytest.mark.parametrize(
+    ("steps", "truth"),
+    [
+        ([prices("high_artificial", "low_artificial", "control")], ALL_RANDOM),
+        ([prices("high_artificial", "low_perturbed")], ALL_ALTERED),
+        (['{ type = "anchors", accurate = 0 }'], ALL_ALTERED),
+        ([prices("high_artificial", "accurate")], SOME_REAL),
+        ([prices("high_artificial"), prices("accurate", name="again")], SOME_REAL),
+    ],
+)
+def test_the_last_page_claims_no_real_prediction_where_there_was_none(tmp_path, steps, truth):
+    walk = Walk(load_study(study_with(tmp_path / "s", [RATINGS, *steps], "", "jokes"))).finish()
+    page = RENDERER.screen(walk.procedure, walk.run)
+    assert [text for text in (ALL_RANDOM, ALL_ALTERED, SOME_REAL) if text in page] == [truth]
+
+
+def test_each_leaver_of_courses_is_told_what_they_met_in_their_language(recstudy):
+    study = load_study(copy_study("courses", Path("studies/courses"), format=2))
+    misled = {"recommender": "biased", "intervention": "yes"}
+    walks = [
+        arrive(study, 1, "early", **misled).go_to("practice"),
+        arrive(study, 2, "misled", **misled).go_to("explanation"),
+        arrive(study, 3, "deutsch", language="de", **misled).go_to("explanation"),
+        arrive(study, 4, "told_truth", **misled | {"recommender": "debiased"}).go_to("survey_1"),
+        arrive(study, 5, "finished", **misled).finish(),
+        arrive(study, 6, "declined").submit(consent="no"),
+    ]
+    export = write_export(study, walks)
+    assert "holds a PLACEHOLDER" in recstudy("payments", export).out
+    found = messages()
+    assert found.keys() == {"misled", "deutsch", "told_truth"}
+    assert "That was not true. Everyone" in found["misled"] and "came from" not in found["misled"]
+    assert "de-biased system" in found["told_truth"] and "not true" not in found["told_truth"]
+    assert "Täuschung" in found["deutsch"] and not set("*#<") & set("".join(found.values()))
+    shutil.move("studies/courses", "elsewhere")
+    assert "Name its --folder" in recstudy("payments", export).out
+    assert len(lines_of("payments", "debrief_*")) == 3
+    recstudy("payments", export, "--folder", "elsewhere")
+    assert messages() == found
+
+
+def test_every_way_of_leaving_after_invented_predictions_is_debriefed(recstudy):
+    steps = [
+        prices("high_artificial", more=', paid = true, delivery = "By post."'),
+        '{ name = "rules", type = "quiz", ask = "rules", attempts = 1 }',
+        '{ name = "pets", type = "questions", ask = "pet" }',
+        SURVEY,
+    ]
+    pet = (
+        "[[questions]]"
+        + QUESTIONNAIRES["person"].split("[[questions]]")[2]
+        + 'screen_out = ["dog"]'
+    )
+    study = load_study(
+        with_late_assignment(on_panel(steps, files={"questionnaires/pet.toml": pet}))
+    )
+    failed, screened = arrive(study, 3, "failed").go_to("rules"), arrive(study, 4, "screened")
+    failed.submit(
+        **{field: "praise" for field, value in failed.answers().items() if value == "time"}
+    )
+    screened.go_to("pets").submit(q1="dog", answers_checked="yes")
+    assert (failed.person.status, screened.person.status) == (
+        "failed_comprehension",
+        "screened_out",
+    )
+    walks = [
+        arrive(study, 1, "saw_only_the_rule").go_to("pay"),
+        arrive(study, 2, "dropped").go_to("pay-2"),
+        *(failed, screened, arrive(study, 5, None).go_to("survey")),
+    ]
+    assert (
+        "1 left early and are owed a debrief, but have no ID"
+        in recstudy("payments", write_export(study, walks)).out
+    )
+    ((ids, message),) = messages().items()
+    assert ids == "dropped failed screened" and ALL_RANDOM in message
