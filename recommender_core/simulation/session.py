@@ -15,6 +15,7 @@ from recommender_core.design.choice_sets import generator_for
 from recommender_core.design.places import Places
 from recommender_core.design.records import ACTIVE, Participant, Recommendation, Row
 from recommender_core.design.timeline import step_and_repeat
+from recommender_core.procedure.page_lengths import page_estimate
 from recommender_core.procedure.procedure import Procedure
 from recommender_core.screens.run import Run
 from recommender_core.simulation.occasions import Floats
@@ -47,7 +48,8 @@ class Session:
         self._procedure, self._population = Procedure(study), Population(study, scenario)
         self._tastes = tastes_of(study, scenario.rating_sd or 1)
         self._tilts = self._calibrated_tilts()
-        self._places = Places(study.plan.assignment.stale_after_minutes)
+        stale_after = study.plan.assignment.stale_after_minutes
+        self._places = Places(stale_after, page_estimate(self._procedure))
 
     def run(self, participants: int, cells: Sequence[Cell] = ({},)) -> Iterator[Visit]:
         """Each visit as it ends. People take turns at being forced into `cells`."""

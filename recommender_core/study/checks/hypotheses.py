@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
+from recommender_core.design.durations import shortest_seconds
 from recommender_core.design.hypotheses import Hypothesis
 from recommender_core.design.plan import Block, Measure
 from recommender_core.errors import Finding
@@ -29,6 +30,10 @@ def hypothesis_doubts(study: Study, sequence: Sequence) -> Iterator[Finding]:
                 cause = f"`{name}` is recorded after assignment, so adjusting for it can bias the"
                 place = f"hypotheses.{hypothesis.name}.covariates"
                 yield place, f"{cause} effect. Ask it before `assign`, or use `through`."
+        named = [m for name in hypothesis.measures for m in study.plan.measures_named(name)]
+        if not hypothesis.log_times and not any(map(shortest_seconds, named)):
+            cause = "This hypothesis has no time, such as STEP.seconds, so this has no effect"
+            yield f"hypotheses.{hypothesis.name}.log_times", f"{cause}. Remove it."
         outcome = study.plan.measures_named(hypothesis.outcome)
         if outcome and hypothesis.expect in ("greater", "less"):
             yield from _direction_doubts(hypothesis, outcome[0])
