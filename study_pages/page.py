@@ -69,7 +69,8 @@ class StudyPage(Page):
         await response(self.scope, self.receive, adapting_redirects(self.scope, self.send))
 
     def _from_outdated_address(self, participant: Participant) -> Response:
-        if self.posted and (run := storage.load_run(participant.id)):
+        if run := storage.load_run(participant.id):
+            PageClock(participant, run, self.request).leave_out_request()
             resent_pages.note_if_unsaved(participant, run, self.posted)
         return RedirectResponse(participant._url_i_should_be_on(), status_code=302)
 
@@ -143,6 +144,7 @@ class StudyPage(Page):
         return _page_indices()[self.procedure.screen(self.run).host]
 
     def _go_to_current_screen(self) -> Response:
+        self.clock.leave_out_request()
         self.participant._index_in_pages = self._index_of_current_screen()
         return proof.to_own_page(self.participant)
 

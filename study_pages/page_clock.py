@@ -7,6 +7,7 @@ a slow arm would look like one in which people take longer.
 
 import time
 from datetime import datetime
+from typing import Any
 
 from otree.models import Participant
 from starlette.requests import Request
@@ -22,11 +23,16 @@ class PageClock:
     """It is kept in oTree's participant, whose row each request writes anyway."""
 
     def __init__(self, participant: Participant, run: Run, request: Request) -> None:
-        self._vars, self._arrived_at = participant.vars, request.scope[ARRIVED_AT]
+        self._participant, self._arrived_at = participant, request.scope[ARRIVED_AT]
         if _KEY not in self._vars:
             # An earlier release noted only when it had stored the page before.
             last_page = datetime.fromisoformat(run.person.last_seen_at).timestamp()
             self._vars[_KEY] = 0.0, last_page if was_opened_before_upgrade(run) else None
+
+    @property
+    def _vars(self) -> Any:
+        # oTree notices a change only by this access, so the dictionary must not be kept.
+        return self._participant.vars
 
     def stop(self) -> float:
         """Stop as of this request's arrival, and return the seconds so far."""
@@ -39,6 +45,12 @@ class PageClock:
     def start(self) -> None:
         """Run from now on. The time that this request has taken is left out."""
         self._vars[_KEY] = self.stop(), time.time()
+
+    def leave_out_request(self) -> None:
+        """For a redirect, after which the clock runs on if it ran before."""
+        _, running_since = self._vars[_KEY]
+        if running_since is not None:
+            self.start()
 
     def reset(self) -> None:
         self._vars[_KEY] = 0.0, None

@@ -56,27 +56,30 @@ def seconds_on(step, person, events):
 
 
 def test_no_wait_for_the_server_counts_as_time_on_a_page(server, project):
-    session, (slow, sending, reloading, refused, reader) = people_on_the_first_page(server, 5)
+    session, people = people_on_the_first_page(server, 7)
+    slow, sending, reloading, refused, going_back, replaying, reader = people
     slow.submit()
     (project / "stall").touch()
-    with ThreadPoolExecutor(4) as pool:
+    with ThreadPoolExecutor(6) as pool:
         pool.submit(slow.submit)
         while not (project / "stalling").exists():
             time.sleep(0.02)
         pool.submit(sending.submit)
         pool.submit(reloading.open, reloading.url)
         pool.submit(refused.submit, q1="")
+        pool.submit(going_back.open, going_back.seen[0][0])
+        pool.submit(replaying.post, {"step": "0"})
         time.sleep(STALL_SECONDS)
         (project / "stall").unlink()
     reader.open(reader.url)
-    for person in (slow, reloading, refused, reader):
+    for person in (slow, reloading, refused, going_back, replaying, reader):
         person.submit()
 
     events = server.table("events", session)
-    waiting = [("offer", slow), ("first", sending), ("first", reloading), ("first", refused)]
-    for step, person in waiting:
+    for person in (slow, sending, reloading, refused, going_back, replaying):
+        step = "offer" if person is slow else "first"
         stored, passed = seconds_on(step, person, events)
-        assert 0 < stored < passed - STALL_SECONDS / 2, step
+        assert 0 < stored < passed - STALL_SECONDS / 2, people.index(person)
     # They had the page before them all along, and their reload forgets none of that.
     assert seconds_on("first", reader, events)[0] > STALL_SECONDS
 
