@@ -28,6 +28,7 @@ from study_pages import proof, resent_pages, storage
 from study_pages.enrolment import enrol, mirror
 from study_pages.entry import refusal_of_repeat
 from study_pages.page_clock import PageClock
+from study_pages.places import places_held
 from study_pages.redirects import adapting_redirects
 from study_pages.responses import RENDERER, html_page, unavailable
 from study_pages.versions import procedure_for_run
@@ -178,7 +179,7 @@ class StudyPage(Page):
         # Someone may have kept this page open, and taken part in a later session meanwhile.
         if not run.pages_sent and (refusal := refusal_of_repeat(participant.session, run.person)):
             return refusal
-        held = partial(storage.places_held, participant.session_id, study, now)
+        held = partial(places_held, participant.session, self.procedure, now)
         try:
             rows = self.procedure.submit(run, values, now, held, self.clock.stop())
         except Invalid as invalid:
