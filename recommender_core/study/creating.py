@@ -69,7 +69,7 @@ def _steps_in(table: Any) -> Iterator[Any]:
 
 
 def _needs_pools(settings: Any) -> bool:
-    """Without them, a list would largely repeat what the person has just picked."""
+    """With two pools, a list holds no item that the person has just seen in a choice set."""
     has_choices = any(step.get("type") == "choices" for step in _steps_in(settings))
     return has_choices or settings.get("format") == 1
 

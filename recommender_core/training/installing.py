@@ -8,10 +8,11 @@ from pathlib import Path
 
 from recommender_core.data.model_file import UNUSABLE
 from recommender_core.errors import InputError
-from recommender_core.materials.models import MODEL_CLASSES, NO_GROUPS, Model
+from recommender_core.materials.models import MODEL_CLASSES, NO_GROUPS, Model, Models
 from recommender_core.materials.study import Study
 from recommender_core.study.loading import with_recommenders
 from recommender_core.study.models import read_models
+from recommender_core.study.recommending import with_known_popularity
 
 
 def install_models(study: Study, models: Mapping[Path, Model]) -> None:
@@ -38,20 +39,31 @@ def _reloaded(model: Model, draft: Path) -> Model:
 
 
 def _try_in_study(study: Study, models: list[Model]) -> None:
-    """Refuse models with which the study would not load, or would lose an arm that it has."""
+    """Refuse models with which the study would not load, or would lose what it can do today."""
     before = study
     with suppress(InputError):  # Old models that are damaged or out of date are worth nothing.
-        old = read_models(study.folder, study.plan, study.catalogue)
-        before = with_recommenders(replace(study, models=old))
+        before = _with_models(study, read_models(study.folder, study.plan, study.catalogue))
     new = {name: m for name, kind in MODEL_CLASSES.items() for m in models if isinstance(m, kind)}
-    together = replace(study.models, found={**before.models.found, **new})
     try:
-        after = with_recommenders(replace(study, models=together))
+        after = _with_models(study, replace(study.models, found={**before.models.found, **new}))
     except InputError as error:
         message = f"Nothing was written, as the study would not run. {error.message}"
         raise InputError(message, file=error.file, place=error.place) from None
-    if before.recommender and (lost := set(after.dropped_arms) - set(before.dropped_arms)):
-        raise InputError(
-            f"Nothing was written, as the study would lose the arm {', '.join(sorted(lost))}. "
-            f"{NO_GROUPS} To replace the old model all the same, delete it first."
-        )
+    if before.recommender and (loss := _loss(before, after)):
+        cure = "To replace the old model all the same, delete it first."
+        raise InputError(f"Nothing was written, as the study would {loss} {cure}")
+
+
+def _with_models(study: Study, models: Models) -> Study:
+    """The study as it would load. Its `doubts` are only those that the models cause."""
+    doubts: list[InputError] = []
+    loaded = with_recommenders(with_known_popularity(replace(study, models=models), doubts))
+    return replace(loaded, doubts=tuple(doubts))
+
+
+def _loss(before: Study, after: Study) -> str | None:
+    if arms := sorted(set(after.dropped_arms) - set(before.dropped_arms)):
+        return f"lose the arm {', '.join(arms)}. {NO_GROUPS}"
+    if after.doubts and not before.doubts:
+        return f"not be fit to launch with the new model. {after.doubts[0].message}"
+    return None

@@ -10,7 +10,7 @@ from recommender_core.choice.model import ChoiceModel
 from recommender_core.errors import InputError
 from recommender_core.study import load_study
 from recommender_core.training import study_models
-from tests.support.plans import GENDER, LOGIT, study_with
+from tests.support.plans import GENDER, ITEMS, LOGIT, study_with
 
 
 def files_in(folder):
@@ -60,3 +60,14 @@ def test_ratings_that_are_all_alike_make_no_model(lab, recstudy):
     pd.read_csv("ratings.csv").assign(rating=1).to_csv("ones.csv", index=False)
     assert "--interactions" in recstudy("train", "mine", "--ratings", "ones.csv").err
     assert not (folder / "model.npz").exists()
+
+
+def test_a_model_without_counts_does_not_take_popularity_away(lab, recstudy):
+    folder = study_with(LOGIT | {"top": {"type": "popular"}})
+    pd.read_csv("vectors.csv").assign(bias=np.arange(ITEMS) / 10).to_csv("vectors.csv", index=False)
+    assert recstudy("train", "mine", "--vectors", "vectors.csv").status == 0
+    assert recstudy("train", "mine", "--interactions", "clicks.inter").status == 0
+    before = files_in(folder)
+    refused = recstudy("train", "mine", "--vectors", "vectors.csv")
+    assert "Nothing was written" in refused.err and "popularity" in refused.err
+    assert files_in(folder) == before
