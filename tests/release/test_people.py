@@ -16,6 +16,7 @@ from tests.release.frozen import (
     CHANGED_BY_A_CORRECTED_DEFAULT,
     RELEASE,
     RELEASES,
+    SECOND_RELEASE,
     put_studies_into,
     recorded,
     unpacked,
@@ -24,12 +25,15 @@ from tests.release.returning import POSTS, RELOADS, Returner, go_on, last_page, 
 from tests.support.fixtures import project
 from tests.support.postgres import Postgres, binaries
 from tests.support.server import Server, rows_of
+from tests.support.studies import ROOT
 
 __all__ = ["project"]
 
 ROW_TABLES = ("choices", "recommendations", "ratings", "answers", "events")
 TABLES_OF_FORMAT_2 = ("conditions", "scores", "measures")
 LENGTH_OF_THE_SHORTEST_DEBRIEF = 250
+WITHOUT_COUNTS = ("courses", "from_ratings")
+"""Nothing in these says how many people met an item, so their lists have no popularity today."""
 CLOCK = {"at", "consented_at", "last_seen_at", "finished_at"}
 COMPUTED = ("predicted", "item_mean", "score_biased", "score_debiased", "score", "value")
 
@@ -183,8 +187,10 @@ def test_the_export_holds_the_old_rows_in_the_old_columns(upgrade, release):
         assert now[key] == rows, key
 
 
-def comparable(rows):
+def comparable(rows, study):
     """Without the clock, and however the choices are split into pages."""
+    if study in WITHOUT_COUNTS:
+        rows = [row for row in rows if row.get("measure") != "popularity"]
     for row in rows:
         if row["event"] == "submitted":
             row["response_ms"] = ""
@@ -206,10 +212,11 @@ def test_what_is_stored_is_what_the_release_would_have_stored(upgrade, release):
     expected = by_person(released, columns, release)
     assert now.keys() == expected.keys()
     for (table, code), rows in expected.items():
-        if expected["participants", code][0]["study"] in CHANGED_BY_A_CORRECTED_DEFAULT:
-            assert len(now[table, code]) == len(rows), (table, code)
-            continue
-        for stored, row in zip(comparable(now[table, code]), comparable(rows), strict=True):
+        study = expected["participants", code][0]["study"]
+        pairs = list(zip(comparable(now[table, code], study), comparable(rows, study), strict=True))
+        if study in CHANGED_BY_A_CORRECTED_DEFAULT:
+            continue  # They have as many rows, but on other items.
+        for stored, row in pairs:
             # The last bits of a computed number differ between machines.
             assert stored == pytest.approx(row, abs=1e-5), (table, code)
 
@@ -236,6 +243,22 @@ def test_a_newcomer_gets_through_an_old_session(upgrade):
         p["status"] for p in upgrade.server.table("participants") if p["prolific_pid"] == "newcomer"
     ]
     assert statuses == ["completed"] * len(upgrade.studies)
+
+
+def test_the_changelogs_lines_restore_what_the_second_release_showed(tmp_path):
+    changelog = (ROOT / "CHANGELOG.md").read_text("utf-8")
+    lines = re.search(r"```toml\n(\[recommending\].*?)```", changelog, re.DOTALL)[1]
+    create_project(tmp_path)
+    put_studies_into(tmp_path, SECOND_RELEASE)
+    for study in CHANGED_BY_A_CORRECTED_DEFAULT:
+        with (tmp_path / "studies" / study / "study.toml").open("a", encoding="utf-8") as file:
+            file.write(f"\n{lines}")
+    (tmp_path / "db.sqlite3").write_bytes(unpacked("sqlite/db.sqlite3", SECOND_RELEASE))
+    with Server(tmp_path) as server:
+        for person in recorded("sqlite/people.json", SECOND_RELEASE):
+            if person["way"] and person["study"] in CHANGED_BY_A_CORRECTED_DEFAULT:
+                assert go_on(server, person) == person["shown"], person["id"]
+        assert {person["study_changed"] for person in server.table("participants")} == {"0"}
 
 
 def test_devserver_opens_the_old_database_too(tmp_path):
