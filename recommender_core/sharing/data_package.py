@@ -10,7 +10,9 @@ from typing import Any
 
 import pandas as pd
 
-_TYPES = {"integer": r"-?\d+", "number": r"-?\d+(\.\d+)?(e[-+]?\d+)?"}
+_WHOLE = r"-?(0|[1-9]\d*)"
+_TYPES = {"integer": _WHOLE, "number": rf"{_WHOLE}(\.\d+)?(e[-+]\d+)?"}
+"""Numbers as the tables write them. Levels such as 01 or 1e3 are text."""
 
 
 def write_data_package(folder: Path, name: str, title: str, tables: Mapping[str, str]) -> None:
