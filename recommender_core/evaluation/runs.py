@@ -21,7 +21,6 @@ from recommender_core.materials.study import Study
 from recommender_core.project import new_folder
 from recommender_core.reporting.progress import with_progress
 from recommender_core.reporting.report import Report
-from recommender_core.results import owners
 from recommender_core.study.tasks import tasks_of
 from recommender_core.training import inputs
 from recommender_core.training.needs import needs_of
@@ -50,14 +49,11 @@ class Results:
         self.lines += [arms_report.whose_lists(comparison), _printed(figures)]
 
     def write(self, out: Path) -> list[str]:
-        """Returns the files' names. Those of an earlier evaluation do not stay beside them."""
-        earlier = {name for name, command in owners(out).items() if command == "evaluate"}
+        """Write the report and the tables, and return the files' names."""
         with new_folder(out) as draft:
             self.report.write(draft / "report.html")
             for name, table in self.tables.items():
                 write_table(draft / name, list(table), table.itertuples(index=False))
-        for name in earlier & {"metrics.csv", "arms.csv", "pairs.csv"} - self.tables.keys():
-            (out / name).unlink()
         return ["report.html", *self.tables]
 
 

@@ -134,22 +134,23 @@ class Run:
             self.answers.update(state["aside"]["answers"])
             del self.states[_BLOCK]
         if block and _BLOCK not in self.states:
-            before = {"choices": len(self.choices)}
-            before |= {"ratings": dict(self.ratings), "answers": dict(self.answers)}
-            aside = {"choices": [], "ratings": {}, "answers": {}}
             self.states[_BLOCK] = {
                 "block": block,
                 "repeat": repeat,
-                "before": before,
-                "aside": aside,
+                "before": {
+                    "choices": len(self.choices),
+                    "ratings": dict(self.ratings),
+                    "answers": dict(self.answers),
+                },
+                "aside": {"choices": [], "ratings": {}, "answers": {}},
             }
 
     def _set_repeat_aside(self, state: dict[str, Any]) -> None:
+        """Go back to what was known before the block, and keep the rest for after it."""
         before, aside = state["before"], state["aside"]
         aside["choices"] += self.choices[before["choices"] :]
         del self.choices[before["choices"] :]
         for kind in ("ratings", "answers"):
-            # The latest value counts after the block, even if it equals the one before the block.
             aside[kind] |= self.memory[kind]
             self.memory[kind] = dict(before[kind])
 

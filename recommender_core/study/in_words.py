@@ -131,7 +131,7 @@ def _rules_in_words(plan: Plan, shown: list[RecommenderSpec]) -> Iterator[str]:
         if rules.exclude_own_items:
             yield "Nobody is recommended an item that they picked in a choice set or rated."
         else:
-            yield "Any item of the pool can be recommended, also one picked or rated before."
+            yield "If the recommendation pool holds a person's picks or rated items, they stay in it."
     if has_learning_block(sequence, plugins_read_answers=False):
         if rules.separate_repeats:
             yield "A repeat of a block learns from its own steps and from those before the block."
