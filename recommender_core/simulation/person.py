@@ -124,13 +124,13 @@ class Person(Respondent):
         value = self._value(question.name, turn, subject)
         if isinstance(value, str):
             return value
-        return f"{value:.12f}" if question.decimals else f"{value:.0f}"
+        return f"{value:.12f}" if question.decimals else _whole_answer(asked, value)
 
     def prefer(self, lists: Sequence[Offer], turn: Turn, measure: str) -> int:
         return int(np.argmax([self._value(measure, turn, offer.recommender) for offer in lists]))
 
     def lean(self, asked: Asked, lists: Sequence[Offer], turn: Turn) -> str:
-        return f"{self._value(asked.question.name, turn, lists[1].recommender):.0f}"
+        return _whole_answer(asked, self._value(asked.question.name, turn, lists[1].recommender))
 
     def pay(self, entry: Anchor, maximum: float, turn: Turn) -> float:
         return min(self._value(f"{turn.page.placed.step.name}.price", turn, entry.item), maximum)
@@ -199,3 +199,8 @@ class Person(Respondent):
             subjects = {subject: {}}
         at = {about: levels | own for about, own in subjects.items()}
         return Occasions.on_page(placed.step.name, placed.repeat, at)
+
+
+def _whole_answer(asked: Asked, value: float) -> str:
+    """The answer that counts as this value. A reverse key, applied twice, undoes itself."""
+    return f"{asked.section.questionnaire.measured(asked.question, value):.0f}"

@@ -182,7 +182,7 @@ class Score(Scaled):
         scale = self._calibrated(scenario.scales[self.name])
         alone = [question for question in self.questions if question.name == measure]
         one_answer = replace(scale, shape=Shape(self.points, len(alone or self.questions), 1))
-        sign = -1 if alone and alone[0].reverse else 1
+        sign = -1 if alone and self._is_turned(alone[0]) else 1
         return float(sign * one_answer.moments()[1] / scale.moments()[1])
 
     def sd(self, scenario: Scenario) -> float:
@@ -195,14 +195,18 @@ class Score(Scaled):
     def _drawn(self, scenario: Scenario, keyed: Floats) -> Drawn:
         mean, sd = self.mean_and_sd(scenario)
         score = keyed.mean(axis=1) * self.summed
-        answers = {q.name: self._as_given(q, keyed[:, n]) for n, q in enumerate(self.questions)}
+        answers = {q.name: self._as_measured(q, keyed[:, n]) for n, q in enumerate(self.questions)}
         return Drawn({self.name: score} | answers, (score - mean) / sd)
 
-    def _as_given(self, question: Question, keyed: Floats) -> Floats:
+    def _is_turned(self, question: Question) -> bool:
+        """Whether the question, analysed by itself, runs against the trait behind it."""
+        return question.reverse and not self.questionnaire.is_reversed_alone(question)
+
+    def _as_measured(self, question: Question, keyed: Floats) -> Floats:
         points = self.questionnaire.points_of(question)
         if points < self.points:
             keyed = 1 + np.rint((keyed - 1) * (points - 1) / (self.points - 1))
-        return points + 1 - keyed if question.reverse else keyed
+        return points + 1 - keyed if self._is_turned(question) else keyed
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

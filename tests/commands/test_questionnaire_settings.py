@@ -11,11 +11,11 @@ CHOICE = 'type = "choice", options = { a = "A", b = "B" }'
 LABELS = 'labels = ["No", "Yes"]'
 
 
-def with_entry_question(folder, keys, scale=""):
+def with_entry_question(folder, keys, scale="", steps=(), tables=""):
     """It is asked on the page of the group question."""
     questionnaire = f'{scale}\nquestions = [{{ name = "mine", text = "Q", {keys} }}]'
     files = {"questionnaires/own.toml": questionnaire, "model.npz": None}
-    study_with(folder, [], GROUPS, files=files)
+    study_with(folder, steps, GROUPS + tables, files=files)
     entry = '{ type = "questions", ask = ["person", "own"] }, { type = "assign" }'
     settings = (folder / "study.toml").read_text().replace('{ type = "assign" }', entry)
     (folder / "study.toml").write_text(settings.replace('["en", "de"]', '["en"]'))
@@ -54,7 +54,11 @@ def test_settings_with_an_effect_are_not_warned_of(tmp_path, recstudy):
     ],
 )
 def test_a_question_that_nobody_can_pass_bars_a_launch(tmp_path, recstudy, keys, cause):
-    folder = with_entry_question(tmp_path / "study", keys)
+    # To compare these arms, `check` would take simulated people through the questions.
+    arms = '\nrecommenders = { a.type = "random", b.type = "random" }'
+    arms += '\nfactors.recommender = ["a", "b"]'
+    steps = ['{ type = "choices" }', '{ type = "list" }']
+    folder = with_entry_question(tmp_path / "study", keys, steps=steps, tables=arms)
     result = recstudy("check", folder)
     assert result.status == 1 and cause in result.out and "must not be launched" in result.out
     assert load_study(folder)  # An earlier release ran it.

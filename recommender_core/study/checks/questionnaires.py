@@ -47,6 +47,11 @@ def questionnaire_doubts(
                 yield InputError(message, file=path, place=place)
 
 
+def can_be_passed(study: Study) -> bool:
+    """Whether a simulated person could get through every questionnaire."""
+    return not any(any(_dead_ends(each)) for each in study.questionnaires.values())
+
+
 def _scale_problems(questionnaire: Questionnaire) -> Iterator[Finding]:
     for question in questionnaire.questions:
         points = questionnaire.points_of(question)
