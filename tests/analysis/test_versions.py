@@ -113,8 +113,8 @@ def test_a_renamed_step_and_more_points_through_analyse_share_and_r(edited, tmp_
 
     changes = output.table("version_changes", "change")["consequence"].to_dict()
     assert changes == {
-        "the step later was named after": "pooled",
-        "the questionnaire mood had 5 points, and not 7": "not comparable",
+        "the step “later” was named “after”": "pooled",
+        "the questionnaire “mood” had 5 points, and not 7": "not comparable",
     }
     assert "For 14 included participant(s)" in output.text
     assert "1 to 5: No … Yes; in version" in output.text
@@ -129,14 +129,14 @@ def test_a_renamed_step_and_more_points_through_analyse_share_and_r(edited, tmp_
 
 M1, M3 = '{ name = "m1", text = "Glad" },\n', '{ name = "m3", text = "Calm" },\n'
 RESCORED = {
-    "the score of mood was the mean of its items, and not the sum": [('"mean"', '"sum"')],
-    "m2 had a reverse key for the same wording": [(", reverse = true", "")],
-    "the items of mood were m1, m2 and m3": [(M3, "")],
-    "m3 had no check": [('"Calm"', '"Calm", expected = 2')],
-    "m1 had another wording": [("Glad", "Happy")],
-    "the step offer differed in length": [("many = 4", "many = 5")],
-    "m4 was not asked as in the step after": [(M3, M3 + '{ name = "m4", text = "Fine" },\n')],
-    "the step after also asked again": [(', "extra"', "")],
+    "the score of “mood” was a mean, and not a sum": [('"mean"', '"sum"')],
+    "“m2” had a reverse key for the same wording": [(", reverse = true", "")],
+    "the items of “mood” were “m1”, “m2” and “m3”": [(M3, "")],
+    "“m3” had no check": [('"Calm"', '"Calm", expected = 2')],
+    "“m1” had another wording": [("Glad", "Happy")],
+    "the step “offer” differed in “length”": [("many = 4", "many = 5")],
+    "“m4” of the step “after” was not asked": [(M3, M3 + '{ name = "m4", text = "Fine" },\n')],
+    "the step “after” also asked “again”": [(', "extra"', "")],
 }
 
 
@@ -161,29 +161,35 @@ def test_everything_renamed_loses_nobody_and_needs_no_warning(edited):
     np.testing.assert_allclose(sample.included["start.feeling"][:EARLY], right)
     for name in ("end.feeling", "again", "animal", "show.seconds"):
         assert len(values(sample, name)) == EARLY + LATE
+    assert sample.history.hypotheses_of(data.descriptions[0]) == sample.plan.hypotheses
     assert set(sample.included["animal"]) == {"feline", "dog"}
     assert not [caution for caution in cautions(sample) if "included participant" in caution]
+
+
+def test_a_step_is_recognised_when_it_is_renamed_and_loses_a_questionnaire(edited):
+    sample = Sample(edited(("after", "later"), (', "extra"', "")).export())
+    assert len(values(sample, "later.seconds")) == EARLY + LATE
 
 
 def test_a_removed_pretest_is_not_mixed_into_the_outcome(edited):
     data = edited(('["about", "mood"]', '["about"]'), ("after.mood", "mood"))
     sample = Sample(data.export())
     np.testing.assert_allclose(sample.included["mood"][:EARLY], mood_by_hand(data, "p", "after", 5))
-    assert "the step before also asked the questionnaire mood" in " ".join(cautions(sample))
+    assert "the step “before” also asked the questionnaire “mood”" in " ".join(cautions(sample))
 
 
 def test_an_option_that_is_gone_stays_the_answer_of_those_who_chose_it(edited, first):
     sample = Sample(edited(('dog = "A dog"', 'fish = "A fish"')).export())
     chosen = [row["text"] for row in first[1].tables["answers"] if row["question"] == "pet"]
     assert list(sample.included["pet"][:EARLY]) == chosen and "dog" in chosen
-    assert "pet had the options cat and dog" in " ".join(cautions(sample))
+    assert "“pet” had the options “cat” and “dog”" in " ".join(cautions(sample))
 
 
 @pytest.mark.parametrize(
     ("edit", "n", "said"),
     [
-        (("few", "some"), 13, "size could also be few, which no hypothesis compares"),
-        (("size", "count"), 6, "there was no factor count"),
+        (("few", "some"), 13, "“size” could also be “few”, which no hypothesis compares"),
+        (("size", "count"), 6, "there was no factor “count”"),
     ],
 )
 def test_levels_and_factors_are_never_guessed_and_the_loss_is_named(edited, edit, n, said):

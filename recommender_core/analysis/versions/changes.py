@@ -47,21 +47,21 @@ class Comparison:
         match = self._match
         kinds = {"step": match.steps, "questionnaire": match.questionnaires}
         kinds["question"] = match.questions
-        kinds |= {f"{match.questions[q]}'s option": pairs for q, pairs in match.options.items()}
+        kinds |= {f"“{match.questions[q]}” option": own for q, own in match.options.items()}
         for kind, pairs in kinds.items():
             for old, new in pairs.items():
                 if old != new:
-                    yield Change(f"the {kind} {new} was named {old}", POOLED)
+                    yield Change(f"the {kind} “{new}” was named “{old}”", POOLED)
 
     def _of_steps(self) -> Iterator[Change]:
         for name, step in self._other.steps.items():
             if name not in self._match.steps:
-                yield Change(f"there was a further step, {name}", UNUSED)
+                yield Change(f"there was a further step, “{name}”", UNUSED)
                 continue
             new = self._match.steps[name]
             if keys := _differing(_shown_by(step), _shown_by(self._last.steps[new])):
                 own = tuple(measure for measure in self._measures if measure.step == new)
-                yield Change(f"the step {new} differed in {joined(keys)}", NOT_COMPARABLE, own)
+                yield Change(f"the step “{new}” differed in {_named(keys)}", NOT_COMPARABLE, own)
 
     def _of_asking(self) -> Iterator[Change]:
         """Questions that only one of the two asks at some place, by step and questionnaire."""
@@ -71,12 +71,12 @@ class Comparison:
         for step, name in dict.fromkeys(place[:2] for place in unused):
             own = [place.question for place in unused if place[:2] == (step, name)]
             what = _some_of(self._other, name, own)
-            yield Change(f"the step {step} also asked {what}", UNUSED)
+            yield Change(f"the step “{step}” also asked {what}", UNUSED)
         scored = {self._match.score_at(*place[:2]) for place in targets}
         for step, name in dict.fromkeys(place[:2] for place in lacking):
             own = [place.question for place in lacking if place[:2] == (step, name)]
             concerned = self._asking(name, own, with_score=(step, name) not in scored)
-            text = f"{_some_of(self._last, name, own)} was not asked as in the step {step}"
+            text = f"{_some_of(self._last, name, own)} of the step “{step}” was not asked"
             yield Change(text, MISSING, tuple(m for m in concerned if m.step == step))
 
     def _of_scale(self, old_name: str, name: str) -> Iterator[Change]:
@@ -85,11 +85,11 @@ class Comparison:
             return
         score = self._asking(name, (), with_score=True)
         if old.score not in (None, new.score):
-            text = f"the score of {name} was the {old.score} of its items, and not the {new.score}"
+            text = f"the score of “{name}” was a {old.score}, and not a {new.score}"
             yield Change(text, NOT_COMPARABLE, score, rescored=name)
         items = {self._match.questions.get(question.name) for question in old.scored}
         if items != {question.name for question in new.scored}:
-            text = f"the items of {name} were {joined([q.name for q in old.scored] or ['none'])}"
+            text = f"the items of “{name}” were {_named(q.name for q in old.scored)}"
             yield Change(text, NOT_COMPARABLE, score, rescored=name)
 
     def _of_questions(self) -> Iterator[Change]:
@@ -127,7 +127,7 @@ class Comparison:
             yield "another wording", False
         options = self._match.options[old.name]
         if not len(options) == len(old.options) == len(new.options):
-            yield f"the options {joined(list(old.options))}", False
+            yield f"the options {_named(old.options)}", False
         if (old.minimum, old.maximum) != (new.minimum, new.maximum):
             yield "other limits", False
         if options.get(str(old.expected), old.expected) != new.expected:
@@ -138,26 +138,26 @@ class Comparison:
         old, new = self._other.plan.factors, self._last.plan.factors
         for name in old | new:
             if name not in old:
-                text = f"there was no factor {name}, so these people are in none of its cells"
+                text = f"there was no factor “{name}”, so these people are in none of its cells"
                 yield Change(text, MISSING, factor=name)
             elif name not in new:
-                text = f"there was a factor {name}, in whose cells nobody of the last version is"
+                text = f"there was a factor “{name}”, whose cells hold nobody of the last version"
                 yield Change(text, NOT_COMPARABLE, factor=name)
             elif old[name].within != new[name].within:
                 how = "within" if old[name].within else "between"
-                yield Change(f"{name} differed {how} people", NOT_COMPARABLE, factor=name)
+                yield Change(f"“{name}” differed {how} people", NOT_COMPARABLE, factor=name)
             else:
                 if gone := [level for level in old[name].levels if level not in new[name].levels]:
-                    text = f"{name} could also be {joined(gone)}, which no hypothesis compares"
+                    text = f"“{name}” could also be {_named(gone)}, which no hypothesis compares"
                     yield Change(text, MISSING, factor=name)
                 if added := [level for level in new[name].levels if level not in old[name].levels]:
-                    text = f"{name} was never {joined(added)}"
+                    text = f"“{name}” was never {_named(added)}"
                     yield Change(text, NOT_COMPARABLE, factor=name)
 
     def _of_recommenders(self) -> Iterator[Change]:
         old, new = self._other.plan.recommenders, self._last.plan.recommenders
         for name in (name for name in old if name in new and old[name] != new[name]):
-            text = f"the recommender {name} had other settings"
+            text = f"the recommender “{name}” had other settings"
             yield Change(text, NOT_COMPARABLE, factor=RECOMMENDER)
 
     def _of_own_measures(self) -> Iterator[Change]:
@@ -171,9 +171,11 @@ class Comparison:
         for step in dict.fromkeys(measure.step for measure in lacking):
             own = tuple(measure for measure in lacking if measure.step == step)
             if step in self._match.steps.values():
-                yield Change(f"{joined([m.name for m in own])} was not recorded", MISSING, own)
+                yield Change(
+                    f"nothing was recorded for {_named(m.name for m in own)}", MISSING, own
+                )
             else:
-                yield Change(f"there was no step {step}", MISSING, own)
+                yield Change(f"there was no step “{step}”", MISSING, own)
 
     def _asking(
         self, questionnaire: str, questions: Iterable[str], *, with_score: bool
@@ -193,11 +195,15 @@ def _differing(old: Mapping[str, Any], new: Mapping[str, Any]) -> list[str]:
     return [key for key in {**old, **new} if old.get(key) != new.get(key)]
 
 
+def _named(names: Iterable[str]) -> str:
+    return joined([f"“{name}”" for name in names] or ["none"])
+
+
 def _some_of(version: Version, questionnaire: str, questions: Sequence[str]) -> str:
     """The questions by name, or their questionnaire if they are the whole of it."""
     if 1 < len(questions) == len(version.questionnaires[questionnaire].questions):
-        return f"the questionnaire {questionnaire}"
-    return ("each of " if len(questions) > 1 else "") + joined(list(questions))
+        return f"the questionnaire “{questionnaire}”"
+    return ("each of " if len(questions) > 1 else "") + _named(questions)
 
 
 def _labels(version: Version, question: Question) -> object:

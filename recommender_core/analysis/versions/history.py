@@ -8,6 +8,7 @@ import pandas as pd
 
 from recommender_core.analysis.versions.changes import Change, Comparison
 from recommender_core.analysis.versions.matching import Match, Place, Version, set_apart
+from recommender_core.design.hypotheses import Hypothesis
 from recommender_core.design.plan import Measure
 from recommender_core.design.questionnaire import Questionnaire
 from recommender_core.design.records import OTHER_VERSION, ROW_TYPES
@@ -25,9 +26,9 @@ class History:
         self._export, self._mode = export, mode
         self.last = Version(last, mode)
         self.fingerprint = last.study_fingerprint
-        self._descriptions = {
-            each.study_fingerprint: each for each in export.descriptions if mode in each.plan.modes
-        }
+        # A study keeps its fingerprint when it gets its model, and so turns into an experiment.
+        described = sorted(export.descriptions, key=lambda each: each.mode == mode)
+        self._descriptions = {d.study_fingerprint: d for d in described if mode in d.plan.modes}
         people = export.participants[export.participants["mode"] == mode]
         noted = export.events[export.events["event"] == OTHER_VERSION]
         noted = noted[noted["participant"].isin(people["participant"])]
@@ -56,6 +57,12 @@ class History:
             version: Comparison(match, measures).changes(with_conditions=with_conditions)
             for version, match in self.matches.items()
         }
+
+    def hypotheses_of(self, version: Description) -> tuple[Hypothesis, ...]:
+        """Under the last version's names, since renaming a step changes no hypothesis."""
+        match = self.matches.get(version.study_fingerprint)
+        declared = version.plan.hypotheses
+        return tuple(map(match.renamed, declared)) if match else declared
 
     def people_who_met(self, version: str) -> set[str]:
         pages = self._of_pages

@@ -9,6 +9,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Hashable, Mapping
 from typing import NamedTuple
 
+from recommender_core.design.hypotheses import Hypothesis
 from recommender_core.design.plan import Step
 from recommender_core.design.questionnaire import Question
 from recommender_core.exchange.description import Description
@@ -113,6 +114,31 @@ class Match:
         step = home and self._step_asking(home, place.step, place.questionnaire)
         return Place(step, home, question) if step and home and question else None
 
+    def renamed(self, hypothesis: Hypothesis) -> Hypothesis:
+        """A hypothesis of `other`, with the names that its measures have in `last`."""
+        compare = {
+            self.questions.get(name, name): tuple(
+                self.options.get(name, {}).get(o, o) for o in pair
+            )
+            for name, pair in hypothesis.compare.items()
+        }
+        changes = {
+            "outcome": self._measure_name(hypothesis.outcome),
+            "compare": compare,
+            "covariates": tuple(map(self._measure_name, hypothesis.covariates)),
+            "through": hypothesis.through and self._measure_name(hypothesis.through),
+        }
+        return hypothesis.model_copy(update=changes)
+
+    def _measure_name(self, name: str) -> str:
+        measure = self.other.plan.measures_named(name)[0]
+        step = self.steps.get(measure.step, measure.step)
+        if measure.questionnaire is None:
+            return step + name.removeprefix(measure.step)
+        names = self.questions if measure.question else self.questionnaires
+        alone = names.get(measure.name, measure.name)
+        return alone if name == measure.name else f"{step}.{alone}"
+
     def _step_asking(self, questionnaire: str, old_step: str, old_questionnaire: str) -> str | None:
         asked_before = self.other.asked_in[old_questionnaire]
         manner = asked_before[old_step]
@@ -180,10 +206,15 @@ def _step_likenesses(version: Version, renamed: Mapping[str, str]) -> Likenesses
     """`renamed` gives the names that the version's questionnaires have in the last one."""
     found = {}
     for name, step in version.steps.items():
-        asked = frozenset(renamed.get(each, each) for each in version.asked_by(step))
+        asked = [renamed.get(each, each) for each in version.asked_by(step)]
         when = frozenset((factor, frozenset(levels)) for factor, levels in step.when.items())
         kind = step.type, version.position_of(step), when
-        # A page of questions is nothing but its questions.
-        by_kind_alone = None if step.type == "questions" else kind
-        found[name] = (name, kind, asked), (kind, asked), (name, step.type), by_kind_alone
+        found[name] = (
+            (name, kind, frozenset(asked)),
+            (kind, frozenset(asked)),
+            (name, step.type),
+            (kind, asked[0]) if asked else None,
+            (kind, asked[-1]) if asked else None,
+            None if step.type == "questions" else kind,  # That page is nothing but its questions.
+        )
     return found
