@@ -131,7 +131,7 @@ def _rules_in_words(plan: Plan, shown: list[RecommenderSpec]) -> Iterator[str]:
         if rules.exclude_own_items:
             yield "Nobody is recommended an item that they picked in a choice set or rated."
         else:
-            yield "If the recommendation pool holds a person's picks or rated items, they stay in it."
+            yield "If the recommendation pool has a person's picks or rated items, they stay in."
     if has_learning_block(sequence, plugins_read_answers=False):
         if rules.separate_repeats:
             yield "A repeat of a block learns from its own steps and from those before the block."

@@ -84,7 +84,7 @@ def test_a_stored_plan_without_rules_is_described_as_it_ran(study_with):
         ("ranks by popularity", "ranks by how well the people in the training data liked"),
         ("popularity is how many people met it", "which is not how many people met it"),
         ("centre is the population", "centre is the midpoint"),
-        ("Nobody is recommended an item", "rated items, they stay in it"),
+        ("Nobody is recommended an item", "rated items, they stay in"),
         ("learns from its own steps", "earlier repeats too"),
     ]:
         assert says_today in today and said_earlier not in today
