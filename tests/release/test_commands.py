@@ -13,6 +13,7 @@ from tests.release.frozen import (
     COMMANDS,
     RELEASE,
     RELEASES,
+    SECOND_RELEASE,
     recorded,
     studies_of,
 )
@@ -101,7 +102,14 @@ def test_a_command_writes_the_old_files_and_columns(recstudy, tmp_path, release,
         assert not set(columns) - set(written[file]), file
 
 
-@in_each_release(studies_of)
+@pytest.mark.parametrize("release", [SECOND_RELEASE])
+def test_an_old_model_says_that_it_lacks_the_counts(recstudy):
+    checked = recstudy("check", "old_popularity")
+    assert checked.status == 1 and "The model lacks the counts" in checked.out
+    assert "Whoever has begun it can finish" in checked.out
+
+
+@in_each_release(lambda release: [name for name in studies_of(release) if name != "old_popularity"])
 def test_an_old_study_passes_the_check(recstudy, release, name):
     checked = recstudy("check", name)
     assert checked.status == 0, checked.out + checked.err
