@@ -11,6 +11,7 @@ from recommender_core.design.records import (
     COMPLETED,
     EXPERIMENT,
     FACTOR_COLUMNS,
+    OTHER_VERSION,
     Condition,
     Event,
     Participant,
@@ -188,6 +189,10 @@ class Procedure:
             seconds = (now - datetime.fromisoformat(person.last_seen_at)).total_seconds()
         spent = min(max(round(1000 * seconds), 0), MAX_MILLISECONDS)
         rows.append(Event(event="submitted", screen=turn.page.name, response_ms=spent))
+        if self.differs_for(person):
+            # The analysis scores this page's answers by the keys of the version that took them.
+            version, page = self.study.fingerprint, turn.page.name
+            rows.append(Event(event=OTHER_VERSION, screen=page, term=version, response_ms=0))
         rows += self._note_step(screen, turn)
         for row in rows:
             row.step = turn.name
