@@ -7,7 +7,7 @@ lists has a copy of its own part, which travels with it.
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, datetime
 from decimal import Decimal
 from pathlib import Path
@@ -87,10 +87,19 @@ class Ledger:
         for bonus in bonuses:
             self._add(_entry(bonus, file))
 
+    def forget_unsent(self, folder: Path) -> None:
+        """Before its lists are replaced, or a later --paid for the folder would cover them too."""
+        for visit, entry in list(self._entries.items()):
+            if not entry.paid and Path(entry.file).parent == folder.resolve():
+                del self._entries[visit]
+
     def save(self, folder: Path) -> None:
         """All of it to the working directory, and this export's part to `folder`."""
         own = [entry for entry in map(self.entry_of, self._bonuses) if entry]
-        (folder / _FOLDERS_PART).write_bytes(_ENTRIES.dump_json(own, indent=1))
+        if self._bonuses:
+            (folder / _FOLDERS_PART).write_bytes(_ENTRIES.dump_json(own, indent=1))
+        if not self._entries and not Path(LEDGER).exists():
+            return
         draft = Path(f"{LEDGER}.new")  # An interruption must not leave half a ledger.
         draft.write_bytes(_ENTRIES.dump_json(list(self._entries.values()), indent=1))
         draft.replace(LEDGER)
@@ -117,30 +126,38 @@ class Ledger:
             self.unmatched += self._read(file, paid=True)
 
     def _read(self, file: Path, paid: bool) -> list[str]:
-        """Note the bonuses that a list names, and return the IDs that name none."""
+        """Note the bonuses that a list names, and return the IDs that name none in this export."""
+        lines = dict(read_list(file))
         is_generated = file in _files_in(file.parent) and file.with_name("approve.txt").exists()
-        part = _entries_in(file.with_name(_FOLDERS_PART)) if is_generated else []
-        visits = {entry.visit for entry in part}
-        panel_study = panel_study_of(file)
-        visits_of = self._visits_by_person()
+        if is_generated and file.with_name(_FOLDERS_PART).exists():
+            return self._read_with_its_ledger(file, lines)
+        panel_study, visits_of = panel_study_of(file), self._visits_by_person()
         unmatched = []
-        for name, amount in read_list(file):
-            meant, certain = self._by_id.get(name, []), True
-            if visits:
-                meant = [bonus for bonus in meant if _visit_of(bonus) in visits]
+        for name, amount in lines.items():
+            meant = self._by_id.get(name, [])
             if panel_study:
                 meant = [bonus for bonus in meant if bonus.person.panel_study == panel_study]
-            if not visits and not panel_study:
+                certain = len(meant) == 1
+            else:
                 # A researcher's own list is taken to be about this export, unless the person has
                 # another bonus too. An earlier release's may be about any study.
                 certain = not is_generated and len(visits_of[_hash_of(name)]) == 1
             unmatched += [] if meant else [name]
             for bonus in meant:
                 sent = bonus.amount if amount is None else amount
-                facts = {"amount": sent, "paid": paid, "certain": certain and len(meant) == 1}
+                facts = {"amount": sent, "paid": paid, "certain": certain}
                 if paid or not self.entry_of(bonus):
                     self._add(_entry(bonus, file).model_copy(update=facts))
         return unmatched
+
+    def _read_with_its_ledger(self, file: Path, lines: Mapping[str, Decimal | None]) -> list[str]:
+        """Mark a list as paid whose folder says which visits it means, in whatever study."""
+        amounts = {_hash_of(name): amount for name, amount in lines.items()}
+        for entry in _entries_in(file.with_name(_FOLDERS_PART)):
+            if Path(entry.file).name == file.name and entry.id_hash in amounts and not entry.paid:
+                sent = amounts[entry.id_hash] or entry.amount
+                self._add(entry.model_copy(update={"paid": True, "amount": sent}))
+        return [name for name in lines if name not in self._by_id]
 
     def _visits_by_person(self) -> dict[str, set[Visit]]:
         found = defaultdict(set)

@@ -97,7 +97,8 @@ def _settled(
     bonuses: Sequence[Bonus], studies: Mapping[str, Payments], ledger: Ledger
 ) -> tuple[set[Bonus], dict[Bonus, str]]:
     """The bonuses that are paid, and those that need a look, each with the reason."""
-    paid, by_hand = set(), {}
+    paid: set[Bonus] = set()
+    by_hand: dict[Bonus, str] = {}
     for study, payments in studies.items():
         of_study = [bonus for bonus in bonuses if bonus.person.panel_study == study]
         by_hand |= obstacles(of_study, {name.casefold() for name in payments.approved})

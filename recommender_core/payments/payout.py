@@ -55,7 +55,9 @@ def write_payout(everyone: Export, wishes: Wishes, out: Path) -> list[str]:
     people = list(people_in(export))
     bonuses = bonuses_in(export, people)
     ledger = Ledger.gather(bonuses, out, wishes.paid)
-    texts, fault = _texts_of(export, wishes.folder)
+    if wishes.list_again:
+        ledger.forget_unsent(out)
+    texts, on_texts = _texts_of(export, wishes.folder)
 
     lines = ["These participants are simulated. Pay no one from these lists."] * export.simulated
     with new_folder(out) as draft:
@@ -72,11 +74,10 @@ def write_payout(everyone: Export, wishes: Wishes, out: Path) -> list[str]:
         lines += write_credit(export, draft, out)
         lines += _on_the_others(payments, people, out)
         debriefs = list(write_debriefs(export, people, texts, payments.at_work, draft, out))
-        lines += [*debriefs, *fault] if debriefs else []
+        lines += [*debriefs, *on_texts] if debriefs else []
         lines += _on_those_left_out(everyone, chosen, export)
         (draft / "summary.txt").write_text("".join(f"{line}\n" for line in lines), "utf-8")
-        if bonuses:
-            ledger.save(draft)
+        ledger.save(draft)
     return lines
 
 

@@ -195,3 +195,19 @@ def test_lists_of_simulated_people_say_so(recstudy):
     assert "simulated. Pay no one" in recstudy("payments", "sim").out
     assert "simulated. Pay no one" in lines_of("payments", "summary.txt")[0]
     assert listed("payments") and all(line.startswith("simulated") for line in listed("payments"))
+
+
+def test_a_list_that_was_replaced_unsent_is_never_taken_for_paid(recstudy):
+    first, second = export_of(["ann"]), export_of(["bob"], "second", panel_study="b")
+    recstudy("payments", first)
+    recstudy("payments", second, "--list-again")
+    assert recstudy("payments", first, "--paid", "payments", "--out", "next").status == 0
+    assert listed("next") == ["ann,0.99"]
+
+
+def test_a_list_named_as_paid_beside_another_study_stays_paid(recstudy):
+    first, second = export_of(["ann"]), export_of(["ann"], "second")
+    recstudy("payments", first)
+    recstudy("payments", second, "--paid", "payments", "--list-again")
+    assert recstudy("payments", first, "--out", "next").status == 0
+    assert (listed("payments"), listed("next")) == (["ann,0.99"], [])
