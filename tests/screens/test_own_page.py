@@ -128,7 +128,11 @@ def test_check_warns_of_a_preselected_answer(tmp_path):
 
 @pytest.mark.parametrize(
     "reader",
-    ["<script>if (pick.value === 'dog') bark();</script>", "<style>[value=dog] {}</style>"],
+    [
+        "<script>if (pick.value === 'dog') bark();</script>",
+        "<style>[value=dog] {}</style>",
+        '<p id="about-dog" hidden></p><script>reveal(`about-${pick.value}`);</script>',
+    ],
 )
 def test_values_that_a_script_or_style_relies_on_stay_and_check_warns(tmp_path, reader):
     html = '<input type="radio" name="pet" value="cat"><input type="radio" name="pet" value="dog">'

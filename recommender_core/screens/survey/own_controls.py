@@ -48,10 +48,10 @@ def hide_names(page: Any, questions: Sequence[Question], notes: Notes) -> set[st
     kept = set()
     for position, question in enumerate(questions, start=1):
         controls = page(_CONTROLS, attrs={"name": field_at(position)})
-        if used := next((name for name in question.options if _is_quoted(name, code)), None):
+        if used := next((name for name in question.options if _is_used(name, page, code)), None):
             kept.add(question.name)
             notes.doubts.append(
-                f"{notes.file}: A script or style uses `{used}`, an option of `{question.name}`, "
+                f"{notes.file}: A script or style may use `{used}`, an option of `{question.name}`, "
                 "so participants can read its options' names in the page's source. If these tell "
                 "too much, use a `data-` attribute of your own there."
             )
@@ -62,9 +62,22 @@ def hide_names(page: Any, questions: Sequence[Question], notes: Notes) -> set[st
     return kept
 
 
-def _is_quoted(name: str, code: str) -> bool:
-    """As in `=== "cat"`, `[value=cat]` or `{ cat: 1 }`."""
-    return bool(re.search(rf"""["'`]{name}["'`]|value\s*=\s*{name}\b|[{{,]\s*{name}\s*:""", code))
+def _is_used(option: str, page: Any, code: str) -> bool:
+    """Whether the scripts and styles in `code` might break if this option had another value."""
+    # As in `=== "cat"`, `[value=cat]` or `{ cat: 1 }`.
+    if re.search(rf"""["'`]{option}["'`]|value\s*=\s*{option}\b|[{{,]\s*{option}\s*:""", code):
+        return True
+    if ".value" not in code:
+        return False
+    # A script that reads values may compute with one, or look up an element such as #about-cat.
+    labels = (
+        " ".join(element.get_attribute_list(attribute))
+        for element in page(True)
+        for attribute in element.attrs
+        if attribute in ("id", "class") or attribute.startswith("data-")
+    )
+    word = re.compile(rf"(?<![a-z0-9]){option}(?![a-z0-9])")
+    return option.isdigit() or any(map(word.search, labels))
 
 
 def _replace_values(controls: list[Any], question: Question) -> None:
