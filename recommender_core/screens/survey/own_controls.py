@@ -51,9 +51,9 @@ def hide_names(page: Any, questions: Sequence[Question], notes: Notes) -> set[st
         if used := next((name for name in question.options if _is_used(name, page, code)), None):
             kept.add(question.name)
             notes.doubts.append(
-                f"{notes.file}: A script or style may use `{used}`, an option of `{question.name}`, "
-                "so participants can read its options' names in the page's source. If these tell "
-                "too much, use a `data-` attribute of your own there."
+                f"{notes.file}: A script or style may use `{used}`, an option of "
+                f"`{question.name}`, so participants can read its options' names in the page's "
+                "source. If these tell too much, let it read a `data-` attribute with other words."
             )
         else:
             _replace_values(controls, question)
