@@ -1,18 +1,23 @@
 """Time and memory of `recstudy analyse` on simulated exports of 800 and 8,000 participants.
 
 The baseline is a process that imports the same libraries and reads the same file with pandas.
-Each design is then analysed with 800 participants, beside `courses`.
+Each design is then analysed with 800 participants, beside `courses`. Last, `diversity` shows how
+memory grows with a mediator.
 """
 
 import tempfile
 import time
+import tracemalloc
 from itertools import product
 from pathlib import Path
 from statistics import median
 
 from benchmarks.measuring import RECSTUDY, Cost, cost_of, verdict
+from recommender_core import inference
 from recommender_core.analysis.export import read_export
+from recommender_core.analysis.hypotheses import observed
 from recommender_core.analysis.main_tests import main_tests
+from recommender_core.analysis.sample import Sample
 from recommender_core.simulation.export_file import EXPORT_NAME
 from recommender_core.study.designs import design_folders
 
@@ -21,6 +26,7 @@ BASELINE = (
     "import sys, pandas, matplotlib.figure, statsmodels.regression.linear_model; "
     "pandas.read_csv(sys.argv[1], dtype='category')"
 )
+IMPORTS = "import recommender_core.cli, recommender_core.analysis.report.writing"
 
 
 def analysed(study: str, size: int, folder: Path) -> tuple[Cost, str]:
@@ -54,6 +60,40 @@ def designs_beside_courses(scratch: Path, rounds: int = 3) -> None:
         verdict(f"{name}: {own:.1f} s, × courses", own / median(seconds["courses"]), at_most=2)
 
 
+def megabytes_of_mediation(folder: Path) -> float:
+    """The peak of what the test of an indirect effect allocates, without the export."""
+    sample = Sample(read_export(folder))
+    hypothesis = next(each for each in sample.plan.hypotheses if each.through)
+    observations = observed(sample, hypothesis)
+    tracemalloc.start()
+    inference.test(hypothesis, observations)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak / 1e6
+
+
+def growth_of_memory(exports: list[Path], out: Path) -> None:
+    """`exports` are the folders of a small and a large simulation of a study with a mediator."""
+    imports = 1000 * cost_of(IMPORTS).gigabytes
+    whole = [1000 * cost_of(RECSTUDY, "analyse", e, "--out", out).gigabytes for e in exports]
+    megabytes = {
+        "analyse": whole,
+        "analyse, less its imports": [peak - imports for peak in whole],
+        "the mediation alone": [megabytes_of_mediation(export) for export in exports],
+    }
+    for name, (small, large) in megabytes.items():
+        label = f"{name}: {small:.1f} and {large:.1f} MB, growth"
+        verdict(label, large / small, at_most=LARGE / SMALL)
+
+
+def memory_with_a_mediator(scratch: Path) -> None:
+    cost_of(RECSTUDY, "new", "diversity", "--from", "diversity", cwd=scratch)
+    study, exports = scratch / "studies/diversity", [scratch / "small", scratch / "large"]
+    for size, folder in zip((SMALL, LARGE), exports, strict=True):
+        cost_of(RECSTUDY, "simulate", study, "--participants", size, "--out", folder)
+    growth_of_memory(exports, scratch / "results")
+
+
 def main() -> None:
     print("SIMULATED exports; CPU time")
     for study in ("courses", "jokes"):
@@ -70,6 +110,8 @@ def main() -> None:
             print(f"{study}, main tests of {SMALL}: {milliseconds:.0f} ms (target: under 100)")
     with tempfile.TemporaryDirectory() as scratch:
         designs_beside_courses(Path(scratch))
+    with tempfile.TemporaryDirectory() as scratch:
+        memory_with_a_mediator(Path(scratch))
 
 
 if __name__ == "__main__":

@@ -37,7 +37,8 @@ def select(hypothesis: Hypothesis, observations: Observations) -> tuple[Sample, 
     if unpaired := (complete & ~keep).sum():
         caveats.append(
             f"Only complete pairs count. That leaves out {unpaired} value(s) whose counterpart at "
-            f"the other level is missing, and {asked.people_in(complete) - sample.people} people."
+            f"the other level is missing, and {asked.people_in(complete) - sample.people} "
+            "participant(s)."
         )
     if (sample.weights != 1).any():
         caveats.append(

@@ -13,6 +13,7 @@ from recommender_core.analysis.report.skipped import skipped_outcomes, tell_of_s
 from recommender_core.analysis.report.wording import listed, spoken
 from recommender_core.analysis.sample import Sample
 from recommender_core.analysis.skipping import Skips
+from recommender_core.analysis.versions.caveats import caveats_for
 from recommender_core.design.hypotheses import Hypothesis
 from recommender_core.design.records import EXPERIMENT
 from recommender_core.inference import Result
@@ -125,6 +126,8 @@ def _one(
     document.subsection(f"Hypothesis “{spoken(result.name)}”")
     document.text(claim_of(hypothesis))
     document.text(f"Model: {result.model}. {result.reason}".replace("`", ""))
+    for caveat in caveats_for(sample, hypothesis):
+        document.note(caveat)
     if result.estimable:
         _findings(document, sample, hypothesis, result)
     else:
@@ -142,13 +145,12 @@ def _findings(document: Document, sample: Sample, hypothesis: Hypothesis, result
         document.text(verdicts.in_raw_seconds(hypothesis, result, result.raw))
     figure = document.new_figure(2.5)
     draw_hypothesis(figure, hypothesis, measure, result)
-    what = verdicts.quantity(hypothesis, measure)
-    caption = f"The {what}, with 95% intervals, and the estimate"
+    caption = f"The {verdicts.quantity(hypothesis, measure)}, with 95% intervals, and the estimate"
     if hypothesis.expect == "equivalent":
         caption += " with its 90% interval between the bounds of equivalence"
     document.figure(f"hypothesis_{result.name}", figure, caption)
     for check in result.checks:
         document.text(verdicts.of_check(check))
     if result.checks and result.raw:
-        document.text("In these figures, times are in log seconds.")
+        document.text("In the lines below the figure, times are in log seconds.")
     document.text(" ".join(["Method.", *result.method]).replace("`", ""))

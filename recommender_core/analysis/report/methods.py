@@ -12,6 +12,7 @@ from recommender_core.analysis.report.document import Document
 from recommender_core.analysis.report.references import references_of
 from recommender_core.analysis.report.times import minutes_on_pages
 from recommender_core.analysis.sample import REASONS, Sample
+from recommender_core.analysis.versions.caveats import version_caveats
 from recommender_core.design.records import EXPERIMENT, PILOT
 from recommender_core.inference import Result
 from recommender_core.rating.settings import AnchorSettings
@@ -80,7 +81,7 @@ def _about(sample: Sample, name: str) -> Iterator[str]:
         values = sample.included[variable.column]
         if question.type == "choice":
             counts = values.value_counts()
-            given = (f"{counts[o]:,} {plain(o)}" for o in question.options if o in counts)
+            given = (f"{counts[o]:,} {plain(o)}" for o in variable.options if o in counts)
             yield f"{plain(question.name)} ({', '.join(given) or 'no answers'})"
         elif question.type == "number" and values.count() > 1:
             yield f"{plain(question.name)} (M = {values.mean():.1f}, SD = {values.std():.1f})"
@@ -113,6 +114,7 @@ def _procedure(sample: Sample, sequence: Sequence) -> Iterator[str]:
         f"This describes the version with the fingerprint {sample.description.study_fingerprint}"
         + (f"; {counted(earlier, 'participant')} began with another version." if earlier else ".")
     )
+    yield from version_caveats(sample)
 
 
 def _anchors(anchors: AnchorSettings) -> str:

@@ -23,15 +23,6 @@ def minutes_on_pages(export: Export) -> pd.Series:
     return (milliseconds.astype(float) / 60_000).where(people["finished_at"] != "")
 
 
-def minutes_taken(participants: pd.DataFrame) -> pd.Series:
-    """From the first page to the exit."""
-    start, end = (
-        pd.to_datetime(participants[column], format="ISO8601", utc=True, errors="coerce")
-        for column in ("arrived_at", "finished_at")
-    )
-    return (end - start).dt.total_seconds() / 60
-
-
 def _summary(values: pd.Series) -> dict[str, float]:
     return values.astype(float).describe().rename(_SUMMARY).to_dict()
 

@@ -61,7 +61,7 @@ def verdict(hypothesis: Hypothesis, measure: Measure, result: Result) -> str:
 
 def in_raw_seconds(hypothesis: Hypothesis, result: Result, raw: Result) -> str:
     """The same test without logarithms. It gets no verdict, since one long break can decide it."""
-    lead = "With times in raw seconds, which decides no verdict,"
+    lead = "With times in raw seconds (this decides no verdict),"
     if not raw.estimable:
         return f"{lead} there is no test."
     text = f"{lead} the estimate was {', '.join(_figures(hypothesis, raw))}."
