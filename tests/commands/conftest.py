@@ -10,3 +10,10 @@ def studies(tmp_path, monkeypatch):
     for name in ("courses", "jokes"):
         copy_study(name, tmp_path / "studies" / name)
     return tmp_path / "studies"
+
+
+@pytest.fixture
+def empty_project(tmp_path, monkeypatch):
+    """The working directory is an empty folder, with nothing beside it."""
+    (tmp_path / "project").mkdir()
+    monkeypatch.chdir(tmp_path / "project")

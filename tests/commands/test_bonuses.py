@@ -22,11 +22,7 @@ from tests.support.payouts import (
 RECRUIT = ("recruit", "shop", "--url", "https://lab.example.org", "--places", 9, "--out", "out")
 LIST = f"bonuses_{PANEL_STUDY}.txt"
 
-
-@pytest.fixture(autouse=True)
-def project(tmp_path, monkeypatch):
-    (tmp_path / "project").mkdir()
-    monkeypatch.chdir(tmp_path / "project")
+pytestmark = pytest.mark.usefixtures("empty_project")
 
 
 def export_of(names, study="shop", currency="$", panel_study=PANEL_STUDY):

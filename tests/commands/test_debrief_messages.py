@@ -23,10 +23,7 @@ ALL_RANDOM = "None of the predictions that you saw was real."
 ALL_ALTERED = "None of the predictions that you saw was the system’s real one."
 SOME_REAL = "Not all the predictions that you saw"
 
-
-@pytest.fixture(autouse=True)
-def project(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+pytestmark = pytest.mark.usefixtures("empty_project")
 
 
 def prices(*anchors, name="pay", more=""):

@@ -28,10 +28,7 @@ ONE_ATTEMPT = '{ type = "quiz", ask = "rules", attempts = 1 }'
 LONG_TASK = '{ type = "ratings", initial = 60 }'
 INVENTED = '{ name = "pay", type = "price", items = 2, anchors = ["high_artificial"] }'
 
-
-@pytest.fixture(autouse=True)
-def project(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+pytestmark = pytest.mark.usefixtures("empty_project")
 
 
 @pytest.fixture

@@ -10,10 +10,7 @@ from tests.support.studies import copy_study
 
 WHERE = ("--url", "https://lab.example.org", "--places", 9, "--out", "out", "--make-codes")
 
-
-@pytest.fixture(autouse=True)
-def project(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+pytestmark = pytest.mark.usefixtures("empty_project")
 
 
 def paid_time():
