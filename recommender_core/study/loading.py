@@ -1,7 +1,7 @@
 """From a folder to a Study, or to the list of all that is wrong with it."""
 
 import re
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -86,7 +86,7 @@ class _Loader:
         self.folder, self.settings_file = folder, folder / "study.toml"
         self.problems: list[InputError] = []
         self.doubts: list[InputError] = []
-        self._follow_ons: Container[str] = ()
+        self._follow_ons: FollowOns | None = None
 
     @contextmanager
     def _noting(self) -> Iterator[None]:
@@ -95,14 +95,18 @@ class _Loader:
         except InputError as error:
             self.problems += error.problems
 
+    def _is_follow_on(self, place: str) -> bool:
+        return self._follow_ons is not None and place in self._follow_ons
+
     def stands_alone(self, finding: InputError) -> bool:
-        return finding.place not in self._follow_ons
+        """Whether the finding holds whatever the faulty parts were meant to be."""
+        return not self._is_follow_on(finding.place)
 
     def _located(self, declared: Declaration, findings: Iterable[Finding]) -> list[InputError]:
         return [
             InputError(text, file=self.settings_file, place=declared.place(place))
             for place, text in findings
-            if place not in self._follow_ons
+            if not self._is_follow_on(place)
         ]
 
     def read(self, with_model: bool) -> Study | None:

@@ -17,11 +17,14 @@ from recommender_core.study.checks.questions import entry_questionnaires
 from recommender_core.study.left_out import FaultyStep, LeftOut, Part
 
 _RELY_ON_ENTRY = ("groups", "groups.*", "assignment.strata")
+"""These name questions that are asked before assignment."""
 _RELY_ON_CATALOGUE = ("options", "random", "note", "template", "listen")
-"""Settings of steps."""
+"""The settings of steps that are checked against the items."""
 
 
 class FollowOns:
+    """A set of places. Each `_of_…` method gives some as patterns, in which * is any text."""
+
     def __init__(
         self, left_out: LeftOut, study: Study, sequence: Sequence, of_recommenders: list[Finding]
     ) -> None:
@@ -34,7 +37,7 @@ class FollowOns:
             *self._of_sections(),
             *self._of_catalogue(),
             *self._of_questionnaires(),
-            *(pattern for step in left_out.steps for pattern in self._of_step(step)),
+            *self._of_steps(),
             *self._of_analyses(),
         ]
 
@@ -95,39 +98,40 @@ class FollowOns:
                 if name in self._sequence.asked_in(step):
                     yield f"steps.{step.name}.template"
 
-    def _of_step(self, step: FaultyStep) -> Iterator[str]:
-        plan, own = self._study.plan, f"steps.{step.name}"
-        yield own
-        for key in ["*"] if step.is_dropped else step.keys:
-            yield from (f"{own}.{key}", f"{own}.{key}.*")
-        if "text" in step.keys:
-            yield f"{own}.terms.*"
-        if "ask" in step.keys:
-            yield f"{own}.template"
-        # It may have been all that a factor changes, or all that shows a recommender.
+    def _of_steps(self) -> Iterator[str]:
+        for step in self._left_out.steps:
+            yield from _in_the_step_itself(step)
+            yield from self._seemingly_unused(step)
+            yield from self._in_other_steps(step)
+
+    def _seemingly_unused(self, step: FaultyStep) -> Iterator[str]:
+        """The step may have been all that a factor changes, or all that shows a recommender."""
+        plan = self._study.plan
         types = [screen_types()[step.type]] if step.type else screen_types().values()
         followed = {name for screen in types for name in screen.follows_factor}
         for name, factor in plan.factors.items():
             if step.words & {name, *factor.levels} or name in followed:
                 yield f"factors.{name}"
         yield from (f"recommenders.{name}" for name in plan.recommenders)
-        for screen in self._sequence.screens:
-            # It gives later steps what they need, and uses up items.
-            relies_on_it = screen.needs or screen.items_avoid or screen.recommenders
-            if relies_on_it and step.type in (None, "choices", "ratings"):
-                yield f"steps.{screen.name}"
-            if step.is_dropped and getattr(screen.settings, "of", None) in step.words:
-                yield f"steps.{screen.name}.of"
-            if step.type == "ratings" and (
-                screen.displays or screen.type == "ratings"
-            ):  # They take its scale.
-                yield f"steps.{screen.name}.*"
         if step.is_dropped:
             yield "quality.*"
-        if step.is_dropped and not any(screen.provides for screen in self._sequence.screens):
-            yield "steps.*.note"  # {because} needs picks or ratings.
-        if step.untreated:  # Its questionnaires seem to be asked only later.
+        if step.untreated:  # A questionnaire of it that screens out seems to be asked too late.
             yield "steps"
+
+    def _in_other_steps(self, step: FaultyStep) -> Iterator[str]:
+        """They may need its picks, its ratings, its scale, its list, or the items it leaves."""
+        screens = self._sequence.screens
+        for screen in screens:
+            place = f"steps.{screen.name}"
+            is_personal = screen.needs or screen.items_avoid or screen.recommenders
+            if is_personal and step.type in (None, "choices", "ratings"):
+                yield place
+            if step.type == "ratings" and (screen.displays or screen.type == "ratings"):
+                yield f"{place}.*"
+            if step.is_dropped and getattr(screen.settings, "of", None) in step.words:
+                yield f"{place}.of"
+        if step.is_dropped and not any(screen.provides for screen in screens):
+            yield "steps.*.note"  # {because} needs picks or ratings.
 
     def _of_analyses(self) -> Iterator[str]:
         plan = self._study.plan
@@ -180,3 +184,14 @@ class FollowOns:
             return False
         lacks_recommenders = self._left_out.lacks("recommenders") or self._faulty_recommenders
         return not self._study.catalogue.ids or bool(lacks_recommenders and measure in QUALITIES)
+
+
+def _in_the_step_itself(step: FaultyStep) -> Iterator[str]:
+    own = f"steps.{step.name}"
+    yield own
+    for key in ["*"] if step.is_dropped else step.keys:
+        yield from (f"{own}.{key}", f"{own}.{key}.*")
+    if "text" in step.keys:
+        yield f"{own}.terms.*"
+    if "ask" in step.keys:
+        yield f"{own}.template"

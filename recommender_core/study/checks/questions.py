@@ -51,9 +51,11 @@ def entry_problems(study: Study, sequence: Sequence) -> Iterator[Finding]:
             yield "assignment.strata", f"`{name}` is not known before assignment. {_ENTRY_CURE}"
     yield from _group_problems(study, sequence, early)
     unasked = study.questionnaires.keys() - set(sequence.questionnaires)
-    later = dict.fromkeys(sorted(unasked), "steps")
-    for screen in (screen for screen in sequence.screens if not screen.place.untreated):
-        later |= {ask.questionnaire: f"steps.{screen.name}" for ask in screen.asks}
+    later, entry = dict.fromkeys(sorted(unasked), "steps"), entry_questionnaires(sequence)
+    for screen in sequence.screens:
+        for ask in screen.asks:
+            if not (screen.place.untreated and ask.questionnaire in entry):
+                later[ask.questionnaire] = f"steps.{screen.name}"
     for name, place in later.items():
         for question in study.questionnaires[name].questions:
             if question.can_screen_out:
