@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Sequence
-from datetime import datetime
 from functools import lru_cache
 from typing import Any
 
@@ -95,16 +94,6 @@ def save_page(run: Run, rows: Sequence[Row], participant_id: int) -> None:
         ]
         if values:
             execute(statement, values)
-
-
-def places_held(session_id: int, study: Study, now: datetime, stratum: str) -> dict[str, float]:
-    from otree.models import Session
-
-    from study_pages import places, studies
-
-    session = Session.objects_get(id=session_id)
-    procedure = studies.procedure_of(study, session._vars["mode"])
-    return places.places_held(session, procedure, now, stratum)
 
 
 def note_version(study: Study, session_id: int) -> None:

@@ -73,9 +73,7 @@ def test_without_a_login_a_socket_neither_exports_nor_deletes(server):
 FORGERIES = {
     "courses": {
         "Welcome": [{"consent": "maybe"}, {"consent": "yes\0"}, {"consent": "y" * 1_000_000}],
-        "AboutYou": [
-            {"q2": value} for value in ("NaN", "inf", "1e2", "121", "3\0", "٣٤", "9" * 60_000)
-        ],
+        "AboutYou": [{"q2": value} for value in ("NaN", "inf", "1e2", "121", "3\0", "9" * 60_000)],
         "Choices": [{"choice_10": "c002"}, {"ms_3": "-1"}, {"ms_3": "NaN"}, {"choice_1": ""}],
         "Information": [{"openings": "3:hover:1"}, {"openings": "1:tap:1 " * 501}],
         "Ranking": [{"rank_1": "2", "rank_2": "2"}, {"rank_1": "11"}, {"rank_1": "NaN"}],

@@ -7,6 +7,7 @@ import pytest
 import requests
 
 from tests.support.admin import report_of, send_form
+from tests.support.studies import edit_toml
 from tests.support.visitor import Visitor
 
 
@@ -98,3 +99,13 @@ def test_nothing_of_the_admin_may_be_cached(server):
     for reply in replies:
         assert reply.ok and reply.headers.get("Cache-Control") == "no-store", reply.url
     assert "Cache-Control" not in admin.get(f"{server.url}/static/otree/css/theme.css").headers
+
+
+def test_a_study_that_check_objects_to_can_be_rehearsed_but_not_launched(server, project):
+    settings = project / "studies/jokes/study.toml"
+    edit_toml(settings, {"panel": {"type": "other", "completed": "https://a.example/?rid=XXX"}})
+    edit_toml(settings, {"prolific": None})
+    refusal = server.try_session("jokes", 1)
+    assert refusal.status_code == 400 and "{id}" in refusal.text
+    assert server.try_session("jokes", 1, test_run=True).ok
+    assert server.try_session("jokes", 1, prolific=False).ok
