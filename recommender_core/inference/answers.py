@@ -56,6 +56,8 @@ def compare_yes_or_no(request: Request, sample: Sample) -> Result:
 
 
 def compare_choices(request: Request, sample: Sample, options: Sequence[str]) -> Result:
+    if len(options) < 2:
+        raise NotEstimableError("The question has only one answer that lets a person go on.")
     answer = index_in(sample.rows["value"], options)
     if sample.compare and np.ptp(answer) == 0:
         raise NotEstimableError(NO_VARIANCE)

@@ -44,6 +44,7 @@ clustered <- function(Q, weights, residuals, cluster, stratum = rep(1, length(cl
 
 variance_of <- function(fit, gradient) {
   W <- whitener(fit$X)
+  if (!ncol(W)) return(c(variance = 0, df = Inf)) # Everybody gave the same answer.
   Q <- fit$X %*% W
   weights <- drop(Q %*% crossprod(W, gradient))
   people <- clustered(Q, weights, fit$residuals, fit$person, fit$stratum)

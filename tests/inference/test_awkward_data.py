@@ -81,6 +81,12 @@ def test_pairs_are_complete_at_each_level_of_another_within_factor():
     assert (result.estimate, result.n) == (0, 60)
 
 
+def test_a_choice_with_one_answer_that_lets_people_go_on_has_no_test():
+    study = studies.choice(np.random.default_rng(0), 60, 0.0, compare={})
+    only_red = replace(study.observations, options=("red",))
+    assert "only one answer" in inference.test(study.hypothesis, only_red).cause
+
+
 def test_a_time_of_0_counts_as_the_shortest_and_that_is_said():
     result = run(studies.listened)
     rows = studies.listened(np.random.default_rng(1), 60, 0.4).observations.rows

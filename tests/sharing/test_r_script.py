@@ -23,10 +23,10 @@ def run_r(folder):
     return subprocess.run(["Rscript", SCRIPT], cwd=folder, capture_output=True, text=True)
 
 
-def written(folder, kinds):
+def written(folder, kinds, change=lambda study: study):
     tested = []
     for number, (kind, expect) in enumerate(zip(kinds, cycle(EXPECTATIONS))):
-        study = KINDS[kind](np.random.default_rng(number), 60, 0.2)
+        study = change(KINDS[kind](np.random.default_rng(number), 60, 0.2))
         keys = {"name": f"h{number}", "expect": expect, "smallest_effect": 0.3}
         if study.observations.mirrored:  # Only an equivalence's bound shows the unit of d.
             keys["expect"] = "equivalent"
@@ -51,6 +51,16 @@ def test_every_kind_agrees(tmp_path):
     for column in ("n", *FIGURES, *(f"raw_{figure}" for figure in FIGURES)):
         np.testing.assert_allclose(from_r[column][exact], reported[column][exact], 1e-6, 1e-9)
     np.testing.assert_allclose(from_r["se"][~exact], reported["se"][~exact], 0.1)
+
+
+def test_a_share_against_chance_agrees_where_everybody_answers_alike(tmp_path):
+    def unanimous(study):
+        study.observations.rows["value"] = "red"
+        return study
+
+    written(tmp_path, ["Single choice, against equal shares"], unanimous)
+    result = run_r(tmp_path)
+    assert result.returncode == 0, result.stdout + result.stderr
 
 
 def test_a_changed_value_is_noticed(tmp_path):

@@ -55,7 +55,7 @@ def hypotheses(document: Document, sample: Sample) -> None:
 
 def _history(document: Document, sample: Sample) -> None:
     versions = [each for each in sample.export.descriptions if each.mode == EXPERIMENT]
-    declared_in = {each.study_fingerprint: each.plan.hypotheses for each in versions}
+    declared_in = {each.study_fingerprint: sample.history.hypotheses_of(each) for each in versions}
     arrivals = sample.export.participants.sort_values("arrived_at")["study_fingerprint"]
     met = [declared_in[version] for version in arrivals.unique() if version in declared_in]
     tested = sample.plan.hypotheses
