@@ -73,8 +73,7 @@ QUESTIONNAIRES = {
 ROLES = "first second within group age scale more side low high cat dog claim"
 NAMES = [
     "order flagged note p value value_answer zzwithin_order diversity all nan all na NA",
-    "assigned median picked used simulated minimum text popularity 01 1 null inf T",
-    "residual noise all description display list_position first picked true false 1e3 none Inf",
+    "residual noise all used simulated list_position text picked 01 1 null inf T",
 ]
 
 
