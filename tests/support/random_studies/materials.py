@@ -1,0 +1,67 @@
+"""A random study's catalogue and models."""
+
+import csv
+import io
+from dataclasses import replace
+
+import numpy as np
+
+from recommender_core.choice.model import ChoiceModel
+from recommender_core.materials.models import CHOICE_MODEL, MODEL_FILE, further_file
+from recommender_core.rating.model import RatingModel
+from tests.support.random_studies.draft import WORDS
+from tests.support.studies import ROOT
+
+ITEMS = 100
+"""As many as the bundled models have, which stand in for trained ones."""
+AWKWARD_IDS = ["NA", "nan", "None", "007", "7", "1.0", "1e3", "-1", "a b", "é", "TRUE", "=A1"]
+NUMBER_COLUMNS = ["year", "value", "price"]
+GENRES = ["Drama", "Comedy", "NA", "Sci-Fi"]
+
+
+def add_catalogue(draft):
+    plain = [f"{draft.pick(['', 'i'])}{number}" for number in range(100, 100 + ITEMS)]
+    draft.items = draft.pick([plain, (AWKWARD_IDS + plain)[:ITEMS], [*map(str, range(ITEMS))]])
+    columns = {
+        "item": lambda n: draft.items[n],
+        "title": lambda n: f"{draft.pick(WORDS)} ({n})",
+        **{name: lambda n: draft.number(1, 2000) for name in NUMBER_COLUMNS},
+        "organic": lambda n: draft.pick(["yes", "no"]),
+        "label": lambda n: draft.pick(["", "New"]),
+    }
+    columns |= draft.perhaps(
+        pool=lambda n: "elicitation" if n % 10 < 3 else "recommendation",
+        description=lambda n: draft.pick(WORDS),
+        category=lambda n: draft.pick(GENRES),
+        genres=lambda n: "|".join(draft.some(GENRES, 1, 2)),
+        popularity=lambda n: draft.number(0, 500),
+    )
+    draft.has_sound = draft.chance(0.2)
+    if draft.has_sound:
+        columns["audio"] = lambda n: "tone.mp3"
+        draft.files["media/tone.mp3"] = (ROOT / "tests/screens/samples/tone.mp3").read_bytes()
+    table = io.StringIO()
+    rows = ([cell(number) for cell in columns.values()] for number in range(ITEMS))
+    csv.writer(table).writerows([list(columns), *rows])
+    draft.files["items.csv"] = table.getvalue()
+
+
+def write_models(draft):
+    """The bundled demo models, with this study's items, groups and scale."""
+    for place, kind in enumerate(draft.study.models.needed):
+        model = _choice_model(draft) if kind == CHOICE_MODEL else _rating_model(draft)
+        path = draft.folder / (further_file(kind) if place else MODEL_FILE)
+        path.parent.mkdir(exist_ok=True)
+        met_by = np.array([draft.number(1, 500) for _ in draft.items])
+        replace(model, items=tuple(draft.items), met_by=met_by).save(path)
+
+
+def _choice_model(draft):
+    model, groups = ChoiceModel.load(ROOT / "studies/courses/model.npz"), draft.study.plan.groups
+    return replace(model, groups=groups.labels) if groups else model
+
+
+def _rating_model(draft):
+    model, scale = RatingModel.load(ROOT / "studies/jokes/model.npz"), draft.scale[:2]
+    means, baselines = (np.interp(v, model.scale, scale) for v in (model.means, model.baselines))
+    return replace(model, scale=scale, means=means, baselines=baselines)

@@ -1,0 +1,95 @@
+"""A random study's questionnaires. Each `new_…` function adds one and returns its name."""
+
+from tests.support.random_studies.draft import OPTIONS
+
+RANGES = [{}, {"minimum": 18, "maximum": 99}, {"minimum": -5, "maximum": 5}, {"maximum": 1}]
+
+
+def asked(draft):
+    """The value of `ask`: new questionnaires, or at times one that another step asks too."""
+    if draft.questionnaires and draft.chance(0.25):
+        return [draft.pick(draft.questionnaires)]
+    return [draft.pick([new_scale, new_mixture])(draft) for _ in range(draft.pick([1, 1, 1, 2]))]
+
+
+def new_scale(draft):
+    questions = [_likert(draft) for _ in range(draft.number(1, 4))]
+    if draft.chance(0.2):
+        questions.append({"text": draft.words(" Pick {expected}."), "expected": 2})
+    return _added(draft, questions, score=draft.pick(["mean", "sum"]))
+
+
+def new_mixture(draft):
+    kinds = draft.some([_likert, _likert_of_its_own, _choice, _number, _text], 1, 3)
+    return _added(draft, [kind(draft) for kind in kinds])
+
+
+def new_entry_questions(draft):
+    """A required choice, which can serve for groups and strata, and perhaps some screening."""
+    questions = [{"type": "choice", "text": draft.words(), "options": _options(draft)}]
+    if draft.chance(0.4):
+        limits = draft.perhaps(screen_out_below=18, screen_out_above=65)
+        questions.append(_number(draft) | limits)
+    if draft.chance(0.3):
+        choice = _choice(draft)
+        questions.append(choice | {"screen_out": draft.some(choice["options"], 1, 2)})
+    return _added(draft, questions)
+
+
+def new_quiz(draft):
+    options = _options(draft)
+    choice = {"type": "choice", "options": options, "expected": draft.pick(options)}
+    questions = draft.some([choice, {"expected": 1}], 1, 2)
+    return _added(draft, [question | {"text": draft.words()} for question in questions])
+
+
+def new_comparison(draft, lists):
+    """About so many lists side by side."""
+    sides = [*"abc"[:lists], *draft.some(["neither"], 0, 1)]
+    choice = _choice(draft) | {"options": {side: draft.words() for side in sides}}
+    if lists > 2 or draft.chance(0.4):
+        return _added(draft, [choice])
+    labels = draft.in_each_language(["Clearly A", "Clearly B"])
+    questions = [_likert(draft) for _ in range(draft.number(1, 2))]
+    return _added(draft, questions, labels=labels, **draft.perhaps(score="mean"))
+
+
+def _added(draft, questions, **settings):
+    if any("type" not in question and "labels" not in question for question in questions):
+        labels = draft.in_each_language(["Not at all", "Very much"])
+        settings = {"labels": labels} | draft.perhaps(points=draft.number(2, 11)) | settings
+    name, named = draft.name(), []
+    headings = draft.perhaps(title=draft.words(), intro=draft.words())
+    draft.questionnaires[name] = settings | headings | {"questions": named}
+    for question in questions:
+        named.append({"name": draft.name()} | question)
+    return name
+
+
+def _question(draft, **settings):
+    return {"text": draft.words()} | ({"optional": True} if draft.chance(0.2) else {}) | settings
+
+
+def _likert(draft):
+    return _question(draft, **draft.perhaps(reverse=True))
+
+
+def _likert_of_its_own(draft):
+    return _question(draft, points=3, labels=draft.in_each_language(["Low", "Middle", "High"]))
+
+
+def _options(draft):
+    return {option: draft.words() for option in draft.some(OPTIONS, 2, 3)}
+
+
+def _choice(draft):
+    yes_or_no = {"no": draft.words(), "yes": draft.words()}
+    return _question(draft, type="choice", options=draft.pick([_options(draft), yes_or_no]))
+
+
+def _number(draft):
+    return _question(draft, type="number", **draft.pick(RANGES), **draft.perhaps(decimals=True))
+
+
+def _text(draft):
+    return _question(draft, type="text", **draft.perhaps(max_length=draft.pick([1, 200])))

@@ -1,0 +1,189 @@
+"""The additions to a random study.toml other than single steps."""
+
+import math
+
+from recommender_core.design.records import EXPERIMENT
+from recommender_core.screens.sequence import Sequence
+from tests.support.random_studies.draft import NAMES, OPTIONS
+from tests.support.random_studies.materials import NUMBER_COLUMNS
+from tests.support.random_studies.steps import DISPLAYS, STEPS, new_step
+
+CODES = {
+    "completed": "C0MPLETED",
+    "no_consent": "N0CONSENT",
+    "failed_comprehension": "FA1LED",
+    "screened_out": "SCREENED0UT",
+}
+PANELS = [
+    {"prolific": CODES},
+    {"panel": {"type": "prolific", **CODES}},
+    {
+        "panel": {
+            "type": "sona",
+            "completed": "https://s.example/?credit_token=C0MPLETED&survey_code=X",
+        }
+    },
+    {"panel": {"type": "connect", "completed": CODES["completed"]}},
+    {"panel": {"type": "other", "completed": "https://panel.example/C0MPLETED?id={id}"}},
+]
+PLUGIN = """
+def score(profile, items, context):
+    return context.rng.random(len(items)) + len(profile.choices) * context.settings["bonus"]
+"""
+MOST_CELLS = 12
+"""Orders included. With more, a small simulated sample would leave some cells empty."""
+
+
+def add_panel(draft):
+    draft.settings |= draft.pick(PANELS)
+
+
+def add_groups_and_strata(draft):
+    question = next(iter(draft.questionnaires.values()))["questions"][0]
+    if draft.chance(0.7):
+        labels = draft.some(question["options"], 2, 2)
+        draft.settings["groups"] = {"question": question["name"], "labels": labels}
+    if draft.chance(0.6):
+        draft.steps_of_type("assign")[0]["strata"] = [question["name"]]
+
+
+def add_recommender(draft):
+    debias = draft.perhaps(
+        method=draft.pick(["deconfounding", "projection", "subtraction"]),
+        centre=draft.pick(["midpoint", "population"]),
+        strength=draft.pick([0.5, 2]),
+    )
+    kinds = [
+        {"type": "popular"},
+        {"type": "best_rated"},
+        {"type": "random"},
+        {"type": "column", "column": draft.pick(NUMBER_COLUMNS)},
+        {"type": "plugins/mine.py:score", "bonus": 2, "debrief": draft.words()},
+    ]
+    if draft.steps_of_type("ratings"):
+        kinds += [{"type": "item_knn"}] * 2
+    if draft.steps_of_type("choices"):
+        kinds += [{"type": "logit"} | draft.perhaps(fold_in_penalty=3)]
+        kinds += [{"type": "logit", "debias": debias}] * ("groups" in draft.settings) * 2
+        kinds += [{"type": "placebo", "of": other} for other in draft.recommenders[-1:]]
+    recommender = draft.pick(kinds)
+    if recommender["type"].startswith("plugins/"):
+        draft.files["plugins/mine.py"] = PLUGIN
+    if draft.chance(0.35):
+        aim = {"type": draft.pick(["diversity", "long_tail", "calibration"])}
+        on = draft.pick(["genres", "popularity"])
+        optional = draft.perhaps(weight=draft.pick([0, 0.3, 1]), candidates=10, on=on)
+        recommender["rerank"] = aim | optional
+    name = draft.pick([*OPTIONS, "biased", "debiased"])
+    draft.settings.setdefault("recommenders", {}).setdefault(name, recommender)
+
+
+def add_rules_for_recommenders(draft):
+    draft.settings["recommending"] = draft.perhaps(
+        popularity="liked", exclude_own_items=False, centre="midpoint", separate_repeats=False
+    )
+
+
+def add_between_factor(draft):
+    """With a step that depends on it."""
+    if factor := _new_factor(draft):
+        name, levels, types = factor
+        draft.settings.setdefault("factors", {})[name] = levels
+        step = _step_that_varies(draft, draft.pick(types), {name: levels})
+        draft.settings["steps"].append(step)
+
+
+def add_block(draft):
+    """For one new within factor or two, or once more for those of an earlier block."""
+    earlier = [part["for_each"] for part in draft.settings["steps"] if "for_each" in part]
+    factors, steps = {}, []
+    if earlier and draft.chance(0.5):
+        factors = {name: draft.settings["factors"][name]["levels"] for name in earlier[0]}
+    for _ in range(0 if factors else draft.pick([1, 1, 1, 2])):
+        if factor := _new_factor(draft):
+            name, factors[name], types = factor
+            draft.settings.setdefault("factors", {})[name] = {"levels": factor[1], "within": True}
+            steps.append(_step_that_varies(draft, draft.pick(types), {name: factors[name]}))
+    for step_type in draft.some(["questions", "questions", "list", *STEPS], 0 if steps else 1, 1):
+        steps.insert(
+            draft.number(0, 2), new_step(draft, step_type, draft.between_factors | factors)
+        )
+    if factors:
+        draft.settings["steps"].append({"for_each": list(factors), "steps": steps})
+
+
+def _new_factor(draft):
+    """Its name, its levels, and the types of step that it suits. None if there is no room."""
+    if math.prod(map(len, draft.study.plan.assigned_in(EXPERIMENT).values())) > MOST_CELLS / 3:
+        return None
+    count = draft.pick([1, 2, 2, 2, 2, 2, 3, 3])
+    ordinary = draft.name(), draft.some(OPTIONS, count, count), ["list", "questions", *STEPS]
+    kinds = [
+        *[ordinary] * 4,
+        *[("recommender", draft.some(draft.recommenders, 2, 3), ["list", "list", "ranking"])] * 3,
+        ("display", draft.some(DISPLAYS, 2, 3), ["anchors", "price"]),
+        ("intervention", ["no", "yes"], ["text"]),
+    ]
+    return draft.pick(kind for kind in kinds if kind[0] not in draft.settings.get("factors", {}))
+
+
+def _step_that_varies(draft, step_type, factors):
+    ((name, levels),) = factors.items()
+    step = new_step(draft, step_type, draft.between_factors | factors)
+    if name not in ("recommender", "display") and f"'by': '{name}'" not in str(step):
+        by_level = {"by": name} | {level: draft.words(f" {level}") for level in levels}
+        step |= draft.pick([{"when": {name: levels[0]}}, {"title": by_level}])
+    return step
+
+
+def add_hypothesis(draft):
+    """On any measure that the study records, with the rarer kinds of measure made likelier."""
+    plan, kinds = draft.study.plan, {}
+    untreated = Sequence(plan, EXPERIMENT).untreated if draft.chance(0.9) else ()
+    for m in (measure for measure in plan.measures if measure.step not in untreated):
+        kinds.setdefault((m.source, m.type, m.per_item, m.per_list, not m.question), []).append(m)
+    outcome = draft.pick(draft.pick(kinds.values()))
+    entry = next(iter(draft.questionnaires.values()))["questions"][0]
+    levels = {name: factor.levels for name, factor in plan.factors.items()} | outcome.varied
+    if draft.chance(0.3) or not levels:
+        levels[entry["name"]] = entry["options"]
+    compared = draft.some(levels, *draft.pick([(0, 0), (1, 1), (1, 1), (1, 1), (2, 2)]))
+    declared = draft.settings.setdefault("hypotheses", [])
+    hypothesis = {
+        "name": draft.pick([f"h{len(declared)}", draft.pick(["NA", "Order", "TRUE", *NAMES[:5]])]),
+        "outcome": _name_of(draft, outcome),
+        "compare": {name: draft.some(levels[name], 2, 2) for name in compared},
+        "expect": draft.pick(["different", "greater", "less", "equivalent"]),
+    }
+    if draft.chance(0.75) or hypothesis["expect"] == "equivalent":
+        hypothesis["smallest_effect"] = draft.pick([0.1, 0.3, 0.8])
+    if "seconds" in outcome.name:
+        hypothesis |= draft.perhaps(log_times=False)
+    others = [_name_of(draft, measure) for measure in plan.measures]
+    if draft.chance(0.3):
+        hypothesis["covariates"] = draft.some(others, 1, 2)
+    if draft.chance(0.25):
+        hypothesis["through"] = draft.pick(others)
+    declared.append(hypothesis)
+
+
+def _name_of(draft, measure):
+    is_answer = "." not in measure.name
+    return f"{measure.step}.{measure.name}" if is_answer and draft.chance(0.3) else measure.name
+
+
+def add_papers_analysis(draft):
+    answers = [measure.name for measure in draft.study.plan.measures if measure.questionnaire]
+    covariates = draft.perhaps(covariates=draft.some(answers, 1, 1))
+    draft.settings["analysis"] = {"outcomes": draft.some(answers, 1, 2)} | covariates
+
+
+def add_quality_rules(draft):
+    flags = draft.some(["speeding", "straight_lining", "away", "pasted"], 1, 2)
+    draft.settings["quality"] = draft.perhaps(record=False, straight_lining=4, exclude=flags)
+
+
+def add_debrief_passage(draft):
+    factors = draft.some(draft.study.plan.factors.items(), 0, 1)
+    when = {name: factor.levels[0] for name, factor in factors}
+    draft.settings["debrief"] = [{"name": draft.pick(NAMES), "when": when, "text": draft.words()}]
