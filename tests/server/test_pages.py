@@ -12,7 +12,8 @@ TELLTALE = re.compile(
 
 
 def visitor(server, study="courses", **settings):
-    return Visitor(server.start_links(server.open_session(study, 1, **settings))[0])
+    session = server.open_session(study, 1, test_run=True, **settings)
+    return Visitor(server.start_links(session, ids=False)[0])
 
 
 @pytest.mark.parametrize("recommender", ["biased", "debiased"])
