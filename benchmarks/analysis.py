@@ -1,13 +1,14 @@
 """Time and memory of `recstudy analyse` on simulated exports of 800 and 8,000 participants.
 
 The baseline is a process that imports the same libraries and reads the same file with pandas.
-Each design is then analysed with 800 participants, beside `courses`. Last, `diversity` shows how
+Each design is then analysed with 800 participants, beside `courses`. `diversity` also shows how
 memory grows with a mediator.
 """
 
 import tempfile
 import time
 import tracemalloc
+from concurrent.futures import ProcessPoolExecutor
 from itertools import product
 from pathlib import Path
 from statistics import median
@@ -76,10 +77,13 @@ def growth_of_memory(exports: list[Path], out: Path) -> None:
     """`exports` are the folders of a small and a large simulation of a study with a mediator."""
     imports = 1000 * cost_of(IMPORTS).gigabytes
     whole = [1000 * cost_of(RECSTUDY, "analyse", e, "--out", out).gigabytes for e in exports]
+    # A new process's peak is never below its parent's, so this one must not read the exports.
+    with ProcessPoolExecutor(1) as other_process:
+        alone = list(other_process.map(megabytes_of_mediation, exports))
     megabytes = {
         "analyse": whole,
         "analyse, less its imports": [peak - imports for peak in whole],
-        "the mediation alone": [megabytes_of_mediation(export) for export in exports],
+        "the mediation alone": alone,
     }
     for name, (small, large) in megabytes.items():
         label = f"{name}: {small:.1f} and {large:.1f} MB, growth"
@@ -96,6 +100,8 @@ def memory_with_a_mediator(scratch: Path) -> None:
 
 def main() -> None:
     print("SIMULATED exports; CPU time")
+    with tempfile.TemporaryDirectory() as scratch:
+        memory_with_a_mediator(Path(scratch))
     for study in ("courses", "jokes"):
         with tempfile.TemporaryDirectory() as scratch:
             small, text = analysed(study, SMALL, Path(scratch, "small"))
@@ -110,8 +116,6 @@ def main() -> None:
             print(f"{study}, main tests of {SMALL}: {milliseconds:.0f} ms (target: under 100)")
     with tempfile.TemporaryDirectory() as scratch:
         designs_beside_courses(Path(scratch))
-    with tempfile.TemporaryDirectory() as scratch:
-        memory_with_a_mediator(Path(scratch))
 
 
 if __name__ == "__main__":
