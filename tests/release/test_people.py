@@ -191,6 +191,8 @@ def comparable(rows, study):
     """Without the clock, and however the choices are split into pages."""
     if study in WITHOUT_COUNTS:
         rows = [row for row in rows if row.get("measure") != "popularity"]
+    if study in CHANGED_BY_A_CORRECTED_DEFAULT:  # Each page notes the version that took it.
+        rows = [row for row in rows if row["event"] != "other_version"]
     for row in rows:
         if row["event"] == "submitted":
             row["response_ms"] = ""
