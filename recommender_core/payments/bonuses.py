@@ -31,8 +31,7 @@ class Bonus:
 def bonuses_in(export: Export, people: Iterable[Person]) -> list[Bonus]:
     """The sum of each person's bonuses, where it is above 0, in the order of their IDs."""
     measures = export.measures
-    # A question named `bonus` about lists side by side is stored here too, but with its list.
-    rows = measures[(measures["measure"] == "bonus") & measures["list"].isna()]
+    rows = measures[measures["measure"] == "bonus"]
     totals: dict[str, Decimal] = defaultdict(Decimal)
     for participant, value in zip(rows["participant"], rows["value"], strict=True):
         totals[participant] += Decimal(str(value))

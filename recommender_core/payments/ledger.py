@@ -67,8 +67,8 @@ class Ledger:
     def gather(cls, bonuses: Sequence[Bonus], out: Path, paid: Sequence[Path]) -> Self:
         """From the working directory, the folders of lists beside `out`, and those in `paid`."""
         ledger = cls(bonuses)
-        beside = (path.parent for path in out.resolve().parent.glob("*/approve.txt"))
-        folders = [*beside] if bonuses else []
+        beside = out.resolve().parent.glob("*/approve.txt") if bonuses else ()
+        folders = [path.parent for path in beside]
         for file in (Path(LEDGER), *(folder / _FOLDERS_PART for folder in (*folders, *paid))):
             for entry in _entries_in(file):
                 ledger._add(entry)
@@ -87,17 +87,27 @@ class Ledger:
         for bonus in bonuses:
             self._add(_entry(bonus, file))
 
+    def unconfirmed_in(self, folder: Path) -> list[Entry]:
+        """The bonuses that were listed in this folder, and that nobody has called paid since."""
+        return [
+            entry
+            for entry in self._entries.values()
+            if not entry.paid and Path(entry.file).parent == folder.resolve()
+        ]
+
     def forget_unsent(self, folder: Path) -> None:
         """Before its lists are replaced, or a later --paid for the folder would cover them too."""
-        for visit, entry in list(self._entries.items()):
-            if not entry.paid and Path(entry.file).parent == folder.resolve():
-                del self._entries[visit]
+        for entry in self.unconfirmed_in(folder):
+            del self._entries[entry.visit]
 
-    def save(self, folder: Path) -> None:
-        """All of it to the working directory, and this export's part to `folder`."""
+    def save_part(self, folder: Path) -> None:
+        """Write what is known of this export's bonuses into their folder of lists."""
         own = [entry for entry in map(self.entry_of, self._bonuses) if entry]
         if self._bonuses:
             (folder / _FOLDERS_PART).write_bytes(_ENTRIES.dump_json(own, indent=1))
+
+    def save(self) -> None:
+        """Write all that is known into the working directory."""
         if not self._entries and not Path(LEDGER).exists():
             return
         draft = Path(f"{LEDGER}.new")  # An interruption must not leave half a ledger.

@@ -5,11 +5,13 @@ Each function writes into a draft of the folder `out`, and yields what to tell t
 
 import os
 import shlex
+import string
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import count
 from pathlib import Path
 
 from recommender_core.data.spreadsheet import write_table
-from recommender_core.design.identity import label_for
+from recommender_core.design.identity import clean_id, label_for
 from recommender_core.design.panel import CURRENCIES, PROLIFIC, SONA
 from recommender_core.design.records import COMPLETED
 from recommender_core.errors import InputError
@@ -65,6 +67,12 @@ def write_bonuses(
     due = [bonus for bonus in bonuses if bonus not in by_hand and bonus not in paid]
     if not list_again:
         _refuse_listed(due, ledger)
+    if due and not any(map(ledger.entry_of, bonuses)):
+        yield (
+            "No earlier list of these bonuses is known here, so each counts as unpaid. If you "
+            "paid some from another folder or computer, run this again with --list-again, and "
+            "name those with --paid."
+        )
     for study in sorted({bonus.person.panel_study for bonus in bonuses}):
         of_study = [bonus for bonus in due if bonus.person.panel_study == study]
         for name, listed in split_into_lists(of_study, study).items():
@@ -77,7 +85,7 @@ def write_bonuses(
     ):
         yield f"A list names no currency. Send these only from an account that pays in {currency}."
     if due:
-        yield f"Send each list of bonuses once. Once you have, add --paid {out} to the next run."
+        yield f"Send each list once. Then add {options_once_sent(out)} to the next run."
     if paid:
         # With semicolons, so that it is not taken for a list to pay.
         lines = (f"{b.person.panel_id};{b.amount}\n" for b in bonuses if b in paid)
@@ -91,6 +99,14 @@ def write_bonuses(
     write_table(draft / _BY_HAND, header, rows)
     if by_hand:
         yield f"{len(by_hand)} bonus(es) are on no list. Settle them by hand: {out / _BY_HAND}"
+
+
+def options_once_sent(out: Path) -> str:
+    """What to add to the command after sending a folder's lists. It names a free folder, too."""
+    stem = str(out).rstrip(string.digits)
+    names = (Path(f"{stem}{number}") for number in count(2))
+    free = next(name for name in names if name != out and not name.exists())
+    return shlex.join(["--paid", str(out), "--out", str(free)])
 
 
 def _settled(
@@ -122,7 +138,7 @@ def _refuse_listed(due: Sequence[Bonus], ledger: Ledger) -> None:
     if earlier:
         here = f"{Path.cwd().resolve()}{os.sep}"
         folders = sorted({str(folder).removeprefix(here) for folder in earlier})
-        options = " ".join(f"--paid {folder}" for folder in folders)
+        options = " ".join(f"--paid {shlex.quote(folder)}" for folder in folders)
         raise InputError(
             f"{len(earlier)} of these bonuses were listed before, in {', '.join(folders)}, and a "
             f"bonus sent twice is paid twice. If you sent them, add {options}. If you did not, "
@@ -135,7 +151,8 @@ def write_credit(export: Export, draft: Path, out: Path) -> Iterator[str]:
     if (people["panel"] == SONA).any():
         earned = people[(people["panel"] == SONA) & (people["rewarded"] == 1)]
         columns = ["prolific_pid", "status", "finished_at"]
-        rows = earned.loc[earned["prolific_pid"] != "", columns].sort_values(columns)
+        has_id = earned["prolific_pid"].map(clean_id).notna()
+        rows = earned.loc[has_id, columns].sort_values(columns)
         header = ("survey_code", *columns[1:])
         write_table(draft / "sona_credit.csv", header, rows.itertuples(index=False))
         yield f"{len(rows)} earned credit on SONA: {out / 'sona_credit.csv'}"

@@ -16,6 +16,7 @@ from recommender_core.payments.debriefing import write_debriefs
 from recommender_core.payments.ledger import Ledger
 from recommender_core.payments.lists import (
     by_panel_study,
+    options_once_sent,
     write_approvals,
     write_bonuses,
     write_credit,
@@ -40,13 +41,6 @@ class Wishes:
 
 def write_payout(everyone: Export, wishes: Wishes, out: Path) -> list[str]:
     """Write every list, and return what to tell the researcher. summary.txt keeps that too."""
-    if not wishes.list_again and any(path.stat().st_size for path in lists_in(out)):
-        raise InputError(
-            "This folder holds bonuses that may have been paid, and a bonus sent twice is paid "
-            f"twice. Name a new --out and, if you sent them, add --paid {out}. If you did not, and "
-            "want them replaced, add --list-again.",
-            file=out,
-        )
     chosen = everyone.select(wishes.study, wishes.sessions, wishes.include_tests)
     export = chosen.of_people((chosen.participants["devserver"] != 1) | wishes.include_tests)
     submissions = read_submissions(wishes.prolific) if wishes.prolific else None
@@ -55,6 +49,7 @@ def write_payout(everyone: Export, wishes: Wishes, out: Path) -> list[str]:
     people = list(people_in(export))
     bonuses = bonuses_in(export, people)
     ledger = Ledger.gather(bonuses, out, wishes.paid)
+    _refuse_to_replace_lists(out, wishes, ledger)
     if wishes.list_again:
         ledger.forget_unsent(out)
     texts, on_texts = _texts_of(export, wishes.folder)
@@ -77,8 +72,27 @@ def write_payout(everyone: Export, wishes: Wishes, out: Path) -> list[str]:
         lines += [*debriefs, *on_texts] if debriefs else []
         lines += _on_those_left_out(everyone, chosen, export)
         (draft / "summary.txt").write_text("".join(f"{line}\n" for line in lines), "utf-8")
-        ledger.save(draft)
+        ledger.save_part(draft)
+        if not export.simulated:
+            ledger.save()
     return lines
+
+
+def _refuse_to_replace_lists(out: Path, wishes: Wishes, ledger: Ledger) -> None:
+    """A folder's name must stand for one batch of bonuses, because --paid names a batch by it.
+
+    So it is not free while the fate of its lists is unknown, even if they were deleted.
+    """
+    lists = [path for path in lists_in(out) if path.stat().st_size]
+    named_as_paid = {path.resolve() for path in wishes.paid}
+    was_sent = any(path.resolve() in named_as_paid for path in (out, *lists))
+    if (lists or ledger.unconfirmed_in(out)) and (was_sent or not wishes.list_again):
+        raise InputError(
+            "Bonuses were listed in this folder, and a bonus sent twice is paid twice. If you sent "
+            f"them, add {options_once_sent(out)}. If you did not, and want them replaced, add "
+            "--list-again and do not name them with --paid.",
+            file=out,
+        )
 
 
 def _texts_of(export: Export, given: Path | None) -> tuple[Mapping[str, Texts], list[str]]:

@@ -1,6 +1,8 @@
 """A bonus is paid as promised, once, or the study is refused before launch."""
 
 import json
+import re
+import shlex
 import shutil
 from pathlib import Path
 
@@ -191,6 +193,9 @@ def test_lists_of_simulated_people_say_so(recstudy):
     assert "simulated. Pay no one" in recstudy("payments", "sim").out
     assert "simulated. Pay no one" in lines_of("payments", "summary.txt")[0]
     assert listed("payments") and all(line.startswith("simulated") for line in listed("payments"))
+    shutil.rmtree("payments")
+    assert recstudy("payments", export_of(["ann"])).status == 0
+    assert len(json.loads(Path("bonus_ledger.json").read_text())) == 1
 
 
 def test_a_list_that_was_replaced_unsent_is_never_taken_for_paid(recstudy):
@@ -204,6 +209,63 @@ def test_a_list_that_was_replaced_unsent_is_never_taken_for_paid(recstudy):
 def test_a_list_named_as_paid_beside_another_study_stays_paid(recstudy):
     first, second = export_of(["ann"]), export_of(["ann"], "second")
     recstudy("payments", first)
-    recstudy("payments", second, "--paid", "payments", "--list-again")
+    recstudy("payments", second, "--paid", "payments", "--out", "other")
     assert recstudy("payments", first, "--out", "next").status == 0
-    assert (listed("payments"), listed("next")) == (["ann,0.99"], [])
+    assert (listed("other"), listed("next")) == (["ann,0.99"], [])
+
+
+def advice_in(printed):
+    """The options that the command tells the researcher to add once the lists are sent."""
+    return shlex.split(re.search(r"add (--paid .*?)(?: to the next run)?\.\s", printed)[1])
+
+
+@pytest.mark.parametrize("options", [[], ["--out", "week 1"]])
+def test_the_printed_advice_pays_each_week_s_newcomers(recstudy, options):
+    names = ["ann", "bob", "cem"]
+    for week in (1, 2, 3):
+        result = recstudy("payments", export_of(names[:week]), *options)
+        assert result.status == 0, result.err
+        options = advice_in(result.out)
+        assert listed(options[1]) == [f"{names[week - 1]},0.99"]
+
+
+@pytest.mark.parametrize("paid", ["payments", f"payments/{LIST}"])
+def test_a_list_that_is_named_as_sent_is_never_replaced(recstudy, paid):
+    """Running that command twice would take the new, unsent list for the paid one."""
+    recstudy("payments", export_of(["ann"]))
+    export = export_of(["ann", "bob"])
+    refusal = recstudy("payments", export, "--paid", paid, "--list-again").err
+    assert listed("payments") == ["ann,0.99"]
+    recstudy("payments", export, *advice_in(refusal))
+    assert listed("payments2") == ["bob,0.99"]
+
+
+@pytest.mark.parametrize(
+    ("answer", "still_due"), [(["--paid", "payments"], []), (["--list-again"], ["ann,0.99"])]
+)
+def test_a_deleted_folder_s_name_is_not_reused_before_its_lists_are_settled(
+    recstudy, answer, still_due
+):
+    """Otherwise what is said of the second study's list would count for the first one's too."""
+    first, second = export_of(["ann"]), export_of(["bob"], "second", panel_study="b")
+    recstudy("payments", first)
+    shutil.rmtree("payments")
+    assert "paid twice" in recstudy("payments", second).err
+    assert recstudy("payments", second, *answer).status == 0
+    recstudy("payments", second, "--list-again")
+    assert recstudy("payments", first, "--out", "next").status == 0
+    assert listed("next") == still_due
+
+
+def test_without_any_record_the_command_says_that_all_count_as_unpaid(recstudy):
+    assert "counts as unpaid" in recstudy("payments", export_of(["ann"])).out
+    later = recstudy("payments", export_of(["ann", "bob"]), "--paid", "payments", "--out", "next")
+    assert "counts as unpaid" not in later.out
+
+
+def test_a_placeholder_that_an_earlier_release_stored_is_on_no_list(recstudy):
+    study = load_study(on_panel([price_step()], panel=SECTIONS["sona"]))
+    walks = [earn_bonus(study, seed, name) for seed, name in enumerate(["ann", "[RID]"])]
+    assert "1 completed with no usable ID" in recstudy("payments", write_export(study, walks)).out
+    assert len(lines_of("payments", "sona_credit.csv")) == 2 and listed("payments") == ["ann,0.99"]
+    assert not [line for line in lines_of("payments", "[!.]*") if "[RID]" in line]

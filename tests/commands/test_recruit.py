@@ -133,3 +133,16 @@ def test_other_panels_get_a_sheet_without_their_secrets(recruit, studies, panel,
     assert recruit().status == 0 and not Path("out/draft.json").exists()
     sheet = Path("out/sheet.txt").read_text("utf-8")
     assert link in sheet and not any(word in sheet for word in ("T0KEN", "C0FFEE", "Prolific"))
+
+
+def test_a_rehearsal_under_devserver_sets_no_time(recruit, courses):
+    rehearsed = {
+        "session_kind": "real",
+        "devserver": True,
+        "finished_at": "2030-01-01T00:50:00.000Z",
+    }
+    people = [asdict(Walk(courses, seed).finish().person) | rehearsed for seed in range(3)]
+    with Path("pilot.csv").open("w", encoding="utf-8", newline="") as file:
+        rows = complete_table([Description.of(courses)], {"participants": people})
+        csv.writer(file).writerows(rows)
+    assert "only 0 people in the export" in recruit("--pilot", "pilot.csv").out
