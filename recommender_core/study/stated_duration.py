@@ -9,6 +9,7 @@ from recommender_core.materials.study import Study
 from recommender_core.materials.texts import Texts, has_defaults
 from recommender_core.screens.consent.consent import Consent
 from recommender_core.screens.sequence import Sequence
+from recommender_core.study.duration import expected_minutes
 
 _SMALL_NUMBERS = (
     "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen "
@@ -40,6 +41,7 @@ _TELLS_OF_LENGTH = re.compile(
     r"|-minute|dauer|brauch|benötig|zeit|etwa|ungefähr|\bca\b"
 )
 _TELLS_OF_SOMETHING_ELSE = re.compile(r"\b(each|every|within|after|jede[rs]?|innerhalb|nach)\b")
+_HOURLY_RATE = re.compile(r"(\d|[£$€]|pounds|dollars|euros|gbp|usd|eur)\s+an\s+hour")
 _LEEWAY = 1.25
 _LONGEST_STUDY = 180
 """In minutes. A longer time is that of something else, such as the wait for payment."""
@@ -68,14 +70,16 @@ def stated_durations(study: Study) -> list[Statement]:
             for key in ("interface.study_title", *keys)
             for minutes in _minutes_in(texts, key)
         ]
-        # A shorter time beside it is that of a part.
-        found += [max(statements)] if statements else []
+        if statements:
+            # Other times may be a part's, a limit or the credit, so the most plausible one counts.
+            expected = expected_minutes(study).longest
+            found.append(min(statements, key=lambda each: abs(math.log(each.minutes / expected))))
     return found
 
 
 def _minutes_in(texts: Texts, key: str) -> Iterator[int]:
     """Number words are known in English and German. Other languages need digits."""
-    text = texts.text(key).casefold().replace("*", "")
+    text = _HOURLY_RATE.sub("", texts.text(key).casefold().replace("*", ""))
     for idiom, plain in _IDIOMS.items():
         text = re.sub(idiom, plain, text)
     for sentence in re.split(r"(?<!\bca)(?<!approx)[.!?]\s|\n\s*\n", text):

@@ -34,6 +34,11 @@ def test_courses_pays_for_the_ten_minutes_that_it_states(recstudy):
         ("en", "This 12-minute study is fun. We pay within 90 minutes, which takes no time.", 12),
         ("en", "You need half an hour. Payment may take 48 hours.", 30),
         ("en", "Prolific allows you 60 minutes.", 1),
+        ("en", "It takes about 6 minutes and pays £0.90 (£9 an hour).", 6),
+        ("en", "We pay about nine pounds an hour.", 1),
+        ("en", "It takes about an hour.", 60),
+        ("en", "We ask about films that last about 90 minutes. It takes 5 minutes.", 5),
+        ("de", "Es dauert zehn Minuten und wird mit 0,5 Stunden vergütet.", 10),
         ("de", "Das dauert ca. fünfundvierzig Minuten.", 45),
         ("de", "Sie brauchen 1,5 Stunden.", 90),
         ("de", "Es dauert etwa dreißig Minuten.", 30),
@@ -52,3 +57,10 @@ def test_check_names_a_time_that_is_much_too_short(recstudy):
     files = {"texts/de.toml": 'consent.experiment = "Das dauert zwei Minuten."'}
     checked = recstudy("check", on_panel(['{ type = "ratings", initial = 60 }'], files=files))
     assert "de.toml, consent.experiment: This says that the study takes 2 minute" in checked.out
+
+
+def test_the_time_of_a_short_part_is_not_taken_for_the_study_s(recstudy):
+    text = "The first page takes about 1 minute. In all it takes 15 minutes."
+    files = {"texts/en.toml": f'consent.experiment = "{text}"'}
+    recstudy("recruit", on_panel(['{ type = "ratings", initial = 60 }'], files=files), *WHERE)
+    assert paid_time()[0] == 15
