@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from urllib.parse import quote
 
 from recommender_core.design.panel import Service
+from recommender_core.design.placeholders import is_placeholder
 
 Query = Mapping[str, str]
 """A link's parameters by upper-case name."""
@@ -15,26 +16,6 @@ MAX_ID_LENGTH = 64
 _MAX_LABEL_LENGTH = 100  # oTree's column
 # A panel appends "?NAME=" even to a link that has a query, and some mail programs encode the "&".
 _NEXT_PARAMETER = re.compile(r"[?&]{1,3}(?:amp;)?(?=\w+=|$)", re.IGNORECASE)
-# What stands in a link when nobody has filled in the ID. A real ID may be a random token that
-# begins or ends with -, _, + or =, so those marks alone say nothing.
-_MARKED_PLACEHOLDER = re.compile(
-    r"""
-    .*[{}\[\]%].*                                     # {{%ID%}}, ${ID}, [RID], %ID%
-    | [<(«#$@*|!~^]+ [\w\s.:/-]+ [>)»#$@*|!~^]+       # <ID>, (ID), ##ID##, $ID$, *|ID|*
-    | \$[a-z_]+ | __[a-z_]+__                         # $ID, __ID__
-    """,
-    re.VERBOSE | re.IGNORECASE,
-)
-# This one is matched against the letters and digits alone.
-_WORDED_PLACEHOLDER = re.compile(
-    r"""
-    | x{3,} | null | undefined | none | nan
-    | (your|insert|enter|unique|prolific|sona|panel|panell?ist|participant|respondent|worker|user
-        |member|survey|study|project|session|assignment|transaction)*
-      (id|pid|rid|uid|psid|code|label|token)(here)?
-    """,
-    re.VERBOSE | re.IGNORECASE,
-)
 
 
 def link_parameters(pairs: Iterable[tuple[str, str]]) -> dict[str, str]:
@@ -53,15 +34,9 @@ def link_parameters(pairs: Iterable[tuple[str, str]]) -> dict[str, str]:
 def clean_id(raw: str | None) -> str | None:
     """The ID as it is stored, or None if it is missing, unusable or an unfilled placeholder."""
     text = _NEXT_PARAMETER.split(raw or "")[0].strip()
-    if len(text) > MAX_ID_LENGTH or not text.isprintable() or _is_placeholder(text):
+    if len(text) > MAX_ID_LENGTH or not text.isprintable() or is_placeholder(text):
         return None
     return text if len(label_for(text)) <= _MAX_LABEL_LENGTH else None
-
-
-def _is_placeholder(text: str) -> bool:
-    """Punctuation alone counts too: dots would change the path of a return address."""
-    letters = re.sub(r"[\W_]", "", text)
-    return bool(_MARKED_PLACEHOLDER.fullmatch(text) or _WORDED_PLACEHOLDER.fullmatch(letters))
 
 
 def given_id(query: Query, id_parameter: str) -> str | None:

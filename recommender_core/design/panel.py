@@ -6,6 +6,7 @@ from urllib.parse import parse_qsl, quote, unquote, urlsplit
 
 from pydantic import Field, StringConstraints, ValidationInfo, field_validator, model_validator
 
+from recommender_core.design.placeholders import is_marked_as_gap, is_placeholder
 from recommender_core.design.records import COMPLETED, EXITS, NO_CONSENT
 from recommender_core.settings_model import Settings
 
@@ -36,8 +37,6 @@ SERVICES = {
 CURRENCIES = {PROLIFIC: ("GBP", "USD"), CONNECT: ("USD",)}
 """Those in which a panel pays, where that is known. The usual one comes first."""
 _CURRENCY_SIGNS = {"£": "GBP", "$": "USD", "US$": "USD", "€": "EUR"}
-# As panels' guides write it: XXX, [RID], <id>, %ID%, ##ID## or $ID.
-_EXAMPLE_ID = re.compile(r"x{3,}|\[.*\]|<.*>|%.+%|#.+#|\$.+", re.IGNORECASE)
 
 
 def currency_code(written: str) -> str:
@@ -56,12 +55,13 @@ def lacks_id(address: str, id_parameter: str) -> bool:
         return False
     parts = urlsplit(address, allow_fragments=False)
     query = parse_qsl(parts.query, keep_blank_values=True)
-    values = [*map(unquote, parts.path.split("/")), *(value for _, value in query)]
     # A plain `id` may as well be the panel's number for the project.
     names = {name.casefold() for name, _ in query} - {"id"}
-    has_parameter = id_parameter.casefold() in names
-    is_left_empty = any(not value for _, value in query)
-    return has_parameter or is_left_empty or any(map(_EXAMPLE_ID.fullmatch, values))
+    return (
+        id_parameter.casefold() in names
+        or any(is_placeholder(value) for _, value in query)
+        or any(is_marked_as_gap(unquote(part)) for part in parts.path.split("/"))
+    )
 
 
 class Panel(Settings):

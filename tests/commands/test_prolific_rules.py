@@ -241,7 +241,8 @@ def test_a_late_screen_out_is_paid_for_the_time_until_then(recruit):
     ("ending", "is_refused"),
     [
         *[(ending, True) for ending in ("?rid=XXX", "?RID=123", "?uid=[ID]", "?a=1&uid=", "/xxxx")],
-        *[(ending, False) for ending in ("?rid={id}", "?id=77&code=YWJj==", "")],
+        *[(ending, True) for ending in ("?id=RESPONDENT_ID", "?uid=RID", "/*|ID|*")],
+        *[(ending, False) for ending in ("?rid={id}", "?id=77&code=YWJj==", "/code/A1", "")],
     ],
 )
 def test_a_return_address_with_an_example_for_the_id_is_refused(refusal, ending, is_refused):
