@@ -6,13 +6,15 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from recommender_core.design.panel import PLACEHOLDER
+from recommender_core.design.plan import RECOMMENDER
 from recommender_core.design.records import ACTIVE, COMPLETED, ERASED, timestamp
 from recommender_core.exchange.export import Export
 from recommender_core.materials.panel_texts import plain_text
 from recommender_core.materials.texts import Texts
 from recommender_core.payments.approvals import write_ids
 from recommender_core.payments.people import Person
-from recommender_core.screens.debrief.passages import leavers_debrief, steps_met
+from recommender_core.screens.debrief.passages import Draws, leavers_debrief, steps_met
+from recommender_core.screens.recommendations.compare import Compare
 from recommender_core.screens.recommendations.price import Price
 from recommender_core.study.languages import default_texts
 
@@ -69,19 +71,45 @@ def _passages_owed(
     events = export.events
     sent = events[events["event"] == "submitted"].sort_values("at", kind="stable")
     last_sent = dict(zip(sent["participant"], sent["step"], strict=True))
+    on_record = _lists_on_record(export)
     for person in people:
         if person.status in (COMPLETED, ERASED):
             continue
         last_step = _last_step_seen(person, last_sent.get(person.participant, ""))
         if not last_step:
             continue
-        met = steps_met(person.sequence, person.cell, last_step)
-        recommenders = dict.fromkeys(name for step in met for name in step.screen.recommenders)
+        draws = _draws_of(person, last_step, on_record)
         wording = texts.get(person.language) or default_texts(person.language)
-        if passages := leavers_debrief(
-            person.sequence, wording, person.cell, last_step, recommenders
-        ):
+        if passages := leavers_debrief(person.sequence, wording, person.cell, last_step, draws):
             yield person, tuple(passages)
+
+
+def _lists_on_record(export: Export) -> dict[tuple[str, str], set[str]]:
+    """By participant and step: the recommenders behind the lists that stood side by side."""
+    rows = export.conditions
+    rows = rows[(rows["factor"] == RECOMMENDER) & rows["list"].notna()]
+    found = defaultdict(set)
+    for participant, step, recommender in rows[["participant", "step", "level"]].to_numpy():
+        found[participant, step].add(recommender)
+    return found
+
+
+def _draws_of(
+    person: Person, last_step: str, on_record: Mapping[tuple[str, str], set[str]]
+) -> Draws:
+    """A page that draws two of three lists has left no record of them unless it was sent."""
+    known: set[str] = set()
+    possible: set[str] = set()
+    for placed, screen in steps_met(person.sequence, person.cell, last_step):
+        if isinstance(screen, Compare) and screen.settings.shown < len(screen.recommenders):
+            drawn = on_record.get((person.participant, placed.name))
+            known.update(drawn or ())
+            possible.update(drawn or screen.recommenders)
+        else:
+            known.update(screen.recommenders)
+    # In the study's order, so that those who met the same ones share a message.
+    met = [name for name in person.sequence.recommenders if name in known | possible]
+    return Draws(recommenders=met, are_recommenders_certain=possible <= known)
 
 
 def _last_step_seen(person: Person, last_sent: str) -> str:

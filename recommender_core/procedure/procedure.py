@@ -193,7 +193,7 @@ class Procedure:
             # The analysis scores this page's answers by the keys of the version that took them.
             version, page = self.study.fingerprint, turn.page.name
             rows.append(Event(event=OTHER_VERSION, screen=page, term=version, response_ms=0))
-        rows += self._note_step(screen, turn)
+        rows += self._note_step(turn)
         for row in rows:
             row.step = turn.name
         person.last_seen_at = timestamp(now)
@@ -211,13 +211,12 @@ class Procedure:
             row.at = timestamp(now)
         return rows
 
-    def _note_step(self, screen: Screen[Any], turn: Turn) -> list[Row]:
-        """With a step's first page: its within levels, and what the debrief must disclose."""
+    def _note_step(self, turn: Turn) -> list[Row]:
+        """With a step's first page: note that it was reached, and store its within levels."""
         run = turn.run
         if run.memory.get("noted") == turn.name:
             return []
         run.memory["noted"] = turn.name
-        run.disclosures.extend(key for key in screen.disclosures if key not in run.disclosures)
         levels = within_levels(self.study.plan, turn.page.placed, run.cell)
         return [Condition(factor=factor, level=level) for factor, level in levels.items()]
 

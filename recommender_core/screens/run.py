@@ -23,9 +23,9 @@ class Run:
     """What later screens need, as JSON. Read it through the properties below."""
 
     def __post_init__(self) -> None:
-        for key in ("cell", "steps", "ratings", "answers", "scores", "drawn", "lists"):
+        for key in ("cell", "steps", "ratings", "answers", "scores", "drawn", "lists", "dealt"):
             self.memory.setdefault(key, {})
-        for key in ("choices", "met", "disclosures"):
+        for key in ("choices", "met"):
             self.memory.setdefault(key, [])
 
     def rng(self, purpose: str) -> np.random.Generator:
@@ -93,9 +93,9 @@ class Run:
         return self.memory["lists"]
 
     @property
-    def disclosures(self) -> list[str]:
-        """Keys of the texts that the debrief owes this person."""
-        return self.memory["disclosures"]
+    def anchors_dealt(self) -> dict[str, list[str]]:
+        """By step: the kinds of prediction that its items got, such as `accurate`."""
+        return self.memory["dealt"]
 
     @property
     def failure(self) -> str | None:

@@ -5,9 +5,10 @@ from pathlib import Path
 
 import pytest
 
+from recommender_core.design.records import Condition
 from recommender_core.procedure.rendering import Renderer
 from recommender_core.study import load_study
-from tests.screens.examples import QUESTIONNAIRES, RATINGS, study_with
+from tests.screens.examples import CHOICES, QUESTIONNAIRES, RATINGS, study_with
 from tests.support.payouts import (
     SURVEY,
     arrive,
@@ -116,3 +117,53 @@ def test_every_way_of_leaving_after_invented_predictions_is_debriefed(recstudy):
     )
     ((ids, message),) = messages().items()
     assert ids == "dropped failed screened" and ALL_RANDOM in message
+
+
+def test_a_step_with_fewer_items_than_anchors_tells_each_person_what_they_were_dealt(tmp_path):
+    step = '{ type = "price", items = 1, anchors = ["high_artificial", "accurate", "control"] }'
+    study = load_study(study_with(tmp_path / "s", [RATINGS, step], "", "jokes"))
+    told = set()
+    for seed in range(8):
+        walk = Walk(study, seed).finish()
+        (dealt,) = (row.level for row in walk.stored(Condition))
+        page = RENDERER.screen(walk.procedure, walk.run)
+        told.add((dealt, ALL_RANDOM in page, "misleading you" in page))
+    assert told == {
+        ("high_artificial", True, True),
+        ("accurate", False, False),
+        ("control", False, False),
+    }
+
+
+def test_whoever_left_among_true_and_altered_predictions_is_told_what_may_have_been(recstudy):
+    steps = [RATINGS, prices("high_artificial", "accurate"), SURVEY]
+    study = load_study(study_with(Path("studies/shop"), steps, "", "jokes"))
+    walks = [arrive(study, 1, "midway").go_to("pay"), arrive(study, 2, "after").go_to("survey")]
+    recstudy("payments", write_export(study, walks))
+    found = messages()
+    assert "may not have been" in found["midway"] and SOME_REAL not in found["midway"]
+    assert SOME_REAL in found["after"]
+
+
+def test_a_pilot_s_dropout_is_not_sent_the_experiment_s_debrief(recstudy):
+    folder = copy_study("courses", Path("studies/courses"), format=2)
+    (folder / "model.npz").unlink()
+    study = load_study(folder)
+    recstudy("payments", write_export(study, [arrive(study, 1, "ann").go_to("survey_1")]))
+    assert lines_of("payments", "statuses.csv")[1:] == ["ann,active,"] and not messages()
+
+
+def test_a_dropout_is_told_of_the_two_recommenders_that_they_saw_of_three(recstudy):
+    arms = "[recommenders]\n" + "".join(
+        f'{name} = {{ type = "random", debrief = {{ en = "You saw {name}.", de = "{name}" }} }}\n'
+        for name in "xyz"
+    )
+    steps = [CHOICES, '{ name = "duel", type = "compare", lists = ["x", "y", "z"], show = 2 }']
+    study = load_study(study_with(Path("studies/shop"), [*steps, SURVEY], arms))
+    after, midway = arrive(study, 1, "after").go_to("survey"), arrive(study, 2, "at").go_to("duel")
+    recstudy("payments", write_export(study, [after, midway]))
+    found = messages()
+    told = {name for name in "xyz" if f"You saw {name}." in found["after"]}
+    assert told == set(after.run.recommenders_met) and "only some" not in found["after"]
+    # A page that was never sent has left no record of its lists.
+    assert "only some of these" in found["at"] and found["at"].count("You saw ") >= 3

@@ -5,7 +5,7 @@ from bs4 import BeautifulSoup
 
 from recommender_core.design.records import Condition
 from recommender_core.procedure.rendering import Renderer
-from recommender_core.screens.debrief.passages import leavers_debrief
+from recommender_core.screens.debrief.passages import Draws, leavers_debrief
 from recommender_core.study import load_study
 from tests.screens.examples import CHOICES, study_with
 from tests.support.studies import ROOT, Walk
@@ -57,6 +57,13 @@ def test_it_says_only_what_chance_did_decide(tmp_path, steps, tables, sentence):
     walk = Walk(study_of(tmp_path, steps, ARMS + tables)).finish()
     paragraphs = [paragraph.text for paragraph in last_page(walk)("p")]
     assert f"We compare several ways of making recommendations. {sentence}" in paragraphs
+
+
+def test_someone_who_saw_no_list_reads_of_no_comparison(tmp_path):
+    offered = '{ type = "list", when = { offer = "yes" } }'
+    study = study_of(tmp_path, [offered], f'{ARMS}{BETWEEN}offer = ["yes", "no"]')
+    assert "which you saw" not in last_page(Walk(study, offer="no").finish()).text
+    assert "which you saw" in last_page(Walk(study, offer="yes").finish()).text
 
 
 def test_a_studys_own_words_on_the_comparison_stand(tmp_path):
@@ -135,8 +142,8 @@ def test_in_courses_only_those_who_read_the_false_note_are_told_of_it(courses):
     sequence, texts = Walk(courses).procedure.sequence, courses.texts["en"]
     misled = {"recommender": "biased", "intervention": "yes"}
     note = next(step.name for step in sequence.steps if step.type == "text")
-    assert leavers_debrief(sequence, texts, {}, "consent") == []
-    assert leavers_debrief(sequence, texts, misled, "choices") == []
-    assert "debrief.misled" in leavers_debrief(sequence, texts, misled, note)
+    assert leavers_debrief(sequence, texts, {}, "consent", Draws()) == []
+    assert leavers_debrief(sequence, texts, misled, "choices", Draws()) == []
+    assert "debrief.misled" in leavers_debrief(sequence, texts, misled, note, Draws())
     told_the_truth = misled | {"recommender": "debiased"}
-    assert "debrief.misled" not in leavers_debrief(sequence, texts, told_the_truth, note)
+    assert "debrief.misled" not in leavers_debrief(sequence, texts, told_the_truth, note, Draws())

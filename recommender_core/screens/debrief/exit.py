@@ -8,6 +8,7 @@ from recommender_core.materials.texts import worded
 from recommender_core.screens.contract import OwnText, Place, Screen
 from recommender_core.screens.debrief.passages import (
     PASSAGE_TEXTS,
+    Draws,
     finishers_debrief,
     leavers_debrief,
     recommender_key,
@@ -109,19 +110,14 @@ class Exit(Screen[Settings]):
 
     def _passages(self, turn: Turn) -> list[str]:
         run, status = turn.run, turn.run.person.status
-        is_pilot = run.person.mode == PILOT
-        if status == COMPLETED and is_pilot:
+        draws = Draws(recommenders=run.recommenders_met, anchors=run.anchors_dealt)
+        if status == COMPLETED and run.person.mode == PILOT:
             return ["debrief.pilot"]
         if status == COMPLETED:
-            return finishers_debrief(
-                self.sequence, turn.texts, run.cell, run.recommenders_met, run.disclosures
-            )
+            return finishers_debrief(self.sequence, turn.texts, run.cell, draws)
         passages = [f"exit.{status}"]
-        last_step = run.memory.get("noted")
-        if last_step and not is_pilot:
-            passages += leavers_debrief(
-                self.sequence, turn.texts, run.cell, last_step, run.recommenders_met
-            )
+        if last_step := run.memory.get("noted"):
+            passages += leavers_debrief(self.sequence, turn.texts, run.cell, last_step, draws)
         return passages
 
     def _lists_by_name(self, turn: Turn) -> list[tuple[str, str]]:

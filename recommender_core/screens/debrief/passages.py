@@ -11,13 +11,16 @@ from typing import Any, NamedTuple
 from recommender_core.design.assignment import cells_of
 from recommender_core.design.by_level import factors_in
 from recommender_core.design.plan import Passage
+from recommender_core.design.records import PILOT
 from recommender_core.design.timeline import PlacedStep, matches
 from recommender_core.materials.texts import Defaults, Texts, worded
+from recommender_core.rating.anchors import ACCURATE
 from recommender_core.screens.contract import Screen
-from recommender_core.screens.rating_displays.showing import PREDICTIONS, passage_on_predictions
+from recommender_core.screens.rating_displays import showing
 from recommender_core.screens.sequence import Sequence, settings_of
 
 COMPARED = "debrief.compared"
+SOME_LISTS = "debrief.lists.some"
 _WE_COMPARE_EN = "We compare several ways of making recommendations."
 _WE_COMPARE_DE = "Wir vergleichen mehrere Arten, Empfehlungen zu erzeugen."
 PASSAGE_TEXTS: Defaults = {
@@ -26,6 +29,12 @@ PASSAGE_TEXTS: Defaults = {
         "may concern pages that you did not see.",
         "Sie haben die Studie nicht ganz durchlaufen, aber wir schulden Ihnen trotzdem eine "
         "Erklärung. Manches davon kann Seiten betreffen, die Sie nicht gesehen haben.",
+    ),
+    SOME_LISTS: worded(
+        "Chance decided which of the following systems made your lists, so only some of these "
+        "descriptions apply to you.",
+        "Der Zufall hat entschieden, welche der folgenden Systeme Ihre Listen erzeugt haben. "
+        "Deshalb treffen nur manche dieser Beschreibungen auf Sie zu.",
     ),
     COMPARED: worded(
         f"{_WE_COMPARE_EN} Chance decided which you saw.",
@@ -52,6 +61,17 @@ class StepMet(NamedTuple):
     screen: Screen[Any]
 
 
+class Draws(NamedTuple):
+    """What chance decided for one person within their cell, as far as that is on record."""
+
+    recommenders: Collection[str] = ()
+    """Those that the person met."""
+    are_recommenders_certain: bool = True
+    """False if they saw only some of them, and there is no record of which."""
+    anchors: Mapping[str, Collection[str]] = {}
+    """By step: the kinds of prediction that its items got."""
+
+
 def recommender_key(name: str) -> str:
     return f"debrief.recommender.{name}"
 
@@ -72,45 +92,36 @@ def steps_met(
 
 
 def finishers_debrief(
-    sequence: Sequence,
-    texts: Texts,
-    cell: Mapping[str, str],
-    recommenders_met: Collection[str],
-    disclosures: Collection[str],
+    sequence: Sequence, texts: Texts, cell: Mapping[str, str], draws: Draws
 ) -> list[str]:
     """Return the passages for someone who went through the whole experiment."""
-    plan = sequence.plan
     met = steps_met(sequence, cell)
     passages = ["debrief.body"]
-    if len(sequence.recommenders) > 1:
-        passages.append(_on_the_comparison(sequence, texts, met, recommenders_met))
-    passages += [_key(passage) for passage in plan.debrief if not passage.when]
-    passages += map(recommender_key, recommenders_met)
-    passages += _as_true_after(met, texts, disclosures)
+    if len(sequence.recommenders) > 1 and draws.recommenders:
+        passages.append(_on_the_comparison(sequence, texts, met, draws.recommenders))
+    passages += [_key(passage) for passage in sequence.plan.debrief if not passage.when]
+    passages += map(recommender_key, draws.recommenders)
+    passages += _on_predictions(met, texts, draws, left_early=False)
     passages += [_key(passage) for passage in _passages_of_cell(sequence, cell)]
     return passages
 
 
 def leavers_debrief(
-    sequence: Sequence,
-    texts: Texts,
-    cell: Mapping[str, str],
-    last_step: str,
-    recommenders_met: Collection[str] = (),
+    sequence: Sequence, texts: Texts, cell: Mapping[str, str], last_step: str, draws: Draws
 ) -> list[str]:
     """Return the passages for someone whose last step, such as `offer.2`, was not the study's last.
 
-    There are none if nothing that they saw can have misled them.
+    There are none if nothing that they saw can have misled them, as in a pilot.
     """
     met = steps_met(sequence, cell, last_step)
-    if not any(_calls_for_a_debrief(sequence, step) for step in met):
+    if sequence.mode == PILOT or not any(_calls_for_a_debrief(sequence, step) for step in met):
         return []
     factors_met = {factor for step in met for factor in _factors_shaping(sequence, step)}
-    disclosures = list(dict.fromkeys(key for step in met for key in step.screen.disclosures))
     passages = ["debrief.left_early", "debrief.body"]
     passages += [_key(passage) for passage in sequence.plan.debrief if not passage.when]
-    passages += map(recommender_key, recommenders_met)
-    passages += _as_true_after(met, texts, disclosures)
+    passages += [] if draws.are_recommenders_certain else [SOME_LISTS]
+    passages += map(recommender_key, draws.recommenders)
+    passages += _on_predictions(met, texts, draws, left_early=True)
     passages += [
         _key(passage)
         for passage in _passages_of_cell(sequence, cell)
@@ -131,10 +142,22 @@ def _passages_of_cell(sequence: Sequence, cell: Mapping[str, str]) -> Iterator[P
             yield passage
 
 
-def _as_true_after(met: list[StepMet], texts: Texts, disclosures: Collection[str]) -> list[str]:
-    """What is true of the predictions depends on all the steps that showed some."""
-    on_predictions = passage_on_predictions((step.screen for step in met), texts)
-    return [on_predictions if key == PREDICTIONS else key for key in disclosures]
+def _on_predictions(met: list[StepMet], texts: Texts, draws: Draws, left_early: bool) -> list[str]:
+    """The passage on altered predictions, if any. Its wording depends on all steps together."""
+    kinds = {kind for dealt in draws.anchors.values() for kind in dealt}
+    is_certain = True
+    for placed, screen in met:
+        if placed.name in draws.anchors or not isinstance(screen.settings, showing.ShowingSettings):
+            continue
+        # An export, or a run that an earlier release began, leaves only the settings to go by.
+        planned = screen.settings.conditions
+        kinds.update(planned)
+        has_too_few_items = screen.items_shown + screen.items_shown_again < len(planned)
+        # Whoever stops partway through a step may have come across its true predictions only.
+        was_cut_short = left_early and placed is met[-1].placed and ACCURATE in planned
+        is_certain &= not (has_too_few_items or was_cut_short)
+    passage = showing.passage_on_predictions(kinds, is_certain, texts)
+    return [passage] if passage else []
 
 
 def _factors_shaping(sequence: Sequence, met: StepMet) -> set[str]:

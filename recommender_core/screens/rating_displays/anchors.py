@@ -148,6 +148,7 @@ class Anchors(RatingScreen[AnchorsSettings]):
             turn.state["anchors"] = [list(anchor) for anchor in planned]
             turn.note_drawn(anchor.item for anchor in planned)
             run.memory.setdefault("anchored", []).extend(anchor.item for anchor in planned)
+            run.anchors_dealt[turn.name] = sorted({anchor.condition for anchor in planned})
             run.person.anchors_unmet += sum(anchor.unmet for anchor in planned)
         # Drawn now and kept, so that what is stored is what was shown, whatever is edited.
         turn.state["drawings"] = [

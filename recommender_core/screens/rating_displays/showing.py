@@ -1,7 +1,6 @@
 """What every screen shares that shows a predicted rating in one of the displays."""
 
-from collections.abc import Iterable, Iterator
-from typing import Any
+from collections.abc import Collection, Iterator
 
 from recommender_core.design.names import Name
 from recommender_core.errors import Finding, InputError
@@ -10,7 +9,6 @@ from recommender_core.materials.study import Study
 from recommender_core.materials.texts import Defaults, Texts, worded
 from recommender_core.rating.anchors import ACCURATE, CONTROL, HIGH_ARTIFICIAL, LOW_ARTIFICIAL
 from recommender_core.rating.settings import DisplaySettings, RatingTask
-from recommender_core.screens.contract import Screen
 from recommender_core.screens.turn import Turn
 
 MAX_STARS = 10
@@ -51,6 +49,13 @@ DISPLAY_TEXTS: Defaults = {
         "**Nicht alle Vorhersagen, die Sie gesehen haben, waren die echten des Systems.** Manche "
         f"waren zufällig gezogen oder nach oben oder unten verschoben. {_APOLOGY_DE}",
     ),
+    f"{PREDICTIONS}_perhaps": worded(
+        "**Predictions that you saw may not have been the system’s real ones.** This study shows "
+        f"predictions that are drawn at random, or moved up or down. {_APOLOGY_EN}",
+        "**Vorhersagen, die Sie gesehen haben, waren womöglich nicht die echten des Systems.** "
+        "Diese Studie zeigt Vorhersagen, die zufällig gezogen oder nach oben oder unten verschoben "
+        f"sind. {_APOLOGY_DE}",
+    ),
     f"{PREDICTIONS}_all_altered": worded(
         "**None of the predictions that you saw was the system’s real one.** Each had been drawn "
         f"at random, or moved up or down. {_APOLOGY_EN}",
@@ -76,15 +81,23 @@ class ShowingSettings(DisplaySettings):
         raise NotImplementedError
 
 
-def passage_on_predictions(met: Iterable[Screen[Any]], texts: Texts) -> str:
-    """The key of the wording of `debrief.predictions` that is true after these screens."""
-    showing = (screen.settings for screen in met if isinstance(screen.settings, ShowingSettings))
-    seen = {condition for settings in showing for condition in settings.conditions} - {CONTROL}
-    if ACCURATE in seen or not seen:
-        return PREDICTIONS
-    all_random = seen <= {HIGH_ARTIFICIAL, LOW_ARTIFICIAL}
-    exact = f"{PREDICTIONS}_all_random" if all_random else f"{PREDICTIONS}_all_altered"
-    return texts.most_exact(PREDICTIONS, exact)
+def passage_on_predictions(kinds: Collection[str], is_certain: bool, texts: Texts) -> str | None:
+    """The wording of `debrief.predictions`, by its key, for someone who saw these kinds of them.
+
+    Unless it `is_certain`, they may have seen only some of the kinds. None if nothing was altered.
+    """
+    seen = set(kinds) - {CONTROL}
+    if seen <= {ACCURATE}:
+        return None
+    if not is_certain:
+        variant = "_perhaps"
+    elif ACCURATE in seen:
+        variant = ""
+    elif seen <= {HIGH_ARTIFICIAL, LOW_ARTIFICIAL}:
+        variant = "_all_random"
+    else:
+        variant = "_all_altered"
+    return texts.most_exact(PREDICTIONS, PREDICTIONS + variant)
 
 
 def draw(value: float, turn: Turn, task: RatingTask, settings: ShowingSettings) -> Drawing:

@@ -225,6 +225,7 @@ class Price(AskingScreen[PriceSettings]):
         turn.state["anchors"] = [list(anchor) for anchor in anchors]
         # Drawn now and kept, so that what is stored is what was shown, whatever is edited.
         turn.state["drawings"] = [self._drawing(anchor, turn) for anchor in anchors]
+        turn.run.anchors_dealt[turn.name] = sorted({anchor.condition for anchor in anchors})
         turn.run.person.anchors_unmet += sum(anchor.unmet for anchor in anchors)
         turn.note_drawn(items)
 
