@@ -58,7 +58,9 @@ class Sample:
         self.measures = measures_of(sequence, asked) if self.is_pilot else self.plan.measures
         personal = list(personal_variables(self.measures, self.plan.steps_in(sequence.mode), asked))
         names = [variable.name for variable in personal]
-        self.columns = columns_for(names, [*self.factors, *self.plan.orders])
+        # The group has a column even if its question is asked again later.
+        names += [self.plan.groups.question] if self.plan.groups else []
+        self.columns = columns_for(dict.fromkeys(names), [*self.factors, *self.plan.orders])
         """By the name of each question or score that a person has once: its column in `people`."""
         self.variables = {self.columns[each.name]: self._in_people(each) for each in personal}
         shown = {s.settings.display for s in sequence.screens if isinstance(s, Anchors)}

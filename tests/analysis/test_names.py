@@ -12,6 +12,7 @@ from recommender_core.screens.respondent import Respondent
 from recommender_core.study import load_study
 from tests.analysis.exports import Data, Output, report_of
 from tests.analysis.planted import walked
+from tests.analysis.test_versions import study_with
 from tests.sharing.test_r_script import run_r
 from tests.support.commands import status_of
 
@@ -122,3 +123,15 @@ def test_awkward_names_change_no_result(plain, listed, tmp_path):
     assert list(attrition.iloc[:4, 0]) == 2 * [names["low"]] + 2 * [names["high"]]
     assert attrition.iloc[-1, 0] not in (names["low"], names["high"])
     assert "anchor" not in found.text.split("Codebook")[0]
+
+
+def test_a_group_question_that_is_asked_again_has_a_column_of_its_own(tmp_path):
+    study = study_with(
+        tmp_path / "study",
+        ('["mood", "extra"]', '["mood", "about"]'),
+        ("factors.size", 'groups = { question = "pet", labels = ["cat", "dog"] }\nfactors.size'),
+        ("pet", "status"),
+    )
+    people = report_of(walked(study, 6, Respondent), tmp_path / "out").table("participants")
+    assert people["status_answer"].equals(people["before.status"])
+    assert set(people["status"]) == {"completed"}

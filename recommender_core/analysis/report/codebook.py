@@ -63,6 +63,8 @@ def _of_tables(document: Document, sample: Sample) -> Iterator[tuple[str, str, s
     computed = tomllib.loads(Path(__file__).with_name("columns.toml").read_text("utf-8"))
     recorded = {name: text for table in _RECORDED.values() for name, text in table.items()}
     of_study = {column: _meaning(sample, v) for column, v in sample.variables.items()}
+    if sample.group:
+        of_study.setdefault(sample.group, _RECORDED[Participant.table]["group"])
     factors = dict(_factors(sample))
     labels = sample.levels(sample.group) if sample.group else ()
     counts = {f"n_{label}": f"The number of participants in the group {label}" for label in labels}
