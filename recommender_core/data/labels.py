@@ -8,10 +8,16 @@ from collections.abc import Iterable, Mapping, Sequence
 import numpy as np
 
 from recommender_core.data.column_names import LABEL, RATING
-from recommender_core.data.table import FLAGS, Table
+from recommender_core.data.table import FLAGS, MISSING, Table
 from recommender_core.errors import InputError
 
-_VALUES = FLAGS | {"-1": 0.0, "-1.0": 0.0, "": 0.0}
+_EMPTY = ("", *MISSING)
+_VALUES = {
+    **FLAGS,
+    **dict.fromkeys(("t", "positive", "pos", "like"), 1.0),  # PostgreSQL writes t and f.
+    **dict.fromkeys(("f", "negative", "neg", "dislike", "-1", "-1.0", *_EMPTY), 0.0),
+}
+"""Every way to write a label, in lower case, and whether it says yes."""
 _NO_LABELS = ("user", "item", "count", "simulated")
 
 
@@ -76,8 +82,9 @@ def _says_yes_somewhere(table: Table, column: str) -> bool:
 
 
 def _says_no_somewhere(table: Table, column: str) -> bool:
-    values = table.frame[column].unique().tolist()
-    return any(values) and _are_flags(values) and not all(_VALUES[v.lower()] for v in values)
+    values = [value.lower() for value in table.frame[column].unique().tolist()]
+    is_unused = all(value in _EMPTY for value in values)
+    return not is_unused and _are_flags(values) and not all(_VALUES[value] for value in values)
 
 
 def _is_of_rows(table: Table, column: str) -> bool:

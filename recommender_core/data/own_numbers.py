@@ -25,8 +25,8 @@ def ambiguous_numbers(catalogue: Catalogue, file: Path) -> Iterator[Objection]:
             continue  # A column of text is only ever shown.
         if doubtful:
             message = (
-                f"{doubtful} in `{column}` may mean thousands or a decimal. Save the column with "
-                "one decimal mark, and without thousands separators."
+                f"{doubtful} in `{column}` may mean thousands or a decimal. Save the column "
+                "without thousands separators. If it is a decimal, add a 0 at its end."
             )
             place = place_of(catalogue.items[cells.index(doubtful)])
             yield Objection(message, file=file, place=place)

@@ -45,6 +45,8 @@ def refuse_codes(table: Table, ratings: Floats, study_scale: Scale | None) -> li
 
 def _without_survey_codes(values: Floats) -> Floats:
     """Such a code lies beyond a gap: 9 is one beside 1 to 7, and not beside 1 to 8."""
+    if len(set(np.diff(values))) == 1:
+        return values  # A scale such as 1, 3, 5, 7, 9 has no gap.
     sizes = np.abs(values)
     for code in _SURVEY_CODES:
         inside = sizes < code

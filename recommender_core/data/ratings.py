@@ -14,13 +14,11 @@ from recommender_core.data.column_names import ITEM, RATING, TIME, USER
 from recommender_core.data.leaving_out import within_catalogue, without_people
 from recommender_core.data.long_table import read_long_table
 from recommender_core.data.rating_codes import Scale, refuse_codes
-from recommender_core.data.table import Table
+from recommender_core.data.table import MISSING, Table
 from recommender_core.errors import InputError
 
 COLUMNS = ("user", "item", "rating")
 ALIASES = USER | ITEM | RATING
-_MISSING = ("na", "n/a", "#n/a", "<na>", "nan", "null", "none", "\\n")
-"""How R, Excel, pandas and databases write that there is no value, in lower case."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,7 +83,7 @@ def read_ratings(
 
 
 def _without_missing(table: Table) -> tuple[Table, list[str]]:
-    words = [cell for cell in table.frame["rating"].cat.categories if cell.lower() in _MISSING]
+    words = [cell for cell in table.frame["rating"].cat.categories if cell.lower() in MISSING]
     kept = table.where(~table.frame["rating"].isin(words)) if words else table
     if len(kept) == len(table):
         return table, []

@@ -21,6 +21,8 @@ FLAGS = {
     **dict.fromkeys(("1", "1.0", "1,0", "true", "yes", "y", "wahr", "ja"), 1.0),
     **dict.fromkeys(("0", "0.0", "0,0", "false", "no", "n", "falsch", "nein"), 0.0),
 }
+MISSING = ("na", "n/a", "#n/a", "<na>", "nan", "null", "none", "\\n")
+"""How R, Excel, pandas and databases write that there is no value, in lower case."""
 
 
 @dataclass(frozen=True)

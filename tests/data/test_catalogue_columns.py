@@ -87,6 +87,15 @@ def test_a_number_that_may_mean_thousands_stops_a_launch(folder, column, usual, 
     assert odd in warning.message and f"`{column}`" in warning.message
 
 
+def test_three_decimals_after_a_comma_pass_once_the_advice_is_followed(tmp_path):
+    def objections(first):
+        (tmp_path / "i.csv").write_text(f"item;title;stars\na;A;{first}\nb;B;3,875\n")
+        return list(ambiguous_numbers(read_catalogue(tmp_path / "i.csv"), tmp_path))
+
+    assert "add a 0" in objections("4,125")[0].message
+    assert not objections("4,1250")
+
+
 @pytest.mark.parametrize(
     "cells", [["4.125", "4.5"], ["4,125", "4,5"], ["4.125", "3.375"], ["1,299 km", "12.5 km"]]
 )

@@ -59,6 +59,8 @@ def test_a_code_for_not_rated_is_refused_with_its_row_and_the_cure(tmp_path, sca
         [1, 6, 7, 8, 9, 10],
         [0] * 9 + [*range(1, 100)],
         [20, 40, 60, 80, 100],
+        [1, 3, 5, 7, 9],
+        [2, 4, 6, 8],
     ],
 )
 def test_a_real_scale_is_read_whole(tmp_path, scale):
@@ -106,6 +108,10 @@ def clicks_in(folder, column, yes="1", no="0"):
         ("is_click", "1", ""),
         ("target", "1", "-1"),
         ("rating", "1", "0"),
+        ("label", "1", "NA"),
+        ("clicked", "t", "f"),
+        ("label", "positive", "negative"),
+        ("feedback", "Like", "Dislike"),
     ],
 )
 @pytest.mark.parametrize("block_bytes", [250, long_table.BLOCK_BYTES])
@@ -133,12 +139,13 @@ def test_columns_that_are_no_verdict_on_a_row_leave_all_rows_in(tmp_path):
     assert len(clicks_in(tmp_path, "label", "EMI", "Sony").user) == 81
     assert len(clicks_in(tmp_path, "label,is_mobile", "1,1", "1,0").user) == 81
     assert len(clicks_in(tmp_path, "rating", "1", "5").user) == 81
+    assert len(clicks_in(tmp_path, "rating", "NA", "NA").user) == 81
     rows = [f"u{u},i{i},{u % 2},{i % 2},1\n" for u in range(9) for i in range(9)]
     (tmp_path / "c.csv").write_text("user,item,is_member,is_new,valid\n" + "".join(rows))
     assert len(read_interactions(tmp_path / "c.csv", IDS).user) == 81
 
 
-@pytest.mark.parametrize("other", ["2", "NA", "0.5"])
+@pytest.mark.parametrize("other", ["2", "maybe", "0.5"])
 def test_one_other_cell_does_not_turn_a_labels_zeros_into_clicks(tmp_path, other):
     (tmp_path / "c.csv").write_text(f"user,item,clicked\nu,i1,1\nu,i2,0\nu,i3,{other}\n")
     with pytest.raises(InputError, match=f"row 4: `clicked` .*{other}"):
