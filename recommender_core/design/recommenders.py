@@ -42,7 +42,7 @@ class Recommending(Settings):
     popularity: Literal["met", "liked"] = "met"
     """An item's popularity is how many people met it. With "liked" it is how well they liked it."""
     exclude_own_items: bool = True
-    """Nobody is recommended an item that they picked in a choice set or rated."""
+    """Nobody is recommended an item that they picked or rated."""
     centre: Literal["midpoint", "population"] = "population"
     """The centre of every `debias` that names none."""
     separate_repeats: bool = True

@@ -29,6 +29,23 @@ def step_and_repeat(placed_name: str) -> tuple[str, int]:
     return step, int(repeat or 0)
 
 
+def block_of(plan: Plan, step_name: str) -> str | None:
+    """The name of the block that holds this step, or None for a step outside any block.
+
+    Several blocks may repeat for the same factor, so a block goes by its first step's name.
+    """
+    for part in plan.steps:
+        if isinstance(part, Block) and any(step.name == step_name for step in part.steps):
+            return part.steps[0].name
+    return None
+
+
+def in_different_repeats(plan: Plan, one: str, other: str) -> bool:
+    """Whether two steps, named as in `offer.1` and `offer.2`, are in two repeats of one block."""
+    (step, repeat), (other_step, other_repeat) = step_and_repeat(one), step_and_repeat(other)
+    return repeat != other_repeat and block_of(plan, step) == block_of(plan, other_step)
+
+
 def placed_steps(plan: Plan, mode: str) -> list[PlacedStep]:
     """With blocks unrolled, and with the steps of every arm."""
     placed = []

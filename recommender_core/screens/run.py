@@ -23,7 +23,8 @@ class Run:
     """What later screens need, as JSON. Read it through the properties below."""
 
     def __post_init__(self) -> None:
-        for key in ("cell", "steps", "ratings", "answers", "scores", "drawn", "lists", "dealt"):
+        by_step = ("steps", "drawn", "lists", "list_picks", "dealt")
+        for key in ("cell", "ratings", "answers", "scores", *by_step):
             self.memory.setdefault(key, {})
         for key in ("choices", "met"):
             self.memory.setdefault(key, [])
@@ -91,6 +92,11 @@ class Run:
     def lists_met(self) -> dict[str, list[str]]:
         """By step, in the order met: the recommender behind each list, from left to right."""
         return self.memory["lists"]
+
+    @property
+    def list_picks(self) -> dict[str, str]:
+        """By step: the item picked from its list. No recommender learns from these."""
+        return self.memory["list_picks"]
 
     @property
     def anchors_dealt(self) -> dict[str, list[str]]:

@@ -6,8 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from recommender_core.design.plan import Block
-from recommender_core.design.timeline import PlacedStep
+from recommender_core.design.timeline import PlacedStep, block_of
 from recommender_core.materials.media import Clip
 from recommender_core.materials.study import Study
 from recommender_core.materials.texts import Texts
@@ -71,9 +70,7 @@ class Turn:
         plan, placed = self.study.plan, self.page.placed
         block = None
         if placed.repeat and plan.recommending.separate_repeats:
-            blocks = (part for part in plan.steps if isinstance(part, Block))
-            # Several blocks may repeat for the same factor, so a block goes by its first step.
-            block = next(part.steps[0].name for part in blocks if placed.step in part.steps)
+            block = block_of(plan, placed.step.name)
         self.run.enter_repeat(block, placed.repeat)
 
     def note_drawn(self, items: Iterable[str]) -> None:

@@ -15,6 +15,7 @@ from recommender_core.screens.sequence import Sequence
 from recommender_core.study.recommending import (
     has_learning_block,
     may_list_own_items,
+    picks_in_a_block,
     tests_popularity,
 )
 
@@ -129,7 +130,9 @@ def _rules_in_words(plan: Plan, shown: list[RecommenderSpec]) -> Iterator[str]:
         yield popularity_meaning(rules)
     if may_list_own_items(sequence, pools_overlap=True):
         if rules.exclude_own_items:
-            yield "Nobody is recommended an item that they picked in a choice set or rated."
+            yield "Nobody is recommended an item that they picked or rated."
+            if picks_in_a_block(plan):
+                yield "Only a pick from a list can come again, in its block's other repeats."
         else:
             yield "If the recommendation pool has a person's picks or rated items, they stay in."
     if has_learning_block(sequence, plugins_read_answers=False):

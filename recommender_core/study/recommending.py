@@ -13,6 +13,7 @@ from recommender_core.design.assignment import cells_of
 from recommender_core.design.plan import Block, Plan
 from recommender_core.design.recommenders import RecommenderSpec
 from recommender_core.design.records import EXPERIMENT
+from recommender_core.design.timeline import block_of, in_different_repeats
 from recommender_core.errors import InputError, Objection
 from recommender_core.materials.models import CHOICE_MODEL, RATING_MODEL
 from recommender_core.materials.study import Study
@@ -24,6 +25,8 @@ from recommender_core.screens.contract import Screen
 from recommender_core.screens.elicitation.choices import Choices
 from recommender_core.screens.rating_displays.anchors import Anchors
 from recommender_core.screens.rating_pages import RatingScreen
+from recommender_core.screens.recommendations.item_list import ItemList
+from recommender_core.screens.recommendations.notes import shows_match
 from recommender_core.screens.recommendations.ranking import Ranking
 from recommender_core.screens.sequence import Sequence
 
@@ -44,7 +47,7 @@ def rules_in_effect(study: Study) -> dict[str, Any]:
     found: dict[str, Any] = {}
     if rules.popularity == "met" and _counts_matter(study, shown):
         found["popularity"] = study.resources.met_by
-    if rules.exclude_own_items and may_list_own_items(sequence, _pools_overlap(study)):
+    if rules.exclude_own_items and _own_items_matter(study, sequence):
         found["exclude_own_items"] = True
     if rules.centre == "population" and _default_centre_matters(study, shown):
         found["centre"] = rules.centre
@@ -136,6 +139,25 @@ def may_list_own_items(sequence: Sequence, pools_overlap: bool) -> bool:
     return any(own_items for _, own_items in _lists_on_the_way(sequence, pools_overlap))
 
 
+def picks_in_a_block(plan: Plan) -> bool:
+    """Whether the experiment repeats a list from which an item is picked."""
+    screens = Sequence(plan, EXPERIMENT).screens
+    return any(_asks_for_a_pick(screen) and block_of(plan, screen.name) for screen in screens)
+
+
+def _asks_for_a_pick(screen: Screen[Any]) -> bool:
+    return isinstance(screen, ItemList) and bool(screen.settings.pick)
+
+
+def _own_items_matter(study: Study, sequence: Sequence) -> bool:
+    """A `fresh` list leaves them out under either rule, so there only {match} can differ."""
+    return any(
+        not screen.items_avoid or shows_match(study, screen.text_key("note"))
+        for screen, own_items in _lists_on_the_way(sequence, _pools_overlap(study))
+        if own_items
+    )
+
+
 def pool_objections(study: Study, sequence: Sequence) -> Iterator[InputError]:
     """Where the pool, less a person's own items, may not fill a list."""
     if not study.plan.recommending.exclude_own_items:
@@ -151,7 +173,8 @@ def pool_objections(study: Study, sequence: Sequence) -> Iterator[InputError]:
         message = (
             f"The recommendation pool is too small: it has {size} items. By this step a person may "
             f"have picked or rated {min(own_items, size)} of them, which are not recommended, and "
-            f"the step needs {places} others. Add items, or lower the numbers."
+            f"the step needs {places} others. Add items, or lower the numbers. If such items are "
+            "meant to come again, write exclude_own_items = false under [recommending]."
         )
         yield Objection(message, file=study.folder / "study.toml", place=f"steps.{step}")
 
@@ -165,9 +188,16 @@ def _lists_on_the_way(sequence: Sequence, pools_overlap: bool) -> Iterator[tuple
     """For every cell, each screen with recommendations, and the most own items by then."""
     for cell in cells_of(sequence.plan.assigned_in(sequence.mode)):
         own_items = 0
-        for _, screen in sequence.met_in(cell):
+        lists_with_a_pick: list[str] = []
+        for placed, screen in sequence.met_in(cell):
             if screen.recommenders:
-                yield screen, own_items
+                picks = sum(
+                    not in_different_repeats(sequence.plan, earlier, placed.name)
+                    for earlier in lists_with_a_pick
+                )
+                yield screen, own_items + picks
+                if _asks_for_a_pick(screen):
+                    lists_with_a_pick.append(placed.name)
             elif isinstance(screen, RatingScreen):  # It draws from the whole catalogue.
                 own_items += screen.items_shown
             elif isinstance(screen, Choices) and pools_overlap:

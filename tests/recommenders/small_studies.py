@@ -22,6 +22,8 @@ RELEASED = Path(__file__).parent.parent / "release/0.1.0/studies"
 LOGIT = {"type": "logit"}
 CHOICES = {"type": "choices", "sets": 10}
 LIST = {"type": "list", "length": 5}
+PICK = LIST | {"name": "pick", "pick": True}
+FRESH = LIST | {"fresh": True}
 RATINGS = {"type": "ratings", "initial": 30}
 FEW_OR_MANY = {"type": "choices", "sets": {"by": "effort", "few": 2, "many": 10}}
 EFFORT = {"effort": {"levels": ["few", "many"], "within": True}}
@@ -61,6 +63,7 @@ CHANGED = {
     ),
     "no_pools": ("exclude_own_items", {"pools": False}),
     "rated": ("exclude_own_items", {"steps": [RATINGS, CHOICES, LIST]}),
+    "picked_from_a_list": ("exclude_own_items", {"steps": [CHOICES, PICK, LIST]}),
     "debias": ("centre", {"arm": LOGIT | {"debias": {}}}),
     "choices_in_block": ("separate_repeats", {"steps": [block(FEW_OR_MANY, LIST)]}),
     "answers_in_block": (
@@ -75,6 +78,9 @@ UNCHANGED = {
     "long_tail_without_counts": {"arm": LONG_TAIL},
     "no_pools_and_no_picks": {"arm": {"type": "random"}, "pools": False, "steps": [LIST]},
     "ratings_after_the_list": {"steps": [CHOICES, LIST, RATINGS]},
+    "fresh_without_pools": {"pools": False, "steps": [CHOICES, FRESH]},
+    "fresh_after_a_pick": {"steps": [CHOICES, PICK, FRESH]},
+    "a_pick_in_each_repeat": {"steps": [CHOICES, block(PICK)]},
     "named_midpoint": {"arm": LOGIT | {"debias": {"centre": "midpoint"}}},
     "named_population": {"arm": LOGIT | {"debias": {"centre": "population"}}},
     "projection": {"arm": LOGIT | {"debias": {"method": "projection"}}},

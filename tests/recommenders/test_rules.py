@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
 from recommender_core.design.plan import Plan
@@ -11,15 +12,18 @@ from recommender_core.evaluation.arms import HeldOut, compare_arms
 from recommender_core.study import load_study
 from recommender_core.study.in_words import recommenders_in_words
 from recommender_core.study.loading import launch_objections
+from tests.analysis.exports import Data, report_of
 from tests.recommenders.small_studies import (
     ASKS,
     CHANGED,
     CHOICES,
     COUNTS,
     FEW_OR_MANY,
+    FRESH,
     LIST,
     LOGIT,
     LONG_TAIL,
+    PICK,
     RATINGS,
     UNCHANGED,
     block,
@@ -130,6 +134,38 @@ def test_without_counts_a_list_has_no_popularity(study_with):
     assert {"diversity", "utility"} <= measured and "popularity" not in measured
 
 
+def test_a_hypothesis_on_popularity_needs_the_counts_too(tmp_path):
+    tables = {
+        "recommenders": {"arm": LOGIT, "any": {"type": "random"}},
+        "factors": {"recommender": ["arm", "any"]},
+        "hypotheses": [
+            {"name": "h", "outcome": "list.popularity", "compare": {"recommender": ["arm", "any"]}}
+        ],
+    }
+    old = load_study(write_study(tmp_path / "old", **tables))
+    assert "The model lacks the counts" in objections(old)
+    assert "popularity" in {row.measure for row in walk_of(old, 0).finish().stored(Measurement)}
+    counted = load_study(write_study(tmp_path / "counted", counts=True, **tables))
+    assert "counts" not in objections(counted) and counted.fingerprint != old.fingerprint
+
+
+def test_the_models_counts_do_not_stand_in_for_a_column_with_a_gap_in_silence(tmp_path):
+    folder = write_study(tmp_path, arm=POPULAR, counts=True, column=True)
+    items = pd.read_csv(folder / "items.csv", dtype=str)
+    items.loc[7, "popularity"] = ""
+    items.to_csv(folder / "items.csv", index=False)
+    assert f"`popularity` of the item `{items['item'][7]}`" in objections(load_study(folder))
+
+
+def test_the_report_says_if_popularity_changed_its_meaning_midway(tmp_path):
+    liked = {"recommending": {"popularity": "liked"}}
+    earlier = load_study(write_study(tmp_path / "1/study", counts=True, **liked))
+    later = load_study(write_study(tmp_path / "2/study", counts=True))
+    first, second = Data.simulated(earlier, 4, seed=1), Data.simulated(later, 4, seed=2)
+    assert "that word meant" in report_of(first + second, tmp_path / "both").text
+    assert "that word meant" not in report_of(second, tmp_path / "one").text
+
+
 # A person's own items.
 
 
@@ -155,6 +191,42 @@ def test_no_screen_or_arm_recommends_a_pick_or_a_rated_item(study_with):
         rows = walk.stored(Recommendation)
         assert len(rows) == 70 and own.isdisjoint(row.item for row in rows)
         assert rows[0].note.endswith("|100")
+
+
+def test_a_pick_from_a_list_comes_back_only_in_another_repeat_of_its_block(study_with):
+    steps = [
+        CHOICES,
+        PICK | {"name": "before"},
+        block(PICK, LIST | {"name": "next"}),
+        LIST | {"name": "after"},
+    ]
+    study = study_with(steps=steps)
+    walk = walk_of(study, 0).finish()
+    lists = recommended(walk)
+    (first,), (second,) = picks_of(walk, "before"), picks_of(walk, "pick.1")
+    assert [step for step in lists if first in lists[step]] == ["before"]
+    assert lists["pick.1"] == lists["pick.2"]
+    assert all(second not in lists[step] for step in ("next.1", "next.2", "after"))
+    assert "its block's other repeats" in " ".join(recommenders_in_words(study.plan, ["arm"]))
+
+
+def test_the_same_few_items_can_be_offered_in_every_repeat_but_not_after_a_pick(tmp_path):
+    def with_five_items(name, *steps):
+        folder = write_study(tmp_path / name, arm={"type": "random"}, steps=steps)
+        items = pd.read_csv(folder / "items.csv").groupby("pool").head(5)
+        items.to_csv(folder / "items.csv", index=False)
+        return objections(load_study(folder))
+
+    assert "too small" not in with_five_items("repeated", block(PICK))
+    assert "exclude_own_items = false" in with_five_items("followed", PICK, LIST)
+
+
+def test_a_fresh_list_changes_the_fingerprint_if_it_shows_the_match(tmp_path):
+    given = {"pools": False, "steps": [CHOICES, FRESH | {"note": "{match}"}]}
+    restored = write_study(tmp_path / "old", **given, recommending={"exclude_own_items": False})
+    studies = [load_study(write_study(tmp_path / "new", **given)), load_study(restored)]
+    notes = [[row.note for row in walk_of(s, 0).finish().stored(Recommendation)] for s in studies]
+    assert notes[0] != notes[1] and studies[0].fingerprint != studies[1].fingerprint
 
 
 def test_an_item_rated_beside_a_prediction_is_not_recommended(tmp_path):

@@ -40,6 +40,17 @@ def test_no_model_sees_what_is_held_out(planted):
     assert changed_by(after_the_first_ten) == {"ndcg", "u_par", "u_par_rank"}
 
 
+def test_the_lists_that_are_compared_leave_out_a_users_own_picks(planted):
+    """After one pick, a list of all items but one must hold the others, under any method."""
+    everything = replace(protocol_for(planted.data, planted.catalogue), pool=planted.catalogue.ids)
+    everything = replace(everything, fold_in_sets=1, top=len(everything.pool) - 1)
+
+    def changed(protocol):
+        return Repetition(protocol, 0, 0).run().figures["deconfounding", "top_changed"]
+
+    assert changed(everything) == 0 < changed(replace(everything, exclude_own_items=False))
+
+
 def test_three_splits_score_everyone_once(planted):
     protocol = protocol_for(planted.data, planted.catalogue)
     thirds = [Repetition(protocol, 5, number).scored for number in range(4)]

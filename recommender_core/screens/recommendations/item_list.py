@@ -149,6 +149,8 @@ class ItemList(AskingScreen[ListSettings]):
         rows += listing.score_rows(turn.state)
         if option:
             rows += picking.pick_rows(turn, turn.state["items"], options[option], ms)
+            if picked := options[option]:
+                turn.run.list_picks[turn.name] = picked
         return rows
 
     def simulate(self, turn: Turn, who: Respondent) -> dict[str, str]:

@@ -11,6 +11,7 @@ from typing import Any
 from recommender_core.data.catalogue import RECOMMENDATION
 from recommender_core.design.plan import Measure, Plan
 from recommender_core.design.records import Measurement, Recommendation, Row, Score
+from recommender_core.design.timeline import in_different_repeats
 from recommender_core.errors import Finding
 from recommender_core.materials.study import Study
 from recommender_core.recommenders import (
@@ -87,6 +88,17 @@ def entries(listed: Listed, turn: Turn) -> list[tuple[ItemView, str]]:
     return [(turn.item_view(item), notes.get(item, "")) for item in listed["items"]]
 
 
+def _own_items(turn: Turn) -> set[str]:
+    """What the person has picked or rated, except in the lists of this block's other repeats.
+
+    The picks from those lists are outcomes that the study compares with the pick from this one.
+    So one of them must not decide what the next can be.
+    """
+    plan, run = turn.study.plan, turn.run
+    counted = (step for step in run.list_picks if not in_different_repeats(plan, step, turn.name))
+    return run.own_items | {run.list_picks[step] for step in counted}
+
+
 def _withheld(turn: Turn, places: int, exclude: Collection[str]) -> list[str]:
     """The items of the pool that the person picked or rated.
 
@@ -95,10 +107,11 @@ def _withheld(turn: Turn, places: int, exclude: Collection[str]) -> list[str]:
     """
     if not turn.study.plan.recommending.exclude_own_items:
         return []
-    pool, own_items = turn.study.catalogue.pool(RECOMMENDATION), turn.run.own_items
+    pool, own_items = turn.study.catalogue.pool(RECOMMENDATION), _own_items(turn)
     available = [item for item in pool if item not in exclude]
     can_be_spared = max(len(available) - places, 0)
     withheld = [item for item in available if item in own_items][:can_be_spared]
+    # What `fresh` excludes is not listed anyway. An own item among it must not stretch {match}.
     return withheld + [item for item in exclude if item in own_items]
 
 

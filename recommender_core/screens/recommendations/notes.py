@@ -42,6 +42,11 @@ def gives_reasons(turn: Turn) -> bool:
     return BECAUSE in FIELD.findall(turn.texts.text(NOTE))
 
 
+def shows_match(study: Study, key: str) -> bool:
+    """`key` is the note's in the language files."""
+    return MATCH in _gaps(study, key)
+
+
 def with_any_gaps(note: OwnText, written: Mapping[str, Any]) -> OwnText:
     """Which gaps exist depends on the catalogue, so `note_problems` judges them."""
     return note._replace(gaps=tuple(FIELD.findall(str(written.get(note.key, "")))))
@@ -75,7 +80,7 @@ def note_problems(study: Study, key: str, recommenders: Sequence[str]) -> Iterat
 
 
 def note_doubts(study: Study, key: str, recommenders: Sequence[str]) -> Iterator[Finding]:
-    if MATCH in _gaps(study, key):
+    if shows_match(study, key):
         for name in _impersonal(recommenders, study.plan):
             cause = f"`{name}` uses none of the person's picks or ratings"
             yield "note", f"{cause}, so {{match}} is not personal. Say so in the debrief."
