@@ -286,7 +286,8 @@ share_estimate <- function(fit, weights, chance) {
 
 # A percentile bootstrap of people within their cells, with tails widened from the normal to t.
 indirect_estimate <- function(h, rows, y, draws = 4999) {
-  mediator <- drop(as_numbers(rows[[h$through]]))
+  # Standardised, since a mediator such as a year is nearly a multiple of the constant.
+  mediator <- drop(scale(as_numbers(rows[[h$through]])))
   first <- linear(h, rows, mediator)
   weights <- contrast(h, first)
   root <- sqrt(rows$.weight)

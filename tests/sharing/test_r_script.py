@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 
 from recommender_core import inference
+from recommender_core.inference.observations import column_for
 from recommender_core.sharing.r_script import SCRIPT, write_r_script
 from tests.inference.studies import KINDS
 
@@ -59,6 +60,17 @@ def test_a_share_against_chance_agrees_where_everybody_answers_alike(tmp_path):
         return study
 
     written(tmp_path, ["Single choice, against equal shares"], unanimous)
+    result = run_r(tmp_path)
+    assert result.returncode == 0, result.stdout + result.stderr
+
+
+def test_a_mediator_far_from_zero_agrees(tmp_path):
+    def as_a_year(study):
+        rows, mediator = study.observations.rows, study.hypothesis.through
+        rows[column_for(mediator)] += 1990
+        return study
+
+    written(tmp_path, ["Through, null: no effect on the mediator"], as_a_year)
     result = run_r(tmp_path)
     assert result.returncode == 0, result.stdout + result.stderr
 
