@@ -88,7 +88,8 @@ def test_new_copies_files_that_a_mac_has_named(tmp_path, monkeypatch, recstudy):
     monkeypatch.chdir(tmp_path)
     recstudy("init", ".")
     source = with_accents(tmp_path / "mac", "NFD", "NFC")
-    recstudy("new", "tunes", "--from", "prices", "--items", source / "items.csv")
+    said = recstudy("new", "tunes", "--from", "prices", "--items", source / "items.csv").out
+    assert "not shown" not in said  # Pages play the column `audio`.
     assert (tmp_path / "studies/tunes/media/Für Elise.wav").read_bytes() == wav()
     assert (tmp_path / "studies/tunes/images/Öl.png").read_bytes() == png()
 

@@ -15,6 +15,7 @@ def command(
     from recommender_core.data.catalogue import COLUMNS, read_catalogue
     from recommender_core.data.catalogue_doubts import catalogue_doubts
     from recommender_core.design.records import PILOT
+    from recommender_core.materials.media_formats import AUDIO, VIDEO
     from recommender_core.study.creating import create_study
     from recommender_core.study.designs import find_source, is_design
     from recommender_core.study.loading import NAME_RULE, STUDY_NAME, inspect_study
@@ -33,8 +34,9 @@ def command(
         print("It is a design, not a replication, and its questions have not been validated.")
     if catalogue:
         print(_sizes(target / "items.csv"))
-        if own := catalogue.own_columns:
-            print(f"Kept, but not shown: {', '.join(own)}. Pages read: {', '.join(COLUMNS)}.")
+        read = (*COLUMNS, AUDIO, VIDEO)
+        if unread := [column for column in catalogue.own_columns if column not in read]:
+            print(f"Kept, but not shown: {', '.join(unread)}. Pages read: {', '.join(read)}.")
         for place, message in catalogue_doubts(catalogue):
             print(f"Warning: {InputError(message, file=items, place=place)}")
         if not is_design(folder):
