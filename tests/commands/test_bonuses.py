@@ -258,9 +258,11 @@ def test_a_deleted_folder_s_name_is_not_reused_before_its_lists_are_settled(
 
 
 def test_without_any_record_the_command_says_that_all_count_as_unpaid(recstudy):
-    assert "counts as unpaid" in recstudy("payments", export_of(["ann"])).out
-    later = recstudy("payments", export_of(["ann", "bob"]), "--paid", "payments", "--out", "next")
-    assert "counts as unpaid" not in later.out
+    export = export_of(["ann", "bob"])
+    assert "counts as unpaid" in recstudy("payments", export).out
+    Path("paid.csv").write_text("ann\n")
+    again = recstudy("payments", export, "--list-again", "--paid", "paid.csv")
+    assert "counts as unpaid" not in again.out and listed("payments") == ["bob,0.99"]
 
 
 def test_a_placeholder_that_an_earlier_release_stored_is_on_no_list(recstudy):

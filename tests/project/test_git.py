@@ -14,7 +14,7 @@ DOWNLOADS = [
     "prolific_export_5f3abc.csv",
     "data/renamed.CSV",
     "data/renamed.xlsx",
-    "data/renamed.csv.gz",
+    *(f"data/renamed.{ending}" for ending in ("csv.gz", "csv.xz", "csv.bz2", "7z", "parquet")),
     "studies/courses/pilot.csv",
     "studies/courses/plugins/consent_custom_export-2030-01-01.csv",
     "_static/all_apps_wide-2030-01-01.csv",
