@@ -118,7 +118,7 @@ def assert_finishers_met_their_steps(settings, export):
     for person in (person for person in finishers if person["mode"] == "experiment"):
         # A step in a block is stored as STEP.1, STEP.2 and so on, and the cell under no step.
         unmet = grouped(rows_by_person[person["participant"]], "step")
-        cell = levels_in(unmet.pop(""))
+        cell, own_items = levels_in(unmet.pop("")), set()
         for step, levels in way_of(settings, cell):
             (stored_as,) = (
                 name
@@ -126,7 +126,15 @@ def assert_finishers_met_their_steps(settings, export):
                 if name.partition(".")[0] == step.get("name", step["type"])
                 and cell | levels_in(rows) == levels
             )
-            assert_step_stored_its_rows(step, levels, grouped(unmet.pop(stored_as), "table"))
+            tables = grouped(unmet.pop(stored_as), "table")
+            assert_step_stored_its_rows(step, levels, tables)
+            if "exclude_own_items" not in settings.get("recommending", {}):
+                assert "random" in step or not own_items & {
+                    *column(tables["recommendations"], "item")
+                }
+            if step["type"] in ("choices", "ratings") and "." not in stored_as:
+                picked = grouped(tables["choices"], "chosen")["1"]
+                own_items.update(column(picked + tables["ratings"], "item"))
         assert not unmet
 
 
