@@ -16,6 +16,9 @@ _VALUES = {
     **FLAGS,
     **dict.fromkeys(("t", "positive", "pos", "like"), 1.0),  # PostgreSQL writes t and f.
     **dict.fromkeys(("f", "negative", "neg", "dislike", "-1", "-1.0", *_EMPTY), 0.0),
+    # A log of events names them, and an item that was only on the screen is no interaction.
+    **dict.fromkeys(("view", "click", "play", "addtocart", "buy", "purchase"), 1.0),
+    **dict.fromkeys(("impression", "shown", "skip"), 0.0),
 }
 """Every way to write a label, in lower case, and whether it says yes."""
 _NO_LABELS = ("user", "item", "count", "simulated")

@@ -15,6 +15,8 @@ _ID = re.compile(
 )
 """Names such as `track_id` and `trackId`, but not `hybrid`."""
 _DIMENSION = re.compile(r".*(\d|vectors?|factors|features|emb|embeddings?)(:float(_seq)?)?", re.I)
+_FACT = re.compile(r"title|name|genres?|category|year|price|popularity|count", re.I)
+"""What a table says about an item besides its vector."""
 _INDEX = re.compile(r"|index|level_0|unnamed: [\d.]+|\.\.\.1", re.I)
 """What pandas and R call the row labels that they write."""
 _STARTS_WITH_NUMBER = re.compile(
@@ -73,7 +75,7 @@ def find_columns(
     # Beside columns such as `f1` and `f2`, or `vector`, a title or a year is no dimension.
     unused = [n for n in rest if _is_id_name(names[n]) or not _DIMENSION.fullmatch(names[n])]
     if unused == rest:
-        unused = [n for n in rest if _is_id_name(names[n])]
+        unused = [n for n in rest if _is_id_name(names[n]) or _FACT.fullmatch(names[n])]
     return names, Columns(item, bias, row_numbers, unused)
 
 

@@ -112,6 +112,7 @@ def clicks_in(folder, column, yes="1", no="0"):
         ("clicked", "t", "f"),
         ("label", "positive", "negative"),
         ("feedback", "Like", "Dislike"),
+        ("label", "purchase", "impression"),
     ],
 )
 @pytest.mark.parametrize("block_bytes", [250, long_table.BLOCK_BYTES])
@@ -128,7 +129,11 @@ def test_only_the_ones_of_a_label_are_clicks(tmp_path, monkeypatch, column, yes,
 
 @pytest.mark.parametrize(
     ("columns", "yes", "no", "named"),
-    [("gekauft", "ja", "nein", "`gekauft`"), ("click,like", "1,1", "0,0", "`click` and `like`")],
+    [
+        ("gekauft", "ja", "nein", "`gekauft`"),
+        ("click,like", "1,1", "0,0", "`click` and `like`"),
+        ("event", "click", "impression", "`event`"),
+    ],
 )
 def test_a_yes_or_no_of_unknown_meaning_is_named(tmp_path, columns, yes, no, named):
     with pytest.raises(InputError, match=f"{named}.*`label`"):
@@ -138,6 +143,7 @@ def test_a_yes_or_no_of_unknown_meaning_is_named(tmp_path, columns, yes, no, nam
 def test_columns_that_are_no_verdict_on_a_row_leave_all_rows_in(tmp_path):
     assert len(clicks_in(tmp_path, "label", "EMI", "Sony").user) == 81
     assert len(clicks_in(tmp_path, "label,is_mobile", "1,1", "1,0").user) == 81
+    assert len(clicks_in(tmp_path, "event", "purchase", "view").user) == 81
     assert len(clicks_in(tmp_path, "rating", "1", "5").user) == 81
     assert len(clicks_in(tmp_path, "rating", "NA", "NA").user) == 81
     rows = [f"u{u},i{i},{u % 2},{i % 2},1\n" for u in range(9) for i in range(9)]

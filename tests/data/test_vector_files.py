@@ -33,6 +33,7 @@ TABLES = {
     "all numbered": frame(0, (1, 2)).to_csv(),
     "named dimensions": frame("book_id", ("hybrid", "kids")).to_csv(),
     "x and y": frame("book_id", "xy").to_csv(),
+    "x, y and a year": frame("book_id", "xy").assign(Year=[1999, 2004] * 3).to_csv(),
     "saved twice": frame("Werk").reset_index(names="Unnamed: 0").to_csv(),
     "reset twice": frame("track_id").reset_index().reset_index().to_csv(index=False),
     "filtered": frame("book_id").set_axis([4, 3, 2, 1, 7, 9]).to_csv(),
