@@ -20,7 +20,7 @@ def observed_means(document: Document, sample: Sample, outcome: str) -> None:
     known = bool(people[outcome].notna().any())
     table, caption = pd.DataFrame(rows), f"Observed means of {spoken(outcome)}"
     document.table(f"means_{outcome}", table, caption, show=known)
-    if not known:
+    if not known or not sample.factors:  # The figure sets the levels of a factor side by side.
         return
     factors = {f: levels for f, levels in sample.factors.items() if len(levels) > 1}
     factors = factors or dict([next(iter(sample.factors.items()))])
