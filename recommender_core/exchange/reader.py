@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from recommender_core.data.table import MissingColumns, Table, read_table
+from recommender_core.data.long_table import read_long_table
+from recommender_core.data.table import MissingColumns, Table
 from recommender_core.design.records import ROW_TYPES, Participant
 from recommender_core.errors import InputError
 from recommender_core.exchange.description import Description
@@ -47,7 +48,7 @@ def read_export(path: Path) -> Export:
 
 def export_table(path: Path) -> Table:
     try:
-        return read_table(path, RELEASED_COLUMNS)
+        return read_long_table(path, RELEASED_COLUMNS, {}, columns_up_to(FORMAT))
     except MissingColumns as error:
         if "table" in error.found and "participant" in error.found:
             missing = next(column for column in RELEASED_COLUMNS if column not in error.found)

@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 from recommender_core.analysis.export import read_export
+from recommender_core.data import long_table
 from recommender_core.design.records import Rating
 from recommender_core.exchange.writer import COLUMNS, tidy_table
 from tests.analysis.exports import write_rows
@@ -23,6 +24,27 @@ def test_the_file_holds_what_the_records_hold(data, tmp_path):
     (tmp_path / "~$export.xlsx").write_bytes(b"lock")
     found, expected = read_export(tmp_path), data.export()
     assert found.description.to_json() == expected.description.to_json()
+    for table in data.tables:
+        pd.testing.assert_frame_equal(getattr(found, table), getattr(expected, table))
+
+
+def test_a_large_export_is_never_held_as_one_text(data, tmp_path, monkeypatch):
+    essay = 'One line, with "quotes".\nÄnother.\n' * 30 + "The end"
+    data = data.only()
+    for row in data.tables["answers"][::5]:
+        row["text"] = essay
+    path = data.write(tmp_path / "export.csv")
+    sizes, parse = [], pd.read_csv
+
+    def read_csv(text, **options):
+        sizes.append(len(text.getbuffer()))
+        return parse(text, **options)
+
+    monkeypatch.setattr(pd, "read_csv", read_csv)
+    monkeypatch.setattr(long_table, "BLOCK_BYTES", path.stat().st_size // 20)
+    found = read_export(path)
+    assert max(sizes) < path.stat().st_size / 2
+    expected = data.export()
     for table in data.tables:
         pd.testing.assert_frame_equal(getattr(found, table), getattr(expected, table))
 
