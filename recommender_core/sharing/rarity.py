@@ -43,10 +43,10 @@ def questions_analysed(sample: Sample) -> set[str]:
 
 
 def without_rare_answers(export: Export) -> Protected:
-    """Of the single choices that are asked before assignment. Later answers are results."""
+    """Of the single choices about oneself, wherever they are asked: often that is at the end."""
     sample, found = Sample(export), Protected(export)
     answers, needed = _about_oneself(sample), questions_analysed(sample)
-    answers = answers[answers["is_early"] & answers["is_choice"]]
+    answers = answers[answers["is_choice"]]
     if groups := sample.plan.groups:
         # Someone in neither group is in no result, so none of their answers is needed.
         own = answers[
@@ -87,7 +87,8 @@ def rare_answers_left(export: Export) -> Iterator[str]:
                 cure = "If they could identify anyone, name those people with --leave-out"
             cure += ", which changes the results." if question in needed else "."
             yield f"{_few_gave(str(question), rare)} They are in the shared folder. {cure}"
-    yield from _rare_combinations(answers[answers["is_early"]])
+    is_outcome = ~answers["is_early"] & answers["question"].isin(needed)
+    yield from _rare_combinations(answers[~is_outcome])
 
 
 def _about_oneself(sample: Sample) -> pd.DataFrame:

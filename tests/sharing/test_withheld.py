@@ -46,6 +46,7 @@ def choice(name, *options):
 ABOUT = [choice("gender", "man", "woman"), choice("job", "none", "mayor")]
 ABOUT += [choice("pet", "cat", "dog", "emu")]
 CLOSING = [f'{{ name = "glad", text = "完成码是{CODE}。" }}', choice("town", "big", "tiny")]
+CLOSING += ['{ name = "age", type = "number", text = "Age?", minimum = 18, maximum = 99 }']
 RARE = {"gender": (0, "woman", "man"), "job": (1, "mayor", "none"), "town": (3, "tiny", "big")}
 
 
@@ -98,10 +99,15 @@ def test_rare_answers_are_withheld_or_named_and_no_test_changes(data, share, ana
     assert answers["gender"].value_counts().to_dict() == {"man": PEOPLE - 1 - 5, "": 5}
     assert not {"woman", "emu"} & set(export.participants[["stratum", "group"]].to_numpy().ravel())
     assert "emu" not in set(answers["pet"]) and len(answers) == PEOPLE - 1
-    for named in ("`gender`: woman (1). So 5", "`pet`: emu (1). They are in neither"):
+    assert "tiny" not in set(answers["town"]), "It is asked at the end, as demographics often are."
+    for named in (
+        "`gender`: woman (1). So 5",
+        "`town`: tiny (1). So 5",
+        "`pet`: emu (1). They are in neither",
+        "`job`: mayor (1). They are in the shared folder",
+        "consider --drop age",
+    ):
         assert named in said
-    for named in ("`job`: mayor (1)", "`town`: tiny (1)"):
-        assert f"{named}. They are in the shared folder" in said
     assert "Rare answers to these questions" in (shared.folder / "README.md").read_text("utf-8")
     own = analyse(data)
     for table in ("hypotheses", "flow", "attrition"):
