@@ -28,6 +28,7 @@ def read_ids(path: Path) -> set[str]:
         except InputError:  # A list need not be a table: it may be empty, or ragged.
             break
         _refuse_flags(table)
+        _refuse_all_submissions(table)
         names = [name for name in _ID_COLUMNS if name in table]
         return set(table.coded(max(names, key=lambda name: all(table.text(name))))[1])
     if path.suffix.lower() in WORKBOOKS:
@@ -52,6 +53,22 @@ def _refuse_flags(table: Table) -> None:
                     "left out. Keep only the rows of those to leave out."
                 )
                 raise table.error(position, message)
+
+
+def _refuse_all_submissions(table: Table) -> None:
+    """Prolific's own file lists everyone, and not only those who withdrew."""
+    if "submission_id" not in table or "status" not in table:
+        return
+    cells = table.frame.apply(lambda column: column.str.upper().str.replace("_", " "))
+    stays = cells["status"].isin(("APPROVED", "AWAITING REVIEW"))
+    stays &= ~(cells == "CONSENT REVOKED").any(axis=1)
+    if stays.any():
+        message = (
+            "This submission on Prolific stands, but everyone in this file would be left out. Use "
+            "the withdrawn.txt that `recstudy payments EXPORT --prolific FILE` writes. If you do "
+            "mean all these people, keep only the column of their IDs."
+        )
+        raise table.error(np.argmax(stays), message)
 
 
 def unmatched(leave_out: Collection[str], known: Iterable[str]) -> list[str]:

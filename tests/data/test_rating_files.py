@@ -123,6 +123,14 @@ def test_a_list_that_also_names_those_who_stay_is_refused(write):
         ids_in([write("id,withdrew\na,yes\nb,no\n")])
 
 
+def test_prolifics_list_of_all_submissions_is_refused_but_its_revoked_rows_are_taken(write):
+    revoked = "Submission id,Participant id,Status,Age\n1,a,RETURNED,30\n"
+    revoked += "2,b,APPROVED,CONSENT_REVOKED\n"
+    assert ids_in([write(revoked)]) == {"a", "b"}
+    with pytest.raises(InputError, match=r"row 4: .*payments EXPORT --prolific"):
+        ids_in([write(revoked + "3,c,AWAITING REVIEW,41\n")])
+
+
 MANY = "".join(f"u{n // 2},{10 + 10 * (n % 2)},{1 + n % 5},{n}\n" for n in range(60))
 LONG = {
     "clean": HEADER + MANY + ROWS,
