@@ -10,6 +10,7 @@ import pandas as pd
 from recommender_core import inference
 from recommender_core.analysis.observations import look_up, observations
 from recommender_core.analysis.sample import Sample
+from recommender_core.analysis.variables import Variable
 from recommender_core.design.durations import shortest_seconds
 from recommender_core.design.hypotheses import Hypothesis
 from recommender_core.design.plan import RECOMMENDER, Measure, Plan
@@ -57,7 +58,8 @@ def is_mirrored(plan: Plan, hypothesis: Hypothesis) -> bool:
 def observed(sample: Sample, hypothesis: Hypothesis) -> inference.Observations:
     """The outcome's rows, skipped ones included, with what the hypothesis needs beside them."""
     measures = sample.plan.measures_named(hypothesis.outcome)
-    rows, caveats = _values(sample, measures, with_skipped=True), []
+    rows = _values(sample, measures, with_skipped=True)
+    caveats = list(_on_reverse_keys(sample, hypothesis))
     compared: Levels = {}
     for name in hypothesis.compare:
         if name in sample.all_factors:
@@ -87,6 +89,19 @@ def observed(sample: Sample, hypothesis: Hypothesis) -> inference.Observations:
     }
     mirrored = is_mirrored(sample.plan, hypothesis)
     return inference.Observations(kind, factors, rows, options, tuple(caveats), times, mirrored)
+
+
+def _on_reverse_keys(sample: Sample, hypothesis: Hypothesis) -> Iterator[str]:
+    """Without these sentences, a reader could take an effect for its opposite."""
+    for name in hypothesis.measures:
+        measure = sample.plan.measures_named(name)[0]
+        if not measure.question:
+            continue
+        variable = Variable.of(measure, sample.questionnaires)
+        if variable.is_reversed:
+            yield f"`{name}` is reverse-keyed, so a higher value means a lower answer."
+        elif variable.question and variable.question.reverse:
+            yield f"`{name}` is taken as given: its reverse key is for the score of its scale."
 
 
 def _values(

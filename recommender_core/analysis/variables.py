@@ -71,6 +71,11 @@ class Variable:
     def options(self) -> tuple[str, ...]:
         return (*self.question.options, *self.other_options) if self.question else ()
 
+    @property
+    def is_reversed(self) -> bool:
+        """Whether it is a single question whose answers are analysed after its reverse key."""
+        return self.question is not None and self.questionnaire.is_reversed_alone(self.question)
+
 
 def personal_variables(
     measures: Sequence[Measure],

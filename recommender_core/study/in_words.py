@@ -162,6 +162,8 @@ def questionnaire_in_words(name: str, questionnaire: Questionnaire) -> str:
         text += f", {reversed_items} of them reverse-keyed" * bool(reversed_items)
     else:
         text = counted(len(questionnaire.questions) - checks, "question")
+        if turned := [plain(item.name) for item in items if item.reverse]:
+            text += f", with {joined(turned)} reverse-keyed"
     text += f", with {counted(checks, 'instructed attention check')}" * bool(checks)
     return f"{plain(name).capitalize()}: {text}. {questionnaire.source}".strip()
 

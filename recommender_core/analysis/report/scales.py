@@ -10,7 +10,7 @@ from recommender_core.analysis.report import apa
 from recommender_core.analysis.report.document import Document
 from recommender_core.analysis.report.shared import percent
 from recommender_core.analysis.report.validity import validity
-from recommender_core.analysis.report.wording import spoken
+from recommender_core.analysis.report.wording import listed, spoken
 from recommender_core.analysis.sample import Sample
 from recommender_core.analysis.statistics import NotEstimable
 from recommender_core.analysis.statistics.means import mean_of
@@ -169,6 +169,9 @@ def _other_questions(document: Document, sample: Sample) -> None:
             n = int((values == option).sum())
             choices.append((variable.name, option, n, percent(n, (values != "").sum())))
     table = pd.DataFrame(numbers, columns=["question", "n", "mean", "sd", "minimum", "maximum"])
-    document.table("questions", table, "Questions answered with a number", show=show)
+    caption = "Questions answered with a number"
+    if turned := [each.name for each in sample.variables.values() if each.is_reversed]:
+        caption += f", with {listed(turned)} reverse-keyed"
+    document.table("questions", table, caption, show=show)
     table = pd.DataFrame(choices, columns=["question", "option", "n", "percent"])
     document.table("options", table, "Questions answered with an option", show=show)
