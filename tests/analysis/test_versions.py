@@ -16,7 +16,7 @@ from recommender_core.screens.respondent import Respondent
 from recommender_core.simulation.export_file import tables_of
 from recommender_core.simulation.session import Visit
 from recommender_core.study import load_study
-from tests.analysis.exports import Data, Output
+from tests.analysis.exports import Data, Output, report_of
 from tests.analysis.planted import walked
 from tests.sharing.test_r_script import run_r
 from tests.support.commands import status_of
@@ -117,6 +117,8 @@ def test_a_renamed_step_and_more_points_through_analyse_share_and_r(edited, tmp_
         "the questionnaire “mood” had 5 points, and not 7": "not comparable",
     }
     assert "For 14 included participant(s)" in output.text
+    assert output.table("screen_times", "screen").loc["later", "n"] == 20
+    assert "It was scored differently in another version" in output.text
     assert "1 to 5: No … Yes; in version" in output.text
     by_version = output.table("scale_versions", "points")
     for points, prefix in ((5, "p"), (7, "q")):
@@ -198,9 +200,22 @@ def test_levels_and_factors_are_never_guessed_and_the_loss_is_named(edited, edit
     assert said in " ".join(cautions(Sample(data.export())))
 
 
-def test_one_version_can_be_analysed_alone(edited, first):
-    export = edited(("points = 5", "points = 7")).export().of_version(first[0].fingerprint)
-    assert results(Sample(export))[0].n == EARLY and not Sample(export).changes
+def test_dropouts_at_a_renamed_step_are_counted_together(edited, tmp_path):
+    data = edited(("after", "later"))
+    for person, screen in ((data.people[0], "after"), (data.people[-1], "later")):
+        person |= {"status": "active", "screen": screen, "finished_at": None}
+    stopped = report_of(data, tmp_path).table("dropout_screens", "screen")
+    assert stopped["unfinished"].to_dict() == {"later": 2}
+
+
+def test_one_version_can_be_analysed_alone_and_the_others_are_named(
+    edited, first, recstudy, tmp_path
+):
+    path = edited(("points = 5", "points = 7")).write(tmp_path / "export.csv")
+    options = "--fingerprint", first[0].fingerprint, "--out", tmp_path / "results"
+    said = recstudy("analyse", path, *options).out
+    assert Output(tmp_path / "results").table("hypotheses")["n"].tolist() == [EARLY]
+    assert "6 further participant(s) of these sessions" in said and "5 points" not in said
 
 
 @pytest.mark.parametrize("is_noted", [True, False])

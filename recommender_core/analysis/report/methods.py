@@ -152,6 +152,11 @@ def _measures(sample: Sample, scales: pd.DataFrame | None) -> Iterator[str]:
                 "" if row["scale"] == name else f" in the step {plain(row['scale'].split('.')[0])}"
             )
             sentences += [f"Its reliability{where} was {joined(known)}."] if known else []
+        if any(change.rescored == name for found in sample.changes.values() for change in found):
+            sentences.append(
+                "It was scored differently in another version, whose participants do not enter "
+                "its reliability."
+            )
         yield " ".join(sentences)
 
 

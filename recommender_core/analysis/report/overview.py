@@ -43,5 +43,11 @@ def _sessions(document: Document, sample: Sample, whole: Export) -> None:
         )
     elif not len(sample.included):
         document.warning("Nobody meets the inclusion rules, so no effect can be estimated.")
+    used = people["session"].isin(sample.stored.participants["session"]).sum()
+    if others := used - len(sample.people):
+        document.warning(
+            f"{others:,} further participant(s) of these sessions arrived under another version of "
+            "the study. They are in no result, and not in the flow or in attrition either."
+        )
     if piloted := (sample.reasons == IN_PILOT).sum():
         document.text(f"The pilot's {piloted:,} participant(s) enter no result.")

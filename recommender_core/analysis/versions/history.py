@@ -1,5 +1,6 @@
 """The versions that a study's participants met, and their rows in the terms of the last one."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -86,7 +87,11 @@ class History:
             return replace(export, **tables)
         for name in (record.table for record in ROW_TYPES if record.table != "answers"):
             tables[name] = self._with_last_steps(getattr(export, name))
-        return replace(export, participants=self._with_last_groups(tables["answers"]), **tables)
+        people = self._with_last_groups(tables["answers"])
+        # Someone's screen is named by the version under which they sent their last page.
+        last_sent = people["participant"].map(export.events.groupby("participant")["at"].max())
+        screens = self._last_names(people.assign(at=last_sent.fillna("").astype(object)), "screen")
+        return replace(export, participants=people.assign(screen=screens), **tables)
 
     def _finished_under(self, midway: pd.DataFrame) -> dict[str, str]:
         """Release 0.2.0 noted only that the study changed under someone. They finished under the
@@ -121,16 +126,22 @@ class History:
         return versions.where(versions.isin(list(self.matches)), self.fingerprint).astype(object)
 
     def _with_last_steps(self, rows: pd.DataFrame) -> pd.DataFrame:
-        steps = rows["step"].to_numpy(object, copy=True)
-        for (version, step), own in rows.groupby([self._versions_of(rows), "step"]).indices.items():
-            if step and (match := self.matches.get(version)):
-                name = step_and_repeat(step)[0]
-                new = match.steps.get(name) or set_apart(name, self.last.steps)
-                steps[own] = new + step.removeprefix(name)
-        renamed = rows.assign(step=pd.Series(steps, rows.index, dtype=object))
+        renamed = rows.assign(step=self._last_names(rows, "step"))
+        if "screen" in rows:
+            renamed["screen"] = self._last_names(rows, "screen")
         if "measure" in rows:
             renamed["measure"] = self._with_last_questions(rows)
         return renamed
+
+    def _last_names(self, rows: pd.DataFrame, column: str) -> pd.Series:
+        """A column of steps or screens. Their repeats and pages are named like `offer.2-3`."""
+        names = rows[column].to_numpy(object, copy=True)
+        for (version, old), own in rows.groupby([self._versions_of(rows), column]).indices.items():
+            match, step = self.matches.get(version), re.split("[.-]", old)[0]
+            if match and (step in match.other.steps or column == "step"):
+                new = match.steps.get(step) or set_apart(step, self.last.steps)
+                names[own] = new + old.removeprefix(step)
+        return pd.Series(names, rows.index, dtype=object)
 
     def _with_last_questions(self, measures: pd.DataFrame) -> pd.Series:
         """A choice among lists is repeated in the table `measures`, under its question's name."""
