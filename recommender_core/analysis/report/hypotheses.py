@@ -149,8 +149,8 @@ def _findings(document: Document, sample: Sample, hypothesis: Hypothesis, result
     if hypothesis.expect == "equivalent":
         caption += " with its 90% interval between the bounds of equivalence"
     document.figure(f"hypothesis_{result.name}", figure, caption)
+    if result.checks and result.raw:
+        document.text("In the following estimates, times are in log seconds.")
     for check in result.checks:
         document.text(verdicts.of_check(check))
-    if result.checks and result.raw:
-        document.text("In the lines below the figure, times are in log seconds.")
     document.text(" ".join(["Method.", *result.method]).replace("`", ""))

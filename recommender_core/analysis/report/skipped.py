@@ -32,16 +32,16 @@ def skipped_outcomes(document: Document, sample: Sample) -> dict[str, Skips]:
         for levels, n, asked, lost in skips.cells
     ]
     table = pd.DataFrame(rows, columns=_COLUMNS)
-    any_skipped = any(skips.total for *_, skips in counted)
     document.table(
         "skipped_outcomes",
         table,
         "Values of each outcome that included people skipped, by cell",
-        show=any_skipped,
+        show=False,  # Each outcome with skips gets a sentence with the same counts.
         shown=dict(zip(_COLUMNS, _HEADERS, strict=True)),
     )
-    if rows and not any_skipped:
-        document.text("No included person skipped an outcome (tables/skipped_outcomes).")
+    if rows:
+        who = "Some included people" if table["skipped"].any() else "No included person"
+        document.text(f"{who} skipped an outcome (tables/skipped_outcomes).")
     for outcome, skips in by_outcome.items():
         tell_of_skips(document, outcome, skips, "its models")
     return by_hypothesis
