@@ -107,6 +107,12 @@ class Export:
         return pd.Series(texts, self.answers.index, dtype=object)
 
     @property
+    def first_seen(self) -> pd.Series:
+        """By row of `participants`: the time of arrival or, for someone erased, of erasure."""
+        people = self.participants
+        return people["arrived_at"].mask(people["arrived_at"] == "", people["finished_at"])
+
+    @property
     def simulated(self) -> bool:
         """Whether any participant is no human."""
         return bool(self.participants["session_kind"].isin(("simulated", "bot")).any())

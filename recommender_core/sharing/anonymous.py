@@ -23,9 +23,9 @@ def write_anonymous(export: Export, path: Path, secrets: Secrets, *, with_text: 
     people = export.participants
     # Analyses sort by code, so the new codes sort as the old did. The old were random.
     codes = _renamed(sorted(people["participant"]), "p")
-    # Of someone erased, only the time of that is known.
-    known = people["arrived_at"].mask(people["arrived_at"] == "", people["finished_at"])
-    by_arrival = people.assign(arrived_at=known).sort_values(["arrived_at", "participant"])
+    by_arrival = people.assign(arrived_at=export.first_seen).sort_values(
+        ["arrived_at", "participant"]
+    )
     shifts = {
         code: FIRST_ARRIVAL + place * BETWEEN_ARRIVALS - datetime.fromisoformat(arrived)
         for place, (code, arrived) in enumerate(by_arrival[["participant", "arrived_at"]].values)

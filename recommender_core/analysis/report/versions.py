@@ -9,10 +9,7 @@ _VERSION = ["study_fingerprint", "model_fingerprint"]
 
 
 def versions(document: Document, sample: Sample) -> None:
-    people = sample.export.participants
-    # Of someone erased, only the time of that is known.
-    arrived = people["arrived_at"].mask(people["arrived_at"] == "", people["finished_at"])
-    people = people.assign(arrived_at=arrived)
+    people = sample.export.participants.assign(arrived_at=sample.export.first_seen)
     table = people.groupby(_VERSION)["arrived_at"].agg(arrived="size", first_arrival="min")
     table = table.sort_values("first_arrival").reset_index()
     table["first_arrival"] = [time[:10] for time in table["first_arrival"]]
