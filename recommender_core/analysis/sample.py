@@ -17,6 +17,7 @@ from recommender_core.analysis.variables import (
 )
 from recommender_core.analysis.versions.changes import Change
 from recommender_core.analysis.versions.history import History
+from recommender_core.analysis.versions.translation import Translator
 from recommender_core.design.plan import Measure
 from recommender_core.design.records import EXPERIMENT, LEFT_OUT, PILOT
 from recommender_core.exchange.export import Export
@@ -42,7 +43,7 @@ class Sample:
         self.history = History(export, self.description, PILOT if self.is_pilot else EXPERIMENT)
         self.stored = export
         """Everyone's rows, as the export has them."""
-        self.arrivals = self.history.in_last_terms()
+        self.arrivals = Translator(export, self.history).in_last_terms()
         """The same rows under the last version's names, and with the answers scored."""
         self.export = self.arrivals.of_people(~piloted) if is_mixed else self.arrivals
         """Those of `arrivals` that the analysis is about."""

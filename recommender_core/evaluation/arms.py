@@ -18,7 +18,7 @@ from recommender_core.recommenders.manipulation import (
 )
 from recommender_core.study.loading import with_recommenders
 from recommender_core.study.models import read_models
-from recommender_core.study.recommending import with_known_popularity
+from recommender_core.study.popularity import with_known_popularity
 from recommender_core.study.tasks import tasks_of
 
 PEOPLE_TO_EVALUATE, _PEOPLE_TO_CHECK = 500, 100

@@ -7,7 +7,7 @@ import pandas as pd
 from recommender_core.evaluation.arms import Comparison
 from recommender_core.recommenders.manipulation import PARITY_MEANING, barely_differing, meanings
 from recommender_core.reporting.report import Report
-from recommender_core.study.recommending import why_unknown
+from recommender_core.study.popularity import why_unknown
 
 _LISTS = {
     "overlap": "Overlap with the others",

@@ -12,11 +12,11 @@ from recommender_core.recommenders.logit import LogitSettings
 from recommender_core.recommenders.manipulation import popularity_meaning
 from recommender_core.recommenders.registry import settings_of, uses_popularity
 from recommender_core.screens.sequence import Sequence
+from recommender_core.study.popularity import tests_popularity
 from recommender_core.study.recommending import (
     has_learning_block,
     may_list_own_items,
     picks_in_a_block,
-    tests_popularity,
 )
 
 _RANKS_BY = {

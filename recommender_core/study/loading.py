@@ -28,8 +28,9 @@ from recommender_core.study.formats.declaration import Declaration
 from recommender_core.study.languages import read_language
 from recommender_core.study.left_out import LeftOut
 from recommender_core.study.measures import measures_of
+from recommender_core.study.popularity import with_known_popularity
 from recommender_core.study.readiness import launch_warnings
-from recommender_core.study.recommending import pool_objections, with_known_popularity
+from recommender_core.study.recommending import pool_objections
 from recommender_core.study.toml_file import read_toml
 
 STUDY_NAME = re.compile(r"[A-Za-z0-9_]{1,60}")  # What oTree accepts for a session config.

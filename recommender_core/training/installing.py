@@ -12,7 +12,7 @@ from recommender_core.materials.models import MODEL_CLASSES, NO_GROUPS, Model, M
 from recommender_core.materials.study import Study
 from recommender_core.study.loading import with_recommenders
 from recommender_core.study.models import read_models
-from recommender_core.study.recommending import with_known_popularity
+from recommender_core.study.popularity import with_known_popularity
 
 
 def install_models(study: Study, models: Mapping[Path, Model]) -> None:

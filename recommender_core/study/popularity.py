@@ -1,0 +1,70 @@
+"""Whether a study that goes by popularity knows how many people met each item."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from recommender_core.design.plan import Plan
+from recommender_core.design.records import EXPERIMENT
+from recommender_core.errors import InputError, Objection
+from recommender_core.materials.study import Study
+from recommender_core.recommenders.columns import POPULARITY, numbers_in, popularity_column
+from recommender_core.recommenders.registry import uses_popularity
+from recommender_core.screens.sequence import Sequence
+
+_BY_LIKING = 'To go by how well items are liked, write popularity = "liked" under [recommending].'
+
+
+def with_known_popularity(study: Study, doubts: list[InputError]) -> Study:
+    """Once a study has its models: object if it goes by popularity and nothing gives the counts.
+
+    People may be midway in such a study, with a model of an earlier release. So it goes on as it
+    began, by how well items are liked, and its plan says so. It cannot be launched like that.
+    """
+    plan = study.plan
+    is_ready = study.catalogue.ids and study.models.found and not study.models.missing
+    if plan.recommending.popularity != "met" or not is_ready:
+        return study
+    declared = plan.recommenders.values()
+    reranked = any(s.rerank and uses_popularity(s.rerank, study.catalogue) for s in declared)
+    if not (reranked or any(s.type == "popular" for s in declared) or tests_popularity(plan)):
+        return study
+    if not reranked:  # A re-ranker refuses such a column itself.
+        doubts += _unreadable_column(study)
+    resources = study.resources
+    if len({resources.met_by.get(item) for item in resources.pool}) > 1:
+        return study
+    need = "This study goes by popularity, which is how many people met an item."
+    file = study.folder / study.models.file_of(next(iter(study.models.found)))
+    doubts.append(Objection(f"{need} {why_unknown(study)} {_BY_LIKING}", file=file))
+    rules = plan.recommending.model_copy(update={"popularity": "liked"})
+    return replace(study, plan=plan.changed(recommending=rules))
+
+
+def why_unknown(study: Study) -> str:
+    """Why the study's popularity tells no items apart, and what would mend that."""
+    models = study.models.found.values()
+    column = "give items.csv a column `popularity`"
+    if popularity_column(study.catalogue) is not None:
+        return "The column `popularity` of items.csv is the same for all recommended items."
+    if any(model.met_by is None and model.provenance.observations for model in models):
+        cause = "The model lacks the counts, since an earlier recstudy trained it."
+        return f"{cause} Run `recstudy train` again, or {column}."
+    if any(model.met_by is not None for model in models):
+        return f"In the training data, as many people met each item as any other, so {column}."
+    cause = "A model from texts or vectors alone lacks the counts."
+    return f"{cause} Train on people's ratings, clicks or choices, or {column}."
+
+
+def _unreadable_column(study: Study) -> Iterator[InputError]:
+    if POPULARITY in study.catalogue.own_columns:
+        try:
+            numbers_in(study.catalogue, POPULARITY, study.catalogue.ids)
+        except InputError as error:
+            yield Objection(error.message, file=study.folder / "study.toml", place="recommenders")
+
+
+def tests_popularity(plan: Plan) -> bool:
+    """Whether a hypothesis names the measure `STEP.popularity` of a step that shows lists."""
+    screens = Sequence(plan, EXPERIMENT).screens
+    measures = {f"{screen.name}.{POPULARITY}" for screen in screens if screen.recommenders}
+    return any(measures & {h.outcome, h.through, *h.covariates} for h in plan.hypotheses)
