@@ -24,6 +24,10 @@ best = { type = "column", column = "stars" }
 cheap = { type = "column", column = "saving" }
 chance = { type = "random" }
 
+# So that `best` and `cheap` give everybody the same list, whatever they picked before.
+[recommending]
+exclude_own_items = false
+
 [factors]
 size = ["short", "long"]
 style = { levels = ["plain", "bold", "warm"], within = true }

@@ -28,7 +28,8 @@ def person(study, code, **known):
 
 def answer(code, question, value):
     kind = "text" if isinstance(value, str) else "value"
-    asked = {"questionnaire": question.split("_")[0], "question": question}
+    questionnaire = "about_you" if question in ("gender", "age") else question.split("_")[0]
+    asked = {"questionnaire": questionnaire, "question": question}
     return {"participant": f"p{code}", **asked, kind: value}
 
 
