@@ -73,7 +73,7 @@ def test_what_is_entered_survives_a_reload_and_is_exported(served, browser):
     is_accessible_and_blank(user)
     told = page.locator(".deal dd").last.inner_text()
     user.send()
-    assert "Not all the predictions" in page.locator("main").inner_text()
+    assert "None of the predictions that you saw was real" in page.locator("main").inner_text()
     assert not user.script_errors
 
     def stored(table, **wanted):

@@ -114,6 +114,7 @@ def test_options_reach_the_results_and_the_files_order_does_not(adjust, jokes):
 def test_a_small_export_says_what_cannot_be_estimated(adjust, jokes, tmp_path, people, described):
     (tmp_path / "out/figures").mkdir(parents=True)
     (tmp_path / "out/figures/sweep.png").write_text("from an earlier run")
+    (tmp_path / "out/.recstudy.json").write_text('{"figures/sweep.png": "adjust"}')
     assert adjust(tables_of(jokes, people), study=described and jokes).status == 0
     assert "α cannot be estimated" in adjust.report()
     assert "Leak-free protocol cannot be run" in adjust.report()

@@ -81,7 +81,7 @@ def test_on_jester_it_is_no_worse_than_surprise(shared_data):
     ("last", "expected"),
     [
         (["b", "j002", 2], ""),
-        (["b", "j002", 99], "user b, item j002: The ratings run from 1 to 99"),
+        (["b", "j002", 99], "row 4: A rating of 99"),
         (["a", "j001", 2], "rates item j001 twice"),
         (["a", "j003", 2], "at least two users"),
     ],

@@ -139,7 +139,8 @@ def test_an_own_debiasing_method_fails_like_a_plugin(resources, profile, write, 
 
 def test_the_manuals_example_runs(resources, profile, write):
     page = (ROOT / "docs/recommenders.md").read_text("utf-8")
-    blocks = dict(re.findall(r"```(\w+)\n(.*?)```", page, re.S))
+    # The first block in each language.
+    blocks = dict(reversed(re.findall(r"```(\w+)\n(.*?)```", page, re.S)))
     write("plugins/mine.py", blocks["python"])
     specs = specs_of(**tomllib.loads(blocks["toml"])["recommenders"])
     person = Recommenders(specs, resources).for_person(profile, 1)

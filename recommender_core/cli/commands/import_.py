@@ -70,8 +70,6 @@ def movielens(
         counts = sorted(Counter(data.genders.values()).items())
         print(f"Wrote {out / 'users.csv'}: {', '.join(f'{n:,} {label}' for label, n in counts)}.")
     else:
-        # One from an earlier import would give these users the genders of others.
-        (out / "users.csv").unlink(missing_ok=True)
         print("This data set has no genders. MovieLens 100K and 1M have them.")
     print(*data.notes, f"Cite {CITATION}.", TERMS, sep="\n")
 
