@@ -12,6 +12,7 @@ from tests.support.studies import ROOT, edit_toml
 from tests.support.visitor import INSTRUCTED, Visitor
 
 DISHES = pd.read_csv(ROOT / "docs/examples/dishes.csv", sep=";", dtype=str).set_index("Item")
+ITEM_OF_TITLE = {title: item for item, title in DISHES["Title"].items()}
 GROUP_FAVOURITE = {"female": "Grill", "male": "Salads"}
 
 
@@ -26,20 +27,19 @@ class Diner(Visitor):
         self.liking = liking + 2 * (DISHES["Category"] == GROUP_FAVOURITE[self.group])
         self.finish(q1=self.group)
 
-    def utility(self, item):
-        return self.liking[item] + self.random.gauss(0, 0.7)
+    def utilities(self, part_of_page):
+        items = [ITEM_OF_TITLE[title.get_text()] for title in part_of_page.select(".item-title")]
+        return [self.liking[item] + self.random.gauss(0, 0.7) for item in items]
 
     def pick(self, name, options, question):
         if self.page == "Choices":
-            return max(options, key=self.utility)
+            return options[np.argmax(self.utilities(question))]
         if not self.attentive and INSTRUCTED.search(question.legend.get_text()):
             return "1"
         return super().pick(name, options, question)
 
     def ranks(self):
-        ids = {title: item for item, title in DISHES["Title"].items()}
-        utilities = [self.utility(ids[t.get_text()]) for t in self.soup.select(".item-title")]
-        return np.argsort(np.argsort(utilities)[::-1]) + 1
+        return np.argsort(np.argsort(self.utilities(self.soup))[::-1]) + 1
 
 
 @pytest.fixture(autouse=True)

@@ -61,14 +61,15 @@ def server(project, folder):
 def test_a_failure_pauses_the_person_and_costs_no_answer(server, switch, fault):
     switch.write_text(fault)
     session = server.open_session("own", force_recommender="mine")
-    visitor = Visitor(server.room_link("own", fault)).go_to("Choices")
+    link = server.room_link("own", f"meets_{fault}")
+    visitor = Visitor(link).go_to("Choices")
     assert visitor.submit().response.status_code == 503
     assert len(server.table("choices", session)) == 2 * 4
     assert server.table("recommendations", session) == []
     assert FAULTS[fault] in server.admin().get(f"{server.url}/AdminReport/{session}").text
 
     switch.write_text("")
-    visitor.open(server.room_link("own", fault))
+    visitor.open(link)
     assert "Ours." in visitor.finish().text
     listed = server.table("recommendations", session)
     assert [row["recommender"] for row in listed] == ["mine"] * 3

@@ -62,12 +62,11 @@ def test_vectors_give_no_counts_even_with_a_bias(lab, recstudy):
     vectors = pd.read_csv("vectors.csv").assign(bias=np.arange(len(IDS)) / 10)
     vectors.to_csv("vectors.csv", index=False)
     folder = study_with(POPULAR, elicitation=[])
-    assert "equally popular" in recstudy("train", "mine", "--vectors", "vectors.csv").err
-    edit_toml(folder / "study.toml", {"recommenders.hits.type": "best_rated"})
     assert recstudy("train", "mine", "--vectors", "vectors.csv").status == 0
-    edit_toml(folder / "study.toml", {"recommenders.hits.type": "popular"})
     objections = " ".join(map(str, launch_objections(load_study(folder))))
     assert "from texts or vectors alone lacks the counts" in objections
+    edit_toml(folder / "study.toml", {"recommenders.hits.type": "best_rated"})
+    assert "lacks the counts" not in " ".join(map(str, launch_objections(load_study(folder))))
 
 
 def test_on_movielens_popularity_follows_the_number_of_ratings(shared_data, tmp_path, recstudy):
