@@ -3,7 +3,8 @@
 set -eu
 
 missing=""
-[ -n "${RECSTUDY_CHROMIUM:-}" ] || command -v chromium >/dev/null || missing="chromium fonts-liberation"
+[ -n "${RECSTUDY_CHROMIUM:-}" ] || command -v chromium >/dev/null ||
+    missing="chromium chromium-headless-shell fonts-liberation"
 # For the test of figures with Chinese labels.
 fc-list :lang=zh 2>/dev/null | grep -q . || missing="$missing fonts-droid-fallback"
 command -v initdb >/dev/null || ls /usr/lib/postgresql/*/bin/initdb >/dev/null 2>&1 ||

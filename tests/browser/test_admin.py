@@ -1,11 +1,10 @@
-import os
-import shutil
 from pathlib import Path
 
 import pandas as pd
 import pytest
 
 from recommender_core.project import create_project
+from tests.support.browsing import whole_chromium
 from tests.support.server import PASSWORD, Server
 from tests.support.visitor import Visitor
 
@@ -152,8 +151,7 @@ def test_after_logout_the_back_button_shows_nobodys_id(server, browser):
     Visitor(server.room_link("courses", "private-id"))
     # Playwright switches off the back/forward cache, which people's browsers have.
     with_cache = browser.browser_type.launch(
-        executable_path=os.environ.get("RECSTUDY_CHROMIUM") or shutil.which("chromium"),
-        ignore_default_args=["--disable-back-forward-cache"],
+        executable_path=whole_chromium(), ignore_default_args=["--disable-back-forward-cache"]
     )
     admin = logged_in(server, with_cache)
     paths = [f"AdminReport/{session}", f"SessionStartLinks/{session}", "room_with_session/courses"]

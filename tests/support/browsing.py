@@ -13,11 +13,17 @@ PHONE = {"viewport": {"width": 360, "height": 740}, "has_touch": True, "is_mobil
 DESKTOP = {"viewport": {"width": 1200, "height": 800}}
 
 
-def launch(playwright):
+def whole_chromium():
     executable = os.environ.get("RECSTUDY_CHROMIUM") or shutil.which("chromium")
     if not executable:
         pytest.skip("needs chromium on the PATH, or its path in RECSTUDY_CHROMIUM")
-    return playwright.chromium.launch(executable_path=executable)
+    return executable
+
+
+def launch(playwright):
+    """The headless shell draws pages as the whole browser does, in two thirds of the time."""
+    shell = "RECSTUDY_CHROMIUM" not in os.environ and shutil.which("chromium-headless-shell")
+    return playwright.chromium.launch(executable_path=shell or whole_chromium())
 
 
 def serious_violations(page):
