@@ -63,7 +63,10 @@ def _is_label_name(name: str) -> bool:
 
 
 def _refuse_other_values(table: Table, column: str) -> None:
-    """Without this, one stray cell would make the column no label, and its zeros clicks."""
+    """Refuse a label column that has zeros and also a value that means neither yes nor no.
+
+    Such a column would not be recognised as a label, and its rows with 0 would count as clicks.
+    """
     cells = table.frame[column]
     values = cells.unique().tolist()
     others = [value for value in values if value.lower() not in _VALUES]

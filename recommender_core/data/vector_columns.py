@@ -120,7 +120,7 @@ def _column(body: Sequence[Cells], position: int) -> Iterator[str]:
 
 
 def _count_up(cells: Iterable[str]) -> bool:
-    """Whether these are 0, 1, 2, … or 1, 2, 3, …"""
+    """Tell whether the cells are row numbers: 0, 1, 2, … or 1, 2, 3, …"""
     rest = iter(cells)
     first = next(rest, "")
     return first in ("0", "1") and all(

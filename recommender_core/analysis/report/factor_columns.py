@@ -22,7 +22,10 @@ def factors_among(columns: Iterable[str]) -> dict[str, str]:
 
 
 def final_names(columns: Iterable[str]) -> dict[str, str]:
-    """By label: the factor's name, followed by `_factor` if the table has a column of that name."""
+    """Say what each factor's column is called in the written table.
+
+    That is the factor's name, followed by `_factor` if another column has that name.
+    """
     own = list(columns)
     factors = factors_among(own)
     taken = {*own, *factors.values()}

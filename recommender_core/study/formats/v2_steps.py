@@ -175,7 +175,10 @@ class StepReader:
         return Step(name=name, type=read.type, settings=read.model_extra, when=read.when), lost
 
     def _with_known_levels(self, step: Step) -> tuple[Step, set[str]]:
-        """Without the keys that name a factor or a level that the study does not have."""
+        """Report and drop the step's keys that name an unknown factor or level.
+
+        Returns what is left of the step, which can still be checked, and the dropped keys.
+        """
         findings = list(when_findings(step.when, self._factors, self._left_out))
         lost = {"when"} if findings or step.when.keys() - self._factors.keys() else set()
         for key, value in step.settings.items():
