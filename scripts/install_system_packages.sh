@@ -3,8 +3,7 @@
 set -eu
 
 missing=""
-[ -n "${RECSTUDY_CHROMIUM:-}" ] || command -v chromium >/dev/null ||
-    missing="chromium chromium-headless-shell fonts-liberation"
+[ -n "${RECSTUDY_CHROMIUM:-}" ] || command -v chromium >/dev/null || missing="chromium fonts-liberation"
 # For the test of figures with Chinese labels.
 fc-list :lang=zh 2>/dev/null | grep -q . || missing="$missing fonts-droid-fallback"
 command -v initdb >/dev/null || ls /usr/lib/postgresql/*/bin/initdb >/dev/null 2>&1 ||
@@ -23,5 +22,9 @@ fi
 as_root=""
 [ "$(id -u)" = 0 ] || as_root=sudo
 $as_root apt-get update -qq
+# The headless shell only makes the tests quicker, and not every distribution has it.
+if [ "${missing%% *}" = chromium ] && apt-cache show chromium-headless-shell >/dev/null 2>&1; then
+    missing="$missing chromium-headless-shell"
+fi
 # shellcheck disable=SC2086
 $as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq $missing >/dev/null

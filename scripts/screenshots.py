@@ -9,7 +9,7 @@ from playwright.sync_api import Browser, sync_playwright
 
 from recommender_core.rating.settings import DisplaySettings, RatingTask
 from recommender_core.study import load_study
-from tests.support.browsing import launch
+from tests.support.browsing import whole_chromium
 from tests.support.designs import DESIGNS, Shopper, project_of_designs
 from tests.support.server import Server
 
@@ -78,6 +78,6 @@ def draw_displays(browser: Browser) -> None:
 
 if __name__ == "__main__":
     with sync_playwright() as playwright:
-        chromium = launch(playwright)
+        chromium = playwright.chromium.launch(executable_path=whole_chromium())
         draw_pages(chromium)
         draw_displays(chromium)

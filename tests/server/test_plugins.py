@@ -61,7 +61,7 @@ def server(project, folder):
 def test_a_failure_pauses_the_person_and_costs_no_answer(server, switch, fault):
     switch.write_text(fault)
     session = server.open_session("own", force_recommender="mine")
-    link = server.room_link("own", f"meets_{fault}")
+    link = server.room_link("own", f"meets_{fault}")  # "nan" alone would count as no ID.
     visitor = Visitor(link).go_to("Choices")
     assert visitor.submit().response.status_code == 503
     assert len(server.table("choices", session)) == 2 * 4

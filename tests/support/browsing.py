@@ -14,6 +14,7 @@ DESKTOP = {"viewport": {"width": 1200, "height": 800}}
 
 
 def whole_chromium():
+    """The path of the browser that people use, as opposed to its headless shell."""
     executable = os.environ.get("RECSTUDY_CHROMIUM") or shutil.which("chromium")
     if not executable:
         pytest.skip("needs chromium on the PATH, or its path in RECSTUDY_CHROMIUM")
@@ -21,7 +22,7 @@ def whole_chromium():
 
 
 def launch(playwright):
-    """The headless shell draws pages as the whole browser does, in two thirds of the time."""
+    """Start Chromium. Its headless shell is preferred, because tests run faster in it."""
     shell = "RECSTUDY_CHROMIUM" not in os.environ and shutil.which("chromium-headless-shell")
     return playwright.chromium.launch(executable_path=shell or whole_chromium())
 
