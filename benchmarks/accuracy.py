@@ -5,11 +5,11 @@ import sys
 import numpy as np
 
 from benchmarks.measuring import DATA, read_data_set, verdict
-from recommender_core.choice.settings import TrainingSettings
-from recommender_core.data.table import read_table
-from recommender_core.evaluation.offline import evaluate
-from recommender_core.evaluation.protocol import protocol_for
-from recommender_core.training.choices import train_choice_model
+from recommender_core.files.tables.reading import read_table
+from recommender_core.models.choice.settings import TrainingSettings
+from recommender_core.models.fitting.choices import train_choice_model
+from recommender_core.papers.debiasing.offline_evaluation.offline import evaluate
+from recommender_core.papers.debiasing.offline_evaluation.setup import protocol_for
 
 REPETITIONS = 100
 

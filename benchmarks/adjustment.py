@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.prediction import JESTER
-from recommender_core.adjusting.adjustments import BIASED, RECENTRED
-from recommender_core.data.jester import read_ratings
+from recommender_core.papers.anchoring.adjusting.adjustments import BIASED, RECENTRED
+from recommender_core.papers.anchoring.jester import read_ratings
 from tests.support.anchored_ratings import anchor, errors, predictions
 
 ALPHA, REPETITIONS = 0.35, 20

@@ -14,13 +14,13 @@ from pathlib import Path
 from statistics import median
 
 from benchmarks.measuring import RECSTUDY, Cost, cost_of, verdict
-from recommender_core import inference
 from recommender_core.analysis.export import read_export
 from recommender_core.analysis.hypotheses import observed
 from recommender_core.analysis.main_tests import main_tests
 from recommender_core.analysis.sample import Sample
-from recommender_core.simulation.export_file import EXPORT_NAME
+from recommender_core.analysis.statistics import hypotheses
 from recommender_core.study.designs import design_folders
+from recommender_core.tools.simulation.export_file import EXPORT_NAME
 
 SMALL, LARGE = 800, 8000
 BASELINE = (
@@ -67,7 +67,7 @@ def megabytes_of_mediation(folder: Path) -> float:
     hypothesis = next(each for each in sample.plan.hypotheses if each.through)
     observations = observed(sample, hypothesis)
     tracemalloc.start()
-    inference.test(hypothesis, observations)
+    hypotheses.test(hypothesis, observations)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     return peak / 1e6

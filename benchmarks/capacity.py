@@ -16,7 +16,7 @@ from benchmarks.crowd import Crowd, Person
 from benchmarks.informative_study import NAME as INFORMATIVE
 from benchmarks.informative_study import add_informative_study
 from benchmarks.measuring import verdict
-from recommender_core.project import create_project
+from recommender_core.files.project import create_project
 from tests.support.postgres import Postgres
 from tests.support.server import Server, over_socket
 

@@ -7,10 +7,10 @@ import numpy as np
 from scipy.optimize import minimize
 
 from benchmarks.measuring import cpu_seconds, verdict
-from recommender_core.choice.model import ChoiceModel, Factors, Floats
-from recommender_core.data.catalogue import ELICITATION, RECOMMENDATION, read_catalogue
-from recommender_core.project import bundled_project
-from recommender_core.recommenders import Recommenders, Resources
+from recommender_core.files.catalogue import ELICITATION, RECOMMENDATION, read_catalogue
+from recommender_core.files.project import bundled_project
+from recommender_core.models.choice.model import ChoiceModel, Factors, Floats
+from recommender_core.models.recommenders import Recommenders, Resources
 from tests.support.arms import specs_of
 
 PEOPLE, SETS, OPTIONS = 200, 10, 4

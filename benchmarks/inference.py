@@ -8,8 +8,8 @@ from functools import partial
 import numpy as np
 from statsmodels.formula.api import ols
 
-from recommender_core import inference
-from tests.inference import against_r, studies
+from recommender_core.analysis.statistics import hypotheses
+from tests.analysis.statistics import against_r, studies
 
 
 def milliseconds(call: Callable[[], object], calls: int = 30) -> float:
@@ -42,7 +42,7 @@ def main() -> None:
         covered = f"{studies.coverage(kind, options.runs):.1%}" if name in studies.KINDS else ""
         study = kind(np.random.default_rng(0), 800, 0.0)
         cost = milliseconds(
-            partial(inference.test, study.hypothesis, study.observations, draws=399, details=False)
+            partial(hypotheses.test, study.hypothesis, study.observations, draws=399, details=False)
         )
         print(
             f"| {name} | {wrong:.1%} | {covered} | {cost:.1f} | {cost / baseline:.1f} |", flush=True

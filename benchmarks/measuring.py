@@ -10,8 +10,8 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from recommender_core.data.catalogue import Catalogue, read_catalogue
-from recommender_core.training.inputs import ChoiceData, read_choice_data
+from recommender_core.files.catalogue import Catalogue, read_catalogue
+from recommender_core.tools.training.inputs import ChoiceData, read_choice_data
 from tests.support.data_sets import DATA, MISSING
 
 RECSTUDY = "from recommender_core.cli import main; main()"

@@ -18,9 +18,9 @@ import psutil
 
 from benchmarks.crowd import Crowd, Person
 from benchmarks.measuring import verdict
-from recommender_core.project import create_project
+from recommender_core.files.project import create_project
 from recommender_core.study import load_study
-from tests.screens.examples import SAMPLES
+from tests.experiment.screens.examples import SAMPLES
 from tests.support.server import Server
 
 PEOPLE, VIEWERS = 200, 20

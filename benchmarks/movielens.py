@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.measuring import RECSTUDY, Cost, cost_of, cpu_seconds, verdict
-from recommender_core.data.movielens_layouts import GENRES_100K
+from recommender_core.files.training_data.movielens_layouts import GENRES_100K
 
 RATINGS = 32_000_000
 FILMS = 87_000

@@ -16,13 +16,13 @@ from benchmarks.measuring import RECSTUDY, cost_of, verdict
 from recommender_core.analysis.hypotheses import results
 from recommender_core.analysis.main_tests import p_values
 from recommender_core.analysis.sample import Sample
-from recommender_core.power.sizes import AROUND_THE_PAPERS
-from recommender_core.power.trials import run_trials
-from recommender_core.project import bundled_project
-from recommender_core.simulation.export_file import export_of
-from recommender_core.simulation.scenario_file import load_scenario
-from recommender_core.simulation.session import Session
+from recommender_core.files.project import bundled_project
 from recommender_core.study import Study, load_study
+from recommender_core.tools.power.sizes import AROUND_THE_PAPERS
+from recommender_core.tools.power.trials import run_trials
+from recommender_core.tools.simulation.export_file import export_of
+from recommender_core.tools.simulation.scenario_file import load_scenario
+from recommender_core.tools.simulation.session import Session
 
 ROOT = Path(__file__).parent.parent
 FIRST_RELEASE = "fed0ec6"

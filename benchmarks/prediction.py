@@ -8,7 +8,7 @@ import surprise
 from numpy.typing import ArrayLike
 
 from benchmarks.measuring import DATA
-from recommender_core.data.jester import read_ratings
+from recommender_core.papers.anchoring.jester import read_ratings
 from recommender_core.rating.adjustment import Floats
 from tests.support.raters import KNOWN, model_of, scored_raters, surprise_of
 

@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.measuring import DATA
-from recommender_core.choice.fold_in import fold_in
-from recommender_core.choice.model import ChoiceModel, Floats
-from recommender_core.data.catalogue import POOLS, Catalogue, Item
-from recommender_core.data.jester import read_ratings
-from recommender_core.training.from_ratings import RatingFeedback
-from recommender_core.training.needs import ChoiceNeed, Rows
+from recommender_core.files.catalogue import POOLS, Catalogue, Item
+from recommender_core.models.choice.fold_in import fold_in
+from recommender_core.models.choice.model import ChoiceModel, Floats
+from recommender_core.models.fitting.from_ratings import RatingFeedback
+from recommender_core.papers.anchoring.jester import read_ratings
+from recommender_core.tools.training.needs import ChoiceNeed, Rows
 
 OPTIONS, TOP, MOST_SCORED, FILMS = 4, 5, 400, 200
 

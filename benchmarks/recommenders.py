@@ -15,13 +15,17 @@ import pandas as pd
 
 from benchmarks.capacity import Site
 from benchmarks.measuring import cpu_seconds, read_data_set, verdict
-from recommender_core.choice.informative import informative_sets
-from recommender_core.choice.settings import TrainingSettings
-from recommender_core.data.choices import Choices
-from recommender_core.recommenders import Profile, Recommenders, Resources
-from recommender_core.recommenders.columns import default_pool
-from recommender_core.recommenders.manipulation import figures_by_arm, lists_for, pairs_of_arms
-from recommender_core.training.choices import train_choice_model
+from recommender_core.files.training_data.choices import Choices
+from recommender_core.models.choice.informative import informative_sets
+from recommender_core.models.choice.settings import TrainingSettings
+from recommender_core.models.fitting.choices import train_choice_model
+from recommender_core.models.recommenders import Profile, Recommenders, Resources
+from recommender_core.models.recommenders.columns import default_pool
+from recommender_core.models.recommenders.manipulation import (
+    figures_by_arm,
+    lists_for,
+    pairs_of_arms,
+)
 from tests.support.arms import made_up_people, made_up_resources, specs_of
 from tests.support.postgres import Postgres
 

@@ -8,11 +8,11 @@ import torch
 
 from benchmarks.measuring import DATA, RECSTUDY, cost_of, cpu_seconds, read_data_set, verdict
 from benchmarks.training_baseline import baseline_fit
-from recommender_core.choice.settings import TrainingSettings
-from recommender_core.evaluation.offline import evaluate
-from recommender_core.evaluation.protocol import protocol_for
-from recommender_core.evaluation.significance import compare_methods
-from recommender_core.training.choices import train_choice_model
+from recommender_core.models.choice.settings import TrainingSettings
+from recommender_core.models.fitting.choices import train_choice_model
+from recommender_core.papers.debiasing.offline_evaluation.offline import evaluate
+from recommender_core.papers.debiasing.offline_evaluation.setup import protocol_for
+from recommender_core.papers.debiasing.offline_evaluation.significance import compare_methods
 
 
 def command_seconds() -> float:

@@ -2,7 +2,7 @@
 
 import torch
 
-from recommender_core.data.choices import Choices
+from recommender_core.files.training_data.choices import Choices
 
 DIMENSIONS, BATCH, EPOCHS, LEARNING_RATE, L2 = 8, 64, 24, 1.0, 4e-5
 

@@ -18,13 +18,13 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.measuring import cpu_seconds, peak_gigabytes, verdict
-from recommender_core.choice.settings import TrainingSettings
-from recommender_core.data.catalogue import POOLS, Catalogue, Item
-from recommender_core.evaluation.offline import evaluate
-from recommender_core.evaluation.protocol import BIASED, protocol_for
-from recommender_core.training import logit
-from recommender_core.training.choices import train_choice_model
-from recommender_core.training.inputs import ChoiceData, read_choice_data
+from recommender_core.files.catalogue import POOLS, Catalogue, Item
+from recommender_core.models.choice.settings import TrainingSettings
+from recommender_core.models.fitting import logit
+from recommender_core.models.fitting.choices import train_choice_model
+from recommender_core.papers.debiasing.offline_evaluation.offline import evaluate
+from recommender_core.papers.debiasing.offline_evaluation.setup import BIASED, protocol_for
+from recommender_core.tools.training.inputs import ChoiceData, read_choice_data
 
 USERS, SETS, OPTIONS, TASTES = 284, 40, 4, 4
 RUNS = {1: 21, 10: 3, 100: 1}

@@ -2,7 +2,7 @@
 
 from otree.api import BaseConstants, BaseGroup, BasePlayer, BaseSubsession
 
-from recommender_core.design.records import (
+from recommender_core.experiment.records import (
     Answer,
     Choice,
     Event,

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.stats import rankdata
 
-from recommender_core.data.choices import NO_OPTION, Choices
+from recommender_core.files.training_data.choices import NO_OPTION, Choices
 
 Floats = NDArray[np.float64]
 SIGNS = (1, -1)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from recommender_core.data.catalogue import read_catalogue
+from recommender_core.files.catalogue import read_catalogue
 
 DESIGN = Path(__file__).parent.parent / "designs" / "prices"
 RATE = 8000

@@ -15,6 +15,6 @@ class PackProject(BuildHookInterface):
             build_data["force_include_editable"].update(zip_hook)
             return
         build_data["force_include"].update(zip_hook)
-        layout = runpy.run_path(str(root / "recommender_core" / "layout.py"))
+        layout = runpy.run_path(str(root / "recommender_core" / "files" / "layout.py"))
         for part in layout["PROJECT_PARTS"]:
             build_data["force_include"][str(root / part)] = f"recommender_core/_project/{part}"

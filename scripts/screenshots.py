@@ -7,7 +7,7 @@ from pathlib import Path
 from PIL import Image
 from playwright.sync_api import Browser, sync_playwright
 
-from recommender_core.rating.settings import DisplaySettings, RatingTask
+from recommender_core.models.rating.settings import DisplaySettings, RatingTask
 from recommender_core.study import load_study
 from tests.support.browsing import whole_chromium
 from tests.support.designs import DESIGNS, Shopper, project_of_designs

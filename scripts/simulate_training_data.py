@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from recommender_core.data.catalogue import POOLS, Catalogue, read_catalogue
-from recommender_core.data.spreadsheet import write_table
-from recommender_core.design.choice_sets import deal_sets
+from recommender_core.files.catalogue import POOLS, Catalogue, read_catalogue
+from recommender_core.files.tables.writing import write_table
+from recommender_core.models.choice.choice_sets import deal_sets
 
 STUDIES = Path(__file__).parent.parent / "studies"
 FILMS = STUDIES.parent / "designs" / "common" / "items.csv"

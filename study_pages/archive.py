@@ -12,7 +12,7 @@ import zipfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from recommender_core.archive import needed_by_study
+from recommender_core.files.archive import needed_by_study
 
 MEDIA_FOLDERS = ("images", "media")
 MEDIA_BYTES = 10 * 2**20

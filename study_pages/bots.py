@@ -6,13 +6,13 @@ from typing import Any
 
 from otree.bots.bot import PlayerBot, Submission, SubmissionMustFail, expect
 
-from recommender_core.design.records import ACTIVE, COMPLETED, FAILED_COMPREHENSION, NO_CONSENT
-from recommender_core.screens.asked import Asked
-from recommender_core.screens.asking import AskingScreen
-from recommender_core.screens.contract import Screen
-from recommender_core.screens.respondent import Respondent
-from recommender_core.screens.run import Run
-from recommender_core.screens.turn import Turn
+from recommender_core.experiment.records import ACTIVE, COMPLETED, FAILED_COMPREHENSION, NO_CONSENT
+from recommender_core.experiment.screens.asked import Asked
+from recommender_core.experiment.screens.asking import AskingScreen
+from recommender_core.experiment.screens.contract import Screen
+from recommender_core.experiment.screens.respondent import Respondent
+from recommender_core.experiment.screens.run import Run
+from recommender_core.experiment.screens.turn import Turn
 from study_pages.enrolment import procedure_for
 from study_pages.storage import load_run
 

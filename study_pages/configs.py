@@ -7,12 +7,12 @@ from functools import cache
 from html import escape
 from typing import Any
 
-from recommender_core.design.records import EXPERIMENT, PILOT
+from recommender_core.analysis.export.writer import score_column
 from recommender_core.errors import InputError
-from recommender_core.exchange.writer import score_column
-from recommender_core.layout import APPS
-from recommender_core.screens.asking import score_name
-from recommender_core.screens.sequence import sequences_of
+from recommender_core.experiment.records import EXPERIMENT, PILOT
+from recommender_core.experiment.screens.asking import score_name
+from recommender_core.experiment.screens.sequence import sequences_of
+from recommender_core.files.layout import APPS
 from recommender_core.study import Study
 from recommender_core.study.loading import STUDY_NAME
 from recommender_core.study.readiness import launch_warnings

@@ -9,11 +9,11 @@ from otree.database import IN_MEMORY
 from otree.models import Participant, Session
 from otree.session import CreateSessionInvalidArgs
 
-from recommender_core.data.spreadsheet import as_text
+from recommender_core.analysis.export.writer import score_column
 from recommender_core.errors import InputError, InputErrors, Objection
-from recommender_core.exchange.writer import score_column
-from recommender_core.procedure.procedure import Procedure
-from recommender_core.screens.run import Run
+from recommender_core.experiment.procedure.procedure import Procedure
+from recommender_core.experiment.screens.run import Run
+from recommender_core.files.tables.writing import as_text
 from recommender_core.study import Study
 from recommender_core.study.readiness import launch_warnings
 from study_pages import snapshots, storage

@@ -10,8 +10,9 @@ from otree.views.participant import get_participant_by_cookies
 from starlette.requests import Request
 from starlette.responses import Response
 
-from recommender_core.design import records
-from recommender_core.design.identity import (
+from recommender_core.errors import InputError
+from recommender_core.experiment import records
+from recommender_core.experiment.plan.identity import (
     ID_COLUMNS,
     Ids,
     Query,
@@ -20,8 +21,7 @@ from recommender_core.design.identity import (
     label_for,
     link_parameters,
 )
-from recommender_core.design.panel import Panel
-from recommender_core.errors import InputError
+from recommender_core.experiment.plan.panel import Panel
 from recommender_core.study import Study
 from study_pages import storage
 from study_pages.configs import is_study

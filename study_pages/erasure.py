@@ -9,9 +9,9 @@ from otree.database import db, dbq
 from otree.models import Participant
 from otree.models_concrete import ChatMessage, PageTimeBatch, ParticipantVarsFromREST
 
-from recommender_core.design import records
-from recommender_core.design.identity import label_for
-from recommender_core.screens.run import Run
+from recommender_core.experiment import records
+from recommender_core.experiment.plan.identity import label_for
+from recommender_core.experiment.screens.run import Run
 from study_pages import snapshots, storage
 from study_pages.tables import ROWS
 

@@ -7,15 +7,15 @@ import sqlalchemy as sql
 from otree.database import dbq
 from otree.models import BasePlayer, Session
 
-from recommender_core.design.records import (
+from recommender_core.analysis.export import writer
+from recommender_core.experiment.description import Description
+from recommender_core.experiment.records import (
     FACTOR_COLUMNS,
     ROW_TYPES,
     Condition,
     Participant,
     columns_of,
 )
-from recommender_core.exchange import writer
-from recommender_core.exchange.description import Description
 from study_pages.storage import execute, run_from
 from study_pages.tables import PARTICIPANTS, ROWS, VERSIONS
 

@@ -10,7 +10,7 @@ from otree.models import Session
 from starlette.responses import Response
 from starlette.types import Scope
 
-from recommender_core.data.file_names import as_saved
+from recommender_core.files.file_names import as_saved
 from recommender_core.study import Study
 from study_pages.enrolment import HIDES_IMAGE_NAMES
 from study_pages.responses import public_image_name

@@ -14,8 +14,8 @@ from starlette.datastructures import Headers
 from starlette.responses import PlainTextResponse, Response, StreamingResponse
 from starlette.types import Receive, Scope, Send
 
-from recommender_core.data.file_names import as_saved
-from recommender_core.materials.media import MEDIA, Clip
+from recommender_core.experiment.content.media import MEDIA, Clip
+from recommender_core.files.file_names import as_saved
 from study_pages.images import image_response
 from study_pages.request_body import Middleware
 from study_pages.responses import MEDIA_PATH

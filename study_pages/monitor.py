@@ -5,9 +5,9 @@ from datetime import UTC, datetime
 
 from otree.models import Session
 
-from recommender_core.design.records import PILOT
 from recommender_core.errors import InputError
-from recommender_core.procedure.monitoring import Overview, overview_of
+from recommender_core.experiment.procedure.monitoring import Overview, overview_of
+from recommender_core.experiment.records import PILOT
 from recommender_core.study import Study
 from recommender_core.study.readiness import launch_warnings
 from study_pages import storage

@@ -19,11 +19,11 @@ from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 
 from recommender_core.errors import InputError
-from recommender_core.layout import APPS
-from recommender_core.procedure.procedure import Procedure
-from recommender_core.procedure.rendering import LAST_PAGE
-from recommender_core.screens.form import Complaint, Invalid
-from recommender_core.screens.run import Run
+from recommender_core.experiment.procedure.procedure import Procedure
+from recommender_core.experiment.procedure.rendering import LAST_PAGE
+from recommender_core.experiment.screens.form import Complaint, Invalid
+from recommender_core.experiment.screens.run import Run
+from recommender_core.files.layout import APPS
 from study_pages import proof, resent_pages, storage
 from study_pages.enrolment import enrol, mirror
 from study_pages.entry import refusal_of_repeat

@@ -12,8 +12,8 @@ from typing import Any
 from otree.models import Participant
 from starlette.requests import Request
 
-from recommender_core.screens.option_values import was_opened_before_upgrade
-from recommender_core.screens.run import Run
+from recommender_core.experiment.screens.option_values import was_opened_before_upgrade
+from recommender_core.experiment.screens.run import Run
 from study_pages.request_body import ARRIVED_AT
 
 _KEY = "page_clock"

@@ -8,16 +8,16 @@ import sqlalchemy as sql
 from otree.database import dbq
 from otree.models import Session
 
-from recommender_core.design import records
-from recommender_core.design.places import (
+from recommender_core.experiment import records
+from recommender_core.experiment.description import Description
+from recommender_core.experiment.plan.places import (
     MAX_ALLOWANCE_MINUTES,
     PageLengths,
     Unfinished,
     chance_of_finishing,
 )
-from recommender_core.exchange.description import Description
-from recommender_core.procedure.page_lengths import page_estimate
-from recommender_core.procedure.procedure import Procedure
+from recommender_core.experiment.procedure.page_lengths import page_estimate
+from recommender_core.experiment.procedure.procedure import Procedure
 from study_pages.enrolment import kind_of, language_of, uses_prolific
 from study_pages.storage import execute
 from study_pages.tables import PARTICIPANTS, ROWS, VERSIONS

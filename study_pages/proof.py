@@ -11,8 +11,8 @@ from otree.models import Participant
 from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 
-from recommender_core.design import records
-from recommender_core.design.identity import label_for
+from recommender_core.experiment import records
+from recommender_core.experiment.plan.identity import label_for
 
 KEY = "key"
 _COOKIE = "recstudy_key"

@@ -10,8 +10,8 @@ from collections.abc import Mapping
 
 from otree.models import Participant
 
-from recommender_core.design.records import SCREENED_OUT
-from recommender_core.screens.run import Run
+from recommender_core.experiment.records import SCREENED_OUT
+from recommender_core.experiment.screens.run import Run
 
 _LAST_SENT, _HAS_UNSAVED = "last_page_sent", "has_unsaved_answers"
 _NO_ANSWER = re.compile(r"step|away|pasted|openings|answers_checked|ms_\w+|played_\d+")

@@ -7,7 +7,7 @@ from pathlib import Path
 from otree import settings
 from starlette.responses import HTMLResponse
 
-from recommender_core.procedure.rendering import Renderer
+from recommender_core.experiment.procedure.rendering import Renderer
 from study_pages.studies import is_production
 
 MEDIA_PATH = "study-media"

@@ -7,10 +7,10 @@ from otree.database import dbq
 from otree.models import Participant, Session
 from starlette.responses import Response
 
-from recommender_core.design.identity import Query, clean_id, ids_in, label_for
-from recommender_core.design.panel import PROLIFIC, SERVICES
-from recommender_core.screens.debrief.way_back import has_way_back
-from recommender_core.screens.run import Run
+from recommender_core.experiment.plan.identity import Query, clean_id, ids_in, label_for
+from recommender_core.experiment.plan.panel import PROLIFIC, SERVICES
+from recommender_core.experiment.screens.debrief.way_back import has_way_back
+from recommender_core.experiment.screens.run import Run
 from study_pages import storage
 from study_pages.proof import to_own_page
 

@@ -8,11 +8,11 @@ from typing import Any
 import sqlalchemy as sql
 from otree.database import db
 
-from recommender_core.design import records
-from recommender_core.design.records import Participant, Row, columns_of
-from recommender_core.exchange.description import Description
-from recommender_core.procedure import released_runs
-from recommender_core.screens.run import Run
+from recommender_core.experiment import records
+from recommender_core.experiment.description import Description
+from recommender_core.experiment.records import Participant, Row, columns_of
+from recommender_core.experiment.screens.run import Run
+from recommender_core.migrations import runs
 from recommender_core.study import Study
 from study_pages.tables import PARTICIPANTS, ROWS, VERSIONS
 
@@ -42,10 +42,10 @@ def execute(statement: Any, *parameters: Any) -> Any:
 def run_from(stored: Any) -> Run:
     person = Participant(**{name: stored[name] for name in _PERSON})
     memory = json.loads(stored["memory"])
-    if not released_runs.is_released(memory):
+    if not runs.is_released(memory):
         return Run(person, memory)
     met = None if person.finished_at else _version_met(person, stored["session_id"])
-    return released_runs.upgraded(person, memory, met)
+    return runs.upgraded(person, memory, met)
 
 
 def _version_met(person: Participant, session_id: int) -> Description | None:

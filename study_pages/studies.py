@@ -7,14 +7,14 @@ from functools import lru_cache
 from pathlib import Path
 
 from recommender_core.errors import InputError
-from recommender_core.procedure.procedure import Procedure
+from recommender_core.experiment.procedure.procedure import Procedure
 from recommender_core.study import Study, load_study
 from recommender_core.study.loading import NAME_RULE, STUDY_NAME, study_folders
 from study_pages.archive import Archive, Listing, listing_of
 
 
 @dataclass(frozen=True)
-class Reading:
+class FolderState:
     """A folder at one moment: the study and its files, or why it cannot run."""
 
     listing: Listing
@@ -26,8 +26,8 @@ class Reading:
         return self.loaded
 
 
-_latest: dict[str, Reading] = {}
-_served: dict[str, Reading] = {}
+_latest: dict[str, FolderState] = {}
+_served: dict[str, FolderState] = {}
 
 
 def is_production(environment: Mapping[str, str] = os.environ) -> bool:
@@ -71,11 +71,11 @@ def has_waiting_edit(name: str) -> bool:
     return name in _served and _served[name].listing != listing_of(folder_of(name))
 
 
-def _read(name: str) -> Reading:
+def _read(name: str) -> FolderState:
     folder = folder_of(name)
     listing = listing_of(folder)
     if name not in _latest or _latest[name].listing != listing:
-        _latest[name] = Reading(listing, _load(folder, listing))
+        _latest[name] = FolderState(listing, _load(folder, listing))
     return _latest[name]
 
 

@@ -3,7 +3,7 @@
 import sqlalchemy as sql
 from otree.database import AnyModel
 
-from recommender_core.design.records import ROW_TYPES, Participant, types_of
+from recommender_core.experiment.records import ROW_TYPES, Participant, types_of
 from study_pages.migrations import complete_tables
 
 _SQL_TYPES: dict[object, type] = {

@@ -10,10 +10,10 @@ from contextlib import suppress
 
 from otree.models import Session
 
-from recommender_core.design.records import EXPERIMENT, PILOT
 from recommender_core.errors import InputError
-from recommender_core.procedure.procedure import Procedure
-from recommender_core.screens.run import Run
+from recommender_core.experiment.procedure.procedure import Procedure
+from recommender_core.experiment.records import EXPERIMENT, PILOT
+from recommender_core.experiment.screens.run import Run
 from recommender_core.study import Study
 from study_pages import snapshots
 from study_pages.studies import has_waiting_edit, procedure_of, study_named, study_names

@@ -3,10 +3,10 @@
 from collections.abc import Collection, Iterator
 
 from recommender_core.analysis import inclusion
+from recommender_core.analysis.export.tables import Export
 from recommender_core.analysis.sample import Sample
 from recommender_core.analysis.versions.caveats import version_caveats
-from recommender_core.design.identity import clean_id
-from recommender_core.exchange.export import Export
+from recommender_core.experiment.plan.identity import clean_id
 
 
 def cautions(sample: Sample) -> list[str]:

@@ -7,30 +7,30 @@ from weakref import WeakKeyDictionary
 
 import pandas as pd
 
-from recommender_core import inference
 from recommender_core.analysis.observations import look_up, observations
 from recommender_core.analysis.sample import Sample
+from recommender_core.analysis.statistics import hypotheses
+from recommender_core.analysis.statistics.hypotheses.observations import column_for, compared_column
 from recommender_core.analysis.variables import Variable
-from recommender_core.design.durations import shortest_seconds
-from recommender_core.design.hypotheses import Hypothesis
-from recommender_core.design.plan import RECOMMENDER, Measure, Plan
-from recommender_core.design.records import EXPERIMENT
-from recommender_core.inference.observations import column_for, compared_column
-from recommender_core.screens.recommendations.compare import Compare
-from recommender_core.screens.sequence import Sequence as Screens
+from recommender_core.experiment.plan.durations import shortest_seconds
+from recommender_core.experiment.plan.hypotheses import Hypothesis
+from recommender_core.experiment.plan.plan import RECOMMENDER, Measure, Plan
+from recommender_core.experiment.records import EXPERIMENT
+from recommender_core.experiment.screens.recommendations.compare import CompareScreen
+from recommender_core.experiment.screens.sequence import Sequence as Screens
 
 Levels = dict[str, Sequence[str]]
 _YES = {"no": 0.0, "yes": 1.0}
-_RESULTS: WeakKeyDictionary[Sample, list[inference.Result]] = WeakKeyDictionary()
+_RESULTS: WeakKeyDictionary[Sample, list[hypotheses.Result]] = WeakKeyDictionary()
 """Several sections of a report need a sample's results, and a bootstrap is slow."""
 
 
-def results(sample: Sample) -> list[inference.Result]:
+def results(sample: Sample) -> list[hypotheses.Result]:
     """Of the declared hypotheses, in their order and with Holm's correction. A pilot has none."""
     if sample not in _RESULTS:
         declared = () if sample.is_pilot else sample.plan.hypotheses
-        found = [inference.test(each, observed(sample, each)) for each in declared]
-        _RESULTS[sample] = inference.holm(found)
+        found = [hypotheses.test(each, observed(sample, each)) for each in declared]
+        _RESULTS[sample] = hypotheses.holm(found)
     return _RESULTS[sample]
 
 
@@ -52,10 +52,12 @@ def is_mirrored(plan: Plan, hypothesis: Hypothesis) -> bool:
     if not (measure.per_list and measure.type == "number" and RECOMMENDER in hypothesis.compare):
         return False
     screens = (s for s in Screens(plan, EXPERIMENT).screens if s.name == measure.step)
-    return any(isinstance(s, Compare) and measure.questionnaire in s.settings.ask for s in screens)
+    return any(
+        isinstance(s, CompareScreen) and measure.questionnaire in s.settings.ask for s in screens
+    )
 
 
-def observed(sample: Sample, hypothesis: Hypothesis) -> inference.Observations:
+def observed(sample: Sample, hypothesis: Hypothesis) -> hypotheses.Observations:
     """The outcome's rows, skipped ones included, with what the hypothesis needs beside them."""
     measures = sample.plan.measures_named(hypothesis.outcome)
     rows = _values(sample, measures, with_skipped=True)
@@ -88,7 +90,7 @@ def observed(sample: Sample, hypothesis: Hypothesis) -> inference.Observations:
         for name, shortest in times_in(sample.plan, hypothesis).items()
     }
     mirrored = is_mirrored(sample.plan, hypothesis)
-    return inference.Observations(kind, factors, rows, options, tuple(caveats), times, mirrored)
+    return hypotheses.Observations(kind, factors, rows, options, tuple(caveats), times, mirrored)
 
 
 def _on_reverse_keys(sample: Sample, hypothesis: Hypothesis) -> Iterator[str]:

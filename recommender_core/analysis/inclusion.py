@@ -5,11 +5,11 @@ from collections.abc import Collection
 import numpy as np
 import pandas as pd
 
+from recommender_core.analysis.export.tables import Export
 from recommender_core.analysis.quality import excluded_by_rule
-from recommender_core.design import records
-from recommender_core.design.identity import clean_id
-from recommender_core.exchange.export import Export
-from recommender_core.screens.debrief.exit import EXIT
+from recommender_core.experiment import records
+from recommender_core.experiment.plan.identity import clean_id
+from recommender_core.experiment.screens.debrief.exit import EXIT
 
 UNFINISHED = "incomplete"
 OUTSIDE_GROUPS = "outside_groups"

@@ -12,8 +12,8 @@ from recommender_core.analysis.observations import (
     worked_out,
 )
 from recommender_core.analysis.sample import Sample
-from recommender_core.design.plan import RECOMMENDER
-from recommender_core.recommenders.manipulation import QUALITIES, Listed
+from recommender_core.experiment.plan.plan import RECOMMENDER
+from recommender_core.models.recommenders.manipulation import QUALITIES, Listed
 
 _LIST = ["person", "step", "list"]
 

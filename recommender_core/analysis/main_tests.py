@@ -7,17 +7,17 @@ from math import nan
 import pandas as pd
 
 from recommender_core.analysis import hypotheses
-from recommender_core.analysis.papers.adomavicius.anchoring import (
-    Anchoring,
-    later_ratings,
-    manipulations,
-)
-from recommender_core.analysis.papers.krause.ancova import ancova, design_terms
+from recommender_core.analysis.export.tables import Export
 from recommender_core.analysis.sample import Sample
 from recommender_core.analysis.statistics import NotEstimable
 from recommender_core.analysis.statistics.anova import anova
 from recommender_core.analysis.statistics.means import above_zero
-from recommender_core.exchange.export import Export
+from recommender_core.papers.anchoring.results.anchoring import (
+    Anchoring,
+    later_ratings,
+    manipulations,
+)
+from recommender_core.papers.debiasing.results.ancova import ancova, design_terms
 
 
 def main_tests(export: Export) -> dict[str, float]:

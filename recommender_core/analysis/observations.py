@@ -7,8 +7,8 @@ import pandas as pd
 
 from recommender_core.analysis.sample import Sample
 from recommender_core.analysis.variables import AnswerSheet, Variable
-from recommender_core.design.plan import Measure
-from recommender_core.design.timeline import step_and_repeat
+from recommender_core.experiment.plan.plan import Measure
+from recommender_core.experiment.plan.timeline import step_and_repeat
 
 PLACE = ["person", "step", "list", "item"]
 """What a value is about. `list` is 0 and `item` is "" where it is about none."""

@@ -3,14 +3,17 @@
 from dataclasses import dataclass
 
 from recommender_core.analysis.sample import Sample
-from recommender_core.design.records import EXPERIMENT, FAILED_COMPREHENSION
-from recommender_core.exchange.description import Description
-from recommender_core.rating.settings import AnchorSettings, RatingTask
-from recommender_core.screens.rating_displays.anchors import Anchors
-from recommender_core.screens.recommendations.ranking import Ranking, RankingSettings
-from recommender_core.screens.sequence import Sequence
+from recommender_core.experiment.description import Description
+from recommender_core.experiment.records import EXPERIMENT, FAILED_COMPREHENSION
+from recommender_core.experiment.screens.rating_displays.anchors import AnchorsScreen
+from recommender_core.experiment.screens.recommendations.ranking import (
+    RankingScreen,
+    RankingSettings,
+)
+from recommender_core.experiment.screens.sequence import Sequence
+from recommender_core.migrations.format_1.settings import RecommendationTask
+from recommender_core.models.rating.settings import AnchorSettings, RatingTask
 from recommender_core.study.checks.questions import entry_questionnaires
-from recommender_core.study.formats.v1_settings import RecommendationTask
 from recommender_core.study.tasks import tasks_of
 
 
@@ -53,10 +56,10 @@ def protocol_of(description: Description) -> Protocol:
         per_item=tuple(ask.questionnaire for ask in asks if ask.per_item),
         has_comprehension_check=any(FAILED_COMPREHENSION in s.exits for s in sequence.screens),
         recommendations=listed,
-        ranks_once=tasks.ranking if types.count(Ranking.type) == 1 else None,
+        ranks_once=tasks.ranking if types.count(RankingScreen.type) == 1 else None,
         ratings=tasks.ratings,
         anchors=tasks.anchors,
-        anchors_once=types.count(Anchors.type) == 1,
+        anchors_once=types.count(AnchorsScreen.type) == 1,
         baseline_display=plan.analysis.baseline_display,
     )
 

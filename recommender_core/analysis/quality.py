@@ -5,8 +5,8 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from recommender_core.design.quality import Flag, Quality
-from recommender_core.exchange.export import Export
+from recommender_core.analysis.export.tables import Export
+from recommender_core.experiment.plan.quality import Flag, Quality
 
 MIN_CELL = 5
 """A smaller cell's median says little, so that of all cells stands in."""

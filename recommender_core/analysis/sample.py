@@ -9,6 +9,7 @@ from typing import Self
 import pandas as pd
 
 from recommender_core.analysis import inclusion
+from recommender_core.analysis.export.tables import Export
 from recommender_core.analysis.variables import (
     AnswerSheet,
     Variable,
@@ -18,10 +19,9 @@ from recommender_core.analysis.variables import (
 from recommender_core.analysis.versions.changes import Change
 from recommender_core.analysis.versions.history import History
 from recommender_core.analysis.versions.translation import Translator
-from recommender_core.design.plan import Measure
-from recommender_core.design.records import EXPERIMENT, LEFT_OUT, PILOT
-from recommender_core.exchange.export import Export
-from recommender_core.screens.rating_displays.anchors import Anchors
+from recommender_core.experiment.plan.plan import Measure
+from recommender_core.experiment.records import EXPERIMENT, LEFT_OUT, PILOT
+from recommender_core.experiment.screens.rating_displays.anchors import AnchorsScreen
 from recommender_core.study.measures import measures_of
 
 IN_PILOT = "pilot"
@@ -64,7 +64,7 @@ class Sample:
         self.columns = columns_for(dict.fromkeys(names), [*self.factors, *self.plan.orders])
         """By the name of each question or score that a person has once: its column in `people`."""
         self.variables = {self.columns[each.name]: self._in_people(each) for each in personal}
-        shown = {s.settings.display for s in sequence.screens if isinstance(s, Anchors)}
+        shown = {s.settings.display for s in sequence.screens if isinstance(s, AnchorsScreen)}
         self._display = shown.pop() if len(shown) == 1 else None
         self.group = self._column(self.plan.groups.question) if self.plan.groups else None
 

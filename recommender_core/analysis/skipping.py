@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from recommender_core import inference
 from recommender_core.analysis.hypotheses import factors_of, observed
 from recommender_core.analysis.sample import Sample
-from recommender_core.design.hypotheses import Hypothesis
-from recommender_core.inference.hypotheses import with_columns
-from recommender_core.inference.sample import combinations, is_present
+from recommender_core.analysis.statistics import hypotheses
+from recommender_core.analysis.statistics.hypotheses.hypotheses import with_columns
+from recommender_core.analysis.statistics.hypotheses.sample import combinations, is_present
+from recommender_core.experiment.plan.hypotheses import Hypothesis
 
 Levels = Mapping[str, Sequence[str]]
 
@@ -85,9 +85,9 @@ def _against_the_rest(rows: pd.DataFrame, skipped: pd.Series, inside: pd.Series)
     sides = {"part": ("inside", "outside")}
     part = inside.map({True: "inside", False: "outside"})
     table = pd.DataFrame({"person": rows["person"], "part": part, "value": skipped.astype(float)})
-    result = inference.test(
+    result = hypotheses.test(
         Hypothesis(name="skipping", outcome="skipped", compare=sides),
-        inference.Observations("binary", sides, table),
+        hypotheses.Observations("binary", sides, table),
         details=False,
     )
     return result.p if result.estimable else 1.0

@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from recommender_core.design.plan import Block, Measure, Step
-from recommender_core.design.questionnaire import Question, Questionnaire
-from recommender_core.design.records import Answer, Participant, Rating, columns_of
+from recommender_core.experiment.plan.plan import Block, Measure, Step
+from recommender_core.experiment.plan.questionnaire import Question, Questionnaire
+from recommender_core.experiment.records import Answer, Participant, Rating, columns_of
 
 _TAKEN = {
     *(column for record in (Participant, Rating, Answer) for column in columns_of(record)),

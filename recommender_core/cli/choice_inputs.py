@@ -9,9 +9,9 @@ import typer
 from recommender_core.errors import InputError
 
 if TYPE_CHECKING:
-    from recommender_core.data.catalogue import Catalogue
-    from recommender_core.materials.study import Study
-    from recommender_core.training.inputs import ChoiceData, Selection
+    from recommender_core.experiment.loaded_study import Study
+    from recommender_core.files.catalogue import Catalogue
+    from recommender_core.tools.training.inputs import ChoiceData, Selection
 
 Choices = Annotated[Path, typer.Option(help="Choices, or a pilot's export.")]
 Items = Annotated[Path | None, typer.Option(help="The catalogue, unless --study gives it.")]
@@ -43,9 +43,9 @@ def read_inputs(
     selection: "Selection",
     simulated: bool,
 ) -> Inputs:
-    from recommender_core.data.catalogue import read_catalogue
+    from recommender_core.files.catalogue import read_catalogue
     from recommender_core.study import find_study, load_study
-    from recommender_core.training.inputs import read_choice_data
+    from recommender_core.tools.training.inputs import read_choice_data
 
     if groups and groups[0].casefold() == groups[1].casefold():
         raise InputError("--groups needs two different labels.")

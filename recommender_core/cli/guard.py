@@ -7,8 +7,8 @@ from typing import Any
 
 import typer
 
-from recommender_core import results
-from recommender_core.project import check_folder
+from recommender_core.files import results
+from recommender_core.files.project import check_folder
 
 
 def guard_results(app: typer.Typer, prefix: str = "") -> None:

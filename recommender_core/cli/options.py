@@ -39,6 +39,6 @@ def check_scale(scale: tuple[float, float] | None, ratings: Path | None) -> None
 
 
 def ids_in(files: list[Path] | None) -> set[str]:
-    from recommender_core.data.leaving_out import read_ids
+    from recommender_core.files.training_data.leaving_out import read_ids
 
     return {name for file in files or () for name in read_ids(file)}

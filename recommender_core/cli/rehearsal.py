@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 if TYPE_CHECKING:
-    from recommender_core.simulation.scenario import Scenario
     from recommender_core.study import Study
+    from recommender_core.tools.simulation.scenario import Scenario
 
 MAX_PARTICIPANTS = 20_000
 ScenarioFile = Annotated[
@@ -21,7 +21,7 @@ NoEffects = Annotated[bool, typer.Option("--no-effects", help="Plant no effects 
 
 
 def print_planted(study: "Study", scenario: "Scenario") -> None:
-    from recommender_core.simulation.statement import planted_in
+    from recommender_core.tools.simulation.statement import planted_in
 
     for place, planted in enumerate(planted_in(study, scenario)):
         heading = "" if place else "Planted for each hypothesis:\n"

@@ -1,1 +1,1 @@
-"""Rating predictions, anchors and their adjustment, in numpy alone."""
+"""The public functions that adjust an anchored rating. docs/library.md lists them."""

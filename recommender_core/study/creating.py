@@ -8,18 +8,18 @@ from typing import Any
 
 import tomlkit
 
-from recommender_core.data.catalogue import Catalogue, write_catalogue
-from recommender_core.data.file_names import as_saved
-from recommender_core.design.names import LANGUAGE_PATTERN
-from recommender_core.design.panel import PLACEHOLDER, Prolific
-from recommender_core.design.records import COMPLETED, EXITS
 from recommender_core.errors import InputError
-from recommender_core.materials.media import MEDIA, media_columns
-from recommender_core.materials.study import Study
-from recommender_core.project import new_folder
+from recommender_core.experiment.content.media import MEDIA, media_columns
+from recommender_core.experiment.loaded_study import Study
+from recommender_core.experiment.plan.panel import PLACEHOLDER, Prolific
+from recommender_core.experiment.records import COMPLETED, EXITS
+from recommender_core.files.catalogue import Catalogue, write_catalogue
+from recommender_core.files.file_names import as_saved
+from recommender_core.files.names import LANGUAGE_PATTERN
+from recommender_core.files.project import new_folder
+from recommender_core.files.toml_file import read_toml
 from recommender_core.study.designs import copy_common_parts, is_design
 from recommender_core.study.languages import default_texts, texts_in_use
-from recommender_core.study.toml_file import read_toml
 from recommender_core.study.upgrading import BACKUP
 
 

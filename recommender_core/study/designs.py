@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from recommender_core.errors import InputError
-from recommender_core.project import bundled_project
+from recommender_core.files.project import bundled_project
+from recommender_core.files.toml_file import read_toml
 from recommender_core.study.loading import find_study
-from recommender_core.study.toml_file import read_toml
 
 DESIGNS, COMMON = "designs", "common"
 

@@ -3,12 +3,12 @@
 from dataclasses import replace
 from pathlib import Path
 
-from recommender_core.data.file_names import composed
 from recommender_core.errors import InputError
-from recommender_core.materials import media
-from recommender_core.materials.study import MAX_PAGE_BYTES, PAGES, Study
-from recommender_core.screens.sequence import Sequence
-from recommender_core.study.formats.declaration import Declaration
+from recommender_core.experiment.content import media
+from recommender_core.experiment.loaded_study import MAX_PAGE_BYTES, PAGES, Study
+from recommender_core.experiment.screens.sequence import Sequence
+from recommender_core.files.file_names import composed
+from recommender_core.study.settings_file.declaration import Declaration
 
 
 def with_files(

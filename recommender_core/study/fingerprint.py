@@ -12,11 +12,11 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from recommender_core.data.catalogue import ELICITATION
-from recommender_core.data.file_names import as_saved
-from recommender_core.materials.media import MEDIA
-from recommender_core.materials.study import Study
-from recommender_core.recommenders import plugin_files
+from recommender_core.experiment.content.media import MEDIA
+from recommender_core.experiment.loaded_study import Study
+from recommender_core.files.catalogue import ELICITATION
+from recommender_core.files.file_names import as_saved
+from recommender_core.models.recommenders import plugin_files
 from recommender_core.study.recommending import rules_in_effect
 
 _LENGTH = 12

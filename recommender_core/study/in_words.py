@@ -2,16 +2,16 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 
-from recommender_core.design.hypotheses import Hypothesis
-from recommender_core.design.plan import RECOMMENDER, Block, Plan, Step
-from recommender_core.design.questionnaire import Questionnaire
-from recommender_core.design.recommenders import RecommenderSpec, Recommending
-from recommender_core.design.records import EXPERIMENT
-from recommender_core.design.timeline import ASSIGN
-from recommender_core.recommenders.logit import LogitSettings
-from recommender_core.recommenders.manipulation import popularity_meaning
-from recommender_core.recommenders.registry import settings_of, uses_popularity
-from recommender_core.screens.sequence import Sequence
+from recommender_core.experiment.plan.hypotheses import Hypothesis
+from recommender_core.experiment.plan.plan import RECOMMENDER, Block, Plan, Step
+from recommender_core.experiment.plan.questionnaire import Questionnaire
+from recommender_core.experiment.plan.timeline import ASSIGN
+from recommender_core.experiment.records import EXPERIMENT
+from recommender_core.experiment.screens.sequence import Sequence
+from recommender_core.models.recommenders.declarations import RecommenderSpec, Recommending
+from recommender_core.models.recommenders.logit import LogitSettings
+from recommender_core.models.recommenders.manipulation import popularity_meaning
+from recommender_core.models.recommenders.registry import settings_of, uses_popularity
 from recommender_core.study.popularity import tests_popularity
 from recommender_core.study.recommending import (
     has_learning_block,

@@ -6,11 +6,8 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from recommender_core.design.plan import Plan
-from recommender_core.design.questionnaire import Questionnaire, labels_key
 from recommender_core.errors import Finding, InputError
-from recommender_core.materials.study import Study
-from recommender_core.materials.texts import (
+from recommender_core.experiment.content.texts import (
     FIELD,
     Defaults,
     Entry,
@@ -19,17 +16,20 @@ from recommender_core.materials.texts import (
     flattened,
     has_defaults,
 )
-from recommender_core.recommenders import default_debrief
-from recommender_core.screens.contract import OwnText, Screen
-from recommender_core.screens.debrief.exit import Exit
-from recommender_core.screens.debrief.passages import recommender_key
-from recommender_core.screens.debrief.way_back import texts_of_other_panels
-from recommender_core.screens.frame import FRAME_TEXTS, MEDIA_TEXTS
-from recommender_core.screens.registry import all_screens
-from recommender_core.screens.sequence import sequences_of
-from recommender_core.study.formats.declaration import Declaration
+from recommender_core.experiment.loaded_study import Study
+from recommender_core.experiment.plan.plan import Plan
+from recommender_core.experiment.plan.questionnaire import Questionnaire, labels_key
+from recommender_core.experiment.screens.contract import OwnText, Screen
+from recommender_core.experiment.screens.debrief.exit import ExitScreen
+from recommender_core.experiment.screens.debrief.passages import recommender_key
+from recommender_core.experiment.screens.debrief.way_back import texts_of_other_panels
+from recommender_core.experiment.screens.frame import FRAME_TEXTS, MEDIA_TEXTS
+from recommender_core.experiment.screens.registry import all_screens
+from recommender_core.experiment.screens.sequence import sequences_of
+from recommender_core.files.toml_file import read_settings, read_toml, unknown_key
+from recommender_core.models.recommenders import default_debrief
 from recommender_core.study.released_server import has_released_server
-from recommender_core.study.toml_file import read_settings, read_toml, unknown_key
+from recommender_core.study.settings_file.declaration import Declaration
 
 Gaps = dict[str, tuple[str, ...]]
 """For each key, the gaps that its text may use."""
@@ -78,7 +78,7 @@ def texts_in_use(study: Study, language: str) -> dict[str, Entry]:
     sequences, first = sequences_of(study.plan), study.texts[study.plan.languages[0]]
     if has_released_server(study.folder):  # It has no defaults, and refuses their keys.
         return dict(first.entries)
-    screens = [*(screen for each in sequences for screen in each.screens), Exit(sequences[0])]
+    screens = [*(screen for each in sequences for screen in each.screens), ExitScreen(sequences[0])]
     in_use = defaults_in_use(study.plan, screens) | (MEDIA_TEXTS if study.clips else {})
     unused = {*texts_of_other_panels(study.panel, first), *unshown_variants(first)}
     shown = {key: text for key, text in in_use.items() if first.entry(key) and key not in unused}

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from pydantic import BaseModel, ValidationError
 
 from recommender_core.errors import InputError
-from recommender_core.study.toml_file import Model
+from recommender_core.files.toml_file import Model
 
 
 class Part(NamedTuple):

@@ -6,36 +6,37 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from recommender_core import recommenders
-from recommender_core.data.catalogue import Catalogue, read_catalogue
-from recommender_core.data.own_numbers import ambiguous_numbers
-from recommender_core.design.timeline import ASSIGN
 from recommender_core.errors import Finding, InputError, InputErrors, Objection
-from recommender_core.materials.displays import Display
-from recommender_core.materials.images import image_problems
-from recommender_core.materials.models import MODEL_FILE, NO_GROUPS, Models
-from recommender_core.materials.study import Study
-from recommender_core.materials.texts import Texts
-from recommender_core.screens.debrief.exit import Exit
-from recommender_core.screens.sequence import Sequence, sequences_of
+from recommender_core.experiment.content.displays import Display
+from recommender_core.experiment.content.images import image_problems
+from recommender_core.experiment.content.texts import Texts
+from recommender_core.experiment.loaded_study import Study
+from recommender_core.experiment.plan.timeline import ASSIGN
+from recommender_core.experiment.screens.debrief.exit import ExitScreen
+from recommender_core.experiment.screens.sequence import Sequence, sequences_of
+from recommender_core.experiment.trained_models import MODEL_FILE, NO_GROUPS, Models
+from recommender_core.files.catalogue import Catalogue, read_catalogue
+from recommender_core.files.own_numbers import ambiguous_numbers
+from recommender_core.files.toml_file import read_toml
+from recommender_core.migrations.format_1 import reading as format_1
+from recommender_core.models import recommenders
 from recommender_core.study import checks, models
 from recommender_core.study.checks import factors, hypotheses
 from recommender_core.study.checks.follow_ons import FollowOns
 from recommender_core.study.checks.questionnaires import questionnaire_doubts, read_questionnaire
 from recommender_core.study.files import with_files
-from recommender_core.study.formats import v1, v2
-from recommender_core.study.formats.declaration import Declaration
 from recommender_core.study.languages import read_language
 from recommender_core.study.left_out import LeftOut
 from recommender_core.study.measures import measures_of
 from recommender_core.study.popularity import with_known_popularity
 from recommender_core.study.readiness import launch_warnings
 from recommender_core.study.recommending import pool_objections
-from recommender_core.study.toml_file import read_toml
+from recommender_core.study.settings_file import reading as format_2
+from recommender_core.study.settings_file.declaration import Declaration
 
 STUDY_NAME = re.compile(r"[A-Za-z0-9_]{1,60}")  # What oTree accepts for a session config.
 NAME_RULE = "A study's name may hold letters, digits and _ only."
-_READERS = {1: v1.read, 2: v2.read}
+_READERS = {1: format_1.read, 2: format_2.read}
 
 
 def study_folders(project: Path) -> list[Path]:
@@ -209,7 +210,10 @@ class _Loader:
         self, study: Study, declared: Declaration, sequences: list[Sequence], into: list[InputError]
     ) -> dict[str, Texts]:
         """Faults of single texts go `into` that list."""
-        screens = [*(screen for each in sequences for screen in each.screens), Exit(sequences[0])]
+        screens = [
+            *(screen for each in sequences for screen in each.screens),
+            ExitScreen(sequences[0]),
+        ]
         texts = {}
         for language in () if declared.left_out.lacks("languages") else study.plan.languages:
             with self._noting():

@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from recommender_core.design.plan import Measure
-from recommender_core.design.questionnaire import Questionnaire
-from recommender_core.materials.study import Study
-from recommender_core.screens.contract import Screen
-from recommender_core.screens.sequence import Sequence
+from recommender_core.experiment.loaded_study import Study
+from recommender_core.experiment.plan.plan import Measure
+from recommender_core.experiment.plan.questionnaire import Questionnaire
+from recommender_core.experiment.screens.contract import Screen
+from recommender_core.experiment.screens.sequence import Sequence
 
 
 def measures_of(

@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from recommender_core.data.catalogue import Catalogue
-from recommender_core.design.plan import RECOMMENDER, Factor, Plan
-from recommender_core.design.records import EXPERIMENT
 from recommender_core.errors import InputError, InputErrors
-from recommender_core.materials.models import (
+from recommender_core.experiment.plan.plan import RECOMMENDER, Factor, Plan
+from recommender_core.experiment.records import EXPERIMENT
+from recommender_core.experiment.screens.elicitation.ratings import rating_task
+from recommender_core.experiment.screens.sequence import Sequence
+from recommender_core.experiment.trained_models import (
     ANY_MODEL,
     CHOICE_MODEL,
     MODEL_CLASSES,
@@ -17,10 +18,9 @@ from recommender_core.materials.models import (
     Models,
     further_file,
 )
-from recommender_core.rating.model import RatingModel
-from recommender_core.recommenders import needs
-from recommender_core.screens.elicitation.ratings import rating_task
-from recommender_core.screens.sequence import Sequence
+from recommender_core.files.catalogue import Catalogue
+from recommender_core.models.rating.model import RatingModel
+from recommender_core.models.recommenders import needs
 
 
 def _needs(plan: Plan, catalogue: Catalogue) -> set[str]:

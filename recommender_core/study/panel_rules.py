@@ -6,16 +6,16 @@ A study that breaks one still loads, so that people who are midway can finish an
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from recommender_core.design.assignment import cells_of
-from recommender_core.design.panel import ID_GAP, PROLIFIC, Panel, is_address, lacks_id
-from recommender_core.design.records import FAILED_COMPREHENSION
-from recommender_core.design.timeline import ASSIGN
 from recommender_core.errors import Finding, InputError, Objection
-from recommender_core.materials.study import Study
-from recommender_core.screens.contract import Screen
-from recommender_core.screens.recommendations.price import Price
-from recommender_core.screens.sequence import Sequence, sequences_of
-from recommender_core.study.duration import expected_minutes, screen_seconds
+from recommender_core.experiment.duration import expected_minutes, screen_seconds
+from recommender_core.experiment.loaded_study import Study
+from recommender_core.experiment.plan.assignment import cells_of
+from recommender_core.experiment.plan.panel import ID_GAP, PROLIFIC, Panel, is_address, lacks_id
+from recommender_core.experiment.plan.timeline import ASSIGN
+from recommender_core.experiment.records import FAILED_COMPREHENSION
+from recommender_core.experiment.screens.contract import Screen
+from recommender_core.experiment.screens.recommendations.price import PriceScreen
+from recommender_core.experiment.screens.sequence import Sequence, sequences_of
 
 _FEWEST_ATTEMPTS = 2
 _INSTRUCTIONS = ("consent", ASSIGN, "text", "quiz", "practice")
@@ -43,9 +43,11 @@ def broken_rules(study: Study) -> list[InputError]:
     return [kind(message, file=file, place=place) for place, message in dict.fromkeys(found)]
 
 
-def paying_steps(screens: Iterable[Screen[Any]]) -> list[Price]:
+def paying_steps(screens: Iterable[Screen[Any]]) -> list[PriceScreen]:
     """The screens that promise a bonus."""
-    return [screen for screen in screens if isinstance(screen, Price) and screen.settings.paid]
+    return [
+        screen for screen in screens if isinstance(screen, PriceScreen) and screen.settings.paid
+    ]
 
 
 def _faulty_ways_back(panel: Panel) -> Iterator[Finding]:

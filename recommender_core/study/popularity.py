@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from recommender_core.design.plan import Plan
-from recommender_core.design.records import EXPERIMENT
 from recommender_core.errors import InputError, Objection
-from recommender_core.materials.study import Study
-from recommender_core.recommenders.columns import POPULARITY, numbers_in, popularity_column
-from recommender_core.recommenders.registry import uses_popularity
-from recommender_core.screens.sequence import Sequence
+from recommender_core.experiment.loaded_study import Study
+from recommender_core.experiment.plan.plan import Plan
+from recommender_core.experiment.records import EXPERIMENT
+from recommender_core.experiment.screens.sequence import Sequence
+from recommender_core.models.recommenders.columns import POPULARITY, numbers_in, popularity_column
+from recommender_core.models.recommenders.registry import uses_popularity
 
 _BY_LIKING = 'To go by how well items are liked, write popularity = "liked" under [recommending].'
 

@@ -5,21 +5,21 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from recommender_core.data.catalogue import Catalogue
-from recommender_core.data.catalogue_doubts import catalogue_doubts
-from recommender_core.design.panel import PLACEHOLDER, PROLIFIC, SERVICES, SONA
-from recommender_core.design.records import COMPLETED, SCREENED_OUT
 from recommender_core.errors import InputError
-from recommender_core.materials.models import MODEL_FILE, NO_GROUPS, observations_of
-from recommender_core.materials.study import Study
-from recommender_core.materials.texts import FIELD, Texts, has_defaults
-from recommender_core.screens.contract import Screen
-from recommender_core.screens.debrief.exit import Exit
-from recommender_core.screens.debrief.passages import recommender_key
-from recommender_core.screens.debrief.way_back import texts_of_other_panels
-from recommender_core.screens.sequence import Sequence, sequences_of
+from recommender_core.experiment.content.texts import FIELD, Texts, has_defaults
+from recommender_core.experiment.duration import expected_minutes
+from recommender_core.experiment.loaded_study import Study
+from recommender_core.experiment.plan.panel import PLACEHOLDER, PROLIFIC, SERVICES, SONA
+from recommender_core.experiment.records import COMPLETED, SCREENED_OUT
+from recommender_core.experiment.screens.contract import Screen
+from recommender_core.experiment.screens.debrief.exit import ExitScreen
+from recommender_core.experiment.screens.debrief.passages import recommender_key
+from recommender_core.experiment.screens.debrief.way_back import texts_of_other_panels
+from recommender_core.experiment.screens.sequence import Sequence, sequences_of
+from recommender_core.experiment.trained_models import MODEL_FILE, NO_GROUPS, observations_of
+from recommender_core.files.catalogue import Catalogue
+from recommender_core.files.catalogue_doubts import catalogue_doubts
 from recommender_core.study.checks.questions import odd_questions
-from recommender_core.study.duration import expected_minutes
 from recommender_core.study.languages import defaults_in_use, unshown_variants
 from recommender_core.study.panel_rules import broken_rules
 from recommender_core.study.released_server import has_released_server
@@ -32,7 +32,7 @@ _ABOUT_THE_PANEL = ("consent.", "closed.", "identify.", "exit.", "debrief.")
 def launch_warnings(study: Study, *, prolific: bool = True) -> Iterator[InputError]:
     """It also takes a study with problems, so that one run of `check` names everything."""
     folder, sequences = study.folder, sequences_of(study.plan)
-    screens = [*(screen for each in sequences for screen in each.screens), Exit(sequences[0])]
+    screens = [*(screen for each in sequences for screen in each.screens), ExitScreen(sequences[0])]
     yield from _model_warnings(study)
     yield from study.doubts
     for name, questionnaire in study.questionnaires.items():

@@ -7,27 +7,32 @@ whether the rule changes what its participants see, which decides if the fingerp
 from collections.abc import Iterator
 from typing import Any
 
-from recommender_core.data.catalogue import ELICITATION, RECOMMENDATION
-from recommender_core.design.assignment import cells_of
-from recommender_core.design.plan import Block, Plan
-from recommender_core.design.recommenders import RecommenderSpec
-from recommender_core.design.records import EXPERIMENT
-from recommender_core.design.timeline import block_of, in_different_repeats
 from recommender_core.errors import InputError, Objection
-from recommender_core.materials.models import CHOICE_MODEL, RATING_MODEL
-from recommender_core.materials.study import Study
-from recommender_core.recommenders import plugin_files
-from recommender_core.recommenders.columns import popularity_column
-from recommender_core.recommenders.plugin_files import is_plugin
-from recommender_core.recommenders.registry import chain_of, reads, settings_of, uses_popularity
-from recommender_core.screens.contract import Screen
-from recommender_core.screens.elicitation.choices import Choices
-from recommender_core.screens.rating_displays.anchors import Anchors
-from recommender_core.screens.rating_pages import RatingScreen
-from recommender_core.screens.recommendations.item_list import ItemList
-from recommender_core.screens.recommendations.notes import shows_match
-from recommender_core.screens.recommendations.ranking import Ranking
-from recommender_core.screens.sequence import Sequence
+from recommender_core.experiment.loaded_study import Study
+from recommender_core.experiment.plan.assignment import cells_of
+from recommender_core.experiment.plan.plan import Block, Plan
+from recommender_core.experiment.plan.timeline import block_of, in_different_repeats
+from recommender_core.experiment.records import EXPERIMENT
+from recommender_core.experiment.screens.contract import Screen
+from recommender_core.experiment.screens.elicitation.choices import ChoicesScreen
+from recommender_core.experiment.screens.rating_displays.anchors import AnchorsScreen
+from recommender_core.experiment.screens.rating_pages import RatingPagesScreen
+from recommender_core.experiment.screens.recommendations.item_list import ListScreen
+from recommender_core.experiment.screens.recommendations.notes import shows_match
+from recommender_core.experiment.screens.recommendations.ranking import RankingScreen
+from recommender_core.experiment.screens.sequence import Sequence
+from recommender_core.experiment.trained_models import CHOICE_MODEL, RATING_MODEL
+from recommender_core.files.catalogue import ELICITATION, RECOMMENDATION
+from recommender_core.models.recommenders import plugin_files
+from recommender_core.models.recommenders.columns import popularity_column
+from recommender_core.models.recommenders.declarations import RecommenderSpec
+from recommender_core.models.recommenders.plugin_files import is_plugin
+from recommender_core.models.recommenders.registry import (
+    chain_of,
+    reads,
+    settings_of,
+    uses_popularity,
+)
 from recommender_core.study.popularity import tests_popularity
 
 _METHODS_WITHOUT_CENTRE = ("projection", "subtraction")
@@ -89,7 +94,7 @@ def picks_in_a_block(plan: Plan) -> bool:
 
 
 def _asks_for_a_pick(screen: Screen[Any]) -> bool:
-    return isinstance(screen, ItemList) and bool(screen.settings.pick)
+    return isinstance(screen, ListScreen) and bool(screen.settings.pick)
 
 
 def _own_items_matter(study: Study, sequence: Sequence) -> bool:
@@ -108,7 +113,9 @@ def pool_objections(study: Study, sequence: Sequence) -> Iterator[InputError]:
     size = len(study.catalogue.pool(RECOMMENDATION))
     worst: dict[str, tuple[int, int]] = {}
     for screen, own_items in _lists_on_the_way(sequence, _pools_overlap(study)):
-        places = screen.places_needed if isinstance(screen, Ranking) else screen.settings.length
+        places = (
+            screen.places_needed if isinstance(screen, RankingScreen) else screen.settings.length
+        )
         # A pool that is too small for the list alone has an error of its own.
         if places <= size < places + own_items:
             worst[screen.name] = max((own_items, places), worst.get(screen.name, (0, 0)), key=sum)
@@ -141,9 +148,9 @@ def _lists_on_the_way(sequence: Sequence, pools_overlap: bool) -> Iterator[tuple
                 yield screen, own_items + picks
                 if _asks_for_a_pick(screen):
                     lists_with_a_pick.append(placed.name)
-            elif isinstance(screen, RatingScreen):  # It draws from the whole catalogue.
+            elif isinstance(screen, RatingPagesScreen):  # It draws from the whole catalogue.
                 own_items += screen.items_shown
-            elif isinstance(screen, Choices) and pools_overlap:
+            elif isinstance(screen, ChoicesScreen) and pools_overlap:
                 own_items += screen.settings.sets
 
 
@@ -181,7 +188,7 @@ def has_learning_block(sequence: Sequence, plugins_read_answers: bool) -> bool:
 
 def _collected_by(screen: Screen[Any]) -> Iterator[str]:
     yield from screen.provides
-    if isinstance(screen, Anchors) and screen.settings.control:
+    if isinstance(screen, AnchorsScreen) and screen.settings.control:
         yield "ratings"
     if screen.asks:
         yield "answers"

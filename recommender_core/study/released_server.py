@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from recommender_core.errors import InputError
-from recommender_core.study.toml_file import read_toml
+from recommender_core.files.toml_file import read_toml
 
 TOO_OLD = (
     "This project's own copy of the code is too old to serve format 2. Run `recstudy init` for a "

@@ -12,12 +12,12 @@ from typing import Any
 from pydantic import BaseModel
 from pydantic.json_schema import GenerateJsonSchema
 
-from recommender_core.design.by_level import BY
-from recommender_core.design.names import OneOrMore
-from recommender_core.layout import SCHEMA_FILE
-from recommender_core.recommenders.registry import SETTINGS
-from recommender_core.screens.registry import screen_types
-from recommender_core.study.formats.v2_settings import (
+from recommender_core.experiment.plan.by_level import BY
+from recommender_core.experiment.screens.registry import screen_types
+from recommender_core.files.layout import SCHEMA_FILE
+from recommender_core.files.names import OneOrMore
+from recommender_core.models.recommenders.registry import SETTINGS
+from recommender_core.study.settings_file.sections import (
     BlockEntry,
     RecommenderEntry,
     StepEntry,

@@ -5,11 +5,11 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from recommender_core.materials.study import Study
-from recommender_core.materials.texts import Texts, has_defaults
-from recommender_core.screens.consent.consent import Consent
-from recommender_core.screens.sequence import Sequence
-from recommender_core.study.duration import expected_minutes
+from recommender_core.experiment.content.texts import Texts, has_defaults
+from recommender_core.experiment.duration import expected_minutes
+from recommender_core.experiment.loaded_study import Study
+from recommender_core.experiment.screens.consent.consent import ConsentScreen
+from recommender_core.experiment.screens.sequence import Sequence
 
 _SMALL_NUMBERS = (
     "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen "
@@ -60,7 +60,7 @@ class Statement(NamedTuple):
 
 def stated_durations(study: Study) -> list[Statement]:
     """One for each language whose consent page gives a time for what the study runs now."""
-    consent = Sequence(study.plan, study.mode).first(Consent)
+    consent = Sequence(study.plan, study.mode).first(ConsentScreen)
     found = []
     for texts in study.texts.values():
         body = consent.text_key("text") if consent else ""

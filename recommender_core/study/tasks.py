@@ -2,17 +2,20 @@
 
 from dataclasses import dataclass
 
-from recommender_core.choice.settings import DebiasingSettings
-from recommender_core.design.plan import Plan
-from recommender_core.design.records import EXPERIMENT
-from recommender_core.rating.settings import AnchorSettings, RatingTask
-from recommender_core.recommenders.logit import LogitSettings
-from recommender_core.screens.elicitation.choices import Choices, ChoicesSettings
-from recommender_core.screens.elicitation.ratings import Ratings
-from recommender_core.screens.rating_displays.anchors import Anchors
-from recommender_core.screens.recommendations.item_list import ItemList
-from recommender_core.screens.recommendations.ranking import Ranking, RankingSettings
-from recommender_core.screens.sequence import Sequence
+from recommender_core.experiment.plan.plan import Plan
+from recommender_core.experiment.records import EXPERIMENT
+from recommender_core.experiment.screens.elicitation.choices import ChoicesScreen, ChoicesSettings
+from recommender_core.experiment.screens.elicitation.ratings import RatingsScreen
+from recommender_core.experiment.screens.rating_displays.anchors import AnchorsScreen
+from recommender_core.experiment.screens.recommendations.item_list import ListScreen
+from recommender_core.experiment.screens.recommendations.ranking import (
+    RankingScreen,
+    RankingSettings,
+)
+from recommender_core.experiment.screens.sequence import Sequence
+from recommender_core.models.choice.settings import DebiasingSettings
+from recommender_core.models.rating.settings import AnchorSettings, RatingTask
+from recommender_core.models.recommenders.logit import LogitSettings
 
 
 @dataclass(frozen=True)
@@ -36,9 +39,9 @@ class Tasks:
 
 def tasks_of(plan: Plan) -> Tasks:
     sequence = Sequence(plan, EXPERIMENT)
-    choices, ratings = sequence.first(Choices), sequence.first(Ratings)
-    anchors, ranking = sequence.first(Anchors), sequence.first(Ranking)
-    listing = sequence.first(ItemList)
+    choices, ratings = sequence.first(ChoicesScreen), sequence.first(RatingsScreen)
+    anchors, ranking = sequence.first(AnchorsScreen), sequence.first(RankingScreen)
+    listing = sequence.first(ListScreen)
     return Tasks(
         choices=choices.settings if choices else None,
         ratings=ratings.settings if ratings else None,

@@ -8,16 +8,16 @@ from typing import Any, NamedTuple
 
 import tomlkit
 
-from recommender_core.data.catalogue import read_catalogue, write_catalogue
 from recommender_core.errors import InputError, InputErrors
-from recommender_core.materials.study import Study
-from recommender_core.screens.sequence import sequences_of
-from recommender_core.study.formats.v1_texts import SILENT_TEXTS
-from recommender_core.study.formats.v1_to_v2 import rewritten
+from recommender_core.experiment.loaded_study import Study
+from recommender_core.experiment.screens.sequence import sequences_of
+from recommender_core.files.catalogue import read_catalogue, write_catalogue
+from recommender_core.files.toml_file import read_toml
+from recommender_core.migrations.format_1.rewriting import rewritten
+from recommender_core.migrations.format_1.texts import SILENT_TEXTS
 from recommender_core.study.loading import inspect_study, load_study
 from recommender_core.study.released_server import TOO_OLD, has_released_server
 from recommender_core.study.schema import with_schema_line
-from recommender_core.study.toml_file import read_toml
 
 BACKUP = "before-upgrade"
 

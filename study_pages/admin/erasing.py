@@ -7,8 +7,8 @@ from otree.views.cbv import AdminSessionPage
 from starlette.requests import Request
 from starlette.responses import Response
 
-from recommender_core.design import records
-from recommender_core.design.panel import CONNECT, PROLIFIC
+from recommender_core.experiment import records
+from recommender_core.experiment.plan.panel import CONNECT, PROLIFIC
 from study_pages import storage
 from study_pages.admin.pages import framed
 from study_pages.configs import is_study
@@ -17,7 +17,7 @@ from study_pages.erasure import erase, slots_named
 _MAX_TYPED = 200
 
 
-class Visit(NamedTuple):
+class FoundPerson(NamedTuple):
     slot: Participant
     person: records.Participant | None
     can_be_erased: bool
@@ -48,9 +48,9 @@ def post(view: Any, request: Request, code: str) -> Response:
     )
 
 
-def _visit(slot: Participant, open_session: int) -> Visit:
+def _visit(slot: Participant, open_session: int) -> FoundPerson:
     run = storage.load_run(slot.id)
     person = run.person if run else None
     has_lasting_id = person is not None and person.panel in (PROLIFIC, CONNECT)
     is_theirs = has_lasting_id or slot.session_id == open_session
-    return Visit(slot, person, is_study(slot.session.config), is_theirs)
+    return FoundPerson(slot, person, is_study(slot.session.config), is_theirs)

@@ -10,7 +10,7 @@ from otree.session import SESSION_CONFIGS_DICT
 from otree.templating import render
 from starlette.responses import Response
 
-from recommender_core.layout import APPS
+from recommender_core.files.layout import APPS
 from study_pages.admin.downloads import study_downloads
 from study_pages.admin.rooms import sessions_for
 from study_pages.admin.server import server_warnings

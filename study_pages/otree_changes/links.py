@@ -9,7 +9,7 @@ from otree.room import ROOM_DICT
 from starlette.requests import Request
 from starlette.responses import Response
 
-from recommender_core.design.identity import clean_id, label_for
+from recommender_core.experiment.plan.identity import clean_id, label_for
 from study_pages.configs import is_study
 from study_pages.entry import enter, enter_room, enter_unknown_room, is_study_room, needs_id
 from study_pages.otree_changes.patching import replace, wrap

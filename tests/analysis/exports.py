@@ -9,14 +9,14 @@ import pandas as pd
 import pytest
 
 from recommender_core.analysis.export import Export
+from recommender_core.analysis.export.writer import complete_table
 from recommender_core.analysis.report.document import Document
 from recommender_core.analysis.report.writing import write_analysis
-from recommender_core.exchange.description import Description
-from recommender_core.exchange.writer import complete_table
-from recommender_core.simulation.defaults import with_defaults
-from recommender_core.simulation.export_file import tables_of
-from recommender_core.simulation.scenario import Scenario
-from recommender_core.simulation.session import Session
+from recommender_core.experiment.description import Description
+from recommender_core.tools.simulation.defaults import with_defaults
+from recommender_core.tools.simulation.export_file import tables_of
+from recommender_core.tools.simulation.scenario import Scenario
+from recommender_core.tools.simulation.session import Session
 
 
 class Data:

@@ -6,12 +6,12 @@ from datetime import UTC, datetime, timedelta
 
 import numpy as np
 
-from recommender_core.design.records import ACTIVE
-from recommender_core.exchange.description import Description
-from recommender_core.procedure.procedure import Procedure
-from recommender_core.screens.respondent import Respondent
-from recommender_core.simulation.export_file import tables_of
-from recommender_core.simulation.session import Visit
+from recommender_core.experiment.description import Description
+from recommender_core.experiment.procedure.procedure import Procedure
+from recommender_core.experiment.records import ACTIVE
+from recommender_core.experiment.screens.respondent import Respondent
+from recommender_core.tools.simulation.export_file import tables_of
+from recommender_core.tools.simulation.session import SimulatedVisit
 from tests.analysis.exports import Data
 
 STUDY = """
@@ -192,7 +192,7 @@ def walked(study, people, who=Planted):
     for number in range(people):
         about = {"session": "s", "session_kind": "simulated", "language": "en", "seed": number}
         run = procedure.start(participant=f"p{number:04}", now=now, **about)
-        respondent, visit = who(np.random.default_rng(number)), Visit(run.person)
+        respondent, visit = who(np.random.default_rng(number)), SimulatedVisit(run.person)
         while run.person.status == ACTIVE:
             now += timedelta(seconds=int(respondent.rng.integers(10, 40)))
             values = procedure.simulate(run, respondent)

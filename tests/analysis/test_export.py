@@ -7,9 +7,9 @@ import pandas as pd
 import pytest
 
 from recommender_core.analysis.export import read_export
-from recommender_core.data import long_table
-from recommender_core.design.records import Rating
-from recommender_core.exchange.writer import COLUMNS, tidy_table
+from recommender_core.analysis.export.writer import COLUMNS, tidy_table
+from recommender_core.experiment.records import Rating
+from recommender_core.files.tables import long_table
 from tests.analysis.exports import write_rows
 
 

@@ -11,12 +11,12 @@ from recommender_core.analysis.hypotheses import results
 from recommender_core.analysis.main_tests import main_tests
 from recommender_core.analysis.sample import Sample
 from recommender_core.errors import InputError
-from recommender_core.exchange.description import Description
-from recommender_core.screens.respondent import Respondent
+from recommender_core.experiment.description import Description
+from recommender_core.experiment.screens.respondent import Respondent
 from recommender_core.study import load_study
 from tests.analysis.exports import Data, report_of
 from tests.analysis.planted import HYPOTHESES, LISTS, SIZE, STYLE, walked, write_study
-from tests.screens.examples import RATINGS, study_with
+from tests.experiment.screens.examples import RATINGS, study_with
 
 
 @pytest.fixture(scope="module")

@@ -7,14 +7,14 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from recommender_core.exchange.description import Description
-from recommender_core.screens.respondent import Respondent
+from recommender_core.experiment.description import Description
+from recommender_core.experiment.screens.respondent import Respondent
 from recommender_core.study import load_study
 from tests.analysis.exports import Data, Output, report_of
 from tests.analysis.planted import walked
 from tests.analysis.test_versions import study_with
-from tests.sharing.test_r_script import run_r
 from tests.support.commands import status_of
+from tests.tools.sharing.test_r_script import run_r
 
 # Every name that starts with zz is replaced in the export, as if it had been used all along.
 STUDY = """

@@ -1,7 +1,7 @@
 import pandas as pd
 import pytest
 
-from tests.screens.examples import study_with
+from tests.experiment.screens.examples import study_with
 
 
 def test_an_outcome_has_its_mean_in_a_study_without_a_between_factor(tmp_path, recstudy):

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from recommender_core.analysis.main_tests import main_tests
-from recommender_core.reporting.latex import latex_table
+from recommender_core.files.reports.latex import latex_table
 from recommender_core.study import load_study
 from tests.analysis.exports import Data
 from tests.support.studies import copy_study, edit_toml

@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from recommender_core.analysis.export.tables import Export
 from recommender_core.analysis.inclusion import FLAGGED, exclusion_reasons
 from recommender_core.analysis.report.writing import write_analysis
-from recommender_core.exchange.description import Description
-from recommender_core.exchange.export import Export
-from recommender_core.simulation.export_file import tables_of
+from recommender_core.experiment.description import Description
 from recommender_core.study import load_study
-from tests.screens.examples import study_with
+from recommender_core.tools.simulation.export_file import tables_of
+from tests.experiment.screens.examples import study_with
 from tests.support.studies import Walk
 
 TABLES = """

@@ -9,7 +9,7 @@ import pytest
 from pytest import approx
 
 from recommender_core.analysis.main_tests import main_tests
-from recommender_core.exchange.description import Description
+from recommender_core.experiment.description import Description
 from recommender_core.study import load_study
 from tests.analysis.exports import Data
 from tests.support.studies import copy_study, edit_toml

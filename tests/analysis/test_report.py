@@ -8,8 +8,8 @@ import pytest
 import statsmodels.formula.api as smf
 from pytest import approx
 
+from recommender_core.analysis.export.writer import COLUMNS
 from recommender_core.analysis.main_tests import main_tests
-from recommender_core.exchange.writer import COLUMNS
 from tests.analysis.exports import Data
 
 

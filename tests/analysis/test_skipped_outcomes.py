@@ -3,12 +3,12 @@
 import numpy as np
 import pytest
 
-from recommender_core.power.trials import results_of
-from recommender_core.screens.respondent import Respondent
+from recommender_core.experiment.screens.respondent import Respondent
 from recommender_core.study import load_study
+from recommender_core.tools.power.trials import results_of
 from tests.analysis.exports import report_of
 from tests.analysis.planted import walked
-from tests.simulation.rehearsing import RECOMMENDERS, drawn, hypothesis, made_up_study
+from tests.tools.simulation.rehearsing import RECOMMENDERS, drawn, hypothesis, made_up_study
 
 PEOPLE = 80
 STYLE, LISTS = 'style = ["a", "b"]', 'recommender = ["rich", "lean"]'

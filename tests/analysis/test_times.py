@@ -7,7 +7,7 @@ import pytest
 from scipy import stats
 
 from tests.analysis.exports import Data, report_of
-from tests.simulation.rehearsing import NO_LOSSES, hypothesis, made_up_study
+from tests.tools.simulation.rehearsing import NO_LOSSES, hypothesis, made_up_study
 
 HINT = 'hint = ["on", "off"]'
 STEPS = [

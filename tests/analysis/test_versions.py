@@ -10,17 +10,17 @@ from recommender_core.analysis.cautions import cautions
 from recommender_core.analysis.hypotheses import results
 from recommender_core.analysis.observations import observations
 from recommender_core.analysis.sample import Sample
-from recommender_core.exchange.description import Description
-from recommender_core.procedure.procedure import Procedure
-from recommender_core.screens.respondent import Respondent
-from recommender_core.simulation.export_file import tables_of
-from recommender_core.simulation.session import Visit
+from recommender_core.experiment.description import Description
+from recommender_core.experiment.procedure.procedure import Procedure
+from recommender_core.experiment.screens.respondent import Respondent
 from recommender_core.study import load_study
+from recommender_core.tools.simulation.export_file import tables_of
+from recommender_core.tools.simulation.session import SimulatedVisit
 from tests.analysis.exports import Data, Output, report_of
 from tests.analysis.planted import walked
-from tests.sharing.test_r_script import run_r
 from tests.support.commands import status_of
 from tests.support.studies import Walk
+from tests.tools.sharing.test_r_script import run_r
 
 EARLY, LATE = 14, 6
 FILES = {
@@ -225,7 +225,9 @@ def test_someone_midway_is_scored_page_by_page(first, tmp_path, is_noted):
     walk.procedure = Procedure(second)
     walk.finish()
     rows = [r for r in walk.rows if is_noted or getattr(r, "event", "") != "other_version"]
-    tables = {name: list(own) for name, own in tables_of([Visit(walk.person, rows)]).items()}
+    tables = {
+        name: list(own) for name, own in tables_of([SimulatedVisit(walk.person, rows)]).items()
+    }
     data = Data([Description.of(first[0]), Description.of(second)], tables)
     sample = Sample(data.export())
     unkeyed = {

@@ -3,7 +3,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from recommender_core.project import create_project
+from recommender_core.files.project import create_project
 from tests.support.browsing import whole_chromium
 from tests.support.server import PASSWORD, Server
 from tests.support.visitor import Visitor

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from recommender_core.rating.settings import DisplaySettings, RatingTask
+from recommender_core.models.rating.settings import DisplaySettings, RatingTask
 from recommender_core.study import load_study
 from tests.support.browsing import (
     KeyboardUser,

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.screens.examples import study_with
+from tests.experiment.screens.examples import study_with
 from tests.support.browsing import PHONE, KeyboardUser, is_accessible_and_blank
 from tests.support.server import Server
 

@@ -2,8 +2,8 @@
 
 import pytest
 
-from recommender_core.project import create_project
-from tests.screens.examples import study_with
+from recommender_core.files.project import create_project
+from tests.experiment.screens.examples import study_with
 from tests.support.browsing import KeyboardUser, MouseUser, TouchUser, serious_violations
 from tests.support.visitor import Visitor
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from recommender_core.layout import APPS
+from recommender_core.files.layout import APPS
 from tests.support.studies import ROOT
 
 LISTING = json.loads(Path(__file__).with_name("too_new.json").read_text())

@@ -4,9 +4,9 @@ import psutil
 import pytest
 import requests
 
-from recommender_core.project import create_project
+from recommender_core.files.project import create_project
 from recommender_core.study import load_study
-from tests.screens.examples import BY_QUALITY, OWN_PAGE, SAMPLES, study_with, with_media
+from tests.experiment.screens.examples import BY_QUALITY, OWN_PAGE, SAMPLES, study_with, with_media
 from tests.support.browsing import KeyboardUser, TouchUser, is_accessible_and_blank
 from tests.support.visitor import Visitor
 

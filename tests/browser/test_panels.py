@@ -5,8 +5,8 @@ import shutil
 import pytest
 from bs4 import BeautifulSoup
 
-from recommender_core.project import create_project
-from tests.screens.examples import study_with
+from recommender_core.files.project import create_project
+from tests.experiment.screens.examples import study_with
 from tests.support.mock_panel import CONNECT_DONE, SECTIONS, SONA_CREDIT, MockPanel, filled
 from tests.support.studies import edit_toml
 from tests.support.visitor import Visitor

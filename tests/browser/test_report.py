@@ -1,6 +1,6 @@
 import pandas as pd
 
-from recommender_core.reporting.report import Report
+from recommender_core.files.reports.report import Report
 from tests.support.browsing import PHONE
 
 

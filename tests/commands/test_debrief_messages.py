@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from recommender_core.design.records import Condition
-from recommender_core.procedure.rendering import Renderer
+from recommender_core.experiment.procedure.rendering import Renderer
+from recommender_core.experiment.records import Condition
 from recommender_core.study import load_study
-from tests.screens.examples import CHOICES, QUESTIONNAIRES, RATINGS, study_with
+from tests.experiment.screens.examples import CHOICES, QUESTIONNAIRES, RATINGS, study_with
 from tests.support.payouts import (
     SURVEY,
     arrive,

@@ -4,8 +4,8 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from recommender_core.design.records import Answer, Event, Rating
-from recommender_core.procedure.rendering import Renderer
+from recommender_core.experiment.procedure.rendering import Renderer
+from recommender_core.experiment.records import Answer, Event, Rating
 from recommender_core.study import load_study
 from tests.support.manual import follow
 from tests.support.studies import ROOT, Walk

@@ -9,7 +9,7 @@ from PIL import Image
 from playwright.sync_api import sync_playwright
 
 from recommender_core.cli import extras
-from recommender_core.design.records import Choice, Rating, Recommendation
+from recommender_core.experiment.records import Choice, Rating, Recommendation
 from recommender_core.study import load_study
 from tests.support.browsing import launch
 from tests.support.studies import ROOT, Walk, edit_toml

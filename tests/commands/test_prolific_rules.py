@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from recommender_core.study import load_study
-from tests.screens.examples import QUESTIONNAIRES, RATINGS
+from tests.experiment.screens.examples import QUESTIONNAIRES, RATINGS
 from tests.support.mock_panel import SECTIONS
 from tests.support.payouts import (
     CODES,

@@ -3,7 +3,7 @@
 import pytest
 
 from recommender_core.study import load_study
-from tests.screens.examples import study_with
+from tests.experiment.screens.examples import study_with
 
 GROUPS = 'groups = { question = "pet", labels = ["cat", "dog"] }'
 NUMBER = 'type = "number", minimum = 18, maximum = 99'

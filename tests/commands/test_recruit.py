@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from recommender_core.exchange.description import Description
-from recommender_core.exchange.writer import complete_table
+from recommender_core.analysis.export.writer import complete_table
+from recommender_core.experiment.description import Description
 from recommender_core.study import load_study
 from tests.support.mock_panel import SECTIONS
 from tests.support.studies import Walk, edit_toml

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor, wait
 
 import pytest
 
-from recommender_core.project import create_project
+from recommender_core.files.project import create_project
 from tests.support.server import Server, over_socket, rows_of
 from tests.support.visitor import Visitor
 

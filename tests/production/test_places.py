@@ -6,8 +6,8 @@ from datetime import UTC, datetime, timedelta
 import pytest
 import sqlalchemy as sql
 
-from recommender_core.design.records import timestamp
-from tests.screens.examples import study_with
+from recommender_core.experiment.records import timestamp
+from tests.experiment.screens.examples import study_with
 from tests.support.admin import report_of, rows
 from tests.support.server import Server
 from tests.support.studies import edit_toml

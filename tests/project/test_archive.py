@@ -5,8 +5,8 @@ import shutil
 import sqlite3
 import tarfile
 
-from recommender_core.exchange.writer import COLUMNS
-from recommender_core.project import create_project
+from recommender_core.analysis.export.writer import COLUMNS
+from recommender_core.files.project import create_project
 from tests.support.server import run_otree
 from tests.support.studies import ROOT, copy_study
 

@@ -4,7 +4,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from recommender_core.project import create_project
+from recommender_core.files.project import create_project
 
 DOWNLOADS = [
     "consent_custom_export-2030-01-01.csv",

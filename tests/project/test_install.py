@@ -8,7 +8,7 @@ import zipfile
 
 import pytest
 
-from recommender_core.project import create_project
+from recommender_core.files.project import create_project
 from tests.support.server import Server, environment
 from tests.support.studies import ROOT
 from tests.support.visitor import Visitor
@@ -79,6 +79,6 @@ def test_an_installed_wheel_makes_a_project_that_runs(source, binaries, tmp_path
             archive.extractfile("requirements.txt").read()
             == (ROOT / "requirements.txt").read_bytes()
         )
-        assert {"recommender_core/choice/fold_in.py", "studies/jokes/model.npz"} <= set(
+        assert {"recommender_core/models/choice/fold_in.py", "studies/jokes/model.npz"} <= set(
             archive.getnames()
         )

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from recommender_core.project import create_project
+from recommender_core.files.project import create_project
 from tests.support.server import environment
 
 

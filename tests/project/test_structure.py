@@ -10,27 +10,24 @@ import pytest
 import typer.main
 
 from recommender_core.cli import build_app
-from recommender_core.design.records import ROW_TYPES, Participant, columns_of
-from recommender_core.layout import APPS
-from recommender_core.project import create_project
+from recommender_core.experiment.records import ROW_TYPES, Participant, columns_of
+from recommender_core.files.layout import APPS
+from recommender_core.files.project import create_project
 from tests.support.server import environment
 from tests.support.studies import ROOT
 
 LAYERS = [
-    {"errors", "settings_model", "layout"},
-    {"results", "reporting"},
-    {"data", "project"},
-    {"design", "choice", "rating", "metrics"},
-    {"recommenders", "inference"},
-    {"materials"},
-    {"screens"},
+    {"errors"},
+    {"files"},
+    {"metrics", "rating", "models"},
+    {"experiment"},
+    {"migrations"},
     {"study"},
-    {"exchange"},
-    {"procedure"},
-    {"analysis", "simulation", "payments", "recruiting"},
-    {"training", "adjusting", "power", "preview", "sharing", "study_pages"},
-    {"evaluation"},
-    {"cli", *APPS},
+    {"analysis"},
+    {"papers"},
+    {"tools"},
+    {"cli", "study_pages"},
+    {*APPS},
 ]
 LEVEL = {name: level for level, names in enumerate(LAYERS) for name in names}
 SOURCES = [
@@ -66,7 +63,7 @@ def test_serving_imports_no_heavy_library(tmp_path):
     code = "import otree.main, sys; otree.main.setup()\n"
     code += "import otree.asgi, consent.tests; print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, env=environment())
-    assert b"recommender_core.choice.fold_in" in modules.split()
+    assert b"recommender_core.models.choice.fold_in" in modules.split()
     assert not {b"torch", b"statsmodels", b"matplotlib", b"scipy"} & set(modules.split())
 
 

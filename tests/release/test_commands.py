@@ -5,7 +5,7 @@ from bs4 import BeautifulSoup
 
 from recommender_core.analysis.export import read_export
 from recommender_core.analysis.main_tests import main_tests
-from recommender_core.project import create_project
+from recommender_core.files.project import create_project
 from recommender_core.study import load_study
 from tests.release import frozen, library
 from tests.release.frozen import (

@@ -11,7 +11,7 @@ import psycopg2
 import pytest
 
 from recommender_core.analysis.export import read_export
-from recommender_core.project import create_project
+from recommender_core.files.project import create_project
 from tests.release.frozen import (
     CHANGED_BY_A_CORRECTED_DEFAULT,
     RELEASE,

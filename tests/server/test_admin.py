@@ -5,7 +5,7 @@ from collections import Counter
 
 import requests
 
-from recommender_core.project import create_project
+from recommender_core.files.project import create_project
 from tests.support.admin import report_of, rows
 from tests.support.server import Server, over_socket
 from tests.support.studies import copy_study, edit_toml

@@ -11,7 +11,7 @@ import requests
 import websockets
 from websockets.exceptions import ConnectionClosed
 
-from recommender_core.project import create_project
+from recommender_core.files.project import create_project
 from tests.support.server import Server, over_socket, rows_of, run_otree
 from tests.support.visitor import Visitor
 

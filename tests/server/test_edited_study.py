@@ -8,7 +8,7 @@ import pytest
 import requests
 from bs4 import BeautifulSoup
 
-from recommender_core.project import create_project
+from recommender_core.files.project import create_project
 from tests.support.server import Server
 from tests.support.studies import ROOT, copy_study, edit_toml
 from tests.support.visitor import Visitor

@@ -8,8 +8,8 @@ import sqlite3
 import pytest
 import requests
 
-from recommender_core.materials.markdown import html_of
-from tests.screens.examples import study_with
+from recommender_core.experiment.content.markdown import html_of
+from tests.experiment.screens.examples import study_with
 from tests.support.server import Server
 from tests.support.studies import ROOT
 from tests.support.visitor import Visitor
@@ -36,7 +36,7 @@ def server(project):
         "items.csv": "\n".join([f"{header},image", *(f"{r},biased_arm_cover.png" for r in rows)]),
         "pages/biased_arm.html": OWN_PAGE.replace("FIRST", rows[0].split(",")[0]),
         "pages/biased_arm.css": ".own { background: url(images/biased_arm_style.png) }",
-        "media/biased_arm.mp3": (ROOT / "tests/screens/samples/tone.mp3").read_bytes(),
+        "media/biased_arm.mp3": (ROOT / "tests/experiment/screens/samples/tone.mp3").read_bytes(),
     }
     study_with(project / "studies/shown", STEPS, files=files)
     with Server(project) as running:

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.screens.examples import study_with
+from tests.experiment.screens.examples import study_with
 from tests.support.server import Server
 from tests.support.visitor import Visitor
 

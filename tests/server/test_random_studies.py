@@ -18,8 +18,8 @@ from statistics import mean
 
 import pytest
 
-from recommender_core.screens.registry import screen_types
-from recommender_core.sharing.r_script import SCRIPT
+from recommender_core.experiment.screens.registry import screen_types
+from recommender_core.tools.sharing.r_script import SCRIPT
 from tests.support.random_studies import write_random_study
 from tests.support.random_studies.sections import CODES
 from tests.support.server import environment, lend_bytecode

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from recommender_core.adjusting.adjustments import Adjuster
+from recommender_core.papers.anchoring.adjusting.adjustments import Adjuster
 from recommender_core.rating.adjustment import Floats, Variant
 from tests.support.raters import KNOWN, SCALE, model_of, scored_raters
 

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from recommender_core.choice.model import ChoiceModel, Factors
-from recommender_core.data.catalogue import Catalogue, Item
-from recommender_core.design.recommenders import RecommenderSpec
-from recommender_core.rating.model import RatingModel
-from recommender_core.recommenders import Profile, Resources
+from recommender_core.files.catalogue import Catalogue, Item
+from recommender_core.models.choice.model import ChoiceModel, Factors
+from recommender_core.models.rating.model import RatingModel
+from recommender_core.models.recommenders import Profile, Resources
+from recommender_core.models.recommenders.declarations import RecommenderSpec
 
 GENRES = ["drama", "comedy", "action", "horror", "crime", "music"]
 GROUPS = ("female", "male")

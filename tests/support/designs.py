@@ -1,6 +1,6 @@
 """A project with a study of each design, and someone on a phone who gets through any of them."""
 
-from recommender_core.project import create_project
+from recommender_core.files.project import create_project
 from recommender_core.study.creating import create_study
 from recommender_core.study.designs import design_folders
 from tests.support.browsing import TouchUser

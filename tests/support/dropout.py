@@ -6,9 +6,9 @@ from datetime import timedelta
 
 import numpy as np
 
-from recommender_core.design.assignment import cell_name, cells_of, least_filled
-from recommender_core.design.places import Places
-from recommender_core.design.records import ACTIVE, COMPLETED, Participant, timestamp
+from recommender_core.experiment.plan.assignment import cell_name, cells_of, least_filled
+from recommender_core.experiment.plan.places import Places
+from recommender_core.experiment.records import ACTIVE, COMPLETED, Participant, timestamp
 from tests.support.studies import START
 
 FACTORS = {"recommender": ("biased", "debiased"), "intervention": ("no", "yes")}

@@ -1,6 +1,6 @@
 import pytest
 
-from recommender_core.project import create_project
+from recommender_core.files.project import create_project
 from tests.support.server import Server
 
 

@@ -5,7 +5,7 @@ import shlex
 import tomllib
 from pathlib import Path
 
-from recommender_core.materials.texts import flattened
+from recommender_core.experiment.content.texts import flattened
 from tests.support.server import run_otree
 from tests.support.studies import ROOT, edit_toml
 

@@ -5,9 +5,9 @@ import tomllib
 from dataclasses import asdict
 from pathlib import Path
 
-from recommender_core.exchange.description import Description
-from recommender_core.exchange.writer import complete_table
-from tests.screens.examples import study_with
+from recommender_core.analysis.export.writer import complete_table
+from recommender_core.experiment.description import Description
+from tests.experiment.screens.examples import study_with
 from tests.support.studies import Walk, edit_toml
 
 CODES = {"completed": "C1", "no_consent": "C2", "failed_comprehension": "C3", "screened_out": "C4"}

@@ -5,10 +5,10 @@ import pandas as pd
 import surprise
 from numpy.typing import NDArray
 
-from recommender_core.data.ratings import Ratings
+from recommender_core.files.training_data.ratings import Ratings
+from recommender_core.models.fitting.ratings import train_rating_model
+from recommender_core.models.rating.model import RatingModel
 from recommender_core.rating.adjustment import Floats
-from recommender_core.rating.model import RatingModel
-from recommender_core.training.ratings import train_rating_model
 
 SCALE = (1.0, 5.0)
 SCORED, KNOWN = 300, 50

@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 import tomlkit
 
-from recommender_core.procedure.procedure import Procedure
-from recommender_core.screens.option_values import PAGE_VERSION
-from recommender_core.screens.respondent import Respondent
+from recommender_core.experiment.procedure.procedure import Procedure
+from recommender_core.experiment.screens.option_values import PAGE_VERSION
+from recommender_core.experiment.screens.respondent import Respondent
 
 ROOT = Path(__file__).parent.parent.parent
 START = datetime(2030, 1, 1, tzinfo=UTC)

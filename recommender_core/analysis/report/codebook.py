@@ -12,9 +12,9 @@ from recommender_core.analysis.report.document import Document
 from recommender_core.analysis.sample import Sample
 from recommender_core.analysis.variables import Variable
 from recommender_core.analysis.versions.matching import Version
-from recommender_core.design.questionnaire import Question, Questionnaire, labels_key
-from recommender_core.design.records import FACTOR_COLUMNS, ROW_TYPES, Participant
-from recommender_core.materials.texts import fill
+from recommender_core.experiment.content.texts import fill
+from recommender_core.experiment.plan.questionnaire import Question, Questionnaire, labels_key
+from recommender_core.experiment.records import FACTOR_COLUMNS, ROW_TYPES, Participant
 
 _RECORDED = {
     record.table: {field.name: field.metadata["meaning"] for field in fields(record)}

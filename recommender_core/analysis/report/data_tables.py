@@ -4,14 +4,13 @@ import pandas as pd
 
 from recommender_core.analysis.lists import shown_items
 from recommender_core.analysis.observations import levels_at, observations
-from recommender_core.analysis.papers.krause.accuracy import top_hits
 from recommender_core.analysis.protocol import protocol_of
 from recommender_core.analysis.report.document import Document
 from recommender_core.analysis.report.factor_columns import factor_column
 from recommender_core.analysis.report.times import minutes_on_pages
 from recommender_core.analysis.sample import Sample
-from recommender_core.design.plan import RECOMMENDER
-from recommender_core.design.records import (
+from recommender_core.experiment.plan.plan import RECOMMENDER
+from recommender_core.experiment.records import (
     ROW_TYPES,
     Answer,
     Choice,
@@ -19,6 +18,7 @@ from recommender_core.design.records import (
     Rating,
     Recommendation,
 )
+from recommender_core.papers.debiasing.results.accuracy import top_hits
 
 STATUS_COLUMNS = ["participant", "included", "exclusion_reason"]
 # Named one by one, so that a new column is private until someone decides otherwise.

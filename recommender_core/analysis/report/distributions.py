@@ -13,9 +13,9 @@ from recommender_core.analysis.report.shared import percent
 from recommender_core.analysis.report.wording import spoken
 from recommender_core.analysis.sample import Sample
 from recommender_core.analysis.statistics.terms import ALL
-from recommender_core.design.questionnaire import Question, Questionnaire, labels_key
-from recommender_core.reporting.figures import PALETTE
-from recommender_core.reporting.fonts import can_draw
+from recommender_core.experiment.plan.questionnaire import Question, Questionnaire, labels_key
+from recommender_core.files.reports.figures import PALETTE
+from recommender_core.files.reports.fonts import can_draw
 
 _QUESTIONS_PER_FIGURE = 4
 _PANELS = 2

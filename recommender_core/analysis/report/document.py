@@ -12,10 +12,10 @@ from recommender_core.analysis.report.factor_columns import factors_among, final
 from recommender_core.analysis.report.layout import DECIMALS, for_readers
 from recommender_core.analysis.report.wording import spoken
 from recommender_core.analysis.statistics import NotEstimable
-from recommender_core.data.spreadsheet import write_table
-from recommender_core.reporting.figures import new_figure, svg_of
-from recommender_core.reporting.latex import latex_table
-from recommender_core.reporting.report import Report
+from recommender_core.files.reports.figures import new_figure, svg_of
+from recommender_core.files.reports.latex import latex_table
+from recommender_core.files.reports.report import Report
+from recommender_core.files.tables.writing import write_table
 
 CONTENTS = "contents.csv"
 

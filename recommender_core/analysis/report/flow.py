@@ -12,7 +12,7 @@ from recommender_core.analysis.report.wording import spoken
 from recommender_core.analysis.sample import IN_PILOT, REASONS, Sample
 from recommender_core.analysis.statistics import NotEstimable
 from recommender_core.analysis.statistics.effect_sizes import cramers_v
-from recommender_core.design.records import ERASED, PILOT
+from recommender_core.experiment.records import ERASED, PILOT
 
 
 def flow(document: Document, sample: Sample) -> None:

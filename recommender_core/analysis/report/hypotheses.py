@@ -13,10 +13,10 @@ from recommender_core.analysis.report.skipped import skipped_outcomes, tell_of_s
 from recommender_core.analysis.report.wording import listed, spoken
 from recommender_core.analysis.sample import Sample
 from recommender_core.analysis.skipping import Skips
+from recommender_core.analysis.statistics.hypotheses import Result
 from recommender_core.analysis.versions.caveats import caveats_for
-from recommender_core.design.hypotheses import Hypothesis
-from recommender_core.design.records import EXPERIMENT
-from recommender_core.inference import Result
+from recommender_core.experiment.plan.hypotheses import Hypothesis
+from recommender_core.experiment.records import EXPERIMENT
 from recommender_core.study.in_words import claim_of
 
 _FIGURES = ["estimate", "se", "ci_low", "ci_high"]

@@ -9,9 +9,9 @@ from matplotlib.figure import Figure
 from recommender_core.analysis.report.plots import draw_means, label_categories
 from recommender_core.analysis.report.verdicts import quantity
 from recommender_core.analysis.report.wording import spoken
-from recommender_core.design.hypotheses import Hypothesis
-from recommender_core.design.plan import Measure
-from recommender_core.inference import Cell, Result
+from recommender_core.analysis.statistics.hypotheses import Cell, Result
+from recommender_core.experiment.plan.hypotheses import Hypothesis
+from recommender_core.experiment.plan.plan import Measure
 
 
 def draw_hypothesis(

@@ -8,7 +8,7 @@ import pandas as pd
 from recommender_core.analysis.lists import lists_shown
 from recommender_core.analysis.report.document import Document
 from recommender_core.analysis.sample import Sample
-from recommender_core.recommenders.manipulation import (
+from recommender_core.models.recommenders.manipulation import (
     PARITY_MEANING,
     barely_differing,
     figures_by_arm,

@@ -12,7 +12,7 @@ from recommender_core.analysis.report.document import Document
 from recommender_core.analysis.sample import Sample
 from recommender_core.analysis.statistics.means import mean_of
 from recommender_core.analysis.statistics.terms import ALL
-from recommender_core.design.plan import Measure
+from recommender_core.experiment.plan.plan import Measure
 
 _COLUMNS = ["measure", "option", "factor", "level", "n", "mean", "sd", "se", "ci_low", "ci_high"]
 _COLUMNS += ["median", "skipped"]

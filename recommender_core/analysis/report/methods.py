@@ -12,12 +12,12 @@ from recommender_core.analysis.report.document import Document
 from recommender_core.analysis.report.references import references_of
 from recommender_core.analysis.report.times import minutes_on_pages
 from recommender_core.analysis.sample import REASONS, Sample
+from recommender_core.analysis.statistics.hypotheses import Result
 from recommender_core.analysis.versions.caveats import version_caveats
-from recommender_core.design.records import EXPERIMENT, PILOT
-from recommender_core.inference import Result
-from recommender_core.rating.settings import AnchorSettings
-from recommender_core.reporting.markdown import markdown_of
-from recommender_core.screens.sequence import Sequence
+from recommender_core.experiment.records import EXPERIMENT, PILOT
+from recommender_core.experiment.screens.sequence import Sequence
+from recommender_core.files.reports.markdown import markdown_of
+from recommender_core.models.rating.settings import AnchorSettings
 from recommender_core.study import in_words
 from recommender_core.study.in_words import counted, joined, plain
 from recommender_core.study.tasks import tasks_of

@@ -2,11 +2,11 @@
 
 from importlib.metadata import version
 
+from recommender_core.analysis.export.tables import Export
 from recommender_core.analysis.protocol import protocol_of
 from recommender_core.analysis.report.document import Document
 from recommender_core.analysis.report.versions import versions
 from recommender_core.analysis.sample import IN_PILOT, Sample
-from recommender_core.exchange.export import Export
 
 
 def overview(document: Document, sample: Sample, whole: Export) -> None:

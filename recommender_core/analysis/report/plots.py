@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
 from recommender_core.analysis.report.wording import spoken
-from recommender_core.reporting.figures import MARKERS, PALETTE
+from recommender_core.files.reports.figures import MARKERS, PALETTE
 
 GROUP_COLOUR = 4
 """Where the groups' colours start in the palette, so that they are the same in every figure."""

@@ -2,14 +2,14 @@
 
 import pandas as pd
 
-from recommender_core import inference
 from recommender_core.analysis.observations import observations
 from recommender_core.analysis.report import apa
 from recommender_core.analysis.report.document import Document
 from recommender_core.analysis.report.wording import measure_name
 from recommender_core.analysis.sample import Sample
-from recommender_core.design.hypotheses import Hypothesis
-from recommender_core.design.plan import Measure
+from recommender_core.analysis.statistics import hypotheses
+from recommender_core.experiment.plan.hypotheses import Hypothesis
+from recommender_core.experiment.plan.plan import Measure
 
 _COLUMNS = ["measure", "options", "position", "n", "share", "ci_low", "ci_high"]
 
@@ -43,8 +43,8 @@ def picks_by_position(document: Document, sample: Sample) -> None:
         document.text(sentence)
 
 
-def _against_equal_shares(measure: Measure, picks: pd.DataFrame, count: int) -> inference.Result:
+def _against_equal_shares(measure: Measure, picks: pd.DataFrame, count: int) -> hypotheses.Result:
     places = [str(place) for place in range(1, count + 1)]
     rows = picks[["person"]].assign(value=picks["position"].astype(int).astype(str))
     equal = Hypothesis(name="position", outcome=measure.name)
-    return inference.test(equal, inference.Observations("choice", {}, rows, places))
+    return hypotheses.test(equal, hypotheses.Observations("choice", {}, rows, places))

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from importlib.metadata import version
 
-from recommender_core.design.plan import Plan
+from recommender_core.experiment.plan.plan import Plan
 from recommender_core.study.tasks import tasks_of
 
 _OTREE = (

@@ -13,10 +13,10 @@ from recommender_core.analysis.report.validity import validity
 from recommender_core.analysis.report.wording import listed, spoken
 from recommender_core.analysis.sample import Sample
 from recommender_core.analysis.statistics import NotEstimable
+from recommender_core.analysis.statistics.hypotheses import Assessment, assess
 from recommender_core.analysis.statistics.means import mean_of
 from recommender_core.analysis.statistics.reliability import cronbach_alpha, item_rest_correlation
 from recommender_core.analysis.variables import AnswerSheet, Variable
-from recommender_core.inference import Assessment, assess
 
 _ALPHA = ["alpha", "alpha_low", "alpha_high"]
 

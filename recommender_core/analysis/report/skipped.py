@@ -9,7 +9,7 @@ from recommender_core.analysis.report.wording import measure_name, spoken
 from recommender_core.analysis.sample import Sample
 from recommender_core.analysis.skipping import Skips, skips_of
 from recommender_core.analysis.statistics.terms import ALL
-from recommender_core.design.hypotheses import Hypothesis
+from recommender_core.experiment.plan.hypotheses import Hypothesis
 
 _COLUMNS = ["name", "outcome", "cell", "n", "asked", "skipped", "percent"]
 _HEADERS = ["Hypothesis", "Outcome", "Cell", "n", "Asked", "Skipped", "% skipped"]

@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
+from recommender_core.analysis.export.tables import Export
 from recommender_core.analysis.report.document import Document
 from recommender_core.analysis.report.shared import cells_and_total, percent
 from recommender_core.analysis.sample import Sample
-from recommender_core.exchange.export import Export
 
 _SUMMARY = {"count": "n", "mean": "mean", "std": "sd", "min": "minimum"}
 _SUMMARY |= {"25%": "q1", "50%": "median", "75%": "q3", "max": "maximum"}

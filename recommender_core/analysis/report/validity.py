@@ -7,7 +7,7 @@ import pandas as pd
 from recommender_core.analysis.report import apa
 from recommender_core.analysis.report.document import Document
 from recommender_core.analysis.report.wording import spoken
-from recommender_core.inference import Assessment
+from recommender_core.analysis.statistics.hypotheses import Assessment
 
 _LOWEST_AVE, _HIGHEST_HTMT = 0.5, 0.85
 

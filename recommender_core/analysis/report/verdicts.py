@@ -7,10 +7,10 @@ import numpy as np
 from recommender_core.analysis.hypotheses import kind_of
 from recommender_core.analysis.report import apa
 from recommender_core.analysis.report.wording import measure_name, spoken
-from recommender_core.design.durations import shortest_seconds
-from recommender_core.design.hypotheses import Hypothesis
-from recommender_core.design.plan import Measure
-from recommender_core.inference import Check, Result
+from recommender_core.analysis.statistics.hypotheses import Check, Result
+from recommender_core.experiment.plan.durations import shortest_seconds
+from recommender_core.experiment.plan.hypotheses import Hypothesis
+from recommender_core.experiment.plan.plan import Measure
 
 DECIMALS = 3
 _TAILS = {"greater": " (one-tailed)", "less": " (one-tailed)", "equivalent": " (TOST)"}

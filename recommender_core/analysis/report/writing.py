@@ -8,17 +8,8 @@ from pathlib import Path
 import pandas as pd
 
 from recommender_core.analysis.cautions import cautions, unknown_ids
+from recommender_core.analysis.export.tables import Export
 from recommender_core.analysis.inclusion import known_names
-from recommender_core.analysis.papers.adomavicius.anchoring import (
-    Anchoring,
-    later_ratings,
-    manipulations,
-)
-from recommender_core.analysis.papers.adomavicius.comparisons import comparisons
-from recommender_core.analysis.papers.adomavicius.regressions import regressions
-from recommender_core.analysis.papers.adomavicius.slope_section import slopes
-from recommender_core.analysis.papers.krause.accuracy import accuracy
-from recommender_core.analysis.papers.krause.effects import effects
 from recommender_core.analysis.protocol import protocol_of
 from recommender_core.analysis.report.codebook import codebook
 from recommender_core.analysis.report.data_tables import STATUS_COLUMNS, data_tables
@@ -35,10 +26,19 @@ from recommender_core.analysis.report.quality import quality
 from recommender_core.analysis.report.scales import scales
 from recommender_core.analysis.report.times import times
 from recommender_core.analysis.sample import Sample
-from recommender_core.data.leaving_out import unmatched
-from recommender_core.exchange.export import Export
-from recommender_core.project import check_folder, new_folder
-from recommender_core.reporting.progress import with_progress
+from recommender_core.files.project import check_folder, new_folder
+from recommender_core.files.reports.progress import with_progress
+from recommender_core.files.training_data.leaving_out import unmatched
+from recommender_core.papers.anchoring.results.anchoring import (
+    Anchoring,
+    later_ratings,
+    manipulations,
+)
+from recommender_core.papers.anchoring.results.comparisons import comparisons
+from recommender_core.papers.anchoring.results.regressions import regressions
+from recommender_core.papers.anchoring.results.slope_section import slopes
+from recommender_core.papers.debiasing.results.accuracy import accuracy
+from recommender_core.papers.debiasing.results.effects import effects
 
 _OWN_FILE = re.compile(r"^((?:tables|figures)/[\w.-]+\.(?:csv|tex|svg|png)),", re.MULTILINE)
 

@@ -13,7 +13,7 @@ from recommender_core.analysis.statistics import NotEstimable
 from recommender_core.analysis.statistics.robust import F_COLUMNS, RobustFit
 from recommender_core.analysis.statistics.terms import (
     TOLERANCE,
-    Design,
+    DesignMatrix,
     Levels,
     LinearModel,
     Term,
@@ -41,7 +41,7 @@ def require_error_variance(fit: Any) -> None:
 
 def anova(frame: pd.DataFrame, outcome: str, terms: Sequence[Term], levels: Levels) -> pd.DataFrame:
     """Each term after all that do not contain it. One that adds nothing has 0 df and no F."""
-    design = Design(frame, outcome, terms, levels)
+    design = DesignMatrix(frame, outcome, terms, levels)
 
     @cache
     def fit(included: frozenset[Term]) -> Any:
@@ -63,7 +63,7 @@ def anova(frame: pd.DataFrame, outcome: str, terms: Sequence[Term], levels: Leve
 
 def robust_anova(model: LinearModel) -> pd.DataFrame:
     """The hypotheses of `anova`, row by row, tested without assuming equal variances."""
-    design = Design(*model)
+    design = DesignMatrix(*model)
     full = _independent(design.matrix(model.terms))
     fit = RobustFit(design.outcome, full)
     rows = []
@@ -75,7 +75,7 @@ def robust_anova(model: LinearModel) -> pd.DataFrame:
 
 def robust_term_test(model: LinearModel, added: Sequence[Term]) -> dict[str, float]:
     """Whether these terms, taken together, add anything to the model."""
-    design = Design(*model)
+    design = DesignMatrix(*model)
     full = _independent(design.matrix([*model.terms, *added]))
     contrasts = _added_by(design, added, model.terms).T @ full
     return {"df": len(contrasts)} | RobustFit(design.outcome, full).f_test(contrasts)
@@ -85,7 +85,7 @@ def _independent(matrix: Any) -> Any:
     return matrix[:, independent_columns(matrix)]
 
 
-def _added_by(design: Design, added: Sequence[Term], others: Sequence[Term]) -> Any:
+def _added_by(design: DesignMatrix, added: Sequence[Term], others: Sequence[Term]) -> Any:
     """A basis of what `added` can fit and `others` cannot."""
     known = len(independent_columns(design.matrix(others)))
     return np.linalg.qr(_independent(design.matrix([*others, *added])))[0][:, known:]

@@ -8,7 +8,7 @@ from scipy import stats
 
 from recommender_core.analysis.statistics.anova import least_squares, robust_term_test
 from recommender_core.analysis.statistics.multiplicity import holm
-from recommender_core.analysis.statistics.terms import Design, LinearModel, is_constant
+from recommender_core.analysis.statistics.terms import DesignMatrix, LinearModel, is_constant
 
 VARIANCES, SLOPES = "equal_variances", "equal_slopes"
 _COLUMNS = ["assumption", "variable", "sd_smallest", "sd_largest", "F", "df", "df_error", "p"]
@@ -17,7 +17,7 @@ _FEWEST = 3
 
 def assumption_checks(model: LinearModel, factors: list[str]) -> pd.DataFrame:
     """One row per factor and per numeric covariate, with Holm's correction over all of them."""
-    design = Design(*model)
+    design = DesignMatrix(*model)
     residuals = least_squares(design.outcome, design.matrix(model.terms)).resid
     rows: list[Mapping[str, object]] = [
         {"assumption": VARIANCES, "variable": factor}

@@ -9,7 +9,12 @@ from recommender_core.analysis.statistics import NotEstimable
 from recommender_core.analysis.statistics.anova import least_squares, require_error_variance
 from recommender_core.analysis.statistics.effect_sizes import d_interval
 from recommender_core.analysis.statistics.robust import RobustFit
-from recommender_core.analysis.statistics.terms import Design, Levels, Term, independent_columns
+from recommender_core.analysis.statistics.terms import (
+    DesignMatrix,
+    Levels,
+    Term,
+    independent_columns,
+)
 
 
 class AdjustedMeans:
@@ -18,7 +23,7 @@ class AdjustedMeans:
     def __init__(
         self, frame: pd.DataFrame, outcome: str, terms: Sequence[Term], levels: Levels
     ) -> None:
-        self._design, self._terms = Design(frame, outcome, terms, levels), terms
+        self._design, self._terms = DesignMatrix(frame, outcome, terms, levels), terms
         matrix = self._design.matrix(terms)
         self._kept = independent_columns(matrix)
         self._aliases = np.linalg.lstsq(matrix[:, self._kept], matrix)[0]

@@ -16,7 +16,7 @@ from recommender_core.analysis.statistics.anova import least_squares, require_er
 from recommender_core.analysis.statistics.robust import RobustFit
 from recommender_core.analysis.statistics.terms import (
     TOLERANCE,
-    Design,
+    DesignMatrix,
     Levels,
     Term,
     independent_columns,
@@ -74,7 +74,7 @@ def regress(
     effects: Effects = "pooled",
 ) -> Regression:
     """`frame` has a column `person`. Errors are HC1, and t has one df fewer than people."""
-    design = Design(frame, outcome, terms, levels)
+    design = DesignMatrix(frame, outcome, terms, levels)
     person, codes = pd.factorize(frame["person"].to_numpy()[design.complete])
     names = np.array([INTERCEPT, *(name for term in terms for name in design.columns(term))])
     y, x = design.outcome, design.matrix(terms)

@@ -32,7 +32,7 @@ def is_constant(values: Any) -> bool:
     return not len(values) or bool(np.ptp(values) <= TOLERANCE * max(1, np.abs(values).max()))
 
 
-class Design:
+class DesignMatrix:
     """The rows that have every variable, coded against the first level that occurs."""
 
     def __init__(

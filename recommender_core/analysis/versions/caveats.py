@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 from recommender_core.analysis.sample import Sample
 from recommender_core.analysis.versions.changes import MISSING, NOT_COMPARABLE, UNUSED, Change
-from recommender_core.design.hypotheses import Hypothesis
+from recommender_core.experiment.plan.hypotheses import Hypothesis
 
 _CONSEQUENCES = {
     NOT_COMPARABLE: "That is not comparable with the last version, and is pooled with it.",

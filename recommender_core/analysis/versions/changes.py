@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from recommender_core.analysis.versions.matching import Match, Version
-from recommender_core.design.plan import RECOMMENDER, Measure, Step
-from recommender_core.design.questionnaire import Question, labels_key
+from recommender_core.experiment.plan.plan import RECOMMENDER, Measure, Step
+from recommender_core.experiment.plan.questionnaire import Question, labels_key
 from recommender_core.study.in_words import joined
 
 POOLED = "pooled"
@@ -27,7 +27,7 @@ class Change:
     """The scale whose score is worked out differently, by its name in the last version."""
 
 
-class Comparison:
+class VersionComparison:
     """`measures` are those of the last version."""
 
     def __init__(self, match: Match, measures: Sequence[Measure]) -> None:

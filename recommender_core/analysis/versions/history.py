@@ -4,14 +4,14 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from recommender_core.analysis.versions.changes import Change, Comparison
+from recommender_core.analysis.export.tables import Export
+from recommender_core.analysis.versions.changes import Change, VersionComparison
 from recommender_core.analysis.versions.matching import Match, Version
-from recommender_core.design.hypotheses import Hypothesis
-from recommender_core.design.plan import Measure
-from recommender_core.design.records import OTHER_VERSION
-from recommender_core.design.timeline import step_and_repeat
-from recommender_core.exchange.description import Description
-from recommender_core.exchange.export import Export
+from recommender_core.experiment.description import Description
+from recommender_core.experiment.plan.hypotheses import Hypothesis
+from recommender_core.experiment.plan.plan import Measure
+from recommender_core.experiment.plan.timeline import step_and_repeat
+from recommender_core.experiment.records import OTHER_VERSION
 
 _VERSION = ["study_fingerprint", "model_fingerprint"]
 
@@ -51,7 +51,7 @@ class History:
     ) -> dict[str, list[Change]]:
         """By version: how it differs from the last one, whose measures these are."""
         return {
-            version: Comparison(match, measures).changes(with_conditions=with_conditions)
+            version: VersionComparison(match, measures).changes(with_conditions=with_conditions)
             for version, match in self.matches.items()
         }
 

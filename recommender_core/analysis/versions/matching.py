@@ -9,11 +9,11 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Hashable, Mapping
 from typing import NamedTuple
 
-from recommender_core.design.hypotheses import Hypothesis
-from recommender_core.design.plan import Step
-from recommender_core.design.questionnaire import Question
-from recommender_core.exchange.description import Description
-from recommender_core.screens.sequence import Sequence
+from recommender_core.experiment.description import Description
+from recommender_core.experiment.plan.hypotheses import Hypothesis
+from recommender_core.experiment.plan.plan import Step
+from recommender_core.experiment.plan.questionnaire import Question
+from recommender_core.experiment.screens.sequence import Sequence
 
 Likenesses = Mapping[str, tuple[Hashable, ...]]
 """By name: ways to recognise a thing, the surest first. None is a way that does not apply."""
@@ -28,7 +28,7 @@ class Manner(NamedTuple):
     beside_several_lists: bool
 
 
-class Place(NamedTuple):
+class QuestionPlace(NamedTuple):
     """Where a question is asked."""
 
     step: str
@@ -62,9 +62,9 @@ class Version:
                 self.asked_in[ask.questionnaire][step.name] = manner
 
     @property
-    def places(self) -> list[Place]:
+    def places(self) -> list[QuestionPlace]:
         return [
-            Place(step, name, question.name)
+            QuestionPlace(step, name, question.name)
             for name, questionnaire in self.questionnaires.items()
             for step in self.asked_in[name]
             for question in questionnaire.questions
@@ -103,16 +103,16 @@ class Match:
         target = name and self._step_asking(name, step, questionnaire)
         return (target, name) if target and name else None
 
-    def place_of(self, place: Place) -> Place | None:
+    def place_of(self, place: QuestionPlace) -> QuestionPlace | None:
         """Where `last` asks the same. An item that it lacks stays with its scale, for the score."""
         question, scale = self.questions.get(place.question), self.score_at(*place[:2])
         home = self.last.questionnaire_of.get(question or "")
         scored = self.other.questionnaires[place.questionnaire].scored
         is_item = self.other.questions[place.question] in scored
         if scale and home != scale[1] and is_item and self.last.questionnaires[scale[1]].score:
-            return Place(*scale, set_apart(place.question, self.last.questions))
+            return QuestionPlace(*scale, set_apart(place.question, self.last.questions))
         step = home and self._step_asking(home, place.step, place.questionnaire)
-        return Place(step, home, question) if step and home and question else None
+        return QuestionPlace(step, home, question) if step and home and question else None
 
     def renamed(self, hypothesis: Hypothesis) -> Hypothesis:
         """A hypothesis of `other`, with the names that its measures have in `last`."""

@@ -6,12 +6,12 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from recommender_core.analysis.export.tables import Export
 from recommender_core.analysis.versions.history import History
-from recommender_core.analysis.versions.matching import Match, Place, set_apart
-from recommender_core.design.questionnaire import Questionnaire
-from recommender_core.design.records import ROW_TYPES
-from recommender_core.design.timeline import step_and_repeat
-from recommender_core.exchange.export import Export
+from recommender_core.analysis.versions.matching import Match, QuestionPlace, set_apart
+from recommender_core.experiment.plan.questionnaire import Questionnaire
+from recommender_core.experiment.plan.timeline import step_and_repeat
+from recommender_core.experiment.records import ROW_TYPES
 
 
 class Translator:
@@ -83,10 +83,10 @@ class Translator:
         rows = stored.assign(
             text=self._export.chosen_options, version=self._history.versions_of(stored)
         )
-        names = {c: rows[c].to_numpy(object, copy=True) for c in (*Place._fields, "text")}
+        names = {c: rows[c].to_numpy(object, copy=True) for c in (*QuestionPlace._fields, "text")}
         numbers = {c: np.full(len(rows), np.nan) for c in ("points", "keyed", "score")}
         values = rows["value"].to_numpy(float)
-        for key, own in rows.groupby(["version", *Place._fields]).indices.items():
+        for key, own in rows.groupby(["version", *QuestionPlace._fields]).indices.items():
             version, step, questionnaire, question = key
             match = self.matches.get(version)
             met = match.other if match else self.last
@@ -95,7 +95,7 @@ class Translator:
             scale, asked = met.questionnaires[questionnaire], met.questions[question]
             is_item = asked in scale.scored
             if match:
-                place = Place(step_and_repeat(step)[0], questionnaire, question)
+                place = QuestionPlace(step_and_repeat(step)[0], questionnaire, question)
                 target = _target_of(match, place)
                 scale = _scored_as(scale, self.last.questionnaires.get(target.questionnaire))
                 is_item &= target.questionnaire == match.questionnaires.get(questionnaire)
@@ -124,7 +124,7 @@ class Translator:
         return people.assign(group=people["participant"].map(first).fillna(people["group"]))
 
 
-def _target_of(match: Match, place: Place) -> Place:
+def _target_of(match: Match, place: QuestionPlace) -> QuestionPlace:
     """What the last version does not ask is put under a questionnaire that it does not have."""
     is_known = place.step in match.other.asked_in[place.questionnaire]
     apart = set_apart(place.questionnaire, match.last.questionnaires)

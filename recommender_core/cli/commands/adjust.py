@@ -6,7 +6,7 @@ import typer
 from recommender_core.cli import options
 from recommender_core.cli.extras import require_extra
 from recommender_core.errors import InputError
-from recommender_core.project import check_folder, new_folder
+from recommender_core.files.project import check_folder, new_folder
 
 
 def command(
@@ -44,11 +44,11 @@ def command(
         raise InputError(f"--alpha must be at least 0 and below 1; found {alpha:g}.")
     check_folder(out)
 
-    from recommender_core.adjusting.experiments import SCORED_ON
-    from recommender_core.adjusting.report import write_results
-    from recommender_core.adjusting.results import Plan, adjust
-    from recommender_core.adjusting.selection import select_ratings
     from recommender_core.analysis.export import read_export
+    from recommender_core.papers.anchoring.adjusting.experiments import SCORED_ON
+    from recommender_core.papers.anchoring.adjusting.report import write_results
+    from recommender_core.papers.anchoring.adjusting.results import AdjustmentOptions, adjust
+    from recommender_core.papers.anchoring.adjusting.selection import select_ratings
     from recommender_core.rating.adjustment import Variant
 
     chosen = read_export(export).select(study, session or (), include_tests)
@@ -59,7 +59,9 @@ def command(
             raise InputError(f"{name} must be 0, or from 0.001 to {span:g}; found {value:g}.")
     protocols = tuple(name for name in SCORED_ON if protocol in (name, "both"))
     variant = Variant(tolerance, round_to, direction)
-    results = adjust(selected, Plan(alpha, variant, protocols, samples, max_participants, seed))
+    results = adjust(
+        selected, AdjustmentOptions(alpha, variant, protocols, samples, max_participants, seed)
+    )
     with new_folder(out) as draft:
         warnings = write_results(results, draft)
 

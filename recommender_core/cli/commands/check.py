@@ -16,7 +16,7 @@ def command(
     ] = False,
 ) -> None:
     """List every problem that would stop or spoil the study."""
-    from recommender_core.design.records import PILOT
+    from recommender_core.experiment.records import PILOT
     from recommender_core.study.checks.questionnaires import can_be_passed
     from recommender_core.study.loading import NAME_RULE, STUDY_NAME, find_study, inspect_study
     from recommender_core.study.released_server import released_server_problems
@@ -50,7 +50,7 @@ def command(
 
 def _trial_run(study: "Study", warnings: list[InputError]) -> list[InputError]:
     """Take simulated people through the study. Returns what stops them, and adds to `warnings`."""
-    from recommender_core.preview.plugin_trial import try_plugins
+    from recommender_core.tools.preview.plugin_trial import try_plugins
 
     trial = try_plugins(study)
     warnings += trial.warnings
@@ -58,7 +58,7 @@ def _trial_run(study: "Study", warnings: list[InputError]) -> list[InputError]:
         print(note)
     # A slow plug-in would make a hundred people's lists take minutes.
     if study.recommender and not (trial.problems or trial.warnings):
-        from recommender_core.evaluation.arms import arm_warnings
+        from recommender_core.tools.evaluation.arms import arm_warnings
 
         try:
             warnings += arm_warnings(study)

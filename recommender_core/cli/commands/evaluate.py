@@ -5,7 +5,7 @@ import typer
 
 from recommender_core.cli import choice_inputs, options
 from recommender_core.errors import InputError
-from recommender_core.project import check_folder
+from recommender_core.files.project import check_folder
 
 
 def command(
@@ -39,11 +39,11 @@ def command(
     scale: options.Scale = None,
 ) -> None:
     """Compare a study's arms, and with --choices the de-biasing methods, before anyone is paid."""
-    from recommender_core.evaluation import runs
     from recommender_core.study import find_study, load_study
-    from recommender_core.training.inputs import Selection
-    from recommender_core.training.settings_file import read_training
-    from recommender_core.training.sources import Sources
+    from recommender_core.tools.evaluation import runs
+    from recommender_core.tools.training.inputs import Selection
+    from recommender_core.tools.training.settings_file import read_training
+    from recommender_core.tools.training.sources import Sources
 
     check_folder(out)
     if sum(map(bool, (choices, ratings, interactions))) > 1:

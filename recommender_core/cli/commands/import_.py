@@ -25,8 +25,8 @@ def jester(
     """Write items.csv and ratings.csv, on a scale of 1 to 5, from Jester's files."""
     import numpy as np
 
-    from recommender_core.data.jester import CITATION, read_jester
-    from recommender_core.project import new_folder
+    from recommender_core.files.project import new_folder
+    from recommender_core.papers.anchoring.jester import CITATION, read_jester
 
     for source in (*ratings, texts):
         if source.resolve() in ((out / name).resolve() for name in ("items.csv", "ratings.csv")):
@@ -56,8 +56,8 @@ def movielens(
     ] = 200,
 ) -> None:
     """Write items.csv, ratings.csv and, if there are genders, users.csv from MovieLens."""
-    from recommender_core.data.movielens import CITATION, TERMS, read_movielens
-    from recommender_core.project import new_folder
+    from recommender_core.files.project import new_folder
+    from recommender_core.files.training_data.movielens import CITATION, TERMS, read_movielens
 
     data = read_movielens(path, top)
     with new_folder(out) as draft:

@@ -12,16 +12,16 @@ def command(
     items: Annotated[Path | None, typer.Option(help="Your own catalogue.")] = None,
 ) -> None:
     """Make a study folder to edit."""
-    from recommender_core.data.catalogue import COLUMNS, read_catalogue
-    from recommender_core.data.catalogue_doubts import catalogue_doubts
-    from recommender_core.design.records import PILOT
-    from recommender_core.materials.media_formats import AUDIO, VIDEO
+    from recommender_core.experiment.content.media_formats import AUDIO, VIDEO
+    from recommender_core.experiment.records import PILOT
+    from recommender_core.files.catalogue import COLUMNS, read_catalogue
+    from recommender_core.files.catalogue_doubts import catalogue_doubts
+    from recommender_core.files.toml_file import read_toml
     from recommender_core.study.creating import create_study
     from recommender_core.study.designs import find_source, is_design
     from recommender_core.study.loading import NAME_RULE, STUDY_NAME, inspect_study
     from recommender_core.study.released_server import TOO_OLD, has_released_server
     from recommender_core.study.schema import write_schema_for
-    from recommender_core.study.toml_file import read_toml
 
     if not STUDY_NAME.fullmatch(name):
         raise InputError(f"`{name}` cannot be used. {NAME_RULE}")
@@ -57,7 +57,7 @@ def command(
 
 
 def _sizes(path: Path) -> str:
-    from recommender_core.data.catalogue import POOLS, read_catalogue
+    from recommender_core.files.catalogue import POOLS, read_catalogue
 
     catalogue = read_catalogue(path)
     sizes = " and ".join(f"{len(catalogue.pool(pool))} for {pool}" for pool in POOLS)

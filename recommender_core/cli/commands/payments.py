@@ -31,10 +31,10 @@ def command(
     ] = False,
 ) -> None:
     """List whom to approve, give a bonus, credit or debrief, and compare with Prolific's list."""
-    from recommender_core.exchange.reader import read_export
-    from recommender_core.payments.payout import Wishes, write_payout
+    from recommender_core.analysis.export.reader import read_export
+    from recommender_core.tools.payments.payout import PaymentOptions, write_payout
 
-    wishes = Wishes(
+    wishes = PaymentOptions(
         study=study,
         sessions=session or [],
         include_tests=include_tests,

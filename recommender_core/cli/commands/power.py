@@ -37,13 +37,13 @@ def command(
     """Power by sample size for each hypothesis and main test, from simulated studies."""
     from tabulate import tabulate
 
-    from recommender_core.power.report import PowerReport
-    from recommender_core.power.sizes import default_sizes
-    from recommender_core.power.trials import require_tests, run_trials
-    from recommender_core.power.walk import people_to_walk, walk
-    from recommender_core.project import new_folder
-    from recommender_core.simulation.scenario_file import check_output, load_scenario
+    from recommender_core.files.project import new_folder
     from recommender_core.study import find_study, load_study
+    from recommender_core.tools.power.report import PowerReport
+    from recommender_core.tools.power.sizes import default_sizes
+    from recommender_core.tools.power.trials import require_tests, run_trials
+    from recommender_core.tools.power.walk import people_to_walk, walk
+    from recommender_core.tools.simulation.scenario_file import check_output, load_scenario
 
     if not 1e-6 <= alpha <= 0.5:
         raise InputError(f"Choose a level from 0.000001 to 0.5, not {alpha:g}.", place="--alpha")

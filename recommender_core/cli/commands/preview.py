@@ -3,11 +3,11 @@ from recommender_core.cli import options
 
 def command(study: options.StudyArgument, out: options.Out) -> None:
     """Write every screen of every condition and language, and a draft preregistration."""
-    from recommender_core.preview.document import preview_of
-    from recommender_core.preview.preregistration import preregistration_of
-    from recommender_core.project import new_folder
+    from recommender_core.experiment.duration import expected_minutes
+    from recommender_core.files.project import new_folder
     from recommender_core.study import find_study, load_study
-    from recommender_core.study.duration import expected_minutes
+    from recommender_core.tools.preview.document import preview_of
+    from recommender_core.tools.preview.preregistration import preregistration_of
 
     loaded = load_study(find_study(study))
     with new_folder(out) as draft:

@@ -47,17 +47,17 @@ def command(
     ] = False,
 ) -> None:
     """Write what Prolific or another panel needs to set the study up."""
-    from recommender_core.design.panel import PROLIFIC
-    from recommender_core.project import new_folder
-    from recommender_core.recruiting.codes import save_codes
-    from recommender_core.recruiting.posting import Wishes, posting_of
-    from recommender_core.recruiting.prolific import draft_of
-    from recommender_core.recruiting.sheet import UNTRIED, sheet_of
+    from recommender_core.experiment.plan.panel import PROLIFIC
+    from recommender_core.files.project import new_folder
     from recommender_core.study import find_study, load_study
     from recommender_core.study.readiness import launch_warnings
+    from recommender_core.tools.recruiting.codes import save_codes
+    from recommender_core.tools.recruiting.posting import RecruitOptions, posting_of
+    from recommender_core.tools.recruiting.prolific import draft_of
+    from recommender_core.tools.recruiting.sheet import UNTRIED, sheet_of
 
     loaded = load_study(find_study(study))
-    wishes = Wishes(
+    wishes = RecruitOptions(
         url=url,
         places=places,
         minutes=minutes,
@@ -97,7 +97,7 @@ def command(
 
 
 def _people_in(path: Path, study: str) -> Any:
-    from recommender_core.exchange.reader import read_export
+    from recommender_core.analysis.export.reader import read_export
 
     export = read_export(path)
     names = sorted({description.name for description in export.descriptions})

@@ -36,11 +36,11 @@ def command(
     ] = False,
 ) -> None:
     """Write an anonymous package of the study and its data, for OSF or Zenodo."""
-    from recommender_core.exchange.reader import read_export
-    from recommender_core.sharing.package import Wishes, write_package
+    from recommender_core.analysis.export.reader import read_export
+    from recommender_core.tools.sharing.package import ShareOptions, write_package
 
     names = options.ids_in(leave_out)
-    wishes = Wishes(names, drop or [], with_text, with_catalogue, folder, with_rare_answers)
+    wishes = ShareOptions(names, drop or [], with_text, with_catalogue, folder, with_rare_answers)
     whole = read_export(export)
     messages = write_package(whole, whole.select(study, session or (), include_tests), wishes, out)
     print(f"Wrote {out}.", *messages, sep="\n")

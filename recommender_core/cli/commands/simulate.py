@@ -19,13 +19,13 @@ def command(
     no_effects: rehearsal.NoEffects = False,
 ) -> None:
     """Rehearse the study with simulated participants, and write the admin's export."""
-    from recommender_core.design.records import PILOT
-    from recommender_core.project import new_folder
-    from recommender_core.reporting.progress import with_progress
-    from recommender_core.simulation import scenario_file
-    from recommender_core.simulation.export_file import EXPORT_NAME, write_export
-    from recommender_core.simulation.session import Session
+    from recommender_core.experiment.records import PILOT
+    from recommender_core.files.project import new_folder
+    from recommender_core.files.reports.progress import with_progress
     from recommender_core.study import find_study, load_study
+    from recommender_core.tools.simulation import scenario_file
+    from recommender_core.tools.simulation.export_file import EXPORT_NAME, write_export
+    from recommender_core.tools.simulation.session import Session
 
     loaded = load_study(find_study(study))
     assumed = scenario_file.load_scenario(loaded, scenario, no_effects)
@@ -46,7 +46,7 @@ def command(
 
 
 def _refuse_other_exports(out: Path, own_name: str) -> None:
-    from recommender_core.exchange.reader import export_table
+    from recommender_core.analysis.export.reader import export_table
 
     for path in out.iterdir() if out.is_dir() else ():
         if path.name != own_name and path.suffix.lower() in (".csv", ".tsv", ".xlsx"):

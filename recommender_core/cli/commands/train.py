@@ -29,12 +29,12 @@ def command(
     scale: options.Scale = None,
 ) -> None:
     """Train the models that the study's recommenders need, and say what they are worth."""
+    from recommender_core.models.fitting.sentence_files import DEFAULT_MODEL
     from recommender_core.study import find_study, load_study
-    from recommender_core.training.inputs import Selection
-    from recommender_core.training.installing import install_models
-    from recommender_core.training.sentences import DEFAULT_MODEL
-    from recommender_core.training.sources import Sources
-    from recommender_core.training.study_models import train_models
+    from recommender_core.tools.training.inputs import Selection
+    from recommender_core.tools.training.installing import install_models
+    from recommender_core.tools.training.sources import Sources
+    from recommender_core.tools.training.study_models import train_models
 
     options.check_scale(scale, ratings)
     if texts or text_model:

@@ -6,7 +6,7 @@ import typer
 from recommender_core.cli import choice_inputs, options
 from recommender_core.cli.extras import require_extra
 from recommender_core.errors import InputError
-from recommender_core.project import check_folder, new_folder
+from recommender_core.files.project import check_folder, new_folder
 
 
 def command(
@@ -37,7 +37,7 @@ def command(
 ) -> None:
     """Choose dimensions and penalties by Bayesian optimisation."""
     require_extra("train", "optuna")
-    from recommender_core.training.inputs import Selection
+    from recommender_core.tools.training.inputs import Selection
 
     if write and not study:
         raise InputError("--write needs a study to write into. Name it with --study.")
@@ -48,10 +48,10 @@ def command(
         choices, items, users, None, groups, study, selection, simulated
     )
 
-    from recommender_core.data.spreadsheet import write_table
-    from recommender_core.reporting.progress import with_progress
-    from recommender_core.training.settings_file import write_training
-    from recommender_core.training.tuning import search, tuning_data
+    from recommender_core.files.reports.progress import with_progress
+    from recommender_core.files.tables.writing import write_table
+    from recommender_core.tools.training.settings_file import write_training
+    from recommender_core.tools.training.tuning import search, tuning_data
 
     apart = tuning_data(data, catalogue, share)
     tried = list(with_progress(search(apart, trials, patience, seed), trials, "Trials"))

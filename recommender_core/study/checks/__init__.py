@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from recommender_core.design.records import PILOT
 from recommender_core.errors import Finding
-from recommender_core.materials.study import Study
-from recommender_core.screens.sequence import Sequence
+from recommender_core.experiment.loaded_study import Study
+from recommender_core.experiment.records import PILOT
+from recommender_core.experiment.screens.sequence import Sequence
 from recommender_core.study.checks import factors, hypotheses, order, quality, questions
 
 

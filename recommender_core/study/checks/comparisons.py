@@ -3,19 +3,19 @@
 import difflib
 from collections.abc import Iterator, Mapping
 
-from recommender_core.design.assignment import cells_of
-from recommender_core.design.hypotheses import Hypothesis
-from recommender_core.design.plan import RECOMMENDER, Measure
-from recommender_core.design.records import EXPERIMENT
 from recommender_core.errors import Finding
-from recommender_core.materials.study import Study
-from recommender_core.screens.recommendations.compare import Compare
-from recommender_core.screens.recommendations.price_anchors import ANCHOR
-from recommender_core.screens.sequence import Sequence
+from recommender_core.experiment.loaded_study import Study
+from recommender_core.experiment.plan.assignment import cells_of
+from recommender_core.experiment.plan.hypotheses import Hypothesis
+from recommender_core.experiment.plan.plan import RECOMMENDER, Measure
+from recommender_core.experiment.records import EXPERIMENT
+from recommender_core.experiment.screens.recommendations.compare import CompareScreen
+from recommender_core.experiment.screens.recommendations.price_anchors import ANCHOR
+from recommender_core.experiment.screens.sequence import Sequence
 from recommender_core.study.checks.questions import entry_choices
 
 
-class Design:
+class StepsByCell:
     """Which steps each cell meets, and at which levels."""
 
     def __init__(self, study: Study, sequence: Sequence) -> None:
@@ -66,7 +66,7 @@ class Design:
         return {measure.step for measure in measures} <= self.sequence.untreated
 
 
-def comparison_problems(hypothesis: Hypothesis, design: Design) -> Iterator[Finding]:
+def comparison_problems(hypothesis: Hypothesis, design: StepsByCell) -> Iterator[Finding]:
     """Each check is made unless it relies on a name or a level that has been found faulty."""
     names = [("outcome", hypothesis.outcome)]
     names += [("covariates", name) for name in hypothesis.covariates]
@@ -85,7 +85,7 @@ def comparison_problems(hypothesis: Hypothesis, design: Design) -> Iterator[Find
         yield from _mediator(hypothesis, design)
 
 
-def _levels(hypothesis: Hypothesis, design: Design) -> Iterator[Finding]:
+def _levels(hypothesis: Hypothesis, design: StepsByCell) -> Iterator[Finding]:
     levels_of = {name: tuple(q.eligible_options) for name, q in design.choices.items()}
     if design.plan.groups:  # Nobody else is included.
         levels_of[design.plan.groups.question] = design.plan.groups.labels
@@ -107,11 +107,13 @@ def _levels(hypothesis: Hypothesis, design: Design) -> Iterator[Finding]:
             yield "compare", f"`{level}` is no level of {factor}. {cure}"
 
 
-def _side_by_side(hypothesis: Hypothesis, design: Design) -> Iterator[Finding]:
+def _side_by_side(hypothesis: Hypothesis, design: StepsByCell) -> Iterator[Finding]:
     """A pick or a comparative answer says something only within its page."""
     measure = design.plan.measures_named(hypothesis.outcome)[0]
     screens = [
-        s for s in design.sequence.screens if s.name == measure.step and isinstance(s, Compare)
+        s
+        for s in design.sequence.screens
+        if s.name == measure.step and isinstance(s, CompareScreen)
     ]
     if not (measure.per_list and screens and hypothesis.compare):
         return
@@ -125,7 +127,7 @@ def _side_by_side(hypothesis: Hypothesis, design: Design) -> Iterator[Finding]:
         yield "compare", f"No page shows `{pair[0]}` beside `{pair[1]}`. Change `lists`."
 
 
-def _outcome(hypothesis: Hypothesis, design: Design) -> Iterator[Finding]:
+def _outcome(hypothesis: Hypothesis, design: StepsByCell) -> Iterator[Finding]:
     name, compare = hypothesis.outcome, hypothesis.compare
     measures = design.plan.measures_named(name)
     measure = measures[0]
@@ -149,12 +151,12 @@ def _outcome(hypothesis: Hypothesis, design: Design) -> Iterator[Finding]:
             yield "outcome", f"{cause}, so {factor} cannot move it. Record it later."
 
 
-def _cells(hypothesis: Hypothesis, design: Design) -> Iterator[Finding]:
+def _cells(hypothesis: Hypothesis, design: StepsByCell) -> Iterator[Finding]:
     return _unrecorded("compare", hypothesis.outcome, hypothesis.compare, design)
 
 
 def _unrecorded(
-    key: str, name: str, compare: Mapping[str, tuple[str, str]], design: Design
+    key: str, name: str, compare: Mapping[str, tuple[str, str]], design: StepsByCell
 ) -> Iterator[Finding]:
     for cell in cells_of(compare):
         if not design.is_recorded(design.plan.measures_named(name), cell):
@@ -162,7 +164,7 @@ def _unrecorded(
             yield key, f"`{name}` is not recorded with {where}."
 
 
-def _covariates(hypothesis: Hypothesis, design: Design) -> Iterator[Finding]:
+def _covariates(hypothesis: Hypothesis, design: StepsByCell) -> Iterator[Finding]:
     plan = design.plan
     between = {name: pair for name, pair in hypothesis.compare.items() if name in plan.between}
     for name in hypothesis.covariates:
@@ -174,7 +176,7 @@ def _covariates(hypothesis: Hypothesis, design: Design) -> Iterator[Finding]:
         yield from _unrecorded("covariates", name, between, design)
 
 
-def _mediator(hypothesis: Hypothesis, design: Design) -> Iterator[Finding]:
+def _mediator(hypothesis: Hypothesis, design: StepsByCell) -> Iterator[Finding]:
     name, plan = hypothesis.through, design.plan
     if name is None:
         return

@@ -3,13 +3,13 @@
 import math
 from collections.abc import Iterator
 
-from recommender_core.design.assignment import cells_of
-from recommender_core.design.by_level import BY, resolved
-from recommender_core.design.plan import RECOMMENDER, Plan, Step
-from recommender_core.design.records import FACTOR_COLUMNS, Participant, columns_of
 from recommender_core.errors import Finding
-from recommender_core.materials.study import Study
-from recommender_core.screens.sequence import Sequence, settings_of, variants_of
+from recommender_core.experiment.loaded_study import Study
+from recommender_core.experiment.plan.assignment import cells_of
+from recommender_core.experiment.plan.by_level import BY, resolved
+from recommender_core.experiment.plan.plan import RECOMMENDER, Plan, Step
+from recommender_core.experiment.records import FACTOR_COLUMNS, Participant, columns_of
+from recommender_core.experiment.screens.sequence import Sequence, settings_of, variants_of
 from recommender_core.study.checks.questions import entry_choices
 
 PLAUSIBLE_SAMPLE = 1000

@@ -7,12 +7,12 @@ name nothing, and a researcher who removed it on that advice would be misled.
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
 
-from recommender_core.design.hypotheses import Hypothesis
 from recommender_core.errors import Finding
-from recommender_core.materials.study import Study
-from recommender_core.screens.recommendations.listing import QUALITIES
-from recommender_core.screens.registry import screen_types
-from recommender_core.screens.sequence import Sequence
+from recommender_core.experiment.loaded_study import Study
+from recommender_core.experiment.plan.hypotheses import Hypothesis
+from recommender_core.experiment.screens.recommendations.listing import QUALITIES
+from recommender_core.experiment.screens.registry import screen_types
+from recommender_core.experiment.screens.sequence import Sequence
 from recommender_core.study.checks.questions import entry_questionnaires
 from recommender_core.study.left_out import FaultyStep, LeftOut, Part
 

@@ -3,18 +3,18 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from recommender_core.design.durations import shortest_seconds
-from recommender_core.design.hypotheses import Hypothesis
-from recommender_core.design.plan import Block, Measure
 from recommender_core.errors import Finding
-from recommender_core.materials.study import Study
-from recommender_core.screens.sequence import Sequence
-from recommender_core.study.checks.comparisons import Design, comparison_problems
+from recommender_core.experiment.loaded_study import Study
+from recommender_core.experiment.plan.durations import shortest_seconds
+from recommender_core.experiment.plan.hypotheses import Hypothesis
+from recommender_core.experiment.plan.plan import Block, Measure
+from recommender_core.experiment.screens.sequence import Sequence
+from recommender_core.study.checks.comparisons import StepsByCell, comparison_problems
 
 
 def hypothesis_problems(study: Study, sequence: Sequence) -> Iterator[Finding]:
     hypotheses = study.plan.hypotheses
-    design = Design(study, sequence)
+    design = StepsByCell(study, sequence)
     for name, count in Counter(hypothesis.name.lower() for hypothesis in hypotheses).items():
         if count > 1:
             yield "hypotheses", f"{count} hypotheses are named `{name}`. Give each its own name."
@@ -51,7 +51,7 @@ def _direction_doubts(hypothesis: Hypothesis, outcome: Measure) -> Iterator[Find
 
 def analysis_problems(study: Study, sequence: Sequence) -> Iterator[Finding]:
     """Of [analysis], which holds the papers' own models."""
-    design, analysis = Design(study, sequence), study.plan.analysis
+    design, analysis = StepsByCell(study, sequence), study.plan.analysis
     for key in ("outcomes", "covariates"):
         for name in getattr(analysis, key):
             fault = design.name_fault(name) or _personal_fault(name, study)

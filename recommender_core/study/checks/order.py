@@ -3,12 +3,12 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from recommender_core.data.catalogue import ELICITATION, RECOMMENDATION
-from recommender_core.design.assignment import Cell, cells_of
 from recommender_core.errors import Finding
-from recommender_core.materials.models import MODEL_CLASSES
-from recommender_core.materials.study import Study
-from recommender_core.screens.sequence import Sequence
+from recommender_core.experiment.loaded_study import Study
+from recommender_core.experiment.plan.assignment import Cell, cells_of
+from recommender_core.experiment.screens.sequence import Sequence
+from recommender_core.experiment.trained_models import MODEL_CLASSES
+from recommender_core.files.catalogue import ELICITATION, RECOMMENDATION
 
 
 def order_problems(study: Study, sequence: Sequence) -> Iterator[Finding]:

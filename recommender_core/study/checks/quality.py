@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from recommender_core.errors import Finding
-from recommender_core.materials.study import Study
-from recommender_core.screens.contract import Screen
-from recommender_core.screens.rating_pages import RatingScreen
-from recommender_core.screens.sequence import Sequence
+from recommender_core.experiment.loaded_study import Study
+from recommender_core.experiment.screens.contract import Screen
+from recommender_core.experiment.screens.rating_pages import RatingPagesScreen
+from recommender_core.experiment.screens.sequence import Sequence
 
 
 def quality_doubts(study: Study, sequence: Sequence) -> Iterator[Finding]:
@@ -24,7 +24,7 @@ def quality_doubts(study: Study, sequence: Sequence) -> Iterator[Finding]:
 
 
 def _answers_on_a_page(screen: Screen[Any], study: Study) -> int:
-    if isinstance(screen, RatingScreen):
+    if isinstance(screen, RatingPagesScreen):
         return min(screen.task.per_page, screen.items_shown)
     return sum(
         len(study.questionnaires[name].scored) * (max(screen.items_shown, 1) if per_item else 1)

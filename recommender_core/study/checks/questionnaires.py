@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from recommender_core.design.questionnaire import Question, Questionnaire
 from recommender_core.errors import Finding, InputError, Objection
-from recommender_core.materials.study import Study
-from recommender_core.screens.sequence import Sequence
+from recommender_core.experiment.loaded_study import Study
+from recommender_core.experiment.plan.questionnaire import Question, Questionnaire
+from recommender_core.experiment.screens.sequence import Sequence
+from recommender_core.files.toml_file import read_toml, validated
 from recommender_core.study.left_out import LeftOut, Part, read_around_faults
-from recommender_core.study.toml_file import read_toml, validated
 
 _UNREADABLE = Questionnaire.model_construct(questions=())
 

@@ -4,11 +4,11 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from recommender_core.design.questionnaire import Question, Questionnaire
-from recommender_core.design.records import FACTOR_COLUMNS, PILOT
 from recommender_core.errors import Finding
-from recommender_core.materials.study import Study
-from recommender_core.screens.sequence import Sequence
+from recommender_core.experiment.loaded_study import Study
+from recommender_core.experiment.plan.questionnaire import Question, Questionnaire
+from recommender_core.experiment.records import FACTOR_COLUMNS, PILOT
+from recommender_core.experiment.screens.sequence import Sequence
 from recommender_core.study.models import arms_needing_groups
 
 _ENTRY_CURE = "Name a required single-choice question that is asked before assignment."

@@ -6,9 +6,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from recommender_core.choice.model import ChoiceModel
-from recommender_core.materials.models import CHOICE_MODEL, MODEL_FILE, further_file
-from recommender_core.rating.model import RatingModel
+from recommender_core.experiment.trained_models import CHOICE_MODEL, MODEL_FILE, further_file
+from recommender_core.models.choice.model import ChoiceModel
+from recommender_core.models.rating.model import RatingModel
 from tests.support.random_studies.draft import WORDS
 from tests.support.studies import ROOT
 
@@ -39,7 +39,9 @@ def add_catalogue(draft):
     draft.has_sound = draft.chance(0.2)
     if draft.has_sound:
         columns["audio"] = lambda n: "tone.mp3"
-        draft.files["media/tone.mp3"] = (ROOT / "tests/screens/samples/tone.mp3").read_bytes()
+        draft.files["media/tone.mp3"] = (
+            ROOT / "tests/experiment/screens/samples/tone.mp3"
+        ).read_bytes()
     table = io.StringIO()
     rows = ([cell(number) for cell in columns.values()] for number in range(ITEMS))
     csv.writer(table).writerows([list(columns), *rows])

@@ -2,8 +2,8 @@
 
 import math
 
-from recommender_core.design.records import EXPERIMENT
-from recommender_core.screens.sequence import Sequence
+from recommender_core.experiment.records import EXPERIMENT
+from recommender_core.experiment.screens.sequence import Sequence
 from tests.support.random_studies.draft import NAMES, OPTIONS
 from tests.support.random_studies.materials import NUMBER_COLUMNS
 from tests.support.random_studies.steps import DISPLAYS, STEPS, new_step

@@ -1,0 +1,138 @@
+"""From estimates to a result, in the way that the hypothesis expects."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from recommender_core.analysis.statistics.hypotheses import wording
+from recommender_core.analysis.statistics.hypotheses.estimate import Estimate
+from recommender_core.analysis.statistics.hypotheses.fit import FEW_ANSWERS, CellMeans
+from recommender_core.analysis.statistics.hypotheses.result import Cell, NotEstimableError, Result
+from recommender_core.analysis.statistics.hypotheses.sample import CodedRows, combinations
+from recommender_core.experiment.plan.hypotheses import Hypothesis
+
+NO_VARIANCE = "The outcome does not vary between people, so there is no error to judge it by."
+
+
+@dataclass(frozen=True)
+class Request:
+    hypothesis: Hypothesis
+    alpha: float
+    details: bool
+    blank: Result
+    """The result so far: its name, model, reason and caveats."""
+    mirrored: bool = False
+    """Whether each answer counts for one list and against the other, which doubles a difference."""
+
+    def unit_of_d(self, sample: CodedRows, values: np.ndarray) -> float:
+        """The estimate that makes a d of 1."""
+        return sd_within_cells(sample, values) * (2 if self.mirrored else 1)
+
+    def conclude(self, estimate: Estimate, unit: float = 1.0, among: int = 1) -> Result:
+        """`unit` is what `smallest_effect` counts in; `among`, how many estimates competed."""
+        expect = self.hypothesis.expect
+        bound = np.nan
+        if expect == "equivalent":
+            bound = (self.hypothesis.smallest_effect or 0) * unit
+        p = estimate.p(expect, bound)
+        tail = self.alpha if expect == "equivalent" else self.alpha / 2
+        if expect == "different":
+            # Šidák's correction, in a form that keeps a tiny p from rounding to 0.
+            p = p * sum((1 - p) ** k for k in range(among))
+            tail = (1 - (1 - self.alpha) ** (1 / among)) / 2
+        low, high = estimate.interval(tail)
+        return replace(
+            self.blank,
+            estimate=estimate.value,
+            se=estimate.se,
+            df=estimate.df,
+            ci_low=low,
+            ci_high=high,
+            confidence=1 - self.alpha * (2 if expect == "equivalent" else 1),
+            p=min(1.0, p),
+            bound=bound,
+            unit=unit,
+        )
+
+    def conclude_for_options(self, estimates: Mapping[str, Estimate]) -> Result:
+        """One result for shares that add up to 1: that of the option which decides."""
+        options = list(estimates)
+        expect = self.hypothesis.expect
+        if len(options) <= 2 or expect in ("greater", "less"):
+            return replace(self.conclude(estimates[options[0]]), option=options[0])
+        results = [
+            replace(self.conclude(estimate, among=len(options)), option=option)
+            for option, estimate in estimates.items()
+        ]
+        if expect == "equivalent":
+            note = "Every share must be within the bound. The table has the least clear one."
+            result = max(results, key=lambda result: result.p)
+        else:
+            note = (
+                f"The table has the clearest of {len(options)} shares. Its p and interval allow "
+                "for that choice (Šidák), but its size is likely to be overstated."
+            )
+            result = min(results, key=lambda result: result.p)
+            result = replace(result, method=(*result.method, wording.SEVERAL_SHARES))
+        return with_caveat(result, note)
+
+    def cells(
+        self, sample: CodedRows, fit: CellMeans, *, shares: bool, option: str = "", by: str = ""
+    ) -> tuple[Cell, ...]:
+        """One per combination of the compared levels, or per level of the factor `by`."""
+        if not self.details:
+            return ()
+        cells = []
+        for levels in combinations({by: sample.levels[by]} if by else sample.compare):
+            inside = np.array([levels.items() <= cell.items() for cell in sample.cells])
+            people = sample.people_in(inside[sample.cell])
+            if people:
+                weights = fit.average(levels)
+                mean = fit.share(weights) if shares else fit.estimate(weights)
+                low, high = mean.interval(self.alpha / 2)
+                cells.append(Cell(levels, mean.value, low, high, people, option))
+        return tuple(cells)
+
+
+def with_caveat(result: Result, caveat: str) -> Result:
+    return replace(result, caveats=(*result.caveats, caveat))
+
+
+def require_error(estimate: Estimate, unit: float = 1.0) -> None:
+    """Raises if the difference is the same for everybody, as when all answer alike twice."""
+    if estimate.se < 1e-9 * unit:
+        value = estimate.value if abs(estimate.value) > 1e-9 * unit else 0.0
+        cause = f"The difference is {value:.3g} and does not vary between people"
+        raise NotEstimableError(f"{cause}, so there is no error to judge it by.", value)
+
+
+def with_cohens_h(result: Result, fit: CellMeans, compare: Mapping, chance: float = 0.0) -> Result:
+    """The same comparison on the arcsine scale, and a caveat if an answer was rare."""
+
+    def angle(share: float) -> float:
+        return float(2 * np.arcsin(np.sqrt(np.clip(share, 0, 1))))
+
+    h = angle(chance + result.estimate) - angle(chance)
+    if compare:
+        h = 0.0
+        for levels in combinations(compare):
+            sign = (-1) ** sum(levels[name] == pair[1] for name, pair in compare.items())
+            h += sign * angle(fit.average(levels) @ fit.means)
+        if fit.difference(compare) ** 2 @ fit.added_variance > 0:
+            result = with_caveat(
+                result,
+                f"A cell has fewer than {FEW_ANSWERS} of one answer. The standard error is "
+                "widened for it, and the test is approximate.",
+            )
+    return replace(result, standardised=h, standardised_name="h")
+
+
+def sd_within_cells(sample: CodedRows, values: np.ndarray) -> float:
+    """The root of the cells' mean variance: the SD of single answers, without covariates."""
+    counts = np.bincount(sample.cell)
+    deviations = values - (np.bincount(sample.cell, values) / counts)[sample.cell]
+    sd = float(np.sqrt((np.bincount(sample.cell, deviations**2) / (counts - 1)).mean()))
+    if sd <= 1e-12 * np.abs(values).max():
+        raise NotEstimableError(NO_VARIANCE)
+    return sd

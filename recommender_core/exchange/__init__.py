@@ -1,1 +1,0 @@
-"""The export: its writer, its reader, and what it says about its study."""

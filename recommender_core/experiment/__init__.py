@@ -1,0 +1,1 @@
+"""What participants go through: the plan, its screens, and the way from page to page."""

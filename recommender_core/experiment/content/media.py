@@ -1,0 +1,99 @@
+"""The sound and video files that the catalogue and a study's own pages name."""
+
+import hashlib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from recommender_core.errors import InputError
+from recommender_core.experiment.content.media_formats import (
+    FORMATS,
+    KINDS,
+    SAFE_FORMAT,
+    Format,
+    Unplayable,
+    seconds_of,
+)
+from recommender_core.files.catalogue import Catalogue
+from recommender_core.files.file_names import as_saved, composed
+
+MEDIA = "media"
+"""The folder in a study."""
+MAX_MEDIA_BYTES = 500_000_000
+
+
+class Clip(NamedTuple):
+    name: str
+    format: Format
+    seconds: float
+    digest: str
+
+    @property
+    def public_name(self) -> str:
+        """What the browser asks for. The file's own name could tell the condition."""
+        return self.digest[:32] + Path(self.name).suffix.lower()
+
+
+def clip_fault(folder: Path, name: str, kind: str) -> str | None:
+    path = as_saved(folder / MEDIA / name)
+    suffixes = [suffix for suffix, known in FORMATS.items() if known.kind == kind]
+    if Path(name).name != name or path.suffix.lower() not in suffixes:
+        return f"`{name}` must be the name of a file in media/ that ends in {', '.join(suffixes)}."
+    if not path.is_file():
+        names = [composed(other.name) for other in path.parent.glob("*") if other.is_file()]
+        alike = [other for other in names if other.lower() == composed(name).lower()]
+        cure = f"Write `{alike[0]}`: case counts" if alike else f"Put it into {path.parent}"
+        return f"The {kind} file `{name}` is missing. {cure}."
+    try:
+        if path.stat().st_size > MAX_MEDIA_BYTES:
+            return f"The {kind} file `{name}` is over {MAX_MEDIA_BYTES:,} bytes. Make it smaller."
+        seconds_of(path)
+    except (Unplayable, OSError) as cause:
+        return f"`{name}` cannot be played: {cause}. Save it as {SAFE_FORMAT[kind]}."
+    return None
+
+
+def read_clip(folder: Path, name: str) -> Clip:
+    """Of a file without a fault."""
+    path = as_saved(folder / MEDIA / name)
+    with path.open("rb") as file:
+        digest = hashlib.file_digest(file, "sha256").hexdigest()
+    return Clip(name, FORMATS[path.suffix.lower()], round(seconds_of(path), 3), digest)
+
+
+def media_columns(catalogue: Catalogue, languages: tuple[str, ...]) -> dict[str, str]:
+    """With the kind of each. A column such as `audio_de` stands in for `audio` in its language."""
+    endings = ["", *(f"_{language.replace('-', '_')}" for language in languages)]
+    columns = {kind + ending: kind for kind in KINDS for ending in endings}
+    return {column: kind for column, kind in columns.items() if column in catalogue.own_columns}
+
+
+def clip_name(catalogue: Catalogue, item: str, language: str) -> str:
+    return "".join(catalogue.cell(item, kind, language) for kind in KINDS)
+
+
+def catalogue_media(
+    folder: Path, catalogue: Catalogue, languages: tuple[str, ...], problems: list[InputError]
+) -> Iterator[Path]:
+    """The usable files. Faults go to `problems`."""
+    columns = media_columns(catalogue, languages)
+    faults: dict[tuple[str, str], str | None] = {}
+    for item in catalogue.items:
+        named = [(item.cells[c], kind) for c, kind in columns.items() if item.cells.get(c)]
+        for name, kind in named:
+            if (name, kind) not in faults:
+                faults[name, kind] = clip_fault(folder, name, kind)
+        found = [faults[each] for each in named]
+        if len({kind for _, kind in named}) > 1:
+            found.append("An item has `audio` or `video`, not both. Empty one of them.")
+        file, place = folder / "items.csv", f"item {item.id}"
+        problems += [InputError(fault, file=file, place=place) for fault in found if fault]
+    return (Path(MEDIA, name) for (name, _), fault in faults.items() if not fault)
+
+
+def media_doubts(folder: Path, clips: list[Clip]) -> Iterator[InputError]:
+    for kind in KINDS:
+        rare = [c.name for c in clips if c.format.kind == kind and not c.format.everywhere]
+        if rare:
+            cause = f"Older iPhones cannot play {len(rare)} {kind} file(s), such as `{rare[0]}`"
+            yield InputError(f"{cause}. Save them as {SAFE_FORMAT[kind]}.", file=folder / MEDIA)

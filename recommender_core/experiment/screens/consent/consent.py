@@ -1,0 +1,100 @@
+"""The study's description, the privacy statement and consent."""
+
+from typing import Any
+
+from recommender_core.experiment.content.texts import worded
+from recommender_core.experiment.records import NO_CONSENT, Row
+from recommender_core.experiment.screens.conduct import TOLD
+from recommender_core.experiment.screens.contract import Screen
+from recommender_core.experiment.screens.form import Form
+from recommender_core.experiment.screens.respondent import Respondent
+from recommender_core.experiment.screens.turn import Turn
+from recommender_core.files.names import Wording
+from recommender_core.files.settings import Settings
+
+
+class ConsentSettings(Settings):
+    title: Wording = {}
+    text: Wording = {}
+    """Stands in for `consent.body`."""
+
+
+class ConsentScreen(Screen[ConsentSettings]):
+    type = "consent"
+    settings_model = ConsentSettings
+    host = "consent/Welcome"
+    rewords = {"title": "consent.title", "text": "consent.body"}
+    defaults = {
+        "consent.title": worded("Welcome", "Willkommen"),
+        "consent.experiment": worded(
+            "This study is about how people experience recommendations.",
+            "In dieser Studie geht es darum, wie Menschen Empfehlungen erleben.",
+        ),
+        "consent.pilot": worded(
+            "This study is about what people prefer. The answers will be used to train a "
+            "recommender system.",
+            "In dieser Studie geht es darum, was Menschen bevorzugen. Mit den Antworten wird ein "
+            "Empfehlungssystem trainiert.",
+        ),
+        "consent.body": worded(
+            "Taking part is voluntary, and you must be at least 18. You can stop at any time by "
+            "closing the page. Some details of the study can only be explained at its end.\n\n"
+            "## Your data\n\n"
+            "We store your answers, how long they took, and the participant ID in your link. We "
+            "do not ask for your name. The ID serves to pay you and to prevent repeated "
+            "participation; it is left out of all that we publish or share. Your browser keeps "
+            "unsent answers until you finish, so that a reload loses nothing.\n\n"
+            "[PLACEHOLDER: how long the study takes, who is responsible for it, how to reach them "
+            "and their data protection officer, how long data are kept, how to withdraw consent, "
+            "and the ethics approval.]",
+            "Die Teilnahme ist freiwillig und ab 18 Jahren möglich. Sie können jederzeit aufhören, "
+            "indem Sie die Seite schließen. Einige Einzelheiten der Studie können wir erst am Ende "
+            "erklären.\n\n## Ihre Daten\n\n"
+            "Wir speichern Ihre Antworten, die Antwortzeiten und die Teilnahme-ID aus Ihrem Link. "
+            "Nach Ihrem Namen fragen wir nicht. Die ID dient der Bezahlung und verhindert eine "
+            "mehrfache Teilnahme; wir veröffentlichen sie nicht und geben sie nicht weiter. Ihr "
+            "Browser merkt sich noch nicht abgeschickte Antworten bis zum Ende, damit beim "
+            "Neuladen nichts verloren geht.\n\n"
+            "[PLACEHOLDER: Dauer der Studie, verantwortliche Stelle, Kontakt und "
+            "Datenschutzbeauftragte, Speicherdauer, Widerruf der Einwilligung und Ethikvotum.]",
+        ),
+        "consent.recorded": worded(
+            "To judge the quality of the data, we also record for how long each page was in the "
+            "background, and whether you pasted text and how many characters. We do not see what "
+            "you do outside these pages, or what is on your clipboard.",
+            "Um die Qualität der Daten zu beurteilen, erfassen wir außerdem, wie lange jede Seite "
+            "im Hintergrund war und ob Sie Text eingefügt haben, samt Anzahl der Zeichen. Was Sie "
+            "außerhalb dieser Seiten tun oder in der Zwischenablage haben, sehen wir nicht.",
+        ),
+        "consent.question": worded("Do you agree to take part?", "Möchten Sie teilnehmen?"),
+        "consent.agree": worded(
+            "Yes. I have read the information above and agree to take part.",
+            "Ja. Ich habe die Informationen gelesen und willige in die Teilnahme ein.",
+        ),
+        "consent.decline": worded(
+            "No, I do not want to take part.", "Nein, ich möchte nicht teilnehmen."
+        ),
+    }
+
+    @property
+    def exits(self) -> tuple[str, ...]:
+        return (NO_CONSENT,)
+
+    def describe(self) -> str:
+        return "informed consent"
+
+    def prepare(self, turn: Turn) -> None:
+        turn.run.memory[TOLD] = self.plan.quality.record
+
+    def view(self, turn: Turn) -> dict[str, Any]:
+        return {"mode": turn.run.person.mode, "tells_of_recording": self.plan.quality.record}
+
+    def accept(self, turn: Turn, form: Form) -> list[Row]:
+        answer = form.one_of("consent", ("yes", "no"))
+        form.check()
+        if answer == "no":
+            turn.run.person.status = NO_CONSENT
+        return []
+
+    def simulate(self, turn: Turn, who: Respondent) -> dict[str, str]:
+        return {"consent": "yes" if who.consents() else "no"}

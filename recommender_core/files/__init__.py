@@ -1,0 +1,1 @@
+"""Reading and writing files: tables, catalogues, TOML, models, reports and results folders."""

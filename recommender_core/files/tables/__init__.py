@@ -1,0 +1,1 @@
+"""Reading and writing tables: CSV, TSV and Excel, as people really save them."""

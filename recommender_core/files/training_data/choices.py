@@ -1,0 +1,69 @@
+"""Observed choices: who picked which of the options shown."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from recommender_core.errors import InputError
+from recommender_core.files.tables.reading import Table
+
+COLUMNS = ("user", "choice_set", "item", "chosen")
+MAX_OPTIONS = 30
+NO_OPTION = -1
+UNKNOWN_ITEM = "Add it to the catalogue, or remove its rows."
+
+
+@dataclass(frozen=True, eq=False)
+class Choices:
+    """One entry per choice set. Numbers are indices into `users` and `items`."""
+
+    users: tuple[str, ...]
+    items: tuple[str, ...]
+    user: NDArray[np.intp]
+    options: NDArray[np.intp]
+    """Sets by options, in the order shown. Smaller sets are padded with NO_OPTION."""
+    chosen: NDArray[np.intp]
+    """The item picked."""
+
+    def __len__(self) -> int:
+        return len(self.user)
+
+    def subset(self, keep: NDArray[Any]) -> Self:
+        """Users and items keep their indices."""
+        return replace(
+            self, user=self.user[keep], options=self.options[keep], chosen=self.chosen[keep]
+        )
+
+
+def choices_from(table: Table, items: Sequence[str]) -> Choices:
+    """From one row per option shown. A set's name need only be unique within its user."""
+    if not len(table):
+        raise InputError("There are no choices in this table.", file=table.path)
+    user, users = table.coded("user")
+    name, names = table.coded("choice_set")
+    item = table.indices("item", items, UNKNOWN_ITEM)
+    picked = table.flags("chosen") == 1
+    choice_set, _ = pd.factorize(user * len(names) + name)
+    table.refuse_repeats(
+        choice_set * len(items) + item, "Set {choice_set} of user {user} shows item {item} twice."
+    )
+    sizes, picks = np.bincount(choice_set), np.bincount(choice_set, picked)
+    faults = {
+        "has no chosen option. Mark one, or remove the set.": picks == 0,
+        "has more than one chosen option. Mark exactly one.": picks > 1,
+        "has only one option. Add a row for each option that was shown.": sizes == 1,
+        f"has more than {MAX_OPTIONS} options, which is the limit.": sizes > MAX_OPTIONS,
+    }
+    for fault, faulty in faults.items():
+        if faulty.any():
+            row = np.argmax(faulty[choice_set])
+            raise table.error(row, f"Set {names[name[row]]} of user {users[user[row]]} {fault}")
+
+    options = np.full((len(sizes), sizes.max()), NO_OPTION)
+    options[choice_set, pd.Series(choice_set).groupby(choice_set).cumcount()] = item
+    rows = np.flatnonzero(picked)[np.argsort(choice_set[picked])]
+    return Choices(tuple(users), tuple(items), user[rows], options, item[rows])

@@ -1,0 +1,71 @@
+"""Data sets come as folders and as zips. A zip is never unpacked to disk."""
+
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path
+from typing import IO, NamedTuple
+
+from recommender_core.errors import InputError
+from recommender_core.files.tables.cells import check_size
+
+_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, UnicodeError, OSError)
+
+
+class Member(NamedTuple):
+    path: Path
+    size: int
+    open: Callable[[], IO[bytes]]
+
+    def read(self) -> bytes:
+        check_size(self.size, self.path)
+        with self.open() as file:
+            return file.read(self.size + 1)
+
+
+def is_archive(path: Path) -> bool:
+    return path.is_dir() or path.suffix.lower() == ".zip"
+
+
+@contextmanager
+def members_of(path: Path, wanted: Callable[[Path], bool]) -> Iterator[list[Member]]:
+    """The wanted files of a folder or zip, at any depth, by name."""
+
+    def is_listed(file: Path) -> bool:
+        # macOS and Office leave shadow files.
+        return wanted(file) and not file.name.startswith((".", "~$"))
+
+    if path.is_dir():
+        files = [file for file in sorted(path.rglob("*")) if is_listed(file) and file.is_file()]
+        yield [Member(file, file.stat().st_size, partial(_open_file, file)) for file in files]
+        return
+    if not path.is_file():
+        raise InputError("There is no such file. Check the name.", file=path)
+    try:
+        with zipfile.ZipFile(path) as archive:
+            found = [
+                Member(
+                    Path(f"{path}/{part.filename}"), part.file_size, partial(_open, archive, part)
+                )
+                for part in sorted(archive.infolist(), key=lambda part: Path(part.filename))
+            ]
+            yield [member for member in found if is_listed(member.path)]
+    except _DAMAGE as error:
+        message = (
+            f"This zip cannot be read ({error}). It may be cut off: download it again, or unpack "
+            "it yourself."
+        )
+        raise InputError(message, file=path) from None
+
+
+def _open_file(path: Path) -> IO[bytes]:
+    return path.open("rb")
+
+
+def _open(archive: zipfile.ZipFile, part: zipfile.ZipInfo) -> IO[bytes]:
+    # Only these two methods unpack in bounded steps, whatever size the zip declares.
+    if part.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise zipfile.BadZipFile("an unusual kind of compression")
+    return archive.open(part)

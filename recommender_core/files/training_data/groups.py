@@ -1,0 +1,68 @@
+"""Which of two groups each training user belongs to."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from recommender_core.errors import InputError
+from recommender_core.files.tables.reading import Table, near_miss, read_table
+from recommender_core.files.training_data.column_names import GROUP, USER
+
+COLUMNS = ("user", "group")
+_INITIALS = {"f": "female", "m": "male"}
+
+
+@dataclass(frozen=True, eq=False)
+class UserGroups:
+    labels: tuple[str, str]
+    sign: NDArray[np.float64]
+    """By user: 1 in the first group, -1 in the second, and 0 in neither."""
+
+
+def sign_of(group: str | None, labels: Sequence[str]) -> float:
+    return dict(zip(labels, (1.0, -1.0), strict=False)).get(group or "", 0.0)
+
+
+def read_users(path: Path) -> Table:
+    return read_table(path, COLUMNS, USER | GROUP)
+
+
+def groups_from(table: Table, users: Sequence[str], labels: Sequence[str] = ()) -> UserGroups:
+    """With `labels`, users of any other group count in neither. Without, there must be two."""
+    table.refuse_repeats(table.coded("user")[0], "The user {user} has two rows.")
+    rows = pd.Index(table.text("user"), dtype=object).get_indexer(list(users))
+    if (rows < 0).any():
+        absent = users[int(np.argmax(rows < 0))]
+        hint = near_miss([absent], list(table.text("user")))
+        message = f"The user `{absent}` is in the training data but has no group.{hint} Add a row."
+        raise InputError(message, file=table.path)
+    listed = table.where(np.isin(np.arange(len(table)), rows))
+    listed.coded("group")
+    given = [group.casefold() for group in table.text("group")[rows]]
+    if set(_INITIALS.values()) == {label.casefold() for label in labels}:
+        given = [_INITIALS.get(group, group) for group in given]
+    found = sorted(set(given))
+    wanted = [label.casefold() for label in labels] or found
+    if len(wanted) > 2:
+        message = (
+            f"There are {len(found)} groups ({', '.join(found):.200}), and de-biasing compares "
+            "two. Name them with --groups; other users then train with no group term."
+        )
+        raise InputError(message, file=table.path, place=f"row {_first_row_of_rarest(listed)}")
+    if len(wanted) < 2 or not set(wanted) <= set(found):
+        needs = " and ".join(wanted) if labels else "two groups"
+        message = (
+            f"De-biasing needs users of {needs}, but there are only: {', '.join(found):.200}. "
+            "Correct the labels, or leave the users file out."
+        )
+        raise InputError(message, file=table.path)
+    return UserGroups((wanted[0], wanted[1]), np.array([sign_of(group, wanted) for group in given]))
+
+
+def _first_row_of_rarest(table: Table) -> int:
+    groups = pd.Series(table.text("group"), table.frame.index).str.casefold()
+    return int((groups == groups.value_counts().idxmin()).idxmax())

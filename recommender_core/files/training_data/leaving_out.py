@@ -1,0 +1,117 @@
+"""Rows that training leaves out: those of people who withdrew, and those of unknown items."""
+
+import re
+from collections.abc import Collection, Iterable, Sequence
+from itertools import zip_longest
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from recommender_core.errors import InputError
+from recommender_core.files.tables.cells import WORKBOOKS, decode, read_bytes, readings
+from recommender_core.files.tables.header import MissingColumns, clean
+from recommender_core.files.tables.reading import Table, near_miss, read_table
+from recommender_core.files.training_data.column_names import USER
+
+_ID_COLUMNS = ("prolific_pid", "prolific_id", "participant_id", "participant", "user", "id", "pid")
+_MAX_NAMED = 5
+
+
+def read_ids(path: Path) -> set[str]:
+    """From a table's column of IDs or, if no header names one, from every cell of the file."""
+    for column in _ID_COLUMNS:
+        try:
+            table = read_table(path, [column], USER)
+        except MissingColumns:
+            continue
+        except InputError:  # A list need not be a table: it may be empty, or ragged.
+            break
+        _refuse_flags(table)
+        _refuse_all_submissions(table)
+        names = [name for name in _ID_COLUMNS if name in table]
+        return set(table.coded(max(names, key=lambda name: all(table.text(name))))[1])
+    if path.suffix.lower() in WORKBOOKS:
+        rows = [row for sheet in readings(path) for row in sheet.cells().to_numpy().tolist()]
+    else:
+        rows = [re.split(r"[,;\t|]", line) for line in decode(read_bytes(path)).splitlines()]
+    rows = [[clean(cell.strip(' "')) for cell in row] for row in rows if any(row)]
+    columns = list(zip_longest(*rows, fillvalue=""))
+    # The same word beside every ID, such as `withdrew`, is a remark.
+    listed = [c for c in columns if len(set(c)) > 1 or len(c) == 1] or columns[:1]
+    return {cell for column in listed for cell in column} - {""}
+
+
+def _refuse_flags(table: Table) -> None:
+    """A list of everyone, with a column that says who withdrew, would leave out everyone."""
+    for name in table.frame:
+        cells = table.frame[name].str.lower()
+        if re.search("withdr|exclu|leave|drop|revok", name):
+            for position in np.flatnonzero(cells.isin(("0", "no", "false", "n")))[:1]:
+                message = (
+                    f"`{name}` is {cells.iloc[position]} here, but everyone in this file would be "
+                    "left out. Keep only the rows of those to leave out."
+                )
+                raise table.error(position, message)
+
+
+def _refuse_all_submissions(table: Table) -> None:
+    """Prolific's own file lists everyone, and not only those who withdrew."""
+    if "submission_id" not in table or "status" not in table:
+        return
+    cells = table.frame.apply(lambda column: column.str.upper().str.replace("_", " "))
+    stays = cells["status"].isin(("APPROVED", "AWAITING REVIEW"))
+    stays &= ~(cells == "CONSENT REVOKED").any(axis=1)
+    if stays.any():
+        message = (
+            "This submission on Prolific stands, but everyone in this file would be left out. Use "
+            "the withdrawn.txt that `recstudy payments EXPORT --prolific FILE` writes. If you do "
+            "mean all these people, keep only the column of their IDs."
+        )
+        raise table.error(np.argmax(stays), message)
+
+
+def unmatched(leave_out: Collection[str], known: Iterable[str]) -> list[str]:
+    """A note on the IDs that match nobody, if there are any."""
+    folded = {name.casefold() for name in known}
+    strangers = sorted(name for name in leave_out if name.casefold() not in folded)
+    if not strangers:
+        return []
+    named = ", ".join(strangers[:_MAX_NAMED]) + ", …" * (len(strangers) > _MAX_NAMED)
+    return [f"{len(strangers):,} of the IDs to leave out match nobody: {named:.300}"]
+
+
+def without_people(table: Table, leave_out: Collection[str]) -> tuple[Table, list[str]]:
+    """The other users' rows, and notes for the researcher."""
+    if not leave_out:
+        return table, []
+    codes, users = table.coded("user")
+    folded = {name.casefold() for name in leave_out}
+    named = np.array([user.casefold() in folded for user in users], dtype=bool)
+    if len(table) and named.all():
+        raise InputError("--leave-out names every user in this table.", file=table.path)
+    notes = [f"Left out {named.sum():,} user(s) on request."] if named.any() else []
+    return table.where(~named[codes]), notes + unmatched(leave_out, users)
+
+
+def within_catalogue(table: Table, items: Sequence[str]) -> tuple[Table, list[str]]:
+    """The rows about the catalogue's items, and notes for the researcher."""
+    codes, names = table.coded("item")
+    known = pd.Index(names, dtype=object).isin(items)
+    if known.all():
+        return table, []
+    outside = [name for name, inside in zip(names, known, strict=True) if not inside]
+    hint = near_miss(outside, items)
+    if not known.any():
+        message = (
+            f"No row is about an item of the catalogue: this table has IDs such as "
+            f"`{outside[0]:.100}`, and the catalogue such as `{items[0]}`.{hint} "
+            "Use the same IDs in both."
+        )
+        raise InputError(message, file=table.path)
+    kept = table.where(known[codes])
+    note = (
+        f"Left out {len(table) - len(kept):,} of {len(table):,} rows, about {len(outside):,} "
+        f"item(s) that are not in the catalogue, such as `{outside[0]:.100}`.{hint}"
+    )
+    return kept, [note]

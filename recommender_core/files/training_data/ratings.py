@@ -1,0 +1,147 @@
+"""Observed ratings."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from recommender_core.errors import InputError
+from recommender_core.files.tables.long_table import read_long_table
+from recommender_core.files.tables.reading import MISSING, Table
+from recommender_core.files.training_data.choices import UNKNOWN_ITEM
+from recommender_core.files.training_data.column_names import ITEM, RATING, TIME, USER
+from recommender_core.files.training_data.leaving_out import within_catalogue, without_people
+from recommender_core.files.training_data.rating_codes import Scale, refuse_codes
+
+COLUMNS = ("user", "item", "rating")
+ALIASES = USER | ITEM | RATING
+
+
+@dataclass(frozen=True, eq=False)
+class Ratings:
+    """One entry per rating. `user` and `item` are indices into `users` and `items`."""
+
+    users: tuple[str, ...]
+    items: tuple[str, ...]
+    user: NDArray[np.intp]
+    item: NDArray[np.intp]
+    value: NDArray[np.float64]
+    notes: tuple[str, ...] = ()
+    """For the researcher: what was left out or changed, and why."""
+    simulated: bool = False
+    known_by: NDArray[np.intp] | None = None
+    """Where a study dealt the items at random: how many raters of each had met it before."""
+    scale: Scale | None = None
+    """The lowest and the highest rating possible, if the researcher has named them."""
+
+    def of_users(self, users: NDArray[np.intp]) -> Self:
+        """The others keep their numbers, and have no ratings."""
+        kept = np.isin(self.user, users)
+        return replace(self, user=self.user[kept], item=self.item[kept], value=self.value[kept])
+
+    def on_scale(self, scale: Scale) -> Self:
+        """Mapped linearly onto `scale` from their own or, if any lies outside, from their range."""
+        lowest, highest = self.scale or (self.value.min(), self.value.max())
+        is_inside = scale[0] <= lowest and highest <= scale[1]
+        if self.scale == scale or (is_inside and not self.scale) or lowest == highest:
+            return self
+        note = (
+            f"The ratings run from {lowest:g} to {highest:g}, and were mapped linearly onto the "
+            f"study's scale of {scale[0]:g} to {scale[1]:g}."
+        )
+        value = np.interp(self.value, (lowest, highest), scale)
+        return replace(self, value=value, notes=(*self.notes, note), scale=scale)
+
+
+def read_ratings(
+    path: Path,
+    items: Sequence[str],
+    leave_out: Collection[str] = (),
+    scale: Scale | None = None,
+    study_scale: Scale | None = None,
+) -> Ratings:
+    """From a file of any size, on any scale.
+
+    With the file's `scale`, numbers outside it are left out. Without, a number that seems to stand
+    for "not rated" is refused, unless the ratings span exactly the `study_scale`.
+    """
+    table = read_long_table(path, COLUMNS, ALIASES, ["simulated"])
+    simulated = table.marked_simulated
+    table, people = without_people(table, leave_out)
+    table, missing = _without_missing(table)
+    table, outside = within_catalogue(_rated(table), items)
+    table, beyond = _within_scale(table, scale) if scale else (table, [])
+    table, repeats = _latest(table)
+    ratings = ratings_from(table, items)
+    zeros = [] if scale else refuse_codes(table, ratings.value, study_scale)
+    notes = (*people, *missing, *outside, *beyond, *repeats, *zeros)
+    return replace(ratings, notes=notes, simulated=simulated, scale=scale)
+
+
+def _without_missing(table: Table) -> tuple[Table, list[str]]:
+    words = [cell for cell in table.frame["rating"].cat.categories if cell.lower() in MISSING]
+    kept = table.where(~table.frame["rating"].isin(words)) if words else table
+    if len(kept) == len(table):
+        return table, []
+    return kept, [f"Left out {len(table) - len(kept):,} row(s) whose rating is {words[0]}."]
+
+
+def _within_scale(table: Table, scale: Scale) -> tuple[Table, list[str]]:
+    values = table.numbers("rating")
+    inside = (scale[0] <= values) & (values <= scale[1])
+    if inside.all():
+        return table, []
+    found = f"outside {scale[0]:g} to {scale[1]:g}, such as {values[np.argmin(inside)]:g}"
+    if not inside.any():
+        raise InputError(f"Every rating is {found}. Correct --scale.", file=table.path)
+    return table.where(inside), [f"Left out {np.count_nonzero(~inside):,} rating(s) {found}."]
+
+
+def ratings_from(table: Table, items: Sequence[str]) -> Ratings:
+    table = _rated(table)
+    user, users = table.coded("user")
+    item = table.indices("item", items, UNKNOWN_ITEM)
+    table.refuse_repeats(user * len(items) + item, "The user {user} rates item {item} twice.")
+    return Ratings(tuple(users), tuple(items), user, item, table.numbers("rating"))
+
+
+def _rated(table: Table) -> Table:
+    """A row with an empty rating counts as not rated."""
+    table = table.where(table.frame["rating"] != "")
+    if not len(table):
+        raise InputError("There are no ratings in this table.", file=table.path)
+    return table
+
+
+def _latest(table: Table) -> tuple[Table, list[str]]:
+    """Of a user's ratings of one item, the latest, as far as a column of times tells."""
+    user, item = table.frame["user"].cat, table.frame["item"].cat
+    pairs = user.codes.to_numpy(np.int64) * len(item.categories) + item.codes.to_numpy()
+    ordered = np.sort(pairs)
+    repeated = np.isin(pairs, ordered[1:][ordered[1:] == ordered[:-1]])
+    if not repeated.any():
+        return table, []
+    rows = table.frame.index[repeated]
+    # Times are the costliest column, so they are read only for these rows.
+    timed = read_long_table(table.path, COLUMNS, ALIASES | TIME, ["timestamp"], rows)
+    if "timestamp" not in timed:
+        return table, []
+    found = timed.frame.assign(timestamp=_times(timed))
+    latest = found.groupby(["user", "item"], observed=True)["timestamp"].transform("max")
+    kept = found[~(found["timestamp"] < latest)].drop_duplicates()
+    dropped = rows.difference(kept.index)
+    note = f"Left out {len(dropped):,} rating(s) of an item that the same user rated again."
+    return table.where(~table.frame.index.isin(dropped)), [note]
+
+
+def _times(table: Table) -> pd.Series:
+    """Numbers or ISO dates. Any other spelling is ambiguous, and counts as unknown."""
+    cells = pd.Series(table.text("timestamp"), table.frame.index)
+    numbers = pd.to_numeric(cells, errors="coerce")
+    if numbers.notna().any():
+        return numbers
+    return pd.to_datetime(cells, format="ISO8601", errors="coerce", utc=True)

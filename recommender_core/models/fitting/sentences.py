@@ -1,0 +1,126 @@
+"""Vectors for the catalogue's own words, from a pretrained sentence model in ONNX format."""
+
+import unicodedata
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from recommender_core.errors import InputError
+from recommender_core.files.catalogue import Catalogue
+from recommender_core.files.reports.progress import with_progress
+from recommender_core.files.training_data.vectors import Floats, ItemVectors
+from recommender_core.models.fitting.sentence_files import (
+    DEFAULT_MODEL,
+    POOLING_FILE,
+    sentence_model,
+)
+
+_OTHER_MODEL = (
+    "Add English texts as `title_en` and `description_en`, or name a model for your language with "
+    "--text-model, such as sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2."
+)
+ONLY_ENGLISH = f"This sentence model reads English, and the study's texts are not. {_OTHER_MODEL}"
+_MOST_UNREADABLE = 0.1
+"""The share of the items. A few foreign titles are usual in any catalogue."""
+_POOLINGS: dict[str, Callable[[Floats], Floats]] = {
+    "mean": lambda tokens: tokens.mean(axis=0),
+    "cls": lambda tokens: tokens[0],
+    "max": lambda tokens: tokens.max(axis=0),
+    "lasttoken": lambda tokens: tokens[-1],
+    "weightedmean": lambda tokens: np.average(tokens, 0, np.arange(len(tokens)) + 1),
+}
+
+
+def text_vectors(catalogue: Catalogue, name: str, language: str) -> ItemVectors:
+    """`name` is a folder, or a repository on Hugging Face."""
+    import onnxruntime
+    from tokenizers import Tokenizer, Truncation
+
+    model = sentence_model(name)
+    words = {item: _words(catalogue, item, language) for item in catalogue.ids}
+    texts = [". ".join(filter(None, (words[item], catalogue.category(item)))) for item in words]
+    if len(set(texts)) == 1:
+        raise InputError("All items have the same text. Describe each in items.csv.")
+    try:
+        editable = Tokenizer.from_file(str(model.tokenizer))
+        editable.padding = editable.truncation = None
+        whole = editable.compile()
+        cut = sum(len(whole.encode(text)) > model.max_tokens for text in texts)
+        notes = _about_unreadable(words, whole, only_latin=name == DEFAULT_MODEL)
+        editable.truncation = Truncation(max_length=model.max_tokens)
+        tokenizer = editable.compile()
+        session = onnxruntime.InferenceSession(model.weights, providers=["CPUExecutionProvider"])
+        encoded = (tokenizer.encode(text).ids for text in texts)
+        shown = with_progress(encoded, len(texts), "Reading texts")
+        vectors = np.array([_vector(session, tokens, model.pooling) for tokens in shown])
+    except InputError:
+        raise
+    except Exception as error:  # Neither library has a base class for its errors.
+        message = (
+            f"This sentence model cannot be run ({error!s:.200}). Download it again, or name "
+            "another with --text-model."
+        )
+        raise InputError(message, file=name) from None
+    if not np.isfinite(vectors).all() or np.allclose(vectors, vectors[0], atol=1e-6):
+        raise InputError(f"To the sentence model {name}, all texts are the same. {_OTHER_MODEL}")
+    if cut:
+        notes.append(f"Of {cut:,} long text(s), only the first {model.max_tokens} tokens count.")
+    if not model.pooling and not _pooled_output(session):
+        notes.append(
+            f"The sentence model has no {POOLING_FILE}, so a text is the mean of its tokens. If "
+            "it was trained otherwise, use a copy that has this file."
+        )
+    return ItemVectors(vectors, notes=tuple(notes))
+
+
+def _words(catalogue: Catalogue, item: str, language: str) -> str:
+    parts = [catalogue.cell(item, column, language) for column in ("title", "description")]
+    return ". ".join(filter(None, parts))
+
+
+def _about_unreadable(words: dict[str, str], tokenizer: Any, only_latin: bool) -> list[str]:
+    """A note on the texts of which the model knows under half the letters. Many are an error.
+
+    An English model spells out Cyrillic or Greek letter by letter, and understands none of it.
+    """
+    unreadable = []
+    for item, text in words.items():
+        known = _letters(tokenizer.decode(tokenizer.encode(text).ids))  # Unknown tokens drop out.
+        if only_latin:
+            known = [letter for letter in known if "LATIN" in unicodedata.name(letter, "")]
+        if 2 * len(known) < len(_letters(text)):
+            unreadable.append(item)
+    if not unreadable:
+        return []
+    message = (
+        f"The sentence model cannot read {len(unreadable):,} of the {len(words):,} items' texts, "
+        f"such as that of `{unreadable[0]}`: {words[unreadable[0]]!r:.60}. {_OTHER_MODEL}"
+    )
+    if len(unreadable) > _MOST_UNREADABLE * len(words):
+        raise InputError(message)
+    return [message]
+
+
+def _letters(text: str) -> list[str]:
+    return [letter for letter in unicodedata.normalize("NFKD", text) if letter.isalpha()]
+
+
+def _pooled_output(session: Any) -> list[str]:
+    """Some exports have the model's pooling built in, as an output of this name."""
+    return [output.name for output in session.get_outputs() if output.name == "sentence_embedding"]
+
+
+def _vector(session: Any, tokens: list[int], pooling: list[str]) -> Floats:
+    """One text's vector, of length 1."""
+    ids = np.array([tokens], dtype=np.int64)
+    given = {
+        "input_ids": ids,
+        "attention_mask": np.ones_like(ids),
+        "token_type_ids": np.zeros_like(ids),
+    }
+    inputs = {each.name: given[each.name] for each in session.get_inputs()}
+    output = session.run(_pooled_output(session) or None, inputs)[0]
+    rows = output.reshape(-1, output.shape[-1])
+    vector = np.concatenate([_POOLINGS[mode](rows) for mode in pooling or ["mean"]])
+    return (vector / np.linalg.norm(vector)).astype(float)

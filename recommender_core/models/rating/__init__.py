@@ -1,0 +1,1 @@
+"""The item-based model that predicts ratings, in numpy alone."""

@@ -1,0 +1,49 @@
+"""What the debrief says of a recommender, unless the study has its own words."""
+
+import tomllib
+from pathlib import Path
+
+from recommender_core.models.choice.methods import BUILT_IN as BUILT_IN_METHODS
+from recommender_core.models.recommenders.contract import Specs
+from recommender_core.models.recommenders.declarations import Recommending, Rerank
+from recommender_core.models.recommenders.logit import Debias
+from recommender_core.models.recommenders.registry import settings_of
+
+_SENTENCES = tomllib.loads(Path(__file__).with_name("debrief.toml").read_text("utf-8"))
+
+
+def default_debrief(name: str, specs: Specs, rules: Recommending | None = None) -> dict[str, str]:
+    """By language. Empty for a plug-in, of which only its author knows what it does."""
+    spec = specs[name]
+    settings = settings_of(spec)
+    if settings is None:
+        return {}
+    goes_by_liking = spec.type == "popular" and rules and rules.popularity == "liked"
+    keys = ["best_rated" if goes_by_liking else spec.type]
+    gaps = {}
+    if spec.type == "column":
+        gaps["column"] = settings.column.replace("_", " ")
+    if spec.type == "logit" and settings.strength > 0:
+        keys += _debiasing_keys(settings.debias)
+        gaps["percent"] = f"{100 * settings.strength:g}"
+    if spec.rerank and spec.rerank.weight > 0:
+        keys.append(_reranking_key(spec.rerank))
+    return {
+        language: " ".join(sentences[key].format(**gaps) for key in keys)
+        for language, sentences in _SENTENCES.items()
+    }
+
+
+def _debiasing_keys(debias: Debias) -> list[str]:
+    keys = ["debiased" if debias.method in BUILT_IN_METHODS else "own_method"]
+    if debias.strength < 1:
+        keys.append("weakened")
+    if debias.strength > 1:
+        keys.append("overdone")
+    return keys
+
+
+def _reranking_key(rerank: Rerank) -> str:
+    if rerank.type == "calibration" and rerank.on:
+        return f"calibration_on_{rerank.on}"
+    return rerank.type

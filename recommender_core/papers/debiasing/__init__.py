@@ -1,0 +1,1 @@
+"""Gender de-biasing: the analyses of Krause, Göritz and Gratz (2025)."""

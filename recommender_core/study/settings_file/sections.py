@@ -1,0 +1,78 @@
+"""Format 2 of study.toml. A step's or a recommender's own settings are validated afterwards."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, ConfigDict, Field, JsonValue
+
+from recommender_core.experiment.plan.hypotheses import Hypothesis
+from recommender_core.experiment.plan.panel import PanelSections
+from recommender_core.experiment.plan.plan import (
+    Analysis,
+    Assignment,
+    Factor,
+    Groups,
+    Passage,
+    When,
+)
+from recommender_core.experiment.plan.quality import Quality
+from recommender_core.files.names import Distinct, Language, Name, Names, Option, Wording
+from recommender_core.files.settings import Settings
+from recommender_core.models.choice.settings import TrainingSettings
+from recommender_core.models.recommenders.declarations import Recommending, Rerank
+from recommender_core.study.settings_file.pilot import Pilot
+
+MAX_STEPS = 100
+MAX_FACTORS = 8
+MAX_RECOMMENDERS = 20
+MAX_HYPOTHESES = 50
+
+
+class _WithOwnSettings(Settings):
+    model_config = ConfigDict(extra="allow")
+    __pydantic_extra__: dict[str, JsonValue] = Field(init=False)
+
+
+class StepEntry(_WithOwnSettings):
+    type: str
+    name: Name | None = None
+    """By default the type."""
+    when: When = {}
+
+
+class BlockEntry(Settings):
+    for_each: Annotated[Names, Field(min_length=1, max_length=2)]
+    """A within factor, or two to be crossed."""
+    steps: list[dict[str, Any]] = Field(min_length=1, max_length=MAX_STEPS)
+
+
+class RecommenderEntry(_WithOwnSettings):
+    type: str
+    rerank: Rerank | None = None
+    debrief: Wording = {}
+
+
+def _as_table(factor: Any) -> Any:
+    if not isinstance(factor, list | dict):
+        raise ValueError('List the levels, such as ["short", "long"].')
+    return {"levels": factor} if isinstance(factor, list) else factor
+
+
+FactorEntry = Annotated[Factor, BeforeValidator(_as_table)]
+
+
+class StudyFile(PanelSections):
+    format: Literal[2]
+    title: Annotated[str, Field(min_length=1, max_length=200)] | dict[str, str]
+    languages: Annotated[tuple[Language, ...], Field(min_length=1), Distinct] = ("en",)
+    recommenders: dict[Option, RecommenderEntry] = Field({}, max_length=MAX_RECOMMENDERS)
+    recommending: Recommending = Recommending()
+    factors: dict[Name, FactorEntry] = Field({}, max_length=MAX_FACTORS)
+    steps: list[dict[str, Any]] = Field(min_length=1, max_length=MAX_STEPS)
+    debrief: tuple[Passage, ...] = Field((), max_length=MAX_STEPS)
+    hypotheses: tuple[Hypothesis, ...] = Field((), max_length=MAX_HYPOTHESES)
+    groups: Groups | None = None
+    assignment: Assignment = Assignment()
+    analysis: Analysis = Analysis()
+    quality: Quality = Quality()
+    training: TrainingSettings = TrainingSettings()
+    pilot: Pilot = Pilot()

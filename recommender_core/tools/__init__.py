@@ -1,0 +1,1 @@
+"""The work behind the commands: training, rehearsing, recruiting, paying and sharing."""

@@ -1,0 +1,39 @@
+"""Simulated visits as the file that the oTree admin gives."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+from recommender_core.analysis.export.tables import Export
+from recommender_core.analysis.export.writer import write_complete_table
+from recommender_core.experiment.description import Description
+from recommender_core.experiment.records import ROW_TYPES, Participant, columns_of
+from recommender_core.study import Study
+from recommender_core.tools.simulation.session import START, SimulatedVisit
+
+EXPORT_NAME = f"consent_custom_export_{START:%Y-%m-%d}.csv"
+
+
+def tables_of(visits: Iterable[SimulatedVisit]) -> dict[str, Iterator[dict[str, Any]]]:
+    """The records of each table, in order of arrival."""
+    ordered = sorted(visits, key=lambda visit: visit.person.participant)
+
+    def records(kind: type) -> Iterator[dict[str, Any]]:
+        columns = columns_of(kind)
+        for visit in ordered:
+            owner = {"participant": visit.person.participant, "study": visit.person.study}
+            for row in (visit.person, *visit.rows):
+                if type(row) is kind:
+                    yield owner | {column: getattr(row, column) for column in columns}
+
+    return {kind.table: records(kind) for kind in (Participant, *ROW_TYPES)}
+
+
+def export_of(study: Study, visits: Iterable[SimulatedVisit]) -> Export:
+    """Without going through a file."""
+    tables = {name: list(rows) for name, rows in tables_of(visits).items()}
+    return Export.from_records([Description.of(study)], tables)
+
+
+def write_export(study: Study, visits: Iterable[SimulatedVisit], path: Path) -> None:
+    write_complete_table([Description.of(study)], tables_of(visits), path)

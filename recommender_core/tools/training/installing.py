@@ -1,0 +1,69 @@
+"""Putting new models into a study's folder, once it is certain that the study runs with them."""
+
+import tempfile
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from recommender_core.errors import InputError
+from recommender_core.experiment.loaded_study import Study
+from recommender_core.experiment.trained_models import MODEL_CLASSES, NO_GROUPS, Model, Models
+from recommender_core.files.model_file import UNUSABLE
+from recommender_core.study.loading import with_recommenders
+from recommender_core.study.models import read_models
+from recommender_core.study.popularity import with_known_popularity
+
+
+def install_models(study: Study, models: Mapping[Path, Model]) -> None:
+    """Write every model to its path or, if one of them is unusable, none.
+
+    `study` was loaded without its models.
+    """
+    # The drafts lie inside the study's folder, because only there is moving them a single step.
+    with tempfile.TemporaryDirectory(prefix=".training-", dir=study.folder) as scratch:
+        drafts = {path: Path(scratch, path.name) for path in models}
+        _try_in_study(study, [_reloaded(models[path], draft) for path, draft in drafts.items()])
+        for path, draft in drafts.items():
+            path.parent.mkdir(exist_ok=True)
+            draft.replace(path)
+
+
+def _reloaded(model: Model, draft: Path) -> Model:
+    """The model as a server would read it."""
+    try:
+        model.save(draft)
+        return type(model).load(draft)
+    except InputError:
+        raise InputError(UNUSABLE) from None
+
+
+def _try_in_study(study: Study, models: list[Model]) -> None:
+    """Refuse models with which the study would not load, or would lose what it can do today."""
+    before = study
+    with suppress(InputError):  # Old models that are damaged or out of date are worth nothing.
+        before = _with_models(study, read_models(study.folder, study.plan, study.catalogue))
+    new = {name: m for name, kind in MODEL_CLASSES.items() for m in models if isinstance(m, kind)}
+    try:
+        after = _with_models(study, replace(study.models, found={**before.models.found, **new}))
+    except InputError as error:
+        message = f"Nothing was written, as the study would not run. {error.message}"
+        raise InputError(message, file=error.file, place=error.place) from None
+    if before.recommender and (loss := _loss(before, after)):
+        cure = "To replace the old model all the same, delete it first."
+        raise InputError(f"Nothing was written, as the study would {loss} {cure}")
+
+
+def _with_models(study: Study, models: Models) -> Study:
+    """The study as it would load. Its `doubts` are only those that the models cause."""
+    doubts: list[InputError] = []
+    loaded = with_recommenders(with_known_popularity(replace(study, models=models), doubts))
+    return replace(loaded, doubts=tuple(doubts))
+
+
+def _loss(before: Study, after: Study) -> str | None:
+    if arms := sorted(set(after.dropped_arms) - set(before.dropped_arms)):
+        return f"lose the arm {', '.join(arms)}. {NO_GROUPS}"
+    if after.doubts and not before.doubts:
+        return f"not be fit to launch with the new model. {after.doubts[0].message}"
+    return None

@@ -1,0 +1,71 @@
+"""Quick versions of benchmarks/inference.py, and the agreement of p with its interval."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from recommender_core.analysis.statistics import hypotheses
+from tests.analysis.statistics import studies
+
+RUNS = 80
+
+
+@pytest.mark.parametrize("name", studies.KINDS | studies.ONE_SIDED)
+def test_few_null_studies_find_an_effect(name):
+    kind = (studies.KINDS | studies.ONE_SIDED)[name]
+    assert studies.false_positives(kind, RUNS, draws=199) <= 0.125
+
+
+def test_a_small_noisy_group_keeps_the_level():
+    assert 0.03 <= studies.false_positives(studies.unequal, 600) <= 0.07
+
+
+def test_skips_that_are_alike_in_all_cells_are_seldom_warned_of():
+    assert studies.false_warnings_of_skips(studies.per_item_within, RUNS) <= 0.125
+
+
+@pytest.mark.parametrize("name", studies.KINDS)
+def test_a_planted_effect_is_recovered_with_the_right_error(name):
+    found = list(studies.results(studies.KINDS[name], 30, 0.4, people=240, draws=199))
+    errors = np.array([(result.estimate - truth) / result.se for result, truth in found])
+    assert abs(errors.mean()) < 0.6
+    assert 0.6 < errors.std() < 1.45
+
+
+@pytest.mark.parametrize("expect", ["different", "greater", "less", "equivalent"])
+@pytest.mark.parametrize("name", studies.KINDS)
+def test_the_conclusion_follows_from_the_interval(name, expect):
+    """Just above p, the interval supports the hypothesis; just below p, it does not."""
+    study = studies.KINDS[name](np.random.default_rng(3), 60, 0.1)
+
+    def run(alpha, **keys):
+        hypothesis = study.hypothesis.model_copy(update=keys)
+        return hypotheses.test(
+            hypothesis, study.observations, alpha=alpha, draws=199, details=False
+        )
+
+    keys = {"expect": expect, "smallest_effect": 0.4}
+    p = run(0.05, **keys).p
+    assert 0 < p <= 1
+    for alpha in (0.05, min(p * 0.999, 0.4), min(p * 1.001, 0.4)):
+        result = run(alpha, **keys)
+        wide = run(2 * alpha, **keys)  # A one-sided test inverts an interval of this level.
+        shown = {
+            "different": result.ci_low > 0 or result.ci_high < 0,
+            "greater": wide.ci_low > 0,
+            "less": wide.ci_high < 0,
+            "equivalent": -result.bound < result.ci_low and result.ci_high < result.bound,
+        }
+        assert result.supported == shown[expect]
+
+
+def test_the_checks_find_a_planted_order_effect_and_a_favoured_side():
+    study = studies.within(np.random.default_rng(0), 300, 0.0)
+    rows = study.observations.rows
+    tired = replace(study.observations, rows=rows.assign(value=rows["value"] - rows["repeat"] / 2))
+    (order,) = hypotheses.test(study.hypothesis, tired).checks
+    assert order.ci_low < -0.5 < order.ci_high < 0
+    study = studies.pick(np.random.default_rng(0), 600, 0.0)
+    (side,) = hypotheses.test(study.hypothesis, study.observations).checks
+    assert 0 < side.ci_low < 0.5 < side.ci_high

@@ -1,0 +1,83 @@
+"""reproduce.R gives the report's figures for every kind of hypothesis, and notices other ones."""
+
+import shutil
+import subprocess
+from dataclasses import asdict
+from itertools import cycle
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from recommender_core.analysis.statistics import hypotheses
+from recommender_core.analysis.statistics.hypotheses.observations import column_for
+from recommender_core.tools.sharing.r_script import SCRIPT, write_r_script
+from tests.analysis.statistics.studies import KINDS
+
+EXPECTATIONS = ("different", "greater", "equivalent", "different", "less")
+FIGURES = ("estimate", "se", "ci_low", "ci_high", "p")
+
+
+def run_r(folder):
+    if not shutil.which("Rscript"):
+        pytest.skip("needs R")
+    return subprocess.run(["Rscript", SCRIPT], cwd=folder, capture_output=True, text=True)
+
+
+def written(folder, kinds, change=lambda study: study):
+    tested = []
+    for number, (kind, expect) in enumerate(zip(kinds, cycle(EXPECTATIONS))):
+        study = change(KINDS[kind](np.random.default_rng(number), 60, 0.2))
+        keys = {"name": f"h{number}", "expect": expect, "smallest_effect": 0.3}
+        if study.observations.mirrored:  # Only an equivalence's bound shows the unit of d.
+            keys["expect"] = "equivalent"
+        tested.append((study.hypothesis.model_copy(update=keys), study.observations))
+    results = hypotheses.holm([hypotheses.test(*pair) for pair in tested])
+    assert all(result.estimable for result in results)
+    (folder / "tables").mkdir()
+    reported = pd.DataFrame(map(asdict, results))
+    for figure in FIGURES:
+        reported[f"raw_{figure}"] = [getattr(result.raw, figure, np.nan) for result in results]
+    reported.to_csv(folder / "tables/hypotheses.csv", index=False)
+    write_r_script(folder, tested, [], simulated=True)
+    return reported
+
+
+def test_every_kind_agrees(tmp_path):
+    reported = written(tmp_path, KINDS)
+    result = run_r(tmp_path)
+    assert result.returncode == 0, result.stdout + result.stderr
+    from_r = pd.read_csv(tmp_path / "hypotheses_from_r.csv")
+    exact = ~reported["model"].str.contains("bootstrap")
+    for column in ("n", *FIGURES, *(f"raw_{figure}" for figure in FIGURES)):
+        np.testing.assert_allclose(from_r[column][exact], reported[column][exact], 1e-6, 1e-9)
+    np.testing.assert_allclose(from_r["se"][~exact], reported["se"][~exact], 0.1)
+
+
+def test_a_share_against_chance_agrees_where_everybody_answers_alike(tmp_path):
+    def unanimous(study):
+        study.observations.rows["value"] = "red"
+        return study
+
+    written(tmp_path, ["Single choice, against equal shares"], unanimous)
+    result = run_r(tmp_path)
+    assert result.returncode == 0, result.stdout + result.stderr
+
+
+def test_a_mediator_far_from_zero_agrees(tmp_path):
+    def as_a_year(study):
+        rows, mediator = study.observations.rows, study.hypothesis.through
+        rows[column_for(mediator)] += 1990
+        return study
+
+    written(tmp_path, ["Through, null: no effect on the mediator"], as_a_year)
+    result = run_r(tmp_path)
+    assert result.returncode == 0, result.stdout + result.stderr
+
+
+def test_a_changed_value_is_noticed(tmp_path):
+    written(tmp_path, ["Number, between"])
+    values = pd.read_csv(tmp_path / "tables/values_h0.csv")
+    values.loc[0, "value"] += 1
+    values.to_csv(tmp_path / "tables/values_h0.csv", index=False)
+    assert "differs from tables/hypotheses.csv" in run_r(tmp_path).stderr
