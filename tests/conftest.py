@@ -52,6 +52,13 @@ def recstudy(capsys):
     return run
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.path.parent.name in ("browser", "production", "server"):
+            item.add_marker(pytest.mark.outside)
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():
     report = yield

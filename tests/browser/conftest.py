@@ -11,3 +11,16 @@ __all__ = ["project", "server"]
 def browser():
     with sync_playwright() as playwright:
         yield launch(playwright)
+
+
+@pytest.fixture(autouse=True)
+def close_the_tests_windows(request):
+    """Windows that stayed open would slow down every later test of the module."""
+    if "browser" not in request.fixturenames:
+        yield
+        return
+    browser = request.getfixturevalue("browser")
+    of_the_module = set(browser.contexts)
+    yield
+    for context in set(browser.contexts) - of_the_module:
+        context.close()

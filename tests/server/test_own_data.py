@@ -9,7 +9,7 @@ import pytest
 from recommender_core.study import load_study
 from tests.support.server import Server
 from tests.support.studies import ROOT, edit_toml
-from tests.support.visitor import INSTRUCTED, Visitor
+from tests.support.visitor import INSTRUCTED, Visitor, item_titles
 
 DISHES = pd.read_csv(ROOT / "docs/examples/dishes.csv", sep=";", dtype=str).set_index("Item")
 ITEM_OF_TITLE = {title: item for item, title in DISHES["Title"].items()}
@@ -24,22 +24,23 @@ class Diner(Visitor):
         self.group, self.attentive = ["female", "male"][number % 2], attentive
         self.favourite = ["Soups", "Pasta", "Curries"][number % 3]
         liking = 3 * (DISHES["Category"] == self.favourite)
-        self.liking = liking + 2 * (DISHES["Category"] == GROUP_FAVOURITE[self.group])
+        liking += 2 * (DISHES["Category"] == GROUP_FAVOURITE[self.group])
+        self.liking = liking.to_dict()
         self.finish(q1=self.group)
 
     def utilities(self, part_of_page):
-        items = [ITEM_OF_TITLE[title.get_text()] for title in part_of_page.select(".item-title")]
+        items = [ITEM_OF_TITLE[title] for title in item_titles(part_of_page)]
         return [self.liking[item] + self.random.gauss(0, 0.7) for item in items]
 
     def pick(self, name, options, question):
         if self.page == "Choices":
             return options[np.argmax(self.utilities(question))]
-        if not self.attentive and INSTRUCTED.search(question.legend.get_text()):
+        if not self.attentive and INSTRUCTED.search(question.text_content()):
             return "1"
         return super().pick(name, options, question)
 
     def ranks(self):
-        return np.argsort(np.argsort(self.utilities(self.soup))[::-1]) + 1
+        return np.argsort(np.argsort(self.utilities(self.tree))[::-1]) + 1
 
 
 @pytest.fixture(autouse=True)

@@ -28,12 +28,15 @@ def launch(playwright):
 
 
 def serious_violations(page):
-    found = Axe().run(page).response["violations"]
-    return [
-        (violation["id"], violation["nodes"][0]["html"])
-        for violation in found
-        if violation["impact"] in ("serious", "critical")
-    ]
+    """Return each rule of accessibility that the page breaks badly, with the first bad element."""
+    if not page.evaluate("'axe' in window"):
+        page.evaluate(Axe().axe_script)
+    # Sending axe's whole result to Python would take longer than the check.
+    return page.evaluate(
+        """async () => (await axe.run({resultTypes: ["violations"]})).violations
+            .filter(violation => ["serious", "critical"].includes(violation.impact))
+            .map(violation => [violation.id, violation.nodes[0].html])"""
+    )
 
 
 class MouseUser:

@@ -2,7 +2,9 @@
 
 import random
 import re
+from functools import cached_property
 
+import lxml.html
 import requests
 from bs4 import BeautifulSoup
 
@@ -10,9 +12,16 @@ NUMBER, TEXT = "34", "Some words"
 INSTRUCTED = re.compile(r"(?:select|hier die) (\d)")
 
 
+def item_titles(part_of_page):
+    return [title.text_content() for title in part_of_page.find_class("item-title")]
+
+
 class Visitor:
+    """Opens a link, and fills in each page with random answers that are valid."""
+
     def __init__(self, link, seed=0):
         self.client = requests.Session()
+        self.client.trust_env = False  # Looking for a proxy takes as long as a request.
         self.random = random.Random(seed)
         self.seen = []
         self.submissions = 0
@@ -23,8 +32,14 @@ class Visitor:
 
     def _arrive(self, response):
         self.response, self.url, self.html = response, response.url, response.text
-        self.soup = BeautifulSoup(self.html, "lxml")
+        self.tree = lxml.html.document_fromstring(self.html or "<p>")
         self.seen.append((self.url, self.html))
+        vars(self).pop("soup", None)
+
+    @cached_property
+    def soup(self):
+        """The page for a test to search. It is parsed on demand, as lxml's tree is far cheaper."""
+        return BeautifulSoup(self.html, "lxml")
 
     @property
     def page(self):
@@ -40,36 +55,39 @@ class Visitor:
         return " ".join(self.soup.main.get_text(" ").split())
 
     def options(self):
-        """The values of each group of radio buttons."""
+        """Return the values of each group of radio buttons."""
         groups = {}
-        for radio in self.soup.select("input[type=radio]"):
-            groups.setdefault(radio["name"], []).append(radio["value"])
+        for radio in self.tree.iterfind(".//input[@type='radio']"):
+            groups.setdefault(radio.name, []).append(radio.get("value"))
         return groups
 
     def answers(self):
-        """A valid submission of the current page, which passes every check."""
-        values = {f["name"]: f["value"] for f in self.soup("input", type="hidden")}
-        for question in self.soup.find_all("fieldset"):
-            radios = question.find_all("input", type="radio")
-            name = radios[0]["name"]
-            values[name] = self.pick(name, [radio["value"] for radio in radios], question)
-        values |= {field["name"]: NUMBER for field in self.soup("input", class_="number")}
-        values |= {field["name"]: TEXT for field in self.soup("textarea")}
+        """Return a valid submission of the current page, which passes every check."""
+        hidden = self.tree.iterfind(".//input[@type='hidden']")
+        values = {field.name: field.get("value") for field in hidden}
+        for question in self.tree.iter("fieldset"):
+            radios = question.findall(".//input[@type='radio']")
+            name = radios[0].name
+            values[name] = self.pick(name, [radio.get("value") for radio in radios], question)
+        for field in self.tree.xpath("//input[contains(concat(' ', @class, ' '), ' number ')]"):
+            values[field.name] = NUMBER
+        for field in self.tree.iter("textarea"):
+            values[field.name] = TEXT
         if self.page == "Ranking":
             values |= {f"rank_{n}": str(rank) for n, rank in enumerate(self.ranks(), start=1)}
             values["confirm"] = "yes"
         return values
 
     def ranks(self):
-        count = len(self.soup.select("#ranking li"))
+        count = len(self.tree.findall(".//*[@id='ranking']//li"))
         return self.random.sample(range(1, count + 1), count)
 
     def pick(self, name, options, question):
-        asked = question.legend.get_text()
+        asked = question.find(".//legend").text_content()
         if name == "consent":
             return "yes"
         if self.page == "Practice":
-            titles = [title.get_text() for title in question.select(".item-title")]
+            titles = item_titles(question)
             return options[titles.index(max((t for t in titles if t in asked), key=len))]
         if instructed := INSTRUCTED.search(asked):
             return instructed[1]
@@ -85,9 +103,9 @@ class Visitor:
 
     def go_to(self, page, **about_you):
         while self.page != page:
-            assert self.soup.form is not None, f"{page} never came: {self.text}"
+            assert self.tree.forms, f"{page} never came: {self.text}"
             self.submit(**about_you if self.page == "AboutYou" else {})
-            assert self.response.ok and not self.soup.find(class_="error"), self.text
+            assert self.response.ok and not self.tree.find_class("error"), self.text
         return self
 
     def finish(self, **about_you):
