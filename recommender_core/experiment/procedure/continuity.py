@@ -10,8 +10,8 @@ from typing import Any
 
 from recommender_core.experiment.plan.assignment import Cell
 from recommender_core.experiment.plan.questionnaire import Questionnaire
+from recommender_core.experiment.run import Run
 from recommender_core.experiment.screens.contract import Screen
-from recommender_core.experiment.screens.run import Run
 from recommender_core.experiment.screens.sequence import Sequence
 
 
@@ -53,12 +53,12 @@ class Continuity:
 
     def obstacles(self, run: Run, items: Collection[str]) -> Iterator[str]:
         is_assigned = run.person.cell is not None
-        for factor, level in (run.memory["forced"] | run.cell).items():
+        for factor, level in (run.memory.forced_levels | run.cell).items():
             if level not in self._factors.get(factor, ()):
                 yield f"the {factor} `{level}` is gone"
         if is_assigned and list(run.cell) != list(self._factors):
             yield "the factors have changed"
-        elif run.pages_sent and run.memory["structure"] != self.structure(run.cell):
+        elif run.memory.pages_sent and run.memory.structure != self.structure(run.cell):
             yield "the pages, questions or counts have changed"
         for item in sorted(run.items_drawn.difference(items)):
             yield f"the item `{item}` is gone"

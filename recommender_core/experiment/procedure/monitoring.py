@@ -14,7 +14,7 @@ from recommender_core.experiment.procedure.arrivals import Arrivals, arrivals_of
 from recommender_core.experiment.procedure.page_lengths import page_estimate
 from recommender_core.experiment.procedure.procedure import Procedure
 from recommender_core.experiment.records import ACTIVE, COMPLETED, ERASED, EXPERIMENT, Participant
-from recommender_core.experiment.screens.run import Run
+from recommender_core.experiment.run import Run
 
 STALE = "stale"
 _ENOUGH_FOR_A_RATE = 10
@@ -159,8 +159,8 @@ def _last_step(run: Run, procedure: Procedure) -> str:
     if person.status == ACTIVE:
         page = sequence.pages.get(person.screen)
         return page.placed.name if page else person.screen
-    if "noted" in run.memory:
-        return run.memory["noted"]
+    if run.memory.last_step:
+        return run.memory.last_step
     # The first release noted no step, and had one place for each exit.
     ending = (screen.name for screen in sequence.screens if person.status in screen.exits)
     return next(ending, sequence.placed[1].name)

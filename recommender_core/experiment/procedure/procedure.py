@@ -1,6 +1,6 @@
 """Taking a participant from page to page."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from datetime import datetime
 from typing import Any
 
@@ -23,20 +23,20 @@ from recommender_core.experiment.records import (
     Row,
     timestamp,
 )
+from recommender_core.experiment.run import Memory, Run
 from recommender_core.experiment.screens.conduct import conduct_rows, simulated_conduct
 from recommender_core.experiment.screens.contract import Screen
 from recommender_core.experiment.screens.debrief import way_back
 from recommender_core.experiment.screens.debrief.exit import EXIT, ExitScreen
 from recommender_core.experiment.screens.form import DECIMAL_MARK, MAX_MILLISECONDS, Form
 from recommender_core.experiment.screens.listening import playback_rows, simulated_playback
-from recommender_core.experiment.screens.option_values import note_new_page
 from recommender_core.experiment.screens.respondent import Respondent
-from recommender_core.experiment.screens.run import PlacesHeld, Run
 from recommender_core.experiment.screens.sequence import Sequence
 from recommender_core.experiment.screens.turn import Page, Turn
 from recommender_core.experiment.trained_models import Models
 from recommender_core.models.recommenders import RecommenderError
 
+PlacesHeld = Callable[[str], Mapping[str, float]]
 _LAST_PAGE = Page(EXIT, PlacedStep(Step(name=EXIT, type=EXIT)))
 
 
@@ -87,9 +87,8 @@ class Procedure:
             model_fingerprint=self.fingerprints[1],
             model_simulated=self._models.simulated,
         )
-        run = Run(person, {"forced": dict(forced or {}), "prolific": prolific})
-        run.memory["id_parameter"] = self.study.panel.id_parameter
-        note_new_page(run)
+        run = Run(person, Memory(forced_levels=dict(forced or {}), uses_panel=prolific))
+        run.memory.id_parameter = self.study.panel.id_parameter
         self.prepare(run, now)
         return run
 
@@ -98,7 +97,7 @@ class Procedure:
             return _LAST_PAGE
         # Before any answer is sent, the first step may have been renamed without harm.
         pages = self.sequence.pages
-        return pages[run.person.screen] if run.pages_sent else next(iter(pages.values()))
+        return pages[run.person.screen] if run.memory.pages_sent else next(iter(pages.values()))
 
     def screen(self, run: Run) -> Screen[Any]:
         return self.at(run)[0]
@@ -137,7 +136,7 @@ class Procedure:
         return self._percent.get(self._page(run).name, 100)
 
     def is_prepared(self, run: Run) -> bool:
-        return run.person.status != ACTIVE or run.memory.get("prepared") == run.person.screen
+        return run.person.status != ACTIVE or run.memory.prepared_page == run.person.screen
 
     def prepare(self, run: Run, now: datetime) -> None:
         """Draw the page's stimuli. If a recommender fails, `run.failure` says why until it works.
@@ -146,16 +145,17 @@ class Procedure:
         """
         screen, turn = self.at(run)
         turn.enter_repeat()
-        run.states.setdefault(turn.name, {})
+        run.memory.step_states.setdefault(turn.name, {})
         try:
             screen.prepare(turn)
         except RecommenderError as error:
-            run.memory["failure"] = str(error)
+            run.memory.failure = str(error)
             return
-        if run.memory.pop("failure", None):
+        if run.failure:
+            run.memory.failure = None
             run.person.last_seen_at = timestamp(now)  # They were paused, and not idle.
         run.person.study_changed |= self.differs_for(run.person)
-        run.memory["prepared"] = run.person.screen
+        run.memory.prepared_page = run.person.screen
 
     def simulate(self, run: Run, who: Respondent) -> dict[str, str]:
         """What this respondent's browser would submit. Raises the failure of a paused run."""
@@ -198,15 +198,14 @@ class Procedure:
             row.step = turn.name
         person.last_seen_at = timestamp(now)
         person.study_changed |= self.differs_for(person)
-        if person.status == ACTIVE and not run.pages_sent:
+        if person.status == ACTIVE and not run.memory.pages_sent:
             person.consented_at = person.last_seen_at
         run.count_page()
-        note_new_page(run)
         if person.status == ACTIVE and screen.is_settled(turn):
             rows += self._advance(screen, turn, now, places_held)
         if person.status != ACTIVE:
             self._finish(run)
-        run.memory["structure"] = self._continuity.structure(run.cell)
+        run.memory.structure = self._continuity.structure(run.cell)
         for row in rows:
             row.at = timestamp(now)
         return rows
@@ -214,9 +213,9 @@ class Procedure:
     def _note_step(self, turn: Turn) -> list[Row]:
         """With a step's first page: note that it was reached, and store its within levels."""
         run = turn.run
-        if run.memory.get("noted") == turn.name:
+        if run.memory.last_step == turn.name:
             return []
-        run.memory["noted"] = turn.name
+        run.memory.last_step = turn.name
         levels = within_levels(self.study.plan, turn.page.placed, run.cell)
         return [Condition(factor=factor, level=level) for factor, level in levels.items()]
 
@@ -227,7 +226,7 @@ class Procedure:
         if screen.has_next_page(turn):
             self._open(run, sequence.pages_of(placed)[turn.page.index + 1], now)
             return []
-        run.states.pop(turn.name, None)
+        run.memory.step_states.pop(turn.name, None)
         rows: list[Row] = []
         for later in sequence.placed[sequence.placed.index(placed) + 1 :]:
             if later.step.type == ASSIGN:
@@ -247,14 +246,15 @@ class Procedure:
         person = run.person
         person.screen = EXIT
         person.finished_at = person.last_seen_at
-        run.states.clear()
-        if run.memory["prolific"]:
+        run.memory.step_states.clear()
+        run.memory.block = None
+        if run.memory.uses_panel:
             way_back.settle(run, self.study.panel)
 
     def _assign(self, run: Run, places_held: PlacesHeld) -> list[Row]:
         person, plan = run.person, self.study.plan
-        person.stratum = "/".join(str(run.answers[name]) for name in plan.assignment.strata)
-        forced = {f: (level,) for f, level in run.memory["forced"].items() if f in self.factors}
+        person.stratum = "/".join(str(run.memory.answers[name]) for name in plan.assignment.strata)
+        forced = {f: (level,) for f, level in run.memory.forced_levels.items() if f in self.factors}
         orders = [name for name in plan.orders if name in self.factors]
         held = places_held(person.stratum)
         run.cell.update(least_filled(self.factors | forced, held, run.rng("assignment"), orders))

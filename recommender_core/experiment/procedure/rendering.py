@@ -14,12 +14,12 @@ from recommender_core.experiment.loaded_study import Study
 from recommender_core.experiment.plan.panel import Panel
 from recommender_core.experiment.procedure.procedure import Procedure
 from recommender_core.experiment.records import Participant
+from recommender_core.experiment.run import Run
 from recommender_core.experiment.screens.conduct import MAX_PASTES, is_recorded
 from recommender_core.experiment.screens.debrief.way_back import asks_to_return, way_back_view
 from recommender_core.experiment.screens.form import ANSWERS_CHECKED, MAX_FIELD_LENGTH, Complaint
 from recommender_core.experiment.screens.listening import MAX_PLAYS, required_ms
 from recommender_core.experiment.screens.option_values import values_on_page
-from recommender_core.experiment.screens.run import Run
 from recommender_core.study.languages import default_texts
 
 LAST_PAGE = "debrief/End"

@@ -111,11 +111,13 @@ def _take_note(turn: Turn, answers: Answers) -> None:
         if isinstance(answer, float):
             numbers.setdefault(asked.section.name, []).append((question.name, answer))
         if answer is not None and asked.section.item is None:
-            run.answers[question.name] = answer
+            run.memory.answers[question.name] = answer
         if groups and question.name == groups.question and run.person.group is None:
             run.person.group = str(answer)
     for name, pairs in numbers.items():
         score = turn.study.questionnaires[name].score_of(pairs)
         if score is not None:
-            run.answers[name] = round(score, 6)
-            run.scores[score_name(name, turn.name, name in turn.asked_again)] = round(score, 6)
+            run.memory.answers[name] = round(score, 6)
+            run.memory.scores[score_name(name, turn.name, name in turn.asked_again)] = round(
+                score, 6
+            )

@@ -20,7 +20,11 @@ _PASTE = re.compile(r"(\w{1,40}):(\d{1,10}):(\d{1,10})", re.ASCII)
 def is_recorded(turn: Turn) -> bool:
     """Only after consent, and never for someone who was not told."""
     run = turn.run
-    return turn.study.plan.quality.record and run.memory.get(TOLD, False) and run.pages_sent > 0
+    return (
+        turn.study.plan.quality.record
+        and run.memory.told_of_recording
+        and run.memory.pages_sent > 0
+    )
 
 
 def conduct_rows(screen: Screen[Any], turn: Turn, form: Form) -> list[Row]:

@@ -6,7 +6,7 @@ So the browser gets each option's place instead, and `Form.one_of` translates it
 
 from collections.abc import Collection
 
-from recommender_core.experiment.screens.run import Run
+from recommender_core.experiment.run import Run
 
 PAGE_VERSION = "page_version"
 """A key in a run's memory. Releases up to 0.2.0 did not write it."""
@@ -20,18 +20,13 @@ def neutral_values(names: Collection[str]) -> list[str]:
     return [f"{prefix}{place}" for place in range(1, len(names) + 1)]
 
 
-def note_new_page(run: Run) -> None:
-    """Record that the person reached their current page under this release."""
-    run.memory[PAGE_VERSION] = 3
-
-
 def was_opened_before_upgrade(run: Run) -> bool:
     """Whether the person's browser may still hold this page as an earlier release made it.
 
     That one page keeps the names as its values: the browser has them already, and its draft of
     unsent answers would not be restored under any others.
     """
-    return PAGE_VERSION not in run.memory
+    return run.memory.has_basic_page
 
 
 def values_on_page(run: Run, names: Collection[str]) -> list[str]:

@@ -94,7 +94,7 @@ class RatingPagesScreen(Screen[S]):
                 _, row.shown_low, row.shown_high, row.shown_as = drawing
             rows.append(row)
         form.check()
-        turn.run.ratings.update((row.item, row.rating) for row in rows if row.shown is None)
+        turn.run.memory.ratings.update((row.item, row.rating) for row in rows if row.shown is None)
         return list(rows)
 
     def simulate(self, turn: Turn, who: Respondent) -> dict[str, str]:

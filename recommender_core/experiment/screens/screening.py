@@ -33,7 +33,7 @@ def screen(turn: Turn, answers: Answers, form: Form) -> list[Row]:
         raise Invalid({ANSWERS_CHECKED: Complaint("errors.check", {"answers": repeated})})
     run.person.status = SCREENED_OUT
     run.person.group = None
-    for learned in (run.answers, run.scores, run.choices, run.ratings):
+    for learned in (run.memory.answers, run.memory.scores, run.memory.choices, run.memory.ratings):
         learned.clear()
     return [*events, Event(event=SCREENED_OUT, screen=page, term=reasons[0].name, response_ms=0)]
 

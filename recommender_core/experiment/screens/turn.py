@@ -10,7 +10,7 @@ from recommender_core.experiment.content.media import Clip
 from recommender_core.experiment.content.texts import Texts
 from recommender_core.experiment.loaded_study import Study
 from recommender_core.experiment.plan.timeline import PlacedStep, block_of
-from recommender_core.experiment.screens.run import Run
+from recommender_core.experiment.run import Run
 
 
 class Player(NamedTuple):
@@ -60,7 +60,7 @@ class Turn:
     @property
     def state(self) -> dict[str, Any]:
         """This step's own, as JSON. It is kept until the step is over."""
-        return self.run.states.setdefault(self.name, {})
+        return self.run.memory.step_states.setdefault(self.name, {})
 
     def rng(self, purpose: str = "") -> np.random.Generator:
         return self.run.rng(f"{self.name} {purpose}".strip())
@@ -71,12 +71,12 @@ class Turn:
         block = None
         if placed.repeat and plan.recommending.separate_repeats:
             block = block_of(plan, placed.step.name)
-        self.run.enter_repeat(block, placed.repeat)
+        self.run.memory.enter_repeat(block, placed.repeat)
 
     def note_drawn(self, items: Iterable[str]) -> None:
         """Say which items this step shows, for later steps and for a study that is edited."""
-        earlier = self.run.drawn.get(self.name, [])
-        self.run.drawn[self.name] = list(dict.fromkeys([*earlier, *items]))
+        earlier = self.run.memory.items_by_step.get(self.name, [])
+        self.run.memory.items_by_step[self.name] = list(dict.fromkeys([*earlier, *items]))
 
     def item_view(self, item: str) -> ItemView:
         catalogue, language = self.study.catalogue, self.texts.language

@@ -4,7 +4,6 @@ from typing import Any
 
 from recommender_core.experiment.content.texts import worded
 from recommender_core.experiment.records import NO_CONSENT, Row
-from recommender_core.experiment.screens.conduct import TOLD
 from recommender_core.experiment.screens.contract import Screen
 from recommender_core.experiment.screens.form import Form
 from recommender_core.experiment.screens.respondent import Respondent
@@ -84,7 +83,7 @@ class ConsentScreen(Screen[ConsentSettings]):
         return "informed consent"
 
     def prepare(self, turn: Turn) -> None:
-        turn.run.memory[TOLD] = self.plan.quality.record
+        turn.run.memory.told_of_recording = self.plan.quality.record
 
     def view(self, turn: Turn) -> dict[str, Any]:
         return {"mode": turn.run.person.mode, "tells_of_recording": self.plan.quality.record}

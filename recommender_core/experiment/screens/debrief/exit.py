@@ -114,13 +114,13 @@ class ExitScreen(Screen[Settings]):
 
     def _passages(self, turn: Turn) -> list[str]:
         run, status = turn.run, turn.run.person.status
-        draws = Draws(recommenders=run.recommenders_met, anchors=run.anchors_dealt)
+        draws = Draws(recommenders=run.memory.recommenders_met, anchors=run.memory.anchors_dealt)
         if status == COMPLETED and run.person.mode == PILOT:
             return ["debrief.pilot"]
         if status == COMPLETED:
             return finishers_debrief(self.sequence, turn.texts, run.cell, draws)
         passages = [f"exit.{status}"]
-        if last_step := run.memory.get("noted"):
+        if last_step := run.memory.last_step:
             passages += leavers_debrief(self.sequence, turn.texts, run.cell, last_step, draws)
         return passages
 
@@ -131,14 +131,16 @@ class ExitScreen(Screen[Settings]):
         lists does not match the person's steps, since a wrong name would be worse than none.
         """
         run, texts = turn.run, turn.texts
-        if len(run.recommenders_met) < 2:
+        if len(run.memory.recommenders_met) < 2:
             return []
-        met = steps_met(self.sequence, run.cell, run.memory.get("noted"))
-        if [step.placed.name for step in met if step.screen.recommenders] != list(run.lists_met):
+        met = steps_met(self.sequence, run.cell, run.memory.last_step)
+        if [step.placed.name for step in met if step.screen.recommenders] != list(
+            run.memory.lists_met
+        ):
             return []
-        count = len(run.lists_met)
+        count = len(run.memory.lists_met)
         names: dict[str, list[str]] = {}
-        for number, on_one_page in enumerate(run.lists_met.values(), start=1):
+        for number, on_one_page in enumerate(run.memory.lists_met.values(), start=1):
             for letter, recommender in zip(LETTERS, on_one_page, strict=False):
                 parts = []
                 if count > 1:

@@ -15,7 +15,7 @@ from recommender_core.experiment.plan.panel import (
     is_address,
     with_id,
 )
-from recommender_core.experiment.screens.run import Run
+from recommender_core.experiment.run import Run
 
 EXAMPLE_CODE, EXAMPLE_ADDRESS = "EXAMPLE", "https://panel.example/"
 
@@ -91,7 +91,7 @@ def settle(run: Run, panel: Panel) -> None:
     address = way if is_address(way) else ""
     if address and person.session_kind == "simulated":
         address = EXAMPLE_ADDRESS
-    run.memory["way_back"] = {"type": panel.type, "name": panel.name, "address": address}
+    run.memory.way_back = {"type": panel.type, "name": panel.name, "address": address}
 
 
 def settle_as_example(run: Run, panel: Panel) -> None:
@@ -101,13 +101,13 @@ def settle_as_example(run: Run, panel: Panel) -> None:
 
 
 def has_way_back(run: Run) -> bool:
-    return bool(run.person.completion_code or run.memory.get("way_back", {}).get("address"))
+    return bool(run.person.completion_code or (run.memory.way_back or {}).get("address"))
 
 
 def way_back_view(run: Run, texts: Texts) -> dict[str, Any]:
     """For debrief/End.html. Whoever left under the first release has only Prolific's code."""
     person = run.person
-    way = run.memory.get("way_back") or {"type": PROLIFIC, "name": "", "address": ""}
+    way = run.memory.way_back or {"type": PROLIFIC, "name": "", "address": ""}
     code, address = person.completion_code, way["address"]
     on_prolific = bool(code) and way["type"] == PROLIFIC
     lacks_id = ID_GAP in address and not person.prolific_pid

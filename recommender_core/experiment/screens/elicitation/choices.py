@@ -101,7 +101,7 @@ class ChoicesScreen(Screen[ChoicesSettings]):
     def _pool(self, turn: Turn) -> list[str]:
         """Having been told to pick an item could sway a later choice of it."""
         practices = {step.name for step in self.plan.steps_of_type(PracticeScreen.type)}
-        drawn = turn.run.drawn
+        drawn = turn.run.memory.items_by_step
         practised = {
             i for name in drawn if step_and_repeat(name)[0] in practices for i in drawn[name]
         }
@@ -122,7 +122,7 @@ class ChoicesScreen(Screen[ChoicesSettings]):
 
     def _informative(self, turn: Turn, left: int) -> list[list[str]]:
         """From the base model in every arm, so that elicitation is not confounded with the arm."""
-        model, made = turn.study.models.choice, turn.run.choices
+        model, made = turn.study.models.choice, turn.run.memory.choices
         assert model is not None
         return informative_sets(
             model,
@@ -158,7 +158,7 @@ class ChoicesScreen(Screen[ChoicesSettings]):
             )
             made.append([options, chosen])
         form.check()
-        turn.run.choices.extend(made)
+        turn.run.memory.choices.extend(made)
         return rows
 
     def has_next_page(self, turn: Turn) -> bool:

@@ -142,13 +142,13 @@ class AnchorsScreen(RatingPagesScreen[AnchorsSettings]):
         run, model = turn.run, turn.study.models.rating
         assert model is not None
         if "anchors" not in turn.state:
-            rated = {*run.items_rated, *run.memory.get("anchored", ())}
+            rated = {*run.items_rated, *run.memory.anchored_items}
             unrated = [item for item in turn.study.catalogue.ids if item not in rated]
-            planned = self.plan_for(run.ratings, unrated, model, turn.rng())
+            planned = self.plan_for(run.memory.ratings, unrated, model, turn.rng())
             turn.state["anchors"] = [list(anchor) for anchor in planned]
             turn.note_drawn(anchor.item for anchor in planned)
-            run.memory.setdefault("anchored", []).extend(anchor.item for anchor in planned)
-            run.anchors_dealt[turn.name] = sorted({anchor.condition for anchor in planned})
+            run.memory.anchored_items.extend(anchor.item for anchor in planned)
+            run.memory.anchors_dealt[turn.name] = sorted({anchor.condition for anchor in planned})
             run.person.anchors_unmet += sum(anchor.unmet for anchor in planned)
         # Drawn now and kept, so that what is stored is what was shown, whatever is edited.
         turn.state["drawings"] = [

@@ -150,7 +150,7 @@ class ListScreen(AskingScreen[ListSettings]):
         if option:
             rows += picking.pick_rows(turn, turn.state["items"], options[option], ms)
             if picked := options[option]:
-                turn.run.list_picks[turn.name] = picked
+                turn.run.memory.list_picks[turn.name] = picked
         return rows
 
     def simulate(self, turn: Turn, who: Respondent) -> dict[str, str]:

@@ -79,7 +79,12 @@ def quality_measures(step: str, study: Study) -> Iterator[Measure]:
 
 
 def shown_earlier(turn: Turn) -> set[str]:
-    return {item for step, items in turn.run.drawn.items() if step != turn.name for item in items}
+    return {
+        item
+        for step, items in turn.run.memory.items_by_step.items()
+        if step != turn.name
+        for item in items
+    }
 
 
 def entries(listed: Listed, turn: Turn) -> list[tuple[ItemView, str]]:
@@ -95,8 +100,10 @@ def _own_items(turn: Turn) -> set[str]:
     So one of them must not decide what the next can be.
     """
     plan, run = turn.study.plan, turn.run
-    counted = (step for step in run.list_picks if not in_different_repeats(plan, step, turn.name))
-    return run.own_items | {run.list_picks[step] for step in counted}
+    counted = (
+        step for step in run.memory.list_picks if not in_different_repeats(plan, step, turn.name)
+    )
+    return run.own_items | {run.memory.list_picks[step] for step in counted}
 
 
 def _withheld(turn: Turn, places: int, exclude: Collection[str]) -> list[str]:
@@ -144,8 +151,8 @@ class Lister:
     def listed(self, recommender: str, items: Sequence[str]) -> Listed:
         """Call it last in `prepare`: it notes that the person meets this recommender."""
         run, plan = self._turn.run, self._turn.study.plan
-        given = {"choices": run.choices, "ratings": run.ratings}
-        given[CHOICES_OR_RATINGS] = run.choices or run.ratings
+        given = {"choices": run.memory.choices, "ratings": run.memory.ratings}
+        given[CHOICES_OR_RATINGS] = run.memory.choices or run.memory.ratings
         for other in plan.recommenders:
             if all(given[need] for need in needs_of([other], plan)):
                 with suppress(RecommenderError):  # Another arm's fault must not stop this one.
@@ -157,9 +164,9 @@ class Lister:
                 place = ranking.items.index(item)
                 views[item][name] = [round(float(ranking.scores[place]), 6), place + 1]
         self._turn.note_drawn(items)
-        if recommender not in run.recommenders_met:
-            run.recommenders_met.append(recommender)
-        on_this_page = run.lists_met.setdefault(self._turn.name, [])
+        if recommender not in run.memory.recommenders_met:
+            run.memory.recommenders_met.append(recommender)
+        on_this_page = run.memory.lists_met.setdefault(self._turn.name, [])
         if recommender not in on_this_page:
             on_this_page.append(recommender)
         return {"recommender": recommender, "items": list(items), "views": views}

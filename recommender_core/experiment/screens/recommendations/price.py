@@ -224,19 +224,22 @@ class PriceScreen(AskingScreen[PriceSettings]):
         if settings.needs_predictions:
             model = turn.study.models.rating
             assert model is not None
-            predicted = model.predict(turn.run.ratings, items).round(6).tolist()
+            predicted = model.predict(turn.run.memory.ratings, items).round(6).tolist()
             predictions = dict(zip(items, predicted, strict=True))
         rng = turn.rng("anchors")
         anchors = price_anchors.deal_anchors(items, predictions, settings, self.task, rng)
         turn.state["anchors"] = [list(anchor) for anchor in anchors]
         # Drawn now and kept, so that what is stored is what was shown, whatever is edited.
         turn.state["drawings"] = [self._drawing(anchor, turn) for anchor in anchors]
-        turn.run.anchors_dealt[turn.name] = sorted({anchor.condition for anchor in anchors})
+        turn.run.memory.anchors_dealt[turn.name] = sorted({anchor.condition for anchor in anchors})
         turn.run.person.anchors_unmet += sum(anchor.unmet for anchor in anchors)
         turn.note_drawn(items)
 
     def _listed_items(self, turn: Turn) -> list[str]:
-        drawn = [turn.run.drawn.get(source.name, []) for source in self._sources(turn.page.placed)]
+        drawn = [
+            turn.run.memory.items_by_step.get(source.name, [])
+            for source in self._sources(turn.page.placed)
+        ]
         return list(dict.fromkeys(item for items in drawn for item in items))
 
     def _random_items(self, turn: Turn) -> list[str]:

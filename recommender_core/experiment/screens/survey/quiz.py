@@ -135,7 +135,9 @@ class QuizScreen(AskingScreen[QuizSettings]):
         person.comprehension_passed = not wrong
         if wrong:
             person.status = FAILED_COMPREHENSION
-        turn.run.answers.update((asked.question.name, a) for asked, a in answers if a is not None)
+        turn.run.memory.answers.update(
+            (asked.question.name, a) for asked, a in answers if a is not None
+        )
         rows.append(Measurement(measure="attempts", value=len(mistakes)))
         rows.append(Measurement(measure="correct", value=len(answers) - mistakes[0]))
         return rows + answer_rows(answers)
