@@ -1,27 +1,10 @@
-"""The names and texts that a study's files are made of."""
-
-from typing import Annotated, TypeVar
-
-from pydantic import AfterValidator, BeforeValidator, StringConstraints
-
-Value = TypeVar("Value")
-LANGUAGE_PATTERN = r"^[a-z]{2,3}(-[a-z0-9]{2,8})?$"
-
-
-def _no_repeats(values: tuple[Value, ...]) -> tuple[Value, ...]:
-    if len(set(values)) < len(values):
-        raise ValueError("Name each value once.")
-    return values
-
-
-Distinct = AfterValidator(_no_repeats)
-OneOrMore = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
-"""A single name may stand without brackets."""
-
-Name = Annotated[str, StringConstraints(pattern=r"^[a-z][a-z0-9_]*$", max_length=40)]
-Names = Annotated[tuple[Name, ...], Distinct, OneOrMore]
-Option = Annotated[str, StringConstraints(pattern=r"^[a-z0-9][a-z0-9_]*$", max_length=40)]
-Options = Annotated[tuple[Option, ...], Distinct, OneOrMore]
-Language = Annotated[str, StringConstraints(pattern=LANGUAGE_PATTERN)]
-Wording = str | dict[str, str]
-"""By language. A bare string is in the study's first language."""
+from recommender_core.files.settings import LANGUAGE_PATTERN as LANGUAGE_PATTERN  # MOVED
+from recommender_core.files.settings import Distinct as Distinct  # MOVED
+from recommender_core.files.settings import Language as Language  # MOVED
+from recommender_core.files.settings import Name as Name  # MOVED
+from recommender_core.files.settings import Names as Names  # MOVED
+from recommender_core.files.settings import OneOrMore as OneOrMore  # MOVED
+from recommender_core.files.settings import Option as Option  # MOVED
+from recommender_core.files.settings import Options as Options  # MOVED
+from recommender_core.files.settings import Value as Value  # MOVED
+from recommender_core.files.settings import Wording as Wording  # MOVED

@@ -1,17 +1,34 @@
-"""One look for every figure, readable in print and with colour blindness."""
+"""Give every figure one look, which is readable in print and with colour blindness."""
 
 import io
-from typing import Any
 
 import matplotlib
 from cycler import cycler
+from matplotlib import font_manager
 from matplotlib.figure import Figure
 
-from recommender_core.files.reports.fonts import make_legible
-
 PALETTE = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#7F7F7F")
-"""Okabe and Ito's colours. Tell series apart by marker or hatching too."""
+"""These are Okabe and Ito's colours. Tell series apart by marker or hatching too."""
 MARKERS = ("o", "s", "^", "D", "v", "P", "X", "*")
+
+_FALLBACK_FONTS = (
+    # Linux
+    *("Noto Sans CJK JP", "Noto Sans CJK SC", "Droid Sans Fallback", "WenQuanYi Zen Hei"),
+    *("Noto Sans SC", "Noto Sans TC", "Noto Sans JP", "Noto Sans KR"),
+    *("Noto Sans Devanagari", "Noto Sans Bengali", "Noto Sans Tamil", "Noto Sans Thai"),
+    # macOS
+    *("Arial Unicode MS", "Hiragino Sans", "Apple SD Gothic Neo"),
+    # Windows
+    *("Microsoft YaHei", "Yu Gothic", "Malgun Gothic", "Nirmala UI", "Leelawadee UI"),
+)
+"""Matplotlib tries these in turn for a character that its own font lacks, such as a Chinese one."""
+
+
+def _font_families() -> list[str]:
+    # Matplotlib complains of each family that it is given and cannot find.
+    installed = font_manager.get_font_names()
+    return ["sans-serif", *(family for family in _FALLBACK_FONTS if family in installed)]
+
 
 matplotlib.rcParams.update(
     {
@@ -19,6 +36,7 @@ matplotlib.rcParams.update(
         "axes.spines.top": False,
         "axes.spines.right": False,
         "axes.axisbelow": True,
+        "font.family": _font_families(),
         "font.size": 9,
         "grid.color": "#e3e6e9",
         "legend.frameon": False,
@@ -29,21 +47,19 @@ matplotlib.rcParams.update(
 )
 
 
-class _LegibleFigure(Figure):
-    def savefig(self, *arguments: Any, **options: Any) -> None:
-        make_legible(self)
-        super().savefig(*arguments, **options)
-
-
 def new_figure(width: float = 6.5, height: float = 3.6, *, simulated: bool = False) -> Figure:
-    """In inches. A figure travels without its report, so it carries its own label."""
-    figure = _LegibleFigure(figsize=(width, height), layout="constrained")
+    """Return an empty figure of this size in inches.
+
+    A figure travels without its report, so it carries its own label if the data are `simulated`.
+    """
+    figure = Figure(figsize=(width, height), layout="constrained")
     if simulated:
         figure.suptitle("Simulated data", x=0.995, ha="right", fontsize=8, color="#55616e")
     return figure
 
 
 def svg_of(figure: Figure) -> bytes:
+    """Return the figure as SVG, without a date, so that the same data give the same file."""
     drawn = io.BytesIO()
     figure.savefig(drawn, format="svg", metadata={"Date": None, "Creator": None})
     return drawn.getvalue()
