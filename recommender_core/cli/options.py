@@ -1,6 +1,6 @@
-"""Arguments and options that several commands share."""
+"""Declare the arguments and options that several commands share, and check what they need."""
 
-import math
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
 
@@ -13,8 +13,13 @@ ExportArgument = Annotated[
     Path, typer.Argument(help="The admin's complete export, or a folder that holds it.")
 ]
 Out = Annotated[Path, typer.Option(help="The folder to write to.")]
-Seed = Annotated[int, typer.Option(min=0, max=2**31 - 1, help="The same seed, the same result.")]
+Seed = Annotated[
+    int, typer.Option(min=0, max=2**31 - 1, help="The same seed gives the same result.")
+]
 WhichStudy = Annotated[str | None, typer.Option(help="Which study, if the export has several.")]
+StudyFolder = Annotated[
+    Path | None, typer.Option(help="The study's folder, if it is not under studies/.")
+]
 Sessions = Annotated[
     list[str] | None, typer.Option("--session", help="Use only this session. Repeatable.")
 ]
@@ -25,20 +30,25 @@ LeaveOut = Annotated[
     list[Path] | None,
     typer.Option(help="A file of Prolific IDs, participant codes or users. Repeatable."),
 ]
-Scale = Annotated[
-    tuple[float, float] | None,
-    typer.Option(metavar="LOW HIGH", help="The scale of --ratings. Other numbers are left out."),
-]
-
-
-def check_scale(scale: tuple[float, float] | None, ratings: Path | None) -> None:
-    if scale and not ratings:
-        raise InputError("--scale has an effect only with --ratings. Remove it.")
-    if scale and not -math.inf < scale[0] < scale[1] < math.inf:
-        raise InputError("--scale takes the lowest rating and then the highest, such as 1 10.")
 
 
 def ids_in(files: list[Path] | None) -> set[str]:
+    """Return the IDs of all the people whom the `--leave-out` files name."""
     from recommender_core.files.training_data.leaving_out import read_ids
 
-    return {name for file in files or () for name in read_ids(file)}
+    ids: set[str] = set()
+    for file in files or ():
+        ids.update(read_ids(file))
+    return ids
+
+
+def require_extra(extra: str, *modules: str) -> None:
+    """Check that the modules of an optional extra are installed, or say how to install them."""
+    for module in modules:
+        if find_spec(module) is None:
+            raise InputError(
+                f"This needs {module}, which comes with recstudy's `{extra}` extra. Install "
+                f"recstudy again from where you got it, with [{extra}] added: in a checkout, "
+                f'`make install` or `pip install ".[{extra}]"`; from a wheel, '
+                f'`pip install "THE_WHEEL.whl[{extra}]"`.'
+            )

@@ -1,21 +1,22 @@
-"""Progress of a long command, on standard error."""
+"""Show how far a long command has come, if someone is watching it in a terminal."""
 
+import sys
 from collections.abc import Iterable, Iterator
 from typing import TypeVar
 
-from rich.console import Console
-from rich.progress import track
-
-Step = TypeVar("Step")
+StepType = TypeVar("StepType")
 
 
-def with_progress(steps: Iterable[Step], total: int, label: str) -> Iterator[Step]:
-    """A bar in a terminal; in a log, a line for each tenth."""
-    console = Console(stderr=True)
-    if console.is_terminal:
-        yield from track(steps, label, total=total, console=console)
+def with_progress(steps: Iterable[StepType], total: int, label: str) -> Iterator[StepType]:
+    """Yield the steps, and draw a progress bar on standard error if that is a terminal.
+
+    A log file or a pipe gets nothing, so that it holds only results, warnings and errors.
+    """
+    if not sys.stderr.isatty():
+        yield from steps
         return
-    for done, step in enumerate(steps, start=1):
-        yield step
-        if done * 10 // total > (done - 1) * 10 // total:
-            console.out(f"{label}: {done} of {total}", highlight=False)
+
+    from rich.console import Console
+    from rich.progress import track
+
+    yield from track(steps, label, total=total, console=Console(stderr=True))

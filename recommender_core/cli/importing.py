@@ -1,3 +1,5 @@
+"""Define `recstudy import`, which turns public data sets into tables to train on."""
+
 import re
 from collections import Counter
 from pathlib import Path
@@ -7,11 +9,13 @@ import typer
 
 from recommender_core.cli import options
 from recommender_core.errors import InputError
+from recommender_core.files.project import new_folder
 
-command = typer.Typer(help="Turn a public data set into recstudy's tables.", no_args_is_help=True)
+data_sets = typer.Typer(help="Turn a public data set into recstudy's tables.", no_args_is_help=True)
+"""This group has one subcommand for each data set."""
 
 
-@command.command()
+@data_sets.command()
 def jester(
     ratings: Annotated[list[Path], typer.Argument(help="Spreadsheets or CSV, zipped or not.")],
     texts: Annotated[
@@ -25,15 +29,16 @@ def jester(
     """Write items.csv and ratings.csv, on a scale of 1 to 5, from Jester's files."""
     import numpy as np
 
-    from recommender_core.files.project import new_folder
     from recommender_core.papers.anchoring.jester import CITATION, read_jester
 
+    outputs = {(out / name).resolve() for name in ("items.csv", "ratings.csv")}
     for source in (*ratings, texts):
-        if source.resolve() in ((out / name).resolve() for name in ("items.csv", "ratings.csv")):
+        if source.resolve() in outputs:
             raise InputError("The output would replace this file. Name another --out.", file=source)
-    data = read_jester(ratings, texts, _numbers(leave_out or []))
+    data = read_jester(ratings, texts, _parse_joke_numbers(leave_out or []))
     with new_folder(out) as draft:
         data.write(draft)
+
     rated = np.isfinite(data.ratings)
     print(
         f"Wrote {out / 'items.csv'} with {len(data.texts):,} jokes, and {out / 'ratings.csv'} "
@@ -41,13 +46,23 @@ def jester(
     )
     if data.dropped:
         print(f"Dropped {data.dropped:,} cell(s) with a value outside -10 to 10.")
-    if unrated := [str(joke) for n, joke in enumerate(data.texts) if not rated[:, n].any()]:
+    unrated = [str(joke) for column, joke in enumerate(data.texts) if not rated[:, column].any()]
+    if unrated:
         print(f"No one rated these jokes. Consider --leave-out {','.join(unrated)}")
     print("Read the jokes before you show them: some are ethnic, religious or sexual.")
     print(f"Cite {CITATION}.")
 
 
-@command.command()
+def _parse_joke_numbers(lists: list[str]) -> set[int]:
+    """Return the numbers in all values of `--leave-out`, each of which is a list such as "1,5"."""
+    words = re.findall(r"[^\s,;]+", ",".join(lists))
+    for word in words:
+        if not re.fullmatch(r"[0-9]{1,6}", word):
+            raise InputError(f"--leave-out takes jokes' numbers, such as 1,5; found {word!r:.40}.")
+    return {int(word) for word in words}
+
+
+@data_sets.command()
 def movielens(
     path: Annotated[Path, typer.Argument(help="GroupLens's zip, or its unpacked folder.")],
     out: options.Out,
@@ -56,27 +71,20 @@ def movielens(
     ] = 200,
 ) -> None:
     """Write items.csv, ratings.csv and, if there are genders, users.csv from MovieLens."""
-    from recommender_core.files.project import new_folder
     from recommender_core.files.training_data.movielens import CITATION, TERMS, read_movielens
 
     data = read_movielens(path, top)
     with new_folder(out) as draft:
         data.write(draft)
+
     print(
         f"Wrote {out / 'items.csv'} with {len(data.catalogue.ids):,} films, and "
         f"{out / 'ratings.csv'} with {len(data.ratings):,} ratings by {len(data.users):,} people."
     )
     if data.genders:
         counts = sorted(Counter(data.genders.values()).items())
-        print(f"Wrote {out / 'users.csv'}: {', '.join(f'{n:,} {label}' for label, n in counts)}.")
+        by_gender = ", ".join(f"{count:,} {gender}" for gender, count in counts)
+        print(f"Wrote {out / 'users.csv'}: {by_gender}.")
     else:
         print("This data set has no genders. MovieLens 100K and 1M have them.")
     print(*data.notes, f"Cite {CITATION}.", TERMS, sep="\n")
-
-
-def _numbers(lists: list[str]) -> set[int]:
-    words = re.findall(r"[^\s,;]+", ",".join(lists))
-    for word in words:
-        if not re.fullmatch(r"[0-9]{1,6}", word):
-            raise InputError(f"--leave-out takes jokes' numbers, such as 1,5; found {word!r:.40}.")
-    return set(map(int, words))

@@ -1,15 +1,43 @@
+"""Define the commands that turn an export into results and into a public archive."""
+
 import math
 from typing import Annotated, Literal
 
 import typer
 
 from recommender_core.cli import options
-from recommender_core.cli.extras import require_extra
 from recommender_core.errors import InputError
-from recommender_core.files.project import check_folder, new_folder
+from recommender_core.files.project import new_folder
 
 
-def command(
+def analyse(
+    export: options.ExportArgument,
+    out: options.Out,
+    study: options.WhichStudy = None,
+    session: options.Sessions = None,
+    include_tests: options.IncludeTests = False,
+    leave_out: options.LeaveOut = None,
+    fingerprint: Annotated[
+        str | None, typer.Option(help="Use only those who arrived under this version of the study.")
+    ] = None,
+) -> None:
+    """Analyse an export, and write report.html, tables/ and figures/."""
+    from recommender_core.analysis.export import read_export
+
+    left_out = options.ids_in(leave_out)
+    whole = read_export(export)
+    selected = whole.select(study, session or (), include_tests)
+    if fingerprint:
+        selected = selected.of_version(fingerprint)
+
+    # The statistics are slow to import, so bad input is refused first.
+    from recommender_core.analysis.report.writing import write_analysis
+
+    messages = write_analysis(whole, selected, left_out, out)
+    print(f"Wrote {out / 'report.html'}.", *messages, sep="\n")
+
+
+def adjust(
     export: options.ExportArgument,
     out: options.Out,
     alpha: Annotated[
@@ -39,10 +67,9 @@ def command(
     leave_out: options.LeaveOut = None,
 ) -> None:
     """Take the anchors' pull out of ratings, and test whether recommenders gain from it."""
-    require_extra("adjust", "surprise")
+    options.require_extra("adjust", "surprise")
     if alpha is not None and not 0 <= alpha < 1:
         raise InputError(f"--alpha must be at least 0 and below 1; found {alpha:g}.")
-    check_folder(out)
 
     from recommender_core.analysis.export import read_export
     from recommender_core.papers.anchoring.adjusting.experiments import SCORED_ON
@@ -73,3 +100,44 @@ def command(
         *warnings,
         sep="\n",
     )
+
+
+def share(
+    export: options.ExportArgument,
+    out: options.Out,
+    study: options.WhichStudy = None,
+    session: options.Sessions = None,
+    include_tests: options.IncludeTests = False,
+    leave_out: options.LeaveOut = None,
+    folder: options.StudyFolder = None,
+    drop: Annotated[
+        list[str] | None, typer.Option(help="Leave out the answers to this question. Repeatable.")
+    ] = None,
+    with_text: Annotated[
+        bool, typer.Option("--with-text", help="Keep free text. Read it before you publish it.")
+    ] = False,
+    with_catalogue: Annotated[
+        bool,
+        typer.Option(
+            "--with-catalogue", help="Add items, media and models, if you may publish them."
+        ),
+    ] = False,
+    with_rare_answers: Annotated[
+        bool,
+        typer.Option(
+            "--with-rare-answers", help="Keep answers about themselves that few people gave."
+        ),
+    ] = False,
+) -> None:
+    """Write an anonymous package of the study and its data, for OSF or Zenodo."""
+    from recommender_core.analysis.export.reader import read_export
+    from recommender_core.tools.sharing.package import ShareOptions, write_package
+
+    left_out = options.ids_in(leave_out)
+    requested = ShareOptions(
+        left_out, drop or [], with_text, with_catalogue, folder, with_rare_answers
+    )
+    whole = read_export(export)
+    selected = whole.select(study, session or (), include_tests)
+    messages = write_package(whole, selected, requested, out)
+    print(f"Wrote {out}.", *messages, sep="\n")

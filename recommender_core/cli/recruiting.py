@@ -1,22 +1,31 @@
+"""Define the commands that set a study up on a panel, and list what its participants are owed."""
+
 import json
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from recommender_core.cli import options
 from recommender_core.errors import InputError
+from recommender_core.files.project import new_folder
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
-def _count(help_text: str, most: int = 1_000_000) -> Any:
+def _count_option(help_text: str, most: int = 1_000_000) -> Any:
+    """Declare an option that takes a whole number from 1 to `most`."""
     return typer.Option(min=1, max=most, help=help_text)
 
 
-def command(
+def recruit(
     study: options.StudyArgument,
     url: Annotated[str, typer.Option(help="The server's public https address.")],
     out: options.Out,
-    places: Annotated[int | None, _count("How many to pay. Default: the planned sample.")] = None,
+    places: Annotated[
+        int | None, _count_option("How many to pay. Default: the planned sample.")
+    ] = None,
     hourly_rate: Annotated[
         float | None, typer.Option(help="Such as 10.50. Default: the panel's recommendation.")
     ] = None,
@@ -24,7 +33,9 @@ def command(
     currency: Annotated[
         str, typer.Option(help="Your account's. Default: that of the bonus, or GBP on Prolific.")
     ] = "",
-    minutes: Annotated[int | None, _count("Default: from --pilot, or estimated.", 1440)] = None,
+    minutes: Annotated[
+        int | None, _count_option("Default: from --pilot, or estimated.", 1440)
+    ] = None,
     pilot: Annotated[
         Path | None, typer.Option(help="An earlier export: it gives the time, and is blocked.")
     ] = None,
@@ -37,8 +48,10 @@ def command(
     devices: Annotated[
         list[str] | None, typer.Option(help="Any of desktop,tablet,mobile. Default: all.")
     ] = None,
-    at_once: Annotated[int, _count("The most people at work at one time.")] = 100,
-    screen_out_slots: Annotated[int | None, _count("Default: a quarter of the places.")] = None,
+    at_once: Annotated[int, _count_option("The most people at work at one time.")] = 100,
+    screen_out_slots: Annotated[
+        int | None, _count_option("Default: a quarter of the places.")
+    ] = None,
     screen_out_reward: Annotated[
         float | None, typer.Option(help="Default: the pay until then, two minutes at least.")
     ] = None,
@@ -48,7 +61,6 @@ def command(
 ) -> None:
     """Write what Prolific or another panel needs to set the study up."""
     from recommender_core.experiment.plan.panel import PROLIFIC
-    from recommender_core.files.project import new_folder
     from recommender_core.study import find_study, load_study
     from recommender_core.study.readiness import launch_warnings
     from recommender_core.tools.recruiting.codes import save_codes
@@ -57,7 +69,7 @@ def command(
     from recommender_core.tools.recruiting.sheet import UNTRIED, sheet_of
 
     loaded = load_study(find_study(study))
-    wishes = RecruitOptions(
+    requested = RecruitOptions(
         url=url,
         places=places,
         minutes=minutes,
@@ -72,7 +84,8 @@ def command(
         project=project,
         make_codes=make_codes,
     )
-    posting = posting_of(loaded, wishes, _people_in(pilot, loaded.name) if pilot else None)
+    pilot_people = _read_pilot_people(pilot, loaded.name) if pilot else None
+    posting = posting_of(loaded, requested, pilot_people)
     on_prolific = posting.panel.type == PROLIFIC
     with new_folder(out) as draft:
         (draft / "sheet.txt").write_text(sheet_of(posting), "utf-8")
@@ -83,20 +96,26 @@ def command(
         print("New codes are in study.toml. Put that file on the server before you publish.")
 
     print(f"{posting.places} places, {posting.timing.minutes} minutes ({posting.timing.source}).")
-    if pay := posting.pay:
+    pay = posting.pay
+    if pay:
         print(f"The reward is {pay.written(pay.reward)}, or {pay.written(pay.hourly)} an hour.")
     for note in posting.notes:
         print(note)
-    print(f"Copy from {out / 'sheet.txt'}" + f", or send {out / 'draft.json'}" * on_prolific + ".")
     if on_prolific:
+        print(f"Copy from {out / 'sheet.txt'}, or send {out / 'draft.json'}.")
         if not posting.project:
             print("The draft lands in the account's first project. Name another with --project.")
         print(UNTRIED)
-    if count := len(list(launch_warnings(load_study(loaded.folder)))):
-        print(f"The study is not ready: `recstudy check {study}` has {count} warning(s).")
+    else:
+        print(f"Copy from {out / 'sheet.txt'}.")
+    # The study is loaded again, because new codes may have removed a warning.
+    warnings = list(launch_warnings(load_study(loaded.folder)))
+    if warnings:
+        print(f"The study is not ready: `recstudy check {study}` has {len(warnings)} warning(s).")
 
 
-def _people_in(path: Path, study: str) -> Any:
+def _read_pilot_people(path: Path, study: str) -> "pd.DataFrame":
+    """Return the real participants of `study` in the export that `--pilot` names."""
     from recommender_core.analysis.export.reader import read_export
 
     export = read_export(path)
@@ -111,3 +130,41 @@ def _people_in(path: Path, study: str) -> Any:
         raise InputError(f"{cause}. Leave out --pilot, or give --minutes in its place.", file=path)
     people = selected.participants
     return people[people["devserver"] != 1]  # A researcher's rehearsal tells nothing of the time.
+
+
+def payments(
+    export: options.ExportArgument,
+    prolific: Annotated[
+        list[Path] | None, typer.Option(help="Prolific's demographic export. Repeatable.")
+    ] = None,
+    paid: Annotated[
+        list[Path] | None,
+        typer.Option(help="Bonuses already paid: an earlier list, or its folder. Repeatable."),
+    ] = None,
+    list_again: Annotated[
+        bool,
+        typer.Option("--list-again", help="Earlier lists that are not --paid were never sent."),
+    ] = False,
+    out: options.Out = Path("payments"),
+    study: options.WhichStudy = None,
+    folder: options.StudyFolder = None,
+    session: options.Sessions = None,
+    include_tests: Annotated[
+        bool,
+        typer.Option("--include-tests", help="Also use test, demo, bot and devserver sessions."),
+    ] = False,
+) -> None:
+    """List whom to approve, give a bonus, credit or debrief, and compare with Prolific's list."""
+    from recommender_core.analysis.export.reader import read_export
+    from recommender_core.tools.payments.payout import PaymentOptions, write_payout
+
+    requested = PaymentOptions(
+        study=study,
+        sessions=session or [],
+        include_tests=include_tests,
+        prolific=prolific or [],
+        paid=paid or [],
+        list_again=list_again,
+        folder=folder,
+    )
+    print(*write_payout(read_export(export), requested, out), sep="\n")

@@ -1,1 +1,0 @@
-"""One module per subcommand. Each defines `command`, and imports heavy libraries inside it."""

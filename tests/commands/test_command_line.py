@@ -1,0 +1,68 @@
+"""Test what all commands share: the help, the version, the start-up and the progress bars."""
+
+import re
+import subprocess
+import sys
+import tomllib
+
+import pytest
+
+from recommender_core.cli import PHASES, options
+from recommender_core.files.reports.progress import with_progress
+from tests.support.studies import ROOT
+
+
+def test_the_help_lists_the_commands_by_phase(recstudy):
+    text = re.sub(r"\x1b\[[0-9;]*m", "", recstudy("--help").out)
+    headings_and_names = re.findall(r"^\W─ (.+?) ─|^│ ([a-z]+) ", text, re.M)
+    listed = [heading or name for heading, name in headings_and_names]
+    expected = ["Options"]
+    for phase, commands in PHASES.items():
+        expected += [phase, *commands]
+    assert listed == expected
+    usual_order = ["new", "check", "import", "train", "simulate", "recruit", "analyse", "share"]
+    assert [name for name in listed if name in usual_order] == usual_order
+
+
+def test_the_version_is_that_of_the_package(recstudy):
+    version = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]["version"]
+    assert recstudy("--version") == (0, f"recstudy {version}\n", "")
+
+
+def test_starting_imports_no_heavy_library():
+    code = "import sys, recommender_core.cli as cli; cli.build_app(); print(*sys.modules)"
+    modules = subprocess.check_output([sys.executable, "-c", code], cwd=ROOT, text=True).split()
+    assert not {"numpy", "pandas", "pydantic", "scipy", "matplotlib", "optuna"} & set(modules)
+
+
+def test_one_call_leaves_no_option_to_the_next(studies, recstudy):
+    assert "found 'x'" in recstudy("power", "jokes", "--sizes", "x").err
+    assert "not 0.9" in recstudy("power", "jokes", "--alpha", 0.9).err
+    assert "found 'y'" in recstudy("power", "jokes", "--sizes", "y").err
+
+
+def test_a_missing_extra_says_how_to_get_it(recstudy, monkeypatch):
+    monkeypatch.setattr(options, "find_spec", lambda module: None)
+    assert '".[train]"' in recstudy("tune", "--choices", "any.csv").err
+    assert '".[texts]"' in recstudy("train", "courses", "--texts").err
+    assert '".[adjust]"' in recstudy("adjust", "any.csv", "--out", "unwritten").err
+
+
+@pytest.mark.parametrize("force_colour", ["", "1"])
+def test_a_log_gets_no_progress(capsys, monkeypatch, force_colour):
+    monkeypatch.setenv("FORCE_COLOR", force_colour)
+    assert list(with_progress(range(30), 30, "Counting")) == list(range(30))
+    assert capsys.readouterr() == ("", "")
+
+
+def test_a_terminal_gets_a_progress_bar(capsys, monkeypatch):
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    assert list(with_progress(range(30), 30, "Counting")) == list(range(30))
+    out, err = capsys.readouterr()
+    assert out == "" and "Counting" in err and "100%" in err
+
+
+def test_a_long_command_writes_only_its_results_to_a_log(studies, recstudy):
+    result = recstudy("simulate", "jokes", "--participants", 10, "--out", "export")
+    assert (result.status, result.err) == (0, "")
+    assert result.out.startswith("Wrote 10 simulated participants")
