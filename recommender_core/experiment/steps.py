@@ -1,0 +1,52 @@
+"""StepSettings is the base of what a study writes for one step.
+
+A step's settings, with the plan, are enough to say what the step asks, needs and shows. So an
+analysis reads these, and builds no screen. Each type's subclass stands at the top of its screen's
+module, and `step_types.settings_types` finds it.
+"""
+
+from typing import ClassVar, NamedTuple
+
+from recommender_core.experiment.plan.plan import Plan
+from recommender_core.files.settings import Settings
+
+EXIT = "exit"
+"""The name of the last page. No study declares it as a step, because it always comes last."""
+
+
+class Ask(NamedTuple):
+    """An Ask says that a step asks a questionnaire, either once or under each item."""
+
+    questionnaire: str
+    per_item: bool = False
+
+
+class StepSettings(Settings):
+    # The classes of settings have no docstrings, because those would go into the JSON Schema.
+
+    follows_factor: ClassVar[tuple[str, ...]] = ()
+    """The settings that, when left out, take the level of the factor of the same name."""
+    provides: ClassVar[tuple[str, ...]] = ()
+    """What the step learns of a participant for the recommenders: "choices" or "ratings"."""
+    exits: ClassVar[tuple[str, ...]] = ()
+    """The statuses with which the step may end the study, besides screening out by an answer."""
+
+    @property
+    def asks(self) -> list[Ask]:
+        """The questionnaires that the step asks, in the order shown."""
+        return []
+
+    def recommenders(self, plan: Plan) -> list[str]:
+        """Return the recommenders whose output the step shows."""
+        return []
+
+    def needs(self, plan: Plan) -> frozenset[str]:
+        """Return the models that the step uses, and what must come before it.
+
+        That is either what an earlier step `provides`, or one step by name, as in "step offer".
+        """
+        return frozenset()
+
+    def describe(self, plan: Plan) -> str:
+        """Say what a participant does here, in a phrase for an ethics board or a methods section."""
+        raise NotImplementedError
