@@ -1,7 +1,8 @@
-"""What a study stores and exports: one class per table, one documented field per column.
+"""Define what a study stores and exports: one class per table, one documented field per column.
 
-The database's columns are made from these classes. A released field stays as it is. A new one is
-nullable and names the export format `since` which it exists; the server adds it at start-up.
+The database's tables, the export and the codebook are all made from these classes. So an existing
+field must stay as it is. To add a column, add a nullable field whose `since` names the export
+format that brings it. The server adds the column to an existing database at start-up.
 """
 
 from collections.abc import Container
@@ -9,6 +10,7 @@ from dataclasses import dataclass, field, fields
 from datetime import UTC, datetime
 from typing import Any, ClassVar, get_args
 
+# A participant's status is ACTIVE until they leave by one of the EXITS.
 ACTIVE = "active"
 COMPLETED = "completed"
 NO_CONSENT = "no_consent"
@@ -16,24 +18,26 @@ FAILED_COMPREHENSION = "failed_comprehension"
 SCREENED_OUT = "screened_out"
 EXITS = (COMPLETED, NO_CONSENT, FAILED_COMPREHENSION, SCREENED_OUT)
 ERASED = "erased"
-"""The status of a row that says only that someone was here, and has been erased on request."""
+"""A row with this status says only that someone was here, and has been erased on request."""
 
 LEFT_OUT = "left_out"
-"""In a shared export: the status of someone who finished, and whose answers are withheld."""
+"""In a shared export, someone who finished has this status if their answers are withheld."""
 
 OTHER_VERSION = "other_version"
-"""The event that marks a page which another version of the study took than the one on arrival."""
+"""This event marks a page that was sent after the study had changed since the person arrived."""
 
+# A session runs in one of these two modes. A pilot collects data to train a model on.
 EXPERIMENT = "experiment"
 PILOT = "pilot"
 
 
 def timestamp(moment: datetime) -> str:
-    """ISO 8601 in UTC: it sorts as text, and spreadsheets leave it alone."""
+    """Return the moment as ISO 8601 in UTC, which sorts as text and survives a spreadsheet."""
     return moment.astimezone(UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
 def column(meaning: str, default: Any = None, since: int = 1) -> Any:
+    """Declare a column with its meaning for the codebook, and the export format that added it."""
     return field(default=default, metadata={"meaning": meaning, "since": since})
 
 
@@ -90,6 +94,8 @@ FACTOR_COLUMNS = ("recommender", "intervention", "display")
 
 @dataclass(kw_only=True, slots=True)
 class Row:
+    """A Row is something that a page stored. Each subclass is one table of the export."""
+
     at: str = column("When the server accepted the page (UTC)")
     step: str | None = column("The step's name; in a block, followed by .1, .2, …", since=2)
 
@@ -225,12 +231,19 @@ KEPT_OF_SCREENED_OUT = (Event,)
 
 
 def columns_of(record: type, formats: Container[int] | None = None) -> list[str]:
-    """Older columns first. With `formats`, only those that these export formats brought."""
+    """Return the names of a table's columns, in the order in which they were added.
+
+    If `formats` is given, return only the columns that these export formats added.
+    """
     entries = sorted(fields(record), key=lambda entry: entry.metadata["since"])
     return [e.name for e in entries if formats is None or e.metadata["since"] in formats]
 
 
 def types_of(record: type) -> dict[str, Any]:
-    """Each column's type, whether or not it may be empty."""
+    """Return the Python type of each of a table's columns, such as `int` for `int | None`."""
     declared = {entry.name: entry.type for entry in fields(record)}
-    return {name: (get_args(declared[name]) or [declared[name]])[0] for name in columns_of(record)}
+    types = {}
+    for name in columns_of(record):
+        alternatives = get_args(declared[name])
+        types[name] = alternatives[0] if alternatives else declared[name]
+    return types

@@ -1,7 +1,8 @@
-"""A study's design as plain data. Server, bots, preview, simulator, power and report all read it.
+"""Define the Plan, which holds a study's design as plain data.
 
-Every export carries its plan, so these classes are a storage format: a field may be added with a
-default, and none may go.
+The server, the bots, the preview, the simulator, the power analysis and the report all read it.
+Every export carries its plan, so these classes are also a storage format: a field may be added
+with a default, but none may be renamed or removed.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
@@ -10,7 +11,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, JsonValue
 
-from recommender_core.experiment.plan.counterbalancing import order_factor, williams_square
+from recommender_core.experiment.plan.cells import Cell, order_factor, williams_square
 from recommender_core.experiment.plan.hypotheses import Hypothesis
 from recommender_core.experiment.plan.quality import Quality
 from recommender_core.experiment.records import EXPERIMENT, PILOT
@@ -23,161 +24,220 @@ from recommender_core.models.recommenders.declarations import (
 )
 
 RECOMMENDER = "recommender"
-"""The factor whose levels name recommenders."""
+"""The levels of the factor with this name are the names of recommenders."""
 When = dict[Name, Annotated[Options, Field(min_length=1)]]
-"""For each of some factors, the levels at which something applies."""
+"""A `when` lists, for each of some factors, the levels at which a step or a passage applies."""
+
+_SHORTEST_SECONDS = {"seconds": 0.1, "pick_seconds": 0.1, "seconds_played": 1.0}
+"""These measures are times. 0 has no logarithm, so a shorter time counts as this long. Nobody
+reacts within a tenth of a second, but many never play a clip, and those people should not lie far
+from all the others."""
 
 
 class Factor(Settings):
+    """A Factor is something that the experiment varies, between or within participants."""
+
     levels: Annotated[Options, Field(min_length=1)]
     within: bool = False
+    """If true, each participant meets every level. Otherwise each is assigned to one."""
 
 
 class Step(Settings):
-    """One use of a screen."""
+    """A Step is one use of a screen, such as a page of questions or a list of recommendations."""
 
     name: Name
-    """Unique: it keys the step's state, random stream, texts and rows."""
+    """The name is unique in the study. It keys the step's state, random stream, texts and rows."""
     type: str
+    """The type names the screen that runs the step."""
     settings: dict[str, JsonValue] = {}
-    """As declared, perhaps `by` level. The screen validates them."""
+    """The settings stand as they were declared, perhaps `by` level. The screen validates them."""
     when: When = {}
+    """The step comes only at these levels. If none are named, it comes for everybody."""
 
 
 class Block(Settings):
-    """Steps that come once per level of a within factor, or per pair of levels of two."""
+    """A Block repeats its steps for each level of a within factor, or each pair from two."""
 
     for_each: Names
     steps: tuple[Step, ...]
 
 
 class Measure(Settings):
-    """A value that a step records."""
+    """A Measure is a value that a step records, and that a hypothesis can be about."""
 
     name: str
-    """A scored questionnaire, a question, or STEP.MEASURE."""
+    """The name is that of a scored questionnaire or a question, or has the form STEP.MEASURE."""
     step: str
     type: Literal["number", "choice", "pick"] = "number"
+    """A `choice` is one of fixed options, and a `pick` is one of the items or lists shown."""
     source: Literal["answers", "events", "choices", "measures"] = "measures"
-    """The table that holds it."""
+    """The export holds the values in the table of this name."""
     per_item: bool = False
+    """If true, there is one value for each item that the step shows."""
     per_list: bool = False
-    """One value for each of the lists that a page shows side by side."""
+    """If true, there is one value for each of the lists that a page shows side by side."""
     varied: dict[str, tuple[str, ...]] = {}
-    """What differs between the step's lists or items, as factors with their levels."""
+    """The step's lists or items differ in these factors, which are given with their levels."""
     questionnaire: str | None = None
     question: str | None = None
-    """None for a questionnaire's score."""
+    """The question is None if the measure is the questionnaire's score."""
     options: tuple[str, ...] = ()
-    """Of a choice. The table `measures` holds the place of one, counted from 0."""
+    """A choice has these options. The table `measures` holds an option's index, counted from 0."""
     meaning: str = ""
+    """The codebook explains the measure in these words."""
 
 
 class Passage(Settings):
-    """A part of the debrief. Without `text`, the language files hold it as `debrief.NAME`."""
+    """A Passage is one part of the debrief."""
 
     name: Name
     when: When = {}
+    """The passage is shown only at these levels. If none are named, everybody reads it."""
     text: Wording = {}
+    """If no text is given here, the language files hold it as `debrief.NAME`."""
 
 
 class Groups(Settings):
-    """The protected attribute: the question that asks it, and the two answers compared."""
+    """The section [groups] names the protected attribute, such as gender."""
 
     question: Name
+    """This question asks for the attribute."""
     labels: Annotated[tuple[Option, Option], Distinct]
+    """These two of the question's answers are the groups that are compared."""
 
 
 class Assignment(Settings):
+    """The section [assignment] says how participants are spread over the cells."""
+
     strata: Names = ()
+    """The cells are balanced within each combination of answers to these questions."""
     stale_after_minutes: float = Field(30, gt=0, le=100_000)
+    """Someone who has been idle for this long stops counting toward their cell."""
     planned_sample: int | None = Field(None, ge=1, le=1_000_000)
-    """How many should finish the experiment, in all cells together and before exclusions."""
+    """So many should finish the experiment, in all cells together and before exclusions."""
 
 
 class Analysis(Settings):
-    """The papers' own models: scores or questions, by name."""
+    """The section [analysis] sets up the statistical models that the two papers used."""
 
     outcomes: Names = ()
+    """The models explain these scores or questions."""
     covariates: Names = ()
+    """The models adjust for these scores or questions."""
     baseline_display: Name | None = None
+    """The regressions compare the other rating displays with this one."""
 
 
 class Plan(Settings):
+    """A Plan says what a study varies, what its participants do, and what it will test.
+
+    A study runs in one of two *modes*: as the experiment itself, or as a pilot that collects
+    training data while a model is missing.
+    """
+
     title: str
     languages: tuple[str, ...]
+    """The first language is the default."""
     factors: dict[str, Factor] = {}
-    """In order: it names the cells."""
+    """The factors' order matters, because a cell's name lists its levels in that order."""
     recommenders: dict[str, RecommenderSpec] = {}
     recommending: Recommending = UNSTATED_RULES
+    """These rules hold for all of the recommenders."""
     steps: tuple[Step | Block, ...]
     pilot: tuple[Step, ...] = ()
-    """What runs instead while a model is missing."""
+    """These steps run in place of `steps` while a model is missing."""
     debrief: tuple[Passage, ...] = ()
     measures: tuple[Measure, ...] = ()
-    """Of `steps`, as their screens declared them."""
+    """The screens of `steps` have declared these measures. The pilot's are not among them."""
     hypotheses: tuple[Hypothesis, ...] = ()
     groups: Groups | None = None
     assignment: Assignment = Assignment()
     analysis: Analysis = Analysis()
     quality: Quality = Quality(record=False)
-    """Format 1 records nothing, since its consent texts do not tell of it."""
+    """Nothing is recorded unless the plan says so, because the consent text must tell of it."""
 
     def changed(self, **fields: Any) -> Self:
-        """Unlike `model_copy`, it takes nothing along that was worked out from the old fields."""
-        return type(self)(
-            **{name: getattr(self, name) for name in type(self).model_fields} | fields
-        )
+        """Return a copy of the plan in which these fields are replaced.
+
+        Use this rather than `model_copy`, which would keep the cached `orders` of the original.
+        """
+        current = {name: getattr(self, name) for name in type(self).model_fields}
+        return type(self)(**(current | fields))
 
     @property
     def modes(self) -> list[str]:
+        """Return the modes in which the study can run."""
         return [EXPERIMENT, PILOT] if self.pilot else [EXPERIMENT]
 
     def steps_in(self, mode: str) -> tuple[Step | Block, ...]:
+        """Return the steps and blocks of the experiment or of the pilot."""
         return self.pilot if mode == PILOT else self.steps
 
     def steps_of_type(self, step_type: str) -> list[Step]:
-        return [step for step in flat(self.steps) if step.type == step_type]
+        """Return the experiment's steps of this type, including those within blocks."""
+        return [step for step in all_steps(self.steps) if step.type == step_type]
 
     @property
     def between(self) -> dict[str, tuple[str, ...]]:
+        """Return the levels of each between-subjects factor."""
         return {name: factor.levels for name, factor in self.factors.items() if not factor.within}
 
     @property
     def within(self) -> dict[str, tuple[str, ...]]:
+        """Return the levels of each within-subject factor."""
         return {name: factor.levels for name, factor in self.factors.items() if factor.within}
 
     @cached_property
-    def orders(self) -> dict[str, dict[str, list[dict[str, str]]]]:
-        """For each block's hidden order factor: by level, the within levels of each repeat."""
-        blocks = [part for part in self.steps if isinstance(part, Block)]
-        return {
-            order_factor(block.for_each): williams_square(
-                {name: self.factors[name].levels for name in block.for_each}
-            )
-            for block in blocks
-        }
+    def orders(self) -> dict[str, dict[str, list[Cell]]]:
+        """Return the counterbalanced orders of the blocks, by the name of their hidden factor.
+
+        For example, `orders["size_order"]["2"]` lists the levels that a participant with the
+        second order meets, one entry for each repeat of the block.
+        """
+        orders = {}
+        for part in self.steps:
+            if isinstance(part, Block):
+                levels = {name: self.factors[name].levels for name in part.for_each}
+                orders[order_factor(part.for_each)] = williams_square(levels)
+        return orders
 
     def assigned_in(self, mode: str) -> dict[str, tuple[str, ...]]:
-        """What chance decides for each person: the between factors, and then the orders."""
+        """Return the factors that are assigned at random: the between factors, then the orders."""
         if mode == PILOT:
             return {}
-        return self.between | {name: tuple(rows) for name, rows in self.orders.items()}
+        return self.between | {name: tuple(orders) for name, orders in self.orders.items()}
 
     def measures_named(self, name: str) -> list[Measure]:
-        """The experiment's measures of this name, one for each step that records it."""
+        """Return the experiment's measures of this name, one for each step that records it."""
         return measures_named(name, self.measures)
 
 
-def measures_named(name: str, measures: Sequence[Measure]) -> list[Measure]:
-    """What a hypothesis or a scenario means by a name. `STEP.NAME` picks one step's measure.
-
-    A step's own measure wins: `offer.diversity` is never a questionnaire `diversity`.
-    """
-    named = [measure for measure in measures if measure.name == name]
-    return named or [measure for measure in measures if f"{measure.step}.{measure.name}" == name]
-
-
-def flat(parts: Iterable[Step | Block]) -> Iterator[Step]:
+def all_steps(parts: Iterable[Step | Block]) -> Iterator[Step]:
+    """Yield each step once, in order, whether it stands alone or in a block."""
     for part in parts:
-        yield from part.steps if isinstance(part, Block) else [part]
+        if isinstance(part, Block):
+            yield from part.steps
+        else:
+            yield part
+
+
+def measures_named(name: str, measures: Sequence[Measure]) -> list[Measure]:
+    """Return the measures that a hypothesis or a scenario means by this name.
+
+    Several steps may ask the same questionnaire, and `STEP.NAME` then picks one of them. A step's
+    own measure wins: `offer.diversity` is never a questionnaire `diversity` in the step `offer`.
+    """
+    exact = [measure for measure in measures if measure.name == name]
+    if exact:
+        return exact
+    return [measure for measure in measures if f"{measure.step}.{measure.name}" == name]
+
+
+def shortest_seconds(measure: Measure) -> float | None:
+    """Return the floor that a time gets before its logarithm is taken, or None if it is no time."""
+    if measure.questionnaire:
+        return None
+    return _SHORTEST_SECONDS.get(measure.name.removeprefix(f"{measure.step}."))
+
+
+flat = all_steps  # MOVED

@@ -1,4 +1,4 @@
-"""What is recorded of how people work, when that earns a flag, and which flags exclude."""
+"""Define the rules that flag careless work, and say which flags exclude a participant."""
 
 from typing import Annotated, Literal, Self
 
@@ -8,10 +8,12 @@ from recommender_core.files.names import Distinct, OneOrMore
 from recommender_core.files.settings import Settings
 
 Flag = Literal["speeding", "straight_lining", "away", "pasted"]
-_RECORDED: tuple[Flag, ...] = ("away", "pasted")
+_FLAGS_THAT_NEED_RECORDING: tuple[Flag, ...] = ("away", "pasted")
 
 
 class Quality(Settings):
+    """The section [quality] says what is recorded of how people work, and when it earns a flag."""
+
     record: bool = True
     """Note, per page, the time out of focus and how much was pasted. The consent page says so."""
     speeding: float = Field(0.33, gt=0, lt=1)
@@ -23,22 +25,26 @@ class Quality(Settings):
     pasted: int = Field(20, ge=1)
     """Flag whoever pasted so many characters in all."""
     exclude: Annotated[tuple[Flag, ...], Distinct, OneOrMore] = ()
-    """The flags that leave a person out of the analysis. They count from the next arrival."""
+    """These flags leave a person out of the analysis. An edit counts from the next arrival."""
 
     @model_validator(mode="after")
-    def _rules_have_their_data(self) -> Self:
-        for flag in () if self.record else _RECORDED:
-            if flag in self.exclude or getattr(self, flag) != Quality.model_fields[flag].default:
+    def _check_that_flags_have_their_data(self) -> Self:
+        if self.record:
+            return self
+        for flag in _FLAGS_THAT_NEED_RECORDING:
+            has_own_limit = getattr(self, flag) != Quality.model_fields[flag].default
+            if flag in self.exclude or has_own_limit:
                 raise ValueError(f"The flag `{flag}` needs record = true.")
         return self
 
     @property
     def rules(self) -> dict[Flag, str]:
-        """In words, for each flag that this study can raise."""
+        """Return the rule in words, for each flag that this study can raise."""
         rules: dict[Flag, str] = {
             "speeding": f"took less than {100 * self.speeding:g}% of their cell's median time",
             "straight_lining": f"gave {self.straight_lining} or more equal answers in a row",
-            "away": f"had the study out of focus for {self.away:g} seconds or more",
-            "pasted": f"pasted {self.pasted} characters or more",
         }
-        return {flag: rule for flag, rule in rules.items() if self.record or flag not in _RECORDED}
+        if self.record:
+            rules["away"] = f"had the study out of focus for {self.away:g} seconds or more"
+            rules["pasted"] = f"pasted {self.pasted} characters or more"
+        return rules

@@ -3,8 +3,8 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from recommender_core.experiment.plan.assignment import cell_name, least_filled
-from recommender_core.experiment.plan.places import PageLengths
+from recommender_core.experiment.plan.assignment import PageLengths, draw_least_filled_cell
+from recommender_core.experiment.plan.cells import cell_name
 from tests.support.dropout import FACTORS, spread, with_ten_minute_page
 
 
@@ -43,6 +43,6 @@ def test_the_draw_among_the_least_filled_cells_is_fair():
         np.random.default_rng(0),
         {"biased/no": 3, "biased/yes": 1.98, "debiased/no": 2.1, "debiased/yes": 2},
     )
-    drawn = Counter(cell_name(least_filled(FACTORS, held, rng)) for _ in range(3000))
+    drawn = Counter(cell_name(draw_least_filled_cell(FACTORS, held, rng)) for _ in range(3000))
     assert "biased/no" not in drawn
     assert list(drawn.values()) == pytest.approx([1000] * 3, abs=80)

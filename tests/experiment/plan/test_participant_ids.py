@@ -2,8 +2,8 @@ from urllib.parse import parse_qsl
 
 import pytest
 
-from recommender_core.experiment.plan.identity import clean_id, ids_in, link_parameters
-from recommender_core.experiment.plan.panel import SERVICES
+from recommender_core.experiment.plan.panel import SERVICES, ids_in
+from recommender_core.experiment.plan.participant_ids import clean_id, link_parameters
 
 
 @pytest.mark.parametrize(
