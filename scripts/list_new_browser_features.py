@@ -1,4 +1,4 @@
-"""Writes tests/browser/too_new.json from MDN's browser-compat-data (CC0).
+"""Writes tests/project/too_new.json from MDN's browser-compat-data (CC0).
 
 Run `npm pack @mdn/browser-compat-data`, unpack it, and give this script its data.json. A name is
 listed if Chrome has it, so that it could pass the browser tests, and an oldest browser does not.
@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 OLDEST = {"chrome": "88", "edge": "88", "firefox": "85", "safari": "14.1", "safari_ios": "14.5"}
-TARGET = Path(__file__).parent.parent / "tests/browser/too_new.json"
+TARGET = Path(__file__).parent.parent / "tests/project/too_new.json"
 Feature = tuple[str, dict[str, Any]]
 
 

@@ -39,7 +39,7 @@ def test_the_study_can_be_completed(server, browser, kind, language, trigger):
 
 
 def test_a_reload_keeps_stimuli_and_answers(server, browser, link):
-    user = MouseUser(browser, link).go_to("Choices")
+    user = MouseUser.opening_at("Choices", browser, link)
     for index in (3, 0, 2):
         user.select(user.page.locator("input[type=radio]:visible"), index)
         user.press_continue()
@@ -61,7 +61,7 @@ def test_a_reload_keeps_stimuli_and_answers(server, browser, link):
 
 
 def test_nothing_untouched_counts_as_an_answer(browser, link):
-    user = MouseUser(browser, link).go_to("Choices")
+    user = MouseUser.opening_at("Choices", browser, link)
     first = user.titles()
     user.press_continue()
     assert user.titles() == first
@@ -81,7 +81,7 @@ def test_nothing_untouched_counts_as_an_answer(browser, link):
 
 
 def test_a_swipe_over_the_ranking_scrolls_the_page(browser, link):
-    user = TouchUser(browser, link).go_to("Ranking")
+    user = TouchUser.opening_at("Ranking", browser, link)
     order = user.titles()
     user.swipe((180, 600), (180, 400))
     assert user.page.evaluate("scrollY") > 50

@@ -22,9 +22,9 @@ STYLES = "".join(
 
 @pytest.fixture(scope="module")
 def project(project):
-    short = copy_study("jokes", project / "studies" / "short")
-    counts = {f"anchors.{condition}": 1 for condition in ("accurate", "control", "low_perturbed")}
-    edit_toml(short / "study.toml", counts | {"ratings.initial": 3, "anchors.high_perturbed": 0})
+    short = copy_study("jokes", project / "studies" / "short", format=2)
+    counts = {f"steps.4.{condition}": 1 for condition in ("accurate", "control", "low_perturbed")}
+    edit_toml(short / "study.toml", counts | {"steps.3.initial": 3, "steps.4.high_perturbed": 0})
     return project
 
 
@@ -149,8 +149,8 @@ def test_each_display_is_accessible_and_equally_tall(draw, display):
 
 
 def test_ten_stars_and_their_number_fit_a_phone(browser, tmp_path):
-    folder = copy_study("jokes", tmp_path / "wide")
-    edit_toml(folder / "study.toml", {"ratings.maximum": 10, "ratings.step": 1})
+    folder = copy_study("jokes", tmp_path / "wide", format=2)
+    edit_toml(folder / "study.toml", {"steps.3.maximum": 10, "steps.3.step": 1})
     study = load_study(folder, with_model=False)
     page = browser.new_page(viewport={"width": 300, "height": 200})
     scale = RatingTask(maximum=10, step=1), DisplaySettings()

@@ -25,7 +25,7 @@ def arrive(server, browser):
 
     def at(page, kind=MouseUser, study="courses", **settings):
         link = server.room_link(study, server.open_session(study, 1, **settings))
-        users.append(kind(browser, Visitor(link).go_to(page).url))
+        users.append(kind.opening_at(page, browser, link))
         return users[-1]
 
     yield at

@@ -6,6 +6,7 @@ import pandas as pd
 
 from tests.support.browsing import MouseUser
 from tests.support.server import Server
+from tests.support.visitor import Visitor
 
 
 class Reloader(MouseUser):
@@ -35,8 +36,11 @@ def test_three_personalised_arms(project, browser, recstudy, shared_data, monkey
             if user.name == "Suggestions":
                 seen[user.code] = user.titles()
 
-        for link in server.start_links(session):
-            MouseUser(browser, link).go_to("End", note_list)
+        first, *others = server.start_links(session)
+        MouseUser(browser, first).go_to("End", note_list)
+        for link in others:
+            note_list(MouseUser.opening_at("Suggestions", browser, link))
+            Visitor(link).finish()
         people = pd.DataFrame(server.table("participants", session))
         lists = pd.DataFrame(server.table("recommendations", session))
 

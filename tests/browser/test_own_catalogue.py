@@ -6,6 +6,7 @@ from PIL import Image
 from tests.support.browsing import MouseUser, TouchUser, is_accessible_and_blank
 from tests.support.server import Server
 from tests.support.studies import copy_study
+from tests.support.visitor import Visitor
 
 MARKUP = "<script>alert(1)</script> <img src=x onerror=alert(2)> \"&amp;' *{count}* {{ 7 * 7 }}"
 
@@ -21,16 +22,17 @@ def test_a_study_trained_on_real_choices(project, browser, recstudy, shared_data
         assert not refusal.ok
         assert "needs each training user's group" in refusal.text
         session = server.open_session("real", 2)
-        for link in server.start_links(session):
-            user = MouseUser(browser, link).go_to("End")
-            assert "standard system" in user.page.locator("main").inner_text()
+        first, second = server.start_links(session)
+        user = MouseUser(browser, first).go_to("End")
+        assert "standard system" in user.page.locator("main").inner_text()
+        assert "standard system" in Visitor(second).finish().text
         people = server.table("participants", session)
     assert {person["cell"] for person in people} == {"biased/no", "biased/yes"}
     assert {(p["status"], p["model_simulated"]) for p in people} == {("completed", "0")}
 
 
 def test_markup_in_a_catalogue_shows_as_text_and_images_show(project, browser):
-    folder = copy_study("courses", project / "studies" / "markup")
+    folder = copy_study("courses", project / "studies" / "markup", format=2)
     items = pd.read_csv(folder / "items.csv", dtype=str)
     items["title"] = MARKUP + " " + items["item"]
     items.assign(description=MARKUP, image="a dot.png").to_csv(folder / "items.csv", index=False)

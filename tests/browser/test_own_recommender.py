@@ -27,7 +27,7 @@ def test_from_new_to_the_hypotheses(project, browser, recstudy, monkeypatch):
         session = server.open_session("mine", 18)
         links, seen = server.start_links(session), {}
         for link in links[:3]:
-            user = MouseUser(browser, link).go_to("Suggestions")
+            user = MouseUser.opening_at("Suggestions", browser, link)
             titles = user.titles()
             seen[OWN_ARM["debrief"] in user.go_to("End").page.inner_text("main")] = titles
         for link in links[3:]:

@@ -23,7 +23,7 @@ def interrupted_in_mid_study(server, study, interrupt, recover):
 
     def work(person):
         with contextlib.suppress(requests.RequestException):
-            while person.soup.form:
+            while person.tree.forms:
                 sent = person.client.post(person.url, person.answers(), allow_redirects=False)
                 if sent.status_code != 302:
                     return

@@ -9,6 +9,7 @@ from recommender_core.files.project import create_project
 from tests.support.server import environment
 
 
+@pytest.mark.outside
 @pytest.mark.parametrize(
     ("difference", "message"),
     [

@@ -59,7 +59,7 @@ def edited(tmp_path_factory):
     project = tmp_path_factory.mktemp("edited")
     create_project(project)
     for name in EDITS:
-        add_pictures(copy_study("courses", project / "studies" / name))
+        add_pictures(copy_study("courses", project / "studies" / name, format=2))
     with Server(project) as server:
         studies = {
             name: SimpleNamespace(
@@ -70,7 +70,7 @@ def edited(tmp_path_factory):
             )
             for name in EDITS
         }
-    # The first release kept no copies.
+    # A database can lack the copy of a study, if it was made before copies were kept.
     with sqlite3.connect(project / "db.sqlite3") as database:
         database.execute("DELETE FROM recstudy_snapshots WHERE study LIKE '%cop%'")
     database.close()

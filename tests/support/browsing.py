@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 
-from tests.support.visitor import INSTRUCTED, NUMBER, TEXT
+from tests.support.visitor import INSTRUCTED, NUMBER, TEXT, Visitor
 
 PHONE = {"viewport": {"width": 360, "height": 740}, "has_touch": True, "is_mobile": True}
 DESKTOP = {"viewport": {"width": 1200, "height": 800}}
@@ -24,7 +24,9 @@ def whole_chromium():
 def launch(playwright):
     """Start Chromium. Its headless shell is preferred, because tests run faster in it."""
     shell = "RECSTUDY_CHROMIUM" not in os.environ and shutil.which("chromium-headless-shell")
-    return playwright.chromium.launch(executable_path=shell or whole_chromium())
+    return playwright.chromium.launch(
+        executable_path=shell or whole_chromium(), args=["--disable-gpu"]
+    )
 
 
 def serious_violations(page):
@@ -50,6 +52,11 @@ class MouseUser:
         self.page.on("pageerror", lambda error: self.script_errors.append(error))
         self.page.on("dialog", lambda dialog: self.script_errors.append(dialog.message))
         self.page.goto(link)
+
+    @classmethod
+    def opening_at(cls, page, browser, link, **context):
+        """Open the browser on a later page. The pages before it are sent without a browser."""
+        return cls(browser, Visitor(link).go_to(page).url, **context)
 
     @property
     def name(self):
