@@ -1,0 +1,176 @@
+"""Read what a plan's steps ask and show, without building their screens.
+
+An analysis and the descriptions of a study use an Outline. To run the steps, use a `Sequence`.
+"""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from recommender_core.experiment.plan.by_level import BY, factors_in, value_at_levels
+from recommender_core.experiment.plan.cells import Cell, cells_of
+from recommender_core.experiment.plan.plan import Factor, Measure, Plan, Step, all_steps
+from recommender_core.experiment.plan.questionnaire import Question, Questionnaire
+from recommender_core.experiment.plan.timeline import (
+    ASSIGN,
+    PlacedStep,
+    applies_at,
+    placed_steps,
+    within_levels,
+)
+from recommender_core.experiment.records import EXPERIMENT, PILOT
+from recommender_core.experiment.step_types import settings_types
+from recommender_core.experiment.steps import Ask, StepSettings
+
+
+def declared_settings(step: Step, factors: Mapping[str, Factor]) -> dict[str, Any]:
+    """Return a step's settings as written, plus those that follow the factor of their name."""
+    followers = settings_types()[step.type].follows_factor
+    return {name: {BY: name} for name in followers if name in factors} | step.settings
+
+
+def levels_with_own_settings(step: Step, factors: Mapping[str, Factor]) -> list[Cell]:
+    """Return the combinations of levels for which the step has settings of their own."""
+    shown_at = {}
+    for name in factors_in(declared_settings(step, factors)):
+        allowed = step.when.get(name, factors[name].levels)
+        shown_at[name] = [level for level in factors[name].levels if level in allowed]
+    return cells_of(shown_at)
+
+
+class Outline:
+    """An Outline holds the steps of the experiment or the pilot, with their defaults filled in."""
+
+    def __init__(self, plan: Plan, mode: str = EXPERIMENT) -> None:
+        self.plan = plan
+        self.mode = mode
+        self.steps = list(all_steps(plan.steps_in(mode)))
+        """This lists each step once, in order."""
+        self.placed = placed_steps(plan, mode)
+        """This lists each step once per repeat of its block."""
+        types = [step.type for step in self.steps]
+        self.untreated = {step.name for step in self.steps[: types.index(ASSIGN)]}
+        """These are the names of the steps before assignment."""
+        self._factors = {} if mode == PILOT else plan.factors
+        self.variants = {step.name: self._variants_of(step) for step in self.steps}
+        """This maps a step's name to its settings: one set, or several if they differ by level."""
+
+    def _variants_of(self, step: Step) -> list[StepSettings]:
+        cells = levels_with_own_settings(step, self._factors)
+        return [self._settings_at(step, levels) for levels in cells]
+
+    def _settings_at(self, step: Step, levels: Mapping[str, str]) -> StepSettings:
+        values = value_at_levels(declared_settings(step, self._factors), levels)
+        return settings_types()[step.type].model_validate(values)
+
+    def settings_of_type(self, step_type: str) -> list[Any]:
+        """Return the settings of all steps of one type, such as "ranking", at all their levels."""
+        found = []
+        for step in self.steps:
+            if step.type == step_type:
+                found += self.variants[step.name]
+        return found
+
+    def first(self, step_type: str) -> Any:
+        """Return the settings of the earliest step of one type at its first level, or None."""
+        return next(iter(self.settings_of_type(step_type)), None)
+
+    def met_in(self, cell: Mapping[str, str]) -> Iterator[tuple[PlacedStep, Any]]:
+        """Yield the steps that a person in this cell meets, each with its settings there."""
+        for placed in self.placed:
+            levels = {**cell, **within_levels(self.plan, placed, cell)}
+            if applies_at(placed.step.when, levels):
+                yield placed, self._settings_at(placed.step, levels)
+
+    def asks_of(self, step: Step) -> list[Ask]:
+        """Return what the step asks at any of its levels."""
+        asks = []
+        for settings in self.variants[step.name]:
+            asks += settings.asks
+        return asks
+
+    def asked_in(self, step: Step) -> list[str]:
+        """Return the names of the questionnaires that the step asks."""
+        return list(dict.fromkeys(ask.questionnaire for ask in self.asks_of(step)))
+
+    def recommenders_of(self, step: Step) -> list[str]:
+        """Return the names of the recommenders that the step shows at any of its levels."""
+        names = []
+        for settings in self.variants[step.name]:
+            names += settings.recommenders(self.plan)
+        return list(dict.fromkeys(names))
+
+    @property
+    def questionnaires(self) -> list[str]:
+        """Return the names of all questionnaires, in the order in which they are first asked."""
+        return list(dict.fromkeys(name for step in self.steps for name in self.asked_in(step)))
+
+    @property
+    def recommenders(self) -> list[str]:
+        """Return the names of the recommenders that somebody meets."""
+        return list(dict.fromkeys(name for s in self.steps for name in self.recommenders_of(s)))
+
+    @property
+    def exits(self) -> set[str]:
+        """Return the statuses with which a step may end the study, besides screening out."""
+        return set().union(*(settings_types()[step.type].exits for step in self.steps))
+
+
+def occurs_once(plan: Plan, step_type: str) -> bool:
+    """Tell whether the experiment has one step of this type, and no block repeats it."""
+    types = [placed.step.type for placed in placed_steps(plan, EXPERIMENT)]
+    return types.count(step_type) == 1
+
+
+def basic_measures(
+    outline: Outline, questionnaires: Mapping[str, Questionnaire]
+) -> tuple[Measure, ...]:
+    """Return each step's answers and its time as measures.
+
+    That is all that a pilot records. The steps `compare` and `price` store their answers in ways
+    of their own, which only their screens know.
+    """
+    measures: dict[tuple[str, str], Measure] = {}
+    for step in outline.steps:
+        if step.type == ASSIGN:  # It has no page.
+            continue
+        for settings in outline.variants[step.name]:
+            for ask in settings.asks:
+                questionnaire = questionnaires[ask.questionnaire]
+                for measure, _ in answer_measures(step.name, ask, questionnaire):
+                    measures.setdefault((step.name, measure.name), measure)
+            time = time_measure(step.name)
+            measures.setdefault((step.name, time.name), time)
+    return tuple(measures.values())
+
+
+def answer_measures(
+    step: str, ask: Ask, questionnaire: Questionnaire
+) -> Iterator[tuple[Measure, Question | None]]:
+    """Yield a questionnaire's score (with None) and its questions as measures of a step.
+
+    Free text is no measure, because it could identify its author.
+    """
+    shared: dict[str, Any] = {
+        "step": step,
+        "source": "answers",
+        "per_item": ask.per_item,
+        "questionnaire": ask.questionnaire,
+    }
+    if questionnaire.score:
+        yield Measure(name=ask.questionnaire, **shared), None
+    for question in questionnaire.questions:
+        if question.type != "text":
+            measure = Measure(
+                name=question.name,
+                type="choice" if question.type == "choice" else "number",
+                question=question.name,
+                options=tuple(question.options),
+                **shared,
+            )
+            yield measure, question
+
+
+def time_measure(step: str) -> Measure:
+    """Return the measure of how long a person takes for a step."""
+    meaning = "Seconds from reaching the step to sending its last page"
+    return Measure(name=f"{step}.seconds", step=step, source="events", meaning=meaning)
