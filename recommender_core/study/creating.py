@@ -1,4 +1,4 @@
-"""Writing study folders: a new one from another, and a new language for one."""
+"""Write into study folders: a new study from a design or another study, and a new language."""
 
 import re
 import shutil
@@ -15,67 +15,110 @@ from recommender_core.experiment.plan.panel import PLACEHOLDER, Prolific
 from recommender_core.experiment.records import COMPLETED, EXITS
 from recommender_core.files.catalogue import Catalogue, write_catalogue
 from recommender_core.files.file_names import as_saved
-from recommender_core.files.names import LANGUAGE_PATTERN
 from recommender_core.files.project import new_folder
+from recommender_core.files.settings import LANGUAGE_PATTERN
 from recommender_core.files.toml_file import read_toml
-from recommender_core.study.designs import copy_common_parts, is_design
+from recommender_core.study.folders import is_design
 from recommender_core.study.languages import default_texts, texts_in_use
+from recommender_core.study.left_out import words_in
+from recommender_core.study.loading import read_source
 from recommender_core.study.upgrading import BACKUP
+
+_COMMON = "common"
+"""The folder, beside the designs, with the questionnaires, items and model that they share."""
+_FILES_ABOUT_ITEMS = ("items.csv", "images", "media", "model.npz", "models")
 
 
 def create_study(
     target: Path, source: Path, catalogue: Catalogue | None = None, images: Path = Path()
 ) -> None:
-    """With a catalogue, the source's own, its images and its model stay behind."""
+    """Make the study folder `target` from the design or the study in `source`.
+
+    With a `catalogue`, the source's items, images, media and models are not copied. The files that
+    the new items name are then looked for in the folder `images`.
+    """
     if target.exists():
         raise InputError("This exists already. Choose another name.", file=target)
-    read_toml(source / "study.toml")
+    content = read_toml(source / "study.toml")
+    # Unlike `content`, this document keeps the comments.
     settings = tomlkit.parse((source / "study.toml").read_text("utf-8-sig"))
-    # Another study's codes would send participants to the wrong study on the panel.
+    _reset_completion_codes(settings)
+    skipped = ["__pycache__", BACKUP]
+    if catalogue:
+        skipped += _FILES_ABOUT_ITEMS
+    with new_folder(target) as draft:
+        if is_design(source):
+            _copy_common_files(source, draft, set(words_in(content)), with_items=catalogue is None)
+        shutil.copytree(source, draft, ignore=shutil.ignore_patterns(*skipped), dirs_exist_ok=True)
+        for path in draft.glob("texts/*.toml"):
+            if is_design(source):
+                _write_out_consent(path)
+            elif catalogue:
+                _ask_for_rewording(path, source.name)
+        if catalogue:
+            with_pools = catalogue.pools_given or _needs_pools(source)
+            write_catalogue(catalogue, draft / "items.csv", with_pools)
+            clips = _clips_named_in(catalogue, tuple(content.get("languages", ())))
+            _copy_named_files(map(catalogue.image, catalogue.ids), images, draft / "images")
+            _copy_named_files(clips, images, draft / MEDIA)
+            if is_design(source) and not any(clips):
+                for step in _steps_in(settings):
+                    step.pop("listen", None)
+        (draft / "study.toml").write_text(tomlkit.dumps(settings), "utf-8")
+
+
+def _reset_completion_codes(settings: Any) -> None:
+    """Put in placeholders, since another study's codes would send people to the wrong study."""
     if "panel" in settings:
-        written: Any = settings["panel"]
-        kept = {key: value for key, value in written.items() if key not in EXITS}
+        kept = {key: value for key, value in settings["panel"].items() if key not in EXITS}
         settings["panel"] = kept | {COMPLETED: PLACEHOLDER}
         settings.pop("prolific", None)
     else:
         settings["prolific"] = Prolific().model_dump()
-    left_behind = ("items.csv", "images", "media", "model.npz", "models") if catalogue else ()
-    with new_folder(target) as draft:
-        if is_design(source):
-            copy_common_parts(source, draft, with_catalogue=catalogue is None)
-        ignore = shutil.ignore_patterns("__pycache__", BACKUP, *left_behind)
-        shutil.copytree(source, draft, ignore=ignore, dirs_exist_ok=True)
-        for path in draft.glob("texts/*.toml") if is_design(source) else ():
-            _write_out_consent(path)
-        if catalogue:
-            with_pools = catalogue.pools_given or _needs_pools(settings)
-            write_catalogue(catalogue, draft / "items.csv", with_pools)
-            _copy_files(map(catalogue.image, catalogue.ids), images, draft / "images")
-            columns = media_columns(catalogue, tuple(settings.get("languages", ())))
-            clips = [item.cells[column] for item in catalogue.items for column in columns]
-            _copy_files(clips, images, draft / MEDIA)
-            for step in _steps_in(settings) if is_design(source) and not any(clips) else ():
-                step.pop("listen", None)
-            for path in () if is_design(source) else draft.glob("texts/*.toml"):
-                _ask_for_rewording(path, source.name)
-        (draft / "study.toml").write_text(tomlkit.dumps(settings), "utf-8")
+
+
+def _copy_common_files(design: Path, target: Path, names: set[str], with_items: bool) -> None:
+    """Copy the shared questionnaires with these names, and the made-up films if they are needed."""
+    common = design.resolve().parent / _COMMON
+    files = [path for path in common.glob("questionnaires/*.toml") if path.stem in names]
+    if with_items and not (design / "items.csv").exists():
+        files += [common / "items.csv", common / "model.npz"]
+    for path in files:
+        copy = target / path.relative_to(common)
+        copy.parent.mkdir(exist_ok=True)
+        shutil.copyfile(path, copy)
 
 
 def _steps_in(table: Any) -> Iterator[Any]:
+    """Yield the steps of an unchecked study.toml, including those inside blocks."""
     steps = table.get("steps")
-    for step in steps if isinstance(steps, list) else ():
-        if isinstance(step, dict):
-            yield from (step, *_steps_in(step))
+    if isinstance(steps, list):
+        for step in steps:
+            if isinstance(step, dict):
+                yield step
+                yield from _steps_in(step)
 
 
-def _needs_pools(settings: Any) -> bool:
-    """With two pools, a list holds no item that the person has just seen in a choice set."""
-    has_choices = any(step.get("type") == "choices" for step in _steps_in(settings))
-    return has_choices or settings.get("format") == 1
+def _needs_pools(folder: Path) -> bool:
+    """Tell whether the study's items should be split into two pools.
+
+    With two pools, a list holds no item that the person has just seen in a choice set.
+    """
+    try:
+        source = read_source(folder)
+    except InputError:
+        return False  # The new study gets the same fault, and `check` reports it there.
+    has_choices = any(step.get("type") == "choices" for step in _steps_in(source.settings))
+    return has_choices or source.halves_catalogue
+
+
+def _clips_named_in(catalogue: Catalogue, languages: tuple[str, ...]) -> list[str]:
+    columns = media_columns(catalogue, languages)
+    return [item.cells[column] for item in catalogue.items for column in columns]
 
 
 def _write_out_consent(path: Path) -> None:
-    """The default has a placeholder, which is easier to fill in than to write around."""
+    """Put the default consent into a language file, so that its placeholder is easy to fill in."""
     if "consent" not in read_toml(path):
         texts = tomlkit.parse(path.read_text("utf-8-sig"))
         body = default_texts(path.stem).text("consent.body")
@@ -83,12 +126,12 @@ def _write_out_consent(path: Path) -> None:
         path.write_text(tomlkit.dumps(texts), "utf-8")
 
 
-def _ask_for_rewording(path: Path, source: str) -> None:
-    """So that `check` does not pass a study that still speaks of another's items."""
+def _ask_for_rewording(path: Path, source_name: str) -> None:
+    """Add a placeholder, so that `check` does not pass texts about another study's items."""
     if isinstance(read_toml(path).get("consent", {}).get("body"), str):
         texts: Any = tomlkit.parse(path.read_text("utf-8-sig"))
         note = (
-            f"[{PLACEHOLDER}: this file and the questionnaires were written for `{source}`. "
+            f"[{PLACEHOLDER}: this file and the questionnaires were written for `{source_name}`. "
             "Reword them for your items, then delete this note.]"
         )
         body = f"\n{note}\n\n{texts['consent']['body']}"
@@ -96,18 +139,27 @@ def _ask_for_rewording(path: Path, source: str) -> None:
         path.write_text(tomlkit.dumps(texts), "utf-8")
 
 
-def _copy_files(names: Iterable[str], beside: Path, target: Path) -> None:
-    """From the spreadsheet's folder, or its images/ or media/. `check` lists any not found."""
+def _copy_named_files(names: Iterable[str], source: Path, target: Path) -> None:
+    """Copy these files from `source`, or from its subfolder that is named like `target`.
+
+    A file that is not found is skipped, and `check` lists it later.
+    """
     for name in set(names):
-        for folder in (beside, beside / target.name):
-            if name and Path(name).name == name and (source := as_saved(folder / name)).is_file():
+        if not name or Path(name).name != name:
+            continue
+        for folder in (source, source / target.name):
+            file = as_saved(folder / name)
+            if file.is_file():
                 target.mkdir(exist_ok=True)
-                shutil.copyfile(source, target / name)
+                shutil.copyfile(file, target / name)
 
 
 def add_language(study: Study, language: str) -> Path:
-    """A copy of the first language's texts, with the questionnaires' wording among them."""
-    path, settings_file = study.folder / "texts" / f"{language}.toml", study.folder / "study.toml"
+    """Add a language to the study, and return the path of its new file.
+
+    The file holds all that must be translated, including the wording of the questionnaires.
+    """
+    path = study.folder / "texts" / f"{language}.toml"
     if not re.fullmatch(LANGUAGE_PATTERN, language):
         raise InputError(f"`{language}` is no language code. Write one like fr or pt-br.")
     if path.exists():
@@ -115,9 +167,10 @@ def add_language(study: Study, language: str) -> Path:
     sections: dict[str, Any] = {}
     for key, text in texts_in_use(study, language).items():
         section, *inner = key.split(".")
-        long = isinstance(text, str) and "\n" in text
-        entry = tomlkit.string(str(text), multiline=True) if long else text
-        sections.setdefault(section, tomlkit.table()).append(tomlkit.key(inner), entry)
+        if isinstance(text, str) and "\n" in text:
+            text = tomlkit.string(text, multiline=True)
+        sections.setdefault(section, tomlkit.table()).append(tomlkit.key(inner), text)
+    settings_file = study.folder / "study.toml"
     settings = tomlkit.parse(settings_file.read_text("utf-8-sig"))
     settings["languages"] = [*study.plan.languages, language]
     path.parent.mkdir(exist_ok=True)

@@ -1,16 +1,18 @@
-"""A hash of all that shapes what participants see, for preregistration and for the export.
+"""Hash all that shapes what participants see, for a preregistration and for the export.
 
-It hashes content, not bytes: comments, line ends and separators make no difference. Completion
-codes are filled in after preregistration, so they are left out.
+The hash is of content and not of bytes, so comments, line ends and separators make no difference.
+Completion codes are left out, because they are filled in after preregistration.
+
+Researchers have preregistered these values. A study that shows the same must keep its fingerprint,
+so no key or order below may change.
 """
 
 import hashlib
 import json
 import re
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
-
-from pydantic import BaseModel
 
 from recommender_core.experiment.content.media import MEDIA
 from recommender_core.experiment.loaded_study import Study
@@ -20,15 +22,35 @@ from recommender_core.models.recommenders import plugin_files
 from recommender_core.study.recommending import rules_in_effect
 
 _LENGTH = 12
-_LIKE_TRANSLATIONS = ("title_", "text_", "description_")
+_PREFIXES_OF_TRANSLATIONS = ("title_", "text_", "description_")
 _TEXT_FILES = (".py", ".html", ".css", ".js", ".txt", ".csv", ".tsv", ".toml", ".json", ".vtt")
 
 
-def _shared_content(study: Study) -> dict[str, Any]:
-    catalogue, method = study.catalogue, study.folder / "methods.py"
+def fingerprint_of(study: Study, settings: Mapping[str, Any] | None = None) -> str:
+    """Return the study's fingerprint.
+
+    If `settings` are given, they are hashed in place of the plan, the models and further files.
+    """
+    content = _wording_and_items(study)
+    if settings is None:
+        content |= _design(study)
+    else:
+        content["config"] = settings
+    digest = hashlib.sha256(json.dumps(content, sort_keys=True, default=str).encode())
+    for item in study.catalogue.items:
+        if item.image:
+            digest.update(as_saved(study.folder / "images" / item.image).read_bytes())
+    return digest.hexdigest()[:_LENGTH]
+
+
+def _wording_and_items(study: Study) -> dict[str, Any]:
+    """Return the questionnaires, texts, items, displays and the study's own de-biasing method."""
+    catalogue = study.catalogue
+    method = study.folder / "methods.py"
     return {
         "questionnaires": [
-            q.model_dump_json(exclude_defaults=True) for q in study.questionnaires.values()
+            questionnaire.model_dump_json(exclude_defaults=True)
+            for questionnaire in study.questionnaires.values()
         ],
         "texts": {language: texts.entries for language, texts in study.texts.items()},
         "elicitation": catalogue.pool(ELICITATION),
@@ -42,59 +64,62 @@ def _shared_content(study: Study) -> dict[str, Any]:
     }
 
 
-def _digest(content: dict[str, Any], study: Study) -> str:
-    digest = hashlib.sha256(json.dumps(content, sort_keys=True, default=str).encode())
-    for image in filter(None, map(study.catalogue.image, study.catalogue.ids)):
-        digest.update(as_saved(study.folder / "images" / image).read_bytes())
-    return digest.hexdigest()[:_LENGTH]
-
-
-def released_fingerprint(config: BaseModel, study: Study) -> str:
-    """Of format 1. Researchers have preregistered these values, so they never change."""
-    unseen = {"prolific", "panel", "training", "title"}
-    settings = config.model_dump(mode="json", exclude=unseen, exclude_defaults=True)
-    return _digest(_shared_content(study) | {"config": settings}, study)
-
-
-def fingerprint_of(study: Study) -> str:
-    """It also covers the hypotheses, the models, every column of the catalogue, and plug-ins."""
-    plan, folder = study.plan, study.folder
-    files = [*(folder / path for path in study.files), *plugin_files(plan.recommenders, folder)]
-    known = {folder / MEDIA / name: clip.digest for name, clip in study.clips.items()}
-    digests = {path: known.get(path) or _file_digest(as_saved(path)) for path in files}
-    unseen = {"title", "measures", "recommending"}
-    content = {
-        "plan": plan.model_dump(mode="json", exclude=unseen, exclude_defaults=True),
+def _design(study: Study) -> dict[str, Any]:
+    """Return the plan with its hypotheses, the models, the catalogue's columns and other files."""
+    plan = study.plan
+    left_out = {"title", "measures", "recommending"}
+    return {
+        "plan": plan.model_dump(mode="json", exclude=left_out, exclude_defaults=True),
+        # The keys are sorted before hashing, so their order has to be hashed apart.
         "factors": list(plan.factors),
         "compared": [list(hypothesis.compare) for hypothesis in plan.hypotheses],
-        "columns": _columns(study),
+        "columns": _catalogue_columns(study),
         "models": study.models.fingerprint,
-        "files": {path.relative_to(folder).as_posix(): digest for path, digest in digests.items()},
+        "files": _file_digests(study),
+        **rules_in_effect(study),
     }
-    return _digest(_shared_content(study) | content | rules_in_effect(study), study)
 
 
-def _columns(study: Study) -> list[tuple[str, dict[str, str]]]:
-    """Each item's category and own columns.
-
-    A column such as `title_year` counts only if the study can read it. Version 0.2.0 left such
-    columns out, and a preregistered fingerprint must not change while the study shows the same.
-    """
-    catalogue, plan = study.catalogue, study.plan
-    unread = [name for name in catalogue.own_columns if name.startswith(_LIKE_TRANSLATIONS)]
-    if unread:
-        written = [plan.model_dump(mode="json", exclude={"measures"})]
-        written += [dict(texts.entries) for texts in study.texts.values()]
-        words = re.sub(r"[\s_-]+", "_", str(written).lower())  # As a header is read.
-        if plugin_files(plan.recommenders, study.folder) or any(name in words for name in unread):
-            unread = []
+def _catalogue_columns(study: Study) -> list[tuple[str, dict[str, str]]]:
+    """Return each item's category, and its cells in the researcher's own columns."""
+    ignored = _ignored_columns(study)
     return [
-        (item.category, {name: cell for name, cell in item.cells.items() if name not in unread})
-        for item in catalogue.items
+        (item.category, {name: cell for name, cell in item.cells.items() if name not in ignored})
+        for item in study.catalogue.items
     ]
 
 
-def _file_digest(path: Path) -> str:
+def _ignored_columns(study: Study) -> list[str]:
+    """Return the columns that look like translations, such as `title_year`, if nothing reads them.
+
+    They all count as soon as the study has a plug-in, or mentions one of them anywhere.
+    """
+    own_columns = study.catalogue.own_columns
+    columns = [name for name in own_columns if name.startswith(_PREFIXES_OF_TRANSLATIONS)]
+    if not columns or plugin_files(study.plan.recommenders, study.folder):
+        return []
+    written = [study.plan.model_dump(mode="json", exclude={"measures"})]
+    written += [dict(texts.entries) for texts in study.texts.values()]
+    words = re.sub(r"[\s_-]+", "_", str(written).lower())  # This is how a header is read.
+    if any(name in words for name in columns):
+        return []
+    return columns
+
+
+def _file_digests(study: Study) -> dict[str, str]:
+    """Return the hash of each plug-in and each file that a step shows, by its relative path."""
+    folder = study.folder
+    paths = [folder / path for path in study.files]
+    paths += plugin_files(study.plan.recommenders, folder)
+    # Sound and video were hashed when they were read.
+    known = {folder / MEDIA / name: clip.digest for name, clip in study.clips.items()}
+    return {
+        path.relative_to(folder).as_posix(): known.get(path) or _hash_file(as_saved(path))
+        for path in paths
+    }
+
+
+def _hash_file(path: Path) -> str:
     if path.suffix.lower() in _TEXT_FILES:
         return hashlib.sha256(path.read_bytes().replace(b"\r\n", b"\n")).hexdigest()
     with path.open("rb") as file:

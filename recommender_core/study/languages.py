@@ -1,8 +1,13 @@
-"""Gathering a language's texts from its file, the questionnaires, the steps and the defaults."""
+"""Gather a language's texts from its file, the questionnaires, the steps and the defaults.
 
-from collections.abc import Iterator, Mapping, Sequence
+A text's key is dotted, such as `consent.title`. A "gap" is a part of a text, such as {count}, that
+the page fills in.
+"""
+
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from functools import cache
+from dataclasses import dataclass, field
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
@@ -25,14 +30,14 @@ from recommender_core.experiment.screens.debrief.passages import recommender_key
 from recommender_core.experiment.screens.debrief.way_back import texts_of_other_panels
 from recommender_core.experiment.screens.frame import FRAME_TEXTS, MEDIA_TEXTS
 from recommender_core.experiment.screens.registry import all_screens
-from recommender_core.experiment.screens.sequence import sequences_of
-from recommender_core.files.toml_file import read_settings, read_toml, unknown_key
+from recommender_core.experiment.screens.sequence import Sequence, sequences_of
+from recommender_core.files.toml_file import read_settings, read_toml
+from recommender_core.files.validation import unknown_key
+from recommender_core.migrations import StudySource
 from recommender_core.models.recommenders import default_debrief
-from recommender_core.study.released_server import has_released_server
-from recommender_core.study.settings_file.declaration import Declaration
 
 Gaps = dict[str, tuple[str, ...]]
-"""For each key, the gaps that its text may use."""
+"""For each key that the study knows, the gaps that its text may use."""
 _OPEN_SECTIONS = (
     "interventions.",
     "debrief.recommender.",
@@ -40,9 +45,15 @@ _OPEN_SECTIONS = (
     "debrief.explained",
     "displays.",
 )
-"""Texts that may stay in a file although no step asks for them by name."""
-_WITH_VARIANTS = ("debrief.compared", "debrief.predictions")
-"""Passages with default variants such as `debrief.compared_all`, each for one case."""
+"""Texts whose keys start like this may stay in a file although no step asks for them by name."""
+_PASSAGES_WITH_VARIANTS = ("debrief.compared", "debrief.predictions")
+"""These passages have default variants such as `debrief.compared_all`, each for one case."""
+_OTHER_PLACE_OF_WORDING = {
+    "questions": "its questionnaire",
+    "questionnaires": "its questionnaire",
+    "steps": "study.toml",
+}
+"""For a section of a language file, where else its texts can be written."""
 
 
 @cache
@@ -51,182 +62,235 @@ def _built_in() -> Defaults:
     return FRAME_TEXTS | MEDIA_TEXTS | of_screens
 
 
+@cache
+def _gaps_of_built_in_texts() -> Gaps:
+    return {key: tuple(FIELD.findall(str(text["en"]))) for key, text in _built_in().items()}
+
+
 def default_texts(language: str) -> Texts:
-    """For a page whose study can no longer be read."""
+    """Return the built-in texts alone, for a page whose study can no longer be read."""
     return Texts(language, {}, defaults_in(language, _built_in()))
 
 
-def defaults_of(screen: Screen[Any]) -> Defaults:
-    """With those of its base classes."""
-    bases = reversed(type(screen).__mro__)
-    return {key: text for base in bases for key, text in vars(base).get("defaults", {}).items()}
+def screens_with_exit(sequences: list[Sequence]) -> list[Screen[Any]]:
+    """Return every screen of the experiment and the pilot, followed by the last page."""
+    screens = [screen for sequence in sequences for screen in sequence.screens]
+    return [*screens, ExitScreen(sequences[0])]
 
 
-def defaults_in_use(plan: Plan, screens: Sequence[Screen[Any]]) -> Defaults:
-    """Those that this study's pages may show."""
+def defaults_in_use(plan: Plan, screens: list[Screen[Any]]) -> Defaults:
+    """Return the default texts that these screens, and the frame around them, may show."""
     found: Defaults = dict(FRAME_TEXTS)
     for screen in screens:
-        found |= defaults_of(screen)
+        for screen_class in reversed(type(screen).__mro__):
+            found |= vars(screen_class).get("defaults", {})
     for name in plan.recommenders:
         if sentences := default_debrief(name, plan.recommenders, plan.recommending):
             found[recommender_key(name)] = sentences
     return found
 
 
+def unshown_defaults(study: Study, texts: Texts) -> set[str]:
+    """Return the keys of defaults that this study never shows, although its screens have them.
+
+    They are the texts for other panels, and the variants of a passage that the study has worded
+    itself or switched off.
+    """
+    keys = set(texts_of_other_panels(study.panel, texts))
+    for general in _PASSAGES_WITH_VARIANTS:
+        for key in texts.defaults:
+            if key.startswith(f"{general}_") and texts.most_exact(general, key) == general:
+                keys.add(key)
+    return keys
+
+
 def texts_in_use(study: Study, language: str) -> dict[str, Entry]:
-    """To translate: the study's own texts in its first language, and the defaults that it shows."""
-    sequences, first = sequences_of(study.plan), study.texts[study.plan.languages[0]]
-    if has_released_server(study.folder):  # It has no defaults, and refuses their keys.
-        return dict(first.entries)
-    screens = [*(screen for each in sequences for screen in each.screens), ExitScreen(sequences[0])]
-    in_use = defaults_in_use(study.plan, screens) | (MEDIA_TEXTS if study.clips else {})
-    unused = {*texts_of_other_panels(study.panel, first), *unshown_variants(first)}
-    shown = {key: text for key, text in in_use.items() if first.entry(key) and key not in unused}
+    """Return all that must be translated into `language`, by key.
+
+    That is the study's own texts in its first language, and the defaults that it shows.
+    """
+    first = study.texts[study.plan.languages[0]]
+    in_use = defaults_in_use(study.plan, screens_with_exit(sequences_of(study.plan)))
+    if study.clips:
+        in_use |= MEDIA_TEXTS
+    unshown = unshown_defaults(study, first)
+    shown = {key: text for key, text in in_use.items() if first.entry(key) and key not in unshown}
     return defaults_in(language, shown) | dict(first.entries)
 
 
-def unshown_variants(texts: Texts) -> set[str]:
-    """The default variants of a passage that the study has worded itself, or switched off."""
-    return {
-        key
-        for general in _WITH_VARIANTS
-        for key in texts.defaults
-        if key.startswith(f"{general}_") and texts.most_exact(general, key) == general
-    }
+@dataclass
+class _Wording:
+    """_Wording collects one language's texts, and what the study demands of them."""
+
+    gaps: Gaps
+    required: set[str]
+    """The keys for which no default stands in."""
+    entries: dict[str, Any] = field(default_factory=dict)
+    files: dict[str, Path] = field(default_factory=dict)
+    """The file from which each entry came."""
+    lacking_in_steps: set[str] = field(default_factory=set)
+    """The keys of required texts that their step in study.toml does not give."""
+
+    def add(self, key: str, text: Any, file: Path) -> None:
+        self.entries[key] = text
+        self.files[key] = file
 
 
-def read_language(
-    folder: Path,
-    language: str,
-    declared: Declaration,
-    screens: Sequence[Screen[Any]],
-    questionnaires: Mapping[str, Questionnaire],
-    problems: list[InputError],
-) -> Texts:
-    """The language file wins over wording given elsewhere, so one file adds a language."""
-    plan, path = declared.plan, folder / "texts" / f"{language}.toml"
-    written = _written(folder, path, language, declared)
-    entries: dict[str, Any] = {}
-    sources: dict[str, Path] = {}
-    gaps: Gaps = {key: tuple(FIELD.findall(str(text["en"]))) for key, text in _built_in().items()}
-    required = set(declared.required_texts)
-    for name, questionnaire in questionnaires.items():
-        for key, wording in questionnaire.wordings(name):
-            gaps[key] = ()
-            required.add(key)
-            by_language = wording if isinstance(wording, dict) else {plan.languages[0]: wording}
-            if language in by_language:
-                entries[key] = by_language[language]
-                sources[key] = folder / "questionnaires" / f"{name}.toml"
-        checks = [q.name for q in questionnaire.questions if isinstance(q.expected, int)]
-        gaps |= {f"questions.{check}.text": ("expected",) for check in checks}
-    unwritten: set[str] = set()
-    # Twice, because one text, such as a body, can call for others, such as its terms.
-    for _ in range(2):
-        for stands_for, own in _own_texts(screens, entries | written):
-            gaps[own.key] = gaps.get(stands_for, ()) if own.gaps is None else own.gaps
+class LanguageReader:
+    """A LanguageReader gathers and checks a study's texts, one language at a time."""
+
+    def __init__(self, study: Study, screens: list[Screen[Any]], source: StudySource) -> None:
+        self._study = study
+        self._screens = screens
+        self._source = source
+        self._defaults = _built_in() | defaults_in_use(study.plan, screens)
+
+    def read(self, language: str, problems: list[InputError]) -> Texts:
+        """Return the texts in this language. Each faulty text is added to `problems` instead.
+
+        The language file wins over wording that is given elsewhere, so that one file suffices to
+        add a language. An InputError is raised if that file is needed and cannot be read.
+        """
+        path = self._study.folder / "texts" / f"{language}.toml"
+        in_file = self._read_file(path, language)
+        wording = _Wording(dict(_gaps_of_built_in_texts()), set(self._source.required_texts))
+        self._add_questionnaires(wording, language)
+        # Twice, because one text, such as a body, can call for others, such as its terms.
+        self._add_steps(wording, language, in_file)
+        self._add_steps(wording, language, in_file)
+        for key, text in in_file.items():
+            if key in wording.gaps or key not in self._keys_of_unasked_questionnaires:
+                wording.add(key, text, path)
+
+        faulty = set()
+        for key, message in self._findings(wording, language):
+            problems.append(InputError(message, file=wording.files.get(key, path), place=key))
+            faulty.add(key)
+        # A faulty text has been reported, and must not trip the checks that follow.
+        entries = {key: text for key, text in wording.entries.items() if key not in faulty}
+        silent = dict.fromkeys(self._source.silent_texts, "")
+        return Texts(language, entries, defaults_in(language, self._defaults) | silent)
+
+    def _read_file(self, path: Path, language: str) -> dict[str, Any]:
+        """Return a language file's texts by key. A language with defaults needs no file."""
+        if not path.exists():
+            if has_defaults(language) and not self._source.required_texts:
+                return {}
+            if language != self._study.plan.languages[0]:
+                command = f"recstudy language {self._study.folder.name} {language}"
+                cure = f"Take `{language}` out of `languages`, and run: {command}"
+                raise InputError(f"This file is missing. {cure}", file=path)
+        return dict(flattened(read_toml(path)))
+
+    def _add_questionnaires(self, wording: _Wording, language: str) -> None:
+        """Add the texts that the questionnaires' own files give in this language."""
+        first_language = self._study.plan.languages[0]
+        for name, questionnaire in self._study.questionnaires.items():
+            path = self._study.folder / "questionnaires" / f"{name}.toml"
+            for key, given in questionnaire.wordings(name):
+                wording.gaps[key] = ()
+                wording.required.add(key)
+                by_language = given if isinstance(given, dict) else {first_language: given}
+                if language in by_language:
+                    wording.add(key, by_language[language], path)
+            for question in questionnaire.questions:
+                if isinstance(question.expected, int):
+                    wording.gaps[f"questions.{question.name}.text"] = ("expected",)
+
+    def _add_steps(self, wording: _Wording, language: str, in_file: dict[str, Any]) -> None:
+        """Add the texts that the steps in study.toml give in this language, or call for."""
+        settings_file = self._study.folder / "study.toml"
+        for default_key, own in self._own_texts(wording.entries | in_file):
+            if own.gaps is None:
+                wording.gaps[own.key] = wording.gaps.get(default_key, ())
+            else:
+                wording.gaps[own.key] = own.gaps
             if own.required or own.wording:
-                required.add(own.key)
+                wording.required.add(own.key)
             if own.key.startswith("steps.") and own.required and not own.wording:
-                unwritten.add(own.key)
-            inline = own.wording if isinstance(own.wording, str) else own.wording.get(language)
-            if inline is not None:
-                entries[own.key], sources[own.key] = inline, folder / "study.toml"
-    unasked = set(_unasked_keys(folder, questionnaires))
-    written = {key: text for key, text in written.items() if key in gaps or key not in unasked}
-    entries |= written
-    sources |= dict.fromkeys(written, path)
-    required -= set(declared.silent_texts)
-    optional = {own.key for _, own in _own_texts(screens, entries) if not own.required}
-    optional |= {f"debrief.{passage.name}" for passage in plan.debrief}
-    # In the first language, nothing has been written that could be translated.
-    unwritten = unwritten - entries.keys() if language == plan.languages[0] else set()
-    sources |= dict.fromkeys(unwritten, folder / "study.toml")
-    found = [
-        *((key, "This text is missing. Add it to the step.") for key in sorted(unwritten)),
-        *_missing(entries, required - unwritten, optional, language),
-        *_malformed(entries, gaps),
-        *_unknown(written, gaps),
-        *_miscounted_labels(entries, questionnaires),
-    ]
-    problems += [InputError(text, file=sources.get(key, path), place=key) for key, text in found]
-    defaults = defaults_in(language, _built_in() | defaults_in_use(plan, screens))
-    # A faulty text has been reported, and must not trip the checks that follow.
-    entries = {key: text for key, text in entries.items() if key not in dict(found)}
-    return Texts(language, entries, defaults | dict.fromkeys(declared.silent_texts, ""))
+                wording.lacking_in_steps.add(own.key)
+            text = own.wording if isinstance(own.wording, str) else own.wording.get(language)
+            if text is not None:
+                wording.add(own.key, text, settings_file)
+
+    def _own_texts(self, entries: Mapping[str, Any]) -> Iterator[tuple[str, OwnText]]:
+        """Yield each text that a step words for itself, with the key that it stands in for."""
+        for screen in self._screens:
+            yield from screen.own_texts(entries).items()
+
+    @cached_property
+    def _keys_of_unasked_questionnaires(self) -> set[str]:
+        """Return the keys whose translations may stay although no step asks their questionnaire."""
+        keys: set[str] = set()
+        for path in (self._study.folder / "questionnaires").glob("*.toml"):
+            if path.stem not in self._study.questionnaires:
+                with suppress(InputError):
+                    questionnaire = read_settings(path, Questionnaire, [])
+                    keys.update(key for key, _ in questionnaire.wordings(path.stem))
+        return keys
+
+    def _findings(self, wording: _Wording, language: str) -> Iterator[Finding]:
+        """Yield the key and a message for each text that is missing, malformed or unknown."""
+        plan = self._study.plan
+        entries = wording.entries
+        required = wording.required - set(self._source.silent_texts)
+        if language == plan.languages[0]:
+            # Such a text was never written, so it is not its translation that is missing.
+            for key in sorted(wording.lacking_in_steps - entries.keys()):
+                required.discard(key)
+                wording.files[key] = self._study.folder / "study.toml"
+                yield key, "This text is missing. Add it to the step."
+        may_be_empty = {own.key for _, own in self._own_texts(entries) if not own.required}
+        may_be_empty |= {f"debrief.{passage.name}" for passage in plan.debrief}
+        yield from _missing_texts(entries, required, may_be_empty, language)
+        yield from _malformed_texts(entries, wording.gaps)
+        for key in entries:
+            if key not in wording.gaps and not key.startswith(_OPEN_SECTIONS):
+                yield key, unknown_key(key, wording.gaps)
+        yield from _miscounted_labels(entries, self._study.questionnaires)
 
 
-def _written(folder: Path, path: Path, language: str, declared: Declaration) -> dict[str, Any]:
-    if not path.exists() and has_defaults(language) and not declared.required_texts:
-        return {}
-    if not path.exists() and language != declared.plan.languages[0]:
-        cure = f"Take `{language}` out of `languages`, and run: recstudy language {folder.name}"
-        raise InputError(f"This file is missing. {cure} {language}", file=path)
-    return dict(flattened(read_toml(path)))
-
-
-def _own_texts(
-    screens: Sequence[Screen[Any]], written: Mapping[str, Any]
-) -> Iterator[tuple[str, OwnText]]:
-    for screen in screens:
-        yield from screen.own_texts(written).items()
-
-
-def _unasked_keys(folder: Path, asked: Mapping[str, Questionnaire]) -> Iterator[str]:
-    """A translation may stay when its questionnaire is dropped from the pages."""
-    for path in (folder / "questionnaires").glob("*.toml"):
-        if path.stem not in asked:
-            with suppress(InputError):
-                yield from (
-                    key for key, _ in read_settings(path, Questionnaire, []).wordings(path.stem)
-                )
-
-
-def _missing(
+def _missing_texts(
     entries: Mapping[str, Any], required: set[str], may_be_empty: set[str], language: str
 ) -> Iterator[Finding]:
     for key in sorted(required):
-        if not entries.get(key) and not (key in entries and key in may_be_empty):
-            elsewhere = {"questions": "its questionnaire", "steps": "study.toml"}
-            other = elsewhere.get(key.split(".")[0].replace("questionnaires", "questions"))
-            inline = f", or as `.{language}` in {other}" if other else ""
-            yield key, f"The translation into `{language}` is missing. Add it here{inline}."
+        if entries.get(key) or (key in entries and key in may_be_empty):
+            continue
+        cure = "Add it here"
+        if other_place := _OTHER_PLACE_OF_WORDING.get(key.split(".")[0]):
+            cure += f", or as `.{language}` in {other_place}"
+        yield key, f"The translation into `{language}` is missing. {cure}."
 
 
-def _malformed(entries: Mapping[str, Any], gaps: Gaps) -> Iterator[Finding]:
+def _malformed_texts(entries: Mapping[str, Any], gaps: Gaps) -> Iterator[Finding]:
+    """Check that each entry is a text, or a list of labels, and uses only its own gaps."""
     for key, value in entries.items():
         if key not in gaps or key.startswith("displays."):
             continue
         if key.endswith(".labels"):
-            texts = isinstance(value, list) and all(isinstance(label, str) for label in value)
-            if not texts or len(value) < 2:
+            is_list = isinstance(value, list) and all(isinstance(label, str) for label in value)
+            if not is_list or len(value) < 2:
                 yield key, 'Write a list of texts, such as ["Not at all", "Very much"].'
         elif not isinstance(value, str):
             yield key, "Write a text in quotation marks."
-        elif foreign := set(FIELD.findall(value)) - set(gaps[key]):
+        elif unknown_gaps := set(FIELD.findall(value)) - set(gaps[key]):
             offered = ", ".join(f"{{{gap}}}" for gap in dict.fromkeys(gaps[key])) or "none"
-            yield key, f"Remove {{{min(foreign)}}}: the gaps filled in this text are {offered}."
+            cause = f"the gaps filled in this text are {offered}"
+            yield key, f"Remove {{{min(unknown_gaps)}}}: {cause}."
         elif key in _built_in() and "item" in gaps[key] and value and "{item}" not in value:
             yield key, "Add {item} where the item's title belongs."
-
-
-def _unknown(written: Mapping[str, Any], gaps: Gaps) -> Iterator[Finding]:
-    for key in written:
-        if key not in gaps and not key.startswith(_OPEN_SECTIONS):
-            yield key, unknown_key(key, gaps)
 
 
 def _miscounted_labels(
     entries: Mapping[str, Any], questionnaires: Mapping[str, Questionnaire]
 ) -> Iterator[Finding]:
-    scales = {
-        (labels_key(name, question), questionnaire.points_of(question))
-        for name, questionnaire in questionnaires.items()
-        for question in questionnaire.questions
-        if question.type == "likert"
-    }
+    """Check that each Likert scale has a label for its two ends, or for every point."""
+    scales = set()
+    for name, questionnaire in questionnaires.items():
+        for question in questionnaire.questions:
+            if question.type == "likert":
+                scales.add((labels_key(name, question), questionnaire.points_of(question)))
     for key, points in sorted(scales):
-        if entries.get(key) and isinstance(entries[key], list):
-            count = len(entries[key])
-            if count not in (2, points):
-                yield key, f"Label the two ends or all {points} points; there are {count} labels."
+        labels = entries.get(key)
+        if labels and isinstance(labels, list) and len(labels) not in (2, points):
+            yield key, f"Label the two ends or all {points} points; there are {len(labels)} labels."

@@ -1,67 +1,73 @@
-"""Reading a study around its faults, so that one run of `check` can name them all.
+"""Read a study's files around their faults, so that one run of `check` can name them all.
 
 A faulty part of a file is reported and left out, and the rest is checked without it. What was left
 out is noted, so that `checks/follow_ons.py` can hold back the errors that only its absence causes.
 """
 
-import difflib
 from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from pydantic import BaseModel, ValidationError
 
-from recommender_core.errors import InputError
-from recommender_core.files.toml_file import Model
+from recommender_core.errors import InputError, nearest_name
+from recommender_core.files.validation import Model
 
 
-class Part(NamedTuple):
-    """A key of a file or a step, or one named entry under it, such as one factor."""
+class FilePart(NamedTuple):
+    """A FilePart is a key of a file or a step, or one named entry under it, such as one factor."""
 
     key: str
     entry: str | None = None
 
 
 class FaultyStep(NamedTuple):
+    """A FaultyStep notes what is known of a step that was dropped, or has lost some settings."""
+
     name: str
     type: str | None
-    """As it was probably meant. None if it might have been meant as any."""
+    """The type that was probably meant, or None if it could have been any."""
     keys: frozenset[str]
     """The faulty settings, which the step has lost."""
     is_dropped: bool
-    """Whether it could not be kept even without them."""
-    untreated: bool
-    """Whether it comes before `assign`."""
+    """Whether the step could not be kept even without those settings."""
+    is_before_assignment: bool
     words: frozenset[str]
-    """All the keys and strings that it holds, and so every name that it may refer to."""
+    """All keys and strings that the step holds, and so every name that it may refer to."""
 
 
 @dataclass
 class LeftOut:
-    parts: set[Part] = field(default_factory=set)
-    """Of study.toml."""
+    """LeftOut collects all the faulty parts without which a study was read."""
+
+    parts: set[FilePart] = field(default_factory=set)
+    """The faulty sections and entries of study.toml."""
     steps: list[FaultyStep] = field(default_factory=list)
-    questionnaires: dict[str, set[Part]] = field(default_factory=dict)
-    """The faulty parts of each, by its name."""
+    questionnaires: dict[str, set[FilePart]] = field(default_factory=dict)
+    """The faulty parts of each questionnaire, by its name."""
+
+    @property
+    def has_settings(self) -> bool:
+        """Tell whether anything of study.toml was left out."""
+        return bool(self.parts or self.steps)
 
     def lacks(self, key: str, entry: object = None) -> bool:
-        """Whether this section of study.toml was left out, or this entry of it."""
-        return bool(self.parts & {Part(key), Part(key, str(entry).lower())})
+        """Tell whether this section of study.toml was left out, or this entry of it."""
+        return FilePart(key) in self.parts or FilePart(key, str(entry).lower()) in self.parts
 
     def entries(self, key: str) -> list[str]:
+        """Return the names of the entries that were left out of this section."""
         return [part.entry for part in self.parts if part.key == key and part.entry]
 
 
-def nearest(written: str, valid: Collection[str]) -> str | None:
-    """What was probably meant."""
-    return next(iter(difflib.get_close_matches(written.lower(), valid, n=1)), None)
-
-
 def words_in(value: Any) -> Iterator[str]:
+    """Yield every key and every string in a value that was read from TOML."""
     if isinstance(value, str):
         yield value
-    elif isinstance(value, dict | list):
-        for inner in [*value, *value.values()] if isinstance(value, dict) else value:
+    elif isinstance(value, dict):
+        yield from words_in([*value, *value.values()])
+    elif isinstance(value, list):
+        for inner in value:
             yield from words_in(inner)
 
 
@@ -72,29 +78,37 @@ def read_around_faults(
     problems: list[InputError],
     collections: Collection[str] = (),
     stand_ins: Mapping[str, Any] | None = None,
-) -> tuple[Model | None, set[Part]]:
-    """The settings without their faulty parts, or None if they cannot do without; and those parts.
+) -> tuple[Model | None, set[FilePart]]:
+    """Return `content` as a `model` without its faulty parts, and those parts.
 
-    `validate` words the errors. Of the keys in `collections`, only the faulty entries are left out
-    of `content`. `stand_ins` has values for required keys.
+    The first result is None if the model cannot do without them. `validate` words the errors,
+    which are added to `problems`. A key in `collections` loses only its faulty entries, and any
+    other faulty key is removed whole. `stand_ins` has the values that replace required keys.
     """
-    faulty = {_part_at(at, content, model, collections) for at in faults_in(content, model) if at}
+    faulty = {
+        _part_at(location, content, model, collections)
+        for location in fault_locations(content, model)
+        if location
+    }
     try:
         return validate(content, model), faulty
     except InputError as error:
         problems += error.problems
-    # From the end, so that removing an entry of a list does not move the other faulty ones.
-    for key, *inner in sorted({at[:2] for at in faults_in(content, model) if at}, reverse=True):
+    starts = {location[:2] for location in fault_locations(content, model) if location}
+    # Going backwards, removing an entry of a list does not move the other faulty ones.
+    for key, *inner in sorted(starts, reverse=True):
         if key in collections and inner:
             del content[key][inner[0]]
         else:
             content.pop(key, None)
-    content = {**(stand_ins or {}), **content}
-    return None if faults_in(content, model) else model.model_validate(content), faulty
+    try:
+        return model.model_validate({**(stand_ins or {}), **content}), faulty
+    except ValidationError:
+        return None, faulty
 
 
-def faults_in(content: dict[str, Any], model: type[BaseModel]) -> list[tuple[Any, ...]]:
-    """The location of each. It is empty where several keys do not fit each other."""
+def fault_locations(content: dict[str, Any], model: type[BaseModel]) -> list[tuple[Any, ...]]:
+    """Return the path of keys to each fault. It is empty if several keys do not fit together."""
     try:
         model.model_validate(content)
     except ValidationError as invalid:
@@ -107,14 +121,16 @@ def _part_at(
     content: dict[str, Any],
     model: type[BaseModel],
     collections: Collection[str],
-) -> Part:
+) -> FilePart:
+    """Return the part of the file that a fault at this location spoils."""
     key, *inner = location
     if key not in model.model_fields:  # It may be a misspelling of another key.
-        return Part(nearest(key, model.model_fields) or key)
+        return FilePart(nearest_name(key, model.model_fields) or key)
     if key not in collections or not inner:
-        return Part(key)
+        return FilePart(key)
+    if not isinstance(content[key], list):
+        return FilePart(key, inner[0].lower())
     entry = content[key][inner[0]]
-    if isinstance(content[key], list):
-        name = entry.get("name") if isinstance(entry, dict) else None
-        return Part(key, name.lower() if isinstance(name, str) else None)
-    return Part(key, inner[0].lower())
+    if isinstance(entry, dict) and isinstance(entry.get("name"), str):
+        return FilePart(key, entry["name"].lower())
+    return FilePart(key)

@@ -1,60 +1,50 @@
-"""From a folder to a Study, or to the list of all that is wrong with it."""
+"""Load a study's folder into a Study, or find everything that is wrong with it.
 
-import re
+A "problem" stops a study from running. A "doubt" is something valid that was hardly meant, and
+becomes a warning. Both are InputErrors that name their file and their place in it.
+"""
+
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from recommender_core.errors import Finding, InputError, InputErrors, Objection
+from recommender_core.experiment.content import media
 from recommender_core.experiment.content.displays import Display
 from recommender_core.experiment.content.images import image_problems
 from recommender_core.experiment.content.texts import Texts
-from recommender_core.experiment.loaded_study import Study
+from recommender_core.experiment.loaded_study import MAX_PAGE_BYTES, PAGES, Study
+from recommender_core.experiment.measures import measures_of
+from recommender_core.experiment.plan.questionnaire import Questionnaire
 from recommender_core.experiment.plan.timeline import ASSIGN
-from recommender_core.experiment.screens.debrief.exit import ExitScreen
+from recommender_core.experiment.records import EXPERIMENT
 from recommender_core.experiment.screens.sequence import Sequence, sequences_of
 from recommender_core.experiment.trained_models import MODEL_FILE, NO_GROUPS, Models
 from recommender_core.files.catalogue import Catalogue, read_catalogue
+from recommender_core.files.file_names import composed
 from recommender_core.files.own_numbers import ambiguous_numbers
 from recommender_core.files.toml_file import read_toml
-from recommender_core.migrations.format_1 import reading as format_1
+from recommender_core.migrations import StudySource, migrate_study
 from recommender_core.models import recommenders
 from recommender_core.study import checks, models
-from recommender_core.study.checks import factors, hypotheses
 from recommender_core.study.checks.follow_ons import FollowOns
 from recommender_core.study.checks.questionnaires import questionnaire_doubts, read_questionnaire
-from recommender_core.study.files import with_files
-from recommender_core.study.languages import read_language
-from recommender_core.study.left_out import LeftOut
-from recommender_core.study.measures import measures_of
+from recommender_core.study.fingerprint import fingerprint_of
+from recommender_core.study.folders import NAME_RULE, STUDY_NAME, find_study, study_folders  # noqa: F401  # MOVED
+from recommender_core.study.languages import LanguageReader, screens_with_exit
 from recommender_core.study.popularity import with_known_popularity
 from recommender_core.study.readiness import launch_warnings
 from recommender_core.study.recommending import pool_objections
-from recommender_core.study.settings_file import reading as format_2
-from recommender_core.study.settings_file.declaration import Declaration
-
-STUDY_NAME = re.compile(r"[A-Za-z0-9_]{1,60}")  # What oTree accepts for a session config.
-NAME_RULE = "A study's name may hold letters, digits and _ only."
-_READERS = {1: format_1.read, 2: format_2.read}
-
-
-def study_folders(project: Path) -> list[Path]:
-    return sorted(path.parent for path in (project / "studies").glob("[!.]*/study.toml"))
-
-
-def find_study(name_or_folder: str | Path) -> Path:
-    """A name under studies/, or the path of a study's folder."""
-    for folder in (Path("studies", name_or_folder), Path(name_or_folder)):
-        if (folder / "study.toml").is_file():
-            return folder
-    names = ", ".join(folder.name for folder in study_folders(Path()))
-    cure = f"The studies here are: {names}." if names else "Run this in the project's folder."
-    raise InputError(f"There is no study `{name_or_folder}`. {cure}")
+from recommender_core.study.settings_file.reading import Declaration, read_declaration
 
 
 def load_study(folder: Path, with_model: bool = True) -> Study:
-    """Raises InputErrors with every problem that can be found."""
+    """Return the study in this folder, or raise InputErrors with every problem that can be found.
+
+    Pass `with_model=False` to ignore the model files, such as before training new ones.
+    """
     study, problems, _ = inspect_study(folder, with_model)
     if study is None:
         raise InputErrors(problems)
@@ -64,231 +54,323 @@ def load_study(folder: Path, with_model: bool = True) -> Study:
 def inspect_study(
     folder: Path, with_model: bool = True
 ) -> tuple[Study | None, list[InputError], Iterable[InputError]]:
-    """The study if it can run, what stops it, and what would spoil a launch (found lazily)."""
+    """Return the study, its problems and its warnings. The study is None if it has problems.
+
+    The warnings say what would spoil a launch. They are worked out only when they are iterated.
+    """
     loader = _Loader(folder)
-    draft = loader.read(with_model)
+    draft = loader.load(with_model)
     problems = list({str(problem): problem for problem in loader.problems}.values())
-    warnings = launch_warnings(draft) if draft else []
-    return None if problems else draft, problems, filter(loader.stands_alone, warnings)
+    warnings = filter(loader.stands_alone, launch_warnings(draft) if draft else [])
+    if problems:
+        return None, problems, warnings
+    return draft, [], warnings
 
 
 def launch_objections(study: Study) -> list[InputError]:
-    """Those of a loaded study's warnings that must be mended before anybody is recruited."""
+    """Return those of a study's warnings that must be mended before anybody is recruited."""
     return [warning for warning in launch_warnings(study) if isinstance(warning, Objection)]
 
 
-class _Loader:
-    """It goes on after a fault wherever it can, so that one run of `check` names them all.
+def read_source(folder: Path) -> StudySource:
+    """Return the study's settings in today's format, without checking them against its files."""
+    path = folder / "study.toml"
+    return migrate_study(read_toml(path), path, Catalogue([]), problems=[], doubts=[])
 
-    First each file is read, without its faulty parts. Then the parts are checked against each
-    other, and what only follows from a part's absence is held back.
+
+class _Loader:
+    """A _Loader goes on after a fault wherever it can, so that one `check` names all faults.
+
+    It first reads each file without its faulty parts. It then checks the parts against each other,
+    and holds back the findings that only follow from a part's absence.
     """
 
+    # `_read_settings` sets these three.
+    _source: StudySource
+    _declared: Declaration
+    _sequences: list[Sequence]
+    """The screens of the experiment, followed by those of the pilot if the study can have one."""
+
     def __init__(self, folder: Path) -> None:
-        self.folder, self.settings_file = folder, folder / "study.toml"
         self.problems: list[InputError] = []
-        self.doubts: list[InputError] = []
+        self._doubts: list[InputError] = []
+        self._folder = folder
+        self._settings_file = folder / "study.toml"
         self._follow_ons: FollowOns | None = None
 
+    def load(self, with_model: bool) -> Study | None:
+        """Return as much of the study as can be read, or None if study.toml is unusable."""
+        try:
+            content = read_toml(self._settings_file)
+        except InputError as error:
+            self._read_catalogue(languages=[])
+            self._give_up(error)
+            return None
+        catalogue, has_sound_catalogue = self._read_catalogue(_languages_as_written(content))
+        try:
+            self._read_settings(content, catalogue)
+        except InputError as error:
+            self._give_up(error)
+            return None
+
+        study = self._draft_study()
+        faults = recommenders.problems(study.plan.recommenders, study.catalogue, self._folder)
+        recommender_findings = [(fault.place, fault.message) for fault in faults]
+        problems_before_models = len(self.problems)
+        if with_model:
+            with self._collecting_problems():
+                study = self._add_models(study, has_faulty_recommender=bool(recommender_findings))
+        has_sound_models = len(self.problems) == problems_before_models
+        # This comes before the texts, because the debrief's defaults say what popularity means.
+        study = with_known_popularity(study, self._doubts)
+
+        file_problems: list[InputError] = []
+        study = replace(study, texts=self._read_texts(study, file_problems))
+        study = self._add_shown_files(study, file_problems)
+        measures = measures_of(self._sequences[0], study.questionnaires, study)
+        study = replace(study, plan=study.plan.changed(measures=measures))
+        self._check(study, file_problems, recommender_findings)
+
+        if not self.problems:
+            fingerprint = fingerprint_of(study, self._source.fingerprinted_settings)
+            study = replace(study, fingerprint=fingerprint)
+        has_sound_settings = not (self._declared.left_out.has_settings or recommender_findings)
+        if has_sound_catalogue and has_sound_models and has_sound_settings:
+            with self._collecting_problems():
+                study = with_recommenders(study)
+        return replace(study, doubts=tuple(self._doubts))
+
+    def stands_alone(self, finding: InputError) -> bool:
+        """Tell whether the finding holds, whatever the faulty parts were meant to be."""
+        return not self._is_follow_on(finding.place)
+
+    def _is_follow_on(self, place: str) -> bool:
+        return self._follow_ons is not None and place in self._follow_ons
+
     @contextmanager
-    def _noting(self) -> Iterator[None]:
+    def _collecting_problems(self) -> Iterator[None]:
+        """Add an InputError that the block raises to the problems, and go on after the block."""
         try:
             yield
         except InputError as error:
             self.problems += error.problems
 
-    def _is_follow_on(self, place: str) -> bool:
-        return self._follow_ons is not None and place in self._follow_ons
+    def _read_catalogue(self, languages: list[str]) -> tuple[Catalogue, bool]:
+        """Return the catalogue, which is empty if unreadable, and whether its rows are sound."""
+        catalogue = Catalogue([])
+        with self._collecting_problems():
+            catalogue = read_catalogue(self._folder / "items.csv", self.problems, languages)
+        is_sound = not self.problems
+        self.problems += image_problems(self._folder, catalogue)
+        return catalogue, is_sound
 
-    def stands_alone(self, finding: InputError) -> bool:
-        """Whether the finding holds whatever the faulty parts were meant to be."""
-        return not self._is_follow_on(finding.place)
+    def _read_settings(self, content: dict[str, Any], catalogue: Catalogue) -> None:
+        path = self._settings_file
+        self._source = migrate_study(content, path, catalogue, self.problems, self._doubts)
+        if not catalogue.pools_given and not self._source.halves_catalogue:
+            catalogue = catalogue.undivided()
+        self._declared = read_declaration(
+            self._source.settings, path, catalogue, self.problems, self._doubts
+        )
+        self._sequences = sequences_of(self._declared.plan)
 
-    def _located(self, declared: Declaration, findings: Iterable[Finding]) -> list[InputError]:
-        return [
-            InputError(text, file=self.settings_file, place=declared.place(place))
-            for place, text in findings
-            if not self._is_follow_on(place)
-        ]
-
-    def read(self, with_model: bool) -> Study | None:
-        catalogue, declared = Catalogue([]), None
-        with self._noting():
-            catalogue = read_catalogue(self.folder / "items.csv", self.problems, self._languages())
-        has_sound_catalogue = not self.problems
-        self.problems += image_problems(self.folder, catalogue)
-        with self._noting():
-            declared = self._declaration(catalogue)
-        if declared is None:
-            self._read_files_alone()
-            return None
-        sequences = sequences_of(declared.plan)
-        study = self._draft(declared, sequences)
-        of_recommenders = self._recommender_findings(declared)
-        known = len(self.problems)
-        if with_model:
-            with self._noting():
-                study = _with_models(study, declared.left_out, bool(of_recommenders))
-        has_sound_models = len(self.problems) == known
-        # The debrief's default texts depend on what popularity turns out to mean.
-        study = with_known_popularity(study, self.doubts)
-        study = self._checked(study, replace(declared, plan=study.plan), sequences, of_recommenders)
-        if not self.problems:
-            study = replace(study, fingerprint=declared.fingerprint(study))
-        is_whole = not (declared.left_out.parts or declared.left_out.steps or of_recommenders)
-        if has_sound_catalogue and has_sound_models and is_whole:
-            with self._noting():
-                study = with_recommenders(study)
-        return replace(study, doubts=tuple(self.doubts))
-
-    def _languages(self) -> list[str]:
-        """As written. The catalogue needs them, and is read before the settings are checked."""
-        try:
-            written = read_toml(self.settings_file).get("languages", [])
-        except InputError:
-            return []
-        return [str(language) for language in (written if isinstance(written, list) else [written])]
-
-    def _declaration(self, catalogue: Catalogue) -> Declaration:
-        content = read_toml(self.settings_file)
-        version = content.get("format")
-        if type(version) is int and version > max(_READERS):
-            raise InputError("This format is newer. Upgrade recstudy.", file=self.settings_file)
-        if not isinstance(version, int | float) or version not in _READERS:
-            message = f"Write format = {max(_READERS)} at the top of the file."
-            error = InputError(message, file=self.settings_file, place="format")
-            if "steps" not in content:
-                raise error
-            self.problems.append(error)  # Only format 2 has steps, so the rest can be checked.
-            content["format"] = version = 2
-        reader = _READERS[int(version)]
-        return reader(content, self.settings_file, catalogue, self.problems, self.doubts)
-
-    def _read_files_alone(self) -> None:
-        """For the faults that show without study.toml."""
-        for path in sorted(self.folder.glob("questionnaires/*.toml")):
+    def _give_up(self, error: InputError) -> None:
+        """Report why study.toml is unusable, and the faults of other files that show without it."""
+        self.problems += error.problems
+        for path in sorted(self._folder.glob("questionnaires/*.toml")):
             read_questionnaire(path, self.problems, self.problems)
-        for path in sorted(self.folder.glob("texts/*.toml")):
-            with self._noting():
+        for path in sorted(self._folder.glob("texts/*.toml")):
+            with self._collecting_problems():
                 read_toml(path)
 
-    def _draft(self, declared: Declaration, sequences: list[Sequence]) -> Study:
-        """With its questionnaires and displays, but as yet without models and texts."""
-        left_out, folder = declared.left_out, self.folder / "questionnaires"
-        asked = [*declared.questionnaires, *(n for each in sequences for n in each.questionnaires)]
-        in_faulty_steps = {word for step in left_out.steps for word in step.words}
-        asked += [p.stem for p in sorted(folder.glob("*.toml")) if p.stem in in_faulty_steps]
-        lenient = self.doubts if declared.is_released_format else self.problems
-        questionnaires, displays = {}, {}
-        for name in dict.fromkeys(asked):
-            path = folder / f"{name}.toml"
-            questionnaires[name], faulty = read_questionnaire(path, self.problems, lenient)
-            if faulty:
-                left_out.questionnaires[name] = faulty
-        screens = [screen for each in sequences for screen in each.screens]
-        for name in dict.fromkeys(name for screen in screens for name in screen.displays):
-            with self._noting():
-                displays[name] = Display(name, self.folder)
+    def _draft_study(self) -> Study:
+        """Return the study with its questionnaires and displays, but without models and texts."""
+        declared = self._declared
         return Study(
-            name=self.folder.resolve().name,
-            folder=self.folder,
+            name=self._folder.resolve().name,
+            folder=self._folder,
             plan=declared.plan,
             catalogue=declared.catalogue,
-            questionnaires=questionnaires,
+            questionnaires=self._read_questionnaires(),
             texts={},
-            displays=displays,
-            models=Models(models.needed_models(declared.plan, declared.catalogue)),
+            displays=self._read_displays(),
+            models=Models(declared.needed_models),
             panel=declared.panel,
             training=declared.training,
         )
 
-    def _recommender_findings(self, declared: Declaration) -> list[Finding]:
-        faults = recommenders.problems(declared.plan.recommenders, declared.catalogue, self.folder)
-        return [(fault.place, fault.message) for fault in faults]
+    def _read_questionnaires(self) -> dict[str, Questionnaire]:
+        left_out = self._declared.left_out
+        folder = self._folder / "questionnaires"
+        names = list(self._source.questionnaires)
+        for sequence in self._sequences:
+            names += sequence.questionnaires
+        if left_out.steps:  # A faulty step may have been meant to ask any that it mentions.
+            mentioned = {word for step in left_out.steps for word in step.words}
+            names += [path.stem for path in sorted(folder.glob("*.toml")) if path.stem in mentioned]
+        flag_findings = self._doubts if self._source.accepts_flags_as_numbers else self.problems
+        questionnaires = {}
+        for name in dict.fromkeys(names):
+            path = folder / f"{name}.toml"
+            questionnaires[name], faulty = read_questionnaire(path, self.problems, flag_findings)
+            if faulty:
+                left_out.questionnaires[name] = faulty
+        return questionnaires
 
-    def _texts(
-        self, study: Study, declared: Declaration, sequences: list[Sequence], into: list[InputError]
-    ) -> dict[str, Texts]:
-        """Faults of single texts go `into` that list."""
-        screens = [
-            *(screen for each in sequences for screen in each.screens),
-            ExitScreen(sequences[0]),
-        ]
+    def _read_displays(self) -> dict[str, Display]:
+        names = [name for screen in screens_with_exit(self._sequences) for name in screen.displays]
+        displays = {}
+        for name in dict.fromkeys(names):
+            with self._collecting_problems():
+                displays[name] = Display(name, self._folder)
+        return displays
+
+    def _add_models(self, study: Study, has_faulty_recommender: bool) -> Study:
+        """Return the study with the models that its folder holds.
+
+        A faulty part may be the one that decides which model is needed. In that case, the model's
+        file is only checked by itself.
+        """
+        left_out = self._declared.left_out
+        is_need_unknown = (
+            has_faulty_recommender
+            or any(part.key == "recommenders" for part in left_out.parts)
+            or any(step.is_dropped or step.type == "ratings" for step in left_out.steps)
+        )
+        if is_need_unknown:
+            bare_plan = study.plan.changed(recommenders={}, steps=study.plan.steps_of_type(ASSIGN))
+            models.read_models(study.folder, bare_plan, study.catalogue)
+            return study
+        return replace(study, models=models.read_models(study.folder, study.plan, study.catalogue))
+
+    def _read_texts(self, study: Study, file_problems: list[InputError]) -> dict[str, Texts]:
+        """Return the texts by language. The faults of single texts are added to `file_problems`."""
+        if self._declared.left_out.lacks("languages"):
+            return {}
+        reader = LanguageReader(study, screens_with_exit(self._sequences), self._source)
         texts = {}
-        for language in () if declared.left_out.lacks("languages") else study.plan.languages:
-            with self._noting():
-                texts[language] = read_language(
-                    self.folder, language, declared, screens, study.questionnaires, into
-                )
+        for language in study.plan.languages:
+            with self._collecting_problems():
+                texts[language] = reader.read(language, file_problems)
         return texts
 
-    def _checked(
-        self,
-        study: Study,
-        declared: Declaration,
-        sequences: list[Sequence],
-        of_recommenders: list[Finding],
-    ) -> Study:
-        experiment, of_files = sequences[0], list[InputError]()
-        study = replace(study, texts=self._texts(study, declared, sequences, of_files))
-        study = with_files(study, declared, sequences, of_files, self.doubts)
-        measures = measures_of(experiment, study.questionnaires, study)
-        study = replace(study, plan=study.plan.changed(measures=measures))
-
-        self._follow_ons = FollowOns(declared.left_out, study, experiment, of_recommenders)
-        problems = [*of_recommenders, *checks.problems_in(study, sequences)]
-        problems += hypotheses.hypothesis_problems(study, experiment)
-        doubts = [*checks.doubts_in(study, sequences)]
-        if not declared.is_released_format:
-            doubts += factors.recommender_doubts(study.plan, experiment)
-            self.doubts += ambiguous_numbers(study.catalogue, self.folder / "items.csv")
-        for name, finding in factors.idle_factors(study.plan, experiment):
-            is_tolerable = declared.is_released_format or name in study.plan.within
-            (doubts if is_tolerable else problems).append(finding)
-        self.problems += [*filter(self.stands_alone, of_files), *self._located(declared, problems)]
-        self.doubts += self._located(declared, doubts)
-        self.doubts += pool_objections(study, experiment)
-        self.doubts += questionnaire_doubts(study, experiment, declared.left_out)
+    def _add_shown_files(self, study: Study, file_problems: list[InputError]) -> Study:
+        """Return the study with the own pages, images, sound and video that its steps show."""
+        folder = study.folder
+        screens = [screen for sequence in self._sequences for screen in sequence.screens]
+        if study.plan.steps_of_type("page"):
+            study = replace(study, pages=_read_own_pages(folder / PAGES))
+        files = {path for screen in screens for path in screen.files(study)}
+        media_problems: list[InputError] = []
+        if self._source.reads_own_columns:
+            languages = study.plan.languages
+            files.update(media.catalogue_media(folder, study.catalogue, languages, media_problems))
+        clip_names = sorted(path.name for path in files if path.parent == Path(media.MEDIA))
+        clips = {name: media.read_clip(folder, name) for name in clip_names}
+        self._doubts += media.media_doubts(folder, list(clips.values()))
+        study = replace(study, files=frozenset(files), clips=clips)
+        file_problems += media_problems
+        if not media_problems:  # A faulty file could be the very one that a step lacks.
+            file_problems += self._as_errors(checks.steps.nothing_to_play(study, screens))
         return study
 
+    def _check(
+        self, study: Study, file_problems: list[InputError], recommender_findings: list[Finding]
+    ) -> None:
+        """Check the parts of the study against each other, and report all that stands alone."""
+        experiment = self._sequences[0]
+        left_out = self._declared.left_out
+        self._follow_ons = FollowOns(left_out, study, experiment, recommender_findings)
 
-def _with_models(study: Study, left_out: LeftOut, has_faulty_recommender: bool) -> Study:
-    """Where a faulty part may decide which model is needed, the file is only checked by itself."""
-    is_unsure = has_faulty_recommender or any(part.key == "recommenders" for part in left_out.parts)
-    if is_unsure or any(step.is_dropped or step.type == "ratings" for step in left_out.steps):
-        needing_none = study.plan.changed(recommenders={}, steps=study.plan.steps_of_type(ASSIGN))
-        models.read_models(study.folder, needing_none, study.catalogue)
-        return study
-    return replace(study, models=models.read_models(study.folder, study.plan, study.catalogue))
+        self.problems += filter(self.stands_alone, file_problems)
+        problems = [*recommender_findings, *checks.problems_in(study, self._sequences)]
+        self.problems += self._as_errors(problems)
+
+        if self._source.reads_own_columns:
+            self._doubts += ambiguous_numbers(study.catalogue, self._folder / "items.csv")
+        self._doubts += self._as_errors(
+            (place, message)
+            for place, message in checks.doubts_in(study, self._sequences)
+            if place.partition(".")[0] not in self._source.implied_sections
+        )
+        self._doubts += pool_objections(study, experiment)
+        self._doubts += questionnaire_doubts(study, experiment, left_out)
+
+    def _as_errors(self, findings: Iterable[Finding]) -> list[InputError]:
+        """Return the findings that stand alone, each with its place as study.toml spells it."""
+        return [
+            InputError(message, file=self._settings_file, place=self._place_in_file(place))
+            for place, message in findings
+            if not self._is_follow_on(place)
+        ]
+
+    def _place_in_file(self, place_in_plan: str) -> str:
+        places = {**self._declared.places, **self._source.places}
+        for start in sorted(places, key=len, reverse=True):
+            if f"{place_in_plan}.".startswith(f"{start}."):
+                return places[start] + place_in_plan.removeprefix(start)
+        return place_in_plan
+
+
+def _languages_as_written(content: dict[str, Any]) -> list[str]:
+    """Return the languages of an unchecked study.toml, which the catalogue's reader needs."""
+    written = content.get("languages", [])
+    if not isinstance(written, list):
+        written = [written]
+    return [str(language) for language in written]
+
+
+def _read_own_pages(folder: Path) -> dict[str, bytes]:
+    """Return the files in pages/ by name. A file that is too large is read only far enough."""
+    pages = {}
+    for path in sorted(folder.rglob("[!.]*")):
+        if path.is_file():
+            with path.open("rb") as file:
+                name = composed(path.relative_to(folder).as_posix())
+                pages[name] = file.read(MAX_PAGE_BYTES + 1)
+    return pages
 
 
 def with_recommenders(study: Study) -> Study:
-    """Once it has its models."""
+    """Return the study with its recommenders built, unless it has none or still lacks a model."""
     if study.models.missing or not study.plan.recommenders:
         return study
     choice_model = study.models.choice
     if choice_model and not choice_model.groups:
         study = _without_debiased_arms(study)
     arms = recommenders.Recommenders(study.plan.recommenders, study.resources)
-    _try_own_methods(arms)
+    _try_debiasing_methods(arms)
     return replace(study, recommender=arms)
 
 
 def _without_debiased_arms(study: Study) -> Study:
-    """The others can still run, unless a step names one of these."""
-    arms = models.arms_needing_groups(study.plan)
-    in_use = [arm for arm in arms if arm in sequences_of(study.plan)[0].recommenders]
-    plan = models.without_arms(study.plan, arms)
-    if plan is None or not plan.recommenders or set(arms) & {*sequences_of(plan)[0].recommenders}:
-        raise InputError(NO_GROUPS, file=study.folder / MODEL_FILE)
-    return replace(study, plan=plan, dropped_arms=tuple(in_use))
+    """Drop the arms that a model without groups cannot serve, so that the others can still run.
+
+    An InputError is raised if no arm is left, or if a step names one of the dropped ones.
+    """
+    dropped = models.arms_needing_groups(study.plan)
+    plan = models.without_arms(study.plan, dropped)
+    refusal = InputError(NO_GROUPS, file=study.folder / MODEL_FILE)
+    if plan is None or not plan.recommenders:
+        raise refusal
+    if set(dropped).intersection(Sequence(plan, EXPERIMENT).recommenders):
+        raise refusal
+    shown = Sequence(study.plan, EXPERIMENT).recommenders
+    return replace(study, plan=plan, dropped_arms=tuple(arm for arm in dropped if arm in shown))
 
 
-def _try_own_methods(arms: recommenders.Recommenders) -> None:
-    """A faulty de-biasing method of the researcher's must stop the launch, not a participant."""
-    model, items = arms.resources.choice_model, arms.resources.catalogue.ids
-    debiased = [name for name, spec in arms.specs.items() if "debias" in spec.settings]
-    for group in (*model.groups, None) if model else ():
+def _try_debiasing_methods(arms: recommenders.Recommenders) -> None:
+    """Run each de-biasing method once, so that a faulty one stops the launch, not a participant."""
+    model = arms.resources.choice_model
+    if model is None:
+        return
+    debiased = [
+        name
+        for name, spec in arms.specs.items()
+        if spec.type == "logit" and "debias" in spec.settings
+    ]
+    items = arms.resources.catalogue.ids
+    for group in (*model.groups, None):
         person = arms.for_person(recommenders.Profile([(items[:2], items[0])], group=group), seed=0)
-        for name in (name for name in debiased if arms.specs[name].type == "logit"):
+        for name in debiased:
             person.ranking(name, 1)

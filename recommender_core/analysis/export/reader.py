@@ -1,5 +1,6 @@
 """Reading the complete export, and refusing one that was damaged on its way."""
 
+import json
 import re
 from pathlib import Path
 from typing import Any
@@ -12,7 +13,7 @@ from recommender_core.analysis.export.writer import (
     CANARY,
     END_TABLE,
     FORMAT,
-    RELEASED_COLUMNS,
+    REQUIRED_COLUMNS,
     STUDY_TABLE,
     columns_up_to,
 )
@@ -22,6 +23,7 @@ from recommender_core.experiment.records import ROW_TYPES, Participant
 from recommender_core.files.tables.header import MissingColumns
 from recommender_core.files.tables.long_table import read_long_table
 from recommender_core.files.tables.reading import Table
+from recommender_core.migrations import migrate_description
 
 RIGHT_DOWNLOAD = (
     "In the oTree admin, open Data and click “Download the complete export”. A server without "
@@ -49,10 +51,10 @@ def read_export(path: Path) -> Export:
 
 def export_table(path: Path) -> Table:
     try:
-        return read_long_table(path, RELEASED_COLUMNS, {}, columns_up_to(FORMAT))
+        return read_long_table(path, REQUIRED_COLUMNS, {}, columns_up_to(FORMAT))
     except MissingColumns as error:
         if "table" in error.found and "participant" in error.found:
-            missing = next(column for column in RELEASED_COLUMNS if column not in error.found)
+            missing = next(column for column in REQUIRED_COLUMNS if column not in error.found)
             raise _column_gone(missing, path) from None
         message = f"This is not recstudy's complete export. {RIGHT_DOWNLOAD}"
         raise MissingColumns(message, path, error.found) from None
@@ -138,7 +140,10 @@ def _descriptions(table: Table) -> tuple[Description, ...]:
     ):
         parts.setdefault(tuple(key), {})[position] = text
     try:
-        return tuple(Description.from_parts(p[n] for n in sorted(p)) for p in parts.values())
+        return tuple(
+            migrate_description("".join(json.loads(p[n])[0] for n in sorted(p)))
+            for p in parts.values()
+        )
     except (ValueError, LookupError, TypeError):
         message = f"The study's description in this export is damaged. {_AGAIN}"
         raise InputError(message, file=table.path) from None

@@ -10,7 +10,7 @@ import pandas as pd
 from recommender_core.errors import InputError
 from recommender_core.experiment.description import Description
 from recommender_core.experiment.records import EXPERIMENT, ROW_TYPES, Participant, types_of
-from recommender_core.migrations.rows import upgrade_v1
+from recommender_core.migrations import migrate_rows
 
 RECORDS = (Participant, *ROW_TYPES)
 _COUNTED = ("real", "simulated")
@@ -135,7 +135,7 @@ class Export:
     def from_frames(
         cls, descriptions: Iterable[Description], frames: Mapping[str, pd.DataFrame]
     ) -> Self:
-        versions, tables = tuple(descriptions), upgrade_v1(frames)
+        versions, tables = tuple(descriptions), migrate_rows(frames)
         people = _with_levels(tables["participants"], tables["conditions"], versions)
         return cls(versions, **tables | {"participants": people})
 

@@ -1,13 +1,14 @@
 """The tables that the oTree admin offers, and that the simulator imitates."""
 
 import csv
+import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from recommender_core.experiment.description import Description
 from recommender_core.experiment.records import ROW_TYPES, Participant, columns_of
-from recommender_core.experiment.screens.run import Run
+from recommender_core.experiment.run import Run
 from recommender_core.files.tables.writing import as_text
 
 FORMAT = 2
@@ -24,7 +25,7 @@ def columns_up_to(last_format: int) -> list[str]:
 
 
 COLUMNS = columns_up_to(FORMAT)
-RELEASED_COLUMNS = columns_up_to(1)
+REQUIRED_COLUMNS = columns_up_to(1)
 CANARY = {"item": "007", "text": "Größe", "rating": 3.5, "predicted": 1.234567}
 """Also in the last row: values that a spreadsheet spoils first, if it spoils any."""
 
@@ -49,12 +50,12 @@ def tidy_table(record_type: type, records: Iterable[Record]) -> Iterator[list[An
 def participant_table(runs: Sequence[Run]) -> Iterator[list[Any]]:
     """Participants with their scale scores, and their level of each between factor."""
     released, later = columns_of(Participant, [1]), columns_of(Participant, range(2, FORMAT + 1))
-    scales = sorted({scale for run in runs for scale in run.scores})
+    scales = sorted({scale for run in runs for scale in run.memory.scores})
     factors = list(dict.fromkeys(f for run in runs for f in run.cell if f not in released))
     yield [*released, *map(score_column, scales), *later, *factors]
     for run in runs:
         person = {name: getattr(run.person, name) for name in (*released, *later)}
-        scores = map(run.scores.get, scales)
+        scores = map(run.memory.scores.get, scales)
         yield [*_cells(person, released), *scores, *_cells(person | run.cell, [*later, *factors])]
 
 
@@ -103,8 +104,13 @@ def _content(
             "study_fingerprint": description.study_fingerprint,
             "model_fingerprint": description.model_fingerprint,
         }
-        for position, part in enumerate(description.parts(), start=1):
+        for position, part in enumerate(_split(description.to_json()), start=1):
             yield _cells(version | {"position": position, "text": part}, COLUMNS)
     for table, records in tables.items():
         for record in records:
             yield [table, *_cells(record, COLUMNS[1:])]
+
+
+def _split(text: str) -> Iterator[str]:
+    for start in range(0, len(text), 8000):
+        yield json.dumps([text[start : start + 8000]])

@@ -1,40 +1,44 @@
-"""Whether the parts of a study fit each other. Each finding names its place in the plan."""
+"""Check whether the parts of a study fit each other.
+
+Each check yields findings: a place in the plan, such as `steps.offer.length`, and a message. The
+two functions below run them all.
+
+- `factors.py`, `steps.py` and `hypotheses.py` check those parts of study.toml, and
+  `comparisons.py` checks one hypothesis.
+- `questionnaires.py` checks each questionnaire by itself, and `questions.py` where it is asked.
+- `follow_ons.py` holds back the findings that only follow from a fault that is reported already.
+"""
 
 from collections.abc import Iterator
 
 from recommender_core.errors import Finding
 from recommender_core.experiment.loaded_study import Study
-from recommender_core.experiment.records import PILOT
 from recommender_core.experiment.screens.sequence import Sequence
-from recommender_core.study.checks import factors, hypotheses, order, quality, questions
-
-
-def _of_screens(study: Study, sequences: list[Sequence], ask: str) -> Iterator[Finding]:
-    seen = set()
-    for sequence in sequences:
-        section = "pilot" if sequence.mode == PILOT else "steps"
-        for screen in sequence.screens:
-            for key, message in getattr(screen, ask)(study):
-                if (screen.name, key, message) not in seen:
-                    seen.add((screen.name, key, message))
-                    yield f"{section}.{screen.name}.{key}".rstrip("."), message
+from recommender_core.study.checks import factors, hypotheses, questions, steps
 
 
 def problems_in(study: Study, sequences: list[Sequence]) -> Iterator[Finding]:
-    """`sequences` starts with the experiment's."""
+    """Yield what stops the study from running. `sequences` starts with the experiment's."""
     experiment = sequences[0]
     yield from factors.factor_problems(study.plan)
     for sequence in sequences:
         yield from questions.name_problems(study, sequence)
-        yield from order.order_problems(study, sequence)
+        yield from steps.order_problems(study, sequence)
     yield from questions.entry_problems(study, experiment)
     yield from hypotheses.analysis_problems(study, experiment)
-    yield from _of_screens(study, sequences, "problems")
+    yield from steps.screen_findings(sequences, lambda screen: screen.problems(study))
+    yield from hypotheses.hypothesis_problems(study, experiment)
+    yield from factors.idle_factors(study.plan.between, experiment)
 
 
 def doubts_in(study: Study, sequences: list[Sequence]) -> Iterator[Finding]:
-    yield from _of_screens(study, sequences, "doubts")
-    yield from factors.cell_doubts(study, sequences[0])
-    yield from quality.quality_doubts(study, sequences[0])
-    yield from hypotheses.hypothesis_doubts(study, sequences[0])
-    yield from hypotheses.analysis_doubts(study, sequences[0])
+    """Yield what is valid but was hardly meant. `sequences` starts with the experiment's."""
+    experiment = sequences[0]
+    yield from steps.screen_findings(sequences, lambda screen: screen.doubts(study))
+    yield from factors.cell_doubts(study, experiment)
+    yield from steps.quality_doubts(study, experiment)
+    yield from hypotheses.hypothesis_doubts(study, experiment)
+    yield from hypotheses.analysis_doubts(study.plan)
+    yield from factors.unused_recommenders(study.plan, experiment)
+    # A block may be meant just to repeat its steps, so an idle within factor is no problem.
+    yield from factors.idle_factors(study.plan.within, experiment)

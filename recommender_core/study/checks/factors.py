@@ -1,11 +1,10 @@
-"""Whether each factor has a usable name, and changes something."""
+"""Check that each factor has a usable name and changes something, and that cells can be filled."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from recommender_core.errors import Finding
 from recommender_core.experiment.loaded_study import Study
-from recommender_core.experiment.plan.assignment import cells_of
 from recommender_core.experiment.plan.by_level import BY, resolved
 from recommender_core.experiment.plan.plan import RECOMMENDER, Plan, Step
 from recommender_core.experiment.records import FACTOR_COLUMNS, Participant, columns_of
@@ -14,50 +13,57 @@ from recommender_core.study.checks.questions import entry_choices
 
 PLAUSIBLE_SAMPLE = 1000
 FEWEST_PER_CELL = 5
-_TAKEN = {
+_RESERVED_NAMES = {
     *columns_of(Participant),
     *("measure", "step", "repeat", "list", "item", "value", "choice_set", "position", "person"),
     *("included", "exclusion_reason", "minutes", "top_hits", "simulated"),
     *("n", "mean", "sd", "se", "ci_low", "ci_high"),
 } - set(FACTOR_COLUMNS)
-"""A factor gets a column beside these."""
+"""No factor may have one of these names, because the tables give it a column beside them."""
 
 
 def factor_problems(plan: Plan) -> Iterator[Finding]:
+    """Report names that a factor or a level cannot have, and arms without a recommender."""
     for name, factor in plan.factors.items():
         place = f"factors.{name}"
-        if name in _TAKEN or name in plan.orders:
+        if name in _RESERVED_NAMES or name in plan.orders:
             yield place, f"The tables have a column `{name}` of their own. Rename the factor."
         if BY in factor.levels:
             yield place, f"`{BY}` cannot name a level. Rename it."
-        for level in factor.levels if name == RECOMMENDER else ():
-            if level not in plan.recommenders:
-                known = ", ".join(plan.recommenders) or "nothing yet"
-                yield place, f"`{level}` is not under [recommenders], which has: {known}."
+        if name == RECOMMENDER:
+            known = ", ".join(plan.recommenders) or "nothing yet"
+            for level in factor.levels:
+                if level not in plan.recommenders:
+                    yield place, f"`{level}` is not under [recommenders], which has: {known}."
 
 
-def idle_factors(plan: Plan, sequence: Sequence) -> Iterator[tuple[str, Finding]]:
-    for name, factor in plan.factors.items():
-        if len(factor.levels) > 1 and not any(_varies(s, name, plan) for s in sequence.steps):
+def idle_factors(factors: Mapping[str, tuple[str, ...]], sequence: Sequence) -> Iterator[Finding]:
+    """Report those of these factors whose levels all get the same steps and settings."""
+    for name, levels in factors.items():
+        if len(levels) == 1:
+            continue
+        if not any(_step_varies_with(name, step, sequence.plan) for step in sequence.steps):
             cure = f'Give a step `when = {{ {name} = … }}`, or a setting `by = "{name}"`.'
-            yield name, (f"factors.{name}", f"The factor `{name}` changes nothing. {cure}")
+            yield f"factors.{name}", f"The factor `{name}` changes nothing. {cure}"
 
 
-def _varies(step: Step, factor: str, plan: Plan) -> bool:
+def _step_varies_with(factor: str, step: Step, plan: Plan) -> bool:
+    """Tell whether the factor decides who meets the step, or changes any of its settings."""
     levels = plan.factors[factor].levels
     if set(step.when.get(factor, levels)) != set(levels):
         return True
     settings = settings_of(step, plan.factors)
     for variant in variants_of(step, plan.factors):
-        others = (variant | cell for cell in cells_of({factor: levels}))
-        if any(resolved(settings, other) != resolved(settings, variant) for other in others):
+        in_variant = resolved(settings, variant)
+        if any(resolved(settings, variant | {factor: level}) != in_variant for level in levels):
             return True
     return False
 
 
 def cell_doubts(study: Study, sequence: Sequence) -> Iterator[Finding]:
-    """Balance is kept within each stratum, so it takes people in every cell of every stratum."""
-    plan, questions = study.plan, entry_choices(study, sequence)
+    """Warn if even a large sample leaves too few people in each cell of each stratum."""
+    plan = study.plan
+    questions = entry_choices(study, sequence)
     strata = [questions[name] for name in plan.assignment.strata if name in questions]
     counts = {
         "cells": math.prod(map(len, plan.between.values())),
@@ -72,11 +78,10 @@ def cell_doubts(study: Study, sequence: Sequence) -> Iterator[Finding]:
         yield "factors", f"{cause}, {effect}. Drop levels or strata."
 
 
-def recommender_doubts(plan: Plan, sequence: Sequence) -> Iterator[Finding]:
-    in_use = {
-        *sequence.recommenders,
-        *(spec.settings.get("of") for spec in plan.recommenders.values()),
-    }
-    for name in (name for name in plan.recommenders if name not in in_use):
-        cure = "Make it a level of the factor `recommender`, name it in a step, or remove it."
-        yield f"recommenders.{name}", f"Nobody is shown this recommender. {cure}"
+def unused_recommenders(plan: Plan, sequence: Sequence) -> Iterator[Finding]:
+    """Report each recommender that no step shows, and of which no other is a placebo."""
+    behind_placebos = [spec.settings.get("of") for spec in plan.recommenders.values()]
+    for name in plan.recommenders:
+        if name not in sequence.recommenders and name not in behind_placebos:
+            cure = "Make it a level of the factor `recommender`, name it in a step, or remove it."
+            yield f"recommenders.{name}", f"Nobody is shown this recommender. {cure}"

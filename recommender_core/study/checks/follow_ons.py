@@ -14,7 +14,7 @@ from recommender_core.experiment.screens.recommendations.listing import QUALITIE
 from recommender_core.experiment.screens.registry import screen_types
 from recommender_core.experiment.screens.sequence import Sequence
 from recommender_core.study.checks.questions import entry_questionnaires
-from recommender_core.study.left_out import FaultyStep, LeftOut, Part
+from recommender_core.study.left_out import FaultyStep, FilePart, LeftOut
 
 _RELY_ON_ENTRY = ("groups", "groups.*", "assignment.strata")
 """These name questions that are asked before assignment."""
@@ -53,12 +53,14 @@ class FollowOns:
 
     @property
     def _lacks_unnamed_questions(self) -> bool:
-        return any(Part("questions") in parts for parts in self._left_out.questionnaires.values())
+        return any(
+            FilePart("questions") in parts for parts in self._left_out.questionnaires.values()
+        )
 
     @property
     def _has_faulty_entry(self) -> bool:
         faulty = self._left_out.questionnaires.keys() & entry_questionnaires(self._sequence)
-        return bool(faulty) or any(step.untreated for step in self._left_out.steps)
+        return bool(faulty) or any(step.is_before_assignment for step in self._left_out.steps)
 
     def _of_sections(self) -> Iterator[str]:
         left_out = self._left_out
@@ -115,7 +117,9 @@ class FollowOns:
         yield from (f"recommenders.{name}" for name in plan.recommenders)
         if step.is_dropped:
             yield "quality.*"
-        if step.untreated:  # A questionnaire of it that screens out seems to be asked too late.
+        if (
+            step.is_before_assignment
+        ):  # A questionnaire of it that screens out seems to be asked too late.
             yield "steps"
 
     def _in_other_steps(self, step: FaultyStep) -> Iterator[str]:
@@ -168,7 +172,7 @@ class FollowOns:
         if step_name and self._follows_from_something_faulty(step_name, last):
             return True
         return any(
-            last == holder or parts & {Part("questions"), Part("questions", last)}
+            last == holder or parts & {FilePart("questions"), FilePart("questions", last)}
             for holder, parts in left_out.questionnaires.items()
             if not step_name or self._asks(step_name, holder)
         )

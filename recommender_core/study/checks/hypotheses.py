@@ -1,4 +1,4 @@
-"""Whether the design can test what the study declares."""
+"""Check that the design can test what the study declares under [[hypotheses]] and [analysis]."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -7,39 +7,46 @@ from recommender_core.errors import Finding
 from recommender_core.experiment.loaded_study import Study
 from recommender_core.experiment.plan.durations import shortest_seconds
 from recommender_core.experiment.plan.hypotheses import Hypothesis
-from recommender_core.experiment.plan.plan import Block, Measure
+from recommender_core.experiment.plan.plan import Block, Measure, Plan, flat
 from recommender_core.experiment.screens.sequence import Sequence
 from recommender_core.study.checks.comparisons import StepsByCell, comparison_problems
 
 
 def hypothesis_problems(study: Study, sequence: Sequence) -> Iterator[Finding]:
+    """Report hypotheses that share a name, or whose comparison cannot be made."""
     hypotheses = study.plan.hypotheses
-    design = StepsByCell(study, sequence)
+    if not hypotheses:
+        return
     for name, count in Counter(hypothesis.name.lower() for hypothesis in hypotheses).items():
         if count > 1:
             yield "hypotheses", f"{count} hypotheses are named `{name}`. Give each its own name."
+    design = StepsByCell(study, sequence)
     for hypothesis in hypotheses:
         for key, message in comparison_problems(hypothesis, design):
             yield f"hypotheses.{hypothesis.name}.{key}", message
 
 
 def hypothesis_doubts(study: Study, sequence: Sequence) -> Iterator[Finding]:
-    for hypothesis in study.plan.hypotheses:
+    """Warn of covariates that can bias an effect, and of settings that do less than they seem."""
+    plan = study.plan
+    for hypothesis in plan.hypotheses:
+        place = f"hypotheses.{hypothesis.name}"
         for name in hypothesis.covariates:
-            if not {m.step for m in study.plan.measures_named(name)} <= sequence.untreated:
-                cause = f"`{name}` is recorded after assignment, so adjusting for it can bias the"
-                place = f"hypotheses.{hypothesis.name}.covariates"
-                yield place, f"{cause} effect. Ask it before `assign`, or use `through`."
-        named = [m for name in hypothesis.measures for m in study.plan.measures_named(name)]
-        if not hypothesis.log_times and not any(map(shortest_seconds, named)):
+            if any(measure.step not in sequence.untreated for measure in plan.measures_named(name)):
+                cause = f"`{name}` is recorded after assignment, so adjusting for it can bias"
+                cure = "Ask it before `assign`, or use `through`."
+                yield f"{place}.covariates", f"{cause} the effect. {cure}"
+        measures = [each for name in hypothesis.measures for each in plan.measures_named(name)]
+        if not hypothesis.log_times and not any(map(shortest_seconds, measures)):
             cause = "This hypothesis has no time, such as STEP.seconds, so this has no effect"
-            yield f"hypotheses.{hypothesis.name}.log_times", f"{cause}. Remove it."
-        outcome = study.plan.measures_named(hypothesis.outcome)
+            yield f"{place}.log_times", f"{cause}. Remove it."
+        outcome = plan.measures_named(hypothesis.outcome)
         if outcome and hypothesis.expect in ("greater", "less"):
-            yield from _direction_doubts(hypothesis, outcome[0])
+            yield from _unclear_direction(hypothesis, outcome[0])
 
 
-def _direction_doubts(hypothesis: Hypothesis, outcome: Measure) -> Iterator[Finding]:
+def _unclear_direction(hypothesis: Hypothesis, outcome: Measure) -> Iterator[Finding]:
+    """Warn if a directed hypothesis is about an outcome that has more than two shares."""
     shares = outcome.options
     if outcome.type == "pick" and not hypothesis.compare:
         shares = next(iter(outcome.varied.values()), ())
@@ -50,42 +57,35 @@ def _direction_doubts(hypothesis: Hypothesis, outcome: Measure) -> Iterator[Find
 
 
 def analysis_problems(study: Study, sequence: Sequence) -> Iterator[Finding]:
-    """Of [analysis], which holds the papers' own models."""
-    design, analysis = StepsByCell(study, sequence), study.plan.analysis
-    for key in ("outcomes", "covariates"):
-        for name in getattr(analysis, key):
-            fault = design.name_fault(name) or _personal_fault(name, study)
-            if fault and name not in _never_asked(study, sequence):
-                yield f"analysis.{key}", fault
+    """Check the section [analysis], which sets up the papers' own models."""
+    analysis = study.plan.analysis
+    if analysis.outcomes or analysis.covariates:
+        design = StepsByCell(study, sequence)
+        for key, names in (("outcomes", analysis.outcomes), ("covariates", analysis.covariates)):
+            for name in names:
+                fault = design.name_fault(name) or _not_one_answer_per_person(name, study.plan)
+                if fault:
+                    yield f"analysis.{key}", fault
     displays = study.plan.between.get("display")
     if displays and analysis.baseline_display not in (None, *displays):
         yield "analysis.baseline_display", "Name one of the displays under [factors]."
 
 
-def _personal_fault(name: str, study: Study) -> str | None:
-    """The papers' models take one answer or score per person."""
-    blocks = (part for part in study.plan.steps if isinstance(part, Block))
-    repeated = {step.name for block in blocks for step in block.steps}
-    for measure in study.plan.measures_named(name):
-        if measure.step in repeated or measure.per_list:
+def _not_one_answer_per_person(name: str, plan: Plan) -> str | None:
+    """Return why the papers' models cannot take this measure, or None if they can."""
+    blocks = [part for part in plan.steps if isinstance(part, Block)]
+    repeated_steps = {step.name for step in flat(blocks)}
+    for measure in plan.measures_named(name):
+        if measure.step in repeated_steps or measure.per_list:
             return f"A person has several values of `{name}`. Test it under [[hypotheses]]."
         if measure.source != "answers":
             return f"`{name}` is no answer or score. Test it under [[hypotheses]]."
     return None
 
 
-def _never_asked(study: Study, sequence: Sequence) -> set[str]:
-    """Format 1 lets a study name questionnaires for pages that it does not have."""
-    in_pilot = {n for step in study.plan.pilot for n in step.settings.get("ask", ())}  # type: ignore[union-attr]
-    unasked = study.questionnaires.keys() - {*sequence.questionnaires, *in_pilot}
-    return unasked | {q.name for name in unasked for q in study.questionnaires[name].questions}
-
-
-def analysis_doubts(study: Study, sequence: Sequence) -> Iterator[Finding]:
-    plan, analysis = study.plan, study.plan.analysis
-    for key in ("outcomes", "covariates"):
-        for name in sorted(_never_asked(study, sequence).intersection(getattr(analysis, key))):
-            yield f"analysis.{key}", f"`{name}` is never asked, so it has no effect. Remove it."
+def analysis_doubts(plan: Plan) -> Iterator[Finding]:
+    """Warn of outcomes and covariates under [analysis] that the papers' models will skip."""
+    analysis = plan.analysis
     for name in analysis.outcomes:
         if name in analysis.covariates:
             yield "analysis.covariates", f"`{name}` is an outcome, and cannot adjust itself."

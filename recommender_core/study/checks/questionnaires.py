@@ -10,24 +10,24 @@ from recommender_core.experiment.loaded_study import Study
 from recommender_core.experiment.plan.questionnaire import Question, Questionnaire
 from recommender_core.experiment.screens.sequence import Sequence
 from recommender_core.files.toml_file import read_toml, validated
-from recommender_core.study.left_out import LeftOut, Part, read_around_faults
+from recommender_core.study.left_out import FilePart, LeftOut, read_around_faults
 
 _UNREADABLE = Questionnaire.model_construct(questions=())
 
 
 def read_questionnaire(
     path: Path, problems: list[InputError], doubts: list[InputError]
-) -> tuple[Questionnaire, set[Part]]:
+) -> tuple[Questionnaire, set[FilePart]]:
     """The questionnaire without its faulty parts, and those parts. It may have no question left."""
     try:
         content = read_toml(path)
     except InputError as error:
         problems.append(error)
-        return _UNREADABLE, {Part("questions")}
+        return _UNREADABLE, {FilePart("questions")}
     validate = partial(validated, path=path, problems=problems, doubts=doubts)
     read, faulty = read_around_faults(content, Questionnaire, validate, problems, ["questions"])
     if read is None:
-        return _UNREADABLE, {Part("questions")}
+        return _UNREADABLE, {FilePart("questions")}
     lost = {part.key for part in faulty}
     for place, message in _scale_problems(read):
         if ("questions" if place == "score" else "points") not in lost:

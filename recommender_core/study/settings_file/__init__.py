@@ -1,1 +1,4 @@
-"""Each format of study.toml, read into the same plan."""
+"""Read the content of study.toml into a plan.
+
+`sections.py` defines the file, `reading.py` turns it into a plan, and `steps.py` reads [[steps]].
+"""

@@ -1,71 +1,90 @@
-"""Format 2, which declares its plan."""
+"""Turn the content of study.toml into a plan, leaving out and reporting what is faulty."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 from recommender_core.errors import Finding, InputError
-from recommender_core.experiment.plan.plan import Block, Plan, Step, flat
+from recommender_core.experiment.pilot import SETTINGS_OF_MODEL, Pilot, pilot_steps
+from recommender_core.experiment.plan.panel import Panel
+from recommender_core.experiment.plan.plan import Block, Factor, Plan, Step, flat
 from recommender_core.experiment.plan.timeline import ASSIGN
 from recommender_core.files.catalogue import RECOMMENDATION, Catalogue
-from recommender_core.files.toml_file import validated
-from recommender_core.migrations.format_1.settings import StudyConfig
+from recommender_core.files.validation import validated
+from recommender_core.models.choice.settings import TrainingSettings
 from recommender_core.models.recommenders.declarations import RecommenderSpec
-from recommender_core.study.fingerprint import fingerprint_of
-from recommender_core.study.left_out import LeftOut, Part, read_around_faults
+from recommender_core.study.left_out import FilePart, LeftOut, read_around_faults
 from recommender_core.study.models import needed_models
-from recommender_core.study.settings_file.declaration import Declaration
-from recommender_core.study.settings_file.pilot import SETTINGS_OF_MODEL, Pilot, pilot_steps
 from recommender_core.study.settings_file.sections import StudyFile
 from recommender_core.study.settings_file.steps import StepReader, when_findings
 
 MAX_CELLS = 2000
 _COLLECTIONS = ("recommenders", "factors", "steps", "debrief", "hypotheses")
+"""The sections that lose only their faulty entries. Any other faulty section is left out whole."""
 _STAND_INS = {"title": "Untitled", "steps": [{"type": "consent"}]}
-_FAULTY_RECOMMENDER = RecommenderSpec(type="random")
-"""It keeps the name known, and needs nothing."""
+"""The values that replace a required key which is faulty or missing."""
+_STAND_IN_RECOMMENDER = RecommenderSpec(type="random")
+"""This replaces a faulty recommender. It keeps the name known, and needs no model."""
 
 
-def read(
+@dataclass(frozen=True)
+class Declaration:
+    """A Declaration holds what study.toml says, before the study's other files are read."""
+
+    plan: Plan
+    """The plan still lacks its measures, which depend on the questionnaires."""
+    catalogue: Catalogue
+    needed_models: tuple[str, ...]
+    """The types of model without which the study runs as a pilot."""
+    panel: Panel
+    training: TrainingSettings
+    left_out: LeftOut
+    """The faulty parts of study.toml, without which the plan was made."""
+    places: Mapping[str, str]
+    """For a setting that the plan keeps elsewhere than the file does, its place in the file."""
+
+
+def read_declaration(
     content: dict[str, Any],
     path: Path,
     catalogue: Catalogue,
     problems: list[InputError],
     doubts: list[InputError],
 ) -> Declaration:
-    """What is faulty goes to `problems` and stays out of the plan, so that the rest is checked."""
+    """Read the `content` of the study.toml at `path`.
+
+    A faulty part is added to `problems` and stays out of the plan, so that the rest is checked.
+    Settings that have no effect are added to `doubts`.
+    """
     left_out = LeftOut()
-    file = _settings(content, path, problems, left_out)
-    parts = StepReader(path, file, problems, left_out).read(file.steps)
-    findings = [*_outline_findings(file, parts, left_out), *_passage_findings(file, left_out)]
-    problems += [InputError(text, file=path, place=place) for place, text in findings]
-    if not any(step.type == ASSIGN for step in flat(parts)):
-        parts.insert(_after_entry(parts), Step(name=ASSIGN, type=ASSIGN))
-    catalogue = catalogue if catalogue.pools_given else catalogue.undivided()
-    plan = _plan(file, parts, left_out)
+    file = _validate_sections(content, path, problems, left_out)
+    steps = StepReader(path, file, problems, left_out).read(file.steps)
+    findings = [*_outline_findings(file, steps, left_out), *_debrief_findings(file, left_out)]
+    problems += [InputError(message, file=path, place=place) for place, message in findings]
+    plan = _build_plan(file, _with_assign_step(steps), left_out)
     models = needed_models(plan, catalogue)
-    if not (left_out.parts or left_out.steps):  # A faulty part may be what needs a model.
-        doubts += [InputError(text, file=path, place=at) for at, text in _unused(file, models)]
+    if not left_out.has_settings:  # A faulty part may be the one that needs a model.
+        findings = list(_settings_without_effect(file, models))
+        doubts += [InputError(message, file=path, place=place) for place, message in findings]
+    pilot = _fit_to_catalogue(file.pilot, catalogue)
     return Declaration(
-        plan=plan.changed(pilot=pilot_steps(plan, _fitting(file.pilot, catalogue), models)),
+        plan=plan.changed(pilot=pilot_steps(plan, pilot, models)),
         catalogue=catalogue,
+        needed_models=models,
         panel=file.chosen_panel,
         training=file.training,
-        fingerprint=fingerprint_of,
         left_out=left_out,
         places={} if file.assignment.strata else {"assignment.strata": "steps.assign.strata"},
     )
 
 
-def _settings(
+def _validate_sections(
     content: dict[str, Any], path: Path, problems: list[InputError], left_out: LeftOut
 ) -> StudyFile:
-    for key in sorted(content.keys() & StudyConfig.model_fields - StudyFile.model_fields.keys()):
-        cure = "Write it as [[steps]], or let `recstudy upgrade` do that for a file of format 1."
-        problems.append(InputError(f"This belongs to format 1. {cure}", file=path, place=key))
-        del content[key]
+    """Return the file without its faulty sections and entries, and note those in `left_out`."""
     validate = partial(validated, path=path, problems=problems)
     file, left_out.parts = read_around_faults(
         content, StudyFile, validate, problems, _COLLECTIONS, _STAND_INS
@@ -73,72 +92,89 @@ def _settings(
     if file is None:
         raise problems.pop()
     # Even a factor that has only lost a misspelt `within` is not what was meant.
-    factors = {n: factor for n, factor in file.factors.items() if not left_out.lacks("factors", n)}
-    # A within factor has up to twice as many orders as levels.
-    if math.prod(len(f.levels) * (2 if f.within else 1) for f in factors.values()) > MAX_CELLS:
+    factors = {
+        name: factor for name, factor in file.factors.items() if not left_out.lacks("factors", name)
+    }
+    if _most_cells(factors.values()) > MAX_CELLS:
         message = f"A study may have {MAX_CELLS:,} cells, orders included. Drop some levels."
         problems.append(InputError(message, file=path, place="factors"))
-        left_out.parts.add(Part("factors"))
+        left_out.parts.add(FilePart("factors"))
         factors = {}
     return file.model_copy(update={"factors": factors})
 
 
-def _after_entry(parts: list[Step | Block]) -> int:
-    is_entry = [isinstance(part, Step) and part.type in ("consent", "questions") for part in parts]
-    return [*is_entry, False].index(False)
+def _most_cells(factors: Collection[Factor]) -> int:
+    """Return an upper limit on the cells. A within factor has up to two orders for each level."""
+    return math.prod(len(factor.levels) * (2 if factor.within else 1) for factor in factors)
+
+
+def _with_assign_step(steps: list[Step | Block]) -> list[Step | Block]:
+    """Return the steps with an `assign` after the consent and entry questions, if they lack one."""
+    if any(step.type == ASSIGN for step in flat(steps)):
+        return steps
+    position = 0
+    for step in steps:
+        if isinstance(step, Block) or step.type not in ("consent", "questions"):
+            break
+        position += 1
+    return [*steps[:position], Step(name=ASSIGN, type=ASSIGN), *steps[position:]]
 
 
 def _outline_findings(
-    file: StudyFile, parts: list[Step | Block], left_out: LeftOut
+    file: StudyFile, steps_and_blocks: list[Step | Block], left_out: LeftOut
 ) -> Iterator[Finding]:
+    """Check that the consent comes first, and that the factors have their `assign` and blocks."""
     if left_out.lacks("steps"):
         return
-    steps = list(flat(parts))
-    # A step that was dropped may be the one that seems to be lacking.
+    steps = list(flat(steps_and_blocks))
+    # A step that was dropped may be the one that seems to be lacking. Its type is None if unknown.
     dropped = [step for step in left_out.steps if step.is_dropped]
-    unsure = {step.type for step in dropped if step.untreated}
-    if steps and steps[0].type != "consent" and not unsure & {None, "consent"}:
+    dropped_types = {step.type for step in dropped if step.is_before_assignment}
+
+    if steps and steps[0].type != "consent" and not dropped_types & {None, "consent"}:
         cause = f"The step `{steps[0].name}` comes before `consent`"
         yield "steps", f'{cause}. Begin with a step of type "consent".'
-    strata = [step.settings.get("strata") for step in steps if step.type == ASSIGN]
-    if file.factors and not strata and not unsure & {None, ASSIGN}:
+    assign_steps = [step for step in steps if step.type == ASSIGN]
+    if file.factors and not assign_steps and not dropped_types & {None, ASSIGN}:
         yield "steps", 'A study with factors needs a step of type "assign". Add it.'
-    if any(strata) and file.assignment.strata:
+    if file.assignment.strata and any(step.settings.get("strata") for step in assign_steps):
         yield "assignment.strata", "The `assign` step has strata too. Name them in one place."
-    blocks = {part.for_each for part in parts if isinstance(part, Block)}
-    for name in (name for name, factor in file.factors.items() if factor.within):
-        count = sum(name in for_each for for_each in blocks)
-        if count > 1 or (count == 0 and not any("for_each" in step.words for step in dropped)):
+
+    kinds_of_block = {part.for_each for part in steps_and_blocks if isinstance(part, Block)}
+    has_dropped_block = any("for_each" in step.words for step in dropped)
+    for name, factor in file.factors.items():
+        count = sum(1 for for_each in kinds_of_block if name in for_each)
+        if factor.within and (count > 1 or (count == 0 and not has_dropped_block)):
             cure = f'Put steps into a block with for_each = "{name}", alike in all its blocks.'
             yield f"factors.{name}", f"A within factor changes nothing without its block. {cure}"
 
 
-def _passage_findings(file: StudyFile, left_out: LeftOut) -> Iterator[Finding]:
+def _debrief_findings(file: StudyFile, left_out: LeftOut) -> Iterator[Finding]:
+    """Check that the `when` of each passage of the debrief names real factors and levels."""
     for passage in file.debrief:
         for key, message in when_findings(passage.when, file.factors, left_out):
             yield f"debrief.{passage.name}.{key}", message
 
 
-def _plan(file: StudyFile, parts: list[Step | Block], left_out: LeftOut) -> Plan:
-    (assign,) = (step for step in flat(parts) if step.type == ASSIGN)
+def _build_plan(file: StudyFile, steps: list[Step | Block], left_out: LeftOut) -> Plan:
+    """Return the plan of the experiment, as yet without the pilot's steps."""
+    (assign,) = (step for step in flat(steps) if step.type == ASSIGN)
     assignment = file.assignment.model_dump() | assign.settings
-    titles = {"": file.title} if isinstance(file.title, str) else file.title
+    recommenders = dict.fromkeys(left_out.entries("recommenders"), _STAND_IN_RECOMMENDER)
+    for name, entry in file.recommenders.items():
+        recommenders[name] = RecommenderSpec(
+            type=entry.type,
+            settings=entry.model_extra or {},
+            rerank=entry.rerank,
+            debrief=entry.debrief,
+        )
     return Plan(
-        title=titles.get(file.languages[0]) or next(iter(titles.values()), ""),
+        title=_title_of(file),
         languages=file.languages,
         factors=file.factors,
-        recommenders=dict.fromkeys(left_out.entries("recommenders"), _FAULTY_RECOMMENDER)
-        | {
-            name: RecommenderSpec(
-                type=entry.type,
-                settings=entry.model_extra or {},
-                rerank=entry.rerank,
-                debrief=entry.debrief,
-            )
-            for name, entry in file.recommenders.items()
-        },
+        recommenders=recommenders,
         recommending=file.recommending,
-        steps=tuple(parts),
+        steps=tuple(steps),
         debrief=file.debrief,
         hypotheses=file.hypotheses,
         groups=file.groups,
@@ -148,21 +184,30 @@ def _plan(file: StudyFile, parts: list[Step | Block], left_out: LeftOut) -> Plan
     )
 
 
-def _fitting(pilot: Pilot, catalogue: Catalogue) -> Pilot:
-    """A default must not be too large for a small catalogue."""
+def _title_of(file: StudyFile) -> str:
+    """Return the title in the study's first language, or else in any."""
+    if isinstance(file.title, str):
+        return file.title
+    return file.title.get(file.languages[0]) or next(iter(file.title.values()), "")
+
+
+def _fit_to_catalogue(pilot: Pilot, catalogue: Catalogue) -> Pilot:
+    """Lower the pilot's defaults where they would need more items than the catalogue has."""
     limits = {"ranking": len(catalogue.pool(RECOMMENDATION)), "ratings": max(len(catalogue.ids), 2)}
     unset = limits.keys() - pilot.model_fields_set
     return pilot.model_copy(update={key: min(getattr(pilot, key), limits[key]) for key in unset})
 
 
-def _unused(file: StudyFile, models: tuple[str, ...]) -> Iterator[Finding]:
+def _settings_without_effect(file: StudyFile, models: tuple[str, ...]) -> Iterator[Finding]:
+    """Report the settings of [pilot] and [training] that serve none of the needed `models`."""
     if not models:
         for section in sorted(file.model_fields_set & {"pilot", "training"}):
             yield section, "Remove this section: it has no effect, as the study needs no model."
         return
     for model, keys in SETTINGS_OF_MODEL.items():
-        for key in sorted(keys & file.pilot.model_fields_set) if model not in models else ():
-            needless = model.replace("_", " ")
-            yield f"pilot.{key}", f"Remove this setting: it has no effect without a {needless}."
+        if model not in models:
+            message = f"Remove this setting: it has no effect without a {model.replace('_', ' ')}."
+            for key in sorted(keys & file.pilot.model_fields_set):
+                yield f"pilot.{key}", message
     if file.pilot.ranking == 1:
         yield "pilot.ranking", "One item cannot be put in order, so none is shown. Write 0."

@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, ConfigDict, Field, JsonValue
 
+from recommender_core.experiment.pilot import Pilot
 from recommender_core.experiment.plan.hypotheses import Hypothesis
 from recommender_core.experiment.plan.panel import PanelSections
 from recommender_core.experiment.plan.plan import (
@@ -19,7 +20,6 @@ from recommender_core.files.names import Distinct, Language, Name, Names, Option
 from recommender_core.files.settings import Settings
 from recommender_core.models.choice.settings import TrainingSettings
 from recommender_core.models.recommenders.declarations import Recommending, Rerank
-from recommender_core.study.settings_file.pilot import Pilot
 
 MAX_STEPS = 100
 MAX_FACTORS = 8

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from recommender_core.errors import Finding, InputError
+from recommender_core.errors import Finding, InputError, nearest_name
 from recommender_core.experiment.plan.by_level import BY, factors_in, resolved, tables_in
 from recommender_core.experiment.plan.plan import Block, Factor, Step, When
 from recommender_core.experiment.plan.timeline import ASSIGN
@@ -16,8 +16,7 @@ from recommender_core.files.toml_file import place_of, validated
 from recommender_core.study.left_out import (
     FaultyStep,
     LeftOut,
-    faults_in,
-    nearest,
+    fault_locations,
     read_around_faults,
     words_in,
 )
@@ -79,13 +78,13 @@ class StepReader:
 
     def _leave_out(self, entry: dict[str, Any], keys: set[str] | None = None) -> None:
         """Notes that a step has lost these keys, or with None that it is dropped."""
-        step_type = nearest(str(entry.get("type")), screen_types())
+        step_type = nearest_name(str(entry.get("type")), screen_types())
         faulty = FaultyStep(
             name=str(entry.get("name", step_type)).lower(),
             type=step_type,
             keys=frozenset(keys or ()),
             is_dropped=keys is None,
-            untreated=not self._assigned,
+            is_before_assignment=not self._assigned,
             words=frozenset(words_in(entry)),
         )
         self._left_out.steps.append(faulty)
@@ -245,7 +244,7 @@ class StepReader:
         for levels in variants_of(step, self._factors):
             at_levels = resolved(settings_of(step, self._factors), levels)
             # A fault in a key that is `absent`, or in how the keys fit, follows from its loss.
-            faults = faults_in(at_levels, model) if absent else []
+            faults = fault_locations(at_levels, model) if absent else []
             if any(not at or at[0] in absent for at in faults):
                 return None, lost
             read, faulty = self._validated(at_levels, model, [f"steps.{step.name}"])
@@ -258,12 +257,12 @@ class StepReader:
     def _is_valid(self, step: Step) -> bool:
         model, declared = screen_types()[step.type].settings_model, settings_of(step, self._factors)
         variants = variants_of(step, self._factors)
-        return not any(faults_in(resolved(declared, levels), model) for levels in variants)
+        return not any(fault_locations(resolved(declared, levels), model) for levels in variants)
 
 
 def _unknown_type(written: str) -> str:
     if written in ("debrief", "exit"):
         return "The debrief always comes last, and needs no step. Remove this one."
-    meant = nearest(written, screen_types())
+    meant = nearest_name(written, screen_types())
     hint = f"Did you mean `{meant}`? " if meant else ""
     return f"There is no step of type `{written}`. {hint}The types: {', '.join(screen_types())}."

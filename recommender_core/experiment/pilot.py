@@ -1,4 +1,4 @@
-"""What a study collects while it lacks a model."""
+"""Derive the pilot: the steps that a study runs while it lacks a model, to collect its data."""
 
 from collections.abc import Collection, Iterator
 from typing import Annotated, Any
@@ -25,15 +25,20 @@ class Pilot(Settings):
 
 
 SETTINGS_OF_MODEL = {CHOICE_MODEL: {"sets", "ranking"}, RATING_MODEL: {"ratings"}}
+"""For each type of model, the keys of [pilot] that have an effect only if it is needed."""
 
 
 def survey_steps(pages: SurveyPages) -> Iterator[Step]:
+    """Yield a step of type "questions" for each page of questionnaires."""
     for number, names in enumerate(pages, start=1):
         yield Step(name=f"survey_{number}", type="questions", settings={"ask": list(names)})
 
 
 def pilot_steps(plan: Plan, pilot: Pilot, models: Collection[str]) -> tuple[Step, ...]:
-    """Consent and the entry questions, the tasks that these models learn from, and a survey."""
+    """Return the steps of the pilot, or none if the study needs no model.
+
+    They are the consent and the entry questions, the tasks that `models` learn from, and a survey.
+    """
     if not models:
         return ()
     steps = []
@@ -44,19 +49,24 @@ def pilot_steps(plan: Plan, pilot: Pilot, models: Collection[str]) -> tuple[Step
             break
     if CHOICE_MODEL in models:
         if plan.steps_of_type("practice"):
-            steps.append(_for_everyone(plan, "practice"))
-        steps.append(_for_everyone(plan, "choices", sets=pilot.sets, select=None, batch=None))
+            steps.append(_pilot_version_of(plan, "practice"))
+        steps.append(_pilot_version_of(plan, "choices", sets=pilot.sets, select=None, batch=None))
         if pilot.ranking > 1:
-            of_recommender = dict.fromkeys(("recommender", "top", "rerank_top", "rerank_bottom"))
-            steps.append(_for_everyone(plan, "ranking", random=pilot.ranking, **of_recommender))
+            # A pilot has no recommender, so people rank random items.
+            dropped = dict.fromkeys(("recommender", "top", "rerank_top", "rerank_bottom"))
+            steps.append(_pilot_version_of(plan, "ranking", random=pilot.ranking, **dropped))
     if RATING_MODEL in models:
-        steps.append(_for_everyone(plan, "ratings", initial=pilot.ratings))
+        steps.append(_pilot_version_of(plan, "ratings", initial=pilot.ratings))
     return (*steps, *survey_steps(pilot.survey))
 
 
-def _for_everyone(plan: Plan, step_type: str, **changes: Any) -> Step:
-    """The experiment's first such step, less what depends on a level. None drops a setting."""
-    step = next(iter(plan.steps_of_type(step_type)), Step(name=step_type, type=step_type))
+def _pilot_version_of(plan: Plan, step_type: str, **changes: Any) -> Step:
+    """Return the experiment's first step of this type, without settings that depend on a level.
+
+    `changes` replace settings of the step. A value of None removes the setting.
+    """
+    in_experiment = plan.steps_of_type(step_type)
+    step = in_experiment[0] if in_experiment else Step(name=step_type, type=step_type)
     shared = {key: value for key, value in step.settings.items() if not factors_in(value)}
     settings = {key: value for key, value in (shared | changes).items() if value is not None}
     return Step(name=step.name, type=step_type, settings=settings)

@@ -1,0 +1,126 @@
+"""Check that, in every cell, each step has what it needs: earlier steps, items and media."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
+
+from recommender_core.errors import Finding
+from recommender_core.experiment.loaded_study import Study
+from recommender_core.experiment.plan.assignment import Cell, cells_of
+from recommender_core.experiment.records import PILOT
+from recommender_core.experiment.screens.contract import Screen
+from recommender_core.experiment.screens.rating_pages import RatingPagesScreen
+from recommender_core.experiment.screens.sequence import Sequence
+from recommender_core.experiment.steps import EXIT
+from recommender_core.experiment.trained_models import MODEL_CLASSES
+from recommender_core.files.catalogue import ELICITATION, RECOMMENDATION, Catalogue
+
+
+def screen_findings(
+    sequences: list[Sequence], check: Callable[[Screen[Any]], Iterable[Finding]]
+) -> Iterator[Finding]:
+    """Run a screen's own `check` on every screen, and yield each finding once for its step."""
+    seen = set()
+    for sequence in sequences:
+        section = "pilot" if sequence.mode == PILOT else "steps"
+        for screen in sequence.screens:
+            for key, message in check(screen):
+                if (screen.name, key, message) not in seen:
+                    seen.add((screen.name, key, message))
+                    yield f"{section}.{screen.name}.{key}".rstrip("."), message
+
+
+def order_problems(study: Study, sequence: Sequence) -> Iterator[Finding]:
+    """Report pages with the same name, and steps that come too early or run out of items."""
+    page_names = Counter(
+        page.name for placed in sequence.placed for page in sequence.pages_of(placed)
+    )
+    page_names[EXIT] += 1
+    for name, count in page_names.items():
+        if count > 1:
+            yield f"steps.{name}", f"Another page is named `{name}`. Give this step another `name`."
+
+    cells = cells_of(study.plan.assigned_in(sequence.mode))
+    cells_by_finding: dict[Finding, list[Cell]] = {}
+    for cell in cells:
+        screens = [screen for _, screen in sequence.met_in(cell)]
+        for finding in dict.fromkeys(_unmet_needs(screens, study.catalogue)):
+            cells_by_finding.setdefault(finding, []).append(cell)
+    for (place, message), affected in cells_by_finding.items():
+        if len(affected) < len(cells):
+            levels = ", ".join(f"{factor} = {level}" for factor, level in affected[0].items())
+            message = f"With {levels}: {message}"
+        yield place, message
+
+
+def _unmet_needs(screens: list[Screen[Any]], catalogue: Catalogue) -> Iterator[Finding]:
+    """Follow one participant through these screens, and report what each screen would lack."""
+    pool = catalogue.pool(RECOMMENDATION)
+    has_one_pool = pool == catalogue.pool(ELICITATION)
+    provided: set[str] = set()
+    # A screen may avoid the items that a person was shown before, or those that they have rated.
+    used = {"shown": 0, "rated": 0}
+    supply = {
+        "shown": ("recommendation pool", len(pool)),
+        "rated": ("catalogue", len(catalogue.ids)),
+    }
+    for screen in screens:
+        place = f"steps.{screen.name}"
+        for need in sorted(screen.needs - MODEL_CLASSES.keys()):
+            if provided.isdisjoint(need.split(" or ")):
+                yield place, _too_early_message(screen.name, need)
+        if screen.items_avoid and catalogue.ids:
+            source, size = supply[screen.items_avoid]
+            needed = used[screen.items_avoid] + screen.items_shown
+            if needed > size:
+                cause = f"The {source} is too small: it has {size} items, and by this step a person"
+                yield place, f"{cause} may need {needed}. Add items, or lower the numbers."
+        provided.update(screen.provides)
+        provided.add(f"step {screen.name}")
+        used["shown"] += screen.items_shown
+        if has_one_pool:
+            used["shown"] += screen.items_to_choose_from
+        if screen.series == "ratings":
+            used["rated"] += screen.items_shown
+
+
+def _too_early_message(step: str, need: str) -> str:
+    if need.startswith("step "):
+        return f"The step `{step}` needs the {need} before it. Move one of them."
+    cause = f"The step `{step}` needs the person's {need}, and no step before it collects them"
+    types = " or ".join(f'"{name}"' for name in need.split(" or "))
+    return f"{cause}. Put a step of type {types} first."
+
+
+def nothing_to_play(study: Study, screens: list[Screen[Any]]) -> Iterator[Finding]:
+    """Report each step that requires listening although it has no sound or video."""
+    for screen in screens:
+        if screen.listen and not screen.plays_media(study):
+            cure = "Name files in the column `audio` or `video`, or remove `listen`."
+            yield f"steps.{screen.name}.listen", f"This step shows no sound or video. {cure}"
+
+
+def quality_doubts(study: Study, sequence: Sequence) -> Iterator[Finding]:
+    """Check that the rules under [quality] can work, and that people are told what is recorded."""
+    rules = study.plan.quality
+    for language, texts in study.texts.items():
+        if rules.record and not texts.text("consent.recorded").strip():
+            cause = f"`consent.recorded` is empty in `{language}`"
+            cure = "Your own consent text must say that focus and pasting are recorded."
+            yield "quality.record", f"{cause}. {cure}"
+    if "straight_lining" in rules.exclude:
+        most = max(_scale_answers_on_a_page(screen, study) for screen in sequence.screens)
+        if most < rules.straight_lining:
+            cause = f"No page has more than {most} Likert answers or ratings"
+            yield "quality.straight_lining", f"{cause}, so this rule excludes nobody. Lower it."
+
+
+def _scale_answers_on_a_page(screen: Screen[Any], study: Study) -> int:
+    """Return how many ratings or Likert answers one page of this screen asks for."""
+    if isinstance(screen, RatingPagesScreen):
+        return min(screen.task.per_page, screen.items_shown)
+    count = 0
+    for name, per_item in screen.asks:
+        times_asked = max(screen.items_shown, 1) if per_item else 1
+        count += times_asked * len(study.questionnaires[name].scored)
+    return count
