@@ -5,10 +5,14 @@ export PATH := $(CURDIR)/.venv/bin:$(PATH)
 # Containers often set this, and each of the tests' servers would then compile all code anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test install lint demo system-packages
+.PHONY: run quick test install lint demo system-packages
 
 run: .venv/server
 	.venv/bin/otree devserver $(PORT)
+
+# Every test that needs no browser, server or R.
+quick: install
+	OMP_NUM_THREADS=1 .venv/bin/pytest -m "not outside" -n 2 --dist loadscope --no-loadscope-reorder
 
 # Three workers keep two cores busy, as browsers and servers wait for each other.
 test: install system-packages

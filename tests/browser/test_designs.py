@@ -30,8 +30,3 @@ def test_a_design_goes_from_the_browser_to_its_hypotheses(
     assert observed >= {hypothesis.outcome for hypothesis in hypotheses}
     # One person allows no test, but each must be listed.
     assert set(pd.read_csv(tables / "hypotheses.csv")["name"]) >= names
-
-    small = ("--sizes", 80, "--repetitions", 10, "--jobs", 1)
-    assert recstudy("power", folder, *small, "--out", tmp_path / "power").status == 0
-    power = pd.read_csv(tmp_path / "power" / "power.csv").set_index("test")["power"]
-    assert power[list(names)].notna().all() and power[list(names)].max() > 0

@@ -5,6 +5,8 @@ import shutil
 import sqlite3
 import tarfile
 
+import pytest
+
 from recommender_core.analysis.export.writer import COLUMNS
 from recommender_core.files.project import create_project
 from tests.support.server import run_otree
