@@ -1,4 +1,4 @@
-"""Means and t-tests."""
+"""Compute a mean with its interval, and the t-test of a mean against zero."""
 
 from typing import Any, NamedTuple
 
@@ -6,10 +6,12 @@ import numpy as np
 from scipy import special
 
 from recommender_core.analysis.statistics import NotEstimable
-from recommender_core.analysis.statistics.terms import is_constant
+from recommender_core.analysis.statistics.least_squares import is_constant
 
 
 class Mean(NamedTuple):
+    """A Mean describes some values, and holds the 95% interval of their mean."""
+
     n: int
     mean: float
     sd: float
@@ -18,8 +20,14 @@ class Mean(NamedTuple):
     ci_high: float
 
 
+class TTest(NamedTuple):
+    t: float
+    df: int
+    p: float
+
+
 def mean_of(values: Any) -> Mean:
-    """Of the values that are not missing, with the 95% interval."""
+    """Return the mean of the values that are not missing. What too few cannot give is NaN."""
     values = np.asarray(values, dtype=float)
     values = values[~np.isnan(values)]
     n = len(values)
@@ -30,14 +38,8 @@ def mean_of(values: Any) -> Mean:
     return Mean(n, mean, sd, se, mean - margin, mean + margin)
 
 
-class TTest(NamedTuple):
-    t: float
-    df: int
-    p: float
-
-
-def above_zero(differences: Any) -> TTest:
-    """The one-tailed test of paired differences, or of one sample against a fixed value."""
+def t_test_above_zero(differences: Any) -> TTest:
+    """Test one-tailed whether differences, such as those within pairs, are above 0 on average."""
     differences = np.asarray(differences, dtype=float)
     differences = differences[~np.isnan(differences)]
     if len(differences) < 2:
@@ -47,3 +49,6 @@ def above_zero(differences: Any) -> TTest:
     mean = mean_of(differences)
     t = mean.mean / mean.se
     return TTest(t, mean.n - 1, special.stdtr(mean.n - 1, -t))
+
+
+above_zero = t_test_above_zero  # MOVED

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from recommender_core.analysis.statistics import hypotheses
-from recommender_core.analysis.statistics.hypotheses.scales import assess
+from recommender_core.analysis.statistics.scales import assess
 from tests.analysis.statistics.studies import ARM, LISTS, STYLE, declare, observe
 
 FOLDER = Path(__file__).parent / "reference"
@@ -90,7 +90,7 @@ def our_figures():
         "factor_correlation": found.pairs["factor_correlation"],
     }
     p = EXPECTED["holm"]["p"]
-    corrected = hypotheses.holm([replace(pick, p=value) for value in p])
+    corrected = hypotheses.with_holm_correction([replace(pick, p=value) for value in p])
     figures["holm"] = {"p": p, "p_holm": [result.p_holm for result in corrected]}
     return figures
 

@@ -200,7 +200,7 @@ def test_the_bootstrap_follows_its_seed():
 
 def test_a_hypothesis_without_a_result_still_counts_for_holm():
     results = [replace(run(studies.between), p=0.03), run(studies.between, lambda rows: rows[:0])]
-    tested, failed = hypotheses.holm(results)
+    tested, failed = hypotheses.with_holm_correction(results)
     assert results[0].supported and not tested.supported
     assert tested.p_holm == pytest.approx(0.06)
     assert np.isnan(failed.p_holm)

@@ -11,17 +11,16 @@ from statsmodels.stats.multitest import multipletests
 
 from recommender_core.analysis.report import apa
 from recommender_core.analysis.statistics import NotEstimable
-from recommender_core.analysis.statistics.anova import anova, robust_anova
-from recommender_core.analysis.statistics.contrasts import AdjustedMeans
+from recommender_core.analysis.statistics.anova import AdjustedMeans, anova, robust_anova
+from recommender_core.analysis.statistics.clustered_regression import regress
+from recommender_core.analysis.statistics.design_matrix import LinearModel
 from recommender_core.analysis.statistics.effect_sizes import (
     cramers_v,
     d_interval,
     partial_eta_squared,
 )
 from recommender_core.analysis.statistics.multiplicity import holm
-from recommender_core.analysis.statistics.panel import regress
-from recommender_core.analysis.statistics.reliability import cronbach_alpha
-from recommender_core.analysis.statistics.terms import LinearModel
+from recommender_core.analysis.statistics.scales import cronbach_alpha
 from recommender_core.papers.anchoring.slopes import personal_slopes, pooled_slope
 from tests.support.null_studies import ancova, rejection_rates
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from recommender_core.analysis.statistics.hypotheses.scales import assess
+from recommender_core.analysis.statistics.scales import assess
 from tests.analysis.statistics.against_r import scales
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")

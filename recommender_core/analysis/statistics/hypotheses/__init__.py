@@ -1,8 +1,23 @@
-"""The statistics of declared hypotheses, as pure functions of a table (docs/hypotheses.md)."""
+"""Test the hypotheses that a study declares, as pure functions of a table (docs/hypotheses.md).
 
-from recommender_core.analysis.statistics.hypotheses.hypotheses import test
+Start at `testing.test`, which takes a hypothesis and its `observations`, and returns a `result`:
+
+1. `selection` chooses the rows that count, and `coded_rows` holds them as arrays.
+2. `answers`, `picks` or `mediation` makes the comparison that suits the outcome. They fit the
+   models of `cell_models` and `conditional_logit`, which give `estimates`.
+3. `conclusion` turns an estimate into a p-value and an interval, and `wording` describes how.
+"""
+
 from recommender_core.analysis.statistics.hypotheses.observations import Observations
-from recommender_core.analysis.statistics.hypotheses.result import Cell, Check, Result, holm
-from recommender_core.analysis.statistics.hypotheses.scales import Assessment, assess
+from recommender_core.analysis.statistics.hypotheses.result import (
+    Cell,
+    Check,
+    Result,
+    with_holm_correction,
+)
+from recommender_core.analysis.statistics.hypotheses.result import with_holm_correction as holm  # noqa: F401, E501  # MOVED
+from recommender_core.analysis.statistics.hypotheses.testing import test
+from recommender_core.analysis.statistics.scales import Assessment as Assessment  # MOVED
+from recommender_core.analysis.statistics.scales import assess as assess  # MOVED
 
-__all__ = ["Assessment", "Cell", "Check", "Observations", "Result", "assess", "holm", "test"]
+__all__ = ["Cell", "Check", "Observations", "Result", "test", "with_holm_correction"]

@@ -1,4 +1,4 @@
-"""Tests of numbers, of yes or no, and of a single-choice question's shares."""
+"""Test a hypothesis about a number, a yes or no, or the answers to a single-choice question."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -6,89 +6,98 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from recommender_core.analysis.statistics import NotEstimable
+from recommender_core.analysis.statistics.hypotheses.cell_models import fit_linear, fit_logit
+from recommender_core.analysis.statistics.hypotheses.coded_rows import CodedRows, indices_among
 from recommender_core.analysis.statistics.hypotheses.conclusion import (
     NO_VARIANCE,
-    Request,
-    require_error,
+    ResultBuilder,
+    require_standard_error,
     with_cohens_h,
 )
-from recommender_core.analysis.statistics.hypotheses.estimate import Estimate
-from recommender_core.analysis.statistics.hypotheses.fit import CellMeans
-from recommender_core.analysis.statistics.hypotheses.regression import linear, logistic
-from recommender_core.analysis.statistics.hypotheses.result import Check, NotEstimableError, Result
-from recommender_core.analysis.statistics.hypotheses.sample import CodedRows, index_in
+from recommender_core.analysis.statistics.hypotheses.estimates import CellMeans, Estimate
+from recommender_core.analysis.statistics.hypotheses.result import Cell, Check, Result
 
-TRENDS = {
+_TRENDS = {
     "repeat": ("order", "Change per later position in the order"),
     "position": ("position", "Change per place further down, or to the right"),
     "list_position": ("side", "Change per place of the list to the right, or further down"),
 }
+"""This maps a column of the observations to the name and the description of its check."""
 
 
-def compare_numbers(request: Request, sample: CodedRows) -> Result:
+def compare_numbers(builder: ResultBuilder, sample: CodedRows) -> Result:
+    """Compare the means of a number between the compared levels."""
     if not sample.compare:
-        raise NotEstimableError("A number needs `compare`: it has no value to be tested against.")
+        raise NotEstimable("A number needs `compare`: it has no value to be tested against.")
     values = sample.rows["value"].to_numpy(float)
-    fit = linear(sample, values, sample.covariates)
-    unit = request.unit_of_d(sample, values)
+    fit = fit_linear(sample, values, sample.covariates)
+    unit = builder.unit_of_d(sample, values)
     estimate = fit.estimate(fit.difference(sample.compare))
-    require_error(estimate, unit)
+    require_standard_error(estimate, unit)
     return replace(
-        request.conclude(estimate, unit),
+        builder.conclude(estimate, unit),
         standardised=estimate.value / unit,
         standardised_name="d",
-        cells=request.cells(sample, fit, shares=False),
-        checks=trend_checks(request, sample, values),
+        cells=builder.cells(sample, fit, shares=False),
+        checks=_trend_checks(builder, sample, values),
     )
 
 
-def compare_yes_or_no(request: Request, sample: CodedRows) -> Result:
+def compare_yes_or_no(builder: ResultBuilder, sample: CodedRows) -> Result:
+    """Compare the shares of yes between the compared levels, or with a half if there are none."""
     values = sample.rows["value"].to_numpy(float)
     if sample.compare and np.ptp(values) == 0:
-        raise NotEstimableError(NO_VARIANCE)
-    fit = logistic(sample, values)
-    result = request.conclude(_difference_of_shares(sample, fit, chance=0.5))
+        raise NotEstimable(NO_VARIANCE)
+    fit = fit_logit(sample, values)
+    result = builder.conclude(_difference_of_shares(sample, fit, chance=0.5))
     return replace(
         with_cohens_h(result, fit, sample.compare, chance=0.5),
-        cells=request.cells(sample, fit, shares=True),
-        checks=trend_checks(request, sample, values),
+        cells=builder.cells(sample, fit, shares=True),
+        checks=_trend_checks(builder, sample, values),
     )
 
 
-def compare_choices(request: Request, sample: CodedRows, options: Sequence[str]) -> Result:
+def compare_choices(builder: ResultBuilder, sample: CodedRows, options: Sequence[str]) -> Result:
+    """Compare each answer's share between the compared levels, or with an equal share."""
     if len(options) < 2:
-        raise NotEstimableError("The question has only one answer that lets a person go on.")
-    answer = index_in(sample.rows["value"], options)
+        raise NotEstimable("The question has only one answer that lets a person go on.")
+    answer = indices_among(sample.rows["value"], options)
     if sample.compare and np.ptp(answer) == 0:
-        raise NotEstimableError(NO_VARIANCE)
+        raise NotEstimable(NO_VARIANCE)
     chose = {option: (answer == index).astype(float) for index, option in enumerate(options)}
-    fits = {option: logistic(sample, values) for option, values in chose.items()}
+    fits = {option: fit_logit(sample, values) for option, values in chose.items()}
     chance = 1 / len(options)
-    result = request.conclude_for_options(
+    result = builder.conclude_for_options(
         {option: _difference_of_shares(sample, fit, chance) for option, fit in fits.items()}
     )
-    cells = [request.cells(sample, fit, shares=True, option=option) for option, fit in fits.items()]
+    cells: list[Cell] = []
+    for option, fit in fits.items():
+        cells += builder.cells(sample, fit, shares=True, option=option)
     return replace(
         with_cohens_h(result, fits[result.option], sample.compare, chance),
-        cells=sum(cells, ()),
-        checks=trend_checks(request, sample, chose[result.option]),
+        cells=tuple(cells),
+        checks=_trend_checks(builder, sample, chose[result.option]),
     )
 
 
 def _difference_of_shares(sample: CodedRows, fit: CellMeans, chance: float) -> Estimate:
+    """Return the difference between the compared levels, or from `chance` if there are none."""
     if not sample.compare:
         return fit.share(fit.average({}), chance)
     estimate = fit.estimate(fit.difference(sample.compare))
-    require_error(estimate)
+    require_standard_error(estimate)
     return estimate
 
 
-def trend_checks(request: Request, sample: CodedRows, values: np.ndarray) -> tuple[Check, ...]:
-    """The trends over a within-subject order and over a page, with the cells held constant."""
+def _trend_checks(
+    builder: ResultBuilder, sample: CodedRows, values: np.ndarray
+) -> tuple[Check, ...]:
+    """Test for trends over a within-subject order and over a page, with cells held constant."""
     checks: tuple[Check, ...] = ()
-    if not request.details:
+    if not builder.details:
         return checks
-    for column, (name, description) in TRENDS.items():
+    for column, (name, description) in _TRENDS.items():
         if column not in sample.rows or column in (*sample.levels, *sample.covariate_names):
             continue
         place = pd.to_numeric(sample.rows[column], errors="coerce").to_numpy(float, na_value=np.nan)
@@ -98,8 +107,8 @@ def trend_checks(request: Request, sample: CodedRows, values: np.ndarray) -> tup
         placed = sample.where(known)
         covariates = np.column_stack([placed.covariates, place[known] - place[known].mean()])
         try:
-            trend = linear(placed, values[known], covariates).coefficient(-1)
-        except NotEstimableError:  # Everybody had the same order.
+            trend = fit_linear(placed, values[known], covariates).coefficient(-1)
+        except NotEstimable:  # Everybody had the same order.
             continue
-        checks += trend.as_check(name, description, request.alpha)
+        checks += trend.as_check(name, description, builder.alpha)
     return checks

@@ -1,44 +1,58 @@
-"""From estimates to a result, in the way that the hypothesis expects."""
+"""Turn estimates into a result, by the test that fits what the hypothesis expects."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
 
+from recommender_core.analysis.statistics import NotEstimable
 from recommender_core.analysis.statistics.hypotheses import wording
-from recommender_core.analysis.statistics.hypotheses.estimate import Estimate
-from recommender_core.analysis.statistics.hypotheses.fit import FEW_ANSWERS, CellMeans
-from recommender_core.analysis.statistics.hypotheses.result import Cell, NotEstimableError, Result
-from recommender_core.analysis.statistics.hypotheses.sample import CodedRows, combinations
+from recommender_core.analysis.statistics.hypotheses.coded_rows import CodedRows, level_combinations
+from recommender_core.analysis.statistics.hypotheses.estimates import (
+    FEW_ANSWERS,
+    CellMeans,
+    Estimate,
+)
+from recommender_core.analysis.statistics.hypotheses.result import Cell, Result
 from recommender_core.experiment.plan.hypotheses import Hypothesis
 
 NO_VARIANCE = "The outcome does not vary between people, so there is no error to judge it by."
 
 
 @dataclass(frozen=True)
-class Request:
+class ResultBuilder:
+    """A ResultBuilder knows what is asked of one test, and fills in its result from estimates."""
+
     hypothesis: Hypothesis
     alpha: float
     details: bool
+    """If this is not set, the result gets no cells and no checks."""
     blank: Result
-    """The result so far: its name, model, reason and caveats."""
+    """This is the result so far, with its name, model, reason and caveats but no figures."""
     mirrored: bool = False
-    """Whether each answer counts for one list and against the other, which doubles a difference."""
+    """If this is set, an answer counts for one list and against the other, so twice."""
 
     def unit_of_d(self, sample: CodedRows, values: np.ndarray) -> float:
-        """The estimate that makes a d of 1."""
-        return sd_within_cells(sample, values) * (2 if self.mirrored else 1)
+        """Return the size of the estimate at which Cohen's d is 1."""
+        sd = _sd_within_cells(sample, values)
+        return 2 * sd if self.mirrored else sd
 
     def conclude(self, estimate: Estimate, unit: float = 1.0, among: int = 1) -> Result:
-        """`unit` is what `smallest_effect` counts in; `among`, how many estimates competed."""
+        """Return the result for this estimate, with its p-value and interval.
+
+        `unit` is what `smallest_effect` counts in. `among` is how many estimates competed.
+        """
         expect = self.hypothesis.expect
         bound = np.nan
+        tail = self.alpha / 2
+        confidence = 1 - self.alpha
         if expect == "equivalent":
             bound = (self.hypothesis.smallest_effect or 0) * unit
+            tail = self.alpha
+            confidence = 1 - 2 * self.alpha
         p = estimate.p(expect, bound)
-        tail = self.alpha if expect == "equivalent" else self.alpha / 2
         if expect == "different":
-            # Šidák's correction, in a form that keeps a tiny p from rounding to 0.
+            # This is Šidák's correction, in a form that keeps a tiny p from rounding to 0.
             p = p * sum((1 - p) ** k for k in range(among))
             tail = (1 - (1 - self.alpha) ** (1 / among)) / 2
         low, high = estimate.interval(tail)
@@ -49,14 +63,14 @@ class Request:
             df=estimate.df,
             ci_low=low,
             ci_high=high,
-            confidence=1 - self.alpha * (2 if expect == "equivalent" else 1),
+            confidence=confidence,
             p=min(1.0, p),
             bound=bound,
             unit=unit,
         )
 
     def conclude_for_options(self, estimates: Mapping[str, Estimate]) -> Result:
-        """One result for shares that add up to 1: that of the option which decides."""
+        """Return one result for shares that add up to 1: that of the option which decides."""
         options = list(estimates)
         expect = self.hypothesis.expect
         if len(options) <= 2 or expect in ("greater", "less"):
@@ -80,11 +94,12 @@ class Request:
     def cells(
         self, sample: CodedRows, fit: CellMeans, *, shares: bool, option: str = "", by: str = ""
     ) -> tuple[Cell, ...]:
-        """One per combination of the compared levels, or per level of the factor `by`."""
+        """Return a Cell per combination of the compared levels, or per level of the factor `by`."""
         if not self.details:
             return ()
         cells = []
-        for levels in combinations({by: sample.levels[by]} if by else sample.compare):
+        shown = {by: sample.levels[by]} if by else sample.compare
+        for levels in level_combinations(shown):
             inside = np.array([levels.items() <= cell.items() for cell in sample.cells])
             people = sample.people_in(inside[sample.cell])
             if people:
@@ -99,16 +114,16 @@ def with_caveat(result: Result, caveat: str) -> Result:
     return replace(result, caveats=(*result.caveats, caveat))
 
 
-def require_error(estimate: Estimate, unit: float = 1.0) -> None:
-    """Raises if the difference is the same for everybody, as when all answer alike twice."""
+def require_standard_error(estimate: Estimate, unit: float = 1.0) -> None:
+    """Raise NotEstimable if the difference is the same for all, as when all answer alike twice."""
     if estimate.se < 1e-9 * unit:
         value = estimate.value if abs(estimate.value) > 1e-9 * unit else 0.0
         cause = f"The difference is {value:.3g} and does not vary between people"
-        raise NotEstimableError(f"{cause}, so there is no error to judge it by.", value)
+        raise NotEstimable(f"{cause}, so there is no error to judge it by.", value)
 
 
 def with_cohens_h(result: Result, fit: CellMeans, compare: Mapping, chance: float = 0.0) -> Result:
-    """The same comparison on the arcsine scale, and a caveat if an answer was rare."""
+    """Add Cohen's h, the same comparison on the arcsine scale, and a caveat for a rare answer."""
 
     def angle(share: float) -> float:
         return float(2 * np.arcsin(np.sqrt(np.clip(share, 0, 1))))
@@ -116,8 +131,9 @@ def with_cohens_h(result: Result, fit: CellMeans, compare: Mapping, chance: floa
     h = angle(chance + result.estimate) - angle(chance)
     if compare:
         h = 0.0
-        for levels in combinations(compare):
-            sign = (-1) ** sum(levels[name] == pair[1] for name, pair in compare.items())
+        for levels in level_combinations(compare):
+            at_second_level = [name for name, pair in compare.items() if levels[name] == pair[1]]
+            sign = (-1) ** len(at_second_level)
             h += sign * angle(fit.average(levels) @ fit.means)
         if fit.difference(compare) ** 2 @ fit.added_variance > 0:
             result = with_caveat(
@@ -128,11 +144,11 @@ def with_cohens_h(result: Result, fit: CellMeans, compare: Mapping, chance: floa
     return replace(result, standardised=h, standardised_name="h")
 
 
-def sd_within_cells(sample: CodedRows, values: np.ndarray) -> float:
-    """The root of the cells' mean variance: the SD of single answers, without covariates."""
+def _sd_within_cells(sample: CodedRows, values: np.ndarray) -> float:
+    """Return the SD of single answers without covariates: the root of the cells' mean variance."""
     counts = np.bincount(sample.cell)
     deviations = values - (np.bincount(sample.cell, values) / counts)[sample.cell]
     sd = float(np.sqrt((np.bincount(sample.cell, deviations**2) / (counts - 1)).mean()))
     if sd <= 1e-12 * np.abs(values).max():
-        raise NotEstimableError(NO_VARIANCE)
+        raise NotEstimable(NO_VARIANCE)
     return sd

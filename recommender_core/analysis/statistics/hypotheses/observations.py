@@ -1,4 +1,4 @@
-"""What a hypothesis is tested on."""
+"""Define the table of values that a hypothesis is tested on."""
 
 from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -15,7 +15,7 @@ _OWN_COLUMNS = {
 
 @dataclass(frozen=True)
 class Observations:
-    """The values of one outcome.
+    """Observations holds the values of one outcome, with what a test must know about them.
 
     `rows` has the columns `person`, `value`, one per factor, and one per covariate and for the
     mediator, named by `column_for`. Where they apply, it also has `item` (for answers per
@@ -27,23 +27,23 @@ class Observations:
 
     type: Literal["number", "binary", "choice", "pick"]
     factors: Mapping[str, Sequence[str]]
-    """The levels of every factor that varies among the rows. Its cells count equally."""
+    """This lists the levels of every factor that varies among the rows. Cells count equally."""
     rows: pd.DataFrame
     options: Sequence[str] = ()
-    """The answers to a single-choice question."""
+    """These are the possible answers, if the outcome is a single-choice question."""
     caveats: Sequence[str] = ()
-    """What was decided in choosing these rows."""
+    """These sentences tell the reader what was decided in choosing the rows."""
     times: Mapping[str, float] = field(default_factory=dict)
-    """The columns that hold seconds, each with the least that a value counts as on a log scale."""
+    """This maps each column of seconds to the least that a value counts as on a log scale."""
     mirrored: bool = False
-    """Whether one answer was stored for both of two lists, once as given and once reversed."""
+    """This is set if one answer was stored for both of two lists, as given and reversed."""
 
 
 def column_for(name: str) -> str:
-    """A question that is named like a column of `rows` must not displace it."""
+    """Return the column for a question, so that one named "item", say, displaces no column."""
     return f"{name} (answer)" if name in _OWN_COLUMNS else name
 
 
 def compared_column(name: str, factors: Container[str]) -> str:
-    """The column of something that a hypothesis compares: a factor, or else a question."""
+    """Return the column of what a hypothesis compares: a factor, or else a question."""
     return name if name in factors else column_for(name)

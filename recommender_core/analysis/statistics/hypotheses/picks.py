@@ -1,55 +1,65 @@
-"""Tests of which list or item people pick."""
+"""Test a hypothesis about which list or item people pick."""
 
 from dataclasses import replace
 
 import numpy as np
 
+from recommender_core.analysis.statistics import NotEstimable
+from recommender_core.analysis.statistics.hypotheses.coded_rows import (
+    CodedRows,
+    describe_cell,
+    level_combinations,
+)
 from recommender_core.analysis.statistics.hypotheses.conclusion import (
-    Request,
+    ResultBuilder,
     with_caveat,
     with_cohens_h,
 )
 from recommender_core.analysis.statistics.hypotheses.conditional_logit import (
     ChoiceSets,
-    conditional_logit,
+    fit_conditional_logit,
 )
-from recommender_core.analysis.statistics.hypotheses.estimate import Estimate
-from recommender_core.analysis.statistics.hypotheses.fit import CellMeans
-from recommender_core.analysis.statistics.hypotheses.result import Check, NotEstimableError, Result
-from recommender_core.analysis.statistics.hypotheses.sample import CodedRows, combinations, describe
+from recommender_core.analysis.statistics.hypotheses.estimates import CellMeans, Estimate
+from recommender_core.analysis.statistics.hypotheses.result import Check, Result
 
-POSITION_TERMS = [
+_POSITION_TERMS = [
     ("side", "Log odds of a pick for being first (left or top) rather than second"),
     ("position", "Change in the log odds of a pick per place after the second"),
 ]
+"""These are the name and the description of the check of each position term."""
 
 
 def comparable_sets(sample: CodedRows) -> ChoiceSets:
-    """The sets that show the compared options together."""
+    """Return the sets that show the compared options together."""
     sets = ChoiceSets(sample)
     sets = sets.where(sets.size > 1)
     sample = sets.sample
-    if not set(sets.option_factors) & set(sample.compare or sample.levels):
-        raise NotEstimableError(
+    compared = sample.compare if sample.compare else sample.levels
+    if set(sets.option_factors).isdisjoint(compared):
+        raise NotEstimable(
             "The options of a set do not differ in what is compared, and one of them is always "
             "picked. Compare a number of the picked item: STEP.picked.COLUMN."
         )
     keep = np.ones(len(sets.set), bool)
     for name, pair in sample.compare.items():
-        shows = [
-            sets.total(sample.codes[name] == sample.levels[name].index(level)) > 0 for level in pair
-        ]
-        keep &= np.all(shows, axis=0) if name in sets.option_factors else np.any(shows, axis=0)
+        first, second = (sample.levels[name].index(level) for level in pair)
+        shows_first = sets.total(sample.codes[name] == first) > 0
+        shows_second = sets.total(sample.codes[name] == second) > 0
+        if name in sets.option_factors:
+            keep &= shows_first & shows_second
+        else:
+            keep &= shows_first | shows_second
     return sets.where(keep)
 
 
-def compare_picks(request: Request, sample: CodedRows) -> Result:
+def compare_picks(builder: ResultBuilder, sample: CodedRows) -> Result:
+    """Compare the shares of picks between levels, or with chance if nothing is compared."""
     sets = comparable_sets(sample)
-    fit = conditional_logit(sets)
+    fit = fit_conditional_logit(sets)
     if sample.compare:
-        result = _between_options(request, sets, fit)
+        result = _compare_levels(builder, sets, fit)
     else:
-        result = _against_chance(request, sets, fit)
+        result = _compare_with_chance(builder, sets, fit)
     if sets.alike.max() > 1:
         result = with_caveat(
             result, "Several options of a set have the same level, so each share is per option."
@@ -61,24 +71,26 @@ def compare_picks(request: Request, sample: CodedRows) -> Result:
         result = with_caveat(
             result, f"{left_out} people did not pick among the compared options and are left out."
         )
-    return replace(result, n=sets.sample.people, checks=_position_checks(request, sets, fit))
+    return replace(result, n=sets.sample.people, checks=_position_checks(builder, sets, fit))
 
 
-def _between_options(request: Request, sets: ChoiceSets, fit: CellMeans) -> Result:
+def _compare_levels(builder: ResultBuilder, sets: ChoiceSets, fit: CellMeans) -> Result:
+    """Test the difference between the compared levels' shares of the picks."""
     compare = sets.sample.compare
     others = {name: levels for name, levels in sets.sample.levels.items() if name not in compare}
-    for rest in combinations(others):
-        cells = [levels | rest for levels in combinations(compare)]
+    for rest in level_combinations(others):
+        cells = [levels | rest for levels in level_combinations(compare)]
         missing = [cell for cell in cells if cell not in fit.cells]
         if 0 < len(missing) < len(cells):
-            raise NotEstimableError(f"There is nobody in {describe(missing[0])}.")
-    result = request.conclude(fit.estimate(fit.difference(compare)))
+            raise NotEstimable(f"There is nobody in {describe_cell(missing[0])}.")
+    result = builder.conclude(fit.estimate(fit.difference(compare)))
     return replace(
-        with_cohens_h(result, fit, compare), cells=request.cells(sets.sample, fit, shares=True)
+        with_cohens_h(result, fit, compare), cells=builder.cells(sets.sample, fit, shares=True)
     )
 
 
-def _against_chance(request: Request, sets: ChoiceSets, fit: CellMeans) -> Result:
+def _compare_with_chance(builder: ResultBuilder, sets: ChoiceSets, fit: CellMeans) -> Result:
+    """Test each level's share against the share that it would have if people picked at random."""
     sample = sets.sample
     factor = sets.option_factors[0]
     cell = np.unique(sample.cell, return_inverse=True)[1]
@@ -90,16 +102,17 @@ def _against_chance(request: Request, sets: ChoiceSets, fit: CellMeans) -> Resul
         weights = fit.average({factor: level})
         chance[level] = float(weights @ by_chance)
         estimates[level] = fit.share(weights, chance[level])
-    result = request.conclude_for_options(estimates)
+    result = builder.conclude_for_options(estimates)
     return replace(
         with_cohens_h(result, fit, {}, chance[result.option]),
-        cells=request.cells(sample, fit, shares=True, by=factor),
+        cells=builder.cells(sample, fit, shares=True, by=factor),
     )
 
 
-def _position_checks(request: Request, sets: ChoiceSets, fit: CellMeans) -> tuple[Check, ...]:
+def _position_checks(builder: ResultBuilder, sets: ChoiceSets, fit: CellMeans) -> tuple[Check, ...]:
+    """Return the tests of whether an option's side or position affects its being picked."""
     checks: tuple[Check, ...] = ()
-    if request.details:
+    if builder.details:
         for index in range(sets.position_terms().shape[1]):
-            checks += fit.coefficient(index).as_check(*POSITION_TERMS[index], request.alpha)
+            checks += fit.coefficient(index).as_check(*_POSITION_TERMS[index], builder.alpha)
     return checks

@@ -1,24 +1,18 @@
-"""What the test of a hypothesis found."""
+"""Define the result of the test of a hypothesis."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from math import isnan, nan
 
 import numpy as np
+import pandas as pd
 
-
-class NotEstimableError(Exception):
-    """The data cannot answer the question. The message becomes a result's `cause`."""
-
-    def __init__(self, cause: str, estimate: float = nan) -> None:
-        """`estimate` is for a difference that is known, but has no error to test it by."""
-        super().__init__(cause)
-        self.estimate = estimate
+from recommender_core.analysis.statistics import multiplicity
 
 
 @dataclass(frozen=True)
 class Cell:
-    """A mean or share for the figure, with a two-sided interval at 1 − alpha."""
+    """A Cell is a mean or a share for the figure, with a two-sided interval at 1 − alpha."""
 
     levels: Mapping[str, str]
     estimate: float
@@ -26,12 +20,12 @@ class Cell:
     ci_high: float
     n: int
     option: str = ""
-    """The answer to a single-choice question whose share this is."""
+    """For a single-choice question, this names the answer whose share is estimated."""
 
 
 @dataclass(frozen=True)
 class Check:
-    """A two-sided side result: an effect of order or position, or a path of a mediation."""
+    """A Check is a further two-sided test: of order, of position, or of a path of a mediation."""
 
     name: str
     description: str
@@ -45,40 +39,44 @@ class Check:
 
 @dataclass(frozen=True)
 class Result:
+    """A Result holds what the test of one hypothesis found. Without a test it has a `cause`."""
+
     name: str
     model: str
     reason: str
+    """This sentence says why the model was chosen."""
     alpha: float
     method: tuple[str, ...] = ()
-    """Sentences that say how the error, the interval and p were computed."""
+    """These sentences say how the error, the interval and p were computed."""
     n: int = 0
-    """People."""
+    """This counts the people whose values were used."""
     estimate: float = nan
     se: float = nan
     ci_low: float = nan
     ci_high: float = nan
     confidence: float = nan
-    """The two-sided interval's: 1 − alpha, or 1 − 2 alpha to agree with a test of equivalence."""
+    """The interval's level is 1 − alpha, or 1 − 2 alpha to agree with a test of equivalence."""
     p: float = nan
     p_holm: float = nan
     df: float = nan
     bound: float = nan
-    """The bound of an equivalence, in the units of the estimate."""
+    """This is the bound of an equivalence, in the units of the estimate."""
     unit: float = nan
-    """A `smallest_effect` of 1, in the units of the estimate."""
+    """This is a `smallest_effect` of 1, in the units of the estimate."""
     standardised: float = nan
     standardised_name: str = ""
+    """The standardised effect is Cohen's "d" for a number, and Cohen's "h" for a share."""
     option: str = ""
-    """The answer or list whose share the estimate is about, if `compare` does not say."""
+    """This names the answer or list whose share is estimated, if `compare` does not."""
     cells: tuple[Cell, ...] = ()
     checks: tuple[Check, ...] = ()
     caveats: tuple[str, ...] = ()
     cause: str = ""
-    """Why there is no test."""
+    """This says why there is no test, and is empty if there is one."""
     in_log_seconds: bool = False
-    """Whether the estimate is the logarithm of a ratio of times. The cells are in seconds."""
+    """If this is set, the estimate is the log of a ratio of times. The cells are in seconds."""
     raw: "Result | None" = None
-    """Where any time was logged: the same test with all times in seconds."""
+    """If any time was logged, this is the same test with all times in seconds."""
 
     @property
     def estimable(self) -> bool:
@@ -86,7 +84,7 @@ class Result:
 
     @property
     def ratio(self) -> tuple[float, float, float]:
-        """For a time: the ratio of geometric means, and the ends of its interval. Else NaN."""
+        """Return a time's ratio of geometric means and the ends of its interval, or else NaNs."""
         if not self.in_log_seconds:
             return nan, nan, nan
         ratio, low, high = np.exp([self.estimate, self.ci_low, self.ci_high]).tolist()
@@ -94,29 +92,29 @@ class Result:
 
     @property
     def supported(self) -> bool:
-        """Whether the data support what was expected; after `holm`, with its correction."""
-        return (self.p if isnan(self.p_holm) else self.p_holm) < self.alpha
+        """Tell whether the data support what was expected, by Holm's p once there is one."""
+        p = self.p if isnan(self.p_holm) else self.p_holm
+        return p < self.alpha
 
 
-def holm(results: Sequence[Result]) -> list[Result]:
-    """The results with `p_holm`. A hypothesis that was not estimable still counts as declared.
+def with_holm_correction(results: Sequence[Result]) -> list[Result]:
+    """Return the results with `p_holm`. A hypothesis without a test still counts as declared.
 
     The tests in raw seconds are corrected as if they had been declared instead.
     """
-    raw = _holm([result.raw or result for result in results])
+    declared = _with_p_holm(results)
+    if not any(result.raw for result in results):
+        return declared
+    raw = _with_p_holm([result.raw or result for result in results])
     return [
         replace(result, raw=in_seconds) if result.raw else result
-        for result, in_seconds in zip(_holm(results), raw, strict=True)
+        for result, in_seconds in zip(declared, raw, strict=True)
     ]
 
 
-def _holm(results: Sequence[Result]) -> list[Result]:
-    p = [result.p if result.estimable else 1.0 for result in results]
-    order = sorted(range(len(p)), key=p.__getitem__)
-    corrected = list(results)
-    highest = 0.0
-    for rank, index in enumerate(order):
-        highest = max(highest, min(1.0, (len(p) - rank) * p[index]))
-        if results[index].estimable:
-            corrected[index] = replace(results[index], p_holm=highest)
-    return corrected
+def _with_p_holm(results: Sequence[Result]) -> list[Result]:
+    p = pd.Series([result.p if result.estimable else 1.0 for result in results], dtype=float)
+    return [
+        replace(result, p_holm=p_holm) if result.estimable else result
+        for result, p_holm in zip(results, multiplicity.holm(p).tolist(), strict=True)
+    ]

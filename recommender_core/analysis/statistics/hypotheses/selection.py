@@ -1,40 +1,49 @@
-"""Which of an outcome's rows a hypothesis is tested on."""
+"""Choose the rows of an outcome that a hypothesis is tested on.
 
+Who skips a question is rarely a matter of chance. If those who rate low skip it at one level, the
+mean of the remaining answers there is too high. So a comparison within people uses complete pairs,
+and whoever skipped some of a list's items keeps their weight.
+"""
+
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from recommender_core.analysis.statistics.hypotheses.observations import Observations
-from recommender_core.analysis.statistics.hypotheses.pairing import (
-    in_complete_pairs,
-    picks_in_complete_pairs,
-    weights_of,
+from recommender_core.analysis.statistics import NotEstimable
+from recommender_core.analysis.statistics.cr2 import combined_codes
+from recommender_core.analysis.statistics.hypotheses.coded_rows import (
+    CodedRows,
+    indices_among,
+    is_present,
+    varies_within,
 )
-from recommender_core.analysis.statistics.hypotheses.result import NotEstimableError
-from recommender_core.analysis.statistics.hypotheses.sample import CodedRows, index_in, is_present
+from recommender_core.analysis.statistics.hypotheses.observations import Observations
 from recommender_core.experiment.plan.hypotheses import Hypothesis
 
 _NOBODY = "Nobody at the compared levels has all the values needed."
 
 
-def select(hypothesis: Hypothesis, observations: Observations) -> tuple[CodedRows, list[str]]:
-    """The complete rows of the compared levels, and caveats on what was left out."""
-    asked, relevant = _asked(hypothesis, observations)
-    complete = _complete(asked, hypothesis, observations)
+def select_rows(hypothesis: Hypothesis, observations: Observations) -> tuple[CodedRows, list[str]]:
+    """Return the complete rows of the compared levels, and caveats on what was left out."""
+    asked, compared = _rows_asked_for(hypothesis, observations)
+    complete = _is_complete(asked, hypothesis, observations)
     if observations.type == "pick":
-        keep = picks_in_complete_pairs(asked, complete)
+        keep = _is_pick_in_complete_pair(asked, complete)
         sample = asked.where(keep)
     else:
-        keep = in_complete_pairs(asked, complete)
-        sample = replace(asked.where(keep), weights=weights_of(asked, keep))
+        keep = _is_in_complete_pair(asked, complete)
+        sample = replace(asked.where(keep), weights=_weights_for_skipped(asked, keep))
     if not keep.any():
-        raise NotEstimableError("Nobody has a complete pair: a value at each compared level.")
+        raise NotEstimable("Nobody has a complete pair: a value at each compared level.")
 
     caveats = []
-    if missing := relevant - complete.sum():
-        caveats.append(f"Left out for a missing answer or level: {missing} of {relevant} values.")
-    if unpaired := (complete & ~keep).sum():
+    missing = compared - complete.sum()
+    if missing:
+        caveats.append(f"Left out for a missing answer or level: {missing} of {compared} values.")
+    unpaired = (complete & ~keep).sum()
+    if unpaired:
         caveats.append(
             f"Only complete pairs count. That leaves out {unpaired} value(s) whose counterpart at "
             f"the other level is missing, and {asked.people_in(complete) - sample.people} "
@@ -51,62 +60,131 @@ def select(hypothesis: Hypothesis, observations: Observations) -> tuple[CodedRow
     return sample, caveats
 
 
-def _asked(hypothesis: Hypothesis, observations: Observations) -> tuple[CodedRows, int]:
-    """The rows that lie in a cell of the model, and how many lie at the compared levels."""
+def _rows_asked_for(hypothesis: Hypothesis, observations: Observations) -> tuple[CodedRows, int]:
+    """Return the rows that lie in a cell of the model, and count those at the compared levels."""
     for name, pair in hypothesis.compare.items():
         for level in pair:
             if level not in observations.factors.get(name, ()):
-                raise NotEstimableError(f"The outcome was not measured at {name} = {level}.")
+                raise NotEstimable(f"The outcome was not measured at {name} = {level}.")
     # A covariate that is a factor already has a mean for each of its levels.
     covariates = [name for name in hypothesis.covariates if name not in observations.factors]
-    needed = ["value", *covariates, *filter(None, [hypothesis.through])]
     rows = observations.rows
     if rows.empty:
-        raise NotEstimableError("Nobody has a value of the outcome.")
-    of_picks = ["choice_set", "position"] if observations.type == "pick" else []
-    for name in ("person", *needed, *observations.factors, *of_picks):
+        raise NotEstimable("Nobody has a value of the outcome.")
+    needed = ["person", *_value_columns(hypothesis, covariates), *observations.factors]
+    if observations.type == "pick":
+        needed += ["choice_set", "position"]
+    for name in needed:
         if name not in rows:
-            raise NotEstimableError(f"`{name}` was not recorded with the outcome.")
+            raise NotEstimable(f"`{name}` was not recorded with the outcome.")
 
     levels = dict(observations.factors)
     if observations.type != "pick":  # A pick depends on all the options that were shown.
         levels.update(hypothesis.compare)
-    codes = {name: index_in(rows[name], levels[name]) for name in levels}
-    relevant = np.ones(len(rows), bool)
+    codes = {name: indices_among(rows[name], levels[name]) for name in levels}
+    compared = np.ones(len(rows), bool)
     in_a_cell = np.ones(len(rows), bool)
     for name, code in codes.items():
         if name in hypothesis.compare:
-            relevant &= code >= 0
+            compared &= code >= 0
         in_a_cell &= code >= 0
     if not in_a_cell.any():
-        raise NotEstimableError(_NOBODY)
+        raise NotEstimable(_NOBODY)
     everything = CodedRows(rows, levels, codes, hypothesis.compare, covariates, np.ones(len(rows)))
-    return everything.where(in_a_cell), int(relevant.sum())
+    return everything.where(in_a_cell), int(compared.sum())
 
 
-def _complete(asked: CodedRows, hypothesis: Hypothesis, observations: Observations) -> np.ndarray:
-    """Which rows have the outcome, the covariates and the mediator."""
+def _value_columns(hypothesis: Hypothesis, covariates: Sequence[str]) -> list[str]:
+    """Return the columns of the outcome, the covariates and any mediator."""
+    mediator = [hypothesis.through] if hypothesis.through else []
+    return ["value", *covariates, *mediator]
+
+
+def _is_complete(
+    asked: CodedRows, hypothesis: Hypothesis, observations: Observations
+) -> np.ndarray:
+    """Mark the rows that have the outcome, the covariates and the mediator."""
     rows = asked.rows
     complete = np.ones(len(rows), bool)
-    for name in filter(None, ["value", *asked.covariate_names, hypothesis.through]):
+    for name in _value_columns(hypothesis, asked.covariate_names):
         complete &= is_present(rows[name])
     if observations.type == "choice":
-        complete &= index_in(rows["value"], observations.options) >= 0
+        complete &= indices_among(rows["value"], observations.options) >= 0
     else:
-        _check_values(observations.type, rows["value"][complete])
+        _check_values(observations.type, rows["value"].to_numpy()[complete])
     if not complete.any():
-        raise NotEstimableError(_NOBODY)
+        raise NotEstimable(_NOBODY)
     if observations.type == "pick":
         picked = complete & rows["value"].isin([1]).to_numpy()
         complete &= np.bincount(asked.choice_set, picked)[asked.choice_set] == 1
         if not complete.any():
-            raise NotEstimableError("Nobody picked one option from a set.")
+            raise NotEstimable("Nobody picked one option from a set.")
     return complete
 
 
-def _check_values(type: str, column: pd.Series) -> None:
-    values = pd.to_numeric(column, errors="coerce").to_numpy(float, na_value=np.nan)
-    valid = np.isfinite(values) if type == "number" else (values == 0) | (values == 1)
+def _check_values(outcome_type: str, written: np.ndarray) -> None:
+    """Check that the outcome's values are numbers, and 1 or 0 unless its type is "number"."""
+    values = pd.to_numeric(written, errors="coerce").astype(float)
+    if outcome_type == "number":
+        expected, valid = "a number", np.isfinite(values)
+    else:
+        expected, valid = "1 or 0", (values == 0) | (values == 1)
     if not valid.all():
-        expected = "a number" if type == "number" else "1 or 0"
-        raise NotEstimableError(f"The outcome must be {expected}, not `{column[~valid].iloc[0]}`.")
+        raise NotEstimable(f"The outcome must be {expected}, not `{written[~valid][0]}`.")
+
+
+def _is_in_complete_pair(asked: CodedRows, complete: np.ndarray) -> np.ndarray:
+    """Mark the complete rows whose counterparts at the other compared levels are there too.
+
+    `asked` has a row for every value that was asked for, whether it was given or not.
+    """
+    paired = [name for name in asked.within if name in asked.compare]
+    if not paired:
+        return complete
+    pair = _pair_of(asked, asked.within)
+    keep = complete.copy()
+    if asked.item is not None:  # An item that was shown at both levels is a pair of its own.
+        keep &= ~_any_in_group(combined_codes(pair, asked.item), ~complete)
+    in_empty_cell = ~_any_in_group(combined_codes(asked.person, asked.cell), keep)
+    keep &= ~_any_in_group(pair, in_empty_cell)
+    level = asked.cell_of(paired)
+    for compared_level in range(2 ** len(paired)):
+        keep &= _any_in_group(asked.person, keep & (level == compared_level))
+    return keep
+
+
+def _is_pick_in_complete_pair(asked: CodedRows, complete: np.ndarray) -> np.ndarray:
+    """Mark the complete picks whose counterparts at the other compared levels are there too.
+
+    Only factors that vary between sets can lack one, because a set's options are shown together.
+    """
+    by_set = [
+        name for name in asked.within if not varies_within(asked.codes[name], asked.choice_set)
+    ]
+    paired = [name for name in by_set if name in asked.compare]
+    if not paired:
+        return complete
+    missing = ~complete
+    for name in paired:
+        missing &= asked.rows[name].isin(asked.compare[name]).to_numpy()
+    return complete & ~_any_in_group(_pair_of(asked, by_set), missing)
+
+
+def _weights_for_skipped(asked: CodedRows, keep: np.ndarray) -> np.ndarray:
+    """Return weights for the kept rows, so that they stand for what a person lacks in that cell."""
+    place = combined_codes(asked.person, asked.cell)
+    return np.bincount(place)[place[keep]] / np.bincount(place[keep])[place[keep]]
+
+
+def _pair_of(asked: CodedRows, within: list[str]) -> np.ndarray:
+    """Return the code of each row's pair.
+
+    A pair is one person's rows at one level of each `within` factor that is not compared.
+    """
+    others = [name for name in within if name not in asked.compare]
+    return combined_codes(asked.person, asked.cell_of(others))
+
+
+def _any_in_group(group: np.ndarray, marked: np.ndarray) -> np.ndarray:
+    """Tell for each row whether any row of its group is marked."""
+    return np.bincount(group, marked)[group] > 0

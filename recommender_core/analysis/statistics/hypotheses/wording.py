@@ -1,4 +1,4 @@
-"""The statistical methods in words, for the report, the methods section and the preregistration.
+"""Put the statistical methods in words, for the report, its methods and the preregistration.
 
 Most are modified versions of a textbook's, so each is described as it really runs.
 """
@@ -16,7 +16,7 @@ MODELS = {
         "side and position, are compared",
     ),
 }
-"""By the outcome's type: the model's name, and the reason for it."""
+"""This maps the type of an outcome to the name of its model, and the reason for that model."""
 LOG_MODEL = (
     "linear on log seconds",
     "The outcome is a time, so the means of its logarithm are compared, which gives a ratio of "
@@ -65,4 +65,5 @@ MIRRORED = (
 
 
 def logged_times(name: str, shortest: float) -> str:
+    """Return the sentence that says how the time called `name` enters the model."""
     return f"{name} enters as the natural logarithm of its seconds, of at least {shortest:g} s."

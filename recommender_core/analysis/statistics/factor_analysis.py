@@ -1,4 +1,4 @@
-"""Confirmatory factor analysis by maximum likelihood, as lavaan's `cfa` does it.
+"""Run a confirmatory factor analysis by maximum likelihood, as lavaan's `cfa` does it.
 
 Each item loads on one factor, and the factors correlate freely.
 """
@@ -8,13 +8,15 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import chdtrc
 
-from recommender_core.analysis.statistics.hypotheses.result import NotEstimableError
+from recommender_core.analysis.statistics import NotEstimable
 
-UNIDENTIFIED = "The factor model has no single best solution; some items hardly correlate."
+_UNIDENTIFIED = "The factor model has no single best solution; some items hardly correlate."
 
 
 @dataclass(frozen=True)
 class FitIndices:
+    """FitIndices holds the usual figures of how well a factor model fits."""
+
     chi_square: float
     df: int
     p: float
@@ -26,23 +28,27 @@ class FitIndices:
 
 @dataclass(frozen=True)
 class FactorModel:
-    """Standardised."""
+    """A FactorModel holds the standardised solution of a factor analysis."""
 
     loadings: np.ndarray
     correlations: np.ndarray
-    """Between the factors."""
+    """This is the matrix of the correlations between the factors."""
     fit: FitIndices
 
     @property
-    def proper(self) -> bool:
-        """Whether every variance is positive and the correlations are possible."""
+    def is_proper(self) -> bool:
+        """Tell whether every variance is positive and the correlations are possible."""
         return bool(
             np.abs(self.loadings).max() < 1 and np.linalg.eigvalsh(self.correlations)[0] > 0
         )
 
 
-class _Structure:
-    """The parameters are the loadings, the residual variances, and the factors' correlations."""
+class _FactorStructure:
+    """A _FactorStructure knows which item loads on which factor, and what follows from that.
+
+    Its methods take one vector of parameters: the loadings, the residual variances, and the
+    factors' correlations, in that order.
+    """
 
     def __init__(self, factor: np.ndarray) -> None:
         self.factor = factor
@@ -51,18 +57,20 @@ class _Structure:
         self.pairs = np.triu_indices(self.factors, 1)
 
     def correlations(self, parameters: np.ndarray) -> np.ndarray:
+        """Return the matrix of the correlations between the factors."""
         upper = np.zeros((self.factors, self.factors))
         upper[self.pairs] = parameters[2 * self.items :]
         return upper + upper.T + np.eye(self.factors)
 
     def implied(self, parameters: np.ndarray) -> np.ndarray:
+        """Return the covariances between the items that the parameters imply."""
         loadings = parameters[: self.items]
         shared = self.correlations(parameters)[np.ix_(self.factor, self.factor)]
         residual = np.diag(parameters[self.items : 2 * self.items])
         return np.outer(loadings, loadings) * shared + residual
 
     def derivatives(self, parameters: np.ndarray) -> np.ndarray:
-        """Of the implied matrix, by each parameter. Each has the form u v' + v u'."""
+        """Return the implied matrix's derivative by each parameter. Each is some u v' + v u'."""
         unit = np.eye(self.items)
         pattern = np.eye(self.factors)[:, self.factor] * parameters[: self.items]
         with_factors = self.correlations(parameters) @ pattern
@@ -71,8 +79,8 @@ class _Structure:
         half = left[:, :, None] * right[:, None, :]
         return half + half.transpose(0, 2, 1)
 
-    def start(self, observed: np.ndarray) -> np.ndarray:
-        """From each scale's first principal component."""
+    def starting_values(self, observed: np.ndarray) -> np.ndarray:
+        """Return parameters to start from, taken from each scale's first principal component."""
         weights = np.zeros((self.items, self.factors))
         for index in range(self.factors):
             own = self.factor == index
@@ -85,16 +93,16 @@ class _Structure:
 
 
 def factor_analysis(observed: np.ndarray, factor: np.ndarray, people: int) -> FactorModel:
-    """From the items' correlations, and the index of each item's factor."""
-    structure = _Structure(factor)
+    """Fit the model to the items' `observed` correlations. `factor` numbers each item's factor."""
+    structure = _FactorStructure(factor)
     if people <= structure.items:
-        raise NotEstimableError("A factor model needs more people than items.")
+        raise NotEstimable("A factor model needs more people than items.")
     if np.linalg.eigvalsh(observed)[0] < 1e-8:
-        raise NotEstimableError("An item's answers follow exactly from those to other items.")
-    parameters = structure.start(observed)
+        raise NotEstimable("An item's answers follow exactly from those to other items.")
+    parameters = structure.starting_values(observed)
     df = structure.items * (structure.items + 1) // 2 - len(parameters)
     if df < 0 or np.bincount(factor).min() < 2:
-        raise NotEstimableError("A factor model needs three items, or two for each of two scales.")
+        raise NotEstimable("A factor model needs three items, or two for each of two scales.")
     parameters = _fisher_scoring(structure, observed, parameters)
     implied = structure.implied(parameters)
     loadings = parameters[: structure.items] / np.sqrt(np.diag(implied))
@@ -107,6 +115,7 @@ def factor_analysis(observed: np.ndarray, factor: np.ndarray, people: int) -> Fa
 
 
 def _discrepancy(observed: np.ndarray, implied: np.ndarray) -> float:
+    """Return the maximum-likelihood distance between two matrices, which the fit minimises."""
     if np.linalg.eigvalsh(implied)[0] <= 0:
         return np.inf
     ratio = np.linalg.solve(implied, observed)
@@ -114,8 +123,9 @@ def _discrepancy(observed: np.ndarray, implied: np.ndarray) -> float:
 
 
 def _fisher_scoring(
-    structure: _Structure, observed: np.ndarray, parameters: np.ndarray
+    structure: _FactorStructure, observed: np.ndarray, parameters: np.ndarray
 ) -> np.ndarray:
+    """Improve the parameters until they fit best, halving any step that makes the fit worse."""
     for _ in range(500):
         implied = structure.implied(parameters)
         root = np.linalg.inv(np.linalg.cholesky(implied))
@@ -131,10 +141,11 @@ def _fisher_scoring(
         while _discrepancy(observed, structure.implied(parameters + step)) > current:
             step /= 2
         parameters = parameters + step
-    raise NotEstimableError(UNIDENTIFIED)
+    raise NotEstimable(_UNIDENTIFIED)
 
 
 def _fit_indices(observed: np.ndarray, implied: np.ndarray, people: int, df: int) -> FitIndices:
+    """Return the indices of fit. CFI and TLI compare with a model of uncorrelated items."""
     items = len(observed)
     chi_square = people * max(0.0, _discrepancy(observed, implied))
     srmr = float(np.sqrt(np.mean((observed - implied)[np.triu_indices(items)] ** 2)))

@@ -1,0 +1,174 @@
+"""Compute robust variances that hold their level in small and unequal groups.
+
+The estimator is CR2 (Bell and McCaffrey 2002), which is HC2 where each person has one row. A fit
+shrinks each cluster's residuals, and CR2 undoes that before it sums their squares. `Clusters` does
+this for all of the project's robust tests, which differ only in their degrees of freedom:
+
+- `Sandwich`, for declared hypotheses, takes Bell and McCaffrey's inside each between-subjects
+  cell, and Welch's across those cells. So two groups give Welch's test, and two levels within
+  people give the paired t-test, as long as the model has no other factor and no covariate, and
+  each person has one value per level.
+- `robust.RobustFit`, for the papers' models, takes those of R's clubSandwich.
+
+statsmodels has neither CR2 nor these degrees of freedom.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import csc_array
+
+from recommender_core.analysis.statistics.least_squares import NEGLIGIBLE, Array, whitener
+
+_SMALL_LEVERAGE = 0.05
+
+
+@dataclass(frozen=True)
+class Variance:
+    """A Variance is an estimate's variance, with the degrees of freedom that it rests on."""
+
+    value: float
+    df: float
+
+
+class Clusters:
+    """Clusters groups the rows of a model, such as by person, and makes the CR2 adjustment.
+
+    `basis` is the model's matrix with orthonormal columns. `cluster` numbers each row's cluster
+    from 0.
+    """
+
+    def __init__(self, basis: Array, cluster: Array) -> None:
+        self.basis = basis
+        self.cluster = cluster
+        rows = len(cluster)
+        self._has_one_row_each = cluster.max() + 1 == rows
+        self._membership = csc_array((np.ones(rows), cluster, np.arange(rows + 1)))
+        self._leverage = self.sums(np.einsum("ij,ij->i", basis, basis))
+
+    def sums(self, values: Array) -> Array:
+        """Return the sum of each cluster's rows."""
+        if values.ndim == 1:
+            return np.bincount(self.cluster, values)
+        return self._membership @ values
+
+    def adjusted(self, weights: Array, rows: Array | None = None) -> Array:
+        """Return (I − H)^(−1/2) @ weights, where H is each cluster's block of the hat matrix.
+
+        `weights` has a column for each estimate. With `rows`, only those are adjusted; they must
+        make up whole clusters.
+        """
+        if rows is None:
+            rows = np.arange(len(weights))
+        rows = rows[np.argsort(self.cluster[rows], kind="stable")]
+        sizes = np.bincount(self.cluster)[self.cluster[rows]]
+        adjusted = weights.copy()
+        for size in np.unique(sizes):
+            # Clusters of one size are stacked, so that one call decomposes them all.
+            stacked = rows[sizes == size].reshape(-1, size)
+            vectors, singular, _ = np.linalg.svd(self.basis[stacked], full_matrices=False)
+            stretch = _inverse_root(1 - singular**2) - 1
+            adjusted[stacked] += vectors @ (stretch[..., None] * (vectors.mT @ weights[stacked]))
+        return adjusted
+
+    def variance(self, weights: Array, residuals: Array, stratum: Array | None = None) -> Variance:
+        """Return the CR2 variance of the estimate `weights @ outcome`.
+
+        `stratum` is each cluster's between-subjects cell, within which the degrees of freedom
+        are computed.
+        """
+        adjusted = self._adjusted_quickly(weights)
+        scores = self.sums(adjusted * residuals)
+        lengths = self.sums(adjusted**2)
+        projected = self.sums(self.basis * adjusted[:, None])
+        explained = np.einsum("ij,ij->i", projected, projected)
+        if stratum is None:
+            stratum = np.zeros(len(scores), int)
+        parts = []
+        for label in np.unique(stratum):
+            members = stratum == label
+            own = lengths[members] - explained[members]
+            shared = projected[members].T @ projected[members]
+            squares = (own**2).sum() + (shared**2).sum() - (explained[members] ** 2).sum()
+            df = own.sum() ** 2 / squares if squares > 0 else 1.0
+            parts.append(Variance(float((scores[members] ** 2).sum()), max(1.0, float(df))))
+        return _with_satterthwaite_df(sum(part.value for part in parts), parts)
+
+    def _adjusted_quickly(self, weights: Array) -> Array:
+        """Return what `adjusted` does for one estimate, fast enough for a power analysis."""
+        if self._has_one_row_each:
+            return weights * _inverse_root(1 - self._leverage[self.cluster])
+        # Leverages add up to the number of terms, so all but a few clusters have a small one.
+        # For those the binomial series is exact after a few steps, and is taken for all at once.
+        is_small = (self._leverage < _SMALL_LEVERAGE)[self.cluster]
+        adjusted = weights.copy()
+        term = np.where(is_small, weights, 0.0)
+        negligible = NEGLIGIBLE * np.abs(weights).max()
+        step = 0
+        while np.abs(term).max() > negligible:
+            step += 1
+            projected = self.sums(self.basis * term[:, None])
+            term = np.einsum("ij,ij->i", self.basis, projected[self.cluster]) * (1 - 0.5 / step)
+            adjusted += term
+        if is_small.all():
+            return adjusted
+        return self.adjusted(adjusted[:, None], np.flatnonzero(~is_small))[:, 0]
+
+
+class Sandwich:
+    """A Sandwich gives the CR2 errors of a least-squares fit, or of a logit's last such step.
+
+    `person` and `item` number each row's person and item from 0. `stratum` is each person's
+    between-subjects cell.
+    """
+
+    def __init__(
+        self,
+        design: Array,
+        residuals: Array,
+        person: Array,
+        stratum: Array,
+        item: Array | None = None,
+    ) -> None:
+        self.people = len(stratum)
+        self._whitener = whitener(design)
+        self._basis = design @ self._whitener
+        self._residuals = residuals
+        self._stratum = stratum
+        self._by_person = Clusters(self._basis, person)
+        self._by_item_and_by_both = None
+        if item is not None:
+            both = combined_codes(person, item)
+            self._by_item_and_by_both = Clusters(self._basis, item), Clusters(self._basis, both)
+
+    def variance(self, gradient: Array) -> Variance:
+        """Return the variance of the function of the coefficients that has this gradient."""
+        weights = self._basis @ (gradient @ self._whitener)
+        people = self._by_person.variance(weights, self._residuals, self._stratum)
+        if self._by_item_and_by_both is None:
+            return people
+        # This is two-way clustering (Cameron, Gelbach and Miller 2011).
+        by_item, by_both = self._by_item_and_by_both
+        items = by_item.variance(weights, self._residuals)
+        both = by_both.variance(weights, self._residuals)
+        if items.value <= both.value:  # Items can only add variance.
+            return people
+        total = people.value + items.value - both.value
+        return _with_satterthwaite_df(total, [people, items, both])
+
+
+def combined_codes(first: Array, second: Array) -> Array:
+    """Number from 0 the combinations of two codes that occur, and return each row's number."""
+    return pd.factorize(first * (second.max() + 1) + second)[0]
+
+
+def _with_satterthwaite_df(total: float, parts: list[Variance]) -> Variance:
+    """Return a total of several variances, with the Welch–Satterthwaite degrees of freedom."""
+    spread = sum(part.value**2 / part.df for part in parts if part.value > 0)
+    return Variance(total, max(1.0, total**2 / spread) if spread else np.inf)
+
+
+def _inverse_root(values: Array) -> Array:
+    """Return 1 / √value, or 0 for what the model fits exactly, which leaves no residual."""
+    return np.where(values > NEGLIGIBLE, 1 / np.sqrt(np.maximum(values, NEGLIGIBLE)), 0.0)

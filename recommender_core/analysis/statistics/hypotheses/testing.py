@@ -1,0 +1,215 @@
+"""Test one hypothesis: choose the model that suits its outcome, run it, and say why."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from recommender_core.analysis.statistics import NotEstimable
+from recommender_core.analysis.statistics.hypotheses import wording
+from recommender_core.analysis.statistics.hypotheses.answers import (
+    compare_choices,
+    compare_numbers,
+    compare_yes_or_no,
+)
+from recommender_core.analysis.statistics.hypotheses.coded_rows import CodedRows, indices_among
+from recommender_core.analysis.statistics.hypotheses.conclusion import ResultBuilder, with_caveat
+from recommender_core.analysis.statistics.hypotheses.mediation import indirect_effect
+from recommender_core.analysis.statistics.hypotheses.observations import (
+    Observations,
+    column_for,
+    compared_column,
+)
+from recommender_core.analysis.statistics.hypotheses.picks import comparable_sets, compare_picks
+from recommender_core.analysis.statistics.hypotheses.result import Cell, Result
+from recommender_core.analysis.statistics.hypotheses.selection import select_rows
+from recommender_core.experiment.plan.hypotheses import Hypothesis
+
+_FEW_DEGREES_OF_FREEDOM = 4
+
+
+def test(
+    hypothesis: Hypothesis,
+    observations: Observations,
+    *,
+    alpha: float = 0.05,
+    seed: int = 0,
+    draws: int = 4999,
+    details: bool = True,
+) -> Result:
+    """Test the hypothesis. If the data allow no test, the result has NaNs and their `cause`.
+
+    `seed` and `draws` concern the bootstrap of `through`. Without `details`, the result lacks
+    `cells`, `checks` and `raw`, which a simulation does not need.
+    """
+    hypothesis = with_column_names(hypothesis, observations)
+    raw = replace(observations, times={})
+    if not (observations.times and hypothesis.log_times):
+        return _test(hypothesis, raw, alpha, seed, draws, details)
+    result = _test(hypothesis, _with_logged_times(observations), alpha, seed, draws, details)
+    if "value" in observations.times:
+        result = replace(result, in_log_seconds=True, cells=tuple(map(_in_seconds, result.cells)))
+    if details:
+        result = replace(result, raw=_test(hypothesis, raw, alpha, seed, draws, details=False))
+    return result
+
+
+def with_column_names(hypothesis: Hypothesis, observations: Observations) -> Hypothesis:
+    """Return the hypothesis with the observations' columns in place of the study's names."""
+    compare = hypothesis.compare.items()
+    columns = {
+        "compare": {compared_column(name, observations.factors): pair for name, pair in compare},
+        "covariates": tuple(map(column_for, hypothesis.covariates)),
+        "through": column_for(hypothesis.through) if hypothesis.through else None,
+    }
+    return hypothesis.model_copy(update=columns)
+
+
+def _test(
+    hypothesis: Hypothesis,
+    observations: Observations,
+    alpha: float,
+    seed: int,
+    draws: int,
+    details: bool,
+) -> Result:
+    """Run the test on the values as they stand. Any column among `times` holds logarithms."""
+    model, reason = _basic_model(observations)
+    blank = Result(hypothesis.name, model, f"{reason}.", alpha)
+    try:
+        sample, caveats = select_rows(hypothesis, observations)
+        caveats = [*observations.caveats, *caveats]
+        model, reason = _model_and_reason(hypothesis, observations, sample)
+        method = tuple(_method_sentences(hypothesis, observations, sample))
+        blank = Result(
+            hypothesis.name, model, reason, alpha, method, sample.people, caveats=tuple(caveats)
+        )
+        builder = ResultBuilder(hypothesis, alpha, details, blank, observations.mirrored)
+        if hypothesis.through:
+            result = _test_mediation(builder, observations, sample, seed, draws)
+        elif observations.type == "number":
+            result = compare_numbers(builder, sample)
+        elif observations.type == "binary":
+            result = compare_yes_or_no(builder, sample)
+        elif observations.type == "choice":
+            result = compare_choices(builder, sample, observations.options)
+        else:
+            result = compare_picks(builder, sample)
+    except NotEstimable as error:
+        return replace(blank, cause=str(error), estimate=error.estimate)
+    if observations.type != "pick" and sample.has_cell_of_one_item:
+        result = with_caveat(
+            result, "A cell has a single item, so its effect cannot be told from that item's."
+        )
+    if result.df < _FEW_DEGREES_OF_FREEDOM:
+        return with_caveat(result, "The error rests on very few people or items, so p is rough.")
+    return result
+
+
+def _test_mediation(
+    builder: ResultBuilder, observations: Observations, sample: CodedRows, seed: int, draws: int
+) -> Result:
+    """Test the effect that passes `through` a mediator, with the outcome coded as a number."""
+    if observations.type == "pick":
+        sets = comparable_sets(sample)
+        as_answers = replace(observations, type="binary", rows=sets.sample.rows)
+        sample, _ = select_rows(builder.hypothesis, as_answers)
+        blank = replace(builder.blank, n=sample.people)
+        builder = replace(builder, blank=blank, mirrored=sets.size.max() == 2)
+    if observations.type != "choice":
+        values = sample.rows["value"].to_numpy(float)
+    elif len(observations.options) == 2:
+        values = (indices_among(sample.rows["value"], observations.options) == 0).astype(float)
+        builder = replace(builder, blank=replace(builder.blank, option=observations.options[0]))
+    else:
+        raise NotEstimable("`through` needs an outcome that is a number or has two answers.")
+    shares = observations.type != "number"
+    return indirect_effect(builder, sample, values, shares=shares, seed=seed, draws=draws)
+
+
+def _basic_model(observations: Observations) -> tuple[str, str]:
+    """Return the name of the model for this type of outcome, and the reason for it."""
+    if "value" in observations.times:
+        return wording.LOG_MODEL
+    return wording.MODELS[observations.type]
+
+
+def _model_and_reason(
+    hypothesis: Hypothesis, observations: Observations, sample: CodedRows
+) -> tuple[str, str]:
+    """Return the full name of the model, with its kind of errors, and the reason for both."""
+    model, reason = _basic_model(observations)
+    if not hypothesis.compare:
+        reason += " with chance"
+    if hypothesis.through:
+        scale = " on log seconds" if "value" in observations.times else ""
+        model = f"indirect effect{scale}, bootstrap"
+        reason = (
+            f"The effect is expected to pass through `{hypothesis.through}`, so two linear paths "
+            "are multiplied; a product is not normal, so its interval comes from resampling people"
+        )
+    elif observations.type == "pick":
+        model += ", CR2 by person"
+        reason += "; the errors are clustered by person"
+    elif sample.item is not None:
+        model += ", CR2 by person and item"
+        reason += "; answers are per item, so the errors allow for both people and items"
+    elif sample.repeated:
+        model += ", CR2 by person"
+        reason += "; each person has several values, so the errors are clustered by person"
+    else:
+        model += ", HC2"
+        reason += "; each person has one value, and the errors allow for unequal variances"
+    if hypothesis.expect == "equivalent":
+        return f"{model}, TOST", f"{reason}. Equivalence is judged by two one-sided tests."
+    return model, f"{reason}."
+
+
+def _method_sentences(
+    hypothesis: Hypothesis, observations: Observations, sample: CodedRows
+) -> Iterator[str]:
+    """Yield the sentences that say how the error, the interval and p are computed."""
+    for column, shortest in observations.times.items():
+        yield wording.logged_times("The outcome" if column == "value" else f"`{column}`", shortest)
+    if observations.mirrored:
+        yield wording.MIRRORED
+    elif observations.type != "pick" and set(sample.within) & set(sample.compare):
+        yield wording.COMPLETE_PAIRS
+    if hypothesis.through:
+        yield wording.BOOTSTRAP
+    else:
+        yield wording.T_TEST
+        if observations.type != "pick" and sample.item is not None:
+            yield wording.TWO_WAY
+        if observations.type != "number":
+            yield wording.SHARES
+            yield wording.RARE_ANSWERS if hypothesis.compare else wording.AGAINST_CHANCE
+    if observations.type == "number" and hypothesis.expect == "equivalent":
+        yield wording.ESTIMATED_BOUND
+
+
+def _with_logged_times(observations: Observations) -> Observations:
+    """Replace each time by its natural logarithm, so that one long break cannot outweigh the rest.
+
+    A caveat counts the times that were too short to have one.
+    """
+    logged = {}
+    caveats = list(observations.caveats)
+    for column, shortest in observations.times.items():
+        seconds = observations.rows[column].astype(float)
+        logged[column] = np.log(seconds.clip(lower=shortest))
+        too_short = int((seconds < shortest).sum())
+        if too_short:
+            name = "the outcome" if column == "value" else f"`{column}`"
+            caveats.append(
+                f"{too_short} of {seconds.count()} values of {name} are below {shortest:g} s. "
+                f"They count as {shortest:g} s, because 0 has no logarithm. The more there are, "
+                "the more the estimate depends on that choice."
+            )
+    return replace(observations, rows=observations.rows.assign(**logged), caveats=tuple(caveats))
+
+
+def _in_seconds(cell: Cell) -> Cell:
+    """Turn a cell's mean of log seconds into its geometric mean."""
+    estimate, low, high = np.exp([cell.estimate, cell.ci_low, cell.ci_high]).tolist()
+    return replace(cell, estimate=estimate, ci_low=low, ci_high=high)
