@@ -1,4 +1,4 @@
-"""oTree's settings. Each folder in studies/ becomes a session config and a room."""
+"""Configure oTree. Each folder in studies/ becomes a session config and a room."""
 
 import os
 import sys

@@ -1,4 +1,4 @@
-"""Entry, consent, the early questions and assignment. It also offers the exports."""
+"""This app hosts consent and the first questions. It also offers the exports and the report."""
 
 from otree.api import BaseConstants, BaseGroup, BasePlayer, BaseSubsession
 
@@ -12,9 +12,9 @@ from recommender_core.experiment.records import (
     Score,
 )
 from study_pages import exports, otree_changes
-from study_pages.enrolment import open_session
-from study_pages.monitor import admin_report
+from study_pages.admin.report import admin_report
 from study_pages.page import StudyPage
+from study_pages.sessions import open_session
 
 doc = __doc__
 
@@ -22,6 +22,7 @@ doc = __doc__
 otree_changes.apply()
 
 
+# oTree demands these four classes. They hold no data: answers go to study_pages/tables.py.
 class C(BaseConstants):
     NAME_IN_URL = "start"
     PLAYERS_PER_GROUP = None
@@ -41,31 +42,35 @@ class Player(BasePlayer):
 
 
 def creating_session(subsession: Subsession) -> None:
+    """Prepare a new session. oTree calls this function by its name."""
     open_session(subsession.session)
 
 
 def vars_for_admin_report(subsession: Subsession) -> dict[str, str]:
+    """Fill a session's Report tab. oTree calls this function by its name."""
     return {"report": admin_report(subsession.session)}
 
 
-custom_export = exports.complete
-custom_export_participants = exports.participants
-custom_export_choices = exports.tidy(Choice)
-custom_export_recommendations = exports.tidy(Recommendation)
-custom_export_ratings = exports.tidy(Rating)
-custom_export_answers = exports.tidy(Answer)
-custom_export_events = exports.tidy(Event)
-custom_export_conditions = exports.conditions
-custom_export_scores = exports.tidy(Score)
-custom_export_measures = exports.tidy(Measurement)
+# oTree offers a download for each function whose name begins with custom_export.
+custom_export = exports.export_everything
+custom_export_participants = exports.export_participants
+custom_export_choices = exports.export_of(Choice)
+custom_export_recommendations = exports.export_of(Recommendation)
+custom_export_ratings = exports.export_of(Rating)
+custom_export_answers = exports.export_of(Answer)
+custom_export_events = exports.export_of(Event)
+custom_export_conditions = exports.export_conditions
+custom_export_scores = exports.export_of(Score)
+custom_export_measures = exports.export_of(Measurement)
 
 
 class Welcome(StudyPage):
-    """The study's description, the privacy statement and consent."""
+    """This page describes the study, gives the privacy statement and asks for consent."""
 
 
 class AboutYou(StudyPage):
-    """The questions that screening and assignment need."""
+    """This page asks the questions that screening and assignment need."""
 
 
+# Sessions store the number of pages, so none may be added. A new screen uses one as its `host`.
 page_sequence = [Welcome, AboutYou]

@@ -1,4 +1,4 @@
-"""Disclosure, and the way back to the panel."""
+"""This app hosts the last page, with the debrief and the way back to the panel."""
 
 from otree.api import BaseConstants, BaseGroup, BasePlayer, BaseSubsession
 
@@ -7,6 +7,7 @@ from study_pages.page import StudyPage
 doc = __doc__
 
 
+# oTree demands these four classes. They hold no data: answers go to study_pages/tables.py.
 class C(BaseConstants):
     NAME_IN_URL = "end"
     PLAYERS_PER_GROUP = None
@@ -26,7 +27,8 @@ class Player(BasePlayer):
 
 
 class End(StudyPage):
-    """Every exit ends here. There is nothing to submit."""
+    """Every exit ends on this page. There is nothing to submit."""
 
 
+# Sessions store the number of pages, so none may be added. A new screen uses one as its `host`.
 page_sequence = [End]

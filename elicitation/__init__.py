@@ -1,4 +1,4 @@
-"""Learning a participant's taste, from choices or from ratings with no anchor."""
+"""This app hosts the pages that learn a participant's taste, from choices or from ratings."""
 
 from otree.api import BaseConstants, BaseGroup, BasePlayer, BaseSubsession
 
@@ -7,6 +7,7 @@ from study_pages.page import StudyPage
 doc = __doc__
 
 
+# oTree demands these four classes. They hold no data: answers go to study_pages/tables.py.
 class C(BaseConstants):
     NAME_IN_URL = "part1"
     PLAYERS_PER_GROUP = None
@@ -26,15 +27,16 @@ class Player(BasePlayer):
 
 
 class Practice(StudyPage):
-    """The comprehension check."""
+    """This page runs the comprehension check, or a quiz."""
 
 
 class Choices(StudyPage):
-    """Up to ten choice sets, stepped through in the browser and submitted together."""
+    """This page steps through up to ten choice sets in the browser, and submits them together."""
 
 
 class Ratings(StudyPage):
-    """One page of ratings with no prediction."""
+    """This page asks for ratings, with no prediction in sight."""
 
 
+# Sessions store the number of pages, so none may be added. A new screen uses one as its `host`.
 page_sequence = [Practice, Choices, Ratings]

@@ -1,4 +1,4 @@
-"""The explanation with its tooltips, for the arms that get one."""
+"""This app hosts the explanatory text with its tooltips, for the arms that get one."""
 
 from otree.api import BaseConstants, BaseGroup, BasePlayer, BaseSubsession
 
@@ -7,6 +7,7 @@ from study_pages.page import StudyPage
 doc = __doc__
 
 
+# oTree demands these four classes. They hold no data: answers go to study_pages/tables.py.
 class C(BaseConstants):
     NAME_IN_URL = "part2"
     PLAYERS_PER_GROUP = None
@@ -26,7 +27,8 @@ class Player(BasePlayer):
 
 
 class Information(StudyPage):
-    """Named so that its address says nothing of the condition."""
+    """This page shows the text. Its name is neutral, so that its address tells no condition."""
 
 
+# Sessions store the number of pages, so none may be added. A new screen uses one as its `host`.
 page_sequence = [Information]

@@ -1,4 +1,4 @@
-"""Recommendations to rank, judge, pick from, compare or price."""
+"""This app hosts the recommendations that participants rank, judge, pick, compare or price."""
 
 from otree.api import BaseConstants, BaseGroup, BasePlayer, BaseSubsession
 
@@ -7,6 +7,7 @@ from study_pages.page import StudyPage
 doc = __doc__
 
 
+# oTree demands these four classes. They hold no data: answers go to study_pages/tables.py.
 class C(BaseConstants):
     NAME_IN_URL = "part3"
     PLAYERS_PER_GROUP = None
@@ -26,11 +27,12 @@ class Player(BasePlayer):
 
 
 class Ranking(StudyPage):
-    """Items from the top and the bottom of the predicted order, shuffled."""
+    """This page asks for a ranking of items from both ends of the predicted order, shuffled."""
 
 
 class Suggestions(StudyPage):
-    """It serves the steps `list`, `compare` and `price`."""
+    """This page serves the steps `list`, `compare` and `price`."""
 
 
+# Sessions store the number of pages, so none may be added. A new screen uses one as its `host`.
 page_sequence = [Ranking, Suggestions]

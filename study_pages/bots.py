@@ -1,4 +1,7 @@
-"""oTree's bots for any study: they try invalid answers on each screen, and then valid ones."""
+"""Play any study with oTree's bots. They try invalid answers on each screen, and then valid ones.
+
+`otree test STUDY` runs them once for each of three cases.
+"""
 
 from collections.abc import Iterator
 from importlib import import_module
@@ -7,41 +10,55 @@ from typing import Any
 from otree.bots.bot import PlayerBot, Submission, SubmissionMustFail, expect
 
 from recommender_core.experiment.records import ACTIVE, COMPLETED, FAILED_COMPREHENSION, NO_CONSENT
+from recommender_core.experiment.run import Run
 from recommender_core.experiment.screens.asked import Asked
 from recommender_core.experiment.screens.asking import AskingScreen
 from recommender_core.experiment.screens.contract import Screen
 from recommender_core.experiment.screens.respondent import Respondent
-from recommender_core.experiment.screens.run import Run
 from recommender_core.experiment.screens.turn import Turn
-from study_pages.enrolment import procedure_for
 from study_pages.storage import load_run
+from study_pages.versions.choosing import procedure_in_mode
+from study_pages.versions.on_disk import served_study
 
-ONE_STRATUM, EVERY_GROUP, LEAVING = "one stratum", "every group", "leaving"
-_NEVER_REQUIRED = ("confirm", "openings")
+ONE_STRATUM = "one stratum"
+"""All bots give the same single choices, so as many bots as there are cells meet every cell."""
+EVERY_GROUP = "every group"
+"""The bots take turns over the options, and every other bot slips once in the practice."""
+LEAVING = "leaving"
+"""Every other bot declines consent, and the rest fail the comprehension check if there is one."""
+
+_OPTIONAL_FIELDS = ("confirm", "openings")
 
 
 class BotRespondent(Respondent):
+    """A BotRespondent answers as the test's case demands. `number` is its place in the session."""
+
     def __init__(self, case: str, number: int, run: Run) -> None:
         super().__init__(run.rng(f"bot {run.token}"))
-        self.case, self.number = case, number
+        self.case = case
+        self.number = number
 
     def consents(self) -> bool:
         return self.case != LEAVING or self.number % 2 == 0
 
     def understands(self, attempt: int, attempts: int) -> bool:
-        slips = self.number % 2 and attempt == 1 and attempts > 1
-        return self.case == ONE_STRATUM or (self.case == EVERY_GROUP and not slips)
+        if self.case == EVERY_GROUP:
+            slips = self.number % 2 == 1 and attempt == 1 and attempts > 1
+            return not slips
+        return self.case == ONE_STRATUM
 
     def answer(self, asked: Asked, turn: Turn) -> str:
         question = asked.question
         if question.type != "choice" or question.is_attention_check:
             return super().answer(asked, turn)
-        eligible = question.eligible_options
-        return eligible[0 if self.case == ONE_STRATUM else self.number % len(eligible)]
+        options = question.eligible_options
+        if self.case == ONE_STRATUM:
+            return options[0]
+        return options[self.number % len(options)]
 
 
 class StudyBot(PlayerBot):
-    """Within one stratum, as many bots as there are cells meet every cell.
+    """A StudyBot submits pages until its participant has left the study.
 
     Steps come in any order, so the first app's bot plays the pages of all apps.
     """
@@ -53,27 +70,33 @@ class StudyBot(PlayerBot):
         assert run is not None
         return run
 
+    def respondent_for(self, run: Run) -> BotRespondent:
+        return BotRespondent(str(self.case), self.participant.id_in_session, run)
+
     def play_round(self) -> Iterator[Submission]:
-        while (run := self.current_run()).person.status == ACTIVE:
-            procedure = procedure_for(run.person.study, run.person.mode)
+        run = self.current_run()
+        while run.person.status == ACTIVE:
+            procedure = procedure_in_mode(served_study(run.person.study), run.person.mode)
             screen, turn = procedure.at(run)
             app, page_name = screen.host.split("/")
             page = getattr(import_module(app), page_name)
-            respondent = BotRespondent(str(self.case), self.participant.id_in_session, run)
+            respondent = self.respondent_for(run)
             valid = procedure.simulate(run, respondent)
             if self.case == ONE_STRATUM and not self.participant.is_browser_bot:
                 for invalid in _invalid_answers(screen, turn, respondent):
                     yield SubmissionMustFail(page, valid | invalid)
-                    expect(self.current_run(), run)
+                    expect(self.current_run(), run)  # A refused page must change nothing.
             yield Submission(page, valid)
+            run = self.current_run()
 
 
 class ExitBot(StudyBot):
+    """An ExitBot checks that its participant has left by the right exit, and sees their code."""
+
     def play_round(self) -> Iterator[Submission]:
         run = self.current_run()
         person = run.person
-        respondent = BotRespondent(str(self.case), self.participant.id_in_session, run)
-        if not respondent.consents():
+        if not self.respondent_for(run).consents():
             expect(person.status, NO_CONSENT)
         elif self.case == LEAVING and person.comprehension_attempts:
             expect(person.status, FAILED_COMPREHENSION)
@@ -84,19 +107,21 @@ class ExitBot(StudyBot):
         return iter(())
 
 
-def _invalid_answers(screen: Screen[Any], turn: Turn, who: Respondent) -> Iterator[dict[str, str]]:
-    """One required answer left out, and one that is nonsense. A page may require nothing.
+def _invalid_answers(
+    screen: Screen[Any], turn: Turn, respondent: Respondent
+) -> Iterator[dict[str, str]]:
+    """Yield two changes that spoil a valid form: a required answer left out, and one of nonsense.
 
-    Only the screen's own fields count: what any page adds, such as the time out of focus, is
-    optional, since a browser without scripts does not send it.
+    A page that requires nothing yields none. Only the screen's own fields count: what any page
+    adds, such as the time out of focus, is optional, since a browser without scripts omits it.
     """
-    asked = screen.asked(turn) if isinstance(screen, AskingScreen) else []
-    lenient = [a.field for a in asked if a.question.optional or a.question.type == "text"]
-    required = [
-        field
-        for field in screen.simulate(turn, who)
-        if field not in (*_NEVER_REQUIRED, *lenient) and not field.startswith("ms_")
-    ]
+    optional = set(_OPTIONAL_FIELDS)
+    if isinstance(screen, AskingScreen):
+        for asked in screen.asked(turn):
+            if asked.question.optional or asked.question.type == "text":
+                optional.add(asked.field)
+    fields = screen.simulate(turn, respondent)
+    required = [field for field in fields if field not in optional and not field.startswith("ms_")]
     if required:
         yield {required[0]: ""}
         yield {required[-1]: "NaN"}

@@ -1,4 +1,8 @@
-"""Reading the stored rows for oTree's custom exports."""
+"""Read the stored rows for the downloads that oTree calls custom exports.
+
+oTree calls each export with the players of the sessions that were chosen, and writes the rows that
+it yields to a CSV file. consent/__init__.py gives the exports their names.
+"""
 
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
@@ -8,70 +12,72 @@ from otree.database import dbq
 from otree.models import BasePlayer, Session
 
 from recommender_core.analysis.export import writer
-from recommender_core.experiment.description import Description
-from recommender_core.experiment.records import (
-    FACTOR_COLUMNS,
-    ROW_TYPES,
-    Condition,
-    Participant,
-    columns_of,
-)
+from recommender_core.experiment.records import ROW_TYPES, Condition, Participant, columns_of
+from recommender_core.migrations import migrate_description
+from recommender_core.migrations.server_data import StoredRow, complete_conditions, complete_person
 from study_pages.storage import execute, run_from
 from study_pages.tables import PARTICIPANTS, ROWS, VERSIONS
 
-Table = Iterator[list[Any]]
+CsvRows = Iterator[list[Any]]
 Players = Sequence[BasePlayer]
 
 
-def _in_sessions(table: sql.Table, players: Players) -> Any:
-    return table.c.session_id.in_({player.session_id for player in players})
+def export_everything(players: Players) -> CsvRows:
+    """Return the complete export: every table, and the description of each version of the study."""
+    session_ids = _session_ids(players)
+    query = sql.select([VERSIONS.c.description]).where(VERSIONS.c.session_id.in_(session_ids))
+    # Several sessions may have met the same version.
+    descriptions = dict.fromkeys(text for (text,) in execute(query.order_by(VERSIONS.c.id)))
+    tables = {Participant.table: _stored_people(session_ids)}
+    for record in ROW_TYPES:
+        tables[record.table] = _stored_rows(record, session_ids)
+    return writer.complete_table(map(migrate_description, descriptions), tables)
 
 
-def _people(players: Players) -> Iterator[dict[str, Any]]:
-    """The first release noted `devserver` for a session, and not for each person."""
-    sessions = dbq(Session).filter(Session.id.in_({player.session_id for player in players}))
-    of_session = {session.id: session._vars.get("devserver") for session in sessions}
-    query = PARTICIPANTS.select().where(_in_sessions(PARTICIPANTS, players))
-    for person in map(dict, execute(query.order_by(PARTICIPANTS.c.participant_id))):
-        if person["devserver"] is None:
-            person["devserver"] = of_session[person["session_id"]]
-        yield person
+def export_participants(players: Players) -> CsvRows:
+    """Return one row per participant, with their scale scores and their assigned levels."""
+    runs = [run_from(person) for person in _stored_people(_session_ids(players))]
+    return writer.participant_table(runs)
 
 
-def _rows(record: type, players: Players) -> Iterator[dict[str, Any]]:
+def export_conditions(players: Players) -> CsvRows:
+    """Return the table `conditions`, which lists the levels that each participant has met."""
+    session_ids = _session_ids(players)
+    rows = list(_stored_rows(Condition, session_ids))
+    return writer.tidy_table(Condition, complete_conditions(rows, _stored_people(session_ids)))
+
+
+def export_of(record: type) -> Callable[[Players], CsvRows]:
+    """Return a function that exports the table of one class of row, such as Answer."""
+
+    def export_table(players: Players) -> CsvRows:
+        return writer.tidy_table(record, _stored_rows(record, _session_ids(players)))
+
+    return export_table
+
+
+def _session_ids(players: Players) -> set[int]:
+    return {player.session_id for player in players}
+
+
+def _stored_people(session_ids: set[int]) -> Iterator[StoredRow]:
+    """Yield the row of each participant in these sessions, in the order of their slots."""
+    sessions = dbq(Session).filter(Session.id.in_(session_ids))
+    session_vars = {session.id: session._vars for session in sessions}
+    query = PARTICIPANTS.select().where(PARTICIPANTS.c.session_id.in_(session_ids))
+    for person in execute(query.order_by(PARTICIPANTS.c.participant_id)):
+        yield complete_person(dict(person), session_vars[person["session_id"]])
+
+
+def _stored_rows(record: type, session_ids: set[int]) -> Iterator[StoredRow]:
+    """Yield one table's rows in these sessions, each with its participant's code and study."""
     table = ROWS[record]
     columns = [PARTICIPANTS.c.participant, PARTICIPANTS.c.study]
     columns += [table.c[name] for name in columns_of(record)]
     joined = table.join(PARTICIPANTS, table.c.participant_id == PARTICIPANTS.c.participant_id)
-    query = sql.select(columns).select_from(joined).where(_in_sessions(PARTICIPANTS, players))
+    query = (
+        sql.select(columns).select_from(joined).where(PARTICIPANTS.c.session_id.in_(session_ids))
+    )
     names = [column.name for column in columns]
     for row in execute(query.order_by(table.c.participant_id, table.c.id)):
         yield dict(zip(names, row, strict=True))
-
-
-def complete(players: Players) -> Table:
-    versions = sql.select([VERSIONS.c.description]).where(_in_sessions(VERSIONS, players))
-    distinct = dict.fromkeys(text for (text,) in execute(versions.order_by(VERSIONS.c.id)))
-    tables: dict[str, Iterator[dict[str, Any]]] = {Participant.table: _people(players)}
-    return writer.complete_table(
-        map(Description.from_json, distinct),
-        tables | {record.table: _rows(record, players) for record in ROW_TYPES},
-    )
-
-
-def participants(players: Players) -> Table:
-    return writer.participant_table([run_from(person) for person in _people(players)])
-
-
-def conditions(players: Players) -> Table:
-    """With those whom the first release assigned: it kept their levels in their own row."""
-    rows = list(_rows(Condition, players))
-    assigned = {row["participant"] for row in rows if not row["step"]}
-    for person in (p for p in _people(players) if p["participant"] not in assigned):
-        owner = {"participant": person["participant"], "study": person["study"]}
-        rows += [owner | {"factor": f, "level": person[f]} for f in FACTOR_COLUMNS if person[f]]
-    return writer.tidy_table(Condition, rows)
-
-
-def tidy(record: type) -> Callable[[Players], Table]:
-    return lambda players: writer.tidy_table(record, _rows(record, players))

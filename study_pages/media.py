@@ -1,91 +1,179 @@
-"""Serving the sound, video and images that pages show, and nothing else of a study's folder.
+"""Serve the images, sound and video that pages show, and nothing else of a study's folder.
 
-It comes before all of oTree's middleware, which would hold the one lock and read the whole file
-into memory.
+A file's own name could tell a participant their condition, so each file has a hashed *public name*.
+These requests are answered before any of oTree's middleware, which would hold the one lock and read
+the whole file into memory.
 """
 
+import hmac
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Awaitable, Callable, Iterator
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+from otree import settings
+from otree.common2 import static_files_app
+from otree.database import dbq
+from otree.models import Session
 from starlette.datastructures import Headers
 from starlette.responses import PlainTextResponse, Response, StreamingResponse
 from starlette.types import Receive, Scope, Send
 
 from recommender_core.experiment.content.media import MEDIA, Clip
 from recommender_core.files.file_names import as_saved
-from study_pages.images import image_response
-from study_pages.request_body import Middleware
-from study_pages.responses import MEDIA_PATH
-from study_pages.versions import versions_in_use
+from recommender_core.migrations.server_data import image_named_in, may_ask_for_images_by_name
+from recommender_core.study import Study
+from study_pages.middleware import Middleware
+from study_pages.versions.choosing import versions_in_use
 
+_PATH_PREFIX = "/study-media/"
 _CHUNK_BYTES = 256 * 1024
-_RANGE = re.compile(r"bytes=(\d{0,18})-(\d{0,18})", re.ASCII)
+_RANGE_HEADER = re.compile(r"bytes=(\d{0,18})-(\d{0,18})", re.ASCII)
+
+StaticLookup = Callable[[str], Awaitable[tuple[str, os.stat_result | None]]]
+
+
+def image_address(study_name: str, image: str) -> str:
+    """Return the address at which a page finds the study's image with this file name."""
+    return f"{_PATH_PREFIX}{study_name}/{_public_image_name(study_name, image)}"
+
+
+def clip_address(study_name: str, public_name: str) -> str:
+    """Return the address at which a page finds the sound or video with this public name."""
+    return f"{_PATH_PREFIX}{study_name}/{public_name}"
 
 
 def with_media_first(call: Middleware) -> Middleware:
-    async def routed(middleware: Any, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["type"] != "http" or not scope["path"].startswith(f"/{MEDIA_PATH}/"):
-            return await call(middleware, scope, receive, send)
-        return await _response(scope)(scope, receive, send)
+    """Wrap oTree's middleware, so that a request for media never reaches it."""
 
-    return routed
+    async def route(middleware: Any, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "http" and scope["path"].startswith(_PATH_PREFIX):
+            await _media_response(scope)(scope, receive, send)
+        else:
+            await call(middleware, scope, receive, send)
+
+    return route
 
 
-def _find_clip(name: str, public_name: str) -> tuple[Path, Clip] | None:
-    for study in versions_in_use(name):
-        clip = study.public_clips.get(public_name)
-        if clip and os.access(file := as_saved(study.folder / MEDIA / clip.name), os.R_OK):
-            return file, clip
+def _media_response(scope: Scope) -> Response:
+    """Return the clip or image that the request asks for, from any version that is in use."""
+    if scope["method"] not in ("GET", "HEAD"):
+        return PlainTextResponse("Method Not Allowed", 405, {"Allow": "GET, HEAD"})
+    study_name, _, public_name = scope["path"].removeprefix(_PATH_PREFIX).partition("/")
+    for study in versions_in_use(study_name):
+        if clip := study.public_clips.get(public_name):
+            clip_file = as_saved(study.folder / MEDIA / clip.name)
+            if os.access(clip_file, os.R_OK):
+                return _clip_response(clip_file, clip, scope)
+        image = _images_by_public_name(study).get(public_name, "")
+        if image_file := _image_file(study, image):
+            return static_files_app.file_response(image_file, image_file.stat(), scope)
+    return PlainTextResponse("Not Found", 404)
+
+
+# Images
+
+
+def _public_image_name(study_name: str, image: str) -> str:
+    # The server's secret goes into it, because a plain hash could be matched to a guessed name.
+    message = f"image {study_name}/{image}".encode()
+    signature = hmac.new(settings.SECRET_KEY.encode(), message, "sha256")
+    return signature.hexdigest()[:32] + Path(image).suffix.lower()
+
+
+@lru_cache(maxsize=32)
+def _images_by_public_name(study: Study) -> dict[str, str]:
+    return {_public_image_name(study.name, image): image for image in study.images}
+
+
+def _image_file(study: Study, image: str) -> Path | None:
+    """Return the image's file, or None unless it exists and some page of the study shows it."""
+    if image not in study.images:
+        return None
+    file = as_saved(study.folder / "images" / image)
+    return file if file.is_file() else None
+
+
+def with_images_by_name(look_up_static: StaticLookup) -> StaticLookup:
+    """Wrap oTree's lookup of static files, so that it finds an image by name where a page needs it.
+
+    `migrations` knows which sessions have such pages. In any other study nothing answers to an
+    image's own name, so that trying names tells nobody their condition.
+    """
+
+    async def look_up(path: str) -> tuple[str, os.stat_result | None]:
+        if named := image_named_in(path):
+            study_name, image = named
+            if file := _image_by_name(study_name, image):
+                return str(file), file.stat()
+        return await look_up_static(path)
+
+    return look_up
+
+
+def _image_by_name(study_name: str, image: str) -> Path | None:
+    """Return the image's file, if a session of the study may ask for it by its own name."""
+    sessions = [session for session in dbq(Session) if session.config["name"] == study_name]
+    if any(may_ask_for_images_by_name(session._vars) for session in sessions):
+        for study in versions_in_use(study_name):
+            if file := _image_file(study, image):
+                return file
     return None
 
 
-def _response(scope: Scope) -> Response:
-    if scope["method"] not in ("GET", "HEAD"):
-        return PlainTextResponse("Method Not Allowed", 405, {"Allow": "GET, HEAD"})
-    name, _, public_name = scope["path"].removeprefix(f"/{MEDIA_PATH}/").partition("/")
-    if found := _find_clip(name, public_name):
-        return _clip_response(*found, scope)
-    return image_response(name, public_name, scope) or PlainTextResponse("Not Found", 404)
+# Sound and video
 
 
 def _clip_response(file: Path, clip: Clip, scope: Scope) -> Response:
+    """Stream a clip, or the part of it that the Range header asks for, as players do to seek."""
     size = file.stat().st_size
-    wanted = _wanted(Headers(scope=scope).get("range", ""), size)
-    if wanted is not None and not wanted:
-        return PlainTextResponse("Range Not Satisfiable", 416, {"Content-Range": f"bytes */{size}"})
-    part = wanted or range(size)
     headers = {
         "Accept-Ranges": "bytes",
-        "Content-Length": str(len(part)),
-        # The address is a hash of the content.
+        # The address is a hash of the content, so what it serves never changes.
         "Cache-Control": "private, max-age=86400, immutable",
         "ETag": f'"{clip.digest}"',
         "X-Content-Type-Options": "nosniff",
     }
-    if wanted:
+    part = _requested_bytes(Headers(scope=scope).get("range", ""), size)
+    if part is None:
+        status = 200
+        part = range(size)
+    elif len(part) == 0:
+        return PlainTextResponse("Range Not Satisfiable", 416, {"Content-Range": f"bytes */{size}"})
+    else:
+        status = 206
         headers["Content-Range"] = f"bytes {part[0]}-{part[-1]}/{size}"
-    chunks = _chunks(file, part) if scope["method"] == "GET" else iter(())
-    return StreamingResponse(chunks, 206 if wanted else 200, headers, clip.format.content_type)
+    headers["Content-Length"] = str(len(part))
+    chunks = _read_in_chunks(file, part) if scope["method"] == "GET" else iter(())
+    return StreamingResponse(chunks, status, headers, clip.format.content_type)
 
 
-def _wanted(header: str, size: int) -> range | None:
-    """None stands for the whole file, which HTTP allows for any range that is not understood."""
-    found = _RANGE.fullmatch(header.strip())
-    first, last = found.groups() if found else ("", "")
-    if not first:
-        return range(max(size - int(last), 0), size) if last else None
-    if last and int(last) < int(first):
+def _requested_bytes(header: str, size: int) -> range | None:
+    """Return the positions that a Range header asks for, in a file of `size` bytes.
+
+    None stands for the whole file, which HTTP allows for any range that is not understood.
+    """
+    match = _RANGE_HEADER.fullmatch(header.strip())
+    if match is None:
         return None
-    return range(int(first), min(int(last) + 1, size) if last else size)
+    first, last = match.groups()
+    if first and last:  # bytes=100-199
+        if int(last) < int(first):
+            return None
+        return range(int(first), min(int(last) + 1, size))
+    if first:  # bytes=100- asks for everything from there on.
+        return range(int(first), size)
+    if last:  # bytes=-100 asks for the last 100 bytes.
+        return range(max(size - int(last), 0), size)
+    return None
 
 
-def _chunks(file: Path, part: range) -> Iterator[bytes]:
-    """Each is read once the connection has taken the one before it."""
+def _read_in_chunks(file: Path, part: range) -> Iterator[bytes]:
+    """Yield a part of the file. Each chunk is read once the connection has taken the one before."""
     for start in part[::_CHUNK_BYTES]:
-        # Opened anew, so that a visitor who stalls or leaves holds no file open.
+        # The file is opened anew, so that a visitor who stalls or leaves holds no file open.
         with file.open("rb") as opened:
             opened.seek(start)
             chunk = opened.read(min(_CHUNK_BYTES, part.stop - start))

@@ -1,41 +1,45 @@
-"""Refusing to serve real participants with an open admin, and settings that cannot apply."""
+"""Refuse to serve real participants with an open admin, and warn of settings that cannot apply."""
 
+import os
 import sys
 from collections.abc import Mapping, MutableMapping, Sequence
 from importlib.util import find_spec
 
-from study_pages.studies import is_production
-
-_SERVING = ("prodserver", "prodserver1of2", "runprodserver", "runprodserver1of2", "webandworkers")
 MIN_SECRET_LENGTH = 16
+_PRODUCTION_COMMANDS = (
+    "prodserver",
+    "prodserver1of2",
+    "runprodserver",
+    "runprodserver1of2",
+    "webandworkers",
+)
+
+
+def is_production(environment: Mapping[str, str] = os.environ) -> bool:
+    return environment.get("OTREE_PRODUCTION", "") not in ("", "0")
 
 
 def missing_settings(environment: Mapping[str, str]) -> list[str]:
-    secret = environment.get("OTREE_SECRET_KEY", "")
-    needs = {
-        "OTREE_AUTH_LEVEL=STUDY (otherwise anyone can download the data)": (
-            environment.get("OTREE_AUTH_LEVEL") == "STUDY"
-        ),
-        "OTREE_ADMIN_PASSWORD=<a long password>": environment.get(
-            "OTREE_ADMIN_PASSWORD", ""
-        ).strip(),
-        f"OTREE_SECRET_KEY=<{MIN_SECRET_LENGTH} or more random characters>": (
-            len(secret) >= MIN_SECRET_LENGTH
-        ),
-        "OTREE_PRODUCTION=1 (otherwise error pages show internals)": is_production(environment),
-    }
-    return [need for need, met in needs.items() if not met]
+    """Return the environment variables that must still be set before real participants come."""
+    missing = []
+    if environment.get("OTREE_AUTH_LEVEL") != "STUDY":
+        missing.append("OTREE_AUTH_LEVEL=STUDY (otherwise anyone can download the data)")
+    if not environment.get("OTREE_ADMIN_PASSWORD", "").strip():
+        missing.append("OTREE_ADMIN_PASSWORD=<a long password>")
+    if len(environment.get("OTREE_SECRET_KEY", "")) < MIN_SECRET_LENGTH:
+        missing.append(f"OTREE_SECRET_KEY=<{MIN_SECRET_LENGTH} or more random characters>")
+    if not is_production(environment):
+        missing.append("OTREE_PRODUCTION=1 (otherwise error pages show internals)")
+    return missing
 
 
 def guard(arguments: Sequence[str], environment: MutableMapping[str, str]) -> None:
+    """Exit if this `otree` command would serve participants unsafely. settings.py calls it."""
     command = arguments[1] if len(arguments) > 1 else ""
-    if command in _SERVING and (missing := missing_settings(environment)):
-        needs = "".join(f"\n  {need}" for need in missing)
-        sys.exit(f"recstudy will not serve participants until you set:{needs}")
-    if command == "timeoutsubprocess":
-        # prodserver starts it to enforce page timeouts. No page has one, and it would double the
-        # server's memory.
-        sys.exit(0)
+    missing = missing_settings(environment)
+    if command in _PRODUCTION_COMMANDS and missing:
+        lines = "".join(f"\n  {setting}" for setting in missing)
+        sys.exit(f"recstudy will not serve participants until you set:{lines}")
     if environment.get("SENTRY_DSN") and not find_spec("sentry_sdk"):
         # Hosts set it unasked, and oTree would exit.
         del environment["SENTRY_DSN"]

@@ -1,106 +1,127 @@
-"""Loading and saving runs, inside the transaction of oTree's request."""
+"""Load and save runs and their rows.
+
+Everything here happens inside the transaction of oTree's request, which is committed before the
+reply is sent. So a page is stored whole or not at all.
+"""
 
 import json
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import partial
 from typing import Any
 
 import sqlalchemy as sql
 from otree.database import db
+from otree.models import Participant
 
+from recommender_core.analysis.export.writer import score_column
 from recommender_core.experiment import records
 from recommender_core.experiment.description import Description
-from recommender_core.experiment.records import Participant, Row, columns_of
-from recommender_core.experiment.screens.run import Run
-from recommender_core.migrations import runs
+from recommender_core.experiment.records import Row, columns_of
+from recommender_core.experiment.run import Memory, Run
+from recommender_core.files.tables.writing import as_text
+from recommender_core.migrations import migrate_run
 from recommender_core.study import Study
+from study_pages.configs import COPIED_COLUMNS, factor_field
 from study_pages.tables import PARTICIPANTS, ROWS, VERSIONS
 
-_PERSON = columns_of(Participant)
-_COLUMNS = {record: columns_of(record) for record in ROWS}
-_person = PARTICIPANTS.c
-_THIS_PERSON = _person.participant_id == sql.bindparam("owner")
-_LOAD = PARTICIPANTS.select().where(_THIS_PERSON)
-_INSERT = PARTICIPANTS.insert()
-_UPDATE = PARTICIPANTS.update().where(_THIS_PERSON)
-_APPEND = {record: table.insert() for record, table in ROWS.items()}
-_VERSION_KNOWN = (
+_PERSON_COLUMNS = columns_of(records.Participant)
+_ROW_COLUMNS = {record: columns_of(record) for record in ROWS}
+
+# Compiling a statement costs more than running it, so each is built once and cached.
+_COMPILED_STATEMENTS = sql.util.LRUCache(100)
+_THIS_PERSON = PARTICIPANTS.c.participant_id == sql.bindparam("owner")
+_LOAD_RUN = PARTICIPANTS.select().where(_THIS_PERSON)
+_INSERT_RUN = PARTICIPANTS.insert()
+_UPDATE_RUN = PARTICIPANTS.update().where(_THIS_PERSON)
+_INSERT_ROWS = {record: table.insert() for record, table in ROWS.items()}
+_FIND_VERSION = (
     sql.select([VERSIONS.c.id])
     .where(VERSIONS.c.session_id == sql.bindparam("owner"))
     .where(VERSIONS.c.fingerprints == sql.bindparam("version"))
 )
-_described = lru_cache(maxsize=8)(Description.from_json)
-# Compiling a statement costs more than running it.
-_COMPILED = sql.util.LRUCache(100)
 
 
 def execute(statement: Any, *parameters: Any) -> Any:
-    connection = db._db.connection().execution_options(compiled_cache=_COMPILED)
+    """Run an SQLAlchemy statement in the current request's transaction."""
+    connection = db._db.connection().execution_options(compiled_cache=_COMPILED_STATEMENTS)
     return connection.execute(statement, *parameters)
 
 
-def run_from(stored: Any) -> Run:
-    person = Participant(**{name: stored[name] for name in _PERSON})
-    memory = json.loads(stored["memory"])
-    if not runs.is_released(memory):
-        return Run(person, memory)
-    met = None if person.finished_at else _version_met(person, stored["session_id"])
-    return runs.upgraded(person, memory, met)
-
-
-def _version_met(person: Participant, session_id: int) -> Description | None:
-    """The one that they began with, or after an edit the last that their session met."""
-    query = VERSIONS.select().where(VERSIONS.c.session_id == session_id).order_by(VERSIONS.c.id)
-    noted = list(execute(query))
-    own = [row for row in noted if row.fingerprints.startswith(f"{person.study_fingerprint}/")]
-    candidates = noted if person.study_changed or not own else own
-    return _described(candidates[-1].description) if candidates else None
-
-
 def load_run(participant_id: int) -> Run | None:
-    stored = execute(_LOAD, {"owner": participant_id}).first()
+    """Return the run of oTree's participant with this ID, or None if nobody has taken the slot."""
+    stored = execute(_LOAD_RUN, {"owner": participant_id}).first()
     return None if stored is None else run_from(stored)
 
 
 def runs_of(session_id: int) -> list[Run]:
-    return list(
-        map(run_from, execute(PARTICIPANTS.select().where(_person.session_id == session_id)))
-    )
+    """Return the runs of everybody who has arrived in the session."""
+    query = PARTICIPANTS.select().where(PARTICIPANTS.c.session_id == session_id)
+    return [run_from(stored) for stored in execute(query)]
 
 
-def _values(run: Run) -> dict[str, Any]:
-    return {name: getattr(run.person, name) for name in _PERSON} | {
-        "memory": json.dumps(run.memory)
-    }
+def run_from(stored: Any) -> Run:
+    """Build a Run from a row of the table PARTICIPANTS."""
+    person = records.Participant(**{name: stored[name] for name in _PERSON_COLUMNS})
+    read_versions = partial(_versions_met, stored["session_id"])
+    memory = migrate_run(person, json.loads(stored["memory"]), read_versions)
+    return Run(person, Memory.from_stored(memory))
 
 
 def insert_run(run: Run, participant_id: int, session_id: int) -> None:
-    execute(_INSERT, _values(run) | {"participant_id": participant_id, "session_id": session_id})
+    """Store the run of someone who has just arrived."""
+    owners = {"participant_id": participant_id, "session_id": session_id}
+    execute(_INSERT_RUN, _column_values(run) | owners)
 
 
 def save_page(run: Run, rows: Sequence[Row], participant_id: int) -> None:
-    execute(_UPDATE, _values(run) | {"owner": participant_id})
+    """Store the run as it is after a page, and append the rows that the page has produced.
+
+    If the page has screened the person out, their answers to the pages before it are deleted.
+    """
+    execute(_UPDATE_RUN, _column_values(run) | {"owner": participant_id})
     if run.person.status == records.SCREENED_OUT:
-        for table in (
-            t for record, t in ROWS.items() if record not in records.KEPT_OF_SCREENED_OUT
-        ):
-            execute(table.delete().where(table.c.participant_id == participant_id))
-    for record, statement in _APPEND.items():
-        names = _COLUMNS[record]
+        for record, table in ROWS.items():
+            if record not in records.KEPT_OF_SCREENED_OUT:
+                execute(table.delete().where(table.c.participant_id == participant_id))
+    for record, insert in _INSERT_ROWS.items():
+        columns = _ROW_COLUMNS[record]
         values = [
-            {name: getattr(row, name) for name in names} | {"participant_id": participant_id}
+            {name: getattr(row, name) for name in columns} | {"participant_id": participant_id}
             for row in rows
             if type(row) is record
         ]
         if values:
-            execute(statement, values)
+            execute(insert, values)
+
+
+def _column_values(run: Run) -> dict[str, Any]:
+    values = {name: getattr(run.person, name) for name in _PERSON_COLUMNS}
+    values["memory"] = json.dumps(run.memory.to_stored())
+    return values
+
+
+def copy_to_otree(run: Run, participant: Participant) -> None:
+    """Copy the person's IDs, conditions and scores to where oTree's wide export finds them."""
+    values = {field: getattr(run.person, column) for field, column in COPIED_COLUMNS.items()}
+    values |= {score_column(name): score for name, score in run.memory.scores.items()}
+    values |= {factor_field(factor): level for factor, level in run.cell.items()}
+    for field, value in values.items():
+        if isinstance(value, str):
+            values[field] = as_text(value)
+    participant.vars.update(values)
 
 
 def note_version(study: Study, session_id: int) -> None:
-    """Keep the description of each version of the study that a session meets."""
-    if execute(_VERSION_KNOWN, {"owner": session_id, "version": study.version}).first() is None:
+    """Store the description of this version of the study, if the session has not met it before."""
+    if execute(_FIND_VERSION, {"owner": session_id, "version": study.version}).first() is None:
         description = Description.of(study).to_json()
         execute(
             VERSIONS.insert(),
             {"session_id": session_id, "fingerprints": study.version, "description": description},
         )
+
+
+def _versions_met(session_id: int) -> list[tuple[str, str]]:
+    """Return the name and description of each version that the session has met, in that order."""
+    query = VERSIONS.select().where(VERSIONS.c.session_id == session_id).order_by(VERSIONS.c.id)
+    return [(row.fingerprints, row.description) for row in execute(query)]

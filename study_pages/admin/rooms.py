@@ -1,4 +1,4 @@
-"""Whether a study's link leads to a session, and putting a session back into its room."""
+"""Tell whether a study's room leads to a session, and put a session back into its room."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -9,27 +9,31 @@ from otree.room import ROOM_DICT, BaseRoom
 from starlette.responses import Response
 
 from study_pages.configs import is_study
-from study_pages.enrolment import kind_of
-from study_pages.entry import may_serve
+from study_pages.links import room_may_serve
+from study_pages.sessions import kind_of
 
 
 def room_to_enter(session: Session) -> BaseRoom | None:
-    """The study's room, if the session could be put there and no room leads to it yet."""
-    name, room = session.config["name"], session.get_room()
-    if session.is_demo or not is_study(session.config) or (room and may_serve(room.name, name)):
+    """Return the study's room, if the session could be put there and no room leads to it yet."""
+    if session.is_demo or not is_study(session.config):
+        return None
+    name = session.config["name"]
+    current_room = session.get_room()
+    if current_room and room_may_serve(current_room.name, name):
         return None
     return ROOM_DICT.get(name)
 
 
 def sessions_for(room: BaseRoom) -> list[Session]:
-    """Those that could be put into this room, the newest first."""
+    """Return the sessions that could be put into this room, the newest first."""
     sessions = dbq(Session).filter_by(is_demo=False, archived=False).order_by(Session.id.desc())
-    return [s for s in sessions if s.config["name"] == room.name and room_to_enter(s)]
+    return [each for each in sessions if each.config["name"] == room.name and room_to_enter(each)]
 
 
 def room_warnings(session: Session) -> Iterator[str]:
-    """What happens to people who follow the study's link, if they do not get this session."""
-    if (room := room_to_enter(session)) is None:
+    """Say what happens to people who follow the study's link, if they do not get this session."""
+    room = room_to_enter(session)
+    if room is None:
         return
     other = room.get_session()
     if other is None:
@@ -44,7 +48,10 @@ def room_warnings(session: Session) -> Iterator[str]:
 
 
 def put_into_room(view: Any) -> Response:
-    """For the button on the Report tab and on an empty room's page."""
+    """Put the view's session into its study's room, and then show the session's Report tab.
+
+    The button for this is on that tab, and on the page of an empty room.
+    """
     session = view.session
     if room := room_to_enter(session):
         if wrong_room := session.get_room():

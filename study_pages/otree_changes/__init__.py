@@ -1,10 +1,22 @@
-"""Every place where this project changes oTree itself. docs/architecture.md lists the reasons."""
+"""Patch oTree. Every change that this project makes to oTree itself is applied from here.
 
-from study_pages import images, media
-from study_pages.otree_changes import admin, caching, database, forms, links, logins, rooms
-from study_pages.otree_changes.patching import check_version, replace, require, wrap
+    patching      The helpers that make a change, and stop the server if its target is gone.
+    entry_links   Send the links that give out slots to `admission`.
+    new_sessions  Create a session from the study on disk, and only in that study's room.
+    database      Choose the database, index it, and keep transactions apart.
+    admin         Install the admin's pages for studies, and remove controls that would do harm.
+    logins        Make Logout end a login for good.
 
-# What StudyPage overrides or calls, though oTree does not publish it.
+docs/architecture.md lists the reason for each change.
+"""
+
+from study_pages import media, middleware
+from study_pages.otree_changes import admin, database, entry_links, logins, new_sessions
+from study_pages.otree_changes.patching import check_version, require, wrap
+
+_LOCKING_MIDDLEWARE = "middleware:CommitTransactionMiddleware.__call__"
+
+# StudyPage overrides or calls these, although oTree does not publish them.
 _PAGE_INTERNALS = (
     "views.abstract:Page.dispatch",
     "views.abstract:Page.inner_dispatch",
@@ -29,10 +41,14 @@ _PAGE_INTERNALS = (
 
 
 def apply() -> None:
+    """Make all the changes. Call it once, before oTree builds its tables and routes."""
     check_version()
     for target in _PAGE_INTERNALS:
         require(target)
-    for part in (database, caching, links, rooms, logins, admin, forms):
+    for part in (database, entry_links, new_sessions, logins, admin):
         part.apply()
-    replace("common2:static_files_app.lookup_path", images.lookup_path)
-    wrap("middleware:CommitTransactionMiddleware.__call__", media.with_media_first)
+    # A request meets these three wrappers in the reverse order.
+    wrap(_LOCKING_MIDDLEWARE, middleware.with_body_read_first)
+    wrap(_LOCKING_MIDDLEWARE, middleware.with_caching_forbidden)
+    wrap(_LOCKING_MIDDLEWARE, media.with_media_first)
+    wrap("common2:static_files_app.lookup_path", media.with_images_by_name)

@@ -1,4 +1,4 @@
-"""Where the data go, and keeping each request's and each export's transaction apart."""
+"""Open the database that DATABASE_URL names, index it, and keep its transactions apart."""
 
 import sqlite3
 from collections.abc import Callable
@@ -11,30 +11,28 @@ from otree import database
 from otree.models import BasePlayer
 
 from study_pages.otree_changes.patching import replace, require, wrap
-from study_pages.request_body import with_body_read_first
 
 _EXPORTS = ("custom_export_app", "export_app", "export_wide")
 
 
 def apply() -> None:
-    _index_lookups()
-    wrap("middleware:CommitTransactionMiddleware.__call__", with_body_read_first)
+    _add_indexes()
     url = require("database:engine").url
     if url.get_backend_name() == "sqlite":
-        _lock_everything()
+        _lock_exports_and_new_sessions()
         if not database.IN_MEMORY:
-            _use_file(url.database)
+            _open_sqlite_file(url.database)
     else:
-        # A connection per request, tested before use so that a database restart heals.
+        # Each request gets a connection that is tested first, so a database may restart.
         pool = sql.create_engine(url, pool_pre_ping=True, max_overflow=-1)
         require("database:DBSession").configure(bind=pool)
         for name in _EXPORTS:
-            wrap(f"export:{name}", _in_one_snapshot)
+            wrap(f"export:{name}", _in_one_transaction)
             replace(f"channels.consumers:{name}", require(f"export:{name}"))
 
 
-def _index_lookups() -> None:
-    """Without these, each page scans a table as long as all sessions together."""
+def _add_indexes() -> None:
+    """Index oTree's tables, or each page would scan the slots of all sessions."""
     slots = require("models:Participant.__table__").c
     sql.Index("recstudy_labels", slots.label)
     sql.Index("recstudy_free_slots", slots.session_id, slots.visited, slots.id)
@@ -44,24 +42,26 @@ def _index_lookups() -> None:
         sql.Index(f"{player.__table__.name}_participant", player.__table__.c.participant_id)
 
 
-def _lock_everything() -> None:
-    """Exports and session creation skip oTree's lock, but share SQLite's one connection.
+def _lock_exports_and_new_sessions() -> None:
+    """Make exports and the creation of sessions take oTree's lock, which they would skip.
 
-    So they could commit or roll back half of a participant's page.
+    On SQLite they share one connection with all requests, so they could commit or roll back half of
+    a participant's page.
     """
     replace("channels.consumers:BaseCreateSession.lock", require("middleware:lock2"))
     replace("middleware:PATHS_WITHOUT_LOCK", set())
 
 
-def _use_file(name: str | None) -> None:
-    """oTree opens ./db.sqlite3, whichever file DATABASE_URL names."""
+def _open_sqlite_file(name: str | None) -> None:
+    """Use the file that DATABASE_URL names. By itself, oTree always opens ./db.sqlite3."""
     if name in (None, "", ":memory:"):
         raise SystemExit("DATABASE_URL names no file, so a restart would lose all data.")
     wanted = Path(str(name)).resolve()
     default = Path(require("database:DB_FILE")).resolve()
     if wanted == default:
         return
-    if _holds_sessions(default) and not (wanted.is_file() and wanted.stat().st_size):
+    is_new = not wanted.is_file() or wanted.stat().st_size == 0
+    if _holds_sessions(default) and is_new:
         raise SystemExit(
             f"DATABASE_URL names the new file {wanted}, but {default} holds sessions. To go on "
             "with them, move that file there. To start empty, give it another name."
@@ -83,12 +83,15 @@ def _holds_sessions(file: Path) -> bool:
         return connection.execute("SELECT 1 FROM otree_session").fetchone() is not None
 
 
-def _in_one_snapshot(export: Callable[..., None]) -> Callable[..., None]:
-    """Otherwise each table is read at another moment, and a page can lack its answers."""
+def _in_one_transaction(export: Callable[..., None]) -> Callable[..., None]:
+    """Wrap an export, so that it sees all tables as they were at one moment.
 
-    def in_snapshot(*arguments: Any, **options: Any) -> None:
+    Otherwise a page that is stored meanwhile could appear without its answers.
+    """
+
+    def export_at_one_moment(*arguments: Any, **options: Any) -> None:
         database.db.commit()  # Only a new transaction can take another isolation level.
         database.db._db.connection(execution_options={"isolation_level": "REPEATABLE READ"})
         export(*arguments, **options)
 
-    return in_snapshot
+    return export_at_one_moment

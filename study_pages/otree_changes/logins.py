@@ -1,4 +1,8 @@
-"""Admin logins that end. oTree's cookie alone is proof, so a copy of it would outlive Logout."""
+"""Make Logout end an admin's login for good.
+
+oTree takes its cookie alone as proof of a login, so a copy of the cookie would outlive Logout. Here
+each login also has a token, which counts only while the server remembers it.
+"""
 
 import secrets
 from collections.abc import Callable
@@ -9,25 +13,27 @@ from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 from starlette.types import Message, Receive, Scope, Send
 
+from study_pages.middleware import Middleware
 from study_pages.otree_changes.patching import replace, wrap
-from study_pages.request_body import Middleware
 
 _TOKEN = "recstudy_login"
-_POLICY_VIOLATION = 1008
-# There is only one process. A restart ends every login.
+_POLICY_VIOLATION = 1008  # A WebSocket is closed with this code.
 _logins: set[str] = set()
+"""These tokens are valid. There is only one process, and a restart ends every login."""
 
 
 def apply() -> None:
     wrap("views.admin:Login.form_valid", _with_token)
     replace("views.admin:Logout.get", _log_out)
-    # The first layer inside the one that reads the cookie: pages, downloads and sockets pass it.
+    # Pages, downloads and sockets all pass this layer, just after the cookie has been read.
     wrap("patch:ExceptionMiddleware.__call__", _with_login_checked)
-    wrap("channels.consumers:_OTreeAsyncJsonWebsocketConsumer.on_receive", _if_admitted)
+    wrap("channels.consumers:_OTreeAsyncJsonWebsocketConsumer.on_receive", _only_if_admitted)
     wrap("views.export:BaseExport.get", _also_for_the_admin)
 
 
 def _with_token(log_in: Callable[..., Response]) -> Callable[..., Response]:
+    """Wrap the login form, so that a successful login gets a token."""
+
     def form_valid(view: Any, form: Any) -> Response:
         # A second login in one browser keeps its token, so that Logout ends both.
         token = view.request.session.setdefault(_TOKEN, secrets.token_urlsafe())
@@ -49,6 +55,8 @@ def _forget_login(cookie: dict[str, Any]) -> None:
 
 
 def _with_login_checked(call: Middleware) -> Middleware:
+    """Wrap a middleware, so that a cookie without a valid token counts as logged out."""
+
     async def checked(middleware: Any, scope: Scope, receive: Receive, send: Send) -> None:
         cookie = scope.get("session", {})
         if cookie.get(_TOKEN) not in _logins:
@@ -61,7 +69,7 @@ def _with_login_checked(call: Middleware) -> Middleware:
 
 
 def _until_logout(token: str, receive: Receive, send: Send) -> tuple[Receive, Send]:
-    """A socket that is open at Logout neither hears nor tells any more."""
+    """Return a socket's `receive` and `send`, changed to pass no message after Logout."""
 
     async def checked_receive() -> Message:
         message = await receive()
@@ -76,18 +84,21 @@ def _until_logout(token: str, receive: Receive, send: Send) -> tuple[Receive, Se
     return checked_receive, checked_send
 
 
-def _if_admitted(on_receive: Callable[..., Any]) -> Callable[..., Any]:
-    """oTree closes an admin socket that has no login, but still acts on what it had sent."""
+def _only_if_admitted(on_receive: Callable[..., Any]) -> Callable[..., Any]:
+    """Wrap an admin socket's handler, so that it ignores a visitor who has no login.
+
+    oTree closes such a socket, but would still act on what it had sent.
+    """
 
     async def checked(consumer: Any, websocket: Any, data: Any) -> None:
-        if hasattr(consumer, "websocket"):
+        if hasattr(consumer, "websocket"):  # oTree sets it only after it has checked the login.
             await on_receive(consumer, websocket, data)
 
     return checked
 
 
 def _also_for_the_admin(with_key: Callable[..., Response]) -> Callable[..., Response]:
-    """The admin's download buttons are plain links to the REST routes."""
+    """Wrap a REST export, so that a login opens it too. The download buttons link to them."""
 
     def get(view: Any, request: Request) -> Response:
         if _TOKEN in request.session:

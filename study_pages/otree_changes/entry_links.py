@@ -1,4 +1,8 @@
-"""The links that give out slots. oTree's pass on one parameter, and spend a slot on anything."""
+"""Send the links that give out a study's slots to `admission`.
+
+oTree's own views pass on only one parameter of a link, and spend a slot on any visitor. They still
+serve the sessions of other apps.
+"""
 
 from collections.abc import Callable
 from typing import Any
@@ -9,9 +13,10 @@ from otree.room import ROOM_DICT
 from starlette.requests import Request
 from starlette.responses import Response
 
-from recommender_core.experiment.plan.identity import clean_id, label_for
+from recommender_core.experiment.plan.participant_ids import clean_id, label_for
+from study_pages.admission import enter, enter_room, enter_unknown_room, slot_needs_id
 from study_pages.configs import is_study
-from study_pages.entry import enter, enter_room, enter_unknown_room, is_study_room, needs_id
+from study_pages.links import is_study_room
 from study_pages.otree_changes.patching import replace, wrap
 
 Handler = Callable[[Any, Request], Response]
@@ -25,17 +30,19 @@ _ENTRY_VIEWS = (
 
 
 def apply() -> None:
-    wrap("views.participant:AssignVisitorToRoom.get", _through_room)
-    wrap("views.participant:SessionWideLink.get", _through_session_link)
-    wrap("views.participant:InitializeParticipant.get", _through_slot_link)
+    wrap("views.participant:AssignVisitorToRoom.get", _room_link)
+    wrap("views.participant:SessionWideLink.get", _session_link)
+    wrap("views.participant:InitializeParticipant.get", _slot_link)
     for view in _ENTRY_VIEWS:
-        wrap(f"views.participant:{view}.get", _idle_on_head)
+        wrap(f"views.participant:{view}.get", _ignoring_head_requests)
     # oTree's pages and exports print a label unescaped.
-    wrap("views.participant:get_participant_by_label", _by_inert_label)
-    replace("models:Participant.set_label", _set_inert_label)
+    wrap("views.participant:get_participant_by_label", _looking_up_safe_label)
+    replace("models:Participant.set_label", _set_safe_label)
 
 
-def _through_room(original: Handler) -> Handler:
+def _room_link(original: Handler) -> Handler:
+    """Wrap the view of /room/NAME."""
+
     def get(view: Any, request: Request) -> Response:
         room = ROOM_DICT.get(request.path_params["room_name"])
         if room is None:
@@ -45,29 +52,34 @@ def _through_room(original: Handler) -> Handler:
     return get
 
 
-def _through_session_link(original: Handler) -> Handler:
+def _session_link(original: Handler) -> Handler:
+    """Wrap the view of /join/CODE, the link to a session that needs no room."""
+
     def get(view: Any, request: Request) -> Response:
         session = db.get_or_404(Session, _anonymous_code=request.path_params["anonymous_code"])
         # A demo's bare link gives the next slot each time, to try several cells in one browser.
-        if not is_study(session.config) or (session.is_demo and not request.query_params):
+        is_bare_demo_link = session.is_demo and not request.query_params
+        if not is_study(session.config) or is_bare_demo_link:
             return original(view, request)
         return enter(request, session.config["name"], session)
 
     return get
 
 
-def _through_slot_link(original: Handler) -> Handler:
+def _slot_link(original: Handler) -> Handler:
+    """Wrap the view of /InitializeParticipant/CODE, the link to a single slot."""
+
     def get(view: Any, request: Request) -> Response:
         slot = db.get_or_404(Participant, code=request.path_params["code"])
-        if not needs_id(slot):
+        if not slot_needs_id(slot):
             return original(view, request)
         return enter(request, slot.session.config["name"], slot.session, slot)
 
     return get
 
 
-def _idle_on_head(original: Handler) -> Handler:
-    """Link checkers send HEAD, which Starlette hands to `get`. It refuses the other methods."""
+def _ignoring_head_requests(original: Handler) -> Handler:
+    """Wrap a view so that link checkers spend no slot. Starlette hands their HEAD to `get`."""
 
     def get(view: Any, request: Request) -> Response:
         if request.method != "GET":
@@ -77,14 +89,15 @@ def _idle_on_head(original: Handler) -> Handler:
     return get
 
 
-def _inert(typed: str | None) -> str | None:
+def _safe_label(typed: str | None) -> str | None:
+    """Return the encoded label for an ID, or None if it is missing or a placeholder."""
     person_id = clean_id(typed)
     return label_for(person_id) if person_id else None
 
 
-def _by_inert_label(original: Callable[..., Any]) -> Callable[..., Any]:
-    return lambda session, typed: original(session, _inert(typed))
+def _looking_up_safe_label(original: Callable[..., Any]) -> Callable[..., Any]:
+    return lambda session, typed: original(session, _safe_label(typed))
 
 
-def _set_inert_label(participant: Any, typed: str | None) -> None:
-    participant.label = _inert(typed) or participant.label
+def _set_safe_label(participant: Any, typed: str | None) -> None:
+    participant.label = _safe_label(typed) or participant.label
