@@ -16,6 +16,7 @@ import typer
 import typer.core
 import typer.main
 
+from recommender_core import __version__
 from recommender_core.cli import analysing, designing, importing, recruiting, rehearsing, training
 from recommender_core.errors import InputError
 from recommender_core.files import results
@@ -105,9 +106,7 @@ class _GroupInPhaseOrder(typer.core.TyperGroup):
 
 def _print_version(is_requested: bool) -> None:
     if is_requested:
-        from importlib.metadata import version
-
-        print(f"recstudy {version('recstudy')}")
+        print(f"recstudy {__version__}")
         raise typer.Exit
 
 

@@ -29,11 +29,9 @@ def new(
     """Make a study folder to edit."""
     from recommender_core.experiment.records import PILOT
     from recommender_core.files.catalogue import read_catalogue
-    from recommender_core.files.toml_file import read_toml
     from recommender_core.study.creating import create_study
-    from recommender_core.study.designs import find_source, is_design
-    from recommender_core.study.loading import NAME_RULE, STUDY_NAME, inspect_study
-    from recommender_core.study.released_server import TOO_OLD, has_released_server
+    from recommender_core.study.folders import NAME_RULE, STUDY_NAME, find_source, is_design
+    from recommender_core.study.loading import inspect_study
     from recommender_core.study.schema import write_schema_for
 
     if not STUDY_NAME.fullmatch(name):
@@ -58,10 +56,8 @@ def new(
     elif from_design:
         print("Its items are made up, and any model is a demo. Give your own items with --items.")
 
-    if read_toml(target / "study.toml").get("format") != 1:
-        write_schema_for(target)
-        if has_released_server(target):
-            print(TOO_OLD)
+    write_schema_for(target)
+    options.warn_of_other_code(target)
     study, problems, _ = inspect_study(target)
     if study is None:
         print(f"It cannot run yet, for {len(problems)} reason(s). The first: {problems[0]}")
@@ -103,8 +99,10 @@ def language(
     from recommender_core.study import find_study, load_study
     from recommender_core.study.creating import add_language
 
-    path = add_language(load_study(find_study(study), with_model=False), code.lower())
+    folder = find_study(study)
+    path = add_language(load_study(folder, with_model=False), code.lower())
     print(f"Wrote {path}. Translate it, and add a column title_{code.lower()} to items.csv.")
+    options.warn_of_other_code(folder)
 
 
 def check(
@@ -142,8 +140,8 @@ def check(
 def _examine(folder: Path) -> tuple["Study | None", list[InputError], list[InputError]]:
     """Return the study (None if it cannot run), the errors that stop it, and its warnings."""
     from recommender_core.study.checks.questionnaires import can_be_passed
-    from recommender_core.study.loading import NAME_RULE, STUDY_NAME, inspect_study
-    from recommender_core.study.released_server import released_server_problems
+    from recommender_core.study.folders import NAME_RULE, STUDY_NAME
+    from recommender_core.study.loading import inspect_study
 
     study, problems, doubts = inspect_study(folder)
     errors = list(problems)
@@ -151,8 +149,6 @@ def _examine(folder: Path) -> tuple["Study | None", list[InputError], list[Input
     if study and can_be_passed(study):
         errors, trial_warnings = _try_with_simulated_people(study)
         warnings += trial_warnings
-    if study and not errors:
-        errors = list(released_server_problems(folder))
     if not STUDY_NAME.fullmatch(folder.resolve().name):
         errors.append(InputError(f"{NAME_RULE} Rename it.", file=folder))
     return (None if errors else study), errors, warnings
@@ -185,7 +181,7 @@ def schema() -> None:
 
 
 def upgrade(study: options.StudyArgument) -> None:
-    """Rewrite an older study's folder in the current format."""
+    """Rewrite a study's files in the current format."""
     from recommender_core.study import find_study
     from recommender_core.study.schema import write_schema_for
     from recommender_core.study.upgrading import BACKUP, upgrade_study

@@ -42,6 +42,15 @@ def ids_in(files: list[Path] | None) -> set[str]:
     return ids
 
 
+def warn_of_other_code(study_folder: Path) -> None:
+    """Warn if the project's server runs other code, which may refuse what a command has written."""
+    from recommender_core.study.folders import other_code_in_project
+
+    warning = other_code_in_project(study_folder)
+    if warning:
+        print(f"Warning: {warning}")
+
+
 def require_extra(extra: str, *modules: str) -> None:
     """Check that the modules of an optional extra are installed, or say how to install them."""
     for module in modules:

@@ -86,6 +86,7 @@ def train(
         print(f"Wrote {path} ({model.fingerprint}) from {model.provenance.summary()}.")
         for line in (*notes, *model.provenance.cautions):
             print(line)
+    options.warn_of_other_code(loaded.folder)
 
 
 def tune(

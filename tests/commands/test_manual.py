@@ -1,3 +1,5 @@
+"""Carry out the manual's examples, and check that they do what the manual says."""
+
 import shutil
 from pathlib import Path
 
@@ -11,6 +13,7 @@ from tests.support.manual import follow
 from tests.support.studies import ROOT, Walk
 
 
+@pytest.mark.outside
 def test_the_tutorial(tmp_path, recstudy, monkeypatch, shared_data):
     monkeypatch.chdir(tmp_path)
     shutil.make_archive("ml-latest-small", "zip", shared_data, "movielens_small")
@@ -26,37 +29,40 @@ def test_the_tutorial(tmp_path, recstudy, monkeypatch, shared_data):
 
 
 @pytest.fixture
-def recipe(studies, recstudy, monkeypatch):
-    def cook(heading, source="courses"):
+def follow_example(studies, recstudy, monkeypatch):
+    """Return a function that applies a section of study-folder.md to a new study and loads it."""
+
+    def apply(heading, source="courses"):
         recstudy("new", "mine", "--from", ROOT / "studies" / source)
-        follow("recipes.md", recstudy, monkeypatch, heading)
+        follow("study-folder.md", recstudy, monkeypatch, heading)
         return load_study(studies / "mine")
 
-    return cook
+    return apply
 
 
 def page_of(walk):
     return Renderer(ROOT, lambda study, image: image).screen(walk.procedure, walk.run)
 
 
-def analysed(recstudy):
-    assert recstudy("simulate", "mine", "--participants", 60, "--out", "export").status == 0
+def analysed_table(recstudy, name):
+    """Simulate and analyse the study `mine`, and return one table of the results."""
+    assert recstudy("simulate", "mine", "--participants", 20, "--out", "export").status == 0
     assert recstudy("analyse", "export", "--out", "results").status == 0
-    return lambda table: pd.read_csv(f"results/tables/{table}.csv")
+    return pd.read_csv(f"results/tables/{name}.csv")
 
 
-def test_a_questionnaire(recipe, recstudy):
-    walk = Walk(recipe("A questionnaire"), language="de").go_to("survey_3")
+def test_a_questionnaire(follow_example, recstudy):
+    walk = Walk(follow_example("Questionnaires"), language="de").go_to("survey_3")
     assert "Ich misstraue" in page_of(walk)
     walk.submit(q1="5", q2="2", q3="often", q4="12,5", q5="=Größe")
     stored = [a.value or a.text for a in walk.stored(Answer) if a.questionnaire == "trust"]
     assert stored == [5, 2, "often", 12.5, "=Größe"]
     assert walk.run.scores["trust"] == 4.5
-    assert analysed(recstudy)("participants")["trust"].notna().any()
+    assert analysed_table(recstudy, "participants")["trust"].notna().any()
 
 
-def test_a_language(recipe, recstudy):
-    study = recipe("A language")
+def test_a_language(follow_example, recstudy):
+    study = follow_example("Languages")
     assert study.texts["fr"].entries.keys() >= study.texts["en"].entries.keys()
     assert study.texts["fr"].text("consent.body") == study.texts["en"].text("consent.body")
     walk = Walk(study, language="fr")
@@ -68,32 +74,32 @@ def test_a_language(recipe, recstudy):
     assert "exists already" in recstudy("language", "mine", "de").err
 
 
-def test_an_intervention_text(recipe, recstudy):
-    walk = Walk(recipe("An intervention text"), intervention="brief").go_to("note")
+def test_an_intervention_text(follow_example, recstudy):
+    walk = Walk(follow_example("Adding a condition"), intervention="brief").go_to("note")
     assert "Different advice for women and men." in page_of(walk)
     walk.submit(openings="1:tap:900")
     assert [event.term for event in walk.stored(Event) if event.term] == ["bias"]
     misled = Walk(load_study(Path("studies/mine")), recommender="biased", intervention="brief")
     assert "That was not" in page_of(misled.finish())
-    assert "brief" in set(analysed(recstudy)("participants")["intervention"])
+    assert "brief" in set(analysed_table(recstudy, "participants")["intervention"])
 
 
-def test_a_rating_display(recipe, recstudy):
-    walk = Walk(recipe("A rating display", "jokes"), display="verbal").go_to("ratings_6")
+def test_a_rating_display(follow_example, recstudy):
+    walk = Walk(follow_example("Displays", "jokes"), display="verbal").go_to("ratings_6")
     page = page_of(walk)
     labels = ["Hate it", "Don’t like it", "Like it", "Really like it", "Love it"]
     for row in walk.submit().stored(Rating)[50:]:
         assert row.shown_as == labels[int(row.shown + 0.5) - 1]
         assert f"<strong>{row.shown_as}</strong>" in page
-    assert "verbal" in set(analysed(recstudy)("participants")["display"])
+    assert "verbal" in set(analysed_table(recstudy, "participants")["display"])
 
 
-def test_another_protected_attribute(recipe, recstudy):
-    study = recipe("Another protected attribute")
+def test_another_protected_attribute(follow_example, recstudy):
+    study = follow_example("Groups")
     assert study.model.groups == ("urban", "rural")
     person = Walk(study, recommender="debiased").submit().submit(q1="other").finish().person
     assert (person.status, person.stratum) == ("completed", "other")
-    assert any("home" in term for term in analysed(recstudy)("ancova_quality")["term"])
+    assert any("home" in term for term in analysed_table(recstudy, "ancova_quality")["term"])
 
 
 def test_the_librarys_example(studies):

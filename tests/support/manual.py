@@ -1,4 +1,4 @@
-"""Carrying out the manual's code blocks."""
+"""Carry out the code blocks of a page of the manual, as a reader would."""
 
 import re
 import shlex
@@ -11,41 +11,54 @@ from tests.support.studies import ROOT, edit_toml
 
 
 def follow(page, recstudy, monkeypatch, heading=None):
-    """Returns the commands that were run."""
+    """Carry out the blocks of a page or of one section, and return the commands that were run.
+
+    An `sh` block holds commands. Any other block names a file in its first line, which is created,
+    or edited if it exists.
+    """
     text = (ROOT / "docs" / page).read_text("utf-8")
     if heading:
         text = text.split(f"\n## {heading}\n")[1].split("\n## ")[0]
     commands = []
     for language, block in re.findall(r"```(\w+)\n(.*?)```", text, re.S):
         if language == "sh":
-            commands += [_run(line, recstudy, monkeypatch) for line in block.splitlines()]
+            for line in block.splitlines():
+                _run_command(line, recstudy, monkeypatch)
+                commands.append(line)
             continue
         path = Path(block.split()[1].rstrip(","))
         if path.exists():
-            edit_toml(path, _changes(path, block))
+            edit_toml(path, _settings_to_change(path, block))
         else:
             path.parent.mkdir(exist_ok=True)
             path.write_text(block, "utf-8")
     return commands
 
 
-def _changes(path, block):
-    """An entry of [[steps]] and the like changes the one of its name, or else is added."""
-    old, changes = tomllib.loads(path.read_text("utf-8")), dict(flattened(tomllib.loads(block)))
+def _settings_to_change(path, block):
+    """Return the block's settings by their dotted keys, with lists merged into those of the file.
+
+    An entry of [[steps]] or the like changes the entry of its name. A new entry is added at the
+    end, unless the block's first line says ", before NAME".
+    """
+    in_file = tomllib.loads(path.read_text("utf-8"))
+    changes = dict(flattened(tomllib.loads(block)))
     before = re.search(r", before (\w+)", block.partition("\n")[0])
     for key in changes.keys() & {"steps", "debrief", "hypotheses"}:
-        entries = old.get(key, [])
+        entries = in_file.get(key, [])
         for entry in changes[key]:
             names = [each.get("name", each.get("type")) for each in entries]
             if entry["name"] in names:
                 entries[names.index(entry["name"])] |= entry
+            elif before:
+                entries.insert(names.index(before[1]), entry)
             else:
-                entries.insert(names.index(before[1]) if before else len(names), entry)
+                entries.append(entry)
         changes[key] = entries
     return changes
 
 
-def _run(line, recstudy, monkeypatch):
+def _run_command(line, recstudy, monkeypatch):
     match shlex.split(line):
         case ["cd", folder]:
             monkeypatch.chdir(folder)
@@ -59,4 +72,3 @@ def _run(line, recstudy, monkeypatch):
             assert result.status == 0, (line, result)
         case _:
             raise AssertionError(f"No test can run: {line}")
-    return line
