@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from recommender_core.experiment.loaded_study import Study
+from recommender_core.experiment.outline import answer_measures, time_measure
 from recommender_core.experiment.plan.plan import Measure
 from recommender_core.experiment.plan.questionnaire import Questionnaire
 from recommender_core.experiment.screens.contract import Screen
@@ -22,7 +23,7 @@ def measures_of(
     for screen in sequence.screens:
         if not screen.pages:
             continue
-        measures = [*_answer_measures(screen, questionnaires), _time_measure(screen)]
+        measures = [*_answer_measures(screen, questionnaires), time_measure(screen.name)]
         if study:
             measures += screen.measures(study)
             if screen.plays_media(study):
@@ -44,30 +45,11 @@ def _merge_levels(first: Measure, later: Measure) -> Measure:
     return first.model_copy(update={"varied": varied})
 
 
-def _time_measure(screen: Screen[Any]) -> Measure:
-    meaning = "Seconds from reaching the step to sending its last page"
-    return Measure(
-        name=f"{screen.name}.seconds", step=screen.name, source="events", meaning=meaning
-    )
-
-
 def _answer_measures(
     screen: Screen[Any], questionnaires: Mapping[str, Questionnaire]
 ) -> Iterator[Measure]:
-    """Yield a measure for each scale score and each question that the screen asks."""
-    for name, per_item in screen.asks:
-        origin: dict[str, Any] = {"step": screen.name, "source": "answers", "per_item": per_item}
-        if questionnaires[name].score:
-            yield screen.answer_measure(Measure(name=name, questionnaire=name, **origin), None)
-        for question in questionnaires[name].questions:
-            if question.type == "text":
-                continue  # Free text is no measure, because it could identify its author.
-            measure = Measure(
-                name=question.name,
-                type="choice" if question.type == "choice" else "number",
-                questionnaire=name,
-                question=question.name,
-                options=tuple(question.options),
-                **origin,
-            )
+    """Yield each scale score and question that the screen asks, as the screen stores it."""
+    for ask in screen.asks:
+        questionnaire = questionnaires[ask.questionnaire]
+        for measure, question in answer_measures(screen.name, ask, questionnaire):
             yield screen.answer_measure(measure, question)

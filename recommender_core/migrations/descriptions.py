@@ -4,11 +4,10 @@ import json
 from typing import Any
 
 from recommender_core.experiment.description import Description
-from recommender_core.experiment.measures import measures_of
+from recommender_core.experiment.outline import Outline, basic_measures
 from recommender_core.experiment.plan.plan import Factor, Plan
 from recommender_core.experiment.plan.questionnaire import Questionnaire
 from recommender_core.experiment.records import EXPERIMENT, PILOT
-from recommender_core.experiment.screens.sequence import Sequence
 from recommender_core.migrations.format_1.settings import StudyConfig
 from recommender_core.migrations.format_1.translating import plan_of
 
@@ -45,4 +44,4 @@ def _plan_from(
     served = {name: Factor(levels=tuple(levels)) for name, levels in assigned.items()}
     plan = plan.changed(factors=plan.factors | served)
     asked = {name: Questionnaire.model_validate(each) for name, each in questionnaires.items()}
-    return plan.changed(measures=measures_of(Sequence(plan, EXPERIMENT), asked))
+    return plan.changed(measures=basic_measures(Outline(plan), asked))

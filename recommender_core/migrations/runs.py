@@ -61,9 +61,8 @@ def _memory_of_0_1_0(
 
 def _description_met(person: Participant, versions: StoredVersions) -> Description | None:
     """Return the version that the person began with or, after an edit, the session's last one."""
-    candidates = [
-        text for name, text in versions if name.startswith(f"{person.study_fingerprint}/")
-    ]
+    own_version = f"{person.study_fingerprint}/"
+    candidates = [text for name, text in versions if name.startswith(own_version)]
     if person.study_changed or not candidates:
         candidates = [text for _, text in versions]
     return _cached_description(candidates[-1]) if candidates else None

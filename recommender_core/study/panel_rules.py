@@ -1,4 +1,4 @@
-"""The rules of a panel that a study must keep before anyone is recruited there.
+"""Check the rules of a panel that a study must keep before anyone is recruited there.
 
 A study that breaks one still loads, so that people who are midway can finish and a lab can run it.
 """
@@ -9,7 +9,7 @@ from typing import Any
 from recommender_core.errors import Finding, InputError, Objection
 from recommender_core.experiment.duration import expected_minutes, screen_seconds
 from recommender_core.experiment.loaded_study import Study
-from recommender_core.experiment.plan.assignment import cells_of
+from recommender_core.experiment.plan.cells import cells_of
 from recommender_core.experiment.plan.panel import ID_GAP, PROLIFIC, Panel, is_address, lacks_id
 from recommender_core.experiment.plan.timeline import ASSIGN
 from recommender_core.experiment.records import FAILED_COMPREHENSION
@@ -18,72 +18,85 @@ from recommender_core.experiment.screens.recommendations.price import PriceScree
 from recommender_core.experiment.screens.sequence import Sequence, sequences_of
 
 _FEWEST_ATTEMPTS = 2
-_INSTRUCTIONS = ("consent", ASSIGN, "text", "quiz", "practice")
-"""The types of step that belong to a study's start, however long they take."""
-_ENTRY_QUESTIONS = ("questions", "page")
-_ENTRY_SECONDS = 120
-"""For so long, entry questions still count as the start."""
+_INSTRUCTION_TYPES = ("consent", ASSIGN, "text", "quiz", "practice")
+"""Steps of these types belong to a study's start, however long they take."""
+_QUESTION_TYPES = ("questions", "page")
+_LONGEST_ENTRY_SECONDS = 120
+"""Steps with questions count as the study's start if together they take no longer than this."""
 _LONG_STUDY_MINUTES = 5
 """From this length on, Prolific allows no consequences for a single failed attention check."""
 _NOT_ON_PROLIFIC = 'For a lab or another panel, write type = "other" under [panel].'
 
 
 def broken_rules(study: Study) -> list[InputError]:
-    """They stop a launch on the study's panel, and are warnings while it has chosen none."""
-    if not study.fingerprint:  # It did not load whole, so it cannot be timed.
+    """Return the rules of its panel that the study breaks.
+
+    They are Objections, which stop a launch, once the researcher has chosen a panel. Until then
+    they are warnings.
+    """
+    if not study.fingerprint:  # The study did not load whole, so it cannot be timed.
         return []
-    found = list(_faulty_ways_back(study.panel))
+    found = list(_faulty_return_addresses(study.panel))
     for sequence in sequences_of(study.plan):
         found += _unpayable_bonuses(study, sequence)
         if study.panel.type == PROLIFIC:
             found += _unfair_comprehension_checks(study, sequence)
             found += _unfair_attention_checks(study, sequence)
     file = study.folder / "study.toml"
-    kind = Objection if study.panel.is_named else InputError
-    return [kind(message, file=file, place=place) for place, message in dict.fromkeys(found)]
+    error_class = Objection if study.panel.is_named else InputError
+    return [error_class(message, file=file, place=place) for place, message in dict.fromkeys(found)]
 
 
 def paying_steps(screens: Iterable[Screen[Any]]) -> list[PriceScreen]:
-    """The screens that promise a bonus."""
+    """Return the screens that promise a bonus."""
     return [
         screen for screen in screens if isinstance(screen, PriceScreen) and screen.settings.paid
     ]
 
 
-def _faulty_ways_back(panel: Panel) -> Iterator[Finding]:
-    # No message repeats an address, which may hold a token.
-    for status, way in panel.exits.items():
+def _faulty_return_addresses(panel: Panel) -> Iterator[Finding]:
+    """Report addresses that the panel cannot use. No message repeats one: it may hold a token."""
+    for status, code_or_address in panel.exits.items():
+        if not is_address(code_or_address):
+            continue
         place = f"{panel.section}.{status}"
-        if is_address(way) and panel.type == PROLIFIC:
+        if panel.type == PROLIFIC:
             yield place, "Prolific needs a completion code for each exit. Replace the address."
-        elif is_address(way) and lacks_id(way, panel.id_parameter):
+        elif lacks_id(code_or_address, panel.id_parameter):
             cause = "This address has an example where the person's ID belongs"
             yield place, f"{cause}, so the panel could pay nobody. Write {ID_GAP} in its place."
 
 
 def _unpayable_bonuses(study: Study, sequence: Sequence) -> Iterator[Finding]:
-    panel, steps = study.panel, paying_steps(sequence.screens)
+    """Check that all bonuses are in one currency, which the panel pays and the pages show."""
+    steps = paying_steps(sequence.screens)
+    if not steps:
+        return
+    panel = study.panel
+    first = steps[0]
     for step in steps:
-        place, written = f"steps.{step.name}.currency", step.settings.currency
+        place = f"steps.{step.name}.currency"
+        written = step.settings.currency
         if not panel.can_pay(step.currency):
-            cause = f"The pages promise a bonus in {written}"
-            cure = f"Write your account's currency, and amounts such as 0.99. {_NOT_ON_PROLIFIC}"
-            yield (
-                place,
-                f"{cause}, but {panel.name} pays in {' or '.join(panel.currencies)}. {cure}",
-            )
-        elif step.currency != steps[0].currency:
-            cause = f"Bonuses are promised in {steps[0].settings.currency} and in {written}"
+            payable = " or ".join(panel.currencies)
+            cause = f"The pages promise a bonus in {written}, but {panel.name} pays in {payable}"
+            cure = "Write your account's currency, and amounts such as 0.99."
+            yield place, f"{cause}. {cure} {_NOT_ON_PROLIFIC}"
+        elif step.currency != first.currency:
+            cause = f"Bonuses are promised in {first.settings.currency} and in {written}"
             yield place, f"{cause}, and cannot be paid together. Use one currency."
-    for texts in study.texts.values() if steps else ():
+    for texts in study.texts.values():
         if "{currency}" not in texts.text("price.money"):
             cause = f"`price.money` in texts/{texts.language}.toml leaves out {{currency}}"
             cure = "Add it, so that the pages show the currency that is paid."
-            yield f"steps.{steps[0].name}.currency", f"{cause}. {cure}"
+            yield f"steps.{first.name}.currency", f"{cause}. {cure}"
 
 
 def _unfair_comprehension_checks(study: Study, sequence: Sequence) -> Iterator[Finding]:
-    """Whoever fails one is asked to return the study unpaid, so it must come before the work."""
+    """Check that each check of comprehension allows enough attempts, and comes before the work.
+
+    Whoever fails such a check is asked to return the study unpaid.
+    """
     seconds = screen_seconds(study, sequence)
     for cell in cells_of(study.plan.assigned_in(sequence.mode)):
         screens = [screen for _, screen in sequence.met_in(cell)]
@@ -103,18 +116,21 @@ def _unfair_comprehension_checks(study: Study, sequence: Sequence) -> Iterator[F
 def _is_at_the_start(
     earlier: list[Screen[Any]], later: list[Screen[Any]], seconds: dict[Screen[Any], float]
 ) -> bool:
-    work_done = [screen for screen in earlier if screen.type not in _INSTRUCTIONS]
+    """Tell whether only instructions and a few questions come `earlier`, and some work `later`."""
+    work_done = [screen for screen in earlier if screen.type not in _INSTRUCTION_TYPES]
     return (
-        all(screen.type in _ENTRY_QUESTIONS for screen in work_done)
-        and sum(seconds[screen] for screen in work_done) <= _ENTRY_SECONDS
-        and any(screen.type not in _INSTRUCTIONS for screen in later)
+        all(screen.type in _QUESTION_TYPES for screen in work_done)
+        and sum(seconds[screen] for screen in work_done) <= _LONGEST_ENTRY_SECONDS
+        and any(screen.type not in _INSTRUCTION_TYPES for screen in later)
     )
 
 
 def _unfair_attention_checks(study: Study, sequence: Sequence) -> Iterator[Finding]:
+    """Report each attention check that screens people out of a long study."""
     for step in sequence.steps:
-        questionnaires = (study.questionnaires[name] for name in sequence.asked_in(step))
-        for question in (question for each in questionnaires for question in each.questions):
+        questionnaires = [study.questionnaires[name] for name in sequence.asked_in(step)]
+        questions = [question for each in questionnaires for question in each.questions]
+        for question in questions:
             ends_study = question.is_attention_check and question.can_screen_out
             if ends_study and expected_minutes(study, sequence.mode).longest >= _LONG_STUDY_MINUTES:
                 message = (

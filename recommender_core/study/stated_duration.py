@@ -1,4 +1,4 @@
-"""How long a study says that it takes, in the words that people read before they consent."""
+"""Find how long a study says that it takes, in the texts that people read before they consent."""
 
 import math
 import re
@@ -21,9 +21,19 @@ _TENS = (
     "twenty thirty forty fifty sixty seventy eighty ninety",
     "zwanzig dreissig vierzig fünfzig sechzig siebzig achtzig neunzig",
 )
-_NUMBERS = {word: n for words in _SMALL_NUMBERS for n, word in enumerate(words.split(), 1)}
-_NUMBERS |= {word: 10 * n for words in _TENS for n, word in enumerate(words.split(), 2)}
-_NUMBERS |= {"an": 1, "ein": 1}
+
+
+def _number_words() -> dict[str, int]:
+    """Return the value of each English and German word for a number."""
+    values = {"an": 1, "ein": 1}
+    for words in _SMALL_NUMBERS:
+        values.update(zip(words.split(), range(1, 20), strict=True))
+    for words in _TENS:
+        values.update(zip(words.split(), range(20, 100, 10), strict=True))
+    return values
+
+
+_NUMBERS = _number_words()
 _WORD = "|".join(sorted(_NUMBERS, key=len, reverse=True))
 # In "10 to 15 minutes" this finds the upper end. Words join as in twenty-five and fünfundzwanzig.
 _DURATION = re.compile(
@@ -42,47 +52,53 @@ _TELLS_OF_LENGTH = re.compile(
 )
 _TELLS_OF_SOMETHING_ELSE = re.compile(r"\b(each|every|within|after|jede[rs]?|innerhalb|nach)\b")
 _HOURLY_RATE = re.compile(r"(\d|[£$€]|pounds|dollars|euros|gbp|usd|eur)\s+an\s+hour")
+_SENTENCE_END = re.compile(r"(?<!\bca)(?<!approx)[.!?]\s|\n\s*\n")
 _LEEWAY = 1.25
-_LONGEST_STUDY = 180
-"""In minutes. A longer time is that of something else, such as the wait for payment."""
+"""A study that says "about" may take so many times as long, plus one minute."""
+_LONGEST_STUDY_MINUTES = 180
+"""A longer time is that of something else, such as the wait for payment."""
 
 
-class Statement(NamedTuple):
+class StatedDuration(NamedTuple):
+    """A StatedDuration is the length of the study that the consent gives in one language."""
+
     minutes: int
     language: str
     key: str
-    """Of the text that says so."""
+    """The key of the text that says so."""
 
     def is_far_below(self, minutes: float) -> bool:
-        """Whether people who need so long were misled, although "about" allows for some more."""
+        """Tell whether people who really need so many minutes were misled."""
         return minutes > _LEEWAY * self.minutes + 1
 
 
-def stated_durations(study: Study) -> list[Statement]:
-    """One for each language whose consent page gives a time for what the study runs now."""
+def stated_durations(study: Study) -> list[StatedDuration]:
+    """Return the stated length of the pilot or experiment, for each language that states one."""
     consent = Sequence(study.plan, study.mode).first(ConsentScreen)
+    own_body = consent.text_key("text") if consent else ""
     found = []
     for texts in study.texts.values():
-        body = consent.text_key("text") if consent else ""
-        keys = [f"consent.{study.mode}", body if body in texts else "consent.body"]
-        statements = [
-            Statement(minutes, texts.language, key)
-            for key in ("interface.study_title", *keys)
-            for minutes in _minutes_in(texts, key)
-        ]
-        if statements:
+        body = own_body if own_body in texts else "consent.body"
+        stated = []
+        for key in ("interface.study_title", f"consent.{study.mode}", body):
+            for minutes in _minutes_in(texts, key):
+                stated.append(StatedDuration(minutes, texts.language, key))
+        if stated:
             # Other times may be a part's, a limit or the credit, so the most plausible one counts.
             expected = expected_minutes(study).longest
-            found.append(min(statements, key=lambda each: abs(math.log(each.minutes / expected))))
+            found.append(min(stated, key=lambda each: abs(math.log(each.minutes / expected))))
     return found
 
 
 def _minutes_in(texts: Texts, key: str) -> Iterator[int]:
-    """Number words are known in English and German. Other languages need digits."""
+    """Yield, in minutes, each time in a text that could be the study's length.
+
+    Words for numbers are known in English and German. Other languages need digits.
+    """
     text = _HOURLY_RATE.sub("", texts.text(key).casefold().replace("*", ""))
     for idiom, plain in _IDIOMS.items():
         text = re.sub(idiom, plain, text)
-    for sentence in re.split(r"(?<!\bca)(?<!approx)[.!?]\s|\n\s*\n", text):
+    for sentence in _SENTENCE_END.split(text):
         sentence = " ".join(sentence.split())
         for found in _DURATION.finditer(sentence):
             if has_defaults(texts.language) and not _is_about_the_study(sentence, found.start()):
@@ -91,19 +107,24 @@ def _minutes_in(texts: Texts, key: str) -> Iterator[int]:
                 number = float(found["digits"].replace(",", "."))
             else:
                 number = _number_of(found["words"])
-            minutes = math.ceil(number * (60 if found["hours"] else 1))
-            if 0 < minutes <= _LONGEST_STUDY:
+            minutes = math.ceil(number * 60 if found["hours"] else number)
+            if 0 < minutes <= _LONGEST_STUDY_MINUTES:
                 yield minutes
 
 
 def _number_of(words: str) -> int:
-    """Twenty-five is a sum, and of the range ten-fifteen the upper end counts."""
+    """Return the sum for words like twenty-five, and the upper end for a range like ten-fifteen."""
     parts = [_NUMBERS[word] for word in re.findall(_WORD, words)]
-    return sum(parts) if min(parts) < 10 and max(parts) >= 20 else max(parts)
+    is_tens_and_units = min(parts) < 10 and max(parts) >= 20
+    return sum(parts) if is_tens_and_units else max(parts)
 
 
 def _is_about_the_study(sentence: str, position: int) -> bool:
-    """Not so in "each clip lasts a minute" or "you are paid within an hour"."""
+    """Tell whether the time at this position in the sentence is the length of the whole study.
+
+    It is not in "each clip lasts a minute" or in "you are paid within an hour".
+    """
     words_before = " ".join(sentence[:position].split()[-4:])
-    is_other = _TELLS_OF_SOMETHING_ELSE.search(words_before)
-    return bool(_TELLS_OF_LENGTH.search(sentence)) and not is_other
+    if _TELLS_OF_SOMETHING_ELSE.search(words_before):
+        return False
+    return bool(_TELLS_OF_LENGTH.search(sentence))

@@ -1,21 +1,23 @@
-"""Reading the complete export, and refusing one that was damaged on its way."""
+"""Read the complete export, and refuse one that was damaged on its way."""
 
-import json
 import re
+from collections.abc import Collection, Iterable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from recommender_core.analysis.export.tables import RECORDS, Export, kinds_of
+from recommender_core.analysis.export.tables import RECORDS, Export, column_types
 from recommender_core.analysis.export.writer import (
     CANARY,
+    COLUMNS,
     END_TABLE,
     FORMAT,
     REQUIRED_COLUMNS,
     STUDY_TABLE,
     columns_up_to,
+    join_description,
 )
 from recommender_core.errors import InputError
 from recommender_core.experiment.description import Description
@@ -29,33 +31,41 @@ RIGHT_DOWNLOAD = (
     "In the oTree admin, open Data and click “Download the complete export”. A server without "
     "that button lists it as “consent (custom_export)”."
 )
-_AGAIN = "Download the export again, and use it without saving it in a spreadsheet."
+_DOWNLOAD_AGAIN = "Download the export again, and use it without saving it in a spreadsheet."
 _TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z")
+_VERSION_COLUMNS = ("study", "study_fingerprint", "model_fingerprint")
 
 
 def read_export(path: Path) -> Export:
-    """`path` is the download, or a folder that holds it."""
-    table = _in_folder(path) if path.is_dir() else export_table(path)
-    _check_whole(table)
-    table.indices("table", [STUDY_TABLE, END_TABLE, *(r.table for r in RECORDS)], _AGAIN)
-    frames = {record.table: _frame(table, record) for record in RECORDS}
-    people = table.where(table.frame["table"] == Participant.table)
+    """Read the complete export. `path` is the downloaded file, or a folder that holds it."""
+    table = _find_in_folder(path) if path.is_dir() else export_table(path)
+    _check_last_row(table)
+    # `Table.indices` refuses any value that is not among the known ones.
+    table_names = [STUDY_TABLE, END_TABLE, *(record.table for record in RECORDS)]
+    table.indices("table", table_names, _DOWNLOAD_AGAIN)
+    parts = {
+        record.table: _rows_of(table, [record.table], column_types(record)) for record in RECORDS
+    }
+    frames = {record.table: _typed_frame(parts[record.table], record) for record in RECORDS}
+
+    people = parts[Participant.table]
     people.refuse_repeats(people.text("participant"), "Participant {participant} has two rows.")
     _check_times(people)
-    rows = table.where(table.frame["table"].isin([record.table for record in ROW_TYPES]))
-    rows.indices("participant", list(people.text("participant")), _AGAIN)
-    descriptions = _descriptions(table)
-    people.indices("study", list({description.name for description in descriptions}), _AGAIN)
+    owners = _rows_of(table, [record.table for record in ROW_TYPES], ["participant"])
+    owners.indices("participant", list(people.text("participant")), _DOWNLOAD_AGAIN)
+    descriptions = _read_descriptions(table)
+    people.indices("study", list({each.name for each in descriptions}), _DOWNLOAD_AGAIN)
     return Export.from_frames(descriptions, frames)
 
 
 def export_table(path: Path) -> Table:
+    """Return the cells of a complete export as text, or raise an InputError for any other file."""
     try:
-        return read_long_table(path, REQUIRED_COLUMNS, {}, columns_up_to(FORMAT))
+        return read_long_table(path, REQUIRED_COLUMNS, {}, COLUMNS)
     except MissingColumns as error:
         if "table" in error.found and "participant" in error.found:
             missing = next(column for column in REQUIRED_COLUMNS if column not in error.found)
-            raise _column_gone(missing, path) from None
+            raise _missing_column_error(missing, path) from None
         message = f"This is not recstudy's complete export. {RIGHT_DOWNLOAD}"
         raise MissingColumns(message, path, error.found) from None
     except InputError as error:
@@ -65,14 +75,11 @@ def export_table(path: Path) -> Table:
         raise InputError(message, file=path) from None
 
 
-def _column_gone(column: str, path: Path) -> InputError:
-    return InputError(f"The column `{column}` is gone. {_AGAIN}", file=path)
-
-
-def _in_folder(folder: Path) -> Table:
+def _find_in_folder(folder: Path) -> Table:
+    """Return the one complete export among the folder's files."""
     found = []
     for path in sorted(folder.iterdir()):
-        if path.name.startswith(("~$", ".")):  # Excel's lock files, and macOS's metadata.
+        if path.name.startswith(("~$", ".")):  # Skip Excel's lock files and macOS's metadata.
             continue
         if path.suffix.lower() in (".csv", ".tsv", ".xlsx") and path.stat().st_size:
             try:
@@ -87,63 +94,86 @@ def _in_folder(folder: Path) -> Table:
     return found[0]
 
 
-def _check_whole(table: Table) -> None:
-    end = table.where(table.frame["table"] == END_TABLE)
+def _rows_of(export: Table, tables: Collection[str], columns: Iterable[str]) -> Table:
+    """Return the rows of these tables, with those of the columns that the export has.
+
+    The columns are chosen first, because each table uses only a few of the export's many.
+    """
+    narrow = export.frame[[name for name in columns if name in export]]
+    return Table(export.path, narrow).where(export.frame["table"].isin(tables))
+
+
+def _check_last_row(table: Table) -> None:
+    """Check by its last row that the export is whole, and that no spreadsheet has changed it."""
+    end = _rows_of(table, [END_TABLE], [*CANARY, "value", "position"])
     if len(end) != 1:
         damage = "two exports were joined" if len(end) else "its last row is gone, so it was cut"
-        raise InputError(f"This export is damaged: {damage}. {_AGAIN}", file=table.path)
+        raise InputError(f"This export is damaged: {damage}. {_DOWNLOAD_AGAIN}", file=table.path)
     for column, original in CANARY.items():
-        if (found := end.text(column)[0]).replace(",", ".") != str(original):
+        found = end.text(column)[0]
+        if found.replace(",", ".") != str(original):
             damage = f"the check value {original} in `{column}` became {found or 'empty'}"
-            raise end.error(0, f"A spreadsheet has changed this export: {damage}. {_AGAIN}")
-    if end.numbers("value")[0] > FORMAT:
+            raise end.error(0, _spreadsheet_message(damage))
+    export_format = end.numbers("value")[0]
+    if export_format > FORMAT:
         raise InputError("A newer recstudy wrote this export. Upgrade recstudy.", file=table.path)
-    for column in columns_up_to(int(end.numbers("value")[0])):
-        if column not in table.frame:
-            raise _column_gone(column, table.path)
-    if (counted := int(end.numbers("position")[0])) != len(table) - 1:
-        damage = f"it had {counted:,} rows and now has {len(table) - 1:,}"
-        cure = "To drop participants, use --leave-out."
-        raise InputError(f"This export is damaged: {damage}. {_AGAIN} {cure}", file=table.path)
+    for column in columns_up_to(int(export_format)):
+        if column not in table:
+            raise _missing_column_error(column, table.path)
+    rows_written = int(end.numbers("position")[0])
+    if rows_written != len(table) - 1:
+        damage = f"it had {rows_written:,} rows and now has {len(table) - 1:,}"
+        cure = f"{_DOWNLOAD_AGAIN} To drop participants, use --leave-out."
+        raise InputError(f"This export is damaged: {damage}. {cure}", file=table.path)
 
 
 def _check_times(people: Table) -> None:
-    for column in (name for name in kinds_of(Participant) if name.endswith("_at")):
+    """Check that no spreadsheet has reformatted the participants' times."""
+    time_columns = [name for name in column_types(Participant) if name.endswith("_at")]
+    for column in time_columns:
         for position, time in enumerate(people.text(column)):
             if time and not _TIMESTAMP.fullmatch(time):
                 damage = f"the time in `{column}` became {time:.40}"
-                raise people.error(
-                    position, f"A spreadsheet has changed this export: {damage}. {_AGAIN}"
-                )
+                raise people.error(position, _spreadsheet_message(damage))
 
 
-def _frame(table: Table, record: Any) -> pd.DataFrame:
-    rows = table.where(table.frame["table"] == record.table)
-    columns = {}
-    for name, kind in kinds_of(record).items():
-        if name not in rows.frame:
-            blank = pd.Series("" if kind is str else np.nan, pd.RangeIndex(len(rows)))
-            columns[name] = blank.astype(object if kind is str else float)
-        elif kind is str:
+def _typed_frame(rows: Table, record_type: type) -> pd.DataFrame:
+    """Return one table with its numbers and flags parsed. A column that it lacks is left empty."""
+    columns: dict[str, Any] = {}
+    for name, column_type in column_types(record_type).items():
+        if column_type is str:
             columns[name] = pd.Series(rows.text(name), dtype=object)
+        elif name not in rows:
+            columns[name] = np.full(len(rows), np.nan)
+        elif column_type is bool:
+            columns[name] = rows.flags(name, required=False)
         else:
-            columns[name] = (rows.flags if kind is bool else rows.numbers)(name, required=False)
+            columns[name] = rows.numbers(name, required=False)
     return pd.DataFrame(columns)
 
 
-def _descriptions(table: Table) -> tuple[Description, ...]:
-    rows = table.where(table.frame["table"] == STUDY_TABLE)
-    parts: dict[tuple[str, ...], dict[float, str]] = {}
-    keys = map(rows.text, ("study", "study_fingerprint", "model_fingerprint"))
-    for position, text, *key in zip(
-        rows.numbers("position"), rows.text("text"), *keys, strict=True
-    ):
-        parts.setdefault(tuple(key), {})[position] = text
-    try:
-        return tuple(
-            migrate_description("".join(json.loads(p[n])[0] for n in sorted(p)))
-            for p in parts.values()
-        )
-    except (ValueError, LookupError, TypeError):
-        message = f"The study's description in this export is damaged. {_AGAIN}"
-        raise InputError(message, file=table.path) from None
+def _read_descriptions(table: Table) -> list[Description]:
+    """Put each version's description together from its numbered parts."""
+    rows = _rows_of(table, [STUDY_TABLE], [*_VERSION_COLUMNS, "position", "text"])
+    versions = zip(*(rows.text(column) for column in _VERSION_COLUMNS), strict=True)
+    positions = rows.numbers("position")
+    parts_by_version: dict[tuple[str, ...], dict[float, str]] = {}
+    for version, position, text in zip(versions, positions, rows.text("text"), strict=True):
+        parts_by_version.setdefault(version, {})[position] = text
+    descriptions = []
+    for parts in parts_by_version.values():
+        try:
+            text = join_description(parts[position] for position in sorted(parts))
+            descriptions.append(migrate_description(text))
+        except (ValueError, LookupError, TypeError):
+            message = f"The study's description in this export is damaged. {_DOWNLOAD_AGAIN}"
+            raise InputError(message, file=table.path) from None
+    return descriptions
+
+
+def _missing_column_error(column: str, path: Path) -> InputError:
+    return InputError(f"The column `{column}` is gone. {_DOWNLOAD_AGAIN}", file=path)
+
+
+def _spreadsheet_message(damage: str) -> str:
+    return f"A spreadsheet has changed this export: {damage}. {_DOWNLOAD_AGAIN}"

@@ -1,4 +1,4 @@
-"""An export in memory, and choosing whom of it to analyse."""
+"""Hold an export in memory, and choose whom of it to analyse."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -13,15 +13,17 @@ from recommender_core.experiment.records import EXPERIMENT, ROW_TYPES, Participa
 from recommender_core.migrations import migrate_rows
 
 RECORDS = (Participant, *ROW_TYPES)
-_COUNTED = ("real", "simulated")
+"""Each of these classes defines one table of an export."""
+_KINDS_THAT_COUNT = ("real", "simulated")
+"""Sessions of any other kind are tests."""
 
 
 @dataclass(frozen=True, eq=False)
 class Export:
-    """One frame per table, with the columns of design/records.py and `participant`.
+    """An Export has one DataFrame for each table that experiment/records.py defines.
 
-    Text is missing as "", and numbers and flags (1 or 0) as NaN. `participants` also has a
-    column per between factor.
+    Each also has the column `participant`, and `participants` has one for each between factor. A
+    missing text is "". Flags are 1 or 0, and a missing number or flag is NaN.
     """
 
     descriptions: tuple[Description, ...]
@@ -37,34 +39,42 @@ class Export:
     measures: pd.DataFrame
 
     def of_people(self, keep: Any) -> Self:
-        """`keep` is a mask over `participants`."""
+        """Return the export of some people alone. `keep` is a mask over `participants`."""
         people = self.participants[keep]
-        rows = {r.table: getattr(self, r.table) for r in ROW_TYPES}
-        kept = {name: f[f["participant"].isin(people["participant"])] for name, f in rows.items()}
-        return replace(self, participants=people, **kept)
+        tables = {}
+        for record_type in ROW_TYPES:
+            rows = getattr(self, record_type.table)
+            tables[record_type.table] = rows[rows["participant"].isin(people["participant"])]
+        return replace(self, participants=people, **tables)
 
     def select(
         self, study: str | None = None, sessions: Collection[str] = (), include_tests: bool = False
     ) -> Self:
-        """One study's real sessions. A session that is named counts whatever its kind."""
+        """Return the export of one study's real sessions.
+
+        `study` may be left out if only one has such sessions. If `sessions` are named, exactly
+        those count, whatever their kind.
+        """
         people = self.participants
         if unknown := set(sessions) - set(people["session"]):
             known = ", ".join(people["session"].unique()) or "none"
             raise InputError(f"There is no session `{min(unknown)}`. The export has: {known}.")
-        keep = people["session_kind"].isin(_COUNTED) | include_tests
         if sessions:
             keep = people["session"].isin(sessions)
+        else:
+            keep = people["session_kind"].isin(_KINDS_THAT_COUNT) | include_tests
         names = list(dict.fromkeys(description.name for description in self.descriptions))
-        candidates = [study] if study else list(people["study"][keep].unique()) or names
+        candidates = [study] if study else list(people["study"][keep].unique())
+        if not candidates:
+            candidates = names
         if len(candidates) > 1 or (study and study not in names):
             raise InputError(f"Name one of the export's studies with --study: {', '.join(names)}.")
-        versions = tuple(d for d in self.descriptions if d.name in candidates)
-        return replace(
-            self.of_people(keep & people["study"].isin(candidates)), descriptions=versions
-        )
+        selected = self.of_people(keep & people["study"].isin(candidates))
+        versions = tuple(each for each in self.descriptions if each.name in candidates)
+        return replace(selected, descriptions=versions)
 
     def of_version(self, fingerprint: str) -> Self:
-        """Those who arrived under this version of the study."""
+        """Return the export of the people who arrived under this version of the study."""
         versions = self.participants["study_fingerprint"]
         if fingerprint not in set(versions):
             known = ", ".join(versions.unique()) or "none"
@@ -75,100 +85,117 @@ class Export:
 
     @property
     def description(self) -> Description:
-        """The latest version that these participants met."""
+        """Return the version of the study under which the last of these participants arrived."""
         if not self.descriptions:
             raise InputError("This export is empty: no session had been created yet.")
-        people = self.participants
-        # By arrival, because sorting the rows in a spreadsheet reorders the descriptions.
+        if len(self.descriptions) == 1:
+            return self.descriptions[0]
+        # The arrivals decide, because sorting the rows in a spreadsheet reorders the descriptions.
         columns = ("arrived_at", "study_fingerprint", "model_fingerprint")
-        arrivals = sorted(zip(*(people[column].tolist() for column in columns), strict=True))
-        latest = {(study, model): arrived for arrived, study, model in arrivals}
-        return max(
-            reversed(self.descriptions),
-            key=lambda d: latest.get((d.study_fingerprint, d.model_fingerprint or ""), ""),
-        )
+        arrivals = sorted(zip(*(self.participants[name].tolist() for name in columns), strict=True))
+        last_arrivals = {(study, model): time for time, study, model in arrivals}
+
+        def last_arrival(version: Description) -> str:
+            key = (version.study_fingerprint, version.model_fingerprint or "")
+            return last_arrivals.get(key, "")
+
+        return max(reversed(self.descriptions), key=last_arrival)
 
     @property
     def chosen_options(self) -> pd.Series:
-        """By row of `answers`: the name of the chosen option, or "" where the text was typed.
-
-        A choice among lists is stored as the name of the list's recommender.
-        """
-        options = {
-            (question.name, option)
-            for version in self.descriptions
-            for questionnaire in version.questionnaires.values()
-            for question in questionnaire.questions
-            if question.options
-            for option in (*question.options, *version.plan.recommenders)
-        }
+        """Return, for each row of `answers`, the chosen option's name, or "" for a typed text."""
+        options = set()
+        for version in self.descriptions:
+            options.update(_options_of(version))
         pairs = zip(self.answers["question"].tolist(), self.answers["text"].tolist(), strict=True)
         texts = [text if (question, text) in options else "" for question, text in pairs]
         return pd.Series(texts, self.answers.index, dtype=object)
 
     @property
     def first_seen(self) -> pd.Series:
-        """By row of `participants`: the time of arrival or, for someone erased, of erasure."""
+        """Return each participant's time of arrival or, for someone erased, that of the erasure."""
         people = self.participants
         return people["arrived_at"].mask(people["arrived_at"] == "", people["finished_at"])
 
     @property
     def simulated(self) -> bool:
-        """Whether any participant is no human."""
+        """Tell whether any participant is not a human."""
         return bool(self.participants["session_kind"].isin(("simulated", "bot")).any())
 
     @classmethod
     def from_records(
         cls, descriptions: Iterable[Description], tables: Mapping[str, Sequence[Mapping[str, Any]]]
     ) -> Self:
-        """From what `complete_table` takes, without going through a file."""
+        """Build an export from the arguments of `complete_table`, without going through a file."""
         frames = {}
-        for record in RECORDS:
-            kinds = kinds_of(record)
-            frame = pd.DataFrame(tables.get(record.table, []), columns=list(kinds), dtype=object)
-            for name, kind in kinds.items():
-                frame[name] = frame[name].fillna("") if kind is str else frame[name].astype(float)
-            frames[record.table] = frame
+        for record_type in RECORDS:
+            records = tables.get(record_type.table, [])
+            columns = {}
+            for name, column_type in column_types(record_type).items():
+                cells = pd.Series([record.get(name) for record in records], dtype=object)
+                columns[name] = cells.fillna("") if column_type is str else cells.astype(float)
+            frames[record_type.table] = pd.DataFrame(columns)
         return cls.from_frames(descriptions, frames)
 
     @classmethod
     def from_frames(
         cls, descriptions: Iterable[Description], frames: Mapping[str, pd.DataFrame]
     ) -> Self:
-        versions, tables = tuple(descriptions), migrate_rows(frames)
-        people = _with_levels(tables["participants"], tables["conditions"], versions)
-        return cls(versions, **tables | {"participants": people})
+        """Build an export from the tables as they were stored, given by name."""
+        versions = tuple(descriptions)
+        tables = migrate_rows(frames)
+        people = _with_factor_columns(tables["participants"], tables["conditions"], versions)
+        tables["participants"] = people
+        return cls(versions, **tables)
 
 
-def _with_levels(
+def column_types(record_type: type) -> dict[str, Any]:
+    """Return the type of each column that this record's table has in an Export."""
+    return {"participant": str} | types_of(record_type)
+
+
+kinds_of = column_types  # MOVED
+
+
+def _options_of(version: Description) -> list[tuple[str, str]]:
+    """Return each pair of a question's name and an option that can be stored as its answer."""
+    questions = [
+        question for each in version.questionnaires.values() for question in each.questions
+    ]
+    pairs = []
+    for question in questions:
+        if question.options:
+            # A choice among lists is stored as the name of the list's recommender.
+            options = [*question.options, *version.plan.recommenders]
+            pairs += [(question.name, option) for option in options]
+    return pairs
+
+
+def _with_factor_columns(
     people: pd.DataFrame, conditions: pd.DataFrame, versions: Sequence[Description]
 ) -> pd.DataFrame:
+    """Return `people` with a column of levels for each between factor. It is "" if unassigned."""
+    assignments = conditions[conditions["step"] == ""]
+    has_rows = people["participant"].isin(assignments["participant"])
+    levels = _levels_from_cell_names(people[(people["cell"] != "") & ~has_rows], versions)
+    for code, factor, level in assignments[["participant", "factor", "level"]].to_numpy():
+        levels[factor][code] = level
     declared = [factor for version in versions for factor in version.factors]
-    between = conditions[conditions["step"] == ""]
-    only_counted = people[
-        (people["cell"] != "") & ~people["participant"].isin(between["participant"])
-    ]
-    from_cell = _levels_in_cells(only_counted, versions)
+    codes = people["participant"].tolist()
     columns = {}
-    for factor in dict.fromkeys([*declared, *between["factor"]]):
-        rows = between[between["factor"] == factor]
-        level_of = from_cell[factor] | dict(zip(rows["participant"], rows["level"], strict=True))
-        levels = [level_of.get(code, "") for code in people["participant"]]
-        columns[factor] = pd.Series(levels, people.index, dtype=object)
+    for factor in dict.fromkeys([*declared, *assignments["factor"].tolist()]):
+        column = [levels[factor].get(code, "") for code in codes]
+        columns[factor] = pd.Series(column, people.index, dtype=object)
     return people.assign(**columns)
 
 
-def _levels_in_cells(
+def _levels_from_cell_names(
     people: pd.DataFrame, versions: Sequence[Description]
-) -> dict[str, dict[str, str]]:
-    """By factor and participant. Of someone who was erased, only the name of the cell is left."""
+) -> defaultdict[str, dict[str, str]]:
+    """Return the levels by factor and participant, for erased people whose cell alone is left."""
     factors = {each.study_fingerprint: each.plan.assigned_in(EXPERIMENT) for each in versions}
-    levels: dict[str, dict[str, str]] = defaultdict(dict)
+    levels: defaultdict[str, dict[str, str]] = defaultdict(dict)
     for code, version, cell in people[["participant", "study_fingerprint", "cell"]].to_numpy():
         for factor, level in zip(factors.get(version, ()), cell.split("/"), strict=False):
             levels[factor][code] = level
     return levels
-
-
-def kinds_of(record: type) -> dict[str, Any]:
-    return {"participant": str} | types_of(record)

@@ -1,124 +1,161 @@
-"""Whether a hypothesis's comparison can be made, given where its measures are recorded."""
+"""Check that a hypothesis's comparison can be made, given where its measures are recorded."""
 
-import difflib
 from collections.abc import Iterator, Mapping
+from typing import NamedTuple
 
-from recommender_core.errors import Finding
+from recommender_core.errors import Finding, nearest_name
 from recommender_core.experiment.loaded_study import Study
-from recommender_core.experiment.plan.assignment import cells_of
+from recommender_core.experiment.plan.cells import cells_of
 from recommender_core.experiment.plan.hypotheses import Hypothesis
 from recommender_core.experiment.plan.plan import RECOMMENDER, Measure
 from recommender_core.experiment.records import EXPERIMENT
-from recommender_core.experiment.screens.recommendations.compare import CompareScreen
 from recommender_core.experiment.screens.recommendations.price_anchors import ANCHOR
 from recommender_core.experiment.screens.sequence import Sequence
 from recommender_core.study.checks.questions import entry_choices
 
 
+class _StepInCell(NamedTuple):
+    """A _StepInCell is one step as the people of one cell meet it."""
+
+    name: str
+    levels: dict[str, str]
+    """The cell's levels, and those of the within factors in this repeat."""
+    questionnaires: list[str]
+
+
 class StepsByCell:
-    """Which steps each cell meets, and at which levels."""
+    """StepsByCell knows which steps each cell meets, and so where each measure is recorded."""
 
     def __init__(self, study: Study, sequence: Sequence) -> None:
-        self.plan, self.sequence = study.plan, sequence
-        self.choices = entry_choices(study, sequence)
-        self.ways = [
-            [(screen, sequence.levels_at(placed, cell)) for placed, screen in sequence.met_in(cell)]
-            for cell in cells_of(study.plan.assigned_in(EXPERIMENT))
-        ]
+        self.plan = study.plan
+        self.sequence = sequence
+        self.entry_choices = entry_choices(study, sequence)
+        self._cells: list[list[_StepInCell]] = []
+        for cell in cells_of(study.plan.assigned_in(EXPERIMENT)):
+            steps = []
+            for placed, screen in sequence.met_in(cell):
+                asked = [ask.questionnaire for ask in screen.asks]
+                steps.append(_StepInCell(screen.name, sequence.levels_at(placed, cell), asked))
+            self._cells.append(steps)
 
-    def recording(self, measures: list[Measure]) -> list[list[tuple[str, dict[str, str]]]]:
-        """By cell: each step that records one of these, with its levels."""
-        asked = {measure.step: measure.questionnaire for measure in measures}
-        return [
-            [
-                (screen.name, levels)
-                for screen, levels in way
-                if screen.name in asked
-                and asked[screen.name] in (None, *(ask.questionnaire for ask in screen.asks))
-            ]
-            for way in self.ways
-        ]
+    def _steps_recording(self, measures: list[Measure]) -> Iterator[list[_StepInCell]]:
+        """Yield, for each cell, its steps that record one of these measures."""
+        # A step's own measure, such as its time, has None as its questionnaire.
+        questionnaire_of = {measure.step: measure.questionnaire for measure in measures}
+        for steps in self._cells:
+            candidates = [step for step in steps if step.name in questionnaire_of]
+            yield [s for s in candidates if questionnaire_of[s.name] in (None, *s.questionnaires)]
 
     def name_fault(self, name: str) -> str | None:
+        """Return a message if the name means no measure or several, and otherwise None."""
+        all_names = [measure.name for measure in self.plan.measures]
         measures = self.plan.measures_named(name)
         if not measures:
-            known = list(dict.fromkeys(measure.name for measure in self.plan.measures))
-            hint = "".join(f", or write `{n}`" for n in difflib.get_close_matches(name, known, 1))
+            meant = nearest_name(name, all_names)
+            hint = f", or write `{meant}`" if meant else ""
             return f"No such score, question or measure is recorded. Remove `{name}`{hint}."
-        for way in self.recording(measures):
-            steps = list(dict.fromkeys(step for step, _ in way))
-            if len(steps) > 1:
-                named = " or ".join(f"`{step}.{name}`" for step in steps)
-                if any(m.name in (f"{step}.{name}" for step in steps) for m in self.plan.measures):
-                    cause = f"`{name}` is asked in {len(steps)} steps, and one of them has a"
-                    return f"{cause} measure of that name too. Rename it, and write STEP.NAME."
-                return f"`{name}` is asked in {len(steps)} steps. Write {named}."
+        for steps in self._steps_recording(measures):
+            full_names = list(dict.fromkeys(f"{step.name}.{name}" for step in steps))
+            if len(full_names) > 1:
+                cause = f"`{name}` is asked in {len(full_names)} steps"
+                if any(full_name in all_names for full_name in full_names):
+                    clash = "one of them has a measure of that name too"
+                    return f"{cause}, and {clash}. Rename it, and write STEP.NAME."
+                choices = " or ".join(f"`{full_name}`" for full_name in full_names)
+                return f"{cause}. Write {choices}."
         return None
 
-    def is_recorded(self, measures: list[Measure], cell: Mapping[str, str]) -> bool:
-        """Whether anybody meets them at these levels. Other names than factors do not count."""
-        wanted = {name: level for name, level in cell.items() if name in self.plan.factors}
-        wanted = {name: level for name, level in wanted.items() if name not in measures[0].varied}
-        met = (levels for way in self.recording(measures) for _, levels in way)
-        return any(wanted.items() <= levels.items() for levels in met)
+    def is_recorded_at(self, measures: list[Measure], levels: Mapping[str, str]) -> bool:
+        """Tell whether anybody meets these measures at these levels.
 
-    def is_untreated(self, measures: list[Measure]) -> bool:
-        return {measure.step for measure in measures} <= self.sequence.untreated
+        Names in `levels` are ignored if they are no factors, or vary within the measure's step.
+        """
+        wanted = {
+            name: level
+            for name, level in levels.items()
+            if name in self.plan.factors and name not in measures[0].varied
+        }
+        for steps in self._steps_recording(measures):
+            if any(wanted.items() <= step.levels.items() for step in steps):
+                return True
+        return False
+
+    def is_before_assignment(self, measures: list[Measure]) -> bool:
+        return all(measure.step in self.sequence.untreated for measure in measures)
 
 
-def comparison_problems(hypothesis: Hypothesis, design: StepsByCell) -> Iterator[Finding]:
-    """Each check is made unless it relies on a name or a level that has been found faulty."""
+def comparison_problems(hypothesis: Hypothesis, design: StepsByCell) -> list[Finding]:
+    """Return the faults of one hypothesis, each with the key of the hypothesis that it is in.
+
+    A check is skipped if it relies on a name or a level that has been found faulty.
+    """
+    of_names = list(_name_problems(hypothesis, design))
+    of_levels = list(_level_problems(hypothesis, design))
+    problems = [*of_names, *of_levels]
+    faulty_keys = {key for key, _ in of_names}
+    if of_levels or "outcome" in faulty_keys:
+        return problems
+    of_outcome = list(_side_by_side_problems(hypothesis, design))
+    if not of_outcome:
+        of_outcome = list(_outcome_problems(hypothesis, design))
+    problems += of_outcome
+    if not of_outcome:
+        problems += _unrecorded_cells("compare", hypothesis.outcome, hypothesis.compare, design)
+    if "covariates" not in faulty_keys:
+        problems += _covariate_problems(hypothesis, design)
+    if "through" not in faulty_keys and not of_outcome:
+        problems += _mediator_problems(hypothesis, design)
+    return problems
+
+
+def _name_problems(hypothesis: Hypothesis, design: StepsByCell) -> Iterator[Finding]:
+    """Check that the outcome, each covariate and the mediator name exactly one measure."""
     names = [("outcome", hypothesis.outcome)]
     names += [("covariates", name) for name in hypothesis.covariates]
-    names += [("through", hypothesis.through)] if hypothesis.through else []
-    faults = {(key, name): fault for key, name in names if (fault := design.name_fault(name))}
-    yield from ((key, fault) for (key, _), fault in faults.items())
-    of_levels, faulty_keys = list(_levels(hypothesis, design)), {key for key, _ in faults}
-    yield from of_levels
-    if of_levels or "outcome" in faulty_keys:
-        return
-    of_outcome = [*_side_by_side(hypothesis, design)] or [*_outcome(hypothesis, design)]
-    yield from of_outcome or _cells(hypothesis, design)
-    if "covariates" not in faulty_keys:
-        yield from _covariates(hypothesis, design)
-    if "through" not in faulty_keys and not of_outcome:
-        yield from _mediator(hypothesis, design)
+    if hypothesis.through:
+        names.append(("through", hypothesis.through))
+    for key, name in names:
+        if fault := design.name_fault(name):
+            yield key, fault
 
 
-def _levels(hypothesis: Hypothesis, design: StepsByCell) -> Iterator[Finding]:
-    levels_of = {name: tuple(q.eligible_options) for name, q in design.choices.items()}
-    if design.plan.groups:  # Nobody else is included.
-        levels_of[design.plan.groups.question] = design.plan.groups.labels
-    levels_of |= {name: factor.levels for name, factor in design.plan.factors.items()}
-    outcome = design.plan.measures_named(hypothesis.outcome)
+def _level_problems(hypothesis: Hypothesis, design: StepsByCell) -> Iterator[Finding]:
+    """Check that `compare` names factors or entry questions, and levels that they have."""
+    plan = design.plan
+    levels_of = {
+        name: tuple(question.eligible_options) for name, question in design.entry_choices.items()
+    }
+    if plan.groups:  # The analysis includes nobody outside these two groups.
+        levels_of[plan.groups.question] = plan.groups.labels
+    levels_of |= {name: factor.levels for name, factor in plan.factors.items()}
+    outcome = plan.measures_named(hypothesis.outcome)
     for measure in outcome:
         levels_of |= measure.varied
-    # An unknown outcome may have been meant as one that varies by list or by item.
-    unsure = set() if outcome else {RECOMMENDER, ANCHOR}
     for factor, compared in hypothesis.compare.items():
-        if factor in unsure:
-            continue
+        if not outcome and factor in (RECOMMENDER, ANCHOR):
+            continue  # The unknown outcome may have been meant as one that varies by list or item.
         if factor not in levels_of:
             cure = f"Use one of: {', '.join(levels_of)}."
             yield "compare", f"`{factor}` is no factor and no single-choice entry question. {cure}"
             continue
-        for level in (level for level in compared if level not in levels_of[factor]):
-            cure = f"Use two of: {', '.join(levels_of[factor])}."
-            yield "compare", f"`{level}` is no level of {factor}. {cure}"
+        for level in compared:
+            if level not in levels_of[factor]:
+                cure = f"Use two of: {', '.join(levels_of[factor])}."
+                yield "compare", f"`{level}` is no level of {factor}. {cure}"
 
 
-def _side_by_side(hypothesis: Hypothesis, design: StepsByCell) -> Iterator[Finding]:
-    """A pick or a comparative answer says something only within its page."""
+def _side_by_side_problems(hypothesis: Hypothesis, design: StepsByCell) -> Iterator[Finding]:
+    """Check that a pick among lists, or a comparative answer, compares two lists of one page."""
     measure = design.plan.measures_named(hypothesis.outcome)[0]
     screens = [
-        s
-        for s in design.sequence.screens
-        if s.name == measure.step and isinstance(s, CompareScreen)
+        screen
+        for screen in design.sequence.screens
+        if screen.name == measure.step and screen.type == "compare"
     ]
     if not (measure.per_list and screens and hypothesis.compare):
         return
     if measure.type != "pick" and measure.questionnaire not in screens[0].settings.ask:
-        return
+        return  # It is asked about each list by itself.
     pair = hypothesis.compare.get(RECOMMENDER)
     if pair is None:
         cause = f"In `{hypothesis.outcome}`, one list gains what the others lose"
@@ -127,8 +164,10 @@ def _side_by_side(hypothesis: Hypothesis, design: StepsByCell) -> Iterator[Findi
         yield "compare", f"No page shows `{pair[0]}` beside `{pair[1]}`. Change `lists`."
 
 
-def _outcome(hypothesis: Hypothesis, design: StepsByCell) -> Iterator[Finding]:
-    name, compare = hypothesis.outcome, hypothesis.compare
+def _outcome_problems(hypothesis: Hypothesis, design: StepsByCell) -> Iterator[Finding]:
+    """Check that the outcome is of a kind that can differ between the compared levels."""
+    name = hypothesis.outcome
+    compare = hypothesis.compare
     measures = design.plan.measures_named(name)
     measure = measures[0]
     if not compare and (measure.type == "number" or hypothesis.through):
@@ -143,56 +182,55 @@ def _outcome(hypothesis: Hypothesis, design: StepsByCell) -> Iterator[Finding]:
     if measure.type != "number" and (hypothesis.smallest_effect or 0) >= 1:
         cause = f"For `{name}` it is a difference of shares"
         yield "smallest_effect", f"{cause}. Write 0.1 for ten percentage points."
-    if measure.name in compare and design.is_untreated(measures):
-        yield "compare", f"`{name}` is the outcome, so it cannot also be compared."
-    for factor in compare.keys() & design.plan.factors.keys():
-        if design.is_untreated(measures):
-            cause = f"`{name}` is recorded before assignment"
-            yield "outcome", f"{cause}, so {factor} cannot move it. Record it later."
+    if design.is_before_assignment(measures):
+        if measure.name in compare:
+            yield "compare", f"`{name}` is the outcome, so it cannot also be compared."
+        for factor in compare:
+            if factor in design.plan.factors:
+                cause = f"`{name}` is recorded before assignment"
+                yield "outcome", f"{cause}, so {factor} cannot move it. Record it later."
 
 
-def _cells(hypothesis: Hypothesis, design: StepsByCell) -> Iterator[Finding]:
-    return _unrecorded("compare", hypothesis.outcome, hypothesis.compare, design)
-
-
-def _unrecorded(
+def _unrecorded_cells(
     key: str, name: str, compare: Mapping[str, tuple[str, str]], design: StepsByCell
 ) -> Iterator[Finding]:
+    """Report, under `key`, each combination of the compared levels that lacks the measure."""
     for cell in cells_of(compare):
-        if not design.is_recorded(design.plan.measures_named(name), cell):
+        if not design.is_recorded_at(design.plan.measures_named(name), cell):
             where = " and ".join(f"{factor} = {level}" for factor, level in cell.items())
             yield key, f"`{name}` is not recorded with {where}."
 
 
-def _covariates(hypothesis: Hypothesis, design: StepsByCell) -> Iterator[Finding]:
+def _covariate_problems(hypothesis: Hypothesis, design: StepsByCell) -> Iterator[Finding]:
+    """Check that each covariate has no other role, and is recorded in all compared cells."""
     plan = design.plan
     between = {name: pair for name, pair in hypothesis.compare.items() if name in plan.between}
     for name in hypothesis.covariates:
-        measures = plan.measures_named(name)
-        if measures == plan.measures_named(hypothesis.outcome):
+        if plan.measures_named(name) == plan.measures_named(hypothesis.outcome):
             yield "covariates", f"`{name}` is the outcome, so it cannot also explain it."
         elif name in hypothesis.compare:
             yield "covariates", f"`{name}` is compared, so it cannot also be adjusted for."
-        yield from _unrecorded("covariates", name, between, design)
+        yield from _unrecorded_cells("covariates", name, between, design)
 
 
-def _mediator(hypothesis: Hypothesis, design: StepsByCell) -> Iterator[Finding]:
-    name, plan = hypothesis.through, design.plan
+def _mediator_problems(hypothesis: Hypothesis, design: StepsByCell) -> Iterator[Finding]:
+    """Check that an effect could pass through the measure that `through` names."""
+    name = hypothesis.through
     if name is None:
         return
-    measures, outcome = plan.measures_named(name), plan.measures_named(hypothesis.outcome)
-    for role, measure in (("mediator", measures[0]), ("outcome", outcome[0])):
+    plan = design.plan
+    mediator = plan.measures_named(name)
+    outcome = plan.measures_named(hypothesis.outcome)
+    for role, measure in (("mediator", mediator[0]), ("outcome", outcome[0])):
         if len(measure.options) > 2:
             yield "through", f"The {role} `{measure.name}` must be a number or have two answers."
-    if measures == outcome:
+    if mediator == outcome:
         yield "through", f"`{name}` is the outcome, so it cannot also explain it."
-    if design.is_untreated(measures) and hypothesis.compare.keys() & plan.factors.keys():
+    if design.is_before_assignment(mediator) and hypothesis.compare.keys() & plan.factors.keys():
         cause = f"`{name}` is recorded before assignment, so no effect can pass through it"
         yield "through", f"{cause}. Record it later, or move it to `covariates`."
         return
-    for factor in hypothesis.compare.keys() & outcome[0].varied.keys() - measures[0].varied.keys():
-        yield (
-            "through",
-            f"`{name}` is not recorded for each {factor} in {outcome[0].step}.",
-        )
-    yield from _unrecorded("through", name, hypothesis.compare, design)
+    for factor in hypothesis.compare:
+        if factor in outcome[0].varied and factor not in mediator[0].varied:
+            yield "through", f"`{name}` is not recorded for each {factor} in {outcome[0].step}."
+    yield from _unrecorded_cells("through", name, hypothesis.compare, design)

@@ -1,4 +1,4 @@
-"""The places at which a finding may merely follow from a fault that has been reported already.
+"""Find the places at which a finding may merely follow from a fault that is reported already.
 
 A step with an unknown type is left out, for example. A hypothesis on its answers then seems to
 name nothing, and a researcher who removed it on that advice would be misled.
@@ -11,58 +11,70 @@ from recommender_core.errors import Finding
 from recommender_core.experiment.loaded_study import Study
 from recommender_core.experiment.plan.hypotheses import Hypothesis
 from recommender_core.experiment.screens.recommendations.listing import QUALITIES
-from recommender_core.experiment.screens.registry import screen_types
 from recommender_core.experiment.screens.sequence import Sequence
+from recommender_core.experiment.step_types import settings_types
 from recommender_core.study.checks.questions import entry_questionnaires
 from recommender_core.study.left_out import FaultyStep, FilePart, LeftOut
 
-_RELY_ON_ENTRY = ("groups", "groups.*", "assignment.strata")
-"""These name questions that are asked before assignment."""
-_RELY_ON_CATALOGUE = ("options", "random", "note", "template", "listen")
-"""The settings of steps that are checked against the items."""
+_PLACES_THAT_NAME_ENTRY_QUESTIONS = ("groups", "groups.*", "assignment.strata")
+_SETTINGS_CHECKED_AGAINST_ITEMS = ("options", "random", "note", "template", "listen")
 
 
 class FollowOns:
-    """A set of places. Each `_of_…` method gives some as patterns, in which * is any text."""
+    """FollowOns is the set of places at which findings are held back. Test it with `in`.
+
+    Each method `_spoilt_by_…` yields some of the places as patterns, in which * is any text.
+    """
 
     def __init__(
-        self, left_out: LeftOut, study: Study, sequence: Sequence, of_recommenders: list[Finding]
+        self,
+        left_out: LeftOut,
+        study: Study,
+        sequence: Sequence,
+        recommender_findings: list[Finding],
     ) -> None:
-        """`of_recommenders` are the faults in the recommenders' own settings."""
-        named = {place.split(".")[1] for place, _ in of_recommenders}
-        self._faulty_recommenders = named.union(left_out.entries("recommenders"))
-        self._left_out, self._study, self._sequence = left_out, study, sequence
-        self._questions = {q.name for each in study.questionnaires.values() for q in each.questions}
+        self._left_out = left_out
+        self._study = study
+        self._sequence = sequence
+        self._faulty_recommenders = {place.split(".")[1] for place, _ in recommender_findings}
+        self._faulty_recommenders.update(left_out.entries("recommenders"))
         self._patterns = [
-            *self._of_sections(),
-            *self._of_catalogue(),
-            *self._of_questionnaires(),
-            *self._of_steps(),
-            *self._of_analyses(),
+            *self._spoilt_by_sections(),
+            *self._spoilt_by_catalogue(),
+            *self._spoilt_by_questionnaires(),
+            *self._spoilt_by_steps(),
+            *self._spoilt_by_uncertain_measures(),
         ]
 
     def __contains__(self, place: str) -> bool:
-        """`place` is as in the plan, or a text's key. A pilot's steps count as the experiment's."""
+        """Test a place in the plan, or a text's key. A pilot's steps count as the experiment's."""
         section, _, rest = place.partition(".")
-        if section == "questions" and self._lacks_unnamed_questions:
-            return rest.partition(".")[0] not in self._questions or self._matches(place)
-        return self._matches(place) or (section == "pilot" and self._matches(f"steps.{rest}"))
+        if section == "questions" and self._may_be_lost_question(rest.partition(".")[0]):
+            return True
+        if section == "pilot" and self._matches(f"steps.{rest}"):
+            return True
+        return self._matches(place)
 
     def _matches(self, place: str) -> bool:
         return any(fnmatchcase(place, pattern) for pattern in self._patterns)
 
-    @property
-    def _lacks_unnamed_questions(self) -> bool:
-        return any(
-            FilePart("questions") in parts for parts in self._left_out.questionnaires.values()
-        )
+    def _may_be_lost_question(self, name: str) -> bool:
+        """Tell whether the name could be that of a question whose own name was unreadable."""
+        lost = self._left_out.questionnaires.values()
+        if not any(FilePart("questions") in parts for parts in lost):
+            return False
+        for questionnaire in self._study.questionnaires.values():
+            if any(question.name == name for question in questionnaire.questions):
+                return False
+        return True
 
-    @property
     def _has_faulty_entry(self) -> bool:
-        faulty = self._left_out.questionnaires.keys() & entry_questionnaires(self._sequence)
-        return bool(faulty) or any(step.is_before_assignment for step in self._left_out.steps)
+        """Tell whether a step or a questionnaire before assignment is faulty."""
+        if any(step.is_before_assignment for step in self._left_out.steps):
+            return True
+        return bool(self._left_out.questionnaires.keys() & entry_questionnaires(self._sequence))
 
-    def _of_sections(self) -> Iterator[str]:
+    def _spoilt_by_sections(self) -> Iterator[str]:
         left_out = self._left_out
         for key, entry in left_out.parts:
             if entry:
@@ -79,51 +91,57 @@ class FollowOns:
             yield "steps.*.recommender"
             yield from (f"recommenders.{name}" for name in self._study.plan.recommenders)
         for screen in self._sequence.screens:
-            if left_out.lacks("recommenders") or self._faulty_recommenders & {*screen.recommenders}:
+            shows_faulty_one = self._faulty_recommenders.intersection(screen.recommenders)
+            if shows_faulty_one or left_out.lacks("recommenders"):
                 yield f"steps.{screen.name}.note"
-        if len(self._study.texts) < len(self._study.plan.languages):
+        if len(self._study.texts) < len(self._study.plan.languages):  # A file was unreadable.
             yield "steps.*.terms.*"
-        if self._has_faulty_entry:
-            yield from _RELY_ON_ENTRY
+        if self._has_faulty_entry():
+            yield from _PLACES_THAT_NAME_ENTRY_QUESTIONS
 
-    def _of_catalogue(self) -> Iterator[str]:
-        if not self._study.catalogue.ids:
-            yield from (f"steps.*.{setting}" for setting in _RELY_ON_CATALOGUE)
-            yield from (f"steps.{s.name}" for s in self._sequence.screens if s.recommenders)
-            yield from ("recommenders.*.column", "recommenders.*.rerank.on")
+    def _spoilt_by_catalogue(self) -> Iterator[str]:
+        if self._study.catalogue.ids:
+            return
+        yield from (f"steps.*.{setting}" for setting in _SETTINGS_CHECKED_AGAINST_ITEMS)
+        yield from ("recommenders.*.column", "recommenders.*.rerank.on")
+        for screen in self._sequence.screens:
+            if screen.recommenders:
+                yield f"steps.{screen.name}"
 
-    def _of_questionnaires(self) -> Iterator[str]:
+    def _spoilt_by_questionnaires(self) -> Iterator[str]:
         for name, parts in self._left_out.questionnaires.items():
             yield f"questionnaires.{name}.*"
             yield from (f"questions.{part.entry}.*" for part in parts if part.entry)
-            for step in self._sequence.steps:
-                if name in self._sequence.asked_in(step):
-                    yield f"steps.{step.name}.template"
+            yield from (f"steps.{step}.template" for step in self._steps_asking(name))
 
-    def _of_steps(self) -> Iterator[str]:
+    def _steps_asking(self, questionnaire: str) -> list[str]:
+        sequence = self._sequence
+        return [step.name for step in sequence.steps if questionnaire in sequence.asked_in(step)]
+
+    def _spoilt_by_steps(self) -> Iterator[str]:
         for step in self._left_out.steps:
-            yield from _in_the_step_itself(step)
-            yield from self._seemingly_unused(step)
-            yield from self._in_other_steps(step)
+            yield from _places_in_faulty_step(step)
+            yield from self._places_that_seem_unused(step)
+            yield from self._places_in_dependent_steps(step)
 
-    def _seemingly_unused(self, step: FaultyStep) -> Iterator[str]:
-        """The step may have been all that a factor changes, or all that shows a recommender."""
+    def _places_that_seem_unused(self, step: FaultyStep) -> Iterator[str]:
+        """Yield the factors, recommenders and rules that only the faulty step may have used."""
         plan = self._study.plan
-        types = [screen_types()[step.type]] if step.type else screen_types().values()
-        followed = {name for screen in types for name in screen.follows_factor}
+        followed_factors: set[str] = set()
+        for step_type, settings_class in settings_types().items():
+            if step.type in (None, step_type):
+                followed_factors.update(settings_class.follows_factor)
         for name, factor in plan.factors.items():
-            if step.words & {name, *factor.levels} or name in followed:
+            if step.words & {name, *factor.levels} or name in followed_factors:
                 yield f"factors.{name}"
         yield from (f"recommenders.{name}" for name in plan.recommenders)
         if step.is_dropped:
             yield "quality.*"
-        if (
-            step.is_before_assignment
-        ):  # A questionnaire of it that screens out seems to be asked too late.
-            yield "steps"
+        if step.is_before_assignment:
+            yield "steps"  # Its questionnaire may screen out, and would seem to be asked too late.
 
-    def _in_other_steps(self, step: FaultyStep) -> Iterator[str]:
-        """They may need its picks, its ratings, its scale, its list, or the items it leaves."""
+    def _places_in_dependent_steps(self, step: FaultyStep) -> Iterator[str]:
+        """Yield the places in steps that may need the faulty step's picks, ratings or items."""
         screens = self._sequence.screens
         for screen in screens:
             place = f"steps.{screen.name}"
@@ -131,13 +149,13 @@ class FollowOns:
             if is_personal and step.type in (None, "choices", "ratings"):
                 yield place
             if step.type == "ratings" and (screen.displays or screen.type == "ratings"):
-                yield f"{place}.*"
+                yield f"{place}.*"  # These take their rating scale from it.
             if step.is_dropped and getattr(screen.settings, "of", None) in step.words:
                 yield f"{place}.of"
         if step.is_dropped and not any(screen.provides for screen in screens):
             yield "steps.*.note"  # {because} needs picks or ratings.
 
-    def _of_analyses(self) -> Iterator[str]:
+    def _spoilt_by_uncertain_measures(self) -> Iterator[str]:
         plan = self._study.plan
         for hypothesis in plan.hypotheses:
             if self._compares_something_faulty(hypothesis):
@@ -148,54 +166,72 @@ class FollowOns:
             yield "analysis.*"
 
     def _compares_something_faulty(self, hypothesis: Hypothesis) -> bool:
-        others = hypothesis.compare.keys() - self._study.plan.factors.keys()
-        return any(self._left_out.lacks("factors", n) or self._has_faulty_entry for n in others)
+        """Tell whether the hypothesis may compare a factor or entry question that was left out."""
+        for name in hypothesis.compare.keys() - self._study.plan.factors.keys():
+            if self._left_out.lacks("factors", name) or self._has_faulty_entry():
+                return True
+        return False
 
     def _is_uncertain(self, name: str) -> bool:
-        """Whether a faulty part may record the measure of this name, or bear on where it is."""
-        study, left_out = self._study, self._left_out
-        step_name, _, last = name.rpartition(".")
-        step_name = step_name.partition(".")[0]
-        holders = {
-            holder
-            for holder, questionnaire in study.questionnaires.items()
-            if last in (holder, *(question.name for question in questionnaire.questions))
-        }
-        for step in left_out.steps:
-            names = {step.name} if "name" in step.words else {step.name, *step.words}
-            if step_name in names or step.words & holders:
-                return True
-        if study.plan.measures_named(name):
+        """Tell whether a faulty part may record the measure of this name, or bear on where it is.
+
+        The name is either bare, such as `quality`, or begins with a step, such as `offer.seconds`.
+        """
+        step_name = name.partition(".")[0] if "." in name else ""
+        bare_name = name.rpartition(".")[2]
+        if self._faulty_step_may_record(step_name, bare_name):
+            return True
+        if self._study.plan.measures_named(name):
             return False
-        if not step_name and any(step.keys & {"ask", "ask_each"} for step in left_out.steps):
+        if step_name and self._lacks_measures_of_items(step_name, bare_name):
             return True
-        if step_name and self._follows_from_something_faulty(step_name, last):
+        if not step_name and any(step.keys & {"ask", "ask_each"} for step in self._left_out.steps):
             return True
-        return any(
-            last == holder or parts & {FilePart("questions"), FilePart("questions", last)}
-            for holder, parts in left_out.questionnaires.items()
-            if not step_name or self._asks(step_name, holder)
-        )
+        return self._faulty_questionnaire_may_hold(step_name, bare_name)
 
-    def _asks(self, step_name: str, questionnaire: str) -> bool:
-        steps = (step for step in self._sequence.steps if step.name == step_name)
-        return any(questionnaire in self._sequence.asked_in(step) for step in steps)
+    def _faulty_step_may_record(self, step_name: str, bare_name: str) -> bool:
+        """Tell whether a faulty step has that name, or mentions the measure's questionnaire."""
+        questionnaires = set()
+        for name, questionnaire in self._study.questionnaires.items():
+            if bare_name in (name, *(question.name for question in questionnaire.questions)):
+                questionnaires.add(name)
+        for step in self._left_out.steps:
+            # Without the key `name`, any of its words may have been meant as the step's name.
+            possible_names = {step.name} if "name" in step.words else {step.name, *step.words}
+            if step_name in possible_names or step.words & questionnaires:
+                return True
+        return False
 
-    def _follows_from_something_faulty(self, step_name: str, measure: str) -> bool:
-        """Which measures a step has depends on the catalogue and the recommenders."""
+    def _lacks_measures_of_items(self, step_name: str, bare_name: str) -> bool:
+        """Tell whether a faulty catalogue or recommender may have cost the step this measure."""
         screens = [screen for screen in self._sequence.screens if screen.name == step_name]
         if not any(screen.items_shown or screen.items_to_choose_from for screen in screens):
             return False
-        lacks_recommenders = self._left_out.lacks("recommenders") or self._faulty_recommenders
-        return not self._study.catalogue.ids or bool(lacks_recommenders and measure in QUALITIES)
+        if not self._study.catalogue.ids:
+            return True
+        lacks_recommender = self._left_out.lacks("recommenders") or bool(self._faulty_recommenders)
+        return lacks_recommender and bare_name in QUALITIES
+
+    def _faulty_questionnaire_may_hold(self, step_name: str, bare_name: str) -> bool:
+        """Tell whether the measure may be the score or a lost question of a faulty file."""
+        for name, parts in self._left_out.questionnaires.items():
+            if step_name and step_name not in self._steps_asking(name):
+                continue
+            may_be_lost = parts & {FilePart("questions"), FilePart("questions", bare_name)}
+            if bare_name == name or may_be_lost:
+                return True
+        return False
 
 
-def _in_the_step_itself(step: FaultyStep) -> Iterator[str]:
-    own = f"steps.{step.name}"
-    yield own
-    for key in ["*"] if step.is_dropped else step.keys:
-        yield from (f"{own}.{key}", f"{own}.{key}.*")
+def _places_in_faulty_step(step: FaultyStep) -> Iterator[str]:
+    """Yield the step's own place, its lost settings, and the settings that rely on those."""
+    place = f"steps.{step.name}"
+    yield place
+    if step.is_dropped:
+        yield f"{place}.*"
+    for key in step.keys:
+        yield from (f"{place}.{key}", f"{place}.{key}.*")
     if "text" in step.keys:
-        yield f"{own}.terms.*"
+        yield f"{place}.terms.*"
     if "ask" in step.keys:
-        yield f"{own}.template"
+        yield f"{place}.template"

@@ -1,4 +1,8 @@
-"""Format 2 of study.toml. A step's or a recommender's own settings are validated afterwards."""
+"""Define the sections of study.toml.
+
+The own settings of a step or a recommender depend on its `type`, and are validated afterwards. The
+docstrings here are also the help that editors show, through study.schema.json.
+"""
 
 from typing import Annotated, Any, Literal
 
@@ -28,30 +32,39 @@ MAX_HYPOTHESES = 50
 
 
 class _WithOwnSettings(Settings):
+    """An entry of this kind keeps its unknown keys, which are the settings of its `type`."""
+
     model_config = ConfigDict(extra="allow")
     __pydantic_extra__: dict[str, JsonValue] = Field(init=False)
 
 
 class StepEntry(_WithOwnSettings):
+    """An entry of [[steps]] declares one step of the study."""
+
     type: str
     name: Name | None = None
-    """By default the type."""
+    """The name is the same as the type by default."""
     when: When = {}
 
 
 class BlockEntry(Settings):
+    """A block repeats its steps once for each level of a within factor."""
+
     for_each: Annotated[Names, Field(min_length=1, max_length=2)]
-    """A within factor, or two to be crossed."""
+    """Name a within factor, or two that are to be crossed."""
     steps: list[dict[str, Any]] = Field(min_length=1, max_length=MAX_STEPS)
 
 
 class RecommenderEntry(_WithOwnSettings):
+    """An entry of [recommenders] declares one recommender that steps can show."""
+
     type: str
     rerank: Rerank | None = None
     debrief: Wording = {}
 
 
 def _as_table(factor: Any) -> Any:
+    """Let a bare list of levels stand for the table { levels = […] }."""
     if not isinstance(factor, list | dict):
         raise ValueError('List the levels, such as ["short", "long"].')
     return {"levels": factor} if isinstance(factor, list) else factor
@@ -61,6 +74,8 @@ FactorEntry = Annotated[Factor, BeforeValidator(_as_table)]
 
 
 class StudyFile(PanelSections):
+    """A study.toml declares the design of one study."""
+
     format: Literal[2]
     title: Annotated[str, Field(min_length=1, max_length=200)] | dict[str, str]
     languages: Annotated[tuple[Language, ...], Field(min_length=1), Distinct] = ("en",)

@@ -1,4 +1,4 @@
-"""Reading [[steps]]: first each one's `type`, and then its screen's settings at every level."""
+"""Read [[steps]]: first each step's `type`, and then its own settings at every level."""
 
 import math
 from collections.abc import Iterator, Mapping
@@ -7,12 +7,17 @@ from pathlib import Path
 from typing import Any
 
 from recommender_core.errors import Finding, InputError, nearest_name
-from recommender_core.experiment.plan.by_level import BY, factors_in, resolved, tables_in
+from recommender_core.experiment.outline import declared_settings, levels_with_own_settings
+from recommender_core.experiment.plan.by_level import (
+    BY,
+    by_level_tables,
+    factors_in,
+    value_at_levels,
+)
 from recommender_core.experiment.plan.plan import Block, Factor, Step, When
 from recommender_core.experiment.plan.timeline import ASSIGN
-from recommender_core.experiment.screens.registry import screen_types
-from recommender_core.experiment.screens.sequence import settings_of, variants_of
-from recommender_core.files.toml_file import place_of, validated
+from recommender_core.experiment.step_types import settings_types
+from recommender_core.files.validation import place_of, validated
 from recommender_core.study.left_out import (
     FaultyStep,
     LeftOut,
@@ -24,51 +29,56 @@ from recommender_core.study.settings_file.sections import BlockEntry, StepEntry,
 
 MAX_REPEATS = 16
 Location = list[str | int]
-_ONCE = ("consent", ASSIGN)
+"""A Location is the path of keys and indices to a value in study.toml, such as ["steps", 0]."""
+_TYPES_MET_ONCE = ("consent", ASSIGN)
 
 
 def when_findings(
     when: When, factors: Mapping[str, Factor], left_out: LeftOut
 ) -> Iterator[Finding]:
+    """Report each factor or level in a `when` that the study does not have."""
     for factor, levels in when.items():
         if factor in factors:
-            for level in (level for level in levels if level not in factors[factor].levels):
-                yield f"when.{factor}", _no_level(level, factor, factors)
+            for level in levels:
+                if level not in factors[factor].levels:
+                    yield f"when.{factor}", _unknown_level_message(level, factor, factors)
         elif not left_out.lacks("factors", factor):
-            yield "when", _no_factor(factor, factors)
-
-
-def _no_factor(name: object, factors: Mapping[str, Factor]) -> str:
-    return f"`{name}` is not under [factors], which has: {', '.join(factors) or 'nothing yet'}."
-
-
-def _no_level(level: str, factor: str, factors: Mapping[str, Factor]) -> str:
-    return f"`{level}` is no level of {factor}. Use one of: {', '.join(factors[factor].levels)}."
+            yield "when", _unknown_factor_message(factor, factors)
 
 
 class StepReader:
-    """Faults go to `problems`. A step loses its faulty settings, or else is dropped."""
+    """A StepReader turns the entries of [[steps]] into the steps and blocks of a plan.
+
+    Each fault is added to `problems`. A faulty step loses its faulty settings, or is dropped if it
+    cannot do without them. Either is noted in `left_out`.
+    """
 
     def __init__(
         self, path: Path, file: StudyFile, problems: list[InputError], left_out: LeftOut
     ) -> None:
-        self._path, self._problems, self._left_out = path, problems, left_out
-        self._factors, self._languages = file.factors, file.languages
-        self._kept: list[Step] = []
-        self._assigned = False
+        self._path = path
+        self._problems = problems
+        self._left_out = left_out
+        self._factors = file.factors
+        self._languages = file.languages
+        self._earlier_steps: list[Step] = []
+        self._has_passed_assign = False
 
     def read(self, entries: list[dict[str, Any]]) -> list[Step | Block]:
+        """Return the steps and blocks that could be kept, in order."""
         parts: list[Step | Block | None] = []
         for index, entry in enumerate(entries):
-            is_block = "for_each" in entry or ("steps" in entry and "type" not in entry)
-            parts.append((self._block if is_block else self._step)(entry, ["steps", index]))
+            if "for_each" in entry or ("steps" in entry and "type" not in entry):
+                parts.append(self._read_block(entry, ["steps", index]))
+            else:
+                parts.append(self._read_step(entry, ["steps", index]))
         return [part for part in parts if part]
 
-    def _fail(self, place: str, message: str) -> None:
+    def _report(self, place: str, message: str) -> None:
         self._problems.append(InputError(message, file=self._path, place=place.rstrip(".")))
 
-    def _validated(self, content: dict[str, Any], model: Any, at: Location) -> tuple[Any, set[str]]:
-        """The settings, if they can do without their faulty keys, and those keys."""
+    def _validate(self, content: dict[str, Any], model: Any, at: Location) -> tuple[Any, set[str]]:
+        """Return `content` as a `model` without its faulty keys (or None), and those keys."""
         beside = () if model is BlockEntry else StepEntry.model_fields
         validate = partial(
             validated, path=self._path, problems=self._problems, within=at, beside=beside
@@ -76,193 +86,249 @@ class StepReader:
         settings, faulty = read_around_faults(content, model, validate, self._problems)
         return settings, {part.key for part in faulty}
 
-    def _leave_out(self, entry: dict[str, Any], keys: set[str] | None = None) -> None:
-        """Notes that a step has lost these keys, or with None that it is dropped."""
-        step_type = nearest_name(str(entry.get("type")), screen_types())
+    def _note_faulty(self, entry: dict[str, Any], lost_keys: set[str] | None = None) -> None:
+        """Note that a step has lost these keys or, if none are given, that it is dropped."""
+        step_type = nearest_name(str(entry.get("type")), settings_types())
         faulty = FaultyStep(
             name=str(entry.get("name", step_type)).lower(),
             type=step_type,
-            keys=frozenset(keys or ()),
-            is_dropped=keys is None,
-            is_before_assignment=not self._assigned,
+            keys=frozenset(lost_keys or ()),
+            is_dropped=lost_keys is None,
+            is_before_assignment=not self._has_passed_assign,
             words=frozenset(words_in(entry)),
         )
         self._left_out.steps.append(faulty)
 
-    def _block(self, entry: dict[str, Any], at: Location) -> Block | None:
-        place, written = place_of(at), dict(entry)
+    def _is_surely_before_assign(self) -> bool:
+        """Tell whether no `assign` has come yet, not even a faulty step that may have been one."""
+        may_have_passed = any(step.type in (None, ASSIGN) for step in self._left_out.steps)
+        return not (self._has_passed_assign or may_have_passed)
+
+    # Blocks.
+
+    def _read_block(self, entry: dict[str, Any], at: Location) -> Block | None:
+        """Return the block, or None if it is faulty. Its steps are checked in either case."""
         if "steps" not in entry:
             cure = "Begin each of the steps that it repeats with [[steps.steps]]."
-            self._fail(place, f"This block has no steps. {cure}")
-            self._leave_out(entry)
+            self._report(place_of(at), f"This block has no steps. {cure}")
+            self._note_faulty(entry)
             return None
-        block, _ = self._validated(entry, BlockEntry, at)
+        block, _ = self._validate(dict(entry), BlockEntry, at)
         findings = list(self._block_findings(block.for_each)) if block else []
         for key, message in findings:
-            self._fail(f"{place}.{key}", message)
-        is_sound = block and not findings and set(block.for_each) <= self._factors.keys()
-        # The steps of a faulty block are checked as if it repeated every within factor.
-        for_each = block.for_each if is_sound else tuple(self._factors)
-        steps = []
-        for index, inner in enumerate(written["steps"] if type(written["steps"]) is list else []):
-            is_table = isinstance(inner, dict)
-            if is_table:
-                steps.append(self._step(inner, [*at, "steps", index], for_each))
-            if not is_sound:
-                self._leave_out((inner if is_table else {}) | {"for_each": written.get("for_each")})
-        if not is_sound:
+            self._report(f"{place_of(at)}.{key}", message)
+        if block is None or findings or not set(block.for_each) <= self._factors.keys():
+            self._check_steps_of_faulty_block(entry, at)
             return None
-        return Block(for_each=for_each, steps=tuple(step for step in steps if step))
+        steps = [
+            self._read_step(inner, [*at, "steps", index], block.for_each)
+            for index, inner in enumerate(entry["steps"])
+        ]
+        return Block(for_each=block.for_each, steps=tuple(step for step in steps if step))
+
+    def _check_steps_of_faulty_block(self, entry: dict[str, Any], at: Location) -> None:
+        """Check each step as if the block repeated every factor, and note it as dropped."""
+        if not isinstance(entry["steps"], list):
+            return
+        of_block = {"for_each": entry.get("for_each")}
+        for index, inner in enumerate(entry["steps"]):
+            if isinstance(inner, dict):
+                self._read_step(inner, [*at, "steps", index], tuple(self._factors))
+                self._note_faulty(inner | of_block)
+            else:
+                self._note_faulty(of_block)
 
     def _block_findings(self, for_each: tuple[str, ...]) -> Iterator[Finding]:
+        """Check that a block comes after `assign`, and repeats within factors not too often."""
         for factor in for_each:
             if factor not in self._factors:
                 if not self._left_out.lacks("factors", factor):
-                    yield "for_each", _no_factor(factor, self._factors)
+                    yield "for_each", _unknown_factor_message(factor, self._factors)
             elif not self._factors[factor].within:
                 cure = f"Write {factor} = {{ levels = […], within = true }} under [factors]."
                 yield "for_each", f"`{factor}` is a between factor. {cure}"
         known = [self._factors[name] for name in for_each if name in self._factors]
         if math.prod(len(factor.levels) for factor in known) > MAX_REPEATS:
             yield "for_each", f"A block may be repeated {MAX_REPEATS} times. Drop some levels."
-        if not self._assigned and not self._may_be_assigned:
+        if self._is_surely_before_assign():
             yield "", "This block comes before `assign`, which draws its order. Move it."
 
-    @property
-    def _may_be_assigned(self) -> bool:
-        """Whether a step that was dropped may have been meant as `assign`."""
-        return any(step.type in (None, ASSIGN) for step in self._left_out.steps)
+    # Steps.
 
-    def _step(
+    def _read_step(
         self, entry: dict[str, Any], at: Location, for_each: tuple[str, ...] = ()
     ) -> Step | None:
-        step, lost = self._outline_of(dict(entry), at)
+        """Return the step without its faulty settings, or None if it has to be dropped.
+
+        `for_each` names the factors that the step's block repeats.
+        """
+        step, lost_keys = self._read_type_and_name(dict(entry), at)
         if step:
-            step, lost_to_factors = self._with_known_levels(step)
-            valid, invalid = self._with_valid_settings(step, lost_to_factors)
-            lost |= lost_to_factors | invalid
-            # A setting that is left out may follow a factor, which this step did not ask for.
-            as_meant = step.model_copy(update={"settings": dict.fromkeys(lost) | step.settings})
-            findings = [*self._order_findings(as_meant, for_each), *self._repeat_findings(step)]
-            for message in findings:
-                self._fail(f"steps.{step.name}", message)
-            is_placed = valid and not findings and not any(self._order_findings(valid, for_each))
-            step = valid if is_placed else None
-        if step is None or lost:
-            self._leave_out(entry, lost if step else None)
-        if step:
-            self._kept.append(step)
-        self._assigned |= entry.get("type") == ASSIGN
+            step, lost_keys = self._check_step(step, lost_keys, for_each)
+        if step is None:
+            self._note_faulty(entry)
+        else:
+            if lost_keys:
+                self._note_faulty(entry, lost_keys)
+            self._earlier_steps.append(step)
+        if entry.get("type") == ASSIGN:
+            self._has_passed_assign = True
         return step
 
-    def _outline_of(self, entry: dict[str, Any], at: Location) -> tuple[Step | None, set[str]]:
-        """The step with its own settings as yet unchecked, and the keys that it has lost."""
+    def _read_type_and_name(
+        self, entry: dict[str, Any], at: Location
+    ) -> tuple[Step | None, set[str]]:
+        """Return the step with its own settings as yet unchecked, and the keys that it has lost."""
         if "for_each" in entry:
             cure = "To cross two factors, write for_each = [FIRST, SECOND]."
-            self._fail(place_of(at), f"Blocks cannot be nested. {cure}")
+            self._report(place_of(at), f"Blocks cannot be nested. {cure}")
             return None, set()
         if "steps" in entry:
             cure = "Put [[steps]] with nothing but `for_each` before it."
-            self._fail(place_of(at), f"[[steps.steps]] follows a step, and not a block. {cure}")
+            self._report(place_of(at), f"[[steps.steps]] follows a step, and not a block. {cure}")
             return None, set()
-        read, lost = self._validated(entry, StepEntry, at)
-        if read and read.type not in screen_types():
-            self._fail(place_of([*at, "type"]), _unknown_type(read.type))
-        if read is None or read.type not in screen_types() or "name" in lost:
-            return None, lost
+        read, lost_keys = self._validate(entry, StepEntry, at)
+        if read and read.type not in settings_types():
+            self._report(place_of([*at, "type"]), _unknown_type_message(read.type))
+            return None, lost_keys
+        if read is None or "name" in lost_keys:
+            return None, lost_keys
         name = read.name or read.type
-        return Step(name=name, type=read.type, settings=read.model_extra, when=read.when), lost
+        return Step(name=name, type=read.type, settings=read.model_extra, when=read.when), lost_keys
 
-    def _with_known_levels(self, step: Step) -> tuple[Step, set[str]]:
+    def _check_step(
+        self, step: Step, lost_keys: set[str], for_each: tuple[str, ...]
+    ) -> tuple[Step | None, set[str]]:
+        """Check a step's settings and its position. Return what is left, and all its lost keys."""
+        step, with_unknown_levels = self._drop_unknown_levels(step)
+        valid_step, invalid_keys = self._drop_invalid_settings(step, with_unknown_levels)
+        lost_keys = lost_keys | with_unknown_levels | invalid_keys
+        # Without its key, a setting may follow the factor of its name. That was not meant, so no
+        # message is given for it, but the step cannot stay where that factor is unknown.
+        as_meant = step.model_copy(update={"settings": dict.fromkeys(lost_keys) | step.settings})
+        messages = [*self._position_faults(as_meant, for_each), *self._repetition_faults(step)]
+        for message in messages:
+            self._report(f"steps.{step.name}", message)
+        if messages or valid_step is None or any(self._position_faults(valid_step, for_each)):
+            return None, lost_keys
+        return valid_step, lost_keys
+
+    def _drop_unknown_levels(self, step: Step) -> tuple[Step, set[str]]:
         """Report and drop the step's keys that name an unknown factor or level.
 
-        Returns what is left of the step, which can still be checked, and the dropped keys.
+        Return what is left of the step, which can still be checked, and the dropped keys.
         """
         findings = list(when_findings(step.when, self._factors, self._left_out))
-        lost = {"when"} if findings or step.when.keys() - self._factors.keys() else set()
+        has_faulty_when = bool(findings or step.when.keys() - self._factors.keys())
+        dropped = {"when"} if has_faulty_when else set()
         for key, value in step.settings.items():
-            own = list(self._by_findings(key, value, step.when))
-            if own or set(factors_in(value)) - self._factors.keys():
-                lost.add(key)
-            findings += own
+            own_findings = list(self._by_level_findings(key, value, step.when))
+            findings += own_findings
+            used_factors = set(factors_in(value))
+            if own_findings or used_factors - self._factors.keys():
+                dropped.add(key)
+            # A table by level may lack the levels that the dropped `when` ruled out.
+            if has_faulty_when and used_factors & step.when.keys():
+                dropped.add(key)
         for key, message in findings:
-            self._fail(f"steps.{step.name}.{key}", message)
-        settings = {key: value for key, value in step.settings.items() if key not in lost}
-        when = {} if "when" in lost else step.when
-        if "when" in lost:  # A table by level may lack the levels that `when` ruled out.
-            lost |= {key for key, value in settings.items() if step.when.keys() & factors_in(value)}
-            settings = {key: value for key, value in settings.items() if key not in lost}
-        return step.model_copy(update={"settings": settings, "when": when}), lost
+            self._report(f"steps.{step.name}.{key}", message)
+        settings = {key: value for key, value in step.settings.items() if key not in dropped}
+        when = {} if has_faulty_when else step.when
+        return step.model_copy(update={"settings": settings, "when": when}), dropped
 
-    def _by_findings(self, setting: str, value: Any, when: When) -> Iterator[Finding]:
+    def _by_level_findings(self, setting: str, value: Any, when: When) -> Iterator[Finding]:
+        """Check that each table by level in a setting names a factor, and covers its levels."""
         if isinstance(value, dict) and BY not in value:
-            yield from ((setting, message) for message in self._lacks_by(setting, value))
-        for key, table in tables_in(value, setting):
+            yield from self._forgotten_by(setting, value)
+        for key, table in by_level_tables(value, setting):
             factor = table[BY]
             if not isinstance(factor, str) or factor not in self._factors:
                 if not self._left_out.lacks("factors", factor):
-                    yield f"{key}.by", _no_factor(factor, self._factors)
+                    yield f"{key}.by", _unknown_factor_message(factor, self._factors)
                 continue
             levels = self._factors[factor].levels
             unknown = sorted(table.keys() - {BY, *levels})
             for level in unknown:
-                yield key, _no_level(level, factor, self._factors)
-            lacking = [lv for lv in levels if lv in when.get(factor, levels) and lv not in table]
-            if len(lacking) > len(unknown) and len(table) > 1:  # Else it is only misspelt.
+                yield key, _unknown_level_message(level, factor, self._factors)
+            needed = when.get(factor, levels)
+            lacking = [level for level in levels if level in needed and level not in table]
+            # A level that is only misspelt has just been reported. A bare `by` needs no values.
+            if len(lacking) > len(unknown) and len(table) > 1:
                 yield key, f"Give a value for each level of {factor}: `{lacking[0]}` has none."
 
-    def _lacks_by(self, key: str, table: dict[str, Any]) -> Iterator[str]:
+    def _forgotten_by(self, setting: str, table: dict[str, Any]) -> Iterator[Finding]:
+        """Report a table whose keys are the levels of a factor, but which lacks `by`."""
         # Levels may be named like languages, or like a text's terms.
-        if table.keys() <= set(self._languages) or key in ("terms", "texts"):
+        if table.keys() <= set(self._languages) or setting in ("terms", "texts"):
             return
         for name, factor in self._factors.items():
             if table.keys() <= set(factor.levels):
-                yield f'These are levels of {name}. Add by = "{name}" to the table.'
+                yield setting, f'These are levels of {name}. Add by = "{name}" to the table.'
 
-    def _order_findings(self, step: Step, for_each: tuple[str, ...]) -> Iterator[str]:
-        used = [*step.when, *factors_in(settings_of(step, self._factors))]
-        if step.type in _ONCE and (used or for_each):
+    def _drop_invalid_settings(self, step: Step, absent: set[str]) -> tuple[Step | None, set[str]]:
+        """Return the step without the keys that are invalid at some level, and those keys.
+
+        The step is None if it cannot do without them, or without the `absent` keys.
+        """
+        model = settings_types()[step.type]
+        invalid: set[str] = set()
+        is_usable = True
+        for values in self._settings_at_each_level(step):
+            # A fault in an absent key, or in how the keys fit together, follows from its loss.
+            if absent and any(not at or at[0] in absent for at in fault_locations(values, model)):
+                return None, invalid
+            read, faulty = self._validate(values, model, [f"steps.{step.name}"])
+            if read is None:
+                is_usable = False
+            # Validation has removed the unknown keys from `values`.
+            invalid |= faulty | (step.settings.keys() - values.keys())
+        if not is_usable:
+            return None, invalid
+        if invalid:
+            settings = {key: value for key, value in step.settings.items() if key not in invalid}
+            step = step.model_copy(update={"settings": settings})
+            if any(fault_locations(values, model) for values in self._settings_at_each_level(step)):
+                return None, invalid
+        return step, invalid
+
+    def _settings_at_each_level(self, step: Step) -> Iterator[dict[str, Any]]:
+        declared = declared_settings(step, self._factors)
+        for levels in levels_with_own_settings(step, self._factors):
+            yield value_at_levels(declared, levels)
+
+    def _position_faults(self, step: Step, for_each: tuple[str, ...]) -> Iterator[str]:
+        """Yield a message for each factor that the step uses where its level is not known."""
+        used_factors = [*step.when, *factors_in(declared_settings(step, self._factors))]
+        if step.type in _TYPES_MET_ONCE and (used_factors or for_each):
             yield f"Everybody meets `{step.type}` once: it takes no `when`, `by` or `for_each`."
             return
-        for factor in dict.fromkeys(used):
+        for factor in dict.fromkeys(used_factors):
             cause = f"The step `{step.name}` depends on the factor `{factor}`"
             if self._factors[factor].within and factor not in for_each:
                 yield f'{cause}, so it belongs in a block with for_each = "{factor}".'
-            elif not self._assigned and not self._may_be_assigned:
+            elif self._is_surely_before_assign():
                 yield f'{cause}, and comes before `assign`. Put a step of type "assign" first.'
 
-    def _repeat_findings(self, step: Step) -> Iterator[str]:
-        if step.type in _ONCE and any(step.type == earlier.type for earlier in self._kept):
+    def _repetition_faults(self, step: Step) -> Iterator[str]:
+        """Yield a message if an earlier step has the same name, or a type that occurs once."""
+        earlier = self._earlier_steps
+        if step.type in _TYPES_MET_ONCE and any(other.type == step.type for other in earlier):
             yield f'A study has one step of type "{step.type}". Remove the second.'
-        elif any(step.name == earlier.name for earlier in self._kept):
+        elif any(other.name == step.name for other in earlier):
             yield f"2 steps are named `{step.name}`. Give each its own `name`."
 
-    def _with_valid_settings(self, step: Step, absent: set[str]) -> tuple[Step | None, set[str]]:
-        """Without the keys that are invalid at some level. None if it cannot do without them."""
-        model, lost = screen_types()[step.type].settings_model, set[str]()
-        is_usable = True
-        for levels in variants_of(step, self._factors):
-            at_levels = resolved(settings_of(step, self._factors), levels)
-            # A fault in a key that is `absent`, or in how the keys fit, follows from its loss.
-            faults = fault_locations(at_levels, model) if absent else []
-            if any(not at or at[0] in absent for at in faults):
-                return None, lost
-            read, faulty = self._validated(at_levels, model, [f"steps.{step.name}"])
-            is_usable, lost = is_usable and read is not None, lost | faulty
-            lost |= step.settings.keys() - at_levels.keys()
-        settings = {key: value for key, value in step.settings.items() if key not in lost}
-        step = step.model_copy(update={"settings": settings})
-        return step if is_usable and (not lost or self._is_valid(step)) else None, lost
 
-    def _is_valid(self, step: Step) -> bool:
-        model, declared = screen_types()[step.type].settings_model, settings_of(step, self._factors)
-        variants = variants_of(step, self._factors)
-        return not any(fault_locations(resolved(declared, levels), model) for levels in variants)
+def _unknown_factor_message(name: object, factors: Mapping[str, Factor]) -> str:
+    return f"`{name}` is not under [factors], which has: {', '.join(factors) or 'nothing yet'}."
 
 
-def _unknown_type(written: str) -> str:
+def _unknown_level_message(level: str, factor: str, factors: Mapping[str, Factor]) -> str:
+    return f"`{level}` is no level of {factor}. Use one of: {', '.join(factors[factor].levels)}."
+
+
+def _unknown_type_message(written: str) -> str:
     if written in ("debrief", "exit"):
         return "The debrief always comes last, and needs no step. Remove this one."
-    meant = nearest_name(written, screen_types())
+    meant = nearest_name(written, settings_types())
     hint = f"Did you mean `{meant}`? " if meant else ""
-    return f"There is no step of type `{written}`. {hint}The types: {', '.join(screen_types())}."
+    return f"There is no step of type `{written}`. {hint}The types: {', '.join(settings_types())}."
