@@ -1,14 +1,18 @@
 """Turn what any release of recstudy has stored into today's shape. No other code knows of them.
 
-Other packages import only the names below. Each function also takes what today's code stores.
+There are four entry points. Each also takes what today's code stores, and works in memory.
 
 - `migrate_study` translates the content of a study.toml, and returns a `StudySource`.
 - `migrate_description` reads a study's description from a database or an export.
 - `migrate_run` translates the memory of a participant, before it is parsed.
 - `migrate_rows` completes the tables of an export.
 
-All four work in memory. Only `recstudy upgrade` rewrites files, through `StudySource.rewrite`.
-The fixtures in tests/release were made by the releases themselves.
+Two modules answer questions for which there is nothing to translate: `server_data` about oTree's
+own tables, and `versions_met` about people under whom a study was edited. Other packages import
+nothing else from here.
+
+Only `recstudy upgrade` rewrites files, through `StudySource.rewrite`. The tests in tests/release
+open what the releases themselves have stored.
 """
 
 from recommender_core.migrations.descriptions import migrate_description

@@ -135,14 +135,3 @@ def _list_state(person: Participant, items: list[str], notes: Mapping[str, Any])
         views[item] = {arm: [note[f"score_{arm}"], note[f"rank_{arm}"]] for arm in arms}
     roles = {item: notes[item]["role"] for item in items}
     return {"recommender": person.recommender, "items": items, "views": views, "roles": roles}
-
-
-def is_released(memory: Mapping[str, Any]) -> bool:  # TRANSITION
-    return "done" in memory
-
-
-def upgraded(person: Participant, old: Any, met: Description | None) -> Any:  # TRANSITION
-    from recommender_core.experiment.run import Memory, Run
-
-    stored = migrate_run(person, old, lambda: [("", met.to_json())] if met else [])
-    return Run(person, Memory.from_stored(stored))

@@ -88,7 +88,7 @@ def _step_schema(shared: dict[str, Schema]) -> Schema:
 
 
 def _recommender_schema(shared: dict[str, Schema]) -> Schema:
-    """Return the schema of a built-in recommender or a plug-in, and add its parts to `shared`."""
+    """Return the schema of a recommender of any type, and add its parts' schemas to `shared`."""
     entry = _schema_of(RecommenderEntry, shared)
     built_in = [
         _entry_of_type(entry, name, _schema_of(model, shared)) for name, model in SETTINGS.items()
@@ -113,7 +113,7 @@ def _schema_of(model: type[BaseModel], shared: dict[str, Schema], prefix: str = 
 def _entry_of_type(
     entry: Schema, name: str, settings: Schema, screen: type | None = None
 ) -> Schema:
-    """Return the schema of an `entry` whose `type` is `name`, with that type's own `settings`."""
+    """Return the schema of an `entry` of the type `name`, with that type's own `settings`."""
     of_type = {"const": name}
     if screen:
         of_type["description"] = (inspect.getmodule(screen).__doc__ or "").partition("\n")[0]
@@ -176,7 +176,7 @@ class _ForToml(GenerateJsonSchema):
 
 @cache
 def _field_docstrings(model: type[BaseModel]) -> dict[str, str]:
-    """Return the docstring under each field. Pydantic could read them, but would slow each start."""
+    """Return each field's docstring. Pydantic could read them, but would slow every start."""
     notes = {}
     for base in reversed(model.__mro__[: model.__mro__.index(BaseModel)]):
         source: Any = ast.parse(textwrap.dedent(inspect.getsource(base))).body[0]

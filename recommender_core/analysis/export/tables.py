@@ -159,15 +159,13 @@ kinds_of = column_types  # MOVED
 
 def _options_of(version: Description) -> list[tuple[str, str]]:
     """Return each pair of a question's name and an option that can be stored as its answer."""
-    questions = [
-        question for each in version.questionnaires.values() for question in each.questions
-    ]
     pairs = []
-    for question in questions:
-        if question.options:
-            # A choice among lists is stored as the name of the list's recommender.
-            options = [*question.options, *version.plan.recommenders]
-            pairs += [(question.name, option) for option in options]
+    for questionnaire in version.questionnaires.values():
+        for question in questionnaire.questions:
+            if question.options:
+                # A choice among lists is stored as the name of the list's recommender.
+                options = [*question.options, *version.plan.recommenders]
+                pairs += [(question.name, option) for option in options]
     return pairs
 
 
