@@ -1,5 +1,7 @@
 """Test what all commands share: the help, the version, the start-up and the progress bars."""
 
+import io
+import logging
 import re
 import subprocess
 import sys
@@ -62,7 +64,16 @@ def test_a_terminal_gets_a_progress_bar(capsys, monkeypatch):
     assert out == "" and "Counting" in err and "100%" in err
 
 
-def test_a_long_command_writes_only_its_results_to_a_log(studies, recstudy):
-    result = recstudy("simulate", "jokes", "--participants", 10, "--out", "export")
-    assert (result.status, result.err) == (0, "")
-    assert result.out.startswith("Wrote 10 simulated participants")
+def test_long_commands_write_only_their_results_to_a_log(studies, recstudy):
+    (studies / "courses" / "model.npz").unlink()
+    simulated = recstudy("simulate", "courses", "--participants", 20, "--out", "pilot")
+    assert (simulated.status, simulated.err) == (0, "")
+    assert simulated.out.startswith("Wrote 20 simulated participants")
+
+    # optuna has a log of its own, which may hold the stream of an earlier test.
+    optuna_log = io.StringIO()
+    handler = logging.StreamHandler(optuna_log)
+    logging.getLogger("optuna").addHandler(handler)
+    tuned = recstudy("tune", "--study", "courses", "--choices", "pilot", "--trials", 2)
+    logging.getLogger("optuna").removeHandler(handler)
+    assert (tuned.status, tuned.err, optuna_log.getvalue()) == (0, "", "")

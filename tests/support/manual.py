@@ -69,6 +69,6 @@ def _run_command(line, recstudy, monkeypatch):
             assert played.returncode == 0, played.stderr[-2000:]
         case ["recstudy", *arguments]:
             result = recstudy(*arguments)
-            assert result.status == 0, (line, result)
+            assert (result.status, result.err) == (0, ""), (line, result)
         case _:
             raise AssertionError(f"No test can run: {line}")
