@@ -1,4 +1,4 @@
-"""A validated study."""
+"""A Study is a study folder that has been read and checked. `study.load_study` makes one."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -19,74 +19,82 @@ from recommender_core.models.choice.settings import TrainingSettings
 from recommender_core.models.recommenders import Recommenders, Resources
 
 PAGES = "pages"
-"""The folder of a study's own templates."""
+"""This folder of a study holds its own templates."""
 MAX_PAGE_BYTES = 500_000
 
 
 @dataclass(frozen=True, eq=False)
 class Study:
+    """A Study holds one version of a study: its plan, items, texts, files and models."""
+
     name: str
     folder: Path
     plan: Plan
     catalogue: Catalogue
     questionnaires: Mapping[str, Questionnaire]
     texts: Mapping[str, Texts]
+    """The texts of each language."""
     displays: Mapping[str, Display]
     models: Models
     panel: Panel
     training: TrainingSettings
     recommender: Recommenders | None = None
-    """None in a pilot, and in a study without recommenders."""
+    """The study's recommenders. It is None in a pilot, and in a study that has none."""
     dropped_arms: tuple[str, ...] = ()
-    """Declared arms that a model without groups cannot serve. They are not in `plan`."""
+    """The declared arms that a model without groups cannot serve. They are not in `plan`."""
     files: frozenset[Path] = frozenset()
-    """What steps show of the folder, besides the catalogue's images."""
+    """The files of the folder that steps show, besides the catalogue's images."""
     clips: Mapping[str, Clip] = field(default_factory=dict)
     """The sound and video among `files`, by name."""
     pages: Mapping[str, bytes] = field(default_factory=dict)
     """The files in pages/ as they were read, so that a later edit reaches nobody unchecked."""
     fingerprint: str = ""
+    """A hash of the study, which each participant's row records."""
     doubts: tuple[InputError, ...] = ()
-    """What the study's files hold that is valid, but hardly meant."""
+    """Warnings of what the study's files hold that is valid, but probably not meant."""
 
     @property
     def model(self) -> Model | None:
-        """The one in model.npz."""
+        """The model in model.npz, if there is one."""
         return self.models.first
 
     @cached_property
     def mode(self) -> str:
-        """While a model is missing, a study collects the data to train it."""
+        """The pilot while a model is missing, to collect its data, and else the experiment."""
         return PILOT if self.models.missing else EXPERIMENT
 
     @cached_property
     def resources(self) -> Resources:
-        """What the study's recommenders work with."""
-        pool, models = self.catalogue.pool(RECOMMENDATION), self.models
-        rules = self.plan.recommending
+        """The catalogue, models and rules that the study's recommenders work with."""
+        pool = self.catalogue.pool(RECOMMENDATION)
+        models, rules = self.models, self.plan.recommending
         return Resources(self.catalogue, pool, self.folder, models.choice, models.rating, rules)
 
     @cached_property
     def images(self) -> frozenset[str]:
-        """The files in images/ that pages show."""
-        of_steps = (path.name for path in self.files if path.parent == Path("images"))
-        return frozenset([*filter(None, map(self.catalogue.image, self.catalogue.ids)), *of_steps])
+        """The names of the files in images/ that pages show."""
+        of_items = (self.catalogue.image(item) for item in self.catalogue.ids)
+        of_steps = {path.name for path in self.files if path.parent == Path("images")}
+        return frozenset(name for name in of_items if name) | of_steps
 
     def clip_of(self, item: str, language: str) -> Clip | None:
+        """Return an item's sound or video in this language, if it has any."""
         return self.clips.get(clip_name(self.catalogue, item, language)) if self.clips else None
 
     @cached_property
     def has_item_media(self) -> bool:
+        """Whether any item has sound or video."""
         items = self.catalogue.ids
         return any(self.clip_of(item, language) for language in self.texts for item in items)
 
     @cached_property
     def public_clips(self) -> dict[str, Clip]:
+        """The sound and video, by the names under which browsers ask for them."""
         return {clip.public_name: clip for clip in self.clips.values()}
 
     @property
     def version(self) -> str:
-        """Changes when the study or its model does."""
+        """A name that changes whenever the study or its model does."""
         return f"{self.fingerprint}/{self.models.fingerprint or ''}"
 
     @property
@@ -95,6 +103,7 @@ class Study:
         return self.plan.assigned_in(self.mode)
 
     def check_forced(self, forced: Mapping[str, str]) -> None:
+        """Check that the levels which a session's settings force can be assigned."""
         for factor, level in forced.items():
             if self.mode == PILOT:
                 raise InputError(f"{self.name} has no model yet, so it has no {factor} to force.")
@@ -107,5 +116,6 @@ class Study:
                 raise InputError(f"force_{factor} must be empty or one of: {levels}.")
 
     def check_language(self, language: str) -> None:
+        """Check that the study has the language that a session's settings ask for."""
         if language not in self.texts:
             raise InputError(f"language must be one of: {', '.join(self.texts)}.")

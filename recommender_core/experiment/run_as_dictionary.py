@@ -37,3 +37,17 @@ def install(Memory, Run, fields):
     json.JSONEncoder.default = lambda self, value: (
         value.to_stored() if isinstance(value, Memory) else default(self, value)
     )
+
+
+def install_screen(Screen):
+    class OfSettings:
+        def __get__(self, instance, owner):
+            return owner.settings_model.follows_factor
+
+    Screen.follows_factor = OfSettings()
+    Screen.items_shown = property(lambda self: self.item_use.shown)
+    Screen.items_to_choose_from = property(lambda self: self.item_use.to_choose_from)
+    Screen.items_shown_again = property(lambda self: self.item_use.shown_again)
+    Screen.items_avoid = property(lambda self: self.item_use.avoids)
+    Screen.listen = property(lambda self: getattr(self.settings, "listen", 0))
+    Screen.plays_media = lambda self, study: bool(self.playback_measures(study))

@@ -22,7 +22,7 @@ class Ask(NamedTuple):
 
 
 class StepSettings(Settings):
-    # The classes of settings have no docstrings, because those would go into the JSON Schema.
+    """A subclass has a field for each setting, whose docstring the JSON Schema shows to users."""
 
     follows_factor: ClassVar[tuple[str, ...]] = ()
     """The settings that, when left out, take the level of the factor of the same name."""
@@ -48,5 +48,5 @@ class StepSettings(Settings):
         return frozenset()
 
     def describe(self, plan: Plan) -> str:
-        """Say what a participant does here, in a phrase for an ethics board or a methods section."""
+        """Say what a participant does here, in a phrase for an ethics board or a paper."""
         raise NotImplementedError

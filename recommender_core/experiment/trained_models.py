@@ -1,4 +1,4 @@
-"""The models that a study needs, and those that it has."""
+"""Keep track of the trained models that a study needs, and of those that it has."""
 
 import hashlib
 from collections.abc import Mapping
@@ -10,7 +10,10 @@ from recommender_core.models.choice.model import ChoiceModel
 from recommender_core.models.rating.model import RatingModel
 
 Model = ChoiceModel | RatingModel
-CHOICE_MODEL, RATING_MODEL, ANY_MODEL = "choice_model", "rating_model", "any_model"
+CHOICE_MODEL = "choice_model"
+RATING_MODEL = "rating_model"
+ANY_MODEL = "any_model"
+"""Something with this need works with a model of either type."""
 MODEL_CLASSES: dict[str, type[Model]] = {CHOICE_MODEL: ChoiceModel, RATING_MODEL: RatingModel}
 MODEL_FILE = "model.npz"
 NO_GROUPS = (
@@ -20,21 +23,24 @@ NO_GROUPS = (
 
 
 def observations_of(model_type: str) -> str:
-    """What such a model is usually trained on: choices or ratings."""
+    """Return what such a model is usually trained on: "choices" or "ratings"."""
     return model_type.replace("_model", "s")
 
 
 @dataclass(frozen=True, eq=False)
 class Models:
+    """Models holds a study's choice model and rating model, as far as it needs and has them."""
+
     needed: tuple[str, ...] = ()
-    """CHOICE_MODEL, RATING_MODEL, both or none."""
+    """The types of model that the study needs: CHOICE_MODEL, RATING_MODEL, both or none."""
     found: Mapping[str, Model] = field(default_factory=dict)
-    """By type. The first is the one in model.npz."""
+    """The models that it has, by type. The first is the one in model.npz."""
     files: Mapping[str, Path] = field(default_factory=dict)
-    """Of those found, within the study's folder."""
+    """The path of each of those models, within the study's folder."""
 
     @property
     def first(self) -> Model | None:
+        """The model in model.npz, if there is one."""
         return next(iter(self.found.values()), None)
 
     @property
@@ -49,27 +55,33 @@ class Models:
 
     @property
     def missing(self) -> list[str]:
+        """The types of model that the study needs, but does not have yet."""
         return [model_type for model_type in self.needed if model_type not in self.found]
 
     @property
     def simulated(self) -> bool | None:
-        return any(m.provenance.simulated for m in self.found.values()) if self.found else None
+        """Whether any model was trained on simulated data. It is None without a model."""
+        if not self.found:
+            return None
+        return any(model.provenance.simulated for model in self.found.values())
 
     @cached_property
     def fingerprint(self) -> str | None:
+        """A hash of all the models together. It is None without a model."""
         each = sorted(model.fingerprint for model in self.found.values())
         if len(each) < 2:
             return next(iter(each), None)
         return hashlib.sha256("".join(each).encode()).hexdigest()[:12]
 
     def file_of(self, model_type: str) -> Path:
-        """Within the study's folder: model.npz, or models/choice.npz or models/rating.npz."""
+        """Return where in the study's folder a model of this type is kept, or would be."""
         if model_type in self.files:
             return self.files[model_type]
         is_taken = Path(MODEL_FILE) in self.files.values()
-        is_first = model_type == next(iter(self.needed), model_type)
+        is_first = not self.needed or model_type == self.needed[0]
         return Path(MODEL_FILE) if is_first and not is_taken else further_file(model_type)
 
 
 def further_file(model_type: str) -> Path:
+    """Return where a model is kept if model.npz is taken by the other type."""
     return Path("models", model_type.replace("_model", ".npz"))

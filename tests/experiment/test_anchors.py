@@ -1,3 +1,5 @@
+"""Which prediction each item is shown with."""
+
 from collections import Counter
 
 import numpy as np
@@ -5,22 +7,23 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from recommender_core.experiment.anchors import lopsided_anchors, plan_anchors
+from recommender_core.experiment.anchors import AnchorDealer, lopsided_anchors
 from recommender_core.experiment.records import Rating
-from recommender_core.experiment.screens.respondent import Respondent
+from recommender_core.experiment.screens.parts.respondent import Respondent
 from recommender_core.models.rating.settings import AnchorSettings
-from recommender_core.study import load_study
-from recommender_core.study.tasks import tasks_of
-from tests.support.studies import ROOT, Walk
+from tests.support.studies import Walk
 
-JOKES = load_study(ROOT / "studies" / "jokes")
-POINTS = tasks_of(JOKES.plan).ratings.points
+POINTS = [1, 1.5, 2, 2.5, 3, 3.5, 4, 4.5, 5]
 CONDITIONS = ["high_artificial", "low_artificial", "high_perturbed", "low_perturbed", "accurate"]
+COUNTS = dict.fromkeys([*CONDITIONS, "control"], 5)
+DEALER = AnchorDealer(
+    (1, 5), high_range=(3.5, 4.5), low_range=(1.5, 2.5), perturbation=1, decimals=1
+)
 
 
 def plan_for(values, seed=0):
     predictions = {f"i{number}": value for number, value in enumerate(values)}
-    return plan_anchors(predictions, AnchorSettings(), (1, 5), 1, np.random.default_rng(seed))
+    return DEALER.deal_by_count(predictions, COUNTS, np.random.default_rng(seed))
 
 
 def check_rules(plan, values):
@@ -63,21 +66,21 @@ class Rater(Respondent):
         super().__init__(np.random.default_rng(0))
         self.ratings = iter(ratings)
 
-    def rate(self, entry, points, run):
+    def rate(self, entry, points, visit):
         return next(self.ratings, 3)
 
 
-@given(st.lists(st.sampled_from(POINTS), min_size=50, max_size=50))
-def test_the_rules_hold_for_any_ratings(ratings):
-    rows = Walk(JOKES, respondent=Rater(ratings)).finish().stored(Rating)
+@given(ratings=st.lists(st.sampled_from(POINTS), min_size=50, max_size=50))
+def test_the_rules_hold_for_any_ratings(jokes, ratings):
+    rows = Walk(jokes, respondent=Rater(ratings)).finish().stored(Rating)
     rated = {row.item: row.rating for row in rows[:50]}
-    unrated = [item for item in JOKES.catalogue.ids if item not in rated]
-    check_rules(rows[50:], JOKES.model.predict(rated, unrated).round(6))
+    unrated = [item for item in jokes.catalogue.ids if item not in rated]
+    check_rules(rows[50:], jokes.model.predict(rated, unrated).round(6))
 
 
 @pytest.mark.parametrize(("rating", "condition"), [(1, "low_perturbed"), (5, "high_perturbed")])
-def test_someone_who_rates_all_alike_finishes_and_is_flagged(rating, condition):
-    walk = Walk(JOKES, respondent=Rater([rating] * 80)).finish()
+def test_someone_who_rates_all_alike_finishes_and_is_flagged(jokes, rating, condition):
+    walk = Walk(jokes, respondent=Rater([rating] * 80)).finish()
     assert (walk.person.status, walk.person.anchors_unmet) == ("completed", 5)
     assert [row.condition for row in walk.stored(Rating) if row.unmet] == [condition] * 5
 

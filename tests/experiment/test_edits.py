@@ -9,20 +9,21 @@ from tests.support.studies import Walk, copy_study, edit_toml
 
 SCREENS = {"courses": "choices", "jokes": "ratings_2"}
 FORCED = {"courses": {"intervention": "yes"}, "jokes": {"display": "binary"}}
+SWAPPED_SURVEYS = {"steps.8.ask": ["sexism"], "steps.9.ask": ["future_use"]}
 
 
 def midway(name, tmp_path):
-    folder = copy_study(name, tmp_path / name)
+    folder = copy_study(name, tmp_path / name, format=2)
     return folder, Walk(load_study(folder), **FORCED[name]).go_to(SCREENS[name])
 
 
 @pytest.mark.parametrize(
     ("name", "file", "changes", "cause"),
     [
-        ("jokes", "study.toml", {"ratings.per_page": 5}, "counts have changed"),
-        ("jokes", "study.toml", {"anchors.accurate": 4}, "counts have changed"),
+        ("jokes", "study.toml", {"steps.3.per_page": 5}, "counts have changed"),
+        ("jokes", "study.toml", {"steps.4.accurate": 4}, "counts have changed"),
         ("jokes", "study.toml", {"factors.display": ["numeric_precise"]}, "`binary` is gone"),
-        ("courses", "study.toml", {"pages.survey": [["sexism"], ["future_use"]]}, "have changed"),
+        ("courses", "study.toml", SWAPPED_SURVEYS, "have changed"),
         ("courses", "questionnaires/quality.toml", {"points": 5}, "have changed"),
         ("courses", "study.toml", {"languages": ["de"]}, "`en` is gone"),
     ],

@@ -2,11 +2,11 @@
 
 import pytest
 
-from recommender_core.experiment.screens.form import DECIMAL_MARK, Form, Invalid
+from recommender_core.experiment.screens.parts.form import Form, Invalid
 
 
 def read(typed, mark=".", maximum=100_000, decimals=True):
-    form = Form({"q": typed, DECIMAL_MARK: mark})
+    form = Form({"q": typed}, decimal_mark=mark)
     value = form.number("q", -maximum, maximum, decimals=decimals, required=True)
     try:
         form.check()

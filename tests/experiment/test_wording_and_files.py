@@ -4,25 +4,25 @@ import pytest
 from bs4 import BeautifulSoup
 
 from recommender_core.errors import InputError
-from recommender_core.experiment.content.texts import FIELD
+from recommender_core.experiment.content.texts import GAP
 from recommender_core.experiment.procedure.rendering import Renderer
-from recommender_core.experiment.screens.form import Complaint
+from recommender_core.experiment.screens.parts.form import Complaint
+from recommender_core.experiment.step_types import default_texts
 from recommender_core.study import load_study
-from recommender_core.study.languages import default_texts
-from study_pages import archive
+from study_pages.versions import archive
 from tests.support.studies import ROOT, Walk, copy_study, edit_toml
 
 
 def test_each_default_has_the_same_gaps_in_both_languages_and_falls_back_to_english():
     english, german = default_texts("en").defaults, default_texts("de-ch").defaults
     for key, text in english.items():
-        assert set(FIELD.findall(str(text))) == set(FIELD.findall(str(german[key]))), key
+        assert set(GAP.findall(str(text))) == set(GAP.findall(str(german[key]))), key
     assert german["interface.next"] == "Weiter"
     assert default_texts("fr").defaults == english
 
 
 def test_a_language_file_may_replace_a_default(tmp_path):
-    folder, key = copy_study("courses", tmp_path / "courses"), "errors.ambiguous_number"
+    folder, key = copy_study("courses", tmp_path / "courses", format=2), "errors.ambiguous_number"
     assert key not in load_study(folder).texts["en"].entries
     edit_toml(folder / "texts/en.toml", {key: "{whole} or {fraction}?"})
     walk = Walk(load_study(folder)).submit()
@@ -33,13 +33,11 @@ def test_a_language_file_may_replace_a_default(tmp_path):
         load_study(folder)
 
 
-def test_inline_takes_a_project_path_and_the_first_releases_bare_name(tmp_path):
-    (tmp_path / "_static/study").mkdir(parents=True)
+def test_inline_takes_a_project_path(tmp_path):
     (tmp_path / "app").mkdir()
-    (tmp_path / "_static/study/a.css").write_text("old>")
     (tmp_path / "app/a.css").write_text("new>")
-    (tmp_path / "page.html").write_text('{{ inline("a.css") }}{{ inline("app/a.css") }}')
-    assert Renderer(tmp_path, str).template("page.html") == "old>new>"
+    (tmp_path / "page.html").write_text('{{ inline("app/a.css") }}')
+    assert Renderer(tmp_path, str).template("page.html") == "new>"
 
 
 def test_a_copy_holds_any_file_and_links_to_media_past_the_limit(tmp_path, monkeypatch):
@@ -59,16 +57,15 @@ def page_of(walk, **options):
     return BeautifulSoup(html, "html.parser").main
 
 
-def test_whoever_must_return_their_submission_is_not_also_told_to_enter_a_code():
-    study = load_study(ROOT / "studies/courses")
-    declined = page_of(Walk(study).submit(consent="no")).get_text()
+def test_whoever_must_return_their_submission_is_not_also_told_to_enter_a_code(courses):
+    declined = page_of(Walk(courses).submit(consent="no")).get_text()
     assert "confirm the return" in declined and "enter this code" not in declined
-    finished = page_of(Walk(study).finish()).get_text()
+    finished = page_of(Walk(courses).finish()).get_text()
     assert "enter this code" in finished and "confirm the return" not in finished
 
 
-def test_without_scripts_the_summary_links_to_each_question_by_name():
-    walk = Walk(load_study(ROOT / "studies/courses")).submit()
+def test_without_scripts_the_summary_links_to_each_question_by_name(courses):
+    walk = Walk(courses).submit()
     required = Complaint("errors.required", {})
     page = page_of(walk, complaints={"q2": required, "q1": required})
     names = [legend.get_text() for legend in page.select("legend, .legend")]

@@ -1,4 +1,4 @@
-"""Long texts are Markdown, with no HTML and with no image but the study's own."""
+"""Turn Markdown into HTML. It may hold no HTML of its own, and no image but the study's."""
 
 from collections.abc import Callable, Iterator
 from functools import lru_cache
@@ -16,36 +16,45 @@ _WITH_IMAGES = MarkdownIt("commonmark", {"html": False})
 _PLAIN = MarkdownIt("commonmark", {"html": False}).disable("image")
 
 
+def _inline_tokens(blocks: list[Token]) -> Iterator[Token]:
+    for block in blocks:
+        if block.children:
+            yield from block.children
+
+
 def _images(tokens: list[Token]) -> Iterator[tuple[Token, str]]:
-    for block in tokens:
-        for token in block.children or ():
-            if token.type == "image":
-                yield token, unquote(str(token.attrs["src"])).removeprefix("images/")
+    """Yield each image of a parsed text, with its file's name."""
+    for token in _inline_tokens(tokens):
+        if token.type == "image":
+            yield token, unquote(str(token.attrs["src"])).removeprefix("images/")
 
 
 @lru_cache(maxsize=1024)
 def images_in(markdown: str) -> tuple[str, ...]:
+    """Return the names of the image files that a text shows."""
     return tuple(name for _, name in _images(_WITH_IMAGES.parse(markdown)))
 
 
 @lru_cache(maxsize=1024)
 def html_of(markdown: str) -> str:
-    return _rendered(_PLAIN.parse(markdown))
+    """Convert a text to HTML, in which any image becomes a link."""
+    return _render(_PLAIN.parse(markdown))
 
 
 def html_with_images(markdown: str, image_url: Callable[[str], str]) -> str:
+    """Convert a text to HTML with its images. `image_url` makes a file name's address."""
     tokens = _WITH_IMAGES.parse(markdown)
     for token, name in _images(tokens):
         token.attrs["src"] = image_url(name)
-    return _rendered(tokens)
+    return _render(tokens)
 
 
-def _rendered(tokens: list[Token]) -> str:
-    for block in tokens:
-        for token in block.children or ():
-            # Such a link would lead nowhere, and the file's name could tell the condition.
-            if token.type == "link_open" and _names_own_file(str(token.attrs["href"])):
-                del token.attrs["href"]
+def _render(tokens: list[Token]) -> str:
+    """Return the HTML of a parsed text, in which links to the study's files lead nowhere."""
+    for token in _inline_tokens(tokens):
+        # Such a link would not work, and the file's name could tell the condition.
+        if token.type == "link_open" and _names_own_file(str(token.attrs["href"])):
+            del token.attrs["href"]
     return _PLAIN.renderer.render(tokens, _PLAIN.options, {})
 
 

@@ -1,4 +1,4 @@
-"""The sound and video files that the catalogue and a study's own pages name."""
+"""Find and check the sound and video files that the catalogue and a study's own pages name."""
 
 import hashlib
 from collections.abc import Iterator
@@ -18,23 +18,27 @@ from recommender_core.files.catalogue import Catalogue
 from recommender_core.files.file_names import as_saved, composed
 
 MEDIA = "media"
-"""The folder in a study."""
+"""This folder of a study holds its sound and video."""
 MAX_MEDIA_BYTES = 500_000_000
 
 
 class Clip(NamedTuple):
+    """A Clip is one file of sound or video in the study's media/."""
+
     name: str
     format: Format
     seconds: float
     digest: str
+    """The SHA-256 hash of its content."""
 
     @property
     def public_name(self) -> str:
-        """What the browser asks for. The file's own name could tell the condition."""
+        """The name that the browser asks for. The file's own could tell the condition."""
         return self.digest[:32] + Path(self.name).suffix.lower()
 
 
 def clip_fault(folder: Path, name: str, kind: str) -> str | None:
+    """Return why a file cannot be played as this kind, audio or video, or None if it can."""
     path = as_saved(folder / MEDIA / name)
     suffixes = [suffix for suffix, known in FORMATS.items() if known.kind == kind]
     if Path(name).name != name or path.suffix.lower() not in suffixes:
@@ -54,7 +58,7 @@ def clip_fault(folder: Path, name: str, kind: str) -> str | None:
 
 
 def read_clip(folder: Path, name: str) -> Clip:
-    """Of a file without a fault."""
+    """Read the length and the hash of a file in which `clip_fault` has found nothing."""
     path = as_saved(folder / MEDIA / name)
     with path.open("rb") as file:
         digest = hashlib.file_digest(file, "sha256").hexdigest()
@@ -62,38 +66,48 @@ def read_clip(folder: Path, name: str) -> Clip:
 
 
 def media_columns(catalogue: Catalogue, languages: tuple[str, ...]) -> dict[str, str]:
-    """With the kind of each. A column such as `audio_de` stands in for `audio` in its language."""
+    """Return the catalogue's columns that name sound or video, each with its kind.
+
+    A column such as `audio_de` stands in for `audio` in its language.
+    """
     endings = ["", *(f"_{language.replace('-', '_')}" for language in languages)]
     columns = {kind + ending: kind for kind in KINDS for ending in endings}
     return {column: kind for column, kind in columns.items() if column in catalogue.own_columns}
 
 
 def clip_name(catalogue: Catalogue, item: str, language: str) -> str:
+    """Return the name of an item's sound or video file, or an empty string if it has none."""
     return "".join(catalogue.cell(item, kind, language) for kind in KINDS)
 
 
 def catalogue_media(
     folder: Path, catalogue: Catalogue, languages: tuple[str, ...], problems: list[InputError]
 ) -> Iterator[Path]:
-    """The usable files. Faults go to `problems`."""
+    """Return the paths of the items' usable files, and add each fault to `problems`."""
     columns = media_columns(catalogue, languages)
     faults: dict[tuple[str, str], str | None] = {}
     for item in catalogue.items:
-        named = [(item.cells[c], kind) for c, kind in columns.items() if item.cells.get(c)]
+        named = [
+            (item.cells[column], kind) for column, kind in columns.items() if item.cells.get(column)
+        ]
         for name, kind in named:
             if (name, kind) not in faults:
                 faults[name, kind] = clip_fault(folder, name, kind)
         found = [faults[each] for each in named]
         if len({kind for _, kind in named}) > 1:
             found.append("An item has `audio` or `video`, not both. Empty one of them.")
-        file, place = folder / "items.csv", f"item {item.id}"
-        problems += [InputError(fault, file=file, place=place) for fault in found if fault]
+        for fault in found:
+            if fault:
+                place = f"item {item.id}"
+                problems.append(InputError(fault, file=folder / "items.csv", place=place))
     return (Path(MEDIA, name) for (name, _), fault in faults.items() if not fault)
 
 
 def media_doubts(folder: Path, clips: list[Clip]) -> Iterator[InputError]:
+    """Warn of files in a format that not every browser plays."""
     for kind in KINDS:
-        rare = [c.name for c in clips if c.format.kind == kind and not c.format.everywhere]
+        of_kind = [clip for clip in clips if clip.format.kind == kind]
+        rare = [clip.name for clip in of_kind if not clip.format.everywhere]
         if rare:
             cause = f"Older iPhones cannot play {len(rare)} {kind} file(s), such as `{rare[0]}`"
             yield InputError(f"{cause}. Save them as {SAFE_FORMAT[kind]}.", file=folder / MEDIA)

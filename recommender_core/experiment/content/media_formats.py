@@ -1,4 +1,4 @@
-"""Whether browsers can play a file, and how long it is. Only headers are read."""
+"""Find out whether browsers can play a file, and how long it is. Only its headers are read."""
 
 import io
 import re
@@ -9,14 +9,18 @@ from typing import BinaryIO, NamedTuple
 
 from tinytag import TinyTag, TinyTagException
 
-AUDIO, VIDEO = KINDS = "audio", "video"
+AUDIO = "audio"
+VIDEO = "video"
+KINDS = (AUDIO, VIDEO)
 
 
 class Format(NamedTuple):
+    """A Format says what a file with a certain ending holds."""
+
     kind: str
     content_type: str
     everywhere: bool = True
-    """Whether every browser in docs/pages.md plays it."""
+    """Whether every browser that the manual lists can play it."""
 
 
 FORMATS = {
@@ -40,11 +44,11 @@ _HEADER_BYTES = 65_536
 
 
 class Unplayable(ValueError):
-    pass
+    """Unplayable is raised with the reason why browsers could not play a file."""
 
 
 def seconds_of(path: Path) -> float:
-    """Raises Unplayable with the cause."""
+    """Return the length of a file of sound or video, or raise Unplayable."""
     suffix = path.suffix.lower()
     try:
         with path.open("rb") as file:
@@ -63,6 +67,7 @@ def seconds_of(path: Path) -> float:
 
 
 def _tagged_seconds(path: Path) -> float:
+    """Return the length that TinyTag reads, and check that the file is what its name says."""
     tag = TinyTag.get(path, tags=False)
     found, _, codec = (tag.mime_type or "").partition("; codecs=")
     if found != FORMATS[path.suffix.lower()].content_type.replace(VIDEO, AUDIO):
@@ -83,7 +88,7 @@ def _tagged_seconds(path: Path) -> float:
 
 
 def _wav_sound_bytes(path: Path) -> tuple[int, int]:
-    """How many bytes of sound the header states, and how many bytes follow it."""
+    """Return how many bytes of sound the header states, and how many bytes follow it."""
     with path.open("rb") as file:
         file.seek(12)
         while True:  # A WAV file is a row of chunks. Without one named data, unpacking fails.
@@ -94,11 +99,13 @@ def _wav_sound_bytes(path: Path) -> tuple[int, int]:
 
 
 def _check_mp4(file: BinaryIO, kind: str) -> None:
+    """Check that an MP4 file's sound and picture are coded as every browser needs them."""
     if file.read(8)[4:] != b"ftyp":
         raise Unplayable("it is no MP4 file, whatever its name says")
     tracks = list(_tracks(file, 0, file.seek(0, io.SEEK_END), _PATH_TO_CODECS))
     codecs = {track[12:16] for track in tracks}
-    if foreign := codecs & {b"alac", b"ac-3", b"ec-3", b"enca", b"drms"}:
+    foreign = codecs & {b"alac", b"ac-3", b"ec-3", b"enca", b"drms"}
+    if foreign:
         raise Unplayable(f"its sound is coded as {min(foreign).decode()}")
     if kind == AUDIO and b"mp4a" not in codecs:
         raise Unplayable("it has no AAC sound")
@@ -110,11 +117,17 @@ def _check_mp4(file: BinaryIO, kind: str) -> None:
 
 
 def _tracks(file: BinaryIO, start: int, end: int, path: tuple[bytes, ...]) -> Iterator[bytes]:
-    """Each track's description. An MP4 file is nested boxes, each with its size and name."""
+    """Yield the description of each track between two positions in an MP4 file.
+
+    Such a file is nested boxes, each with its size and name. `path` names the boxes to open.
+    """
     while start + 8 <= end:
         file.seek(start)
         size, name = struct.unpack(">I4s", file.read(8))
-        size = struct.unpack(">Q", file.read(8))[0] if size == 1 else size or end - start
+        if size == 1:  # The real size follows, in eight bytes.
+            size = struct.unpack(">Q", file.read(8))[0]
+        elif size == 0:  # The box runs to the end.
+            size = end - start
         if size < 8 or start + size > end:
             raise Unplayable("it is cut short")
         if path and name == path[0]:
@@ -125,6 +138,7 @@ def _tracks(file: BinaryIO, start: int, end: int, path: tuple[bytes, ...]) -> It
 
 
 def _webm_seconds(file: BinaryIO) -> float:
+    """Return the length that a WebM file's header states, or 0, and check that it has a picture."""
     header = file.read(_HEADER_BYTES)
     if not header.startswith(b"\x1a\x45\xdf\xa3") or b"webm" not in header[:64]:
         raise Unplayable("it is no WebM file, whatever its name says")

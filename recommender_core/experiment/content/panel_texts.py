@@ -1,4 +1,4 @@
-"""A study's Markdown as a panel can show it: in a study's description, or in a message."""
+"""Convert a study's Markdown to what a panel can show in a description or in a message."""
 
 from bs4 import BeautifulSoup
 
@@ -6,7 +6,10 @@ from recommender_core.experiment.content.markdown import html_of
 
 
 def prolific_html(markdown: str) -> str:
-    """Prolific strips links and small headings, so they become plain addresses and bold lines."""
+    """Return HTML that Prolific keeps. It would strip links and small headings.
+
+    So links become plain addresses, and those headings become bold lines.
+    """
     page = _without_links(markdown)
     for heading in page.find_all(["h3", "h4", "h5", "h6"]):
         heading.name = "strong"
@@ -15,16 +18,17 @@ def prolific_html(markdown: str) -> str:
 
 
 def plain_text(markdown: str) -> str:
-    """Each paragraph, heading or entry of a list on a line of its own, with no markup."""
+    """Return the text with no markup, and a line for each paragraph, heading or list entry."""
     paragraphs = []
     for block in _without_links(markdown).find_all(recursive=False):
         entries = [f"- {entry.get_text()}" for entry in block.find_all("li", recursive=False)]
-        paragraphs.append("\n".join(" ".join(t.split()) for t in entries or [block.get_text()]))
+        lines = entries or [block.get_text()]
+        paragraphs.append("\n".join(" ".join(line.split()) for line in lines))
     return "\n\n".join(filter(None, paragraphs))
 
 
 def _without_links(markdown: str) -> BeautifulSoup:
-    """Each link's address is written out behind its words."""
+    """Convert a text to HTML, with each link's address written out behind its words."""
     page = BeautifulSoup(html_of(markdown), "html.parser")
     for link in page.find_all("a"):
         address = str(link["href"]).removeprefix("mailto:")

@@ -1,38 +1,43 @@
-"""All that a participant reads, in one language."""
+"""Texts holds all that a participant reads, in one language."""
 
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
-FIELD = re.compile(r"\{(\w+)\}")
-"""A gap in a text, such as {count}, which the page fills."""
+GAP = re.compile(r"\{(\w+)\}")
+"""This finds a gap in a text, such as {count}, which the page fills."""
 Entry = str | list[str]
+"""An Entry is a text, or the list of a scale's labels."""
 Defaults = dict[str, Mapping[str, Entry]]
-"""By key and language."""
+"""Defaults holds built-in texts, by key and then by language."""
 
 
-def worded(english: str, german: str) -> dict[str, str]:
+def bilingual(english: str, german: str) -> dict[str, str]:
+    """Return a default text in the two languages that are built in."""
     return {"en": english, "de": german}
 
 
 def has_defaults(language: str) -> bool:
-    return language.partition("-")[0] in worded("", "")
+    """Say whether default texts exist in this language. `de-at` counts as `de`."""
+    return language.partition("-")[0] in ("en", "de")
 
 
 def defaults_in(language: str, defaults: Mapping[str, Mapping[str, Entry]]) -> dict[str, Entry]:
-    """A language without defaults gets the English."""
+    """Return the default texts in one language. A language without any gets the English."""
     family = language.partition("-")[0]
     return {key: texts.get(family, texts["en"]) for key, texts in defaults.items()}
 
 
 @dataclass(frozen=True)
 class Texts:
+    """Texts finds a text by its key: in the study's own wording, or else among the defaults."""
+
     language: str
     entries: Mapping[str, Entry]
     """What the study's own files say, by dotted key, such as `consent.title`."""
     defaults: Mapping[str, Entry] = field(default_factory=dict)
-    """For the other keys. They are no part of a study's fingerprint."""
+    """The built-in texts for all other keys. They are no part of a study's fingerprint."""
 
     def __contains__(self, key: str) -> bool:
         return key in self.entries or key in self.defaults
@@ -41,6 +46,7 @@ class Texts:
         return self.entries[key] if key in self.entries else self.defaults[key]
 
     def text(self, key: str, **values: object) -> str:
+        """Return the text of this key, with `values` in its gaps."""
         return fill(str(self.entry(key)), values)
 
     def most_exact(self, general: str, exact: str) -> str:
@@ -53,14 +59,16 @@ class Texts:
         return general if is_reworded and exact not in self.entries else exact
 
     def labels(self, key: str) -> list[str]:
+        """Return the list of a scale's labels that has this key."""
         return list(self.entry(key))
 
     def number(self, value: float, decimals: int | None = None) -> str:
+        """Write a number with the language's decimal mark."""
         written = f"{value:.10g}" if decimals is None else f"{value:.{decimals}f}"
         return written.replace(".", self.text("interface.decimal_mark"))
 
     def reworded(self, stand_ins: Mapping[str, str]) -> Self:
-        """Each key gets the text of its stand-in, where the study has one."""
+        """Return a copy in which each key has its stand-in's text, where the study has one."""
         own = {
             key: self.entries[other] for key, other in stand_ins.items() if other in self.entries
         }
@@ -68,12 +76,18 @@ class Texts:
 
 
 def fill(text: str, values: Mapping[str, object]) -> str:
-    return FIELD.sub(lambda gap: str(values.get(gap[1], gap[0])), text)
+    """Put values into the gaps of a text. A gap without a value stays as it is."""
+    return GAP.sub(lambda gap: str(values.get(gap[1], gap[0])), text)
 
 
 def flattened(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    """Yield the values of nested tables, each with its dotted key, such as `consent.title`."""
     for key, value in table.items():
         if isinstance(value, dict):
             yield from flattened(value, f"{prefix}{key}.")
         else:
             yield f"{prefix}{key}", value
+
+
+FIELD = GAP  # MOVED
+worded = bilingual  # MOVED

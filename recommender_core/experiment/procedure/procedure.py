@@ -1,4 +1,8 @@
-"""Taking a participant from page to page."""
+"""A Procedure takes participants from page to page.
+
+Its caller keeps each participant's Run. It calls `start` once, and then `submit` for each page,
+which returns the rows to store and prepares the next page.
+"""
 
 from collections.abc import Callable, Mapping
 from datetime import datetime
@@ -7,9 +11,16 @@ from typing import Any
 from recommender_core.errors import InputError
 from recommender_core.experiment.content.texts import Texts
 from recommender_core.experiment.loaded_study import Study
-from recommender_core.experiment.plan.assignment import cell_name, least_filled
+from recommender_core.experiment.plan.assignment import draw_least_filled_cell
+from recommender_core.experiment.plan.cells import cell_name
 from recommender_core.experiment.plan.plan import Step
-from recommender_core.experiment.plan.timeline import ASSIGN, PlacedStep, matches, within_levels
+from recommender_core.experiment.plan.timeline import (
+    ASSIGN,
+    PlacedStep,
+    applies_at,
+    block_of,
+    within_levels,
+)
 from recommender_core.experiment.procedure.continuity import Continuity
 from recommender_core.experiment.records import (
     ACTIVE,
@@ -24,36 +35,49 @@ from recommender_core.experiment.records import (
     timestamp,
 )
 from recommender_core.experiment.run import Memory, Run
-from recommender_core.experiment.screens.conduct import conduct_rows, simulated_conduct
-from recommender_core.experiment.screens.contract import Screen
-from recommender_core.experiment.screens.debrief import way_back
-from recommender_core.experiment.screens.debrief.exit import EXIT, ExitScreen
-from recommender_core.experiment.screens.form import DECIMAL_MARK, MAX_MILLISECONDS, Form
-from recommender_core.experiment.screens.listening import playback_rows, simulated_playback
-from recommender_core.experiment.screens.respondent import Respondent
+from recommender_core.experiment.screens.debrief.exit import ExitScreen
+from recommender_core.experiment.screens.parts.focus_and_pasting import (
+    focus_and_pasting_rows,
+    simulate_focus,
+)
+from recommender_core.experiment.screens.parts.form import MAX_MILLISECONDS, Form
+from recommender_core.experiment.screens.parts.playback import (
+    playback_rows,
+    seconds_to_play,
+    simulate_playback,
+)
+from recommender_core.experiment.screens.parts.respondent import Respondent
+from recommender_core.experiment.screens.parts.way_back import set_way_back
+from recommender_core.experiment.screens.screen import Screen
 from recommender_core.experiment.screens.sequence import Sequence
-from recommender_core.experiment.screens.turn import Page, Turn
+from recommender_core.experiment.screens.visit import Page, PageVisit
+from recommender_core.experiment.steps import EXIT
 from recommender_core.experiment.trained_models import Models
 from recommender_core.models.recommenders import RecommenderError
 
 PlacesHeld = Callable[[str], Mapping[str, float]]
+"""Given a stratum, such a function says how many people are expected to finish in each cell."""
 _LAST_PAGE = Page(EXIT, PlacedStep(Step(name=EXIT, type=EXIT)))
 
 
 class Procedure:
+    """A Procedure serves one version of one study. It keeps nothing of any participant."""
+
     def __init__(self, study: Study, mode: str | None = None) -> None:
+        """`mode` names the pilot or the experiment. By default it is the one that would run."""
         self.study = study
         self.mode = mode or study.mode
         if self.mode not in study.plan.modes:
             raise InputError("A running pilot needs a study with a model.", file=study.folder)
         self.sequence = Sequence(study.plan, self.mode)
         self.factors = study.plan.assigned_in(self.mode)
+        """The levels of each factor that participants are assigned to."""
         self._models = study.models if self.mode == EXPERIMENT else Models()
         self.fingerprints = study.fingerprint, self._models.fingerprint
         self._continuity = Continuity(self.sequence, study.questionnaires)
-        self._exit = ExitScreen(self.sequence)
+        self._exit_screen = ExitScreen(self.sequence)
         self._texts: dict[tuple[Screen[Any], str], Texts] = {}
-        self._percent = {
+        self._percent_done = {
             name: round(100 * place / len(self.sequence.pages))
             for place, name in enumerate(self.sequence.pages)
         }
@@ -70,6 +94,11 @@ class Procedure:
         forced: Mapping[str, str] | None = None,
         prolific: bool = True,
     ) -> Run:
+        """Return the run of a new participant, who stands on the first page.
+
+        `seed` decides all that is drawn for them, and `forced` fixes levels in place of a draw.
+        `prolific` says whether they come from a panel, which need not be Prolific.
+        """
         person = Participant(
             participant=participant,
             study=self.study.name,
@@ -83,44 +112,64 @@ class Procedure:
             panel=self.study.panel.type if prolific else None,
             arrived_at=timestamp(now),
             last_seen_at=timestamp(now),
-            study_fingerprint=self.fingerprints[0],
-            model_fingerprint=self.fingerprints[1],
+            study_fingerprint=self.study.fingerprint,
+            model_fingerprint=self._models.fingerprint,
             model_simulated=self._models.simulated,
         )
-        run = Run(person, Memory(forced_levels=dict(forced or {}), uses_panel=prolific))
-        run.memory.id_parameter = self.study.panel.id_parameter
+        memory = Memory(
+            forced_levels=dict(forced or {}),
+            uses_panel=prolific,
+            id_parameter=self.study.panel.id_parameter,
+        )
+        run = Run(person, memory)
         self.prepare(run, now)
         return run
 
-    def _page(self, run: Run) -> Page:
-        if run.person.status != ACTIVE:
-            return _LAST_PAGE
-        # Before any answer is sent, the first step may have been renamed without harm.
-        pages = self.sequence.pages
-        return pages[run.person.screen] if run.memory.pages_sent else next(iter(pages.values()))
+    # Where a participant is.
+
+    def at(self, run: Run) -> tuple[Screen[Any], PageVisit]:
+        """Return the screen that the participant is on, and the visit to pass to its methods."""
+        page = self._current_page(run)
+        levels = self.sequence.levels_at(page.placed, run.cell)
+        if page is _LAST_PAGE:
+            screen: Screen[Any] = self._exit_screen
+        else:
+            screen = self.sequence.screen(page.placed.step, levels)
+        texts = self._texts_of(screen, run.person.language)
+        return screen, PageVisit(self.study, run, page, levels, texts, self.sequence.asked_again)
 
     def screen(self, run: Run) -> Screen[Any]:
+        """Return the screen that the participant is on."""
         return self.at(run)[0]
 
-    def at(self, run: Run) -> tuple[Screen[Any], Turn]:
-        """The screen that the person is on, and what it may know of them."""
-        page = self._page(run)
-        levels = self.sequence.levels_at(page.placed, run.cell)
-        screen = (
-            self._exit if page is _LAST_PAGE else self.sequence.screen(page.placed.step, levels)
-        )
-        texts = self._texts_of(screen, run.person.language)
-        return screen, Turn(self.study, run, page, levels, texts, self.sequence.asked_again)
+    def progress(self, run: Run) -> int:
+        """Return the percentage done. Other arms' pages count too, so that it reveals no arm."""
+        return self._percent_done.get(self._current_page(run).name, 100)
+
+    def _current_page(self, run: Run) -> Page:
+        if run.person.status != ACTIVE:
+            return _LAST_PAGE
+        if not run.memory.pages_sent:
+            # Before any answer is sent, the first step may have been renamed without harm.
+            return next(iter(self.sequence.pages.values()))
+        return self.sequence.pages[run.person.screen]
 
     def _texts_of(self, screen: Screen[Any], language: str) -> Texts:
+        """Return a language's texts, with the step's own wording in place of the defaults."""
         if (screen, language) not in self._texts:
             texts = self.study.texts[language]
             own = {key: text.key for key, text in screen.own_texts(texts.entries).items()}
             self._texts[screen, language] = texts.reworded(own)
         return self._texts[screen, language]
 
+    # Edits to the study.
+
+    def differs_for(self, person: Participant) -> bool:
+        """Say whether the study or its model is another than the one this person began with."""
+        return (person.study_fingerprint, person.model_fingerprint) != self.fingerprints
+
     def obstacle(self, run: Run) -> str | None:
-        """Why an edit to the study keeps this person from going on, if it does."""
+        """Return why an edit to the study keeps this participant from going on, if it does."""
         person = run.person
         if person.language not in self.study.texts:
             return f"the language `{person.language}` is gone"
@@ -128,43 +177,51 @@ class Procedure:
             return None
         return next(self._continuity.obstacles(run, self.study.catalogue.ids), None)
 
-    def differs_for(self, person: Participant) -> bool:
-        return (person.study_fingerprint, person.model_fingerprint) != self.fingerprints
-
-    def progress(self, run: Run) -> int:
-        """Percent done. Pages of other arms count too, so that it tells nothing of the arm."""
-        return self._percent.get(self._page(run).name, 100)
+    # Before a page is shown.
 
     def is_prepared(self, run: Run) -> bool:
+        """Say whether the current page can be shown, or must be prepared first."""
         return run.person.status != ACTIVE or run.memory.prepared_page == run.person.screen
 
     def prepare(self, run: Run, now: datetime) -> None:
         """Draw the page's stimuli. If a recommender fails, `run.failure` says why until it works.
 
-        The person is paused and keeps their answers. No other arm ever stands in.
+        The person is then paused and keeps their answers. No other arm ever stands in.
         """
-        screen, turn = self.at(run)
-        turn.enter_repeat()
-        run.memory.step_states.setdefault(turn.name, {})
+        screen, visit = self.at(run)
+        person, memory = run.person, run.memory
+        self._enter_repeat(run, visit.page.placed)
+        memory.step_states.setdefault(visit.name, {})
         try:
-            screen.prepare(turn)
+            screen.prepare(visit)
         except RecommenderError as error:
-            run.memory.failure = str(error)
+            memory.failure = str(error)
             return
-        if run.failure:
-            run.memory.failure = None
-            run.person.last_seen_at = timestamp(now)  # They were paused, and not idle.
-        run.person.study_changed |= self.differs_for(run.person)
-        run.memory.prepared_page = run.person.screen
+        if memory.failure:
+            person.last_seen_at = timestamp(now)  # They were paused, and not idle.
+        memory.failure = None
+        person.study_changed |= self.differs_for(person)
+        memory.prepared_page = person.screen
 
-    def simulate(self, run: Run, who: Respondent) -> dict[str, str]:
-        """What this respondent's browser would submit. Raises the failure of a paused run."""
+    def _enter_repeat(self, run: Run, placed: PlacedStep) -> None:
+        """Let the run know only what this repeat of a block may learn from."""
+        plan = self.study.plan
+        block = None
+        if placed.repeat and plan.recommending.separate_repeats:
+            block = block_of(plan, placed.step.name)
+        run.memory.enter_repeat(block, placed.repeat)
+
+    # When a page is submitted.
+
+    def simulate(self, run: Run, respondent: Respondent) -> dict[str, str]:
+        """Return the fields that this respondent would submit. Raise a paused run's failure."""
         if run.failure:
             raise RecommenderError(run.failure)
-        screen, turn = self.at(run)
-        conduct = simulated_conduct(turn, who)
-        played = simulated_playback(screen.players(turn), screen.listen, who)
-        return {"step": run.token} | screen.simulate(turn, who) | played | conduct
+        screen, visit = self.at(run)
+        focus = simulate_focus(visit, respondent)
+        listen = seconds_to_play(screen.settings)
+        played = simulate_playback(screen.players(visit), listen, respondent)
+        return {"step": run.token} | screen.simulate(visit, respondent) | played | focus
 
     def submit(
         self,
@@ -174,65 +231,79 @@ class Procedure:
         places_held: PlacesHeld,
         seconds: float | None = None,
     ) -> list[Row]:
-        """Accept the current page and move on, or raise Invalid and leave the run as it was.
+        """Accept the current page, move on, and return the rows to store.
 
-        A server gives the `seconds` that the person spent on the page. On a simulated clock nobody
-        waits, so they are all the time since the page before.
+        If the page is refused, this raises Invalid and leaves the run as it was. A server gives
+        the `seconds` that the person spent on the page. On a simulated clock nobody waits, so they
+        are all the time since the page before.
         """
-        (screen, turn), person = self.at(run), run.person
-        mark = turn.texts.text("interface.decimal_mark")
-        form = Form({**values, DECIMAL_MARK: mark})
-        observed = playback_rows(turn, screen.players(turn), screen.listen, form)
-        observed += conduct_rows(screen, turn, form)
-        rows = [*screen.accept(turn, form), *observed]
+        screen, visit = self.at(run)
+        person, memory = run.person, run.memory
+        rows = self._read_page(screen, visit, values)
         if seconds is None:
             seconds = (now - datetime.fromisoformat(person.last_seen_at)).total_seconds()
-        spent = min(max(round(1000 * seconds), 0), MAX_MILLISECONDS)
-        rows.append(Event(event="submitted", screen=turn.page.name, response_ms=spent))
-        if self.differs_for(person):
-            # The analysis scores this page's answers by the keys of the version that took them.
-            version, page = self.study.fingerprint, turn.page.name
-            rows.append(Event(event=OTHER_VERSION, screen=page, term=version, response_ms=0))
-        rows += self._note_step(turn)
+        rows += self._submission_events(visit, seconds)
+        if memory.last_step != visit.name:
+            # This is the step's first page, with which its within levels are stored.
+            memory.last_step = visit.name
+            rows += _condition_rows(within_levels(self.study.plan, visit.page.placed, run.cell))
         for row in rows:
-            row.step = turn.name
-        person.last_seen_at = timestamp(now)
+            row.step = visit.name
+
+        time = timestamp(now)
+        person.last_seen_at = time
         person.study_changed |= self.differs_for(person)
-        if person.status == ACTIVE and not run.memory.pages_sent:
-            person.consented_at = person.last_seen_at
+        if person.status == ACTIVE and not memory.pages_sent:
+            person.consented_at = time
         run.count_page()
-        if person.status == ACTIVE and screen.is_settled(turn):
-            rows += self._advance(screen, turn, now, places_held)
+
+        if person.status == ACTIVE and screen.may_move_on(visit):
+            rows += self._move_on(screen, visit, now, places_held)
         if person.status != ACTIVE:
             self._finish(run)
-        run.memory.structure = self._continuity.structure(run.cell)
+        memory.structure = self._continuity.structure(run.cell)
         for row in rows:
-            row.at = timestamp(now)
+            row.at = time
         return rows
 
-    def _note_step(self, turn: Turn) -> list[Row]:
-        """With a step's first page: note that it was reached, and store its within levels."""
-        run = turn.run
-        if run.memory.last_step == turn.name:
-            return []
-        run.memory.last_step = turn.name
-        levels = within_levels(self.study.plan, turn.page.placed, run.cell)
-        return [Condition(factor=factor, level=level) for factor, level in levels.items()]
-
-    def _advance(
-        self, screen: Screen[Any], turn: Turn, now: datetime, places_held: PlacesHeld
+    def _read_page(
+        self, screen: Screen[Any], visit: PageVisit, values: Mapping[str, str]
     ) -> list[Row]:
-        run, sequence, placed = turn.run, self.sequence, turn.page.placed
-        if screen.has_next_page(turn):
-            self._open(run, sequence.pages_of(placed)[turn.page.index + 1], now)
+        """Return the rows of the screen itself, and those that any page may have."""
+        form = Form(values, decimal_mark=visit.texts.text("interface.decimal_mark"))
+        # These fields are read first, since the screen checks the form.
+        listen = seconds_to_play(screen.settings)
+        observed = playback_rows(visit, screen.players(visit), listen, form)
+        observed += focus_and_pasting_rows(screen, visit, form)
+        return [*screen.accept(visit, form), *observed]
+
+    def _submission_events(self, visit: PageVisit, seconds: float) -> list[Row]:
+        """Return the event with a page's time, and another if an edited version took the page."""
+        page = visit.page.name
+        milliseconds = min(max(round(1000 * seconds), 0), MAX_MILLISECONDS)
+        events: list[Row] = [Event(event="submitted", screen=page, response_ms=milliseconds)]
+        if self.differs_for(visit.run.person):
+            # The analysis scores this page's answers by the keys of the version that took them.
+            version = self.study.fingerprint
+            events.append(Event(event=OTHER_VERSION, screen=page, term=version, response_ms=0))
+        return events
+
+    def _move_on(
+        self, screen: Screen[Any], visit: PageVisit, now: datetime, places_held: PlacesHeld
+    ) -> list[Row]:
+        """Open the participant's next page. Return their cell's rows if they pass assignment."""
+        run, sequence = visit.run, self.sequence
+        placed = visit.page.placed
+        if screen.has_next_page(visit):
+            self._open(run, sequence.pages_of(placed)[visit.page.index + 1], now)
             return []
-        run.memory.step_states.pop(turn.name, None)
+        run.memory.step_states.pop(visit.name, None)
         rows: list[Row] = []
         for later in sequence.placed[sequence.placed.index(placed) + 1 :]:
             if later.step.type == ASSIGN:
                 rows += self._assign(run, places_held)
             levels = sequence.levels_at(later, run.cell)
-            if matches(later.step.when, levels) and sequence.screen(later.step, levels).pages:
+            if applies_at(later.step.when, levels) and sequence.screen(later.step, levels).pages:
                 self._open(run, sequence.pages_of(later)[0], now)
                 return rows
         run.person.status = COMPLETED
@@ -242,23 +313,32 @@ class Procedure:
         run.person.screen = page.name
         self.prepare(run, now)
 
+    def _assign(self, run: Run, places_held: PlacesHeld) -> list[Row]:
+        """Put the participant into one of the least-filled cells of their stratum."""
+        person, memory = run.person, run.memory
+        plan = self.study.plan
+        person.stratum = "/".join(str(memory.answers[name]) for name in plan.assignment.strata)
+        open_levels = dict(self.factors)
+        for factor, level in memory.forced_levels.items():
+            if factor in open_levels:
+                open_levels[factor] = (level,)
+        orders = [name for name in plan.orders if name in self.factors]
+        held = places_held(person.stratum)
+        memory.cell.update(draw_least_filled_cell(open_levels, held, run.rng("assignment"), orders))
+        person.cell = cell_name(memory.cell)
+        for factor in memory.cell.keys() & FACTOR_COLUMNS:
+            setattr(person, factor, memory.cell[factor])
+        return _condition_rows(memory.cell)
+
     def _finish(self, run: Run) -> None:
-        person = run.person
-        person.screen = EXIT
-        person.finished_at = person.last_seen_at
+        """Put a participant who has completed or been sent away on the last page."""
+        run.person.screen = EXIT
+        run.person.finished_at = run.person.last_seen_at
         run.memory.step_states.clear()
         run.memory.block = None
         if run.memory.uses_panel:
-            way_back.settle(run, self.study.panel)
+            set_way_back(run, self.study.panel)
 
-    def _assign(self, run: Run, places_held: PlacesHeld) -> list[Row]:
-        person, plan = run.person, self.study.plan
-        person.stratum = "/".join(str(run.memory.answers[name]) for name in plan.assignment.strata)
-        forced = {f: (level,) for f, level in run.memory.forced_levels.items() if f in self.factors}
-        orders = [name for name in plan.orders if name in self.factors]
-        held = places_held(person.stratum)
-        run.cell.update(least_filled(self.factors | forced, held, run.rng("assignment"), orders))
-        person.cell = cell_name(run.cell)
-        for factor in run.cell.keys() & FACTOR_COLUMNS:
-            setattr(person, factor, run.cell[factor])
-        return [Condition(factor=factor, level=level) for factor, level in run.cell.items()]
+
+def _condition_rows(levels: Mapping[str, str]) -> list[Row]:
+    return [Condition(factor=factor, level=level) for factor, level in levels.items()]

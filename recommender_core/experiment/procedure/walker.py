@@ -10,7 +10,7 @@ from datetime import UTC, datetime
 from recommender_core.experiment.procedure.procedure import Procedure
 from recommender_core.experiment.records import ACTIVE
 from recommender_core.experiment.run import Run
-from recommender_core.experiment.screens.respondent import Respondent
+from recommender_core.experiment.screens.parts.respondent import Respondent
 
 _ANY_TIME = datetime(2000, 1, 1, tzinfo=UTC)
 

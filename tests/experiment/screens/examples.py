@@ -80,7 +80,7 @@ OWN_PAGE = """
 
 
 def with_media(audio="tone.mp3", video="pattern.mp4", videos=1):
-    """Twelve items, of which the first have a video and the others a sound."""
+    """Return the files for twelve items, of which the first have a video and the others a sound."""
     rows = ["item,title,description,audio,video,quality"]
     for number in range(1, 13):
         files = f",{video}" if number <= videos else f"{audio},"
@@ -169,7 +169,7 @@ EXAMPLES = {
 
 
 def study_with(folder, steps, tables="", catalogue="courses", files=None):
-    """`steps` follow consent and assignment."""
+    """Write a study whose `steps` follow consent and assignment, and return its folder."""
     (folder / "questionnaires").mkdir(parents=True)
     for name in ("items.csv", "model.npz"):
         shutil.copy(ROOT / "studies" / catalogue / name, folder)
@@ -183,6 +183,12 @@ def study_with(folder, steps, tables="", catalogue="courses", files=None):
         else:
             (folder / path).write_bytes(content.encode() if isinstance(content, str) else content)
     return folder
+
+
+def on_a_basic_page(walk):
+    """Return the walk, as if its browser held a page whose options carry their names."""
+    walk.run.memory.has_basic_page = True
+    return walk
 
 
 def load_example(example, folder):

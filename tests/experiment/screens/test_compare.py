@@ -72,7 +72,7 @@ def test_someone_who_prefers_one_list_is_stored_alike_on_either_side(tmp_path):
             assert by_recommender(walk, Measurement, measure=measure) == {"high": 1, "low": 0}
         tops = {r.recommender: r.item for r in walk.stored(Recommendation) if r.position == 1}
         assert tops == {"high": "i9", "low": "i0"}
-        assert walk.run.scores == {}
+        assert walk.run.memory.scores == {}
     assert sides == {"high", "low"}
 
 

@@ -6,13 +6,13 @@ from copy import deepcopy
 import pytest
 from playwright.sync_api import sync_playwright
 
-from recommender_core.experiment.plan.assignment import cells_of
+from recommender_core.experiment.plan.cells import cells_of
 from recommender_core.experiment.procedure.procedure import Procedure
 from recommender_core.experiment.procedure.rendering import Renderer
 from recommender_core.experiment.records import ACTIVE, COMPLETED
-from recommender_core.experiment.screens.form import Invalid
-from recommender_core.experiment.screens.registry import screen_types
-from recommender_core.experiment.screens.run import Run
+from recommender_core.experiment.run import Memory, Run
+from recommender_core.experiment.screens.parts.form import Invalid
+from recommender_core.experiment.step_types import screen_types
 from tests.experiment.screens.examples import EXAMPLES, SECRETS, load_example
 from tests.support.browsing import PHONE, launch, serious_violations
 from tests.support.studies import ROOT, START, Walk
@@ -88,7 +88,10 @@ def test_no_page_takes_the_token_of_an_earlier_one(study):
 def test_a_reload_shows_the_same_also_after_a_restart(study):
     restarted = Procedure(study)
     for walk in pages_of(study):
-        stored = Run(deepcopy(walk.person), json.loads(json.dumps(walk.run.memory)))
+        stored = Run(
+            deepcopy(walk.person),
+            Memory.from_stored(json.loads(json.dumps(walk.run.memory.to_stored()))),
+        )
         first = html_of(walk)
         assert html_of(walk) == first
         assert restarted.is_prepared(stored)
@@ -102,6 +105,7 @@ def test_no_level_is_in_a_page_or_its_address(study):
         assert hosts.setdefault(walk.person.screen, walk.screen.host) == walk.screen.host
 
 
+@pytest.mark.outside
 def test_the_page_passes_axe_fits_a_phone_and_preselects_nothing(study, phone):
     walk = next(walk for walk in pages_of(study, "de") if walk.screen.name == "tested")
     phone.goto("about:blank")  # Otherwise the last page's names stay, and no script runs.

@@ -5,7 +5,7 @@ from bs4 import BeautifulSoup
 
 from recommender_core.experiment.procedure.rendering import Renderer
 from recommender_core.experiment.records import Condition
-from recommender_core.experiment.screens.debrief.passages import Draws, leavers_debrief
+from recommender_core.experiment.screens.parts.debrief_passages import Draws, leavers_debrief
 from recommender_core.study import load_study
 from tests.experiment.screens.examples import CHOICES, study_with
 from tests.support.studies import ROOT, Walk

@@ -6,7 +6,7 @@ from markupsafe import escape
 from recommender_core.errors import InputError
 from recommender_core.experiment.procedure.rendering import Renderer
 from recommender_core.experiment.records import Choice, Measurement, Recommendation
-from recommender_core.experiment.screens.form import Invalid
+from recommender_core.experiment.screens.parts.form import Invalid
 from recommender_core.study import load_study
 from recommender_core.tools.preview.plugin_trial import try_plugins
 from tests.experiment.screens.examples import BY_QUALITY, CHOICES, RATINGS, study_with
@@ -110,7 +110,7 @@ def reasons_of(walk, gains):
 def test_because_names_the_pick_without_which_the_score_falls_most(tmp_path):
     study = explained(tmp_path, "logit")
     walk = Walk(study).finish()
-    choices = walk.run.choices
+    choices = walk.run.memory.choices
 
     def score(item, made):
         ranking = study.recommender.recommend(*zip(*made, strict=True))["arm"]
@@ -128,7 +128,7 @@ def test_because_names_the_pick_without_which_the_score_falls_most(tmp_path):
 def test_because_names_the_rating_without_which_the_prediction_falls_most(tmp_path):
     study = explained(tmp_path, "item_knn", RATINGS, "jokes")
     walk = Walk(study).finish()
-    ratings, predict = walk.run.ratings, study.models.rating.predict
+    ratings, predict = walk.run.memory.ratings, study.models.rating.predict
 
     def gains(item):
         for rated in ratings:

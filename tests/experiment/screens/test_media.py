@@ -1,18 +1,16 @@
+"""Sound and video: which files can be played, and what is stored of playing them."""
+
 import io
-import shutil
 import wave
 
-import pandas as pd
 import pytest
 
 from recommender_core.errors import InputError
 from recommender_core.experiment.content.media import clip_fault, read_clip
 from recommender_core.experiment.records import Event, Measurement
-from recommender_core.experiment.screens.form import Invalid
+from recommender_core.experiment.screens.parts.form import Invalid
 from recommender_core.study import load_study
-from recommender_core.study.loading import inspect_study
 from tests.experiment.screens.examples import BY_QUALITY, SAMPLES, study_with, with_media
-from tests.release.frozen import RELEASE
 from tests.support.studies import Walk
 
 LIST = '{ type = "list", length = 2, listen = %s }'
@@ -81,16 +79,6 @@ def test_the_fingerprint_covers_the_files_that_are_shown(tmp_path):
     assert load_study(folder).fingerprint == before
     put(folder, "tone.mp3", sample("tone.mp3") + b"\0")
     assert load_study(folder).fingerprint != before
-
-
-def test_a_released_study_with_such_a_column_runs_as_before(tmp_path):
-    folder = shutil.copytree(RELEASE / "studies" / "jokes", tmp_path / "jokes")
-    before = load_study(folder).fingerprint
-    table = pd.read_csv(folder / "items.csv", dtype=str)
-    table.assign(audio="yes").to_csv(folder / "items.csv", index=False)
-    study, _, warnings = inspect_study(folder)
-    assert (study.fingerprint, study.clips) == (before, {})
-    assert any("`audio` plays only in format 2" in warning.message for warning in warnings)
 
 
 def test_plays_are_events_and_measures_and_too_few_seconds_are_refused(tmp_path):

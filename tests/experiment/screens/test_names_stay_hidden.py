@@ -5,12 +5,12 @@ import re
 import pytest
 from bs4 import BeautifulSoup
 
-from recommender_core.experiment.plan.assignment import cells_of
+from recommender_core.experiment.plan.cells import cells_of
 from recommender_core.experiment.procedure.rendering import Renderer
 from recommender_core.experiment.records import ACTIVE, Answer, Choice
 from recommender_core.study import load_study
-from tests.experiment.screens.examples import study_with
-from tests.support.studies import ROOT, Walk, as_left_by_an_earlier_release, edit_toml
+from tests.experiment.screens.examples import on_a_basic_page, study_with
+from tests.support.studies import ROOT, Walk, edit_toml
 
 RENDERER = Renderer(ROOT, lambda *_: "data:,")
 QUESTION = """
@@ -91,23 +91,23 @@ def test_no_page_holds_a_name(study):
             walk.submit()
 
 
-@pytest.mark.parametrize("is_from_before_the_upgrade", [False, True])
-def test_what_was_picked_is_stored_under_its_name(study, is_from_before_the_upgrade):
+@pytest.mark.parametrize("is_basic", [False, True])
+def test_what_was_picked_is_stored_under_its_name(study, is_basic):
     walk = Walk(study)
     wanted = {"questions": ["This"], "quiz": ["That"], "page": ["That", "This", "That"]}
     for step, labels in wanted.items():
         walk.go_to(f"secret_{step}_step")
-        page = page_of(as_left_by_an_earlier_release(walk) if is_from_before_the_upgrade else walk)
+        page = page_of(on_a_basic_page(walk) if is_basic else walk)
         sent = {f"q{n}": value_labelled(page, text, f"q{n}") for n, text in enumerate(labels, 1)}
         # The browser's draft holds the names, so a reload must show the same values.
-        assert all("secret" in value for value in sent.values()) == is_from_before_the_upgrade
+        assert all("secret" in value for value in sent.values()) == is_basic
         assert len(page_of(walk, sent).select("input[checked], option[selected]")) == len(sent)
         walk.submit(**sent)
     stored = [answer.text.removeprefix("secret_") for answer in walk.stored(Answer)]
     assert stored == ["wrong", "correct", "correct", "wrong", "correct"]
 
     walk.go_to("secret_choices_step")
-    page = page_of(as_left_by_an_earlier_release(walk) if is_from_before_the_upgrade else walk)
+    page = page_of(on_a_basic_page(walk) if is_basic else walk)
     third = page.select(".option")[2]
     walk.submit(choice_1=third.input["value"])
     picked = [row.item for row in walk.stored(Choice) if row.chosen][-1]

@@ -6,7 +6,7 @@ from PIL import Image
 
 from recommender_core.experiment.procedure.rendering import Renderer
 from recommender_core.experiment.records import Answer
-from recommender_core.experiment.screens.form import Invalid
+from recommender_core.experiment.screens.parts.form import Invalid
 from recommender_core.study import load_study
 from recommender_core.study.loading import inspect_study
 from tests.experiment.screens.examples import study_with, with_media

@@ -9,9 +9,8 @@ from recommender_core.errors import InputError
 from recommender_core.experiment.duration import expected_minutes
 from recommender_core.experiment.procedure.rendering import Renderer
 from recommender_core.experiment.records import Condition, Measurement, Recommendation
-from recommender_core.experiment.screens.form import Invalid
-from recommender_core.experiment.screens.recommendations import bdm
-from recommender_core.experiment.screens.recommendations.money import typed_cents
+from recommender_core.experiment.screens.parts.form import Invalid
+from recommender_core.experiment.screens.parts.purchase import Deal, draw_deal, parse_cents
 from recommender_core.study import load_study
 from recommender_core.study.loading import inspect_study
 from tests.experiment.screens.examples import RATINGS, study_with
@@ -44,7 +43,7 @@ def values_of(walk, measure):
     ],
 )
 def test_an_amount_is_read_as_people_type_it(typed, cents):
-    assert typed_cents(typed, "$") == cents
+    assert parse_cents(typed, "$") == cents
 
 
 def test_each_item_is_stored_with_its_price_and_the_rating_shown(tmp_path):
@@ -58,10 +57,10 @@ def test_each_item_is_stored_with_its_price_and_the_rating_shown(tmp_path):
     walk.submit(**{f"price_{place}": f"0,{place:02}" for place in range(1, 13)})
     conditions = {row.item: row.level for row in walk.stored(Condition) if row.item}
     assert Counter(conditions.values()) == dict.fromkeys(anchors, 2)
-    assert not conditions.keys() & walk.run.ratings.keys()
+    assert not conditions.keys() & walk.run.memory.ratings.keys()
     for item, condition in conditions.items():
         place, shown = values_of(walk, "position")[item], values_of(walk, "shown").get(item)
-        true = study.models.rating.predict(walk.run.ratings, [item])[0]
+        true = study.models.rating.predict(walk.run.memory.ratings, [item])[0]
         low, high = {
             "high_artificial": (3.5, 4.5),
             "low_artificial": (1.5, 2.5),
@@ -116,10 +115,10 @@ def test_the_bonus_follows_from_the_stated_and_the_drawn_price(tmp_path):
 
 def test_stating_the_true_worth_pays_best():
     rng, worth = np.random.default_rng(0), 4
-    prices = Counter(bdm.draw({"a": 0}, 10, rng)[1].drawn for _ in range(2000))
+    prices = Counter(draw_deal({"a": 0}, 10, rng)[1].drawn for _ in range(2000))
     assert sorted(prices) == list(range(1, 11))
     assert min(prices.values()) > 150
-    deals = {stated: [bdm.Deal(stated, drawn) for drawn in prices] for stated in range(11)}
+    deals = {stated: [Deal(stated, drawn) for drawn in prices] for stated in range(11)}
     gains = {s: sum(worth * d.is_bought - d.cost for d in each) for s, each in deals.items()}
     assert gains[worth] == max(gains.values()) > max(gains[2], gains[5])
 

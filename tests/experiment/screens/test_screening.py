@@ -5,10 +5,10 @@ from bs4 import BeautifulSoup
 
 from recommender_core.experiment.procedure.rendering import Renderer
 from recommender_core.experiment.records import ACTIVE, SCREENED_OUT, Answer, Event
-from recommender_core.experiment.screens.form import Invalid
+from recommender_core.experiment.screens.parts.form import Invalid
 from recommender_core.study import load_study
-from tests.experiment.screens.examples import QUESTIONNAIRES, study_with
-from tests.support.studies import ROOT, Walk, as_left_by_an_earlier_release
+from tests.experiment.screens.examples import QUESTIONNAIRES, on_a_basic_page, study_with
+from tests.support.studies import ROOT, Walk
 
 RENDERER = Renderer(ROOT, str)
 
@@ -52,7 +52,11 @@ def test_a_slip_can_be_corrected(study):
 def test_the_second_answer_is_final_and_only_the_reason_is_kept(study, age):
     walk = Walk(study).submit()
     walk.submit(**hidden_fields(page_after(walk, q1="3", q2="cat")), q1=age, q2="cat")
-    assert (walk.person.status, walk.stored(Answer), walk.run.answers) == (SCREENED_OUT, [], {})
+    assert (walk.person.status, walk.stored(Answer), walk.run.memory.answers) == (
+        SCREENED_OUT,
+        [],
+        {},
+    )
     assert (SCREENED_OUT, "age") in events_of(walk)
 
 
@@ -71,6 +75,6 @@ def test_another_refusal_does_not_use_up_the_question(study):
     assert page_after(walk, **hidden_fields(page), q1="3", q2="cat").select("#problems li")
 
 
-def test_a_page_from_an_earlier_release_cannot_ask_and_so_goes_on(study):
-    walk = as_left_by_an_earlier_release(Walk(study).submit())
+def test_a_basic_page_cannot_ask_and_so_goes_on(study):
+    walk = on_a_basic_page(Walk(study).submit())
     assert walk.submit(q1="3").person.status == SCREENED_OUT

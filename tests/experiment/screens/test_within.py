@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from recommender_core.errors import InputError
-from recommender_core.experiment.plan.counterbalancing import williams_square
+from recommender_core.experiment.plan.cells import williams_square
 from recommender_core.experiment.records import Answer, Condition, Recommendation
 from recommender_core.study import load_study
 from recommender_core.study.loading import inspect_study
@@ -59,7 +59,7 @@ def test_each_repeat_has_its_own_list_level_and_answers(tmp_path):
     levels = levels_of(walk, "recommender")
     assert levels == {"offer.1": "liked", "offer.2": "chance", "offer.3": "personal"}
     assert {row.step: row.recommender for row in walk.stored(Recommendation)} == levels
-    rankings = study.recommender.recommend(*zip(*walk.run.choices, strict=True))
+    rankings = study.recommender.recommend(*zip(*walk.run.memory.choices, strict=True))
     assert lists_of(walk)["offer.1"] == rankings["liked"].items[:5]
     assert lists_of(walk)["offer.3"] == rankings["personal"].items[:5]
     assert Counter(row.step for row in walk.stored(Answer)) == dict.fromkeys(levels, 2)

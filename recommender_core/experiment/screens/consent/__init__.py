@@ -1,1 +1,1 @@
-"""Consent and assignment."""
+"""These screens open a study: they ask for consent, and assign a participant to a cell."""

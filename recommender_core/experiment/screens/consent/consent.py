@@ -1,41 +1,51 @@
-"""The study's description, the privacy statement and consent."""
+"""Describe the study and its handling of data, and ask for consent."""
 
 from typing import Any
 
-from recommender_core.experiment.content.texts import worded
+from recommender_core.experiment.content.texts import bilingual
+from recommender_core.experiment.plan.plan import Plan
 from recommender_core.experiment.records import NO_CONSENT, Row
-from recommender_core.experiment.screens.contract import Screen
-from recommender_core.experiment.screens.form import Form
-from recommender_core.experiment.screens.respondent import Respondent
-from recommender_core.experiment.screens.turn import Turn
-from recommender_core.files.names import Wording
-from recommender_core.files.settings import Settings
+from recommender_core.experiment.screens.parts.form import Form
+from recommender_core.experiment.screens.parts.respondent import Respondent
+from recommender_core.experiment.screens.screen import Screen
+from recommender_core.experiment.screens.visit import PageVisit
+from recommender_core.experiment.steps import StepSettings
+from recommender_core.files.settings import Wording
 
 
-class ConsentSettings(Settings):
+class ConsentSettings(StepSettings):
+    """These are the settings of a `consent` step."""
+
     title: Wording = {}
     text: Wording = {}
-    """Stands in for `consent.body`."""
+    """This text replaces the default, `consent.body`."""
+
+    exits = (NO_CONSENT,)
+
+    def describe(self, plan: Plan) -> str:
+        return "informed consent"
 
 
 class ConsentScreen(Screen[ConsentSettings]):
+    """A ConsentScreen asks one question, and ends the study for whoever answers no."""
+
     type = "consent"
     settings_model = ConsentSettings
     host = "consent/Welcome"
-    rewords = {"title": "consent.title", "text": "consent.body"}
+    text_settings = {"title": "consent.title", "text": "consent.body"}
     defaults = {
-        "consent.title": worded("Welcome", "Willkommen"),
-        "consent.experiment": worded(
+        "consent.title": bilingual("Welcome", "Willkommen"),
+        "consent.experiment": bilingual(
             "This study is about how people experience recommendations.",
             "In dieser Studie geht es darum, wie Menschen Empfehlungen erleben.",
         ),
-        "consent.pilot": worded(
+        "consent.pilot": bilingual(
             "This study is about what people prefer. The answers will be used to train a "
             "recommender system.",
             "In dieser Studie geht es darum, was Menschen bevorzugen. Mit den Antworten wird ein "
             "Empfehlungssystem trainiert.",
         ),
-        "consent.body": worded(
+        "consent.body": bilingual(
             "Taking part is voluntary, and you must be at least 18. You can stop at any time by "
             "closing the page. Some details of the study can only be explained at its end.\n\n"
             "## Your data\n\n"
@@ -57,7 +67,7 @@ class ConsentScreen(Screen[ConsentSettings]):
             "[PLACEHOLDER: Dauer der Studie, verantwortliche Stelle, Kontakt und "
             "Datenschutzbeauftragte, Speicherdauer, Widerruf der Einwilligung und Ethikvotum.]",
         ),
-        "consent.recorded": worded(
+        "consent.recorded": bilingual(
             "To judge the quality of the data, we also record for how long each page was in the "
             "background, and whether you pasted text and how many characters. We do not see what "
             "you do outside these pages, or what is on your clipboard.",
@@ -65,35 +75,29 @@ class ConsentScreen(Screen[ConsentSettings]):
             "im Hintergrund war und ob Sie Text eingefügt haben, samt Anzahl der Zeichen. Was Sie "
             "außerhalb dieser Seiten tun oder in der Zwischenablage haben, sehen wir nicht.",
         ),
-        "consent.question": worded("Do you agree to take part?", "Möchten Sie teilnehmen?"),
-        "consent.agree": worded(
+        "consent.question": bilingual("Do you agree to take part?", "Möchten Sie teilnehmen?"),
+        "consent.agree": bilingual(
             "Yes. I have read the information above and agree to take part.",
             "Ja. Ich habe die Informationen gelesen und willige in die Teilnahme ein.",
         ),
-        "consent.decline": worded(
+        "consent.decline": bilingual(
             "No, I do not want to take part.", "Nein, ich möchte nicht teilnehmen."
         ),
     }
 
-    @property
-    def exits(self) -> tuple[str, ...]:
-        return (NO_CONSENT,)
+    def prepare(self, visit: PageVisit) -> None:
+        """Note what this person is told, so that a later edit records nothing behind their back."""
+        visit.run.memory.told_of_recording = self.plan.quality.record
 
-    def describe(self) -> str:
-        return "informed consent"
+    def view(self, visit: PageVisit) -> dict[str, Any]:
+        return {"mode": visit.run.person.mode, "tells_of_recording": self.plan.quality.record}
 
-    def prepare(self, turn: Turn) -> None:
-        turn.run.memory.told_of_recording = self.plan.quality.record
-
-    def view(self, turn: Turn) -> dict[str, Any]:
-        return {"mode": turn.run.person.mode, "tells_of_recording": self.plan.quality.record}
-
-    def accept(self, turn: Turn, form: Form) -> list[Row]:
+    def accept(self, visit: PageVisit, form: Form) -> list[Row]:
         answer = form.one_of("consent", ("yes", "no"))
         form.check()
         if answer == "no":
-            turn.run.person.status = NO_CONSENT
+            visit.run.person.status = NO_CONSENT
         return []
 
-    def simulate(self, turn: Turn, who: Respondent) -> dict[str, str]:
-        return {"consent": "yes" if who.consents() else "no"}
+    def simulate(self, visit: PageVisit, respondent: Respondent) -> dict[str, str]:
+        return {"consent": "yes" if respondent.consents() else "no"}

@@ -1,1 +1,1 @@
-"""The last page."""
+"""This screen is the last page of every study."""

@@ -1,39 +1,38 @@
-"""The last page: the debrief or another ending, and the way back to the panel."""
+"""Show the last page: the debrief or another ending, and the way back to the panel."""
 
 from collections.abc import Mapping
 from typing import Any
 
-from recommender_core.experiment.content.texts import worded
+from recommender_core.experiment.content.texts import bilingual
 from recommender_core.experiment.records import COMPLETED, PILOT
-from recommender_core.experiment.screens.contract import OwnText, Screen, StepContext
-from recommender_core.experiment.screens.debrief.passages import (
+from recommender_core.experiment.screens.parts.debrief_passages import (
     PASSAGE_TEXTS,
     Draws,
     finishers_debrief,
     leavers_debrief,
+    passage_key,
     recommender_key,
     steps_met,
 )
-from recommender_core.experiment.screens.debrief.way_back import (
+from recommender_core.experiment.screens.parts.way_back import (
     PANEL_TEXTS,
     PROLIFIC_TEXTS,
     way_back_view,
 )
-from recommender_core.experiment.screens.recommendations.comparative import LETTERS
+from recommender_core.experiment.screens.recommendations.compare import LETTERS
+from recommender_core.experiment.screens.screen import OwnText, Screen, StepContext
 from recommender_core.experiment.screens.sequence import Sequence
-from recommender_core.experiment.screens.turn import Turn
-from recommender_core.files.settings import Settings
-
-EXIT = "exit"
+from recommender_core.experiment.screens.visit import PageVisit
+from recommender_core.experiment.steps import EXIT, StepSettings
 
 
-class ExitScreen(Screen[Settings]):
-    """No step names it: it always comes last."""
+class ExitScreen(Screen[StepSettings]):
+    """The ExitScreen always comes last. No step names it, and it accepts no submission."""
 
     host = "debrief/End"
     defaults = {
-        "debrief.title": worded("Thank you for taking part", "Vielen Dank für Ihre Teilnahme"),
-        "debrief.body": worded(
+        "debrief.title": bilingual("Thank you for taking part", "Vielen Dank für Ihre Teilnahme"),
+        "debrief.body": bilingual(
             "Your answers are saved.\n\nIf you have questions, or now wish to withdraw your data, "
             "please contact [PLACEHOLDER: the researchers' contact details].\n\n"
             "## What this study was about\n\n"
@@ -44,40 +43,40 @@ class ExitScreen(Screen[Settings]):
             "[PLACEHOLDER: was die Studie prüft und was den Teilnehmenden vorher nicht gesagt "
             "wurde.]",
         ),
-        "debrief.lists.title": worded("Which list was which", "Welche Liste welche war"),
-        "debrief.lists.side": worded("List {letter}", "Liste {letter}"),
-        "debrief.lists.turn": worded(
+        "debrief.lists.title": bilingual("Which list was which", "Welche Liste welche war"),
+        "debrief.lists.side": bilingual("List {letter}", "Liste {letter}"),
+        "debrief.lists.turn": bilingual(
             "Recommendations {number} of {count}", "Empfehlungen {number} von {count}"
         ),
-        "debrief.pilot": worded(
+        "debrief.pilot": bilingual(
             "Your answers are saved. Together with those of other participants, they will be used "
             "to train a recommender system for a later study.",
             "Ihre Antworten sind gespeichert. Zusammen mit denen anderer Teilnehmender dienen sie "
             "dazu, ein Empfehlungssystem für eine spätere Studie zu trainieren.",
         ),
-        "exit.title": worded("Thank you for your time", "Vielen Dank für Ihre Zeit"),
-        "exit.no_consent": worded(
+        "exit.title": bilingual("Thank you for your time", "Vielen Dank für Ihre Zeit"),
+        "exit.no_consent": bilingual(
             "You have chosen not to take part, which is perfectly fine.",
             "Sie haben sich gegen die Teilnahme entschieden, und das ist völlig in Ordnung.",
         ),
-        "exit.failed_comprehension": worded(
+        "exit.failed_comprehension": bilingual(
             "The check of the instructions was not answered as asked, so the study ends here. It "
             "cannot be repeated.",
             "Die Kontrolle der Anleitung wurde nicht wie erbeten beantwortet, deshalb endet die "
             "Studie hier. Sie lässt sich nicht wiederholen.",
         ),
-        "exit.screened_out": worded(
+        "exit.screened_out": bilingual(
             "Your answers show that this study is not meant for you, so it ends here.",
             "Nach Ihren Angaben gehören Sie nicht zur Zielgruppe dieser Studie, deshalb endet sie "
             "hier.",
         ),
-        "exit.ended": worded(
+        "exit.ended": bilingual(
             "The study has ended for you, and nothing is left to answer. If you have questions "
             "about it, please contact the researchers.",
             "Die Studie ist für Sie beendet, und Sie müssen nichts mehr beantworten. Bei Fragen "
             "wenden Sie sich bitte an das Studienteam.",
         ),
-        "exit.close": worded(
+        "exit.close": bilingual(
             "You can now close this page. If you have questions, for example about payment, "
             "please contact the researchers.",
             "Sie können diese Seite jetzt schließen. Bei Fragen, etwa zur Bezahlung, wenden Sie "
@@ -89,58 +88,63 @@ class ExitScreen(Screen[Settings]):
     }
 
     def __init__(self, sequence: Sequence) -> None:
-        super().__init__(Settings(), StepContext(sequence.plan, EXIT))
+        super().__init__(StepSettings(), StepContext(sequence.plan, EXIT))
         self.sequence = sequence
 
     def own_texts(self, written: Mapping[str, Any]) -> dict[str, OwnText]:
-        arms = {recommender_key(n): spec.debrief for n, spec in self.plan.recommenders.items()}
-        texts = {key: OwnText(key, wording, gaps=()) for key, wording in arms.items()}
+        """Return the passages that the study words: those on its recommenders, and its own."""
+        texts = {}
+        for name, recommender in self.plan.recommenders.items():
+            key = recommender_key(name)
+            texts[key] = OwnText(key, recommender.debrief, gaps=())
         for passage in self.plan.debrief:
-            key = f"debrief.{passage.name}"
+            key = passage_key(passage)
             texts[key] = OwnText(key, passage.text, required=True, gaps=())
         return texts
 
-    def view(self, turn: Turn) -> dict[str, Any]:
-        person, texts = turn.run.person, turn.texts
-        passages = [key for key in self._passages(turn) if key in texts and texts.text(key)]
-        lists = [(name, key) for name, key in self._lists_by_name(turn) if key in passages]
-        told_by_list = {key for _, key in lists}
+    def view(self, visit: PageVisit) -> dict[str, Any]:
+        """Return the passages' keys. One that describes a named list stands under that name."""
+        person, texts = visit.run.person, visit.texts
+        passages = [key for key in self._passages(visit) if key in texts and texts.text(key)]
+        lists = [(name, key) for name, key in self._named_lists(visit) if key in passages]
+        under_a_name = {key for _, key in lists}
         return {
             "title": "debrief.title" if person.status == COMPLETED else "exit.title",
-            "passages": [key for key in passages if key not in told_by_list],
+            "passages": [key for key in passages if key not in under_a_name],
             "lists": lists,
-            **way_back_view(turn.run, texts),
+            **way_back_view(visit.run, texts),
         }
 
-    def _passages(self, turn: Turn) -> list[str]:
-        run, status = turn.run, turn.run.person.status
-        draws = Draws(recommenders=run.memory.recommenders_met, anchors=run.memory.anchors_dealt)
-        if status == COMPLETED and run.person.mode == PILOT:
+    def _passages(self, visit: PageVisit) -> list[str]:
+        """Return the keys of all passages that are true of this participant."""
+        person, memory = visit.run.person, visit.run.memory
+        draws = Draws(recommenders=memory.recommenders_met, anchors=memory.anchors_dealt)
+        if person.status == COMPLETED and person.mode == PILOT:
             return ["debrief.pilot"]
-        if status == COMPLETED:
-            return finishers_debrief(self.sequence, turn.texts, run.cell, draws)
-        passages = [f"exit.{status}"]
-        if last_step := run.memory.last_step:
-            passages += leavers_debrief(self.sequence, turn.texts, run.cell, last_step, draws)
+        if person.status == COMPLETED:
+            return finishers_debrief(self.sequence, visit.texts, memory.cell, draws)
+        passages = [f"exit.{person.status}"]
+        if memory.last_step:
+            passages += leavers_debrief(
+                self.sequence, visit.texts, memory.cell, memory.last_step, draws
+            )
         return passages
 
-    def _lists_by_name(self, turn: Turn) -> list[tuple[str, str]]:
-        """For each recommender, what its lists were called and the key of its passage.
+    def _named_lists(self, visit: PageVisit) -> list[tuple[str, str]]:
+        """Return, for each recommender, what its lists were called and the key of its passage.
 
         Someone who met one recommender needs no names. Nor are any given if the record of the
         lists does not match the person's steps, since a wrong name would be worse than none.
         """
-        run, texts = turn.run, turn.texts
-        if len(run.memory.recommenders_met) < 2:
+        memory, texts = visit.run.memory, visit.texts
+        if len(memory.recommenders_met) < 2:
             return []
-        met = steps_met(self.sequence, run.cell, run.memory.last_step)
-        if [step.placed.name for step in met if step.screen.recommenders] != list(
-            run.memory.lists_met
-        ):
+        met = steps_met(self.sequence, memory.cell, memory.last_step)
+        if [step.placed.name for step in met if step.screen.recommenders] != list(memory.lists_met):
             return []
-        count = len(run.memory.lists_met)
+        count = len(memory.lists_met)
         names: dict[str, list[str]] = {}
-        for number, on_one_page in enumerate(run.memory.lists_met.values(), start=1):
+        for number, on_one_page in enumerate(memory.lists_met.values(), start=1):
             for letter, recommender in zip(LETTERS, on_one_page, strict=False):
                 parts = []
                 if count > 1:

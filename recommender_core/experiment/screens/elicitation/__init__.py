@@ -1,1 +1,1 @@
-"""Learning a participant's taste."""
+"""These screens learn a participant's taste, from choices or from ratings."""

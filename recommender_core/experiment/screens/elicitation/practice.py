@@ -1,4 +1,4 @@
-"""A choice set in which a named item must be picked: a check of comprehension."""
+"""Check comprehension with a choice set in which a named item must be picked."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -6,82 +6,91 @@ from typing import Any
 from pydantic import Field
 
 from recommender_core.errors import Finding
-from recommender_core.experiment.content.texts import worded
+from recommender_core.experiment.content.texts import bilingual
 from recommender_core.experiment.loaded_study import Study
+from recommender_core.experiment.plan.plan import Plan
 from recommender_core.experiment.records import FAILED_COMPREHENSION, Row
-from recommender_core.experiment.screens.contract import Screen
-from recommender_core.experiment.screens.elicitation.options import choice_rows, pool_too_small
-from recommender_core.experiment.screens.form import Form
-from recommender_core.experiment.screens.listening import Listening
-from recommender_core.experiment.screens.respondent import Respondent
-from recommender_core.experiment.screens.turn import Turn
+from recommender_core.experiment.screens.parts.form import Form
+from recommender_core.experiment.screens.parts.picks import choice_rows, pool_problems
+from recommender_core.experiment.screens.parts.playback import PlaybackSettings
+from recommender_core.experiment.screens.parts.respondent import Respondent
+from recommender_core.experiment.screens.screen import ItemUse, Screen
+from recommender_core.experiment.screens.visit import PageVisit
 from recommender_core.files.catalogue import ELICITATION
-from recommender_core.files.names import Wording
+from recommender_core.files.settings import Wording
 from recommender_core.models.choice.choice_sets import sample
 
 
-class PracticeSettings(Listening):
+class PracticeSettings(PlaybackSettings):
+    """These are the settings of a `practice` step."""
+
     options: int = Field(4, ge=2, le=12)
     attempts: int = Field(2, ge=1, le=10)
     """Whoever misses the item so often leaves the study."""
     title: Wording = {}
     intro: Wording = {}
 
+    exits = (FAILED_COMPREHENSION,)
+
+    def describe(self, plan: Plan) -> str:
+        return f"a practice choice that checks comprehension ({self.attempts} attempts)"
+
 
 class PracticeScreen(Screen[PracticeSettings]):
+    """A PracticeScreen shows the same choice set until the right item is picked or attempts end.
+
+    Its state holds the `options`, the `target` among them, the `tries` so far, and whether the
+    last one `passed`.
+    """
+
     type = "practice"
     settings_model = PracticeSettings
     host = "elicitation/Practice"
-    rewords = {"title": "practice.title", "intro": "practice.intro"}
+    text_settings = {"title": "practice.title", "intro": "practice.intro"}
     defaults = {
-        "practice.title": worded("A practice round", "Eine Übungsrunde"),
-        "practice.intro": worded(
+        "practice.title": bilingual("A practice round", "Eine Übungsrunde"),
+        "practice.intro": bilingual(
             "In the next part you will see a few options at a time, and pick one of them. This "
             "round checks that the task is clear: here we tell you which one to pick.",
             "Im nächsten Teil sehen Sie jeweils einige Möglichkeiten und wählen eine davon aus. "
             "Diese Runde prüft, ob die Aufgabe klar ist: Hier sagen wir Ihnen, welche Sie wählen "
             "sollen.",
         ),
-        "practice.instruction": worded("Please select “{item}”.", "Bitte wählen Sie „{item}“."),
-        "practice.retry": worded(
+        "practice.instruction": bilingual("Please select “{item}”.", "Bitte wählen Sie „{item}“."),
+        "practice.retry": bilingual(
             "That was not the one we asked for. Please try again, and select **{item}**.",
             "Das war nicht die genannte Möglichkeit. Bitte versuchen Sie es noch einmal und "
             "wählen Sie **{item}**.",
         ),
     }
 
-    @property
-    def exits(self) -> tuple[str, ...]:
-        return (FAILED_COMPREHENSION,)
+    # On the page.
 
-    @property
-    def items_to_choose_from(self) -> int:
-        return self.settings.options
+    def prepare(self, visit: PageVisit) -> None:
+        """Draw the options, and the one that must be picked."""
+        if "options" in visit.state:
+            return
+        rng = visit.rng()
+        options = sample(visit.study.catalogue.pool(ELICITATION), self.settings.options, rng)
+        visit.state.update(options=options, target=options[rng.integers(len(options))], tries=0)
+        visit.note_drawn(options)
 
-    def problems(self, study: Study) -> Iterator[Finding]:
-        return pool_too_small(study, ELICITATION, 2 * self.settings.options, "options")
+    def items_on_page(self, visit: PageVisit) -> list[str]:
+        return visit.state["options"]
 
-    def describe(self) -> str:
-        return f"a practice choice that checks comprehension ({self.settings.attempts} attempts)"
-
-    def prepare(self, turn: Turn) -> None:
-        if "options" not in turn.state:
-            rng = turn.rng()
-            options = sample(turn.study.catalogue.pool(ELICITATION), self.settings.options, rng)
-            turn.state.update(options=options, target=options[rng.integers(len(options))], tries=0)
-            turn.note_drawn(options)
-
-    def view(self, turn: Turn) -> dict[str, Any]:
+    def view(self, visit: PageVisit) -> dict[str, Any]:
+        options = visit.item_views(self.items_on_page(visit))
         return {
-            "options": [turn.item_view(item) for item in turn.state["options"]],
-            "target": turn.item_view(turn.state["target"]).title,
-            "retry": turn.state["tries"] > 0,
+            "options": list(options.values()),
+            "target": options[visit.state["target"]].title,
+            "retry": visit.state["tries"] > 0,
         }
 
-    def accept(self, turn: Turn, form: Form) -> list[Row]:
-        state, person = turn.state, turn.run.person
+    def accept(self, visit: PageVisit, form: Form) -> list[Row]:
+        """Store the attempt, and end the study if it was wrong and the last one."""
+        state, person = visit.state, visit.run.person
         chosen = form.one_of("choice_1", state["options"])
-        ms = form.milliseconds("ms_1")
+        milliseconds = form.milliseconds("ms_1")
         form.check()
         state["tries"] += 1
         state["passed"] = chosen == state["target"]
@@ -91,13 +100,22 @@ class PracticeScreen(Screen[PracticeSettings]):
         elif state["tries"] >= self.settings.attempts:
             person.comprehension_passed = False
             person.status = FAILED_COMPREHENSION
-        return choice_rows("practice", state["tries"], state["options"], chosen, ms)
+        return choice_rows("practice", state["tries"], state["options"], chosen, milliseconds)
 
-    def is_settled(self, turn: Turn) -> bool:
-        return turn.state["passed"]
+    def may_move_on(self, visit: PageVisit) -> bool:
+        return visit.state["passed"]
 
-    def simulate(self, turn: Turn, who: Respondent) -> dict[str, str]:
-        target = turn.state["target"]
-        wrong = next(item for item in turn.state["options"] if item != target)
-        understood = who.understands(turn.state["tries"] + 1, self.settings.attempts)
-        return {"choice_1": target if understood else wrong, "ms_1": who.milliseconds()}
+    def simulate(self, visit: PageVisit, respondent: Respondent) -> dict[str, str]:
+        target = visit.state["target"]
+        wrong = next(item for item in visit.state["options"] if item != target)
+        understood = respondent.understands(visit.state["tries"] + 1, self.settings.attempts)
+        return {"choice_1": target if understood else wrong, "ms_1": respondent.milliseconds()}
+
+    # When the study is loaded and checked.
+
+    @property
+    def item_use(self) -> ItemUse:
+        return ItemUse(to_choose_from=self.settings.options)
+
+    def problems(self, study: Study) -> Iterator[Finding]:
+        return pool_problems(study, ELICITATION, 2 * self.settings.options, "options")

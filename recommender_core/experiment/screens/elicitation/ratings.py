@@ -1,43 +1,58 @@
-"""Ratings with no prediction beside them."""
+"""Learn the participant's taste from ratings of random items, with no prediction in sight."""
 
 from collections.abc import Iterator
+from functools import cached_property
 
 from recommender_core.errors import Finding
 from recommender_core.experiment.anchors import INITIAL, Anchor
-from recommender_core.experiment.content.texts import worded
+from recommender_core.experiment.content.texts import bilingual
 from recommender_core.experiment.loaded_study import Study
 from recommender_core.experiment.plan.by_level import is_by_level
 from recommender_core.experiment.plan.plan import Plan
-from recommender_core.experiment.screens.listening import Listening
-from recommender_core.experiment.screens.rating_pages import RatingPagesScreen, slices
-from recommender_core.experiment.screens.turn import Turn
-from recommender_core.files.names import Wording
+from recommender_core.experiment.screens.parts.playback import PlaybackSettings
+from recommender_core.experiment.screens.parts.rating_pages import (
+    RatingPagesScreen,
+    split_into_pages,
+)
+from recommender_core.experiment.screens.screen import ItemUse
+from recommender_core.experiment.screens.visit import PageVisit
+from recommender_core.files.settings import Wording
 from recommender_core.models.choice.choice_sets import sample
 from recommender_core.models.rating.settings import RatingTask
 
 
-class RatingsSettings(RatingTask, Listening):
+class RatingsSettings(RatingTask, PlaybackSettings):
+    """These are the settings of a `ratings` step. RatingTask has the scale and the counts."""
+
     title: Wording = {}
     intro: Wording = {}
 
+    provides = ("ratings",)
+
+    def describe(self, plan: Plan) -> str:
+        return f"ratings of {self.initial} random items from {self.minimum:g} to {self.maximum:g}"
+
 
 class RatingsScreen(RatingPagesScreen[RatingsSettings]):
+    """A RatingsScreen draws its `items` into its state, and leaves the pages to its base class."""
+
     type = "ratings"
     settings_model = RatingsSettings
     host = "elicitation/Ratings"
-    provides = ("ratings",)
-    rewords = {"title": "ratings.initial.title", "intro": "ratings.initial.intro"}
+    text_settings = {"title": "ratings.initial.title", "intro": "ratings.initial.intro"}
     defaults = {
-        "ratings.initial.title": worded("Your ratings", "Ihre Bewertungen"),
-        "ratings.initial.intro": worded(
+        "ratings.initial.title": bilingual("Your ratings", "Ihre Bewertungen"),
+        "ratings.initial.intro": bilingual(
             "Please rate each of these. Go by your own taste: there are no right or wrong answers.",
             "Bitte bewerten Sie jeden Eintrag. Es zählt Ihr Geschmack: Richtig oder falsch gibt es "
             "nicht.",
         ),
-        "ratings.heard_before": worded("Did you know this already?", "Kannten Sie das schon?"),
-        "ratings.yes": worded("Yes", "Ja"),
-        "ratings.no": worded("No", "Nein"),
+        "ratings.heard_before": bilingual("Did you know this already?", "Kannten Sie das schon?"),
+        "ratings.yes": bilingual("Yes", "Ja"),
+        "ratings.no": bilingual("No", "Nein"),
     }
+
+    # On the page.
 
     @property
     def task(self) -> RatingTask:
@@ -47,17 +62,37 @@ class RatingsScreen(RatingPagesScreen[RatingsSettings]):
     def asks_heard_before(self) -> bool:
         return self.settings.ask_heard_before
 
-    @property
-    def _slices(self) -> list[slice]:
-        return slices(0, self.settings.initial, self.settings.per_page)
+    @cached_property
+    def _page_slices(self) -> list[slice]:
+        return split_into_pages(0, self.settings.initial, self.settings.per_page)
 
     @property
     def pages(self) -> int:
-        return len(self._slices)
+        return len(self._page_slices)
+
+    def prepare(self, visit: PageVisit) -> None:
+        """Draw the items of all pages. They are ones not yet rated, if there are enough."""
+        if "items" in visit.state:
+            return
+        everything = visit.study.catalogue.ids
+        rated = visit.run.items_rated
+        unrated = [item for item in everything if item not in rated]
+        pool = unrated if len(unrated) >= self.settings.initial else everything
+        visit.state["items"] = sample(pool, self.settings.initial, visit.rng())
+        visit.note_drawn(visit.state["items"])
+
+    def text_section(self, visit: PageVisit) -> str:
+        return "initial"
+
+    def entries(self, visit: PageVisit) -> list[Anchor]:
+        items = visit.state["items"][self._page_slices[visit.page.index]]
+        return [Anchor(item, INITIAL, predicted=0.0, shown=None) for item in items]
+
+    # When the study is loaded and checked.
 
     @property
-    def items_shown(self) -> int:
-        return self.settings.initial
+    def item_use(self) -> ItemUse:
+        return ItemUse(shown=self.settings.initial)
 
     def problems(self, study: Study) -> Iterator[Finding]:
         size, needed = len(study.catalogue.ids), self.settings.initial
@@ -67,31 +102,18 @@ class RatingsScreen(RatingPagesScreen[RatingsSettings]):
         if self.settings.scale != rating_task(self.plan).scale:
             yield "minimum", "A study has one rating scale. Give every `ratings` step the same."
 
-    def describe(self) -> str:
-        task = self.settings
-        return f"ratings of {task.initial} random items from {task.minimum:g} to {task.maximum:g}"
-
-    def part(self, turn: Turn) -> str:
-        return "initial"
-
-    def prepare(self, turn: Turn) -> None:
-        if "items" not in turn.state:
-            everything = turn.study.catalogue.ids
-            rated = turn.run.items_rated
-            unrated = [item for item in everything if item not in rated]
-            pool = unrated if len(unrated) >= self.settings.initial else everything
-            turn.state["items"] = sample(pool, self.settings.initial, turn.rng())
-            turn.note_drawn(turn.state["items"])
-
-    def entries(self, turn: Turn) -> list[Anchor]:
-        items = turn.state["items"][self._slices[turn.page.index]]
-        return [Anchor(item, INITIAL, 0.0, None) for item in items]
-
 
 def rating_task(plan: Plan) -> RatingTask:
-    """The study's rating scale, and the counts of its first `ratings` step where all share them."""
-    for step in plan.steps_of_type(RatingsScreen.type):
-        declared = step.settings.items()
-        shared = {k: v for k, v in declared if k in RatingTask.model_fields and not is_by_level(v)}
-        return RatingTask.model_validate(shared)
-    return RatingTask()
+    """Return the study's rating scale and counts, as its first `ratings` step gives them.
+
+    A setting that differs by level is left at its default, and so is all without such a step.
+    """
+    steps = plan.steps_of_type(RatingsScreen.type)
+    if not steps:
+        return RatingTask()
+    shared = {
+        name: value
+        for name, value in steps[0].settings.items()
+        if name in RatingTask.model_fields and not is_by_level(value)
+    }
+    return RatingTask.model_validate(shared)

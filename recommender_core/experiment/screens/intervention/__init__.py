@@ -1,1 +1,1 @@
-"""What a participant is told."""
+"""This screen gives a participant something to read, such as the text of a treatment."""

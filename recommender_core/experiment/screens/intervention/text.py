@@ -1,4 +1,4 @@
-"""A text, with the study's own images, whose highlighted terms open tooltips."""
+"""Show a text, with the study's own images and with highlighted terms that open tooltips."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
@@ -7,125 +7,141 @@ from typing import Annotated, Any
 from pydantic import StringConstraints
 
 from recommender_core.errors import Finding
-from recommender_core.experiment.content.images import image_fault
+from recommender_core.experiment.content.images import image_faults, usable_images
 from recommender_core.experiment.content.markdown import images_in
-from recommender_core.experiment.content.texts import FIELD, Texts, worded
+from recommender_core.experiment.content.texts import GAP, Texts, bilingual
 from recommender_core.experiment.loaded_study import Study
+from recommender_core.experiment.plan.plan import Plan
 from recommender_core.experiment.records import Event, Row
-from recommender_core.experiment.screens.contract import OwnText, Screen
-from recommender_core.experiment.screens.form import PAGE, Form
-from recommender_core.experiment.screens.respondent import Respondent
-from recommender_core.experiment.screens.turn import Turn
-from recommender_core.files.names import Name, Wording
-from recommender_core.files.settings import Settings
+from recommender_core.experiment.screens.parts.form import Form
+from recommender_core.experiment.screens.parts.respondent import Respondent
+from recommender_core.experiment.screens.screen import OwnText, Screen
+from recommender_core.experiment.screens.visit import PageVisit
+from recommender_core.experiment.steps import StepSettings
+from recommender_core.files.settings import Name, Settings, Wording
 
 MAX_OPENINGS = 500
+"""A page may report so many openings of tooltips."""
 TRIGGERS = ("hover", "focus", "tap")
+"""These are the ways in which a tooltip can be opened."""
 
 
 class Term(Settings):
+    """A Term is a few highlighted words in a text, with the tooltip that explains them."""
+
     text: Wording
     tooltip: Wording
 
 
-class TextSettings(Settings):
+class TextSettings(StepSettings):
+    """These are the settings of a `text` step."""
+
     title: Wording = {}
     text: Wording = {}
-    """Markdown. {NAME} is the term of that name, and ![…](FILE) an image in images/."""
+    """This is Markdown. {NAME} is the term of that name, and ![…](FILE) an image in images/."""
     terms: dict[Name, Term] = {}
     section: Annotated[str, StringConstraints(pattern=r"^[a-z0-9_.]+$")] | None = None
-    """Where the language files hold `title`, `body` and `terms` instead."""
+    """This section of the language files holds `title`, `body` and `terms` instead."""
+
+    def describe(self, plan: Plan) -> str:
+        return "a text to read"
 
 
 class TextScreen(Screen[TextSettings]):
+    """A TextScreen asks nothing. It records which tooltips the participant opens, and when."""
+
     type = "text"
     settings_model = TextSettings
     host = "intervention/Information"
-    cosmetic = ("title", "text", "terms", "section")
-    defaults = {"text.title": worded("Please read", "Bitte lesen Sie")}
+    editable_midway = ("title", "text", "terms", "section")
+    defaults = {"text.title": bilingual("Please read", "Bitte lesen Sie")}
 
-    def _key(self, setting: str, in_section: str) -> str:
-        section = self.settings.section
-        return f"{section}.{in_section}" if section else self.text_key(setting)
+    # On the page.
+
+    def view(self, visit: PageVisit) -> dict[str, Any]:
+        return {"section": "text", "terms": _terms_in(visit.texts), "max_openings": MAX_OPENINGS}
+
+    def accept(self, visit: PageVisit, form: Form) -> list[Row]:
+        """Store an event for each word NUMBER:TRIGGER:MILLISECONDS in the field `openings`."""
+        terms = {str(number): term for number, term in enumerate(_terms_in(visit.texts), start=1)}
+        rows: list[Row] = []
+        for opening in form.raw("openings").split():
+            match opening.split(":"):
+                case [number, trigger, milliseconds] if number in terms and trigger in TRIGGERS:
+                    event = Event(
+                        event=f"tooltip_{trigger}",
+                        screen=visit.page.name,
+                        term=terms[number],
+                        response_ms=form.as_milliseconds(milliseconds),
+                    )
+                    rows.append(event)
+                case _:
+                    form.refuse_page()
+        if len(rows) > MAX_OPENINGS:
+            form.refuse_page()
+        form.check()
+        return rows
+
+    def simulate(self, visit: PageVisit, respondent: Respondent) -> dict[str, str]:
+        openings = [
+            f"{index + 1}:{respondent.rng.choice(TRIGGERS)}:{respondent.milliseconds()}"
+            for index in respondent.opened_terms(len(_terms_in(visit.texts)))
+        ]
+        return {"openings": " ".join(openings)}
+
+    # When the study is loaded and checked.
 
     def own_texts(self, written: Mapping[str, Any]) -> dict[str, OwnText]:
-        settings, body = self.settings, self._key("text", "body")
-        terms = tuple(dict.fromkeys(FIELD.findall(str(written.get(body, "")))))
+        """Return the title and the body, and two texts for each term that the body mentions."""
+        settings = self.settings
+        body_key = self._key("text", "body")
+        terms = tuple(dict.fromkeys(GAP.findall(str(written.get(body_key, "")))))
         texts = {
             "text.title": OwnText(self._key("title", "title"), settings.title),
-            "text.body": OwnText(body, settings.text, required=True, gaps=terms),
+            "text.body": OwnText(body_key, settings.text, required=True, gaps=terms),
         }
         for term in terms:
             for part in ("text", "tooltip"):
                 key = f"{self._key('terms', 'terms')}.{term}.{part}"
-                wording = getattr(settings.terms.get(term), part, {})
+                wording = getattr(settings.terms[term], part) if term in settings.terms else {}
                 texts[f"text.terms.{term}.{part}"] = OwnText(key, wording, required=True, gaps=())
         return texts
 
+    def files(self, study: Study) -> Iterable[Path]:
+        return usable_images(study.folder, self._images(study))
+
+    def problems(self, study: Study) -> Iterator[Finding]:
+        settings = self.settings
+        if not settings.section:
+            for fault in image_faults(study.folder, self._images(study)):
+                yield "text", fault
+        elif settings.title or settings.text or settings.terms:
+            cure = "Give the wording either here or in that section of the language files."
+            yield "section", cure
+        used = {term for body in self._bodies(study) for term in GAP.findall(body)}
+        for term in sorted(settings.terms.keys() - used):
+            yield f"terms.{term}", f"No text shows this term. Write {{{term}}} there, or remove it."
+
+    def doubts(self, study: Study) -> Iterator[Finding]:
+        """Warn of faulty images in a `section`. The page still works, and shows them as links."""
+        if self.settings.section:
+            for fault in image_faults(study.folder, self._images(study)):
+                yield "text", fault
+
+    def _key(self, setting: str, name_in_section: str) -> str:
+        """Return the key under which the language files hold the text of a setting."""
+        section = self.settings.section
+        return f"{section}.{name_in_section}" if section else self.text_key(setting)
+
     def _bodies(self, study: Study) -> list[str]:
+        """Return the text in each of the study's languages."""
         key = self._key("text", "body")
         return [str(texts.entries.get(key, "")) for texts in study.texts.values()]
 
     def _images(self, study: Study) -> set[str]:
         return {name for body in self._bodies(study) for name in images_in(body)}
 
-    def files(self, study: Study) -> Iterable[Path]:
-        usable = (name for name in self._images(study) if not image_fault(study.folder, name))
-        return [Path("images", name) for name in usable]
 
-    def _faulty_images(self, study: Study) -> Iterator[Finding]:
-        for name in sorted(self._images(study)):
-            fault = image_fault(study.folder, name)
-            if fault:
-                yield "text", fault
-
-    def doubts(self, study: Study) -> Iterator[Finding]:
-        # The first release ran with any image in a language file, and showed it as a link.
-        return self._faulty_images(study) if self.settings.section else iter(())
-
-    def problems(self, study: Study) -> Iterator[Finding]:
-        if not self.settings.section:
-            yield from self._faulty_images(study)
-        elif self.settings.title or self.settings.text or self.settings.terms:
-            yield (
-                "section",
-                "Give the wording either here or in that section of the language files.",
-            )
-        used = {term for body in self._bodies(study) for term in FIELD.findall(body)}
-        for term in sorted(self.settings.terms.keys() - used):
-            yield f"terms.{term}", f"No text shows this term. Write {{{term}}} there, or remove it."
-
-    def describe(self) -> str:
-        return "a text to read"
-
-    def view(self, turn: Turn) -> dict[str, Any]:
-        return {"section": "text", "terms": _terms(turn.texts), "max_openings": MAX_OPENINGS}
-
-    def accept(self, turn: Turn, form: Form) -> list[Row]:
-        """`openings` holds words of the form number:trigger:milliseconds."""
-        terms = {str(number): term for number, term in enumerate(_terms(turn.texts), start=1)}
-        rows: list[Row] = []
-        for opening in form.raw("openings").split():
-            match opening.split(":"):
-                case [number, trigger, ms] if number in terms and trigger in TRIGGERS:
-                    event = Event(event=f"tooltip_{trigger}", screen=turn.page.name)
-                    event.term, event.response_ms = terms[number], form.as_milliseconds(ms)
-                    rows.append(event)
-                case _:
-                    form.complain(PAGE, "errors.invalid")
-        if len(rows) > MAX_OPENINGS:
-            form.complain(PAGE, "errors.invalid")
-        form.check()
-        return rows
-
-    def simulate(self, turn: Turn, who: Respondent) -> dict[str, str]:
-        openings = [
-            f"{number + 1}:{who.rng.choice(TRIGGERS)}:{who.milliseconds()}"
-            for number in who.opened_terms(len(_terms(turn.texts)))
-        ]
-        return {"openings": " ".join(openings)}
-
-
-def _terms(texts: Texts) -> list[str]:
-    """In the order in which they first appear."""
-    return list(dict.fromkeys(FIELD.findall(texts.text("text.body"))))
+def _terms_in(texts: Texts) -> list[str]:
+    """Return the names of the step's terms, in the order in which they first appear."""
+    return list(dict.fromkeys(GAP.findall(texts.text("text.body"))))

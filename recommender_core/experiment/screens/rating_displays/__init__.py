@@ -1,1 +1,1 @@
-"""Predicted ratings beside items."""
+"""This screen asks for ratings while it shows predicted ratings beside the items."""

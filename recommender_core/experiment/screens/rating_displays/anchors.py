@@ -1,51 +1,83 @@
-"""Ratings beside a true, perturbed or artificial prediction, and then controls with none.
+"""Ask for ratings beside a true, perturbed or artificial prediction, and then beside none.
 
-After Adomavicius, Bockstedt, Curley and Zhang (2014).
+The design is that of Adomavicius, Bockstedt, Curley and Zhang (2014).
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
-
-import numpy as np
+from typing import Any, get_args
 
 from recommender_core.errors import Finding
-from recommender_core.experiment.anchors import Anchor, lopsided_anchors, plan_anchors
+from recommender_core.experiment.anchors import Anchor, AnchorDealer, lopsided_anchors
 from recommender_core.experiment.content.displays import Drawing
-from recommender_core.experiment.content.texts import worded
+from recommender_core.experiment.content.texts import bilingual
 from recommender_core.experiment.loaded_study import Study
+from recommender_core.experiment.plan.plan import Plan
 from recommender_core.experiment.screens.elicitation.ratings import rating_task
-from recommender_core.experiment.screens.listening import Listening
-from recommender_core.experiment.screens.rating_displays import showing
-from recommender_core.experiment.screens.rating_pages import RatingPagesScreen, slices
-from recommender_core.experiment.screens.turn import Turn
+from recommender_core.experiment.screens.parts.playback import PlaybackSettings
+from recommender_core.experiment.screens.parts.predictions import (
+    DISPLAY_TEXTS,
+    PREDICTIONS,
+    PredictionSettings,
+    display_doubts,
+    display_problems,
+    draw_prediction,
+    predict_ratings,
+    remember_anchors,
+)
+from recommender_core.experiment.screens.parts.rating_pages import (
+    RatingPagesScreen,
+    split_into_pages,
+)
+from recommender_core.experiment.screens.screen import ItemUse
+from recommender_core.experiment.screens.visit import PageVisit
 from recommender_core.experiment.trained_models import RATING_MODEL
-from recommender_core.files.names import Wording
-from recommender_core.models.rating.model import RatingModel
-from recommender_core.models.rating.settings import AnchorSettings, RatingTask
+from recommender_core.files.settings import Wording
+from recommender_core.models.rating.settings import AnchorName, AnchorSettings, RatingTask
 
 
-class AnchorsSettings(AnchorSettings, showing.ShowingSettings, Listening):
+class AnchorsSettings(AnchorSettings, PredictionSettings, PlaybackSettings):
+    """These are the settings of an `anchors` step. AnchorSettings has each condition's count."""
+
     title: Wording = {}
     intro: Wording = {}
 
+    follows_factor = ("display",)
+
+    def needs(self, plan: Plan) -> frozenset[str]:
+        return frozenset(["ratings", RATING_MODEL])
+
+    def describe(self, plan: Plan) -> str:
+        return (
+            f"ratings of {self.anchored} items beside a prediction "
+            f"({self.high_artificial + self.low_artificial} drawn at random, "
+            f"{self.high_perturbed + self.low_perturbed} moved by "
+            f"{self.perturbation:g}, {self.accurate} unaltered), and of "
+            f"{self.control} with none"
+        )
+
 
 class AnchorsScreen(RatingPagesScreen[AnchorsSettings]):
+    """An AnchorsScreen shows the anchored items first, and the controls on pages of their own.
+
+    Its state holds the `anchors` of all pages, and the `drawings` of the current one.
+    """
+
     type = "anchors"
     settings_model = AnchorsSettings
     host = "rating_displays/MoreRatings"
-    follows_factor = ("display",)
-    rewords = {"title": "ratings.predicted.title", "intro": "ratings.predicted.intro"}
-    cosmetic = ("half_width", "threshold", "decimals")
-    defaults = showing.DISPLAY_TEXTS | {
-        "ratings.predicted.title": worded("More ratings", "Weitere Bewertungen"),
-        "ratings.predicted.intro": worded(
+    text_settings = {"title": "ratings.predicted.title", "intro": "ratings.predicted.intro"}
+    editable_midway = ("half_width", "threshold", "decimals")
+    defaults = DISPLAY_TEXTS | {
+        "ratings.predicted.title": bilingual("More ratings", "Weitere Bewertungen"),
+        "ratings.predicted.intro": bilingual(
             "From your ratings so far, a recommender system has predicted how you will like each "
             "of these. Please give your own rating.",
             "Aus Ihren bisherigen Bewertungen hat ein Empfehlungssystem vorhergesagt, wie Ihnen "
             "diese Einträge gefallen werden. Bitte geben Sie Ihre eigene Bewertung ab.",
         ),
-        "ratings.last.title": worded("The last ratings", "Die letzten Bewertungen"),
-        "ratings.last.intro": worded(
+        "ratings.last.title": bilingual("The last ratings", "Die letzten Bewertungen"),
+        "ratings.last.intro": bilingual(
             "Please give your own rating of each.", "Bitte geben Sie jeweils Ihre Bewertung ab."
         ),
     }
@@ -55,18 +87,67 @@ class AnchorsScreen(RatingPagesScreen[AnchorsSettings]):
         return rating_task(self.plan)
 
     @cached_property
-    def _slices(self) -> list[slice]:
+    def _dealer(self) -> AnchorDealer:
+        settings = self.settings
+        return AnchorDealer(
+            scale=self.task.scale,
+            high_range=settings.high_range,
+            low_range=settings.low_range,
+            perturbation=settings.perturbation,
+            decimals=settings.decimals,
+        )
+
+    # On the page.
+
+    @cached_property
+    def _page_slices(self) -> list[slice]:
         anchored, per_page = self.settings.anchored, self.settings.per_page
-        controls = slices(anchored, anchored + self.settings.control, per_page)
-        return slices(0, anchored, per_page) + controls
+        controls = split_into_pages(anchored, anchored + self.settings.control, per_page)
+        return split_into_pages(0, anchored, per_page) + controls
 
     @property
     def pages(self) -> int:
-        return len(self._slices)
+        return len(self._page_slices)
+
+    def prepare(self, visit: PageVisit) -> None:
+        """Deal the anchors before the first page, and draw the displays before each page."""
+        if "anchors" not in visit.state:
+            self._deal(visit)
+        visit.state["drawings"] = [self._draw(entry, visit) for entry in self.entries(visit)]
+
+    def _deal(self, visit: PageVisit) -> None:
+        """Pick the step's items among those that the person has not rated, and anchor them."""
+        memory, model = visit.run.memory, visit.study.models.rating
+        assert model is not None
+        rated = visit.run.items_rated | set(memory.anchored_items)
+        unrated = [item for item in visit.study.catalogue.ids if item not in rated]
+        predictions = predict_ratings(model, memory.ratings, unrated)
+        counts = {name: getattr(self.settings, name) for name in get_args(AnchorName)}
+        anchors = self._dealer.deal_by_count(predictions, counts, visit.rng())
+        remember_anchors(visit, anchors)
+        memory.anchored_items.extend(anchor.item for anchor in anchors)
+
+    def _draw(self, entry: Anchor, visit: PageVisit) -> list[Any] | None:
+        if entry.shown is None:
+            return None
+        return list(draw_prediction(entry.shown, visit, self.task, self.settings))
+
+    def text_section(self, visit: PageVisit) -> str:
+        is_anchored = self._page_slices[visit.page.index].start < self.settings.anchored
+        return "predicted" if is_anchored else "last"
+
+    def entries(self, visit: PageVisit) -> list[Anchor]:
+        on_page = visit.state["anchors"][self._page_slices[visit.page.index]]
+        return [Anchor(*stored) for stored in on_page]
+
+    def drawings(self, visit: PageVisit) -> Sequence[Drawing | None]:
+        return [Drawing(*stored) if stored else None for stored in visit.state["drawings"]]
+
+    # When the study is loaded and checked.
 
     @property
-    def needs(self) -> frozenset[str]:
-        return frozenset(["ratings", RATING_MODEL])
+    def item_use(self) -> ItemUse:
+        return ItemUse(shown=self.settings.anchored + self.settings.control, avoids="rated")
 
     @property
     def displays(self) -> list[str]:
@@ -74,92 +155,26 @@ class AnchorsScreen(RatingPagesScreen[AnchorsSettings]):
 
     @property
     def disclosures(self) -> list[str]:
-        return ["debrief.predictions"] if self.settings.anchored > self.settings.accurate else []
-
-    @property
-    def items_shown(self) -> int:
-        return self.settings.anchored + self.settings.control
-
-    @property
-    def items_avoid(self) -> str | None:
-        return "rated"
+        return [PREDICTIONS] if self.settings.anchored > self.settings.accurate else []
 
     def problems(self, study: Study) -> Iterator[Finding]:
-        settings, scale = self.settings, showing.scale_in_words(self.task)
-        lowest, highest = self.task.scale
-        for key in ("high_range", "low_range"):
-            low, high = getattr(settings, key)
-            if not lowest <= low <= high <= highest:
-                yield key, f"Write [low, high] within {scale}."
-        if settings.high_range[0] < settings.low_range[1]:
-            yield "high_range", "It must lie above `low_range`."
-        if settings.perturbation >= highest - lowest:
-            yield "perturbation", f"Choose a shift smaller than {scale}."
-        yield from showing.display_problems(study, self.task, settings)
+        yield from self._dealer.range_problems()
+        yield from self._dealer.perturbation_problems()
+        yield from display_problems(study, self.task, self.settings)
 
     def doubts(self, study: Study) -> Iterator[Finding]:
-        """As when the scale or the data were changed, and the anchors were not."""
+        """Warn of anchors that do not suit the scale or the data, as after a change of either."""
         settings, model = self.settings, study.models.rating
-        middle, eighth = sum(self.task.scale) / 2, (self.task.maximum - self.task.minimum) / 8
+        middle = sum(self.task.scale) / 2
+        eighth = (self.task.maximum - self.task.minimum) / 8
         if not sum(settings.low_range) / 2 < middle < sum(settings.high_range) / 2:
             low = f"[{middle - 3 * eighth:g}, {middle - eighth:g}]"
             high = f"[{middle + eighth:g}, {middle + 3 * eighth:g}]"
             cause = f"Both ranges lie on one side of the scale's middle, {middle:g}"
             yield "", f"{cause}. The paper's would be low_range = {low}, high_range = {high}."
-        elif model and (cause := lopsided_anchors(settings, float(model.means.mean())) or ""):
-            yield "", f"{cause} Move `high_range` and `low_range` to either side of that mean."
-        yield from showing.display_doubts(self.task, settings)
-
-    def describe(self) -> str:
-        settings = self.settings
-        return (
-            f"ratings of {settings.anchored} items beside a prediction "
-            f"({settings.high_artificial + settings.low_artificial} drawn at random, "
-            f"{settings.high_perturbed + settings.low_perturbed} moved by "
-            f"{settings.perturbation:g}, {settings.accurate} unaltered), and of "
-            f"{settings.control} with none"
-        )
-
-    def part(self, turn: Turn) -> str:
-        return (
-            "predicted" if self._slices[turn.page.index].start < self.settings.anchored else "last"
-        )
-
-    def plan_for(
-        self,
-        ratings: Mapping[str, float],
-        unrated: Sequence[str],
-        model: RatingModel,
-        rng: np.random.Generator,
-    ) -> list[Anchor]:
-        predicted = model.predict(ratings, unrated).round(6).tolist()
-        predictions = dict(zip(unrated, predicted, strict=True))
-        return plan_anchors(
-            predictions, self.settings, self.task.scale, self.settings.decimals, rng
-        )
-
-    def prepare(self, turn: Turn) -> None:
-        run, model = turn.run, turn.study.models.rating
-        assert model is not None
-        if "anchors" not in turn.state:
-            rated = {*run.items_rated, *run.memory.anchored_items}
-            unrated = [item for item in turn.study.catalogue.ids if item not in rated]
-            planned = self.plan_for(run.memory.ratings, unrated, model, turn.rng())
-            turn.state["anchors"] = [list(anchor) for anchor in planned]
-            turn.note_drawn(anchor.item for anchor in planned)
-            run.memory.anchored_items.extend(anchor.item for anchor in planned)
-            run.memory.anchors_dealt[turn.name] = sorted({anchor.condition for anchor in planned})
-            run.person.anchors_unmet += sum(anchor.unmet for anchor in planned)
-        # Drawn now and kept, so that what is stored is what was shown, whatever is edited.
-        turn.state["drawings"] = [
-            None
-            if entry.shown is None
-            else list(showing.draw(entry.shown, turn, self.task, self.settings))
-            for entry in self.entries(turn)
-        ]
-
-    def entries(self, turn: Turn) -> list[Anchor]:
-        return [Anchor(*stored) for stored in turn.state["anchors"][self._slices[turn.page.index]]]
-
-    def drawings(self, turn: Turn) -> Sequence[Drawing | None]:
-        return [stored and Drawing(*stored) for stored in turn.state["drawings"]]
+        elif model:
+            warning = lopsided_anchors(settings, float(model.means.mean()))
+            if warning:
+                cure = "Move `high_range` and `low_range` to either side of that mean."
+                yield "", f"{warning} {cure}"
+        yield from display_doubts(self.task, settings)

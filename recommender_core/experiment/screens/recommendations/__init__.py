@@ -1,1 +1,1 @@
-"""Lists of recommended items."""
+"""These screens show recommended items, to be judged, compared, ranked or priced."""

@@ -1,55 +1,82 @@
-"""Two or three lists side by side, under neutral names and in a drawn order.
+"""Show two or three lists side by side, under neutral names and in a drawn order.
 
-After Ekstrand, Harper, Willemsen and Konstan (2014).
+The design is that of Ekstrand, Harper, Willemsen and Konstan (2014). Participants are asked about
+lists A, B and C, and their answers are stored against the recommenders behind those lists.
 """
 
-from collections.abc import Iterator, Mapping
+import re
+import string
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
 from recommender_core.errors import Finding
-from recommender_core.experiment.content.texts import worded
+from recommender_core.experiment.content.texts import bilingual
 from recommender_core.experiment.loaded_study import Study
-from recommender_core.experiment.plan.plan import RECOMMENDER, Measure
+from recommender_core.experiment.plan.plan import RECOMMENDER, Measure, Plan
 from recommender_core.experiment.plan.questionnaire import Question, labels_key
 from recommender_core.experiment.records import Answer, Condition, Measurement, Row
-from recommender_core.experiment.screens.asked import Asked, Section
-from recommender_core.experiment.screens.asking import Answers, AskingScreen
-from recommender_core.experiment.screens.contract import Ask, OwnText
-from recommender_core.experiment.screens.form import Form
-from recommender_core.experiment.screens.listening import Listening
-from recommender_core.experiment.screens.recommendations import comparative, listing, notes
-from recommender_core.experiment.screens.recommendations.comparative import LETTERS
-from recommender_core.experiment.screens.respondent import Offer, Respondent
-from recommender_core.experiment.screens.turn import Turn
-from recommender_core.files.names import Names, Options, Wording
+from recommender_core.experiment.screens.parts.form import Form
+from recommender_core.experiment.screens.parts.item_notes import (
+    NOTE,
+    allow_any_gaps,
+    note_doubts,
+    note_problems,
+)
+from recommender_core.experiment.screens.parts.playback import PlaybackSettings
+from recommender_core.experiment.screens.parts.question import PageAnswers, QuestionOnPage, Section
+from recommender_core.experiment.screens.parts.questionnaires import ScreenWithQuestions
+from recommender_core.experiment.screens.parts.recommended_lists import (
+    QUALITIES,
+    ListMaker,
+    list_entries,
+    list_problems,
+    needs_of_recommenders,
+    pick_question_doubts,
+    quality_measures,
+    recommendation_rows,
+    score_rows,
+)
+from recommender_core.experiment.screens.parts.respondent import Offer, Respondent
+from recommender_core.experiment.screens.screen import ItemUse, OwnText
+from recommender_core.experiment.screens.visit import PageVisit
+from recommender_core.experiment.steps import Ask
+from recommender_core.files.settings import Names, Options, Wording
 from recommender_core.models.choice.choice_sets import sample
 
 MAX_SHOWN = 3
-_OTHER_MEASURES = (*listing.QUALITIES, "picked", "bonus", "plays", "seconds_played")
+LETTERS = string.ascii_uppercase
+"""These are the lists' neutral names, in the order shown."""
+_OTHER_MEASURES = (*QUALITIES, "picked", "bonus", "plays", "seconds_played")
+"""The table `measures` uses these names, so a choice among the lists may not have one."""
+_LETTER_IN_LABEL = re.compile(r"(?<![A-Za-z])[AB](?![A-Za-z])")
+_OPTION_FOR_A_LIST = re.compile(r"(?:list_?)?([abc])")
 
 
-class CompareSettings(Listening):
+class CompareSettings(PlaybackSettings):
+    """These are the settings of a `compare` step."""
+
     lists: Options = Field(min_length=2)
-    """Recommenders."""
+    """These recommenders make the lists."""
     show: Literal[2, 3] | None = None
-    """So many of `lists`, drawn for each person. By default all."""
+    """So many of `lists` are drawn for each person. By default all are shown."""
     length: int = Field(5, ge=1, le=30)
     fresh: bool = False
     """Leave out every item that an earlier step has shown to the person."""
     note: Wording = {}
-    """A line under each item, with gaps."""
+    """This line goes under each item. Its gaps are {because}, {match} or a catalogue's column."""
     pick: bool = False
     """The person picks one of the lists."""
     ask: Names = ()
-    """Questionnaires that compare the lists."""
+    """These questionnaires compare the lists."""
     ask_each: Names = ()
-    """Questionnaires about each list on its own."""
+    """These questionnaires are asked about each list on its own."""
     title: Wording = {}
     intro: Wording = {}
     question: Wording = {}
-    """Above the pick."""
+    """This question stands above the pick."""
 
     @model_validator(mode="after")
     def _fit_on_a_page(self) -> Self:
@@ -61,68 +88,177 @@ class CompareSettings(Listening):
 
     @property
     def shown(self) -> int:
+        """The number of lists on the page."""
         return self.show or len(self.lists)
 
+    @property
+    def asks(self) -> list[Ask]:
+        return [Ask(name) for name in (*self.ask_each, *self.ask)]
 
-class CompareScreen(AskingScreen[CompareSettings]):
+    def recommenders(self, plan: Plan) -> list[str]:
+        return list(self.lists)
+
+    def needs(self, plan: Plan) -> frozenset[str]:
+        return needs_of_recommenders(self.lists, plan)
+
+    def describe(self, plan: Plan) -> str:
+        text = f"{self.shown} lists of {self.length} recommendations side by side"
+        if self.shown < len(self.lists):
+            text += f", drawn from {len(self.lists)} recommenders"
+        text += ", in random order"
+        if self.pick:
+            text += ", of which one is picked"
+        if self.asks:
+            text += f", with questions ({', '.join(ask.questionnaire for ask in self.asks)})"
+        return text
+
+
+class CompareScreen(ScreenWithQuestions[CompareSettings]):
+    """A CompareScreen keeps one StoredList for each side under `lists` in its state."""
+
     type = "compare"
     settings_model = CompareSettings
     host = "recommendations/Suggestions"
     template = "recommendations/Compare.html"
-    rewords = {
+    text_settings = {
         "title": "compare.title",
         "intro": "compare.intro",
         "question": "compare.question",
-        "note": notes.NOTE,
+        "note": NOTE,
     }
     defaults = {
-        "compare.title": worded("Compare these lists", "Vergleichen Sie diese Listen"),
-        "compare.intro": worded(
+        "compare.title": bilingual("Compare these lists", "Vergleichen Sie diese Listen"),
+        "compare.intro": bilingual(
             "Here are {count} lists of recommendations. Please look through each of them.",
             "Hier sind {count} Listen mit Empfehlungen. Bitte sehen Sie jede davon durch.",
         ),
-        "compare.name": worded("List {letter}", "Liste {letter}"),
-        "compare.about": worded("About list {letter}", "Zu Liste {letter}"),
-        "compare.question": worded(
+        "compare.name": bilingual("List {letter}", "Liste {letter}"),
+        "compare.about": bilingual("About list {letter}", "Zu Liste {letter}"),
+        "compare.question": bilingual(
             "Which list would you rather have?", "Welche Liste hätten Sie lieber?"
         ),
         "compare.labels": {
             "en": ["Clearly list A", "Clearly list B"],
             "de": ["Eindeutig Liste A", "Eindeutig Liste B"],
         },
-        notes.NOTE: worded("", ""),
+        NOTE: bilingual("", ""),
     }
 
-    @property
-    def recommenders(self) -> list[str]:
-        return list(self.settings.lists)
+    # On the page.
+
+    def prepare(self, visit: PageVisit) -> None:
+        """Draw which recommender gets which side, and make their lists."""
+        if "lists" in visit.state:
+            return
+        settings = self.settings
+        order = sample(settings.lists, settings.shown, visit.rng("sides"))
+        exclude = visit.items_of_other_steps() if settings.fresh else ()
+        maker = ListMaker(visit, settings.length, exclude)
+        visit.state["lists"] = [maker.top_list(recommender) for recommender in order]
+
+    def items_on_page(self, visit: PageVisit) -> list[str]:
+        return [item for stored in visit.state["lists"] for item in stored["items"]]
+
+    def sections(self, visit: PageVisit) -> list[Section]:
+        questionnaires = visit.study.questionnaires
+        about_each = [
+            Section(name, questionnaires[name], list=number, per_list=True)
+            for number in range(1, self.settings.shown + 1)
+            for name in self.settings.ask_each
+        ]
+        return about_each + [Section(name, questionnaires[name]) for name in self.settings.ask]
+
+    def _comparisons_on_page(self, visit: PageVisit) -> list[QuestionOnPage]:
+        return [asked for asked in self.questions_on_page(visit) if not asked.section.per_list]
+
+    def view(self, visit: PageVisit) -> dict[str, Any]:
+        """Add the lists, and relabel each comparing scale that does not run from A to B."""
+        view = super().view(visit)
+        comparisons = self._comparisons_on_page(visit)
+        scales = {asked.field for asked in comparisons if _is_scale(asked.question)}
+        for block in view["blocks"]:
+            for question in block["questions"]:
+                if question["field"] in scales and not _runs_from_a_to_b(question["labels"]):
+                    question["labels"] = visit.texts.labels("compare.labels")
+        item_views = visit.item_views(self.items_on_page(visit))
+        lists = [
+            {"letter": letter, "entries": list_entries(stored, item_views)}
+            for letter, stored in zip(LETTERS, visit.state["lists"], strict=False)
+        ]
+        return view | {"lists": lists, "pick": self.settings.pick}
+
+    def read_answers(self, visit: PageVisit, form: Form) -> PageAnswers:
+        recommenders = [stored["recommender"] for stored in visit.state["lists"]]
+        answers: PageAnswers = []
+        for asked, answer in super().read_answers(visit, form):
+            if asked.section.per_list:
+                answers.append((asked, answer))
+            else:
+                answers += _translate_sides(asked, answer, recommenders)
+        return answers
+
+    def accept(self, visit: PageVisit, form: Form) -> list[Row]:
+        """Store the answers and each list, and for each choice among the lists whether it won."""
+        letters = list(LETTERS[: self.settings.shown])
+        picked = form.one_of("pick", letters) if self.settings.pick else None
+        rows = super().accept(visit, form)
+        comparisons = [asked.question for asked in self._comparisons_on_page(visit)]
+        choices_among_lists = {question.name for question in comparisons if _sides_of(question)}
+        winners = {
+            row.question: row.text
+            for row in rows
+            if isinstance(row, Answer) and row.question in choices_among_lists and row.text
+        }
+        if picked:
+            winners["picked"] = visit.state["lists"][letters.index(picked)]["recommender"]
+        for number, stored in enumerate(visit.state["lists"], start=1):
+            recommender = stored["recommender"]
+            rows.append(Condition(factor=RECOMMENDER, level=recommender, list=number))
+            rows += recommendation_rows(stored, number)
+            rows += score_rows(stored, number)
+            for measure, winner in winners.items():
+                has_won = winner == recommender
+                rows.append(Measurement(measure=measure, list=number, value=float(has_won)))
+        return rows
+
+    def simulate(self, visit: PageVisit, respondent: Respondent) -> dict[str, str]:
+        offers = [Offer(stored["recommender"], stored["items"]) for stored in visit.state["lists"]]
+        fields = {}
+        for asked in self.questions_on_page(visit):
+            sides = _sides_of(asked.question)
+            compares = not asked.section.per_list
+            if compares and sides:
+                option_at = {place: option for option, place in sides.items()}
+                preferred = respondent.prefer(offers, visit, asked.question.name)
+                fields[asked.field] = option_at[preferred]
+            elif compares and _is_scale(asked.question):
+                fields[asked.field] = respondent.lean(asked, offers, visit)
+            else:
+                fields[asked.field] = respondent.answer(asked, visit)
+        if self.settings.pick:
+            fields["pick"] = LETTERS[respondent.prefer(offers, visit, f"{self.name}.picked")]
+        return fields
+
+    # When the study is loaded and checked.
 
     @property
-    def needs(self) -> frozenset[str]:
-        return listing.needs_of(self.recommenders, self.plan)
-
-    @property
-    def asks(self) -> list[Ask]:
-        return [Ask(name) for name in (*self.settings.ask_each, *self.settings.ask)]
-
-    @property
-    def items_shown(self) -> int:
-        return self.settings.shown * self.settings.length
-
-    @property
-    def items_avoid(self) -> str | None:
-        return "shown" if self.settings.fresh else None
+    def item_use(self) -> ItemUse:
+        settings = self.settings
+        items = settings.shown * settings.length
+        return ItemUse(shown=items, avoids="shown" if settings.fresh else None)
 
     def own_texts(self, written: Mapping[str, Any]) -> dict[str, OwnText]:
-        own = super().own_texts(written)
-        return own | {notes.NOTE: notes.with_any_gaps(own[notes.NOTE], written)}
+        texts = super().own_texts(written)
+        texts[NOTE] = allow_any_gaps(texts[NOTE], written)
+        return texts
 
     def _per_list(self, measure: Measure, **changes: Any) -> Measure:
+        """Return a copy of the measure that has one value for each list."""
         varied = {RECOMMENDER: self.settings.lists}
         return measure.model_copy(update={"per_list": True, "varied": varied, **changes})
 
     def measures(self, study: Study) -> Iterator[Measure]:
-        yield from map(self._per_list, listing.quality_measures(self.name, study))
+        yield from map(self._per_list, quality_measures(self.name, study))
         if self.settings.pick:
             meaning = "Whether the list was picked"
             name = f"{self.name}.picked"
@@ -131,27 +267,29 @@ class CompareScreen(AskingScreen[CompareSettings]):
     def answer_measure(self, measure: Measure, question: Question | None) -> Measure:
         if measure.questionnaire in self.settings.ask_each:
             return self._per_list(measure)
-        if question is None or comparative.is_scale(question):
+        if question is None or _is_scale(question):
             return self._per_list(measure, meaning="How far the answer favours the list")
-        if comparative.sides_of(question):
+        if _sides_of(question):
             meaning = "Whether the answer named the list"
             return self._per_list(
                 measure, type="pick", source="measures", options=(), meaning=meaning
             )
         return measure
 
-    def _comparing(self, study: Study) -> Iterator[tuple[str, Question]]:
+    def _comparing_questions(self, study: Study) -> Iterator[tuple[str, Question]]:
+        """Yield each question of `ask`, with the name of its questionnaire."""
         for name in self.settings.ask:
-            yield from ((name, question) for question in study.questionnaires[name].questions)
+            for question in study.questionnaires[name].questions:
+                yield name, question
 
     def problems(self, study: Study) -> Iterator[Finding]:
         settings = self.settings
-        yield from listing.list_problems(study, self.recommenders, settings.length, "lists")
-        yield from notes.note_problems(study, self.text_key("note"), self.recommenders)
+        yield from list_problems(study, self.recommenders, settings.length, "lists")
+        yield from note_problems(study, self.text_key("note"), self.recommenders)
         options = ", ".join(LETTERS[: settings.shown].lower())
-        for _, question in self._comparing(study):
-            sides = comparative.sides_of(question)
-            if comparative.is_scale(question) and settings.shown > 2:
+        for _, question in self._comparing_questions(study):
+            sides = _sides_of(question)
+            if _is_scale(question) and settings.shown > 2:
                 cause = f"`{question.name}` is a scale, which has no end for a third list"
                 cure = f"Make it a choice with the options {options}, or move it to `ask_each`."
                 yield "ask", f"{cause}. {cure}"
@@ -161,112 +299,62 @@ class CompareScreen(AskingScreen[CompareSettings]):
                 yield "ask", f"The table `measures` uses the name `{question.name}`. Rename it."
 
     def doubts(self, study: Study) -> Iterator[Finding]:
-        yield from notes.note_doubts(study, self.text_key("note"), self.recommenders)
-        yield from listing.unasked_pick(self)
-        for name, question in self._comparing(study):
-            key = labels_key(name, question)
-            labels = [texts.labels(key) for texts in study.texts.values() if key in texts]
-            if comparative.is_scale(question):
-                if not all(map(comparative.runs_from_a_to_b, labels)):
+        yield from note_doubts(study, self.text_key("note"), self.recommenders)
+        yield from pick_question_doubts(self)
+        for name, question in self._comparing_questions(study):
+            if _is_scale(question):
+                key = labels_key(name, question)
+                labels = [texts.labels(key) for texts in study.texts.values() if key in texts]
+                if not all(map(_runs_from_a_to_b, labels)):
                     cause = f"A scale here runs from list A to list B, but the labels in `{name}`"
                     cure = "Name A in the first and B in the last, or move it to `ask_each`."
                     yield "ask", f"{cause} do not say so, and are replaced. {cure}"
-            elif question.options and not (question.expected or comparative.sides_of(question)):
+            elif question.options and not (question.expected or _sides_of(question)):
                 cause = f"The options of `{question.name}` are stored as they are"
                 yield "ask", f"{cause}. If they mean the lists, name them `a`, `b` and `c`."
 
-    def describe(self) -> str:
-        settings = self.settings
-        text = f"{settings.shown} lists of {settings.length} recommendations side by side"
-        if settings.shown < len(settings.lists):
-            text += f", drawn from {len(settings.lists)} recommenders"
-        text += ", in random order"
-        if settings.pick:
-            text += ", of which one is picked"
-        asked = ", ".join(ask.questionnaire for ask in self.asks)
-        return f"{text}, with questions ({asked})" if asked else text
 
-    def prepare(self, turn: Turn) -> None:
-        if "lists" not in turn.state:
-            settings = self.settings
-            order = sample(settings.lists, settings.shown, turn.rng("sides"))
-            shown = listing.shown_earlier(turn) if settings.fresh else ()
-            lister = listing.Lister(turn, settings.length, shown)
-            turn.state["lists"] = [lister.top(recommender) for recommender in order]
+def _is_scale(question: Question) -> bool:
+    """Say whether a comparing question is a scale that runs from the first list to the second."""
+    return question.type == "likert" and not question.is_attention_check
 
-    def sections(self, turn: Turn) -> list[Section]:
-        questionnaires = turn.study.questionnaires
-        about_each = [
-            Section(name, questionnaires[name], list=number, per_list=True)
-            for number in range(1, self.settings.shown + 1)
-            for name in self.settings.ask_each
-        ]
-        return about_each + [Section(name, questionnaires[name]) for name in self.settings.ask]
 
-    def view(self, turn: Turn) -> dict[str, Any]:
-        view = super().view(turn)
-        scales = {asked.field for asked in self._comparative_scales(turn)}
-        for block in view["blocks"]:
-            for question in block["questions"]:
-                is_scale = question["field"] in scales
-                if is_scale and not comparative.runs_from_a_to_b(question["labels"]):
-                    question["labels"] = turn.texts.labels("compare.labels")
-        lists = [
-            {"letter": letter, "entries": listing.entries(listed, turn)}
-            for letter, listed in zip(LETTERS, turn.state["lists"], strict=False)
-        ]
-        return view | {"lists": lists, "pick": self.settings.pick}
+def _sides_of(question: Question) -> dict[str, int]:
+    """Return the options that name a list, each with that list's place from 0.
 
-    def _comparative(self, turn: Turn) -> list[Asked]:
-        return [asked for asked in self.asked(turn) if not asked.section.per_list]
+    The result is empty unless the question is a choice among the lists.
+    """
+    sides = {}
+    for option in question.options:
+        named = _OPTION_FOR_A_LIST.fullmatch(option)
+        if named:
+            sides[option] = "abc".index(named[1])
+    return sides if len(sides) > 1 and not question.is_attention_check else {}
 
-    def _comparative_scales(self, turn: Turn) -> list[Asked]:
-        return [asked for asked in self._comparative(turn) if comparative.is_scale(asked.question)]
 
-    def read(self, turn: Turn, form: Form) -> Answers:
-        shown = [listed["recommender"] for listed in turn.state["lists"]]
-        answers: Answers = []
-        for asked, answer in super().read(turn, form):
-            if asked.section.per_list:
-                answers.append((asked, answer))
-            else:
-                answers += comparative.against_recommenders(asked, answer, shown)
-        return answers
+def _runs_from_a_to_b(labels: Sequence[str]) -> bool:
+    """Say whether labels run like "Much more A than B" to "Much more B than A"."""
+    first = _LETTER_IN_LABEL.findall(labels[0])
+    last = _LETTER_IN_LABEL.findall(labels[-1])
+    return first[:1] == ["A"] and last[:1] == ["B"]
 
-    def accept(self, turn: Turn, form: Form) -> list[Row]:
-        letters = list(LETTERS[: self.settings.shown])
-        picked = form.one_of("pick", letters) if self.settings.pick else None
-        rows = super().accept(turn, form)
-        among_lists = {
-            asked.question.name
-            for asked in self._comparative(turn)
-            if comparative.sides_of(asked.question)
-        }
-        named = [r for r in rows if isinstance(r, Answer) and r.question in among_lists and r.text]
-        for number, listed in enumerate(turn.state["lists"], start=1):
-            recommender = listed["recommender"]
-            rows.append(Condition(factor=RECOMMENDER, level=recommender, list=number))
-            rows += listing.recommendation_rows(listed, number)
-            rows += listing.score_rows(listed, number)
-            wins = {answer.question: answer.text == recommender for answer in named}
-            if picked:
-                wins["picked"] = picked == letters[number - 1]
-            for measure, won in wins.items():
-                rows.append(Measurement(measure=measure, list=number, value=float(won)))
-        return rows
 
-    def simulate(self, turn: Turn, who: Respondent) -> dict[str, str]:
-        offers = [Offer(listed["recommender"], listed["items"]) for listed in turn.state["lists"]]
-        fields = {}
-        for asked in self.asked(turn):
-            sides = comparative.sides_of(asked.question)
-            if asked.section.per_list or not (sides or comparative.is_scale(asked.question)):
-                fields[asked.field] = who.answer(asked, turn)
-            elif sides:
-                option_at = {place: option for option, place in sides.items()}
-                fields[asked.field] = option_at[who.prefer(offers, turn, asked.question.name)]
-            else:
-                fields[asked.field] = who.lean(asked, offers, turn)
-        if self.settings.pick:
-            fields["pick"] = LETTERS[who.prefer(offers, turn, f"{self.name}.picked")]
-        return fields
+def _translate_sides(
+    asked: QuestionOnPage, answer: float | str | None, recommenders: Sequence[str]
+) -> PageAnswers:
+    """Turn an answer about the sides into answers that do not depend on which side was which.
+
+    A choice among the lists becomes the recommender's name. A scale gives each list the answer as
+    if that list had been at its high end.
+    """
+    if _is_scale(asked.question):
+        mirrored = len(asked.points) + 1 - answer if isinstance(answer, float) else None
+        return [(_about_list(asked, 1), mirrored), (_about_list(asked, 2), answer)]
+    sides = _sides_of(asked.question)
+    if isinstance(answer, str) and answer in sides:
+        return [(asked, recommenders[sides[answer]])]
+    return [(asked, answer)]
+
+
+def _about_list(asked: QuestionOnPage, number: int) -> QuestionOnPage:
+    return replace(asked, section=replace(asked.section, list=number, per_list=True))

@@ -1,4 +1,4 @@
-"""A list of recommendations, with notes, a pick, and questions on each item and on the whole."""
+"""Show a list of recommendations, with notes, a pick, and questions on each item or the whole."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any, Literal
@@ -6,157 +6,195 @@ from typing import Any, Literal
 from pydantic import Field
 
 from recommender_core.errors import Finding
-from recommender_core.experiment.content.texts import worded
+from recommender_core.experiment.content.texts import bilingual
 from recommender_core.experiment.loaded_study import Study
-from recommender_core.experiment.plan.plan import Measure
+from recommender_core.experiment.plan.plan import Measure, Plan
 from recommender_core.experiment.records import Row
-from recommender_core.experiment.screens.asked import Section
-from recommender_core.experiment.screens.asking import AskingScreen
-from recommender_core.experiment.screens.contract import Ask, OwnText
-from recommender_core.experiment.screens.form import Form
-from recommender_core.experiment.screens.listening import Listening
-from recommender_core.experiment.screens.recommendations import listing, notes, picking
-from recommender_core.experiment.screens.respondent import Respondent
-from recommender_core.experiment.screens.turn import Turn
-from recommender_core.files.names import Names, Option, Wording
+from recommender_core.experiment.screens.parts.form import Form
+from recommender_core.experiment.screens.parts.item_notes import (
+    NOTE,
+    allow_any_gaps,
+    note_doubts,
+    note_problems,
+)
+from recommender_core.experiment.screens.parts.picks import pick_measures, pick_rows
+from recommender_core.experiment.screens.parts.playback import PlaybackSettings
+from recommender_core.experiment.screens.parts.question import Section
+from recommender_core.experiment.screens.parts.questionnaires import ScreenWithQuestions
+from recommender_core.experiment.screens.parts.recommended_lists import (
+    ListMaker,
+    list_entries,
+    list_problems,
+    named_or_only_recommender,
+    needs_of_recommenders,
+    pick_question_doubts,
+    quality_measures,
+    recommendation_rows,
+    score_rows,
+)
+from recommender_core.experiment.screens.parts.respondent import Respondent
+from recommender_core.experiment.screens.screen import ItemUse, OwnText
+from recommender_core.experiment.screens.visit import PageVisit
+from recommender_core.experiment.steps import Ask
+from recommender_core.files.settings import Names, Option, Wording
 
 NONE_OF_THESE = "none"
 
 
-class ListSettings(Listening):
+class ListSettings(PlaybackSettings):
+    """These are the settings of a `list` step."""
+
     recommender: Option | None = None
-    """By default the level of the factor `recommender`, or the study's only recommender."""
+    """By default it is the level of the factor `recommender`, or the study's only recommender."""
     length: int = Field(5, ge=1, le=30)
     fresh: bool = False
     """Leave out every item that an earlier step has shown to the person."""
     note: Wording = {}
-    """A line under each item, with gaps: a column of the catalogue, {because} or {match}."""
+    """This line goes under each item. Its gaps are {because}, {match} or a catalogue's column."""
     pick: Literal[False, True, "optional"] = False
     """The person picks one item. If "optional", they may pick none."""
     ask_each: Names = ()
-    """Questionnaires under each item."""
+    """These questionnaires are asked under each item."""
     ask: Names = ()
-    """Questionnaires below the list."""
+    """These questionnaires are asked below the list."""
     title: Wording = {}
     intro: Wording = {}
     question: Wording = {}
-    """Above the pick."""
+    """This question stands above the pick."""
 
-
-class ListScreen(AskingScreen[ListSettings]):
-    type = "list"
-    settings_model = ListSettings
-    host = "recommendations/Suggestions"
     follows_factor = ("recommender",)
-    rewords = {
-        "title": "recommendations.title",
-        "intro": "recommendations.intro",
-        "question": "recommendations.question",
-        "note": notes.NOTE,
-    }
-    defaults = {
-        "recommendations.title": worded("Your recommendations", "Ihre Empfehlungen"),
-        "recommendations.intro": worded(
-            "Here are {count} recommendations. Please look through them.",
-            "Hier sind {count} Empfehlungen. Bitte sehen Sie sie durch.",
-        ),
-        "recommendations.question": worded("Which one would you choose?", "Was würden Sie wählen?"),
-        "recommendations.none": worded("None of these", "Nichts davon"),
-        notes.NOTE: worded("", ""),
-    }
-
-    @property
-    def recommenders(self) -> list[str]:
-        named = self.settings.recommender
-        return [named] if named else listing.sole_recommender(self.plan)
-
-    @property
-    def needs(self) -> frozenset[str]:
-        return listing.needs_of(self.recommenders, self.plan)
 
     @property
     def asks(self) -> list[Ask]:
-        each = [Ask(name, per_item=True) for name in self.settings.ask_each]
-        return each + [Ask(name) for name in self.settings.ask]
+        per_item = [Ask(name, per_item=True) for name in self.ask_each]
+        return per_item + [Ask(name) for name in self.ask]
 
     @property
-    def items_shown(self) -> int:
-        return self.settings.length
+    def may_decline(self) -> bool:
+        return self.pick == "optional"
 
-    @property
-    def items_avoid(self) -> str | None:
-        return "shown" if self.settings.fresh else None
+    def recommenders(self, plan: Plan) -> list[str]:
+        return named_or_only_recommender(self.recommender, plan)
 
-    @property
-    def _may_decline(self) -> bool:
-        return self.settings.pick == "optional"
+    def needs(self, plan: Plan) -> frozenset[str]:
+        return needs_of_recommenders(self.recommenders(plan), plan)
 
-    def own_texts(self, written: Mapping[str, Any]) -> dict[str, OwnText]:
-        own = super().own_texts(written)
-        return own | {notes.NOTE: notes.with_any_gaps(own[notes.NOTE], written)}
+    def describe(self, plan: Plan) -> str:
+        text = f"a list of {self.length} recommendations"
+        if self.note:
+            text += ", each with a note"
+        if self.pick:
+            text += ", of which one is picked"
+        if self.asks:
+            text += f", with questions ({', '.join(ask.questionnaire for ask in self.asks)})"
+        return text
 
-    def measures(self, study: Study) -> Iterator[Measure]:
-        yield from listing.quality_measures(self.name, study)
-        if self.settings.pick:
-            yield from picking.pick_measures(self.name, study.catalogue, self._may_decline)
 
-    def problems(self, study: Study) -> Iterator[Finding]:
-        yield from listing.list_problems(study, self.recommenders, self.settings.length)
-        yield from notes.note_problems(study, self.text_key("note"), self.recommenders)
+class ListScreen(ScreenWithQuestions[ListSettings]):
+    """A ListScreen shows one recommender's best items on one page. Its state is a StoredList."""
 
-    def doubts(self, study: Study) -> Iterator[Finding]:
-        yield from notes.note_doubts(study, self.text_key("note"), self.recommenders)
-        yield from listing.unasked_pick(self)
+    type = "list"
+    settings_model = ListSettings
+    host = "recommendations/Suggestions"
+    text_settings = {
+        "title": "recommendations.title",
+        "intro": "recommendations.intro",
+        "question": "recommendations.question",
+        "note": NOTE,
+    }
+    defaults = {
+        "recommendations.title": bilingual("Your recommendations", "Ihre Empfehlungen"),
+        "recommendations.intro": bilingual(
+            "Here are {count} recommendations. Please look through them.",
+            "Hier sind {count} Empfehlungen. Bitte sehen Sie sie durch.",
+        ),
+        "recommendations.question": bilingual(
+            "Which one would you choose?", "Was würden Sie wählen?"
+        ),
+        "recommendations.none": bilingual("None of these", "Nichts davon"),
+        NOTE: bilingual("", ""),
+    }
 
-    def describe(self) -> str:
-        asked = ", ".join(ask.questionnaire for ask in self.asks)
-        questions = f", with questions ({asked})" if asked else ""
-        noted = ", each with a note" if self.settings.note else ""
-        picked = ", of which one is picked" if self.settings.pick else ""
-        return f"a list of {self.settings.length} recommendations{noted}{picked}{questions}"
+    # On the page.
 
-    def prepare(self, turn: Turn) -> None:
-        if "items" not in turn.state:
-            shown = listing.shown_earlier(turn) if self.settings.fresh else ()
-            lister = listing.Lister(turn, self.settings.length, shown)
-            turn.state.update(lister.top(self.recommenders[0]))
+    def prepare(self, visit: PageVisit) -> None:
+        if "items" in visit.state:
+            return
+        exclude = visit.items_of_other_steps() if self.settings.fresh else ()
+        maker = ListMaker(visit, self.settings.length, exclude)
+        visit.state.update(maker.top_list(self.recommenders[0]))
 
-    def sections(self, turn: Turn) -> list[Section]:
+    def items_on_page(self, visit: PageVisit) -> list[str]:
+        return visit.state["items"]
+
+    def sections(self, visit: PageVisit) -> list[Section]:
+        questionnaires = visit.study.questionnaires
         per_item = [
-            Section(name, turn.study.questionnaires[name], item, list=1)
-            for item in turn.state["items"]
+            Section(name, questionnaires[name], item, list=1)
+            for item in self.items_on_page(visit)
             for name in self.settings.ask_each
         ]
-        whole = [Section(n, turn.study.questionnaires[n], list=1) for n in self.settings.ask]
-        return per_item + whole
+        on_the_whole = [Section(name, questionnaires[name], list=1) for name in self.settings.ask]
+        return per_item + on_the_whole
 
-    def view(self, turn: Turn) -> dict[str, Any]:
-        entries = listing.entries(turn.state, turn)
-        items = [item for item, _ in entries]
-        return super().view(turn) | {"items": items, "entries": entries, "pick": self.settings.pick}
+    def view(self, visit: PageVisit) -> dict[str, Any]:
+        views = visit.item_views(self.items_on_page(visit))
+        return super().view(visit) | {
+            "items": list(views.values()),
+            "entries": list_entries(visit.state, views),
+            "pick": self.settings.pick,
+        }
 
-    def _options(self, turn: Turn) -> dict[str, str | None]:
-        """What each value of the field `pick` stands for."""
-        options = {str(place): item for place, item in enumerate(turn.state["items"], start=1)}
-        return options | {NONE_OF_THESE: None} if self._may_decline else options
+    def _pick_options(self, visit: PageVisit) -> dict[str, str | None]:
+        """Return the item that each value of the field `pick` stands for."""
+        options = {str(place): item for place, item in enumerate(visit.state["items"], start=1)}
+        if self.settings.may_decline:
+            options[NONE_OF_THESE] = None
+        return options
 
-    def accept(self, turn: Turn, form: Form) -> list[Row]:
-        options = self._options(turn)
+    def accept(self, visit: PageVisit, form: Form) -> list[Row]:
+        options = self._pick_options(visit)
         option = form.one_of("pick", options) if self.settings.pick else None
-        ms = form.milliseconds("ms_pick")
-        rows = super().accept(turn, form)
-        rows += listing.recommendation_rows(turn.state)
-        rows += listing.score_rows(turn.state)
+        milliseconds = form.milliseconds("ms_pick")
+        rows = super().accept(visit, form)
+        rows += recommendation_rows(visit.state)
+        rows += score_rows(visit.state)
         if option:
-            rows += picking.pick_rows(turn, turn.state["items"], options[option], ms)
-            if picked := options[option]:
-                turn.run.memory.list_picks[turn.name] = picked
+            picked = options[option]
+            rows += pick_rows(visit, visit.state["items"], picked, milliseconds)
+            if picked:
+                visit.run.memory.list_picks[visit.name] = picked
         return rows
 
-    def simulate(self, turn: Turn, who: Respondent) -> dict[str, str]:
-        fields = super().simulate(turn, who)
+    def simulate(self, visit: PageVisit, respondent: Respondent) -> dict[str, str]:
+        fields = super().simulate(visit, respondent)
         if self.settings.pick:
-            picked = who.pick(turn.state["items"], turn, self._may_decline)
-            option_of = {item: option for option, item in self._options(turn).items()}
-            fields |= {"pick": option_of[picked], "ms_pick": who.milliseconds_to_pick(turn)}
+            picked = respondent.pick(visit.state["items"], visit, self.settings.may_decline)
+            option_of = {item: option for option, item in self._pick_options(visit).items()}
+            fields["pick"] = option_of[picked]
+            fields["ms_pick"] = respondent.milliseconds_to_pick(visit)
         return fields
+
+    # When the study is loaded and checked.
+
+    @property
+    def item_use(self) -> ItemUse:
+        return ItemUse(shown=self.settings.length, avoids="shown" if self.settings.fresh else None)
+
+    def own_texts(self, written: Mapping[str, Any]) -> dict[str, OwnText]:
+        texts = super().own_texts(written)
+        texts[NOTE] = allow_any_gaps(texts[NOTE], written)
+        return texts
+
+    def measures(self, study: Study) -> Iterator[Measure]:
+        yield from quality_measures(self.name, study)
+        if self.settings.pick:
+            yield from pick_measures(self.name, study.catalogue, self.settings.may_decline)
+
+    def problems(self, study: Study) -> Iterator[Finding]:
+        yield from list_problems(study, self.recommenders, self.settings.length)
+        yield from note_problems(study, self.text_key("note"), self.recommenders)
+
+    def doubts(self, study: Study) -> Iterator[Finding]:
+        yield from note_doubts(study, self.text_key("note"), self.recommenders)
+        yield from pick_question_doubts(self)

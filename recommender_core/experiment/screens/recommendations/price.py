@@ -1,144 +1,462 @@
-"""Willingness to pay for each item, perhaps beside a predicted rating, perhaps for real money.
+"""Ask what the participant would pay for each item, perhaps beside a rating, perhaps for real.
 
-After Adomavicius, Bockstedt, Curley and Zhang (2018).
+The design is that of Adomavicius, Bockstedt, Curley and Zhang (2018). With real money the step has
+three pages: the rule of the purchase with two examples, the prices, and the outcome of the draw.
+Otherwise it has only the prices.
 """
 
 from collections.abc import Iterator
 from functools import cached_property
-from typing import Any
+from typing import Annotated, Any, Self
 
 from markupsafe import Markup
+from pydantic import Field, model_validator
 
 from recommender_core.errors import Finding
-from recommender_core.experiment.anchors import Anchor
+from recommender_core.experiment.anchors import (
+    ACCURATE,
+    CONTROL,
+    HIGH_ARTIFICIAL,
+    HIGH_PERTURBED,
+    LOW_ARTIFICIAL,
+    LOW_PERTURBED,
+    Anchor,
+    AnchorDealer,
+)
+from recommender_core.experiment.content.texts import bilingual
 from recommender_core.experiment.loaded_study import Study
 from recommender_core.experiment.plan.panel import currency_code
-from recommender_core.experiment.plan.plan import Measure, flat
+from recommender_core.experiment.plan.plan import Measure, Plan, all_steps
 from recommender_core.experiment.plan.questionnaire import Question
 from recommender_core.experiment.plan.timeline import PlacedStep
 from recommender_core.experiment.records import EXPERIMENT, Condition, Measurement, Row
-from recommender_core.experiment.screens.asked import Section
-from recommender_core.experiment.screens.asking import AskingScreen
-from recommender_core.experiment.screens.contract import Ask
 from recommender_core.experiment.screens.elicitation.ratings import rating_task
-from recommender_core.experiment.screens.form import Form
-from recommender_core.experiment.screens.rating_displays import showing
-from recommender_core.experiment.screens.recommendations import (
-    bdm,
-    listing,
-    money,
-    picking,
-    price_anchors,
+from recommender_core.experiment.screens.parts.form import Form
+from recommender_core.experiment.screens.parts.picks import yes_or_no_measure
+from recommender_core.experiment.screens.parts.playback import PlaybackSettings
+from recommender_core.experiment.screens.parts.predictions import (
+    DISPLAY_TEXTS,
+    PREDICTIONS,
+    PredictionSettings,
+    display_doubts,
+    display_problems,
+    draw_prediction,
+    predict_ratings,
+    remember_anchors,
 )
-from recommender_core.experiment.screens.recommendations.price_anchors import ANCHOR
-from recommender_core.experiment.screens.recommendations.price_settings import TEXTS, PriceSettings
-from recommender_core.experiment.screens.respondent import Respondent
+from recommender_core.experiment.screens.parts.purchase import (
+    EXAMPLE_OPTIONS,
+    PAYS_STATED,
+    PURCHASE_TEXTS,
+    Deal,
+    draw_deal,
+    example_deals,
+    format_cents,
+    parse_cents,
+    to_cents,
+)
+from recommender_core.experiment.screens.parts.question import Section
+from recommender_core.experiment.screens.parts.questionnaires import ScreenWithQuestions
+from recommender_core.experiment.screens.parts.rating_pages import RatingPagesScreen
+from recommender_core.experiment.screens.parts.respondent import Respondent
+from recommender_core.experiment.screens.screen import ItemUse
 from recommender_core.experiment.screens.sequence import Sequence
-from recommender_core.experiment.screens.turn import Page, Turn
+from recommender_core.experiment.screens.visit import Page, PageVisit
+from recommender_core.experiment.steps import Ask
 from recommender_core.experiment.trained_models import RATING_MODEL
 from recommender_core.files.catalogue import RECOMMENDATION
+from recommender_core.files.settings import Distinct, Name, Names, OneOrMore, Wording
 from recommender_core.models.choice.choice_sets import sample
-from recommender_core.models.rating.settings import RatingTask
+from recommender_core.models.rating.settings import AnchorName, RatingTask
 
-RULE = "rule"
-PRICES = "prices"
-OUTCOME = "outcome"
+ANCHOR = "anchor"
+"""A hypothesis uses this name for the items' conditions."""
+RULE_PAGE = "rule"
+PRICES_PAGE = "prices"
+OUTCOME_PAGE = "outcome"
 SECONDS_PER_PRICE = 5
 SECONDS_FOR_RULE = 60
 _STEPS_WITH_LISTS = ("list", "compare", "ranking")
 
 
-class PriceScreen(AskingScreen[PriceSettings]):
+class PriceAnchorSettings(PredictionSettings):
+    """These settings of a `price` step decide which predicted rating stands beside each item."""
+
+    anchors: Annotated[tuple[AnchorName, ...], Distinct, OneOrMore] = ()
+    """These are dealt evenly over the items. With only a `display`, all get a true prediction."""
+    high_range: tuple[float, float] | None = None
+    """By default it runs from 5/8 to 7/8 of the rating scale."""
+    low_range: tuple[float, float] | None = None
+    """By default it runs from 1/8 to 3/8 of the rating scale."""
+    perturbation: float = Field(1, gt=0)
+
+    @property
+    def conditions(self) -> tuple[str, ...]:
+        if self.anchors:
+            return self.anchors
+        return (ACCURATE,) if "display" in self.model_fields_set else ()
+
+    @property
+    def shows_ratings(self) -> bool:
+        return bool(set(self.conditions) - {CONTROL})
+
+    @property
+    def needs_predictions(self) -> bool:
+        return bool(set(self.conditions) & {ACCURATE, HIGH_PERTURBED, LOW_PERTURBED})
+
+    @property
+    def alters_ratings(self) -> bool:
+        return bool(set(self.conditions) - {ACCURATE, CONTROL})
+
+    @property
+    def idle_settings(self) -> list[str]:
+        """The settings that the step gives, although none of its conditions uses them."""
+        is_used = dict.fromkeys(PredictionSettings.model_fields, self.shows_ratings) | {
+            "high_range": HIGH_ARTIFICIAL in self.conditions,
+            "low_range": LOW_ARTIFICIAL in self.conditions,
+            "perturbation": HIGH_PERTURBED in self.conditions or LOW_PERTURBED in self.conditions,
+        }
+        return [name for name in is_used if name in self.model_fields_set and not is_used[name]]
+
+    def dealer(self, task: RatingTask) -> AnchorDealer:
+        """Return the dealer for these settings on this rating scale."""
+        eighth = (task.maximum - task.minimum) / 8
+        return AnchorDealer(
+            scale=task.scale,
+            high_range=self.high_range or (task.maximum - 3 * eighth, task.maximum - eighth),
+            low_range=self.low_range or (task.minimum + eighth, task.minimum + 3 * eighth),
+            perturbation=self.perturbation,
+            decimals=self.decimals,
+        )
+
+
+class PriceSettings(PriceAnchorSettings, PlaybackSettings):
+    """These are the settings of a `price` step."""
+
+    of: Name | None = None
+    """The list of this earlier step is priced."""
+    items: int = Field(10, ge=1, le=60)
+    """Without `of`, so many random items are priced that the person has not seen."""
+    maximum: float = Field(1, ge=0.1, le=1_000_000)
+    currency: str = Field("$", min_length=1, max_length=5)
+    paid: bool = False
+    """One item and a price are drawn, and the person may really buy."""
+    endowment: float | None = Field(None, le=1_000_000)
+    """A purchase is paid from this money. By default it is `maximum`."""
+    delivery: Wording = {}
+    """This text says how a buyer gets the item."""
+    ask_each: Names = ()
+    """These questionnaires are asked under each item."""
+    title: Wording = {}
+    intro: Wording = {}
+    question: Wording = {}
+
+    follows_factor = ("display",)
+
+    @model_validator(mode="after")
+    def _can_be_paid(self) -> Self:
+        if self.of and "items" in self.model_fields_set:
+            raise ValueError("Give either `of` or `items`.")
+        if any(amount != round(amount, 2) for amount in (self.maximum, self.endowment or 0)):
+            raise ValueError("Write `maximum` and `endowment` with at most two decimals.")
+        if self.endowment is not None and self.endowment < self.maximum:
+            raise ValueError("`endowment` must be at least `maximum`, or a buyer could owe money.")
+        if self.paid and not self.delivery:
+            raise ValueError("`paid` needs `delivery`, a text that says how a buyer gets the item.")
+        return self
+
+    @property
+    def maximum_cents(self) -> int:
+        return to_cents(self.maximum)
+
+    @property
+    def endowment_cents(self) -> int:
+        return to_cents(self.endowment or self.maximum)
+
+    @property
+    def asks(self) -> list[Ask]:
+        return [Ask(name, per_item=True) for name in self.ask_each]
+
+    def needs(self, plan: Plan) -> frozenset[str]:
+        needed = {"ratings", RATING_MODEL} if self.needs_predictions else set()
+        if self.of in _steps_with_lists(plan):
+            needed.add(f"step {self.of}")
+        return frozenset(needed)
+
+    def describe(self, plan: Plan) -> str:
+        items = f"each item of {self.of}" if self.of else f"{self.items} random items"
+        text = f"stating a price of up to {self.maximum:g} {self.currency} for {items}"
+        if self.shows_ratings:
+            text += f", beside a predicted rating ({', '.join(self.conditions)})"
+        if self.paid:
+            text += ", with one purchase for real money (Becker-DeGroot-Marschak)"
+        return text
+
+
+class PriceScreen(ScreenWithQuestions[PriceSettings]):
+    """A PriceScreen asks for an amount under each item.
+
+    Its state holds the items' `anchors` and `drawings`. With real money it also holds whether the
+    examples were `understood`, and the drawn `item` with its `deal`.
+    """
+
     type = "price"
     settings_model = PriceSettings
     host = "recommendations/Suggestions"
     template = "recommendations/Price.html"
-    follows_factor = ("display",)
-    cosmetic = ("half_width", "threshold", "decimals")
-    rewords = {name: f"price.{name}" for name in ("title", "intro", "question", "delivery")}
-    defaults = TEXTS
+    text_settings = {name: f"price.{name}" for name in ("title", "intro", "question", "delivery")}
+    editable_midway = ("half_width", "threshold", "decimals")
+    defaults = {
+        **DISPLAY_TEXTS,
+        **PURCHASE_TEXTS,
+        "ratings.labels": RatingPagesScreen.defaults["ratings.labels"],
+        "price.title": bilingual("What would you pay?", "Was würden Sie zahlen?"),
+        "price.intro": bilingual(
+            "For each entry, please state the most that you would pay, from {minimum} to {maximum}.",
+            "Bitte geben Sie für jeden Eintrag an, wie viel Sie höchstens dafür zahlen würden, von "
+            "{minimum} bis {maximum}.",
+        ),
+        "price.imagined": bilingual(
+            "You will not really buy anything.", "Sie kaufen dabei nichts wirklich."
+        ),
+        "price.question": bilingual(
+            "The most that you would pay", "So viel würden Sie höchstens zahlen"
+        ),
+        "price.money": bilingual("{currency}{amount}", "{amount}\N{NO-BREAK SPACE}{currency}"),
+        "price.not_an_amount": bilingual(
+            "Please enter an amount from {minimum} to {maximum}, with at most two decimals.",
+            "Bitte geben Sie einen Betrag von {minimum} bis {maximum} ein, mit höchstens zwei "
+            "Nachkommastellen.",
+        ),
+    }
 
     @cached_property
     def task(self) -> RatingTask:
+        """The study's rating scale."""
         return rating_task(self.plan)
 
     @property
-    def _parts(self) -> tuple[str, ...]:
-        return (RULE, PRICES, OUTCOME) if self.settings.paid else (PRICES,)
+    def currency(self) -> str:
+        """The currency, as a code such as USD if the sign tells it."""
+        return currency_code(self.settings.currency)
+
+    @property
+    def _page_kinds(self) -> tuple[str, ...]:
+        return (RULE_PAGE, PRICES_PAGE, OUTCOME_PAGE) if self.settings.paid else (PRICES_PAGE,)
 
     @property
     def pages(self) -> int:
-        return len(self._parts)
+        return len(self._page_kinds)
 
-    @property
-    def currency(self) -> str:
-        """That of the amounts and the bonus, as a code such as USD where the sign tells it."""
-        return currency_code(self.settings.currency)
+    def _kind_of(self, page: Page) -> str:
+        return self._page_kinds[page.index]
 
     def shows_items_on(self, page: Page) -> bool:
-        """Whether someone on this page has seen the items, and not yet only the rule."""
-        return self._parts[page.index] != RULE
+        """Say whether someone on this page has seen the items, and not yet only the rule."""
+        return self._kind_of(page) != RULE_PAGE
 
-    @property
-    def needs(self) -> frozenset[str]:
-        needs = ["ratings", RATING_MODEL] if self.settings.needs_predictions else []
-        return frozenset([*needs, f"step {self.settings.of}"] if self._has_list else needs)
+    # Drawing the items and their anchors.
 
-    @property
-    def _has_list(self) -> bool:
-        steps = flat(self.plan.steps)
-        return any(s.name == self.settings.of and s.type in _STEPS_WITH_LISTS for s in steps)
+    def prepare(self, visit: PageVisit) -> None:
+        if "anchors" in visit.state:
+            return
+        settings = self.settings
+        items = self._listed_items(visit) if settings.of else self._random_items(visit)
+        predictions = {}
+        if settings.needs_predictions:
+            model = visit.study.models.rating
+            assert model is not None
+            predictions = predict_ratings(model, visit.run.memory.ratings, items)
+        conditions = settings.conditions or (CONTROL,)
+        dealer = settings.dealer(self.task)
+        anchors = dealer.deal_evenly(items, predictions, conditions, visit.rng("anchors"))
+        remember_anchors(visit, anchors)
+        visit.state["drawings"] = [self._draw(anchor, visit) for anchor in anchors]
 
-    @property
-    def asks(self) -> list[Ask]:
-        return [Ask(name, per_item=True) for name in self.settings.ask_each]
+    def _listed_items(self, visit: PageVisit) -> list[str]:
+        items = []
+        for source in self._source_steps(visit.page.placed):
+            items += visit.run.memory.items_by_step.get(source.name, [])
+        return list(dict.fromkeys(items))
 
-    @property
-    def items_shown(self) -> int:
-        return 0 if self.settings.of else self.settings.items
+    def _random_items(self, visit: PageVisit) -> list[str]:
+        seen = visit.items_of_other_steps()
+        unseen = [item for item in visit.study.catalogue.pool(RECOMMENDATION) if item not in seen]
+        return sample(unseen, self.settings.items, visit.rng())
+
+    def _draw(self, anchor: Anchor, visit: PageVisit) -> str:
+        if anchor.shown is None:
+            return ""
+        return str(draw_prediction(anchor.shown, visit, self.task, self.settings).html)
 
     @cached_property
     def _sequence(self) -> Sequence:
         return Sequence(self.plan, EXPERIMENT)
 
+    def _source_steps(self, placed: PlacedStep) -> list[PlacedStep]:
+        """Return the repeats of the step `of` whose lists are priced in this repeat.
+
+        If both steps repeat for the same factors, that is the matching one. Otherwise it is all.
+        """
+        repeats = [other for other in self._sequence.placed if other.step.name == self.settings.of]
+        return [
+            other
+            for other in repeats
+            if other.for_each != placed.for_each or other.repeat == placed.repeat
+        ]
+
+    # On the pages.
+
+    def _anchors_on_page(self, visit: PageVisit) -> list[Anchor]:
+        if self._kind_of(visit.page) != PRICES_PAGE:
+            return []
+        return [Anchor(*stored) for stored in visit.state["anchors"]]
+
+    def items_on_page(self, visit: PageVisit) -> list[str]:
+        return [anchor.item for anchor in self._anchors_on_page(visit)]
+
+    def sections(self, visit: PageVisit) -> list[Section]:
+        return [
+            Section(name, visit.study.questionnaires[name], item)
+            for item in self.items_on_page(visit)
+            for name in self.settings.ask_each
+        ]
+
+    def _as_money(self, visit: PageVisit, **cents: int) -> dict[str, str]:
+        """Write each amount as the participant reads it, to fill the gap of the same name."""
+        currency = self.settings.currency
+        return {name: format_cents(value, currency, visit.texts) for name, value in cents.items()}
+
+    def view(self, visit: PageVisit) -> dict[str, Any]:
+        settings, state = self.settings, visit.state
+        kind = self._kind_of(visit.page)
+        amounts = self._as_money(
+            visit,
+            minimum=0,
+            lowest=1,
+            maximum=settings.maximum_cents,
+            endowment=settings.endowment_cents,
+        )
+        view = super().view(visit) | {"part": kind, "amounts": amounts, "paid": settings.paid}
+        if kind == RULE_PAGE:
+            view["examples"] = {
+                name: self._as_money(visit, **example._asdict())
+                for name, example in example_deals(settings.maximum_cents).items()
+            }
+            view["options"] = EXAMPLE_OPTIONS
+            view["retry"] = "understood" in state
+        elif kind == PRICES_PAGE:
+            items = visit.item_views(self.items_on_page(visit)).values()
+            view["entries"] = list(zip(items, map(Markup, state["drawings"]), strict=True))
+            view["currency"] = settings.currency
+            view["currency_first"] = visit.texts.text("price.money").startswith("{currency}")
+        else:
+            deal = Deal(*state["deal"])
+            bonus = settings.endowment_cents - deal.cost
+            view["drawn_item"] = visit.study.catalogue.title(state["item"], visit.texts.language)
+            view["deal"] = self._as_money(visit, bonus=bonus, **deal._asdict())
+            view["bought"] = deal.is_bought
+        return view
+
+    def accept(self, visit: PageVisit, form: Form) -> list[Row]:
+        if self._kind_of(visit.page) == RULE_PAGE:
+            return self._accept_examples(visit, form)
+        if self._kind_of(visit.page) == PRICES_PAGE:
+            return self._accept_prices(visit, form)
+        form.check()
+        return []
+
+    def _accept_examples(self, visit: PageVisit, form: Form) -> list[Row]:
+        """Record whether the first answers were right. After them, give away the right ones."""
+        is_first = "understood" not in visit.state
+        is_right = True
+        for name, example in example_deals(self.settings.maximum_cents).items():
+            if form.one_of(name, EXAMPLE_OPTIONS) != example.right_answer:
+                is_right = False
+                if not is_first:
+                    amounts = self._as_money(visit, **example._asdict())
+                    answer = visit.texts.text(f"price.check.{example.right_answer}", **amounts)
+                    form.complain(name, "price.check.answer", answer=answer)
+        form.check()
+        visit.state["understood"] = is_right
+        return [Measurement(measure="understood", value=float(is_right))] if is_first else []
+
+    def _accept_prices(self, visit: PageVisit, form: Form) -> list[Row]:
+        """Store each amount with its item's anchor, and carry out the purchase if there is one."""
+        anchors = self._anchors_on_page(visit)
+        stated = {
+            anchor.item: self._read_cents(f"price_{position}", visit, form)
+            for position, anchor in enumerate(anchors, start=1)
+        }
+        rows = super().accept(visit, form)
+        for position, anchor in enumerate(anchors, start=1):
+            values = {"price": stated[anchor.item] / 100, "position": float(position)}
+            if anchor.shown is not None:
+                values["shown"] = anchor.shown
+            if self.settings.needs_predictions:
+                values["predicted"] = anchor.predicted
+            for measure, value in values.items():
+                rows.append(Measurement(measure=measure, item=anchor.item, value=value))
+            if self.settings.conditions:
+                rows.append(Condition(factor=ANCHOR, level=anchor.condition, item=anchor.item))
+        if self.settings.paid:
+            # It is stored with the prices, so the bonus is known even if the outcome is never read.
+            rows += self._draw_purchase(stated, visit)
+        return rows
+
+    def _read_cents(self, name: str, visit: PageVisit, form: Form) -> int:
+        maximum = self.settings.maximum_cents
+        cents = parse_cents(form.raw(name, required=True), self.settings.currency)
+        if cents is None or cents > maximum:
+            bounds = self._as_money(visit, minimum=0, maximum=maximum)
+            form.complain(name, "price.not_an_amount", **bounds)
+        return cents or 0
+
+    def _draw_purchase(self, stated: dict[str, int], visit: PageVisit) -> list[Row]:
+        item, deal = draw_deal(stated, self.settings.maximum_cents, visit.rng("purchase"))
+        visit.state.update(item=item, deal=list(deal))
+        return [
+            Measurement(measure="drawn_price", item=item, value=deal.drawn / 100),
+            Measurement(measure="bought", item=item, value=float(deal.is_bought)),
+            Measurement(measure="bonus", value=(self.settings.endowment_cents - deal.cost) / 100),
+        ]
+
+    def may_move_on(self, visit: PageVisit) -> bool:
+        return self._kind_of(visit.page) != RULE_PAGE or visit.state["understood"]
+
+    def simulate(self, visit: PageVisit, respondent: Respondent) -> dict[str, str]:
+        if self._kind_of(visit.page) == RULE_PAGE:
+            understands = "understood" in visit.state or respondent.understands(1, 2)
+            return {
+                name: example.right_answer if understands else PAYS_STATED
+                for name, example in example_deals(self.settings.maximum_cents).items()
+            }
+        fields = super().simulate(visit, respondent)
+        for position, anchor in enumerate(self._anchors_on_page(visit), start=1):
+            amount = respondent.pay(anchor, self.settings.maximum, visit)
+            fields[f"price_{position}"] = f"{amount:.2f}"
+        return fields
+
+    # When the study is loaded and checked.
+
     @property
     def _first_repeat(self) -> PlacedStep:
         return next(placed for placed in self._sequence.placed if placed.step.name == self.name)
 
-    def _sources(self, placed: PlacedStep) -> list[PlacedStep]:
-        """The list of this repeat, if both steps repeat alike. Otherwise that of every repeat."""
-        return [
-            other
-            for other in self._sequence.placed
-            if other.step.name == self.settings.of
-            and (other.for_each != placed.for_each or other.repeat == placed.repeat)
-        ]
-
     @property
-    def items_shown_again(self) -> int:
-        if not self._has_list:
-            return 0
-        sequence = self._sequence
-        variants = [sequence.variants(source.step) for source in self._sources(self._first_repeat)]
-        return sum(max(screen.items_shown for screen in screens) for screens in variants)
-
-    def _lacks_list_in_a_repeat(self) -> bool:
-        own = self._first_repeat
-        source = self._sources(own)[0]
-        for factor in own.for_each if source.for_each == own.for_each else ():
-            levels = self.plan.within[factor]
-            if set(own.step.when.get(factor, levels)) - set(source.step.when.get(factor, levels)):
-                return True
-        return False
+    def item_use(self) -> ItemUse:
+        if not self.settings.of:
+            return ItemUse(shown=self.settings.items, avoids="shown")
+        count = 0
+        if self.settings.of in _steps_with_lists(self.plan):
+            for source in self._source_steps(self._first_repeat):
+                count += max(each.item_use.shown for each in self._sequence.variants(source.step))
+        return ItemUse(shown_again=count)
 
     @property
     def further_seconds(self) -> float:
-        prices = self.items_shown + self.items_shown_again
-        return SECONDS_PER_PRICE * prices + SECONDS_FOR_RULE * self.settings.paid
-
-    @property
-    def items_avoid(self) -> str | None:
-        return None if self.settings.of else "shown"
+        seconds = SECONDS_PER_PRICE * self.item_use.listed
+        return seconds + SECONDS_FOR_RULE if self.settings.paid else seconds
 
     @property
     def displays(self) -> list[str]:
@@ -146,11 +464,12 @@ class PriceScreen(AskingScreen[PriceSettings]):
 
     @property
     def disclosures(self) -> list[str]:
-        return [showing.PREDICTIONS] if self.settings.alters_ratings else []
+        return [PREDICTIONS] if self.settings.alters_ratings else []
 
-    @property
-    def _varied(self) -> dict[str, tuple[str, ...]]:
-        return {ANCHOR: self.settings.conditions} if self.settings.conditions else {}
+    def _by_anchor(self, measure: Measure) -> Measure:
+        """Return a copy of a measure of items, which says that their anchors vary."""
+        varied = {ANCHOR: self.settings.conditions} if self.settings.conditions else {}
+        return measure.model_copy(update={"varied": varied})
 
     def measures(self, study: Study) -> Iterator[Measure]:
         meanings = {"price": f"The most that the person would pay, in {self.settings.currency}"}
@@ -159,221 +478,66 @@ class PriceScreen(AskingScreen[PriceSettings]):
         if self.settings.needs_predictions:
             meanings["predicted"] = "The model's true prediction"
         for name, meaning in meanings.items():
-            yield Measure(
-                name=f"{self.name}.{name}",
-                step=self.name,
-                per_item=True,
-                varied=self._varied,
-                meaning=meaning,
+            yield self._by_anchor(
+                Measure(name=f"{self.name}.{name}", step=self.name, per_item=True, meaning=meaning)
             )
         if self.settings.paid:
             meaning = "Whether both examples of the rule were answered rightly at once"
-            yield picking.yes_or_no(self.name, "understood", meaning)
+            yield yes_or_no_measure(self.name, "understood", meaning)
 
     def answer_measure(self, measure: Measure, question: Question | None) -> Measure:
-        return measure.model_copy(update={"varied": self._varied})
+        return self._by_anchor(measure)
 
-    def playback_measures(self, study: Study) -> Iterator[Measure]:
-        return (self.answer_measure(m, None) for m in super().playback_measures(study))
+    def playback_measures(self, study: Study) -> list[Measure]:
+        return [self._by_anchor(measure) for measure in super().playback_measures(study)]
 
     def problems(self, study: Study) -> Iterator[Finding]:
         settings = self.settings
-        if settings.of and not self._has_list:
-            lists = [s.name for s in flat(self.plan.steps) if s.type in _STEPS_WITH_LISTS]
+        lists = _steps_with_lists(self.plan)
+        if settings.of and settings.of not in lists:
             cure = f"Name one of: {', '.join(lists)}." if lists else "Write `items` instead."
             yield "of", f"`{settings.of}` is no step that shows a list. {cure}"
-        if self._has_list and self._lacks_list_in_a_repeat():
+        if settings.of in lists and self._lacks_list_in_a_repeat():
             yield "of", f"Some repeats skip `{settings.of}`. Give this step the same `when`."
         factor = self.plan.factors.get(ANCHOR)
         if factor and settings.conditions and settings.conditions[0] not in factor.levels:
             yield "anchors", f"The tables call these `{ANCHOR}`, and so is a factor. Rename it."
         if settings.shows_ratings:
-            yield from price_anchors.anchor_problems(settings, self.task)
-            yield from showing.display_problems(study, self.task, settings)
+            dealer = settings.dealer(self.task)
+            yield from dealer.range_problems()
+            if {HIGH_PERTURBED, LOW_PERTURBED} & set(settings.conditions):
+                yield from dealer.perturbation_problems()
+            yield from display_problems(study, self.task, settings)
+
+    def _lacks_list_in_a_repeat(self) -> bool:
+        """Say whether some repeat of a block shows this step, but skips the step `of`."""
+        own = self._first_repeat
+        source = self._source_steps(own)[0]
+        if source.for_each != own.for_each:
+            return False
+        for factor in own.for_each:
+            levels = self.plan.within[factor]
+            if set(own.step.when.get(factor, levels)) - set(source.step.when.get(factor, levels)):
+                return True
+        return False
 
     def doubts(self, study: Study) -> Iterator[Finding]:
         settings = self.settings
-        count = self.items_shown + self.items_shown_again
+        count = self.item_use.listed
         if 0 < count < len(settings.conditions):
             yield "anchors", f"With {count} item(s), nobody meets all of these. Add items."
         if settings.shows_ratings:
-            yield from showing.display_doubts(self.task, settings)
+            yield from display_doubts(self.task, settings)
+        # Where `anchors` or `paid` differ by level, another level may use the setting.
         if not self.place.levels_of.get("anchors"):
-            for key in (key for key in settings.idle_settings if key not in self.plan.factors):
-                yield key, "It has no effect with these `anchors`. Remove it."
+            for name in settings.idle_settings:
+                if name not in self.plan.factors:
+                    yield name, "It has no effect with these `anchors`. Remove it."
         if not settings.paid and not self.place.levels_of.get("paid"):
-            for key in sorted(settings.model_fields_set & {"endowment", "delivery"}):
-                yield key, "It has no effect without paid = true. Remove it."
+            for name in sorted(settings.model_fields_set & {"endowment", "delivery"}):
+                yield name, "It has no effect without paid = true. Remove it."
 
-    def describe(self) -> str:
-        settings = self.settings
-        items = f"each item of {settings.of}" if settings.of else f"{settings.items} random items"
-        text = f"stating a price of up to {settings.maximum:g} {settings.currency} for {items}"
-        if settings.shows_ratings:
-            text += f", beside a predicted rating ({', '.join(settings.conditions)})"
-        if settings.paid:
-            text += ", with one purchase for real money (Becker-DeGroot-Marschak)"
-        return text
 
-    def prepare(self, turn: Turn) -> None:
-        if "anchors" in turn.state:
-            return
-        settings = self.settings
-        items = self._listed_items(turn) if settings.of else self._random_items(turn)
-        predictions = {}
-        if settings.needs_predictions:
-            model = turn.study.models.rating
-            assert model is not None
-            predicted = model.predict(turn.run.memory.ratings, items).round(6).tolist()
-            predictions = dict(zip(items, predicted, strict=True))
-        rng = turn.rng("anchors")
-        anchors = price_anchors.deal_anchors(items, predictions, settings, self.task, rng)
-        turn.state["anchors"] = [list(anchor) for anchor in anchors]
-        # Drawn now and kept, so that what is stored is what was shown, whatever is edited.
-        turn.state["drawings"] = [self._drawing(anchor, turn) for anchor in anchors]
-        turn.run.memory.anchors_dealt[turn.name] = sorted({anchor.condition for anchor in anchors})
-        turn.run.person.anchors_unmet += sum(anchor.unmet for anchor in anchors)
-        turn.note_drawn(items)
-
-    def _listed_items(self, turn: Turn) -> list[str]:
-        drawn = [
-            turn.run.memory.items_by_step.get(source.name, [])
-            for source in self._sources(turn.page.placed)
-        ]
-        return list(dict.fromkeys(item for items in drawn for item in items))
-
-    def _random_items(self, turn: Turn) -> list[str]:
-        shown = listing.shown_earlier(turn)
-        unseen = [item for item in turn.study.catalogue.pool(RECOMMENDATION) if item not in shown]
-        return sample(unseen, self.settings.items, turn.rng())
-
-    def _drawing(self, anchor: Anchor, turn: Turn) -> str:
-        if anchor.shown is None:
-            return ""
-        return str(showing.draw(anchor.shown, turn, self.task, self.settings).html)
-
-    def _part(self, turn: Turn) -> str:
-        return self._parts[turn.page.index]
-
-    def _anchors(self, turn: Turn) -> list[Anchor]:
-        return [Anchor(*stored) for stored in turn.state["anchors"]]
-
-    def _money(self, turn: Turn, **cents: int) -> dict[str, str]:
-        currency = self.settings.currency
-        return {name: money.written(value, currency, turn.texts) for name, value in cents.items()}
-
-    def sections(self, turn: Turn) -> list[Section]:
-        if self._part(turn) != PRICES:
-            return []
-        return [
-            Section(name, turn.study.questionnaires[name], anchor.item)
-            for anchor in self._anchors(turn)
-            for name in self.settings.ask_each
-        ]
-
-    def view(self, turn: Turn) -> dict[str, Any]:
-        settings, state, part = self.settings, turn.state, self._part(turn)
-        amounts = self._money(
-            turn,
-            minimum=0,
-            lowest=1,
-            maximum=settings.maximum_cents,
-            endowment=settings.endowment_cents,
-        )
-        view = super().view(turn) | {"part": part, "amounts": amounts, "paid": settings.paid}
-        if part == RULE:
-            examples = bdm.examples(settings.maximum_cents)
-            return view | {
-                "examples": {f: self._money(turn, **e._asdict()) for f, e in examples.items()},
-                "options": bdm.CHECK_OPTIONS,
-                "retry": "understood" in state,
-            }
-        if part == OUTCOME:
-            deal = bdm.Deal(*state["deal"])
-            bonus = settings.endowment_cents - deal.cost
-            return view | {
-                "drawn_item": turn.study.catalogue.title(state["item"], turn.texts.language),
-                "deal": self._money(turn, bonus=bonus, **deal._asdict()),
-                "bought": deal.is_bought,
-            }
-        items = [turn.item_view(anchor.item) for anchor in self._anchors(turn)]
-        return view | {
-            "entries": list(zip(items, map(Markup, state["drawings"]), strict=True)),
-            "currency": settings.currency,
-            "currency_first": turn.texts.text("price.money").startswith("{currency}"),
-        }
-
-    def accept(self, turn: Turn, form: Form) -> list[Row]:
-        if self._part(turn) == RULE:
-            return self._accept_examples(turn, form)
-        if self._part(turn) == PRICES:
-            return self._accept_prices(turn, form)
-        form.check()
-        return []
-
-    def _accept_examples(self, turn: Turn, form: Form) -> list[Row]:
-        """The first answers are recorded. After them, a wrong one is told the right one."""
-        is_first = "understood" not in turn.state
-        is_right = True
-        for field, example in bdm.examples(self.settings.maximum_cents).items():
-            if form.one_of(field, bdm.CHECK_OPTIONS) != example.right_answer:
-                is_right = False
-                if not is_first:
-                    amounts = self._money(turn, **example._asdict())
-                    answer = turn.texts.text(f"price.check.{example.right_answer}", **amounts)
-                    form.complain(field, "price.check.answer", answer=answer)
-        form.check()
-        turn.state["understood"] = is_right
-        return [Measurement(measure="understood", value=float(is_right))] if is_first else []
-
-    def is_settled(self, turn: Turn) -> bool:
-        return self._part(turn) != RULE or turn.state["understood"]
-
-    def _accept_prices(self, turn: Turn, form: Form) -> list[Row]:
-        anchors = self._anchors(turn)
-        stated = {
-            anchor.item: self._read_cents(f"price_{position}", turn, form)
-            for position, anchor in enumerate(anchors, start=1)
-        }
-        rows = super().accept(turn, form)
-        for position, anchor in enumerate(anchors, start=1):
-            values = {"price": stated[anchor.item] / 100, "position": float(position)}
-            if anchor.shown is not None:
-                values["shown"] = anchor.shown
-            if self.settings.needs_predictions:
-                values["predicted"] = anchor.predicted
-            rows += [Measurement(measure=m, item=anchor.item, value=v) for m, v in values.items()]
-            if self.settings.conditions:
-                rows.append(Condition(factor=ANCHOR, level=anchor.condition, item=anchor.item))
-        return rows + self._purchase(stated, turn) if self.settings.paid else rows
-
-    def _read_cents(self, field: str, turn: Turn, form: Form) -> int:
-        maximum = self.settings.maximum_cents
-        cents = money.typed_cents(form.raw(field, required=True), self.settings.currency)
-        if cents is None or cents > maximum:
-            bounds = self._money(turn, minimum=0, maximum=maximum)
-            form.complain(field, "price.not_an_amount", **bounds)
-        return cents or 0
-
-    def _purchase(self, stated: dict[str, int], turn: Turn) -> list[Row]:
-        """Stored with the prices, so that the bonus is known even if the outcome is never read."""
-        item, deal = bdm.draw(stated, self.settings.maximum_cents, turn.rng("purchase"))
-        turn.state.update(item=item, deal=list(deal))
-        return [
-            Measurement(measure="drawn_price", item=item, value=deal.drawn / 100),
-            Measurement(measure="bought", item=item, value=float(deal.is_bought)),
-            Measurement(measure="bonus", value=(self.settings.endowment_cents - deal.cost) / 100),
-        ]
-
-    def simulate(self, turn: Turn, who: Respondent) -> dict[str, str]:
-        if self._part(turn) == RULE:
-            understands = "understood" in turn.state or who.understands(1, 2)
-            return {
-                field: example.right_answer if understands else bdm.PAYS_STATED
-                for field, example in bdm.examples(self.settings.maximum_cents).items()
-            }
-        fields = super().simulate(turn, who)
-        if self._part(turn) == PRICES:
-            for position, anchor in enumerate(self._anchors(turn), start=1):
-                fields[f"price_{position}"] = f"{who.pay(anchor, self.settings.maximum, turn):.2f}"
-        return fields
+def _steps_with_lists(plan: Plan) -> list[str]:
+    """Return the names of the steps whose items can be priced."""
+    return [step.name for step in all_steps(plan.steps) if step.type in _STEPS_WITH_LISTS]

@@ -1,1 +1,1 @@
-"""Questionnaires."""
+"""These screens ask questionnaires: plainly, as a quiz, or inside a researcher's own template."""

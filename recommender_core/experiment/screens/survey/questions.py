@@ -1,50 +1,56 @@
-"""A page of questionnaires."""
+"""Ask one or more questionnaires on one page."""
 
 from typing import Annotated
 
 from pydantic import Field
 
-from recommender_core.experiment.content.texts import worded
+from recommender_core.experiment.content.texts import bilingual
+from recommender_core.experiment.plan.plan import Plan
 from recommender_core.experiment.plan.questionnaire import Question
-from recommender_core.experiment.screens.asked import Section
-from recommender_core.experiment.screens.asking import AskingScreen
-from recommender_core.experiment.screens.contract import Ask, StepContext
-from recommender_core.experiment.screens.turn import Turn
-from recommender_core.files.names import Names, Wording
-from recommender_core.files.settings import Settings
+from recommender_core.experiment.screens.parts.question import Section
+from recommender_core.experiment.screens.parts.questionnaires import ScreenWithQuestions
+from recommender_core.experiment.screens.screen import StepContext
+from recommender_core.experiment.screens.visit import PageVisit
+from recommender_core.experiment.steps import Ask, StepSettings
+from recommender_core.files.settings import Names, Wording
 
 
-class QuestionsSettings(Settings):
+class QuestionsSettings(StepSettings):
+    """These are the settings of a `questions` step."""
+
     ask: Annotated[Names, Field(min_length=1)]
-    """Files in questionnaires/, without .toml."""
+    """These are the names of files in questionnaires/, without .toml."""
     shuffle: bool = False
     """Draw the order of each questionnaire's questions for each person."""
     title: Wording = {}
 
+    @property
+    def asks(self) -> list[Ask]:
+        return [Ask(name) for name in self.ask]
 
-class QuestionsScreen(AskingScreen[QuestionsSettings]):
+    def describe(self, plan: Plan) -> str:
+        order = ", in random order" if self.shuffle else ""
+        return f"questions ({', '.join(self.ask)}){order}"
+
+
+class QuestionsScreen(ScreenWithQuestions[QuestionsSettings]):
+    """A QuestionsScreen adds only a title and shuffling to what its base class does."""
+
     type = "questions"
     settings_model = QuestionsSettings
     defaults = {
-        "entry.title": worded("About you", "Angaben zu Ihrer Person"),
-        "survey.title": worded("Your views", "Ihre Ansichten"),
+        "entry.title": bilingual("About you", "Angaben zu Ihrer Person"),
+        "survey.title": bilingual("Your views", "Ihre Ansichten"),
     }
 
     def __init__(self, settings: QuestionsSettings, place: StepContext) -> None:
         super().__init__(settings, place)
+        # Questions before assignment are about the person, and later ones about their views.
         self.host = "consent/AboutYou" if place.untreated else "survey/Questions"
-        self.rewords = {"title": "entry.title" if place.untreated else "survey.title"}
+        self.text_settings = {"title": "entry.title" if place.untreated else "survey.title"}
 
-    @property
-    def asks(self) -> list[Ask]:
-        return [Ask(name) for name in self.settings.ask]
-
-    def describe(self) -> str:
-        order = ", in random order" if self.settings.shuffle else ""
-        return f"questions ({', '.join(self.settings.ask)}){order}"
-
-    def questions_of(self, section: Section, turn: Turn) -> list[Question]:
+    def questions_of(self, section: Section, visit: PageVisit) -> list[Question]:
         questions = list(section.questionnaire.questions)
         if not self.settings.shuffle:
             return questions
-        return [questions[n] for n in turn.rng(section.name).permutation(len(questions))]
+        return [questions[index] for index in visit.rng(section.name).permutation(len(questions))]

@@ -1,4 +1,4 @@
-"""Questions with right answers: a check of comprehension. Failing it ends the study."""
+"""Check comprehension with questions that have right answers. Failing them ends the study."""
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -7,55 +7,73 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from recommender_core.errors import Finding
-from recommender_core.experiment.content.images import image_fault
+from recommender_core.experiment.content.images import image_faults, usable_images
 from recommender_core.experiment.content.markdown import images_in
-from recommender_core.experiment.content.texts import worded
+from recommender_core.experiment.content.texts import bilingual
 from recommender_core.experiment.loaded_study import Study
-from recommender_core.experiment.plan.plan import Measure
+from recommender_core.experiment.plan.plan import Measure, Plan
 from recommender_core.experiment.records import FAILED_COMPREHENSION, Event, Measurement, Row
-from recommender_core.experiment.screens.asked import Asked
-from recommender_core.experiment.screens.asking import AskingScreen, answer_rows
-from recommender_core.experiment.screens.contract import Ask
-from recommender_core.experiment.screens.form import Form
-from recommender_core.experiment.screens.respondent import Respondent
-from recommender_core.experiment.screens.turn import Turn
-from recommender_core.files.names import Names, Wording
-from recommender_core.files.settings import Settings
+from recommender_core.experiment.screens.parts.form import Form
+from recommender_core.experiment.screens.parts.questionnaires import (
+    ScreenWithQuestions,
+    answer_rows,
+)
+from recommender_core.experiment.screens.parts.respondent import Respondent
+from recommender_core.experiment.screens.visit import PageVisit
+from recommender_core.experiment.steps import Ask, StepSettings
+from recommender_core.files.settings import Names, Wording
 
 
-class QuizSettings(Settings):
+class QuizSettings(StepSettings):
+    """These are the settings of a `quiz` step."""
+
     ask: Annotated[Names, Field(min_length=1)]
-    """Files in questionnaires/, in which each question has its right answer as `expected`."""
+    """In these files of questionnaires/, each question has its right answer as `expected`."""
     attempts: int = Field(2, ge=1, le=10)
-    """Whoever has not got all answers right after so many leaves the study."""
+    """Whoever has not got all answers right after so many attempts leaves the study."""
     title: Wording = {}
     intro: Wording = {}
     text: Wording = {}
-    """Markdown above the questions: the instructions, to be read again."""
+    """This Markdown stands above the questions, so that the instructions can be read again."""
+
+    exits = (FAILED_COMPREHENSION,)
+
+    @property
+    def asks(self) -> list[Ask]:
+        return [Ask(name) for name in self.ask]
+
+    def describe(self, plan: Plan) -> str:
+        attempts = "1 attempt" if self.attempts == 1 else f"{self.attempts} attempts"
+        return f"a quiz that checks comprehension ({', '.join(self.ask)}; {attempts})"
 
 
-class QuizScreen(AskingScreen[QuizSettings]):
+class QuizScreen(ScreenWithQuestions[QuizSettings]):
+    """A QuizScreen repeats its page until all answers are right or the attempts are used up.
+
+    Its state holds, under `mistakes`, the number of wrong answers in each attempt so far.
+    """
+
     type = "quiz"
     settings_model = QuizSettings
     host = "elicitation/Practice"
     template = "survey/Quiz.html"
-    rewords = {name: f"quiz.{name}" for name in ("title", "intro", "text")}
+    text_settings = {name: f"quiz.{name}" for name in ("title", "intro", "text")}
     defaults = {
-        "quiz.title": worded("Is everything clear?", "Ist alles klar?"),
-        "quiz.intro": worded(
+        "quiz.title": bilingual("Is everything clear?", "Ist alles klar?"),
+        "quiz.intro": bilingual(
             "These questions check that the instructions are clear. To go on with the study, you "
             "need to answer all of them correctly.",
             "Diese Fragen prüfen, ob die Anleitung klar ist. Um mit der Studie fortzufahren, "
             "müssen Sie alle richtig beantworten.",
         ),
-        "quiz.text": worded("", ""),
-        "quiz.counter": worded("Attempt {number} of {count}", "Versuch {number} von {count}"),
-        "quiz.last_attempt": worded(
+        "quiz.text": bilingual("", ""),
+        "quiz.counter": bilingual("Attempt {number} of {count}", "Versuch {number} von {count}"),
+        "quiz.last_attempt": bilingual(
             "This is your last attempt. If an answer is not right, the study ends for you.",
             "Das ist Ihr letzter Versuch. Ist eine Antwort nicht richtig, endet die Studie für "
             "Sie.",
         ),
-        "quiz.retry": worded(
+        "quiz.retry": bilingual(
             "Answers that were not right: {wrong} of {count}. Please read the page again, and "
             "answer once more.",
             "Nicht richtige Antworten: {wrong} von {count}. Bitte lesen Sie die Seite noch einmal "
@@ -63,13 +81,60 @@ class QuizScreen(AskingScreen[QuizSettings]):
         ),
     }
 
-    @property
-    def asks(self) -> list[Ask]:
-        return [Ask(name) for name in self.settings.ask]
+    # On the page.
 
-    @property
-    def exits(self) -> tuple[str, ...]:
-        return (FAILED_COMPREHENSION,)
+    def prepare(self, visit: PageVisit) -> None:
+        visit.state.setdefault("mistakes", [])
+
+    def view(self, visit: PageVisit) -> dict[str, Any]:
+        mistakes = visit.state["mistakes"]
+        return super().view(visit) | {
+            "attempt": len(mistakes) + 1,
+            "attempts": self.settings.attempts,
+            "wrong": mistakes[-1] if mistakes else 0,
+            "count": len(self.questions_on_page(visit)),
+        }
+
+    def accept(self, visit: PageVisit, form: Form) -> list[Row]:
+        """Store each wrong answer as an event, and only the final attempt as the answers."""
+        answers = self.read_answers(visit, form)
+        wrong = [(asked, given) for asked, given in answers if given != asked.question.expected]
+        mistakes, person = visit.state["mistakes"], visit.run.person
+        mistakes.append(len(wrong))
+        person.comprehension_attempts = max(person.comprehension_attempts, len(mistakes))
+        rows: list[Row] = []
+        for asked, given in wrong:
+            answer = f"{given:g}" if isinstance(given, float) else given
+            term = f"{asked.question.name}:{answer}"
+            event = Event(event="wrong_answer", screen=visit.page.name, term=term, response_ms=0)
+            rows.append(event)
+        if wrong and len(mistakes) < self.settings.attempts:
+            return rows
+        person.comprehension_passed = not wrong
+        if wrong:
+            person.status = FAILED_COMPREHENSION
+        for asked, given in answers:
+            if given is not None:
+                visit.run.memory.answers[asked.question.name] = given
+        rows.append(Measurement(measure="attempts", value=len(mistakes)))
+        rows.append(Measurement(measure="correct", value=len(answers) - mistakes[0]))
+        return rows + answer_rows(answers)
+
+    def may_move_on(self, visit: PageVisit) -> bool:
+        return visit.state["mistakes"][-1] == 0
+
+    def simulate(self, visit: PageVisit, respondent: Respondent) -> dict[str, str]:
+        """Answer rightly, except for one question if the person has not understood."""
+        questions = self.questions_on_page(visit)
+        fields = {asked.field: str(asked.question.expected) for asked in questions}
+        if not respondent.understands(len(visit.state["mistakes"]) + 1, self.settings.attempts):
+            missed = questions[respondent.rng.integers(len(questions))]
+            offered = missed.question.options or missed.points
+            right = fields[missed.field]
+            fields[missed.field] = next(answer for answer in offered if answer != right)
+        return fields
+
+    # When the study is loaded and checked.
 
     def measures(self, study: Study) -> Iterator[Measure]:
         meanings = {
@@ -79,14 +144,8 @@ class QuizScreen(AskingScreen[QuizSettings]):
         for name, meaning in meanings.items():
             yield Measure(name=f"{self.name}.{name}", step=self.name, meaning=meaning)
 
-    def _images(self, study: Study) -> list[str]:
-        keys = self.text_key("text"), "quiz.text"
-        texts = (str(each.entries.get(key, "")) for each in study.texts.values() for key in keys)
-        return sorted({name for text in texts for name in images_in(text)})
-
     def files(self, study: Study) -> Iterable[Path]:
-        usable = (name for name in self._images(study) if not image_fault(study.folder, name))
-        return [Path("images", name) for name in usable]
+        return usable_images(study.folder, self._images(study))
 
     def problems(self, study: Study) -> Iterator[Finding]:
         for name in self.settings.ask:
@@ -97,63 +156,13 @@ class QuizScreen(AskingScreen[QuizSettings]):
                     yield "ask", f"{named} has no right answer. {cure}"
                 elif question.optional or question.can_screen_out:
                     yield "ask", f"{named} is in a quiz. Remove its `optional` or `screen_out`."
-        for name in self._images(study):
-            if fault := image_fault(study.folder, name):
-                yield "text", fault
+        for fault in image_faults(study.folder, self._images(study)):
+            yield "text", fault
 
-    def describe(self) -> str:
-        attempts = f"{self.settings.attempts} attempt{'s' * (self.settings.attempts > 1)}"
-        return f"a quiz that checks comprehension ({', '.join(self.settings.ask)}; {attempts})"
-
-    def prepare(self, turn: Turn) -> None:
-        turn.state.setdefault("mistakes", [])  # How many there were in each attempt.
-
-    def view(self, turn: Turn) -> dict[str, Any]:
-        mistakes = turn.state["mistakes"]
-        return super().view(turn) | {
-            "attempt": len(mistakes) + 1,
-            "attempts": self.settings.attempts,
-            "wrong": mistakes[-1] if mistakes else 0,
-            "count": len(self.asked(turn)),
-        }
-
-    def accept(self, turn: Turn, form: Form) -> list[Row]:
-        """Each wrong answer is an event. Only the last attempt is stored as the answers."""
-        answers = self.read(turn, form)
-        wrong = [(asked, given) for asked, given in answers if given != asked.question.expected]
-        mistakes, person = turn.state["mistakes"], turn.run.person
-        mistakes.append(len(wrong))
-        person.comprehension_attempts = max(person.comprehension_attempts, len(mistakes))
-        rows: list[Row] = []
-        for asked, given in wrong:
-            answer = f"{given:g}" if isinstance(given, float) else given
-            term = f"{asked.question.name}:{answer}"
-            event = Event(event="wrong_answer", screen=turn.page.name, term=term, response_ms=0)
-            rows.append(event)
-        if wrong and len(mistakes) < self.settings.attempts:
-            return rows
-        person.comprehension_passed = not wrong
-        if wrong:
-            person.status = FAILED_COMPREHENSION
-        turn.run.memory.answers.update(
-            (asked.question.name, a) for asked, a in answers if a is not None
-        )
-        rows.append(Measurement(measure="attempts", value=len(mistakes)))
-        rows.append(Measurement(measure="correct", value=len(answers) - mistakes[0]))
-        return rows + answer_rows(answers)
-
-    def is_settled(self, turn: Turn) -> bool:
-        return turn.state["mistakes"][-1] == 0
-
-    def simulate(self, turn: Turn, who: Respondent) -> dict[str, str]:
-        questions = self.asked(turn)
-        fields = {asked.field: str(asked.question.expected) for asked in questions}
-        if not who.understands(len(turn.state["mistakes"]) + 1, self.settings.attempts):
-            missed = questions[who.rng.integers(len(questions))]
-            fields[missed.field] = _wrong_answer(missed)
-        return fields
-
-
-def _wrong_answer(asked: Asked) -> str:
-    offered = list(asked.question.options) or asked.points
-    return next(answer for answer in offered if answer != str(asked.question.expected))
+    def _images(self, study: Study) -> set[str]:
+        """Return the images in the text above the questions, in any language."""
+        images: set[str] = set()
+        for texts in study.texts.values():
+            for key in (self.text_key("text"), "quiz.text"):
+                images.update(images_in(str(texts.entries.get(key, ""))))
+        return images

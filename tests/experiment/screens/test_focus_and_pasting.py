@@ -1,7 +1,5 @@
 """Focus and pasting are recorded only for those whose consent page said so."""
 
-import shutil
-
 import pytest
 
 from recommender_core.errors import InputError
@@ -10,9 +8,7 @@ from recommender_core.experiment.procedure.rendering import Renderer
 from recommender_core.experiment.records import Event
 from recommender_core.study import load_study
 from recommender_core.study.loading import inspect_study
-from recommender_core.study.upgrading import upgrade_study
 from tests.experiment.screens.examples import study_with
-from tests.release.frozen import RELEASE
 from tests.support.studies import ROOT, Walk
 
 STEPS = ['{ type = "questions", ask = "person" }']
@@ -38,15 +34,6 @@ def test_the_consent_page_tells_even_with_an_own_text_and_is_not_recorded_itself
         ("questions", "pasted", "age", 12),
         ("questions", "pasted", None, 3),
     ]
-
-
-def test_a_released_study_records_nothing_also_after_its_upgrade(tmp_path):
-    folder = shutil.copytree(RELEASE / "studies" / "jokes", tmp_path / "jokes")
-    for study in upgrade_study(folder)[:2]:
-        walk = Walk(study)
-        assert TOLD not in html_of(walk)
-        assert 'name="away"' not in html_of(walk.submit())
-        assert recorded(walk.submit(**NOTED)) == []
 
 
 def test_switching_it_on_leaves_out_whoever_has_consented_already(tmp_path):

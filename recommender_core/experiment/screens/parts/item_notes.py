@@ -1,0 +1,103 @@
+"""Fill in and check the note under a recommended item, which is a label or an explanation.
+
+A note has gaps. {because} becomes the title of the person's own item that led to this one, {match}
+becomes a percentage, and any other gap names a column of the catalogue.
+"""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from recommender_core.errors import Finding, nearest_name
+from recommender_core.experiment.content.texts import GAP, fill
+from recommender_core.experiment.loaded_study import Study
+from recommender_core.experiment.plan.plan import Plan
+from recommender_core.experiment.screens.screen import OwnText
+from recommender_core.experiment.screens.visit import PageVisit
+from recommender_core.files.catalogue import COLUMNS, RECOMMENDATION
+from recommender_core.models.recommenders import PersonalRecommenders
+from recommender_core.models.recommenders.registry import reads
+
+NOTE = "recommendations.note"
+"""This is the key under which a screen finds its step's note."""
+BECAUSE = "because"
+MATCH = "match"
+_ANYTHING_IN_BRACES = re.compile(r"\{([^{}]*)\}")
+
+
+def note_for(item: str, recommender: str, person: PersonalRecommenders, visit: PageVisit) -> str:
+    """Return an item's note. It is empty if any gap is, so that nobody reads half a sentence."""
+    note = visit.texts.text(NOTE)
+    catalogue, language = visit.study.catalogue, visit.texts.language
+    values = {}
+    for gap in GAP.findall(note):
+        if gap == BECAUSE:
+            reason = person.because(recommender, item)
+            values[gap] = catalogue.title(reason, language) if reason else ""
+        elif gap == MATCH:
+            values[gap] = str(person.match(recommender, item))
+        else:
+            values[gap] = catalogue.cell(item, gap, language)
+    return fill(note, values).strip() if all(values.values()) else ""
+
+
+def gives_reasons(visit: PageVisit) -> bool:
+    """Say whether the note on this page has the gap {because}."""
+    return BECAUSE in GAP.findall(visit.texts.text(NOTE))
+
+
+def shows_match(study: Study, key: str) -> bool:
+    """Say whether the note with this key in the language files has the gap {match}."""
+    return MATCH in _gaps_in_note(study, key)
+
+
+def allow_any_gaps(note: OwnText, written: Mapping[str, Any]) -> OwnText:
+    """Exempt a note from the usual check of gaps. `note_problems` judges them by the catalogue."""
+    return note._replace(gaps=tuple(GAP.findall(str(written.get(note.key, "")))))
+
+
+def note_problems(study: Study, key: str, recommenders: Sequence[str]) -> Iterator[Finding]:
+    """Check that each gap can be filled truthfully. `key` is the note's in the language files."""
+    catalogue = study.catalogue
+    pool = catalogue.pool(RECOMMENDATION)
+    columns = [*COLUMNS, *catalogue.own_columns]
+    known = [BECAUSE, MATCH, *(column for column in columns if column.isidentifier())]
+    for gap in _gaps_in_note(study, key):
+        if gap not in known:
+            nearest = nearest_name(gap, known)
+            hint = f"Did you mean {{{nearest}}}? " if nearest else ""
+            cure = "A note fills {because}, {match} and the columns of items.csv."
+            yield "note", f"There is nothing to put in {{{gap}}}. {hint}{cure}"
+        elif gap in (BECAUSE, MATCH) and gap in columns:
+            yield "note", f"{{{gap}}} is worked out for each person. Rename the column `{gap}`."
+        elif gap == BECAUSE:
+            for name in _impersonal_recommenders(recommenders, study.plan):
+                cause = f"`{name}` uses none of the person's picks or ratings"
+                yield "note", f"{cause}, so {{because}} would be untrue. Give it another note."
+        elif gap != MATCH and not any(catalogue.cell(item, gap) for item in pool):
+            yield "note", f"The column `{gap}` is empty, so nobody would see this note."
+
+
+def note_doubts(study: Study, key: str, recommenders: Sequence[str]) -> Iterator[Finding]:
+    """Warn of a {match} that looks personal, but is the same for everyone."""
+    if shows_match(study, key):
+        for name in _impersonal_recommenders(recommenders, study.plan):
+            cause = f"`{name}` uses none of the person's picks or ratings"
+            yield "note", f"{cause}, so {{match}} is not personal. Say so in the debrief."
+
+
+def _gaps_in_note(study: Study, key: str) -> list[str]:
+    """Return what stands in braces in any language's wording, whether it is a valid gap or not."""
+    gaps = []
+    for texts in study.texts.values():
+        gaps += _ANYTHING_IN_BRACES.findall(str(texts.entries.get(key, "")))
+    return list(dict.fromkeys(gaps))
+
+
+def _impersonal_recommenders(recommenders: Sequence[str], plan: Plan) -> list[str]:
+    """Return the recommenders that read none of the choices or ratings which the study collects."""
+    collected = {given for given in ("choices", "ratings") if plan.steps_of_type(given)}
+    declared = plan.recommenders
+    return [
+        name for name in recommenders if name in declared and not reads(declared[name]) & collected
+    ]
