@@ -1,4 +1,4 @@
-"""Which files the server needs. `otree zip` packs these, and no participants' data.
+"""Find the files that the server needs, so that `otree zip` packs no participants' data.
 
 That command reads no file of the project, so scripts/recstudy_zip.pth calls `restrict` instead.
 """
@@ -35,7 +35,7 @@ _ASSETS = (
     *(".m4a", ".flac", ".ogg", ".opus", ".webm"),  # Not every system knows these as media.
 )
 _MEDIA = ("image/", "audio/", "video/")
-# How databases, dumps, exports and Prolific's own files begin.
+# Databases, dumps, exports and Prolific's own files have one of these near their start.
 _MARKS_OF_DATA = (
     b"sqlite format 3",
     b"pgdmp",
@@ -46,42 +46,47 @@ _MARKS_OF_DATA = (
     b"participant,study",
 )
 _HEAD_BYTES = 4096
-# Compressed, so that those marks cannot be seen.
+# These files are compressed, so those marks cannot be seen in them.
 _OPAQUE = (".xlsx", ".xls", ".ods", ".zip", ".gz", ".xz", ".bz2", ".7z", ".sav", ".rds", ".rdata")
 
 
 def needed_files(project: Path) -> set[Path]:
-    """Code, studies and media, and each other file whose name the code beside it quotes."""
+    """Return a project's code, studies and media, and each other file that its code names."""
     needed = _matching(project, _TOP_LEVEL)
     folders = [path for path in project.iterdir() if _is_package(path)]
     folders += [project / name for name in _OTREE_FOLDERS]
     # The core names the files that commands write, which is no reason to pack them.
     own_code = {project / "settings.py"}
+    candidates = list(project.iterdir())
     for folder in folders:
+        candidates += folder.rglob("*")
         code = set(_code_and_media(folder))
         needed |= code
         if folder.name != "recommender_core":
             own_code |= code
-    candidates = [file for folder in folders for file in folder.rglob("*")]
-    needed |= _quoted([*project.iterdir(), *candidates], own_code)
+    needed |= _named_in_code(candidates, own_code)
     for settings in project.glob("studies/*/study.toml"):
         needed |= needed_by_study(settings.parent)
     return needed
 
 
 def needed_by_study(folder: Path) -> set[Path]:
-    """The files of a study's folder that make up the study, without whatever else lies there."""
+    """Return the files that make up a study, without whatever else lies in its folder."""
     needed = _matching(folder, _STUDY_FILES)
     for name in (*_STUDY_FOLDERS, _PLUGINS):
         needed.update(_code_and_media(folder / name))
     # A plug-in may read any file beside it, and the fingerprint covers them all.
-    beside_plugins = (file for file in (folder / _PLUGINS).rglob("*") if file.is_file())
-    needed |= {f for f in beside_plugins if f.suffix.lower() not in _OPAQUE and not _holds_data(f)}
-    return needed | _quoted(list(folder.rglob("*")), needed)
+    for file in (folder / _PLUGINS).rglob("*"):
+        if file.is_file() and file.suffix.lower() not in _OPAQUE and not _holds_data(file):
+            needed.add(file)
+    return needed | _named_in_code(list(folder.rglob("*")), needed)
 
 
 def _matching(folder: Path, patterns: tuple[str, ...]) -> set[Path]:
-    return {file for pattern in patterns for file in folder.glob(pattern)}
+    files: set[Path] = set()
+    for pattern in patterns:
+        files.update(folder.glob(pattern))
+    return files
 
 
 def _is_package(path: Path) -> bool:
@@ -95,25 +100,29 @@ def _code_and_media(folder: Path) -> Iterator[Path]:
             yield file
 
 
-def _quoted(candidates: list[Path], code: set[Path]) -> set[Path]:
+def _named_in_code(candidates: list[Path], code: set[Path]) -> set[Path]:
+    """Return the candidates whose name ends a quoted text in the code, unless they hold data."""
     sources = [file for file in code if file.suffix in _SOURCES and file.is_file()]
     text = b"\n".join(file.read_bytes() for file in sources).replace(b"'", b'"')
-    others = [file for file in candidates if file not in code and file.is_file()]
-    return {
-        file
-        for file in others
-        if any(f'{start}{file.name}"'.encode() in text for start in '"/') and not _holds_data(file)
-    }
+    named = set()
+    for file in candidates:
+        if file in code or not file.is_file():
+            continue
+        is_named = f'"{file.name}"'.encode() in text or f'/{file.name}"'.encode() in text
+        if is_named and not _holds_data(file):
+            named.add(file)
+    return named
 
 
 def _holds_data(file: Path) -> bool:
+    """Tell whether a file begins like a database, an export or a list of participants."""
     with file.open("rb") as content:
         head = content.read(_HEAD_BYTES).replace(b"\0", b"").lower()  # UTF-16 has NULs.
     return any(mark in head for mark in _MARKS_OF_DATA)
 
 
 def restrict(zip_command: Any) -> None:
-    """Takes oTree's module `cli.zip`, and leaves it as it is outside a recstudy project."""
+    """Make oTree's module `cli.zip` pack only the needed files, if this is a recstudy project."""
     otree_filter = zip_command.filter_func
     # In a virtual environment, Python may run the .pth file twice.
     if not Path("study_pages").is_dir() or otree_filter.__module__ == __name__:

@@ -1,8 +1,8 @@
-"""The items that a study shows."""
+"""Read, hold and write a catalogue: the items that a study shows, from its items.csv."""
 
 import re
 import zlib
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -10,34 +10,45 @@ from recommender_core.errors import InputError, InputErrors
 from recommender_core.files.tables.reading import Table, read_table
 from recommender_core.files.tables.writing import write_table
 
-ELICITATION, RECOMMENDATION = POOLS = "elicitation", "recommendation"
+ELICITATION = "elicitation"
+RECOMMENDATION = "recommendation"
+POOLS = (ELICITATION, RECOMMENDATION)
+"""People choose among the items of the first pool, and are recommended those of the second."""
 COLUMNS = ("item", "title", "description", "image", "category", "pool")
+"""These columns have a fixed meaning. Any other is a translation, or the researcher's own."""
 MAX_ITEMS = 20_000
 MAX_ID_LENGTH = 100
 MAX_TEXT_LENGTH = 5000
-_MAX_LISTED = 50
+_MOST_FAULTS_LISTED = 50
 ANY_LANGUAGE = ""
 _TRANSLATED = ("title", "text", "description")
 _PLAINLY_A_LANGUAGE = re.compile(r"(?!id$|no$|nr$)[a-z]{2}(-[a-z]{2})?")
-"""Such as de or pt-br. `title_id` is Indonesian only in a study in that language."""
+"""This matches de or pt-br. `title_id` is Indonesian only in a study in that language."""
 
 
 @dataclass(frozen=True)
 class Item:
+    """An Item is one row of a catalogue."""
+
     id: str
     titles: Mapping[str, str]
-    """By language; the column `title` is under ANY_LANGUAGE."""
+    """This maps each language to a title. The column `title` stands under ANY_LANGUAGE."""
     descriptions: Mapping[str, str] = field(default_factory=dict)
     category: str = ""
     pool: str = ""
     image: str = ""
     cells: Mapping[str, str] = field(default_factory=dict)
-    """The researcher's own columns, such as a year or a price."""
+    """These are the researcher's own columns, such as a year or a price."""
     row: int = field(default=0, compare=False)
-    """In its file, for messages; 0 if it is from none."""
+    """Messages name this row of the item's file. It is 0 if the item is from no file."""
 
 
 class Catalogue:
+    """A Catalogue holds a study's items, and looks up their texts by ID.
+
+    If no item names its pool, the items are split evenly between the two pools.
+    """
+
     def __init__(self, items: Sequence[Item]) -> None:
         self.own_columns = tuple(dict.fromkeys(name for item in items for name in item.cells))
         self.pools_given = any(item.pool for item in items)
@@ -47,15 +58,17 @@ class Catalogue:
         self._pools = {p: tuple(item.id for item in self.items if item.pool == p) for p in POOLS}
 
     def pool(self, name: str) -> tuple[str, ...]:
+        """Return the IDs of the items in one of the POOLS."""
         return self._pools[name]
 
     def undivided(self) -> "Catalogue":
-        """With every item in both pools."""
+        """Return this catalogue with every item in both pools."""
         whole = Catalogue([replace(item, pool="") for item in self.items])
         whole._pools = dict.fromkeys(POOLS, self.ids)
         return whole
 
     def title(self, item: str, language: str = ANY_LANGUAGE) -> str:
+        """Return an item's title in this language, or its general title if it has none."""
         return _in_language(self._by_id[item].titles, language)
 
     def description(self, item: str, language: str = ANY_LANGUAGE) -> str:
@@ -68,13 +81,17 @@ class Catalogue:
         return self._by_id[item].category
 
     def cell(self, item: str, column: str, language: str = ANY_LANGUAGE) -> str:
-        """The text in any column. A column such as `genre_de` translates `genre`."""
+        """Return an item's text in any column. A column such as `genre_de` translates `genre`."""
         entry = self._by_id[item]
         translated = entry.cells.get(f"{column}_{language.replace('-', '_')}")
-        if translated or column not in COLUMNS:
-            return translated or entry.cells.get(column, "")
-        if column in ("title", "description"):
-            return getattr(self, column)(item, language)
+        if translated:
+            return translated
+        if column not in COLUMNS:
+            return entry.cells.get(column, "")
+        if column == "title":
+            return self.title(item, language)
+        if column == "description":
+            return self.description(item, language)
         return item if column == "item" else getattr(entry, column)
 
 
@@ -83,7 +100,7 @@ def _in_language(texts: Mapping[str, str], language: str) -> str:
 
 
 def _with_pools(items: Sequence[Item]) -> list[Item]:
-    """Alternate within each category, in an order that sorting the file does not change."""
+    """Deal each category's items to the pools in turn, in an order that ignores the file's."""
     order = sorted(items, key=lambda item: (item.category, zlib.crc32(item.id.encode()), item.id))
     pools = {item.id: POOLS[place % 2] for place, item in enumerate(order)}
     return [replace(item, pool=pools[item.id]) for item in items]
@@ -92,31 +109,19 @@ def _with_pools(items: Sequence[Item]) -> list[Item]:
 def read_catalogue(
     path: Path, problems: list[InputError] | None = None, languages: Collection[str] = ()
 ) -> Catalogue:
-    """Faulty rows raise InputErrors, or go to `problems` so that the rest can be checked.
+    """Read a catalogue from a table.
 
-    `languages` are the study's. They tell a translation such as `title_fil` from `title_url`.
+    Faulty rows raise InputErrors, or go to `problems` if it is given, so that the rest of a study
+    can be checked. `languages` are the study's. They tell a translation such as `title_fil` from
+    an own column such as `title_url`.
     """
     aliases = {"text": "title", "id": "item", "item_id": "item"}
     table = read_table(path, ["item", "title"], aliases)
     if not 0 < len(table) <= MAX_ITEMS:
         message = f"A catalogue needs from 1 to {MAX_ITEMS:,} items; this has {len(table):,}."
         raise InputError(message, file=path)
-    own = [c for c in table.frame if c not in COLUMNS and not _is_translation(c, languages)]
-    spellings: dict[str, str] = {}
-    items = [
-        Item(
-            id=row["item"],
-            titles=_by_language(row, "text", own) | _by_language(row, "title", own),
-            descriptions=_by_language(row, "description", own),
-            category=spellings.setdefault((name := row.get("category", "")).casefold(), name),
-            pool=row.get("pool", "").lower(),
-            image=row.get("image", ""),
-            cells={column: row[column] for column in own},
-            row=number,
-        )
-        for number, row in table.frame.to_dict("index").items()
-    ]
-    faults = _problems(table, items)[:_MAX_LISTED]
+    items = _items_in(table, languages)
+    faults = _faulty_rows(table, items)[:_MOST_FAULTS_LISTED]
     if problems is not None:
         problems += faults
     elif faults:
@@ -124,57 +129,94 @@ def read_catalogue(
     return Catalogue([item for item in items if item.id])
 
 
+def _items_in(table: Table, languages: Collection[str]) -> list[Item]:
+    names = list(table.frame)
+    own = [name for name in names if name not in COLUMNS and not _is_translation(name, languages)]
+    columns = [table.text(name) for name in names]
+    first_spellings: dict[str, str] = {}
+    items = []
+    for number, *cells in zip(table.frame.index.tolist(), *columns, strict=True):
+        row = dict(zip(names, cells, strict=True))
+        category = row.get("category", "")
+        item = Item(
+            id=row["item"],
+            titles=_translations(row, "text", own) | _translations(row, "title", own),
+            descriptions=_translations(row, "description", own),
+            category=first_spellings.setdefault(category.casefold(), category),
+            pool=row.get("pool", "").lower(),
+            image=row.get("image", ""),
+            cells={name: row[name] for name in own},
+            row=number,
+        )
+        items.append(item)
+    return items
+
+
 def _is_translation(column: str, languages: Collection[str]) -> bool:
+    """Tell whether a column is a title or a description in some language, as `title_de` is."""
     start, _, ending = column.partition("_")
     language = ending.replace("_", "-")
     is_language = language in languages or bool(_PLAINLY_A_LANGUAGE.fullmatch(language))
     return start in _TRANSLATED and is_language
 
 
-def _by_language(row: Mapping[str, str], column: str, own: Collection[str]) -> dict[str, str]:
-    return {
-        name.removeprefix(column).lstrip("_").replace("_", "-"): text
-        for name, text in row.items()
-        if text and (name == column or (name.startswith(f"{column}_") and name not in own))
-    }
+def _translations(row: Mapping[str, str], column: str, own: Collection[str]) -> dict[str, str]:
+    """Return by language the texts of a column such as `title`, and of those like `title_de`."""
+    texts = {}
+    for name, text in row.items():
+        if not text or name in own:
+            continue
+        if name == column:
+            texts[ANY_LANGUAGE] = text
+        elif name.startswith(f"{column}_"):
+            texts[name.removeprefix(f"{column}_").replace("_", "-")] = text
+    return texts
 
 
-def _problems(table: Table, items: Sequence[Item]) -> list[InputError]:
+def _faulty_rows(table: Table, items: Sequence[Item]) -> list[InputError]:
     problems: list[InputError] = []
     first_rows: dict[str, int] = {}
     pools_given = any(item.pool for item in items)
     for position, item in enumerate(items):
-        texts = [*item.titles.values(), *item.descriptions.values()]
-        faults = {
-            "`item` is empty. Give each item an ID.": not item.id,
-            f"An ID is one line of at most {MAX_ID_LENGTH} characters. Shorten it.": (
-                len(item.id) > MAX_ID_LENGTH or not item.id.isprintable()
-            ),
-            f"The ID `{item.id}` is a duplicate of row {first_rows.get(item.id)}. Change one.": (
-                item.id and item.id in first_rows
-            ),
-            "`title` is empty. Fill it in, or remove the row.": ANY_LANGUAGE not in item.titles,
-            f"A text may have {MAX_TEXT_LENGTH:,} characters. Shorten it.": (
-                max(map(len, texts), default=0) > MAX_TEXT_LENGTH
-            ),
-            f"`pool` must be {' or '.join(POOLS)}, or empty in every row; found {item.pool!r}.": (
-                pools_given and item.pool not in POOLS
-            ),
-        }
-        problems += [table.error(position, fault) for fault, found in faults.items() if found]
-        first_rows.setdefault(item.id, table.frame.index[position])
+        for fault in _faults_of(item, first_rows, pools_given):
+            problems.append(table.error(position, fault))
+        first_rows.setdefault(item.id, item.row)
     return problems
 
 
+def _faults_of(item: Item, first_rows: Mapping[str, int], pools_given: bool) -> Iterator[str]:
+    """Yield what is wrong with an item. `first_rows` has the row of each ID above it."""
+    if not item.id:
+        yield "`item` is empty. Give each item an ID."
+    if len(item.id) > MAX_ID_LENGTH or not item.id.isprintable():
+        yield f"An ID is one line of at most {MAX_ID_LENGTH} characters. Shorten it."
+    if item.id and item.id in first_rows:
+        yield f"The ID `{item.id}` is a duplicate of row {first_rows[item.id]}. Change one."
+    if ANY_LANGUAGE not in item.titles:
+        yield "`title` is empty. Fill it in, or remove the row."
+    texts = [*item.titles.values(), *item.descriptions.values()]
+    if any(len(text) > MAX_TEXT_LENGTH for text in texts):
+        yield f"A text may have {MAX_TEXT_LENGTH:,} characters. Shorten it."
+    if pools_given and item.pool not in POOLS:
+        yield f"`pool` must be {' or '.join(POOLS)}, or empty in every row; found {item.pool!r}."
+
+
 def write_catalogue(catalogue: Catalogue, path: Path, with_pools: bool = True) -> None:
-    """Pools that are written stay as they are when items are added."""
-    rows = [
-        {"item": item.id, "pool": item.pool, "category": item.category, "image": item.image}
-        | {f"title_{language}".rstrip("_"): text for language, text in item.titles.items()}
-        | {f"description_{lang}".rstrip("_"): text for lang, text in item.descriptions.items()}
-        | dict(item.cells)
-        for item in catalogue.items
-    ]
-    header = list(dict.fromkeys(name for row in rows for name, cell in row.items() if cell))
-    header = [name for name in header if with_pools or name != "pool"]
+    """Write a catalogue as CSV, without the columns that are empty.
+
+    Pools that are written down stay as they are when the researcher adds items.
+    """
+    rows = [_row_of(item) for item in catalogue.items]
+    filled: dict[str, str] = {}
+    for row in rows:
+        filled |= {name: cell for name, cell in row.items() if cell}
+    header = [name for name in filled if with_pools or name != "pool"]
     write_table(path, header, (map(row.get, header) for row in rows))
+
+
+def _row_of(item: Item) -> dict[str, str]:
+    row = {"item": item.id, "pool": item.pool, "category": item.category, "image": item.image}
+    for column, texts in (("title", item.titles), ("description", item.descriptions)):
+        for language, text in texts.items():
+            row[f"{column}_{language}" if language else column] = text
+    return row | dict(item.cells)

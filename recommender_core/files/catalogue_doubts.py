@@ -1,22 +1,25 @@
-"""Titles and categories that are valid, but hardly what the researcher meant."""
+"""Find the texts and numbers of a catalogue that are valid, but hardly what was meant."""
 
 import html
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
 
-from recommender_core.files.catalogue import Catalogue, Item
+from recommender_core.errors import Finding, Objection
+from recommender_core.files.catalogue import RECOMMENDATION, Catalogue, Item
+from recommender_core.files.tables.reading import maybe_thousands, number_in
 
 _SPREADSHEET_DATE = re.compile(r"(\d{4}-\d\d-\d\d )?\d\d:\d\d:\d\d")
 _ENTITY = re.compile(r"&#?\w+;")
-# UTF-8 read as Windows-1252: a lead byte, then bytes from 0x80 to 0xBF, as those characters.
+# UTF-8 that was read as Windows-1252 shows a lead byte, and then bytes from 0x80 to 0xBF.
 _TAIL = f"[\x80-\xbf{bytes(range(0x80, 0xA0)).decode('windows-1252', 'ignore')}]"
 _GARBLED = re.compile(
     f"[ÂÃ]{_TAIL}|(?<=[a-z])[ÄÅ]{_TAIL}|[âð]{_TAIL}{{2}}"
     f"|(?:[Â-ß]{_TAIL}|[à-ï]{_TAIL}{{2}}){{2}}|[\x80-\x9f\ufffd]"
 )
-# Other encodings read as Windows-1252, which has no letters for their alphabets.
+# These are the signs of other encodings that were read as Windows-1252.
 _OTHER_ALPHABET = re.compile(
     "|".join(
         (
@@ -27,96 +30,165 @@ _OTHER_ALPHABET = re.compile(
             "ø[íá]|ýþ|ðý",  # Czech ří and Turkish ış.
             "[A-Za-z][„‚ƒ†‡ˆ‰][a-z]",  # M„rchen from DOS.
             "[A-Za-z][ŠŸ][a-z]|[a-z]Ž",  # FŸr and CafŽ from an old Mac.
-            r"^[\W\d]*\?\?[\W\d]*$",  # Excel saves what Windows-1252 lacks as question marks.
         )
     )
 )
+# Excel saves the characters that Windows-1252 lacks as question marks.
+_QUESTION_MARKS = re.compile(r"^[\W\d]*\?\?[\W\d]*$")
 _ESCAPE = re.compile(r"""\\(["',]|u[0-9a-fA-F]{4}|x[0-9a-f]{2}|n(?![a-z])|$)""")
 _TABLE_ROW = re.compile(r"\n[\w-]{1,40}[,;|\t][^\W\d]")
+_IN_GROUPS = re.compile(r"[1-9]\d{0,2}([.,'’\s]\d{3})+([.,]\d+)?")
 _MAX_NAMED = 10
 
 
-def catalogue_doubts(catalogue: Catalogue) -> Iterator[tuple[str, str]]:
-    """Each doubt's place in the file, and a message with the cause and the cure."""
+def catalogue_doubts(catalogue: Catalogue) -> Iterator[Finding]:
+    """Yield the place of each doubtful text, and a message with the cause and the cure."""
     yield from _odd_titles(catalogue)
     yield from _odd_texts(
-        catalogue, _entity, "is HTML, and participants will see it so. Type the character itself"
+        catalogue,
+        _has_html_entity,
+        "is HTML, and participants will see it so. Type the character itself",
     )
     yield from _odd_texts(
         catalogue,
-        _matching(_GARBLED, _OTHER_ALPHABET),
+        _looks_garbled,
         "looks garbled by a wrong encoding. Save the original as CSV (UTF-8) or .xlsx, or type "
         "it again",
+        in_every_column=True,
     )
     yield from _odd_texts(
         catalogue,
-        _matching(_ESCAPE),
+        _ESCAPE.search,
         "has a backslash, and participants will see it. Type the character itself; within a "
         'cell in quotation marks, write "" for "',
     )
     yield from _odd_texts(
         catalogue,
-        _matching(_TABLE_ROW),
+        _TABLE_ROW.search,
         "looks like further rows, which two quotation marks have joined. Check those marks",
     )
     yield from _similar_categories(catalogue)
 
 
-def place_of(item: Item) -> str:
+def place_of_item(item: Item) -> str:
+    """Return where an item stands in its file, for a message."""
     return f"row {item.row}, item {item.id}" if item.row else f"item {item.id}"
 
 
-def _odd_titles(catalogue: Catalogue) -> Iterator[tuple[str, str]]:
+def _odd_titles(catalogue: Catalogue) -> Iterator[Finding]:
+    """Yield a doubt if items share a title, and one if a spreadsheet has made dates of titles."""
     titles = [(item, catalogue.title(item.id)) for item in catalogue.items]
     counts = Counter(title for _, title in titles)
     if twins := [item for item, title in titles if title and counts[title] > 1]:
-        yield place_of(twins[0]), f"{len(twins)} items share a title with another. Tell them apart."
+        message = f"{len(twins)} items share a title with another. Tell them apart."
+        yield place_of_item(twins[0]), message
     if dates := [item for item, title in titles if _SPREADSHEET_DATE.fullmatch(title)]:
         cause = f"A spreadsheet seems to have turned {len(dates)} title(s) into a date or time"
-        yield place_of(dates[0]), f"{cause}. Type them again."
+        yield place_of_item(dates[0]), f"{cause}. Type them again."
 
 
-def _entity(text: str) -> bool:
+def _has_html_entity(text: str) -> bool:
     return any(not html.unescape(found).endswith(";") for found in _ENTITY.findall(text))
 
 
-def _matching(*patterns: re.Pattern[str]) -> Callable[[str], bool]:
-    return lambda text: any(pattern.search(text) for pattern in patterns)
+def looks_like_misread_utf8(text: str) -> bool:
+    """Tell whether a text looks like KÃ¶nig. One stray byte in a UTF-8 file can cause that."""
+    return not text.isascii() and bool(_GARBLED.search(text))
+
+
+def _looks_garbled(text: str) -> bool:
+    if _QUESTION_MARKS.search(text) or looks_like_misread_utf8(text):
+        return True
+    return not text.isascii() and bool(_OTHER_ALPHABET.search(text))
 
 
 def _odd_texts(
-    catalogue: Catalogue, is_odd: Callable[[str], bool], verdict: str
-) -> Iterator[tuple[str, str]]:
+    catalogue: Catalogue,
+    is_odd: Callable[[str], object],
+    verdict: str,
+    in_every_column: bool = False,
+) -> Iterator[Finding]:
+    """Yield the `verdict` for the first few items that have an odd text, and count the others.
+
+    Titles, descriptions and categories are looked at, or all cells if `in_every_column` is set.
+    """
     found = []
     for item in catalogue.items:
         texts = [*item.titles.values(), *item.descriptions.values(), item.category]
-        found += [(item, text) for text in texts if is_odd(text)][:1]
+        if in_every_column:
+            texts += [item.id, *item.cells.values()]
+        if odd_text := next(filter(is_odd, texts), None):
+            found.append((item, odd_text))
     for item, text in found[:_MAX_NAMED]:
-        yield place_of(item), f"Part of {text!r:.80} {verdict}."
-    if len(found) > _MAX_NAMED:
-        others = len(found) - _MAX_NAMED
-        yield (
-            place_of(found[_MAX_NAMED][0]),
-            f"From here on, text in {others:,} more item(s) {verdict}.",
-        )
+        yield place_of_item(item), f"Part of {text!r:.80} {verdict}."
+    if others := found[_MAX_NAMED:]:
+        message = f"From here on, text in {len(others):,} more item(s) {verdict}."
+        yield place_of_item(others[0][0]), message
 
 
-def _similar_categories(catalogue: Catalogue) -> Iterator[tuple[str, str]]:
+def _similar_categories(catalogue: Catalogue) -> Iterator[Finding]:
+    """Yield a doubt for each category that differs from an earlier one only in its spelling."""
     first_items: dict[str, Item] = {}
     for item in catalogue.items:
         first_items.setdefault(item.category, item)
     spellings: dict[str, str] = {}
     for category, item in first_items.items():
-        key = _bare(category)
+        key = _bare_spelling(category)
         other = spellings.setdefault(key, category)
         if key and other != category:
             message = f"`{other}` and `{category}` count as two categories. If they are one, "
-            yield place_of(item), f"{message}spell it one way."
+            yield place_of_item(item), f"{message}spell it one way."
 
 
-def _bare(category: str) -> str:
-    """Without case, accents, spaces, punctuation and a plural's s. C, C# and C++ stay apart."""
+def _bare_spelling(category: str) -> str:
+    """Remove case, accents, spaces, punctuation and a plural's s. C, C# and C++ stay apart."""
     letters = unicodedata.normalize("NFKD", category.casefold().replace("&", "and"))
     # Between digits a mark has a meaning: 1.5 is not 15.
     bare = re.sub(r"(?<!\d)[-_.,;:!?/'’\s\u0300-\u036f]|[.,;:\s]+$", "", letters)
     return bare.removesuffix("s")
+
+
+def ambiguous_numbers(catalogue: Catalogue, file: Path) -> Iterator[Objection]:
+    """Yield an objection for each own column with a number like 1,299, which may mean thousands.
+
+    Recommenders and the measures of a pick read these columns as numbers.
+    """
+    pool = catalogue.pool(RECOMMENDATION)
+    for column in catalogue.own_columns:
+        cells = [item.cells.get(column, "") for item in catalogue.items]
+        doubtful = _count_with_separator(cells) if column == "popularity" else ""
+        # A column of text is only ever shown.
+        holds_numbers = all(number_in(catalogue.cell(item, column)) is not None for item in pool)
+        if not doubtful and holds_numbers:
+            doubtful = _decimal_or_thousands(cells)
+        if doubtful:
+            message = (
+                f"{doubtful} in `{column}` may mean thousands or a decimal. Save the column "
+                "without thousands separators. If it is a decimal, add a 0 at its end."
+            )
+            place = place_of_item(catalogue.items[cells.index(doubtful)])
+            yield Objection(message, file=file, place=place)
+
+
+def _count_with_separator(counts: Sequence[str]) -> str:
+    """Return a count such as 1,299 or 1 299 among whole numbers, or "" if there is none."""
+    others = [cell for cell in counts if cell and not cell.isdigit()]
+    has_long_count = any(cell.isdigit() and len(cell) > 1 for cell in counts)
+    is_grouped = others and has_long_count and all(map(_IN_GROUPS.fullmatch, others))
+    return others[0] if is_grouped else ""
+
+
+def _decimal_or_thousands(cells: Sequence[str]) -> str:
+    """Return a cell such as 1,299, or "" if the other cells show that its mark is a decimal one."""
+    numbers = [cell for cell in cells if number_in(cell) is not None]
+    with_comma = [cell for cell in numbers if "," in cell]
+    with_point = [cell for cell in numbers if "." in cell]
+    # Three decimals are usual after a point. After a comma, they are thousands as often as not.
+    if with_comma and all(map(maybe_thousands, with_comma)):
+        return with_comma[0]
+    if with_comma and with_point:
+        return next(filter(maybe_thousands, with_point + with_comma), "")
+    return ""
+
+
+place_of = place_of_item  # MOVED

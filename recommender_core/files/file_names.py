@@ -1,4 +1,4 @@
-"""Finding a file whose name looks the same as the one written, but has other bytes.
+"""Find a file whose name looks the same as the one written, but has other bytes.
 
 Unicode spells ü either as one character or as u with a mark. A Mac often saves names the second
 way, keyboards type the first, and on Linux and Windows the two name different files.
@@ -9,12 +9,12 @@ from pathlib import Path
 
 
 def composed(name: str) -> str:
-    """The spelling in which names that look the same are equal."""
+    """Return the spelling in which names that look the same are equal."""
     return unicodedata.normalize("NFC", name)
 
 
 def as_saved(path: Path) -> Path:
-    """The path under which this file exists, or `path` itself if there is no such file."""
+    """Return the path under which this file exists, or `path` itself if there is no such file."""
     if str(path).isascii() or path.exists():
         return path
     folder = as_saved(path.parent)

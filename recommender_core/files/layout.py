@@ -1,4 +1,4 @@
-"""The parts of the oTree project. The build reads this file, so it imports nothing."""
+"""List the parts of the oTree project. The build reads this file, so it imports nothing."""
 
 APPS = (
     "consent",
@@ -23,3 +23,4 @@ PROJECT_PARTS = (
     "Procfile",
     ".gitignore",
 )
+"""`recstudy init` copies these files and folders, besides `recommender_core` itself."""

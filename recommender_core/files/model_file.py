@@ -1,4 +1,4 @@
-"""model.npz: arrays, item IDs, provenance and a format version, with no pickle."""
+"""Write and open a model.npz: its arrays, and a note of how it was made. It holds no pickle."""
 
 import hashlib
 import io
@@ -26,32 +26,39 @@ Arrays = Mapping[str, NDArray[Any]]
 
 
 class Provenance(Settings):
+    """A Provenance records what a model was trained on, and with which settings."""
+
     simulated: bool
     source: str
-    """The name of the file that the model was trained on."""
+    """This is the name of the file that the model was trained on."""
     users: int
     observations: int
     settings: dict[str, Any] = {}
     cautions: tuple[str, ...] = ()
-    """What was thin in the training data, or doubtful about the model."""
+    """These say what was thin in the training data, or is doubtful about the model."""
 
     @property
     def label(self) -> str:
-        """The words that go with the model wherever it appears. Most models need none."""
+        """Return the words that go with the model wherever it appears. Most models need none."""
         labels = {"simulated": self.simulated, "unvalidated": self.settings.get("unvalidated")}
         return ", ".join(word for word, applies in labels.items() if applies)
 
     def summary(self, unit: str = "observations") -> str:
-        """What the model was made from. `unit` is for one that does not record it."""
+        """Say what the model was made from. `unit` names its observations if it does not."""
         parts = [self.settings["content"]] if "content" in self.settings else []
         if self.observations:
-            unit = "simulated " * self.simulated + self.settings.get("origin", unit)
+            unit = self.settings.get("origin", unit)
+            if self.simulated:
+                unit = f"simulated {unit}"
             parts.append(f"{self.observations:,} {unit} by {self.users:,} users")
-        is_unsaid = self.settings.get("unvalidated") or not self.observations
-        return " and ".join(parts) + (f" ({self.label})" if is_unsaid else "")
+        summary = " and ".join(parts)
+        if self.settings.get("unvalidated") or not self.observations:
+            summary += f" ({self.label})"
+        return summary
 
 
 def fingerprint_of_arrays(arrays: Arrays) -> str:
+    """Return a short hash that changes whenever a name or a number of the arrays does."""
     digest = hashlib.sha256()
     for name in sorted(arrays):
         digest.update(name.encode() + np.ascontiguousarray(arrays[name]).tobytes())
@@ -59,6 +66,7 @@ def fingerprint_of_arrays(arrays: Arrays) -> str:
 
 
 def write_model_file(path: Path, kind: str, arrays: Arrays, provenance: Provenance) -> None:
+    """Write a model of this kind, such as "choice". An existing file is replaced at one stroke."""
     about = {"format": FORMAT, "kind": kind, "provenance": provenance.model_dump(mode="json")}
     content: dict[str, Any] = {**arrays, "about": np.array(json.dumps(about))}
     packed = io.BytesIO()
@@ -78,7 +86,10 @@ def write_model_file(path: Path, kind: str, arrays: Arrays, provenance: Provenan
 
 @contextmanager
 def open_model_file(path: Path, kind: str) -> Iterator[tuple[Arrays, Provenance]]:
-    """An array that is missing or misshapen when the model is built counts as damage too."""
+    """Yield a model's arrays and provenance, or raise an InputError if the file is damaged.
+
+    Build the model inside the block: an array that is missing or misshapen is then damage too.
+    """
     try:
         with zipfile.ZipFile(path) as archive:
             check_size(sum(part.file_size for part in archive.infolist()), path)

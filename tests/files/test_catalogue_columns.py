@@ -5,8 +5,7 @@ import pytest
 
 from recommender_core.errors import InputError, Objection
 from recommender_core.files.catalogue import read_catalogue
-from recommender_core.files.catalogue_doubts import catalogue_doubts
-from recommender_core.files.own_numbers import ambiguous_numbers
+from recommender_core.files.catalogue_doubts import ambiguous_numbers, catalogue_doubts
 from recommender_core.study import load_study
 from recommender_core.study.loading import inspect_study
 from tests.support.plans import ITEMS, study_with
@@ -130,6 +129,7 @@ def test_a_backslash_that_breaks_the_row_is_named_as_the_cause(tmp_path):
         ("战争与和平", "gbk"),
         ("토지와 바다", "euc-kr"),
         ("ドラマ", "shift-jis"),
+        ("スター・ウォーズ、新たなる希望", "shift-jis"),
         ("Mały Książę", "windows-1250"),
         ("Tři oříšky", "windows-1250"),
         ("Kış Uykusu", "windows-1254"),

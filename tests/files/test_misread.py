@@ -11,6 +11,10 @@ from recommender_core.files.catalogue import read_catalogue
 from recommender_core.files.catalogue_doubts import catalogue_doubts
 from recommender_core.files.tables.reading import read_table
 from recommender_core.files.tables.writing import write_table
+from recommender_core.files.training_data.interactions import read_interactions
+from recommender_core.files.training_data.ratings import read_ratings
+from recommender_core.files.training_data.vectors import read_vectors
+from tests.support.studies import copy_study
 
 
 def typed(folder, titles, separator="\t"):
@@ -57,12 +61,35 @@ def test_a_properly_quoted_tsv_is_unchanged(tmp_path_factory, titles):
     assert titles_in(path)[1:] == titles
 
 
+def with_a_stray_byte(path, text, start=b""):
+    """Write UTF-8, except that the ? becomes an é in Latin-1. All other accents then garble."""
+    path.write_bytes(start + text.encode().replace(b"?", b"\xe9"))
+    return path
+
+
 @pytest.mark.parametrize("start", [b"", codecs.BOM_UTF8])
-def test_one_latin_1_letter_in_utf_8_is_named(tmp_path, start):
-    path = typed(tmp_path, ["Der König", "Größe", "Caf?"])
-    path.write_bytes(start + path.read_bytes().replace(b"?", b"\xe9"))
-    with pytest.raises(InputError, match=r"row 4: This file is UTF-8, except .*Caf"):
-        titles_in(path)
+@pytest.mark.parametrize(
+    "row",
+    ["a,Der König,", "a,“Quoted”,", "a,Война и мир,", "a,Łódź,", "a,A,Márquez", "Größe,A,"],
+)
+def test_a_catalogue_that_a_stray_byte_garbles_is_warned_of(tmp_path, start, row):
+    path = with_a_stray_byte(tmp_path / "i.csv", f"item,title,author\n{row}\nb,Caf?,\n", start)
+    doubts = list(catalogue_doubts(read_catalogue(path)))
+    assert doubts and all("garbled by a wrong encoding" in message for _, message in doubts)
+
+
+@pytest.mark.parametrize("read", [read_ratings, read_interactions])
+def test_ids_that_a_stray_byte_garbles_are_named_in_training_data(tmp_path, read):
+    text = "user,item,rating\nJürgen,a,4\nRen?,a,2\nRen?,Öl,3\n"
+    items, users = read(with_a_stray_byte(tmp_path / "r.csv", text), ["a", "Öl"]).notes
+    assert "not in the catalogue, such as `Ã–l`" in items
+    assert "`JÃ¼rgen` looks garbled" in users
+
+
+def test_vectors_whose_ids_a_stray_byte_garbles_are_refused(tmp_path):
+    path = with_a_stray_byte(tmp_path / "v.csv", "a,0.5,2\nÖl,0.25,3\nCaf?,1.5,4\n")
+    with pytest.raises(InputError, match="such as `Öl`, have no vector"):
+        read_vectors(path, ["a", "Öl"])
 
 
 def test_windows_text_that_is_partly_valid_utf_8_is_read(tmp_path):
@@ -110,8 +137,7 @@ def test_categories_that_nearly_agree_are_both_named(tmp_path):
 
 def test_check_warns_of_a_damaged_title(tmp_path, recstudy, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    recstudy("init", ".")
-    items = tmp_path / "studies/courses/items.csv"
+    items = copy_study("courses", tmp_path / "studies/courses", format=2) / "items.csv"
     title = read_catalogue(items).items[2].titles[""]
     items.write_text(items.read_text("utf-8").replace(title, "Fish &amp; Chips", 1), "utf-8")
     assert "row 4, item c003: Part of 'Fish &amp; Chips'" in recstudy("check", "courses").out

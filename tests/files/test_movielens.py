@@ -95,9 +95,12 @@ def test_every_layout_gives_the_same_tables(shipped, run, tmp_path, layout, zipp
     assert (users.read_text() if users.exists() else None) == expected
 
 
-def test_a_large_file_without_a_header_is_read_in_blocks(shipped, run, tmp_path, monkeypatch):
+def test_a_large_file_without_a_header_is_read_in_blocks(
+    shipped, run, tmp_path, monkeypatch, progress
+):
     monkeypatch.setattr(long_table, "BLOCK_BYTES", 70)
-    assert "Reading ratings.dat: 3 of 3" in run(shipped("1m", zipped=True)).err
+    assert run(shipped("1m", zipped=True)).err == ""
+    assert progress["Reading ratings.dat"] == 3
     assert pd.read_csv(tmp_path / "out/ratings.csv").to_numpy().tolist() == [*map(list, RATED[1:])]
 
 

@@ -164,13 +164,13 @@ def outcome(path):
 @pytest.mark.parametrize("text", LONG.values(), ids=LONG)
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "windows-1252"])
 def test_blocks_give_the_results_and_messages_of_one_piece(
-    write, monkeypatch, capsys, text, encoding
+    write, monkeypatch, progress, text, encoding
 ):
     path = write(text, encoding)
     whole = outcome(path)
     monkeypatch.setattr(long_table, "BLOCK_BYTES", 250)
     assert outcome(path) == whole
-    assert isinstance(whole, str) or "Reading t.csv" in capsys.readouterr().err
+    assert isinstance(whole, str) or progress["Reading t.csv"] > 1
 
 
 def test_a_long_table_past_its_limits_is_refused(write, monkeypatch):

@@ -86,6 +86,23 @@ def test_any_token_may_stand_in_word2vec_text(tmp_path, token, shape, separator)
         assert read(tmp_path, "".join(text), "v.txt").vectors.tolist() == RIGHT
 
 
+@pytest.mark.parametrize(
+    "options",
+    [{"sep": ";", "decimal": ","}, {"sep": "\t", "decimal": ","}, {"sep": "|"}, {"sep": " "}, {}],
+)
+@pytest.mark.parametrize("above", ["", "Vectors; trained, 2024\n", "# A remark\n" * 20])
+def test_the_separator_is_found_below_any_title(tmp_path, options, above):
+    text = above + frame("item").to_csv(index=False, **options)
+    if options == {"sep": " "}:
+        text = text.replace("A remark", "remark").replace("; trained, ", ",")
+    assert read(tmp_path, text).vectors.tolist() == RIGHT
+
+
+def test_vectors_that_no_separator_fits_are_refused(tmp_path):
+    with pytest.raises(InputError, match="have no vector"):
+        read(tmp_path, frame("item").to_csv(index=False, sep=" ", decimal=","))
+
+
 BINARY = b"4 2\n" + b"".join(
     f"{item} ".encode() + np.float32(vector).tobytes()
     for item, vector in zip(ITEMS, RIGHT, strict=True)

@@ -1,1 +1,5 @@
-"""Self-contained reports, figures and progress, shared by the commands."""
+"""Write what a command found: an HTML report, with tables and figures beside it.
+
+Start at `writer.writing_results`. `report`, `figures`, `latex` and `markdown` each make one
+format, and `progress` shows how far a long command is.
+"""

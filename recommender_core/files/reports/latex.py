@@ -1,10 +1,10 @@
-"""A table for LaTeX. It needs the packages booktabs and graphicx."""
+"""Typeset a table for LaTeX. The document needs the packages booktabs and graphicx."""
 
 from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
-from recommender_core.files.reports.report import typeset
+from recommender_core.files.reports.report import numeric_columns, typeset_rows
 
 _ESCAPES = {
     **{character: f"\\{character}" for character in "&%$#_{}"},
@@ -27,10 +27,12 @@ _ESCAPES = {
     "]": "{]}",
     "*": "{*}",
 }
+_TRANSLATION = str.maketrans(_ESCAPES)
 
 
 def escaped(text: str) -> str:
-    return " ".join(text.split()).translate(str.maketrans(_ESCAPES))
+    """Return a text on one line, such that LaTeX prints it as it is."""
+    return " ".join(text.split()).translate(_TRANSLATION)
 
 
 def latex_table(
@@ -40,21 +42,16 @@ def latex_table(
     decimals: Mapping[str, int] | None = None,
     headers: Sequence[str] = (),
 ) -> str:
-    """With the cells that the report shows, shrunk if it is wider than the page."""
-    numeric = [pd.api.types.is_numeric_dtype(kind) for kind in frame.dtypes]
-    places = decimals or {}
-
-    def cell(value: object, column: str) -> str:
-        return escaped(typeset(value, column, places.get(column, 3)))
-
-    rows = [" & ".join(map(cell, row, frame)) + r" \\" for row in frame.itertuples(index=False)]
+    """Return a table with the cells that the report shows, shrunk if it is wider than the page."""
+    alignment = "".join("r" if is_numeric else "l" for is_numeric in numeric_columns(frame))
+    rows = [" & ".join(map(escaped, row)) + r" \\" for row in typeset_rows(frame, decimals)]
     lines = [
         r"\begin{table}",
         r"\centering\small",
         rf"\caption{{{escaped(caption)}}}",
         rf"\label{{tab:{label}}}",
         r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
-        rf"\begin{{tabular}}{{{''.join('r' if number else 'l' for number in numeric)}}}",
+        rf"\begin{{tabular}}{{{alignment}}}",
         r"\toprule",
         " & ".join(map(escaped, headers or frame)) + r" \\",
         r"\midrule",

@@ -1,7 +1,8 @@
-"""A report as one HTML file that needs nothing else."""
+"""Build a report, and write it as one HTML file that needs nothing else."""
 
 import base64
 from collections.abc import Mapping, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -12,25 +13,45 @@ from matplotlib.figure import Figure
 from recommender_core.files.reports.figures import svg_of
 
 
-def shown(value: Any, column: str = "", decimals: int = 3) -> str:
-    """A cell as a reader sees it. Columns named p or p_… hold p-values."""
+def cell_text(value: Any, column: str = "", decimals: int = 3) -> str:
+    """Return a value as a reader sees it. Columns named p or p_… hold p-values."""
     if pd.isna(value):
         return "–"
     if not isinstance(value, float):
         return str(value)
     if column == "p" or column.startswith("p_"):
         return "< .001" if value < 0.001 else f"{value:.3f}".lstrip("0")
-    return f"{round(value, decimals) + 0:.{decimals}f}"
+    return f"{round(value, decimals) + 0:.{decimals}f}"  # Adding 0 turns -0.0 into 0.0.
 
 
-def typeset(value: Any, column: str, decimals: int) -> str:
-    """As `shown`, with a true minus sign."""
-    text = shown(value, column, decimals)
+def typeset_rows(frame: pd.DataFrame, decimals: Mapping[str, int] | None = None) -> list[list[str]]:
+    """Return a table's rows as readers see them, with true minus signs.
+
+    Decimal numbers get three places, or as many as `decimals` gives for their column.
+    """
+    columns = []
+    for label, values in frame.items():
+        name = str(label)
+        places = decimals.get(name, 3) if decimals else 3
+        columns.append([_typeset(value, name, places) for value in values.tolist()])
+    return [list(row) for row in zip(*columns, strict=True)]
+
+
+def _typeset(value: Any, column: str, decimals: int) -> str:
+    text = cell_text(value, column, decimals)
     return text.replace("-", "−") if isinstance(value, float) else text
 
 
+def numeric_columns(frame: pd.DataFrame) -> list[bool]:
+    """Tell for each column whether it holds numbers, which are aligned to the right."""
+    return [pd.api.types.is_numeric_dtype(kind) for kind in frame.dtypes]
+
+
 class Report:
-    """Everything given is text; nothing is read as markup. Warnings gather at the top."""
+    """A Report collects headings, paragraphs, tables and figures, in the order that they are added.
+
+    Everything is taken as plain text, and nothing as markup.
+    """
 
     def __init__(self, title: str) -> None:
         self.title = title
@@ -38,6 +59,7 @@ class Report:
         self._parts: list[dict[str, Any]] = []
 
     def warning(self, text: str) -> None:
+        """Add a warning, which is shown at the top of the report."""
         self.warnings.append(text)
 
     def section(self, title: str) -> None:
@@ -50,7 +72,7 @@ class Report:
         self._parts.append({"kind": "text", "text": text})
 
     def note(self, text: str) -> None:
-        """Stands out in place, such as why something cannot be estimated."""
+        """Add a paragraph that stands out, such as on why something cannot be estimated."""
         self._parts.append({"kind": "note", "text": text})
 
     def table(
@@ -60,25 +82,37 @@ class Report:
         decimals: Mapping[str, int] | None = None,
         headers: Sequence[str] = (),
     ) -> None:
-        """The index is not shown. Decimal numbers get three places, or those of `decimals`."""
-        columns = [str(column) for column in frame]
-        rows = [
-            [typeset(v, c, (decimals or {}).get(c, 3)) for v, c in zip(row, columns, strict=True)]
-            for row in frame.itertuples(index=False)
-        ]
-        numeric = [pd.api.types.is_numeric_dtype(kind) for kind in frame.dtypes]
-        table = {"columns": headers or columns, "rows": rows, "numeric": numeric}
-        self._parts.append({"kind": "table", "text": caption} | table)
+        """Add a table, without its index. `headers` replace the names of its columns.
+
+        Decimal numbers get three places, or as many as `decimals` gives for their column.
+        """
+        self._parts.append(
+            {
+                "kind": "table",
+                "text": caption,
+                "columns": headers or [str(column) for column in frame],
+                "rows": typeset_rows(frame, decimals),
+                "numeric": numeric_columns(frame),
+            }
+        )
 
     def figure(self, figure: Figure | bytes, caption: str) -> None:
-        """A figure, or its SVG if that has been drawn already."""
+        """Add a figure, or its SVG if that has been drawn already."""
         svg = figure if isinstance(figure, bytes) else svg_of(figure)
         self._parts.append(
             {"kind": "figure", "text": caption, "svg": base64.b64encode(svg).decode()}
         )
 
     def write(self, path: Path) -> None:
-        source = Path(__file__).with_name("report.html").read_text("utf-8")
-        template = jinja2.Template(source, autoescape=True, trim_blocks=True)
-        html = template.render(title=self.title, warnings=self.warnings, parts=self._parts)
+        """Write the report as one HTML file, with its styles and figures inside."""
+        html = _template().render(title=self.title, warnings=self.warnings, parts=self._parts)
         path.write_text(html, "utf-8")
+
+
+@cache
+def _template() -> jinja2.Template:
+    source = Path(__file__).with_name("report.html").read_text("utf-8")
+    return jinja2.Template(source, autoescape=True, trim_blocks=True)
+
+
+shown = cell_text  # MOVED

@@ -21,7 +21,7 @@ from matplotlib.figure import Figure
 from recommender_core.files.reports.figures import new_figure, svg_of
 from recommender_core.files.reports.report import Report
 from recommender_core.files.results import new_folder
-from recommender_core.files.tables.writing import write_table
+from recommender_core.files.tables.writing import safe_cell, write_safe_rows, write_table
 
 REPORT = "report.html"
 CONTENTS = "contents.csv"
@@ -66,12 +66,12 @@ class ResultsWriter:
         """
         if self.simulated:
             table = table.assign(simulated=1)
+        path = self.path_for(name, caption)
         if digits is None:
-            rows = table.itertuples(index=False)
+            write_table(path, list(table), table.itertuples(index=False))
         else:
             columns = [_rounded_cells(column, digits) for _, column in table.items()]
-            rows = zip(*columns, strict=True)
-        write_table(self.path_for(name, caption), list(table), rows)
+            write_safe_rows(path, list(table), zip(*columns, strict=True))
 
     def new_figure(self, width: float = 6.5, height: float = 3.6) -> Figure:
         """Return an empty figure of this size in inches, labelled if the data are simulated."""
@@ -130,16 +130,16 @@ def writing_results(out: Path, title: str, *, simulated: bool = False) -> Iterat
 
 
 def _rounded_cells(column: pd.Series, digits: int) -> list[Any]:
-    """Return the column's values with every decimal number rounded, and None for a missing one."""
-    # Long columns repeat a few values, so each distinct value is rounded only once.
+    """Return what to write for each of a column's values, with decimal numbers rounded."""
+    # Long columns repeat a few values, so each distinct value is formatted only once.
     codes, distinct = pd.factorize(column)
-    cells = [_rounded(value, digits) for value in distinct.tolist()]
+    cells = [_rounded_cell(value, digits) for value in distinct.tolist()]
     cells.append(None)  # A missing value has the code -1.
     return [cells[code] for code in codes.tolist()]
 
 
-def _rounded(value: Any, digits: int) -> Any:
+def _rounded_cell(value: Any, digits: int) -> Any:
     if not isinstance(value, float):
-        return value
+        return safe_cell(value)
     rounded = float(f"{value:.{digits}g}")
-    return int(rounded) if rounded.is_integer() else rounded
+    return str(int(rounded) if rounded.is_integer() else rounded)

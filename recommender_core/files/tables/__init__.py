@@ -1,1 +1,6 @@
-"""Reading and writing tables: CSV, TSV and Excel, as people really save them."""
+"""Read and write tables in CSV, TSV and Excel, as people really save them.
+
+Start at `reading.read_table`. It has `cells` split the file (with `quoting` for stray quotation
+marks) and `header` find the row of column names. `long_table` does the same for millions of rows,
+and `writing` writes tables.
+"""

@@ -1,4 +1,4 @@
-"""From a file to its cells as text, before any header is known."""
+"""Split a file into cells of text, before it is known which row is its header."""
 
 import csv
 import io
@@ -12,7 +12,6 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from bs4 import UnicodeDammit
 
 from recommender_core.errors import InputError
 from recommender_core.files.tables.quoting import requoted
@@ -23,24 +22,32 @@ MAX_COLUMNS = 1000
 MAX_CELLS = 200_000_000
 MAX_SHEET_CELLS = 20_000_000
 TOP_ROWS = 30
-"""How far down a header is looked for."""
+"""A header is looked for in so many rows at the top."""
 SEPARATORS = (",", ";", "\t", "|")
 WORKBOOKS = (".xlsx", ".xlsm", ".xls")
 
 
 @dataclass(frozen=True)
 class CellGrid:
-    """One way to read a file: a workbook's sheet, or text split at one separator."""
+    """A CellGrid is one way to read a file: a workbook's sheet, or text split at one separator."""
 
     sheet: str | None
     top: list[list[str]]
+    """These are the first rows, which are cheap to read and show whether this way is right."""
     cells: Callable[[], pd.DataFrame]
-    """Categorical text, indexed by the row numbers that a spreadsheet shows."""
+    """Call this for all cells as categorical text, indexed by a spreadsheet's row numbers."""
     separator: str = ""
+
+    @property
+    def has_several_columns(self) -> bool:
+        """Tell whether at least half of the top rows are split, leaving room for a title above."""
+        rows = [cells for cells in self.top if any(cells)][-TOP_ROWS // 3 :]
+        split = [cells for cells in rows if len(cells) > 1]
+        return 2 * len(split) >= len(rows)
 
 
 class RowError(InputError):
-    """A row that cannot be split into cells."""
+    """A RowError reports a row that cannot be split into cells."""
 
     def __init__(self, message: str, path: Path, row: int) -> None:
         super().__init__(message, file=path, place=f"row {row}")
@@ -48,10 +55,22 @@ class RowError(InputError):
 
 
 def decode(content: bytes) -> str:
-    return UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+    """Return the text of a file in Unicode or Windows-1252.
+
+    Any other encoding comes out garbled, in ways that `catalogue_doubts` knows and warns of.
+    """
+    try:
+        return content.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        from bs4 import UnicodeDammit  # Importing it would slow the start of every command.
+
+        # Latin-1 takes any bytes, so no encoding is guessed whose mistakes would pass for text.
+        encodings = ["windows-1252", "latin-1"]
+        return UnicodeDammit(content, user_encodings=encodings).unicode_markup or ""
 
 
 def read_bytes(path: Path) -> bytes:
+    """Return a file's content, or raise an InputError if it is missing or too large."""
     if not path.is_file():
         raise InputError("There is no such file. Check the name.", file=path)
     check_size(path.stat().st_size, path)
@@ -59,12 +78,16 @@ def read_bytes(path: Path) -> bytes:
 
 
 def check_size(size: int, path: Path) -> None:
+    """Check that a file, or what an archive unpacks to, is within the limit of bytes."""
     if size > MAX_BYTES:
         raise InputError(f"The limit is {MAX_BYTES:,} bytes, and this has {size:,}.", file=path)
 
 
-def readings(path: Path, content: bytes | None = None) -> list[CellGrid]:
-    """`content` is for a file inside an archive."""
+def possible_grids(path: Path, content: bytes | None = None) -> list[CellGrid]:
+    """Return every way to read a file: each sheet of a workbook, or each separator of a text.
+
+    Give `content` if it has been read already, or if the file lies inside an archive.
+    """
     content = read_bytes(path) if content is None else content
     if path.suffix.lower() in WORKBOOKS:
         return list(_sheets(path, content))
@@ -77,7 +100,7 @@ def readings(path: Path, content: bytes | None = None) -> list[CellGrid]:
     for separator in SEPARATORS:
         top = _top_rows(text, separator)
         width = max(map(len, top), default=0)
-        cells = partial(split, path, content, separator, width)
+        cells = partial(split_into_cells, path, content, separator, width)
         found.append(CellGrid(None, top, cells, separator))
     return found
 
@@ -89,16 +112,19 @@ def _top_rows(text: str, separator: str) -> list[list[str]]:
     return list(itertools.islice(rows, TOP_ROWS))
 
 
-def _row_after(text: str, separator: str) -> int:
-    """The row in which `text`, the start of a table, ends."""
+def _row_at_end_of(text: str, separator: str) -> int:
+    """Return the number of the row in which `text`, the start of a table, ends."""
     unquoted = re.sub(rf'(?<![^{separator}\r\n]) *"(?:[^"]++|"")*+(?:"|\Z)', "", text)
     return len(re.findall(r"\r\n|\r|\n", unquoted)) + 1
 
 
-def split(
+def split_into_cells(
     path: Path, content: bytes, separator: str, width: int, unused: Collection[int] = ()
 ) -> pd.DataFrame:
-    """The cells of a text table. The columns `unused`, counted from 0, are left out."""
+    """Return the cells of a text table, with its columns labelled by their position from 0.
+
+    `width` is the most cells that a row may have. The columns `unused` are left out.
+    """
     if width > MAX_COLUMNS or width * content.count(b"\n") > MAX_CELLS:
         limits = f"{MAX_COLUMNS:,} columns and {MAX_CELLS:,} cells"
         raise InputError(f"The limits are {limits}. Remove unused columns.", file=path)
@@ -116,20 +142,26 @@ def split(
             low_memory=not unused,
         )
     except pd.errors.ParserError as error:
-        line = int(next(iter(re.findall(r"line (\d+)", str(error))), 0))
+        named = re.search(r"line (\d+)", str(error))
+        line = int(named[1]) if named else 0
         raise too_many_cells(path, line - 2) from None
     # Row 0 is our empty line: pandas would take a first row that is too long for an index.
-    cells = cells.iloc[1:].drop(columns=[str(n) for n in unused])
+    columns = {n: _as_text(cells[str(n)].array[1:]) for n in range(width + 1) if n not in unused}
+    return pd.DataFrame(columns, cells.index[1:], copy=False)
+
+
+def _as_text(column: pd.Categorical) -> pd.Categorical:
     # pandas 3.1 makes numbers of a column that holds nothing else, as in a file with no header.
-    texts = cells.apply(
-        lambda column: column.cat.rename_categories(column.cat.categories.astype(str))
-    )
-    return texts.rename(columns=int)
+    if column.categories.inferred_type == "string":
+        return column
+    return column.rename_categories(column.categories.astype(str))
 
 
 def well_quoted(path: Path, content: bytes, separator: str) -> bytes:
-    """As UTF-8. The decoded text can take four times the file's size, and is freed here."""
-    _refuse_two_encodings(path, content, separator)
+    """Return the table with proper quoting, or raise a RowError if its quoting is ambiguous.
+
+    The result is UTF-8, because decoded text can take four times the file's size.
+    """
     text, doubt = requoted(decode(content), separator)
     if doubt is not None:
         message = (
@@ -141,27 +173,12 @@ def well_quoted(path: Path, content: bytes, separator: str) -> bytes:
                 'A quotation mark has a backslash before it here. In a table, write "" instead '
                 'of \\": "A dog called ""Rex""".'
             )
-        raise RowError(message, path, _row_after(text[:doubt], separator))
+        raise RowError(message, path, _row_at_end_of(text[:doubt], separator))
     return text.encode()
 
 
-def _refuse_two_encodings(path: Path, content: bytes, separator: str) -> None:
-    """One foreign byte in UTF-8 would garble every other accent."""
-    try:
-        content.decode()
-    except UnicodeDecodeError as error:
-        readable = content.decode(errors="ignore")
-        foreign = len(content) - len(readable.encode())
-        if len(readable) - len(readable.encode("ascii", "ignore")) > foreign:
-            before = content[: error.start].decode()
-            message = (
-                f"This file is UTF-8, except for the character after {before[-20:]!r}. "
-                "Type that character again, and save the file as UTF-8."
-            )
-            raise RowError(message, path, _row_after(before, separator)) from None
-
-
 def too_many_cells(path: Path, row: int) -> RowError:
+    """Return the error for a row that is longer than the header."""
     message = (
         "This row has more cells than the header. Put quotation marks around a value that holds "
         "the separator, such as a decimal comma, or give the column a name."
@@ -170,6 +187,7 @@ def too_many_cells(path: Path, row: int) -> RowError:
 
 
 def _sheets(path: Path, content: bytes) -> Iterator[CellGrid]:
+    """Yield each sheet of a workbook, with every value turned into text."""
     try:
         if zipfile.is_zipfile(io.BytesIO(content)):
             with zipfile.ZipFile(io.BytesIO(content)) as archive:
@@ -189,7 +207,7 @@ def _sheets(path: Path, content: bytes) -> Iterator[CellGrid]:
 
 
 def _check_extent(sheet: Any, path: Path) -> None:
-    """One stray cell in a far corner makes a small file a huge table."""
+    """Refuse a huge sheet. One stray cell in a far corner makes one out of a small file."""
     if (sheet.max_row or 0) * (sheet.max_column or 0) > MAX_SHEET_CELLS:
         message = (
             f"The sheet {sheet.title} spans {sheet.calculate_dimension()}, and the limit is "
@@ -200,3 +218,6 @@ def _check_extent(sheet: Any, path: Path) -> None:
 
 def _as_shown(value: Any) -> str:
     return "" if pd.isna(value) else str(value)
+
+
+readings = possible_grids  # MOVED

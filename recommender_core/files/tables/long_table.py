@@ -1,7 +1,7 @@
-"""Tables of millions of rows. They are read block by block, by the rules of `read_table`."""
+"""Read tables of millions of rows block by block, by the rules of `read_table`, and write them."""
 
 import math
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import IO
 
@@ -10,7 +10,13 @@ import pandas as pd
 from pandas.api.types import union_categoricals
 
 from recommender_core.errors import InputError
-from recommender_core.files.tables.cells import WORKBOOKS, RowError, readings, split
+from recommender_core.files.reports.progress import with_progress
+from recommender_core.files.tables.cells import (
+    WORKBOOKS,
+    RowError,
+    possible_grids,
+    split_into_cells,
+)
 from recommender_core.files.tables.header import Header, clean, find_header
 from recommender_core.files.tables.reading import Table, read_table, table_below
 from recommender_core.files.tables.writing import as_csv_cell
@@ -29,27 +35,29 @@ def read_long_table(
     optional: Collection[str] = (),
     rows: pd.Index | None = None,
 ) -> Table:
-    """Only the columns named, and only `rows` if those are given."""
+    """Return only the required and optional columns, and only the row numbers `rows` if given."""
     wanted = {*required, *optional}
     if not _is_large_plain_text(path):
         frame = read_table(path, required, aliases).frame.filter(wanted)
-        return _only(Table(path, frame).where((frame != "").any(axis=1)), rows)
+        is_filled = np.any([column.array != "" for _, column in frame.items()], axis=0)
+        return _only_rows(Table(path, frame).where(is_filled), rows)
     with path.open("rb") as file:
-        parts = blocks(path, file, path.stat().st_size)
-        return joined([_only(t, rows) for t in tables_in(path, parts, required, aliases, wanted)])
+        blocks = blocks_of_lines(path, file, path.stat().st_size)
+        tables = tables_in_blocks(path, blocks, required, aliases, wanted)
+        return join_tables([_only_rows(table, rows) for table in tables])
 
 
 def first_cells(
     path: Path, required: Sequence[str], aliases: Mapping[str, str]
 ) -> dict[str, list[str]]:
-    """The top of each named column, from which to decide whether it is worth reading whole."""
+    """Return the top of each named column, to decide whether it is worth reading whole."""
     start = None
     if _is_large_plain_text(path):
         with path.open("rb") as file:
             start = file.read(_PEEK_BYTES)
         start = start[: max(start.rfind(b"\n"), start.rfind(b"\r")) + 1]
-    header = find_header(path, readings(path, start), required, aliases)
-    rows = header.reading.top[header.row :]
+    header = find_header(path, possible_grids(path, start), required, aliases)
+    rows = header.grid.top[header.row :]
     return {
         name: [clean(cells[position]) for cells in rows if position < len(cells)]
         for position, name in enumerate(header.names)
@@ -58,6 +66,7 @@ def first_cells(
 
 
 def _is_large_plain_text(path: Path) -> bool:
+    """Tell whether the file is longer than a block, and can be cut into blocks."""
     if not path.is_file() or path.stat().st_size <= BLOCK_BYTES:
         return False
     with path.open("rb") as file:
@@ -65,7 +74,8 @@ def _is_large_plain_text(path: Path) -> bool:
         return path.suffix.lower() not in WORKBOOKS and b"\0" not in file.read(1000)
 
 
-def _only(table: Table, rows: pd.Index | None) -> Table:
+def _only_rows(table: Table, rows: pd.Index | None) -> Table:
+    """Return the rows with these numbers, and free the texts that only the other rows have."""
     if rows is None:
         return table
     frame = table.where(table.frame.index.isin(rows)).frame
@@ -73,42 +83,52 @@ def _only(table: Table, rows: pd.Index | None) -> Table:
     return Table(table.path, pd.DataFrame(columns))
 
 
-def blocks(path: Path, file: IO[bytes], size: int) -> Iterator[bytes]:
-    """Whole lines, with progress shown if there are many."""
-    from recommender_core.files.reports.progress import with_progress
-
+def blocks_of_lines(path: Path, file: IO[bytes], size: int) -> Iterator[bytes]:
+    """Yield a file of `size` bytes in blocks of whole lines, and show progress if it is large."""
     if size > MAX_BYTES:
         raise InputError(f"The limit is {MAX_BYTES:,} bytes, and this has {size:,}.", file=path)
     count = max(1, math.ceil(size / BLOCK_BYTES))
-    steps = range(1, count + 1)
+    steps: Iterable[int] = range(1, count + 1)
+    if count > 1:
+        steps = with_progress(steps, count, f"Reading {path.name}")
     rest = b""
-    for step in with_progress(steps, count, f"Reading {path.name}") if count > 1 else steps:
+    for step in steps:
         block = rest + file.read(BLOCK_BYTES)
-        end = len(block) if step == count else block.rfind(b"\n") + 1 or block.rfind(b"\r") + 1
+        end = len(block) if step == count else _end_of_last_line(block)
         rest = block[end:]
         if len(rest) > BLOCK_BYTES or b"\0" in block:
             raise InputError("This is not a text table. Save it as CSV (UTF-8).", file=path)
         yield block[:end]
 
 
-def tables_in(
+def _end_of_last_line(block: bytes) -> int:
+    """Return the position after the last line break, or 0 if there is none."""
+    line_break = b"\n" if b"\n" in block else b"\r"
+    return block.rfind(line_break) + 1
+
+
+def tables_in_blocks(
     path: Path,
-    parts: Iterator[bytes],
+    blocks: Iterator[bytes],
     required: Sequence[str],
     aliases: Mapping[str, str],
     wanted: Collection[str],
     header: Header | None = None,
 ) -> Iterator[Table]:
-    """A table for each block, with the file's row numbers. `header` is for a file with none."""
+    """Yield a table of the `wanted` columns for each block, with the file's row numbers.
+
+    Give a `header` for a file that has none.
+    """
     rows_before = 0
     held = b""
     fault: RowError | None = None
-    for block in parts:
-        header = header or find_header(path, readings(path, block), required, aliases)
-        width = max(map(len, header.reading.top))
+    for block in blocks:
+        if header is None:
+            header = find_header(path, possible_grids(path, block), required, aliases)
+        width = max(map(len, header.grid.top))
         unused = [n for n, name in enumerate(header.names) if name not in wanted]
         try:
-            cells = split(path, held + block, header.reading.separator, width, unused)
+            cells = split_into_cells(path, held + block, header.grid.separator, width, unused)
         except RowError as error:
             # A block may end inside a quoted cell. A real fault stays when the next is added.
             if fault and fault.row == rows_before + error.row:
@@ -126,7 +146,8 @@ def tables_in(
         raise fault
 
 
-def joined(tables: Sequence[Table]) -> Table:
+def join_tables(tables: Sequence[Table]) -> Table:
+    """Return the rows of several tables that have the same columns as one table."""
     frames = [table.frame for table in tables]
     columns = {name: union_categoricals([frame[name] for frame in frames]) for name in frames[0]}
     rows = np.concatenate([frame.index.to_numpy(np.int32) for frame in frames])
@@ -134,7 +155,7 @@ def joined(tables: Sequence[Table]) -> Table:
 
 
 def write_long_table(path: Path, table: Table, columns: Sequence[str]) -> None:
-    """Each distinct value is formatted once, and numpy puts the rows together."""
+    """Write these columns as CSV. Each distinct value is formatted once, and numpy joins them."""
     endings = [","] * (len(columns) - 1) + ["\n"]
     cells = [table.frame[name].array for name in columns]
     values = [
@@ -149,4 +170,5 @@ def write_long_table(path: Path, table: Table, columns: Sequence[str]) -> None:
                 for texts, column in zip(values, cells, strict=True)
             ]
             padded = np.hstack(parts)
+            # numpy pads each text with zero bytes to the length of the longest.
             file.write(padded[padded != 0].tobytes())

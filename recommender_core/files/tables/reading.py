@@ -1,4 +1,4 @@
-"""The one reader of tables: CSV, TSV and Excel, as people really save them."""
+"""Read a table from CSV, TSV or Excel, and get its columns as texts, numbers or flags."""
 
 import re
 from collections.abc import Callable, Mapping, Sequence
@@ -11,7 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from recommender_core.errors import InputError
-from recommender_core.files.tables.cells import readings, too_many_cells
+from recommender_core.files.tables.cells import possible_grids, too_many_cells
 from recommender_core.files.tables.header import Header, clean, find_header
 
 _NUMBER = re.compile(r"[+-]?(\d+[.,]?\d*|[.,]\d+)(e\+?\d{1,2}|e-\d{1,3})?", re.ASCII | re.I)
@@ -20,15 +20,21 @@ FLAGS = {
     **dict.fromkeys(("1", "1.0", "1,0", "true", "yes", "y", "wahr", "ja"), 1.0),
     **dict.fromkeys(("0", "0.0", "0,0", "false", "no", "n", "falsch", "nein"), 0.0),
 }
+"""This maps each way to write yes or no, in lower case, to 1 or 0."""
 MISSING = ("na", "n/a", "#n/a", "<na>", "nan", "null", "none", "\\n")
-"""How R, Excel, pandas and databases write that there is no value, in lower case."""
+"""These are the words of R, Excel, pandas and databases for no value, in lower case."""
 
 
 @dataclass(frozen=True)
 class Table:
+    """A Table holds a file's cells as text, and reads a column as what it should be.
+
+    A cell that is not what it should be raises an InputError that names the file and the row.
+    """
+
     path: Path
     frame: pd.DataFrame
-    """Categorical text with no spaces around it, indexed by row number. An empty cell is ""."""
+    """This holds categorical text without outer spaces, by row number. An empty cell is ""."""
 
     def __contains__(self, column: str) -> bool:
         return column in self.frame
@@ -38,25 +44,32 @@ class Table:
 
     @property
     def marked_simulated(self) -> bool:
+        """Tell whether a column `simulated` says yes in any row."""
         return "simulated" in self and bool((self.flags("simulated", required=False) == 1).any())
 
     def where(self, keep: Any) -> Self:
+        """Return the rows that `keep` marks. They keep their row numbers."""
         keep = np.asarray(keep, dtype=bool)
         return self if keep.all() else type(self)(self.path, self.frame[keep])
 
     def error(self, position: int | np.integer, message: str) -> InputError:
+        """Return an error that names the file's row at this position, counted from 0."""
         return InputError(message, file=self.path, place=f"row {self.frame.index[position]}")
 
     def text(self, column: str) -> NDArray[np.object_]:
+        """Return a column's texts, which are all empty if the table has no such column."""
         if column not in self:
             return np.full(len(self), "", dtype=object)
         codes, values = self.coded(column, required=False)
         return np.array(values, dtype=object)[codes]
 
     def coded(self, column: str, *, required: bool = True) -> tuple[NDArray[np.intp], list[str]]:
-        """Each cell's index into the distinct values, which stand in order of appearance."""
-        cells = self.frame[column].cat
-        codes, used = pd.factorize(cells.codes.to_numpy())
+        """Return each cell's index into the distinct values, and those in order of appearance.
+
+        If the column is `required`, an empty cell is an error.
+        """
+        cells = self.frame[column].array
+        codes, used = pd.factorize(cells.codes)
         values = cells.categories[used].tolist()
         if required and "" in values:
             message = f"`{column}` is empty. Fill it in, or remove the row."
@@ -64,9 +77,11 @@ class Table:
         return codes, values
 
     def numbers(self, column: str, *, required: bool = True) -> NDArray[np.float64]:
-        """With a decimal point or comma. An empty cell, where allowed, is NaN."""
+        """Return numbers with a decimal point or comma. An empty cell, where allowed, is NaN."""
         codes, values = self.coded(column, required=required)
-        if all(any(mark in value for value in values) for mark in ".,"):
+        has_point = any("." in value for value in values)
+        has_comma = any("," in value for value in values)
+        if has_point and has_comma:
             for code, value in enumerate(values):
                 if maybe_thousands(value):
                     cause = f"`{column}` mixes points and commas, so {value} may mean thousands"
@@ -74,7 +89,7 @@ class Table:
         return self._parsed(column, codes, values, number_in, "a number, such as 3.5")
 
     def counts(self, column: str) -> NDArray[np.float64]:
-        """These run into thousands, so 1,200 is ambiguous unless another cell is like 1,5."""
+        """Return numbers that may be thousands. 1,200 is refused unless another is like 1,5."""
         codes, values = self.coded(column)
         marked = [value for value in values if "." in value or "," in value]
         if marked and all(map(maybe_thousands, marked)):
@@ -83,7 +98,7 @@ class Table:
         return self.numbers(column)
 
     def flags(self, column: str, *, required: bool = True) -> NDArray[np.float64]:
-        """1 or 0. An empty cell, where allowed, is NaN."""
+        """Return 1 for yes and 0 for no. An empty cell, where allowed, is NaN."""
         codes, values = self.coded(column, required=required)
         expected = "1 or 0, TRUE or FALSE, yes or no"
         return self._parsed(column, codes, values, lambda v: FLAGS.get(v.lower()), expected)
@@ -96,6 +111,7 @@ class Table:
         parse: Callable[[str], float | None],
         expected: str,
     ) -> NDArray[np.float64]:
+        """Parse each distinct value once. `parse` gives None for one that is not as `expected`."""
         parsed = [parse(value) if value else np.nan for value in values]
         if None in parsed:
             code = parsed.index(None)
@@ -104,18 +120,19 @@ class Table:
         return np.array(parsed, dtype=float)[codes]
 
     def indices(self, column: str, known: Sequence[str], cure: str) -> NDArray[np.intp]:
-        """Each cell's index into `known`."""
+        """Return each cell's index into `known`. `cure` ends the message for any other value."""
         codes, values = self.coded(column)
         found = pd.Index(known, dtype=object).get_indexer(values)
-        if (unknown := np.flatnonzero(found < 0)).size:
+        unknown = np.flatnonzero(found < 0)
+        if unknown.size:
             value = values[unknown[0]]
             message = f"The {column} `{value}` is unknown.{near_miss([value], known)} {cure}"
             raise self.error(np.argmax(codes == unknown[0]), message)
         return found[codes]
 
     def refuse_repeats(self, keys: NDArray[Any], message: str) -> None:
-        """`message` may name columns in braces."""
-        ordered = np.sort(keys)  # Far less time and memory than a hash table of millions.
+        """Raise an error if two rows have the same key. `message` may name columns in braces."""
+        ordered = np.sort(keys)  # This needs far less time and memory than a hash table.
         if (ordered[1:] == ordered[:-1]).any():
             position = int(np.argmax(pd.Index(keys).duplicated()))
             first = self.frame.index[np.argmax(keys == keys[position])]
@@ -124,7 +141,10 @@ class Table:
 
 
 def near_miss(unknown: Sequence[str], known: Sequence[str]) -> str:
-    """A hint, for an ID that a spreadsheet or a typist has changed."""
+    """Return a hint if an unknown ID is a known one that a spreadsheet or a typist has changed.
+
+    The hint begins with a space, and is empty if there is no such ID.
+    """
 
     def loosely(name: str) -> str:
         return name.lstrip("0").removesuffix(".0").lower()
@@ -139,20 +159,14 @@ def near_miss(unknown: Sequence[str], known: Sequence[str]) -> str:
 
 
 def maybe_thousands(text: str) -> bool:
-    """Whether a number is written like 1,299 or 1.299."""
+    """Tell whether a number is written like 1,299 or 1.299."""
     return bool(_MAYBE_THOUSANDS.fullmatch(text))
 
 
 def number_in(text: str) -> float | None:
-    """With a decimal point or comma. None for anything else."""
+    """Return the number that is written with a decimal point or comma, or None if it is none."""
     text = text.replace("−", "-")
     return float(text.replace(",", ".")) if _NUMBER.fullmatch(text) else None
-
-
-def cleaned(cells: pd.Series) -> pd.Series:
-    distinct = cells.cat.categories.tolist()
-    codes, values = pd.factorize(np.array([*map(clean, distinct), ""], dtype=object))
-    return pd.Series(pd.Categorical.from_codes(codes[cells.cat.codes], values), cells.index)
 
 
 def read_table(
@@ -161,27 +175,39 @@ def read_table(
     aliases: Mapping[str, str] | None = None,
     content: bytes | None = None,
 ) -> Table:
-    """The rows below the first row that names every required column.
+    """Return the rows below the first row that names every required column.
 
-    `aliases` gives other names for a column. `content` is for a file inside an archive.
+    `aliases` maps other names to a column's own. Give `content` for a file inside an archive.
     """
-    header = find_header(path, readings(path, content), required, aliases or {})
-    return table_below(path, header, header.reading.cells())
+    header = find_header(path, possible_grids(path, content), required, aliases or {})
+    return table_below(path, header, header.grid.cells())
 
 
 def table_below(path: Path, header: Header, cells: pd.DataFrame) -> Table:
-    """The columns of `cells` are labelled by their position, and may be only some of the file's."""
-    below = cells.loc[header.row + 1 :]
+    """Return the cells below the header as a Table, without the rows that are empty.
+
+    The columns of `cells` are labelled by their position, and may be only some of the file's.
+    """
+    first = cells.index.searchsorted(header.row + 1)
+    row_numbers = cells.index[first:]
     columns = {}
-    for position in below:
-        column = cleaned(below[position])
-        if position < len(header.names):
-            if header.names[position]:
-                columns[header.names[position]] = column
-        elif header.reading.sheet is None and (column != "").any():
-            raise too_many_cells(path, (column != "").idxmax())
-    frame = pd.DataFrame(columns, copy=False)
-    filled = np.zeros(len(frame), dtype=bool)
-    for name in frame:
-        filled |= (frame[name] != "").to_numpy()
-    return Table(path, frame).where(filled)
+    is_row_filled = np.zeros(len(row_numbers), dtype=bool)
+    for position, written in cells.items():
+        codes, values = _cleaned(written.array[first:])
+        is_filled = (values != "")[codes]
+        if position >= len(header.names):
+            if header.grid.sheet is None and is_filled.any():
+                raise too_many_cells(path, row_numbers[is_filled.argmax()])
+        elif header.names[position]:
+            column = pd.Categorical.from_codes(codes, values, validate=False)
+            columns[header.names[position]] = column
+            is_row_filled |= is_filled
+    return Table(path, pd.DataFrame(columns, row_numbers, copy=False)).where(is_row_filled)
+
+
+def _cleaned(column: pd.Categorical) -> tuple[NDArray[np.intp], NDArray[np.object_]]:
+    """Clean each distinct text once. Return each cell's index into the texts, and those texts."""
+    texts = [clean(text) for text in column.categories.tolist()]
+    texts.append("")  # A cell that a short row lacks has the code -1.
+    codes, values = pd.factorize(np.array(texts, dtype=object))
+    return codes[column.codes], values

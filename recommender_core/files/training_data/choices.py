@@ -1,4 +1,4 @@
-"""Observed choices: who picked which of the options shown."""
+"""Read observed choices: who picked which of the options shown."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -19,28 +19,31 @@ UNKNOWN_ITEM = "Add it to the catalogue, or remove its rows."
 
 @dataclass(frozen=True, eq=False)
 class Choices:
-    """One entry per choice set. Numbers are indices into `users` and `items`."""
+    """Choices holds arrays with an entry per choice set, as indices into `users` and `items`."""
 
     users: tuple[str, ...]
     items: tuple[str, ...]
     user: NDArray[np.intp]
     options: NDArray[np.intp]
-    """Sets by options, in the order shown. Smaller sets are padded with NO_OPTION."""
+    """Each row has a set's items in the order shown. Smaller sets are padded with NO_OPTION."""
     chosen: NDArray[np.intp]
-    """The item picked."""
+    """This is the item that was picked from each set."""
 
     def __len__(self) -> int:
         return len(self.user)
 
     def subset(self, keep: NDArray[Any]) -> Self:
-        """Users and items keep their indices."""
+        """Return the sets that `keep` selects. Users and items keep their indices."""
         return replace(
             self, user=self.user[keep], options=self.options[keep], chosen=self.chosen[keep]
         )
 
 
 def choices_from(table: Table, items: Sequence[str]) -> Choices:
-    """From one row per option shown. A set's name need only be unique within its user."""
+    """Return the choices in a table that has one row per option shown.
+
+    `items` are the catalogue's IDs. A set's name need only be unique within its user.
+    """
     if not len(table):
         raise InputError("There are no choices in this table.", file=table.path)
     user, users = table.coded("user")
@@ -51,7 +54,8 @@ def choices_from(table: Table, items: Sequence[str]) -> Choices:
     table.refuse_repeats(
         choice_set * len(items) + item, "Set {choice_set} of user {user} shows item {item} twice."
     )
-    sizes, picks = np.bincount(choice_set), np.bincount(choice_set, picked)
+    sizes = np.bincount(choice_set)
+    picks = np.bincount(choice_set, picked)
     faults = {
         "has no chosen option. Mark one, or remove the set.": picks == 0,
         "has more than one chosen option. Mark exactly one.": picks > 1,

@@ -1,14 +1,16 @@
-"""What MovieLens, Kaggle, LensKit and RecBole call the columns of training tables."""
+"""Map the names that MovieLens, Kaggle, LensKit and RecBole give to columns onto our own."""
+
+from itertools import product
 
 
 def _aliases(column: str, *others: str) -> dict[str, str]:
-    """RecBole adds a type to each name."""
-    names = (column, *others)
-    return {name + kind: column for name in names for kind in ("", ":token", ":float")}
+    """Map each name to `column`, both as it is and with the type that RecBole adds to it."""
+    spellings = product((column, *others), ("", ":token", ":float"))
+    return {name + kind: column for name, kind in spellings}
 
 
 def _with_id(*nouns: str) -> list[str]:
-    return [noun + ending for noun in nouns for ending in ("id", "_id")]
+    return [noun + ending for noun, ending in product(nouns, ("id", "_id"))]
 
 
 USER = _aliases("user", "uid", *_with_id("user", "customer", "visitor", "reviewer"))

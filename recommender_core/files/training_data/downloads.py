@@ -1,4 +1,4 @@
-"""Data sets come as folders and as zips. A zip is never unpacked to disk."""
+"""Read the files of a downloaded data set, from a folder or from a zip that stays packed."""
 
 import zipfile
 import zlib
@@ -15,6 +15,8 @@ _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, UnicodeError,
 
 
 class Member(NamedTuple):
+    """A Member is one file of a folder or a zip. In a zip, its `path` serves only for messages."""
+
     path: Path
     size: int
     open: Callable[[], IO[bytes]]
@@ -26,12 +28,13 @@ class Member(NamedTuple):
 
 
 def is_archive(path: Path) -> bool:
+    """Tell whether this is a folder or a zip, which `members_of` can open."""
     return path.is_dir() or path.suffix.lower() == ".zip"
 
 
 @contextmanager
 def members_of(path: Path, wanted: Callable[[Path], bool]) -> Iterator[list[Member]]:
-    """The wanted files of a folder or zip, at any depth, by name."""
+    """Yield the wanted files of a folder or a zip, at any depth, sorted by their path."""
 
     def is_listed(file: Path) -> bool:
         # macOS and Office leave shadow files.
@@ -45,13 +48,12 @@ def members_of(path: Path, wanted: Callable[[Path], bool]) -> Iterator[list[Memb
         raise InputError("There is no such file. Check the name.", file=path)
     try:
         with zipfile.ZipFile(path) as archive:
-            found = [
-                Member(
-                    Path(f"{path}/{part.filename}"), part.file_size, partial(_open, archive, part)
-                )
-                for part in sorted(archive.infolist(), key=lambda part: Path(part.filename))
-            ]
-            yield [member for member in found if is_listed(member.path)]
+            members = []
+            for part in sorted(archive.infolist(), key=lambda part: Path(part.filename)):
+                name = Path(f"{path}/{part.filename}")
+                if is_listed(name):
+                    members.append(Member(name, part.file_size, partial(_open_part, archive, part)))
+            yield members
     except _DAMAGE as error:
         message = (
             f"This zip cannot be read ({error}). It may be cut off: download it again, or unpack "
@@ -64,7 +66,7 @@ def _open_file(path: Path) -> IO[bytes]:
     return path.open("rb")
 
 
-def _open(archive: zipfile.ZipFile, part: zipfile.ZipInfo) -> IO[bytes]:
+def _open_part(archive: zipfile.ZipFile, part: zipfile.ZipInfo) -> IO[bytes]:
     # Only these two methods unpack in bounded steps, whatever size the zip declares.
     if part.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
         raise zipfile.BadZipFile("an unusual kind of compression")

@@ -1,4 +1,4 @@
-"""Which of two groups each training user belongs to."""
+"""Read which of two groups each user of the training data belongs to."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -18,21 +18,28 @@ _INITIALS = {"f": "female", "m": "male"}
 
 @dataclass(frozen=True, eq=False)
 class UserGroups:
+    """UserGroups holds the two groups that de-biasing compares, and who is in which."""
+
     labels: tuple[str, str]
     sign: NDArray[np.float64]
-    """By user: 1 in the first group, -1 in the second, and 0 in neither."""
+    """A user has 1 in the first group, -1 in the second, and 0 in neither."""
 
 
 def sign_of(group: str | None, labels: Sequence[str]) -> float:
+    """Return 1 for the first of the two labels, -1 for the second, and 0 for anything else."""
     return dict(zip(labels, (1.0, -1.0), strict=False)).get(group or "", 0.0)
 
 
 def read_users(path: Path) -> Table:
+    """Read a table with the columns user and group, under any of their usual names."""
     return read_table(path, COLUMNS, USER | GROUP)
 
 
 def groups_from(table: Table, users: Sequence[str], labels: Sequence[str] = ()) -> UserGroups:
-    """With `labels`, users of any other group count in neither. Without, there must be two."""
+    """Return the group of each of the `users`, from a table that `read_users` has read.
+
+    With `labels`, users of any other group count in neither. Without, there must be two groups.
+    """
     table.refuse_repeats(table.coded("user")[0], "The user {user} has two rows.")
     rows = pd.Index(table.text("user"), dtype=object).get_indexer(list(users))
     if (rows < 0).any():
@@ -41,12 +48,12 @@ def groups_from(table: Table, users: Sequence[str], labels: Sequence[str] = ()) 
         message = f"The user `{absent}` is in the training data but has no group.{hint} Add a row."
         raise InputError(message, file=table.path)
     listed = table.where(np.isin(np.arange(len(table)), rows))
-    listed.coded("group")
+    listed.coded("group")  # This refuses an empty cell.
     given = [group.casefold() for group in table.text("group")[rows]]
     if set(_INITIALS.values()) == {label.casefold() for label in labels}:
         given = [_INITIALS.get(group, group) for group in given]
     found = sorted(set(given))
-    wanted = [label.casefold() for label in labels] or found
+    wanted = [label.casefold() for label in labels] if labels else found
     if len(wanted) > 2:
         message = (
             f"There are {len(found)} groups ({', '.join(found):.200}), and de-biasing compares "
@@ -64,5 +71,6 @@ def groups_from(table: Table, users: Sequence[str], labels: Sequence[str] = ()) 
 
 
 def _first_row_of_rarest(table: Table) -> int:
+    """Return the first row of the smallest group, which is the likeliest to be a typing error."""
     groups = pd.Series(table.text("group"), table.frame.index).str.casefold()
     return int((groups == groups.value_counts().idxmin()).idxmax())

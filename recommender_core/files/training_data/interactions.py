@@ -1,4 +1,4 @@
-"""Implicit feedback: clicks, plays or purchases."""
+"""Read implicit feedback: clicks, plays or purchases."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -13,48 +13,58 @@ from recommender_core.files.tables.reading import Table
 from recommender_core.files.training_data import labels
 from recommender_core.files.training_data.choices import UNKNOWN_ITEM
 from recommender_core.files.training_data.column_names import COUNT, ITEM, USER
-from recommender_core.files.training_data.leaving_out import within_catalogue, without_people
+from recommender_core.files.training_data.leaving_out import (
+    note_on_garbled_users,
+    within_catalogue,
+    without_people,
+)
 
 COLUMNS = ("user", "item")
 
 
 @dataclass(frozen=True, eq=False)
 class Interactions:
-    """One entry per user and item that met. `user` and `item` index `users` and `items`."""
+    """Interactions holds an entry for each pair of a user and an item that they interacted with.
+
+    `user` and `item` are indices into `users` and `items`.
+    """
 
     users: tuple[str, ...]
     items: tuple[str, ...]
     user: NDArray[np.intp]
     item: NDArray[np.intp]
     count: NDArray[np.float64]
-    """How often, above 0."""
+    """This says how often they did, and is above 0."""
     notes: tuple[str, ...] = ()
-    """For the researcher: what was left out, and why."""
+    """These tell the researcher what was left out, and why."""
     simulated: bool = False
 
 
 def read_interactions(
     path: Path, items: Sequence[str], leave_out: Collection[str] = ()
 ) -> Interactions:
-    """From one row per event or, with a column `count`, per several. Times are not used."""
+    """Read the interactions with the catalogue's `items`, without the users in `leave_out`.
+
+    A row is one event, or several if there is a column `count`. Times are not used.
+    """
     aliases = USER | ITEM | COUNT
-    maybe_labels = labels.candidates(first_cells(path, COLUMNS, aliases))
+    maybe_labels = labels.possible_labels(first_cells(path, COLUMNS, aliases))
     table = read_long_table(path, COLUMNS, aliases, ["count", "simulated", *maybe_labels])
     simulated = table.marked_simulated
     table, people = without_people(table, leave_out)
     table, unlabelled = labels.only_positive(table, maybe_labels)
-    table, uncounted = _happened(table)
+    table, uncounted = _with_positive_count(table)
     table, outside = within_catalogue(table, items)
-    pairs, users = table.coded("user")
-    pairs = pairs * len(items) + table.indices("item", items, UNKNOWN_ITEM)
-    pairs, count = _summed(pairs, table.numbers("count") if "count" in table else None)
+    user, users = table.coded("user")
+    pairs = user * len(items) + table.indices("item", items, UNKNOWN_ITEM)
+    pairs, count = _summed_by_pair(pairs, table.numbers("count") if "count" in table else None)
     user, item = np.divmod(pairs, len(items))
-    notes = (*people, *unlabelled, *uncounted, *outside)
+    notes = (*people, *unlabelled, *uncounted, *outside, *note_on_garbled_users(table))
     return Interactions(tuple(users), tuple(items), user, item, count, notes, simulated)
 
 
-def _happened(table: Table) -> tuple[Table, list[str]]:
-    """Shops record a return as a negative quantity."""
+def _with_positive_count(table: Table) -> tuple[Table, list[str]]:
+    """Return the rows whose count is above 0. Shops record a return as a negative quantity."""
     kept = table.where(table.counts("count") > 0) if "count" in table else table
     if not len(kept):
         raise InputError("There are no interactions in this table.", file=table.path)
@@ -63,9 +73,10 @@ def _happened(table: Table) -> tuple[Table, list[str]]:
     return kept, [f"Left out {len(table) - len(kept):,} row(s) whose count is 0 or less."]
 
 
-def _summed(
+def _summed_by_pair(
     pairs: NDArray[np.intp], counts: NDArray[np.float64] | None
 ) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
+    """Return the distinct pairs, and each one's sum of `counts`, or else its number of rows."""
     if counts is None:
         distinct, events = np.unique(pairs, return_counts=True)
         return distinct, events.astype(float)

@@ -1,4 +1,4 @@
-"""A column of 1 and 0 in a log of interactions, which says whether the row is one.
+"""Find the label in a log of interactions: a column of 1 and 0 that says whether a row is one.
 
 Logs for click prediction also list what a person was shown and did not click.
 """
@@ -20,18 +20,18 @@ _VALUES = {
     **dict.fromkeys(("view", "click", "play", "addtocart", "buy", "purchase"), 1.0),
     **dict.fromkeys(("impression", "shown", "skip"), 0.0),
 }
-"""Every way to write a label, in lower case, and whether it says yes."""
+"""This maps every way to write a label, in lower case, to 1 for yes or 0 for no."""
 _NO_LABELS = ("user", "item", "count", "simulated")
 
 
-def candidates(first_cells: Mapping[str, Sequence[str]]) -> list[str]:
-    """The further columns that have a label's name, or begin with nothing but yes and no."""
+def possible_labels(first_cells: Mapping[str, Sequence[str]]) -> list[str]:
+    """Return the further columns that have a label's name, or begin with only yes and no."""
     further = (name for name in first_cells if name not in _NO_LABELS)
     return [name for name in further if _is_label_name(name) or _are_flags(first_cells[name])]
 
 
 def only_positive(table: Table, columns: Sequence[str]) -> tuple[Table, list[str]]:
-    """The rows that are interactions, and notes for the researcher.
+    """Return the rows that are interactions, and notes for the researcher.
 
     A column of 1 and 0 whose meaning is not certain is refused, since either guess could be wrong.
     """
@@ -44,10 +44,15 @@ def only_positive(table: Table, columns: Sequence[str]) -> tuple[Table, list[str
             known = [name]  # It decides, whatever the other columns say.
     if len(known) == 1:
         cells = table.frame[known[0]]
-        kept = table.where(cells.isin([c for c in cells.cat.categories if _VALUES.get(c.lower())]))
-        note = f"Left out {len(table) - len(kept):,} row(s) whose `{known[0]}` is not 1."
-        return kept, [note] if len(kept) < len(table) else []
-    if "count" not in table and (unclear := known or [n for n in flags if _is_of_rows(table, n)]):
+        words_for_yes = [word for word in cells.cat.categories if _VALUES.get(word.lower())]
+        kept = table.where(cells.isin(words_for_yes))
+        if len(kept) == len(table):
+            return table, []
+        return kept, [f"Left out {len(table) - len(kept):,} row(s) whose `{known[0]}` is not 1."]
+    if "count" in table:
+        return table, []
+    unclear = known if known else [name for name in flags if _describes_rows(table, name)]
+    if unclear:
         message = (
             f"In {' and '.join(f'`{name}`' for name in unclear):.200}, some rows say yes and some "
             "no. If a column tells which rows are interactions, name it `label`, and only its "
@@ -58,7 +63,10 @@ def only_positive(table: Table, columns: Sequence[str]) -> tuple[Table, list[str
 
 
 def _is_label_name(name: str) -> bool:
-    """A `rating` is a label only if it is 1 or 0: people met an item whatever its stars."""
+    """Tell whether a column's name alone makes it a label.
+
+    A `rating` is one only if it is 1 or 0, because people met an item whatever its stars.
+    """
     return name in LABEL and name not in RATING
 
 
@@ -88,18 +96,20 @@ def _says_yes_somewhere(table: Table, column: str) -> bool:
 
 
 def _says_no_somewhere(table: Table, column: str) -> bool:
+    """Tell whether a column holds only yes and no, with some no, and is not simply empty."""
     values = [value.lower() for value in table.frame[column].unique().tolist()]
     is_unused = all(value in _EMPTY for value in values)
     return not is_unused and _are_flags(values) and not all(_VALUES[value] for value in values)
 
 
-def _is_of_rows(table: Table, column: str) -> bool:
-    """False for a column such as `is_member`, which only describes the user or the item."""
+def _describes_rows(table: Table, column: str) -> bool:
+    """Tell whether a column describes each row, and not the user or item as `is_member` does."""
     codes, values = table.coded(column, required=False)
     is_yes = np.array([bool(_VALUES[value.lower()]) for value in values])[codes]
     for owner in ("user", "item"):
         owners = table.frame[owner].cat.codes.to_numpy()
-        rows, yeses = np.bincount(owners), np.bincount(owners, is_yes)
+        rows = np.bincount(owners)
+        yeses = np.bincount(owners, is_yes)
         has_repeats = len(table) >= 2 * np.count_nonzero(rows)
         if has_repeats and ((yeses == 0) | (yeses == rows)).all():
             return False

@@ -1,15 +1,16 @@
-"""Rows that training leaves out: those of people who withdrew, and those of unknown items."""
+"""Read the list of people who withdrew, and leave out their rows and those of unknown items."""
 
 import re
 from collections.abc import Collection, Iterable, Sequence
-from itertools import zip_longest
+from itertools import chain, zip_longest
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from recommender_core.errors import InputError
-from recommender_core.files.tables.cells import WORKBOOKS, decode, read_bytes, readings
+from recommender_core.files.catalogue_doubts import looks_like_misread_utf8
+from recommender_core.files.tables.cells import WORKBOOKS, decode, possible_grids, read_bytes
 from recommender_core.files.tables.header import MissingColumns, clean
 from recommender_core.files.tables.reading import Table, near_miss, read_table
 from recommender_core.files.training_data.column_names import USER
@@ -19,7 +20,7 @@ _MAX_NAMED = 5
 
 
 def read_ids(path: Path) -> set[str]:
-    """From a table's column of IDs or, if no header names one, from every cell of the file."""
+    """Return the IDs in a table's column of IDs or, if no header names one, in the whole file."""
     for column in _ID_COLUMNS:
         try:
             table = read_table(path, [column], USER)
@@ -30,33 +31,47 @@ def read_ids(path: Path) -> set[str]:
         _refuse_flags(table)
         _refuse_all_submissions(table)
         names = [name for name in _ID_COLUMNS if name in table]
-        return set(table.coded(max(names, key=lambda name: all(table.text(name))))[1])
+        without_gaps = [name for name in names if all(table.text(name))]
+        _, ids = table.coded(without_gaps[0] if without_gaps else names[0])
+        return set(ids)
+    return _ids_without_header(path)
+
+
+def _ids_without_header(path: Path) -> set[str]:
+    """Return every cell of a plain list of IDs, apart from a remark that stands beside them all."""
+    rows = []
     if path.suffix.lower() in WORKBOOKS:
-        rows = [row for sheet in readings(path) for row in sheet.cells().to_numpy().tolist()]
+        for sheet in possible_grids(path):
+            rows += sheet.cells().to_numpy().tolist()
     else:
         rows = [re.split(r"[,;\t|]", line) for line in decode(read_bytes(path)).splitlines()]
     rows = [[clean(cell.strip(' "')) for cell in row] for row in rows if any(row)]
     columns = list(zip_longest(*rows, fillvalue=""))
     # The same word beside every ID, such as `withdrew`, is a remark.
-    listed = [c for c in columns if len(set(c)) > 1 or len(c) == 1] or columns[:1]
-    return {cell for column in listed for cell in column} - {""}
+    with_ids = [column for column in columns if len(set(column)) > 1 or len(column) == 1]
+    if not with_ids:
+        with_ids = columns[:1]
+    return set(chain.from_iterable(with_ids)) - {""}
 
 
 def _refuse_flags(table: Table) -> None:
-    """A list of everyone, with a column that says who withdrew, would leave out everyone."""
+    """Refuse a list of everyone with a column that says who withdrew: all would be left out."""
     for name in table.frame:
+        if not re.search("withdr|exclu|leave|drop|revok", name):
+            continue
         cells = table.frame[name].str.lower()
-        if re.search("withdr|exclu|leave|drop|revok", name):
-            for position in np.flatnonzero(cells.isin(("0", "no", "false", "n")))[:1]:
-                message = (
-                    f"`{name}` is {cells.iloc[position]} here, but everyone in this file would be "
-                    "left out. Keep only the rows of those to leave out."
-                )
-                raise table.error(position, message)
+        says_no = cells.isin(("0", "no", "false", "n"))
+        if says_no.any():
+            position = np.argmax(says_no)
+            message = (
+                f"`{name}` is {cells.iloc[position]} here, but everyone in this file would be "
+                "left out. Keep only the rows of those to leave out."
+            )
+            raise table.error(position, message)
 
 
 def _refuse_all_submissions(table: Table) -> None:
-    """Prolific's own file lists everyone, and not only those who withdrew."""
+    """Refuse Prolific's own file, which lists everyone and not only those who withdrew."""
     if "submission_id" not in table or "status" not in table:
         return
     cells = table.frame.apply(lambda column: column.str.upper().str.replace("_", " "))
@@ -71,18 +86,20 @@ def _refuse_all_submissions(table: Table) -> None:
         raise table.error(np.argmax(stays), message)
 
 
-def unmatched(leave_out: Collection[str], known: Iterable[str]) -> list[str]:
-    """A note on the IDs that match nobody, if there are any."""
+def note_on_unmatched_ids(leave_out: Collection[str], known: Iterable[str]) -> list[str]:
+    """Return a note on the IDs to leave out that match nobody, or no note if all match."""
     folded = {name.casefold() for name in known}
     strangers = sorted(name for name in leave_out if name.casefold() not in folded)
     if not strangers:
         return []
-    named = ", ".join(strangers[:_MAX_NAMED]) + ", …" * (len(strangers) > _MAX_NAMED)
+    named = ", ".join(strangers[:_MAX_NAMED])
+    if len(strangers) > _MAX_NAMED:
+        named += ", …"
     return [f"{len(strangers):,} of the IDs to leave out match nobody: {named:.300}"]
 
 
 def without_people(table: Table, leave_out: Collection[str]) -> tuple[Table, list[str]]:
-    """The other users' rows, and notes for the researcher."""
+    """Return the rows of the users who are not in `leave_out`, and notes for the researcher."""
     if not leave_out:
         return table, []
     codes, users = table.coded("user")
@@ -91,11 +108,20 @@ def without_people(table: Table, leave_out: Collection[str]) -> tuple[Table, lis
     if len(table) and named.all():
         raise InputError("--leave-out names every user in this table.", file=table.path)
     notes = [f"Left out {named.sum():,} user(s) on request."] if named.any() else []
-    return table.where(~named[codes]), notes + unmatched(leave_out, users)
+    return table.where(~named[codes]), notes + note_on_unmatched_ids(leave_out, users)
+
+
+def note_on_garbled_users(table: Table) -> list[str]:
+    """Return a note if a user's ID looks garbled, because that user may then count as two."""
+    users = table.frame["user"].array.categories.tolist()
+    garbled = next(filter(looks_like_misread_utf8, users), None)
+    if garbled is None:
+        return []
+    return [f"The user `{garbled:.100}` looks garbled by a wrong encoding. Save the file as UTF-8."]
 
 
 def within_catalogue(table: Table, items: Sequence[str]) -> tuple[Table, list[str]]:
-    """The rows about the catalogue's items, and notes for the researcher."""
+    """Return the rows about the catalogue's items, and notes for the researcher."""
     codes, names = table.coded("item")
     known = pd.Index(names, dtype=object).isin(items)
     if known.all():
@@ -115,3 +141,6 @@ def within_catalogue(table: Table, items: Sequence[str]) -> tuple[Table, list[st
         f"item(s) that are not in the catalogue, such as `{outside[0]:.100}`.{hint}"
     )
     return kept, [note]
+
+
+unmatched = note_on_unmatched_ids  # MOVED

@@ -1,4 +1,4 @@
-"""MovieLens (Harper and Konstan 2015), as recstudy's tables."""
+"""Convert MovieLens (Harper and Konstan 2015) into a catalogue, ratings and users."""
 
 import html
 import re
@@ -41,15 +41,18 @@ _ARTICLE_LAST = re.compile(
 
 @dataclass(frozen=True, eq=False)
 class MovieLens:
+    """MovieLens holds the most rated films of that data set, with their ratings and raters."""
+
     catalogue: Catalogue
     ratings: Table
-    """Of the catalogue's films, in MovieLens's own stars."""
+    """These are the ratings of the catalogue's films, in MovieLens's own stars."""
     users: list[str]
     genders: Mapping[str, str]
-    """By user; empty if the data set has none."""
+    """This maps each user to a gender, and is empty if the data set has none."""
     notes: list[str]
 
     def write(self, folder: Path) -> None:
+        """Write items.csv, ratings.csv and, if there are genders, users.csv."""
         write_catalogue(self.catalogue, folder / "items.csv")
         write_long_table(folder / "ratings.csv", self.ratings, COLUMNS)
         if self.genders:
@@ -57,7 +60,7 @@ class MovieLens:
 
 
 def read_movielens(path: Path, top: int) -> MovieLens:
-    """The `top` most rated films, with all their ratings."""
+    """Read the `top` most rated films with all their ratings, from GroupLens's zip or folder."""
     if path.is_file() and not is_archive(path):
         raise InputError("Name the folder that holds this file, or GroupLens's zip.", file=path)
     with members_of(path, lambda file: file.name in FILE_NAMES) as members:
@@ -75,13 +78,18 @@ def read_movielens(path: Path, top: int) -> MovieLens:
 
 def _check_stars(ratings: Table) -> None:
     stars = ratings.numbers("rating")
-    for position in np.flatnonzero((stars < 0.5) | (stars > 5))[:1]:
+    outside = (stars < 0.5) | (stars > 5)
+    if outside.any():
+        position = np.argmax(outside)
         message = f"MovieLens's ratings run from 0.5 to 5; found {stars[position]:g}."
         raise ratings.error(position, message)
 
 
 def _most_rated(films: Table, counts: np.ndarray, top: int) -> tuple[dict[int, Item], list[str]]:
-    """By position in `films`, most rated first. Of two with one title, only the first is kept."""
+    """Return the `top` films by their position in `films`, most rated first, and any notes.
+
+    Of two films with one title, only the more rated one is kept.
+    """
     rows = films.frame.to_dict("records")
     chosen: dict[int, Item] = {}
     titles = {"", "unknown"}
@@ -89,7 +97,7 @@ def _most_rated(films: Table, counts: np.ndarray, top: int) -> tuple[dict[int, I
     for position in np.argsort(-counts, kind="stable").tolist():
         if len(chosen) == top or not counts[position]:
             break
-        item = _item(rows[position])
+        item = _item_of(rows[position])
         if item.titles[ANY_LANGUAGE] in titles:
             skipped.append(item.id)
         else:
@@ -108,7 +116,8 @@ def _most_rated(films: Table, counts: np.ndarray, top: int) -> tuple[dict[int, I
     return chosen, notes
 
 
-def _item(row: Mapping[str, str]) -> Item:
+def _item_of(row: Mapping[str, str]) -> Item:
+    """Turn a film's row into an item, whose category is its first genre."""
     if "genres" in row:
         listed = row["genres"].split("|")
     else:
@@ -125,13 +134,14 @@ def _item(row: Mapping[str, str]) -> Item:
 
 
 def _article_first(found: re.Match[str]) -> str:
-    """`Matrix, The` is how a catalogue sorts, not how people know the film."""
+    """Turn `Matrix, The` into `The Matrix`, which is how people know the film."""
     _, alias, name, article = found.groups("")
     space = "" if article.endswith("'") else " "
     return f"{alias}{article}{space}{name}"
 
 
 def _genders(people: Table, users: list[str]) -> dict[str, str]:
+    """Return the gender of each of the `users`, from the data set's table of people."""
     people.refuse_repeats(people.coded("user")[0], "The user {user} has two rows.")
     labels = np.array(list(_GENDERS.values()))
     found = labels[people.indices("gender", list(_GENDERS), "MovieLens has F and M.")]

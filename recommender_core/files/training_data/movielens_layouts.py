@@ -1,6 +1,7 @@
-"""The three layouts in which GroupLens ships MovieLens, each read into the same three tables."""
+"""Read each of the three layouts in which GroupLens ships MovieLens into the same three tables."""
 
 from collections.abc import Mapping, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -36,66 +37,72 @@ GENRES_100K = [
     "War",
     "Western",
 ]
-"""The 100K set has a column of 0 or 1 for each."""
+"""The 100K set has a column of 0 or 1 for each of these genres."""
 
 
-class File(NamedTuple):
+class MovieLensFile(NamedTuple):
+    """A MovieLensFile names one file. If it has no header, it gives its separator and columns."""
+
     name: str
     separator: str = ""
     columns: Sequence[str] = ()
-    """For a file without a header."""
 
 
 class MovieLensLayout(NamedTuple):
-    ratings: File
-    films: File
-    users: File | None = None
+    ratings: MovieLensFile
+    films: MovieLensFile
+    users: MovieLensFile | None = None
 
 
 _RATED = ("user", "item", "rating", "timestamp")
 LAYOUTS = (
     # 20M, 25M, 32M, latest and latest-small
-    MovieLensLayout(File("ratings.csv"), File("movies.csv")),
+    MovieLensLayout(MovieLensFile("ratings.csv"), MovieLensFile("movies.csv")),
     # 1M, and 10M, which has no users.dat
     MovieLensLayout(
-        File("ratings.dat", "::", _RATED),
-        File("movies.dat", "::", ("item", "title", "genres")),
-        File("users.dat", "::", ("user", "gender", "age", "occupation", "zip")),
+        MovieLensFile("ratings.dat", "::", _RATED),
+        MovieLensFile("movies.dat", "::", ("item", "title", "genres")),
+        MovieLensFile("users.dat", "::", ("user", "gender", "age", "occupation", "zip")),
     ),
     # 100K
     MovieLensLayout(
-        File("u.data", "\t", _RATED),
-        File("u.item", "|", ("item", "title", "released", "video", "address", *GENRES_100K)),
-        File("u.user", "|", ("user", "age", "gender", "occupation", "zip")),
+        MovieLensFile("u.data", "\t", _RATED),
+        MovieLensFile(
+            "u.item", "|", ("item", "title", "released", "video", "address", *GENRES_100K)
+        ),
+        MovieLensFile("u.user", "|", ("user", "age", "gender", "occupation", "zip")),
     ),
 )
-FILE_NAMES = {file.name for layout in LAYOUTS for file in layout if file}
+FILE_NAMES = {file.name for file in chain.from_iterable(LAYOUTS) if file}
 
 
-class Tables(NamedTuple):
+class MovieLensTables(NamedTuple):
     ratings: Table
     films: Table
     users: Table | None
 
 
-def read_tables(source: Path, members: list[Member]) -> Tables:
+def read_tables(source: Path, members: list[Member]) -> MovieLensTables:
+    """Read the ratings, the films and any users from the files of the download `source`."""
     layout, folder = _layout_of(source, {member.path for member in members})
     files = {member.path.name: member for member in members if member.path.parent == folder}
     film_columns = layout.films.columns or ("item", "title", "genres")
-    films = _read(files, layout.films, film_columns, ITEM)
+    films = _read_file(files, layout.films, film_columns, ITEM)
     users = None
     if layout.users and layout.users.name in files:
-        users = _read(files, layout.users, ("user", "gender"), {})
-    return Tables(_read(files, layout.ratings, ratings.COLUMNS, ratings.ALIASES), films, users)
+        users = _read_file(files, layout.users, ("user", "gender"), {})
+    return MovieLensTables(
+        _read_file(files, layout.ratings, ratings.COLUMNS, ratings.ALIASES), films, users
+    )
 
 
 def _layout_of(source: Path, paths: set[Path]) -> tuple[MovieLensLayout, Path]:
-    found = [
-        (layout, path.parent)
-        for layout in LAYOUTS
-        for path in sorted(paths)
-        if path.name == layout.ratings.name and path.with_name(layout.films.name) in paths
-    ]
+    """Return the layout of the one data set among these files, and the folder that holds it."""
+    found = []
+    for layout in LAYOUTS:
+        for path in sorted(paths):
+            if path.name == layout.ratings.name and path.with_name(layout.films.name) in paths:
+                found.append((layout, path.parent))
     if len(found) > 1:
         names = " and ".join(str(folder / layout.ratings.name) for layout, folder in found)
         raise InputError(f"There are several data sets here: {names}. Name one.", file=source)
@@ -107,13 +114,17 @@ def _layout_of(source: Path, paths: set[Path]) -> tuple[MovieLensLayout, Path]:
     return found[0]
 
 
-def _read(
-    files: Mapping[str, Member], file: File, wanted: Sequence[str], aliases: Mapping[str, str]
+def _read_file(
+    files: Mapping[str, Member],
+    file: MovieLensFile,
+    wanted: Sequence[str],
+    aliases: Mapping[str, str],
 ) -> Table:
+    """Read the `wanted` columns of one file. The separator `::` is replaced by a tab first."""
     member = files[file.name]
     header = None
     with member.open() as stream:
-        blocks = long_table.blocks(member.path, stream, member.size)
+        blocks = long_table.blocks_of_lines(member.path, stream, member.size)
         if file.columns:
             separator = file.separator.replace("::", "\t")
             blocks = (
@@ -121,8 +132,8 @@ def _read(
             )
             names = list(file.columns)
             header = Header(CellGrid(None, [names], pd.DataFrame, separator), 0, names)
-        tables = long_table.tables_in(member.path, blocks, wanted, aliases, wanted, header)
-        table = long_table.joined(list(tables))
+        tables = long_table.tables_in_blocks(member.path, blocks, wanted, aliases, wanted, header)
+        table = long_table.join_tables(list(tables))
     if not len(table):
         raise InputError("This file has no rows. Download the data set again.", file=member.path)
     return table

@@ -1,4 +1,4 @@
-"""Users' own rankings of a few items."""
+"""Read users' own rankings of a few items."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -16,20 +16,23 @@ MAX_RANK = 1000
 
 @dataclass(frozen=True, eq=False)
 class Rankings:
-    """One entry per item ranked. Users and items are indexed as in the choices."""
+    """Rankings holds an entry per ranked item. Users and items are indexed as in the choices."""
 
     user: NDArray[np.intp]
     item: NDArray[np.intp]
     rank: NDArray[np.float64]
-    """1 is best. Ties are allowed."""
+    """A rank of 1 is the best. Ties are allowed."""
 
 
 def rankings_from(table: Table, users: Sequence[str], items: Sequence[str]) -> Rankings:
+    """Return the rankings in a table. `users` and `items` are those of the choices."""
     if not len(table):
         raise InputError("There are no rankings in this table.", file=table.path)
     user = table.indices("user", users, "Add this user's choices, or remove the ranking.")
-    item, rank = table.indices("item", items, UNKNOWN_ITEM), table.numbers("rank")
+    item = table.indices("item", items, UNKNOWN_ITEM)
+    rank = table.numbers("rank")
     table.refuse_repeats(user * len(items) + item, "The user {user} ranks item {item} twice.")
-    if (outside := (rank < 1) | (rank > MAX_RANK)).any():
+    outside = (rank < 1) | (rank > MAX_RANK)
+    if outside.any():
         raise table.error(np.argmax(outside), f"`rank` must be from 1, the best, to {MAX_RANK}.")
     return Rankings(user, item, rank)

@@ -1,4 +1,4 @@
-"""Numbers among ratings that stand for "not rated", such as 0, -1 or 99."""
+"""Find the numbers among ratings that stand for "not rated", such as 0, -1 or 99."""
 
 import numpy as np
 import pandas as pd
@@ -10,7 +10,7 @@ Floats = NDArray[np.float64]
 Scale = tuple[float, float]
 
 _SURVEY_CODES = (8, 9, 66, 77, 88, 97, 98, 99, 777, 888, 997, 998, 999, 9998, 9999)
-"""What questionnaires write for "don't know" and "no answer", with either sign."""
+"""Questionnaires write these for "don't know" and "no answer", with either sign."""
 _FEWEST_POINTS = 3
 """Fewer different ratings than this do not show where a scale ends."""
 
@@ -26,7 +26,8 @@ def refuse_codes(table: Table, ratings: Floats, study_scale: Scale | None) -> li
     real = _without_negative_codes(_without_outliers(_without_survey_codes(values)))
     if _zero_is_a_code(real, ratings):
         real = real[1:]
-    if len(codes := np.setdiff1d(values, real)):
+    codes = np.setdiff1d(values, real)
+    if len(codes):
         listed = " or ".join(f"{code:g}" for code in codes)
         message = (
             f"A rating of {listed} seems to stand for 'not rated', as all others lie from "
@@ -44,7 +45,7 @@ def refuse_codes(table: Table, ratings: Floats, study_scale: Scale | None) -> li
 
 
 def _without_survey_codes(values: Floats) -> Floats:
-    """Such a code lies beyond a gap: 9 is one beside 1 to 7, and not beside 1 to 8."""
+    """Drop the survey codes that lie beyond a gap: 9 is one beside 1 to 7, but not 1 to 8."""
     if len(set(np.diff(values))) == 1:
         return values  # A scale such as 1, 3, 5, 7, 9 has no gap.
     sizes = np.abs(values)
@@ -57,7 +58,7 @@ def _without_survey_codes(values: Floats) -> Floats:
 
 
 def _without_outliers(values: Floats) -> Floats:
-    """Any other number counts as a code if it is several scales' lengths away."""
+    """Drop the highest or the lowest value if it is several scales' lengths from the others."""
     for stray, others in ((values[-1], values[:-1]), (values[0], values[1:])):
         if len(others) > 1 and np.abs(others - stray).min() > max(3 * np.ptp(others), 5):
             return others
@@ -65,13 +66,17 @@ def _without_outliers(values: Floats) -> Floats:
 
 
 def _without_negative_codes(values: Floats) -> Floats:
-    """A scale that goes below 0 has about as many points there as above."""
-    below, above = (values < 0).sum(), (values > 0).sum()
+    """Drop a few negative values. A scale that goes below 0 has about as many there as above."""
+    below = np.count_nonzero(values < 0)
+    above = np.count_nonzero(values > 0)
     return values[below:] if below <= 3 and above > 2 * below else values
 
 
 def _zero_is_a_code(values: Floats, ratings: Floats) -> bool:
-    """Five stars and seven points begin at 1. On other short scales, a heap of zeros tells."""
+    """Tell whether 0 seems to stand for "not rated".
+
+    Five stars and seven points begin at 1. On other short scales, a heap of zeros gives it away.
+    """
     if len(values) <= _FEWEST_POINTS or values[0] != 0 or values[1] < 0.5 or values[-1] > 10:
         return False
     zeros, next_lowest = (int((ratings == value).sum()) for value in values[:2])

@@ -1,4 +1,4 @@
-"""Observed ratings."""
+"""Read observed ratings, and leave out the rows that training cannot use."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
@@ -14,7 +14,11 @@ from recommender_core.files.tables.long_table import read_long_table
 from recommender_core.files.tables.reading import MISSING, Table
 from recommender_core.files.training_data.choices import UNKNOWN_ITEM
 from recommender_core.files.training_data.column_names import ITEM, RATING, TIME, USER
-from recommender_core.files.training_data.leaving_out import within_catalogue, without_people
+from recommender_core.files.training_data.leaving_out import (
+    note_on_garbled_users,
+    within_catalogue,
+    without_people,
+)
 from recommender_core.files.training_data.rating_codes import Scale, refuse_codes
 
 COLUMNS = ("user", "item", "rating")
@@ -23,7 +27,7 @@ ALIASES = USER | ITEM | RATING
 
 @dataclass(frozen=True, eq=False)
 class Ratings:
-    """One entry per rating. `user` and `item` are indices into `users` and `items`."""
+    """Ratings holds an entry per rating. `user` and `item` are indices into `users` and `items`."""
 
     users: tuple[str, ...]
     items: tuple[str, ...]
@@ -31,20 +35,23 @@ class Ratings:
     item: NDArray[np.intp]
     value: NDArray[np.float64]
     notes: tuple[str, ...] = ()
-    """For the researcher: what was left out or changed, and why."""
+    """These tell the researcher what was left out or changed, and why."""
     simulated: bool = False
     known_by: NDArray[np.intp] | None = None
-    """Where a study dealt the items at random: how many raters of each had met it before."""
+    """If a study dealt the items at random, this counts each one's raters who knew it before."""
     scale: Scale | None = None
-    """The lowest and the highest rating possible, if the researcher has named them."""
+    """These are the lowest and the highest possible rating, if the researcher has named them."""
 
     def of_users(self, users: NDArray[np.intp]) -> Self:
-        """The others keep their numbers, and have no ratings."""
+        """Return only these users' ratings. All users keep their indices."""
         kept = np.isin(self.user, users)
         return replace(self, user=self.user[kept], item=self.item[kept], value=self.value[kept])
 
     def on_scale(self, scale: Scale) -> Self:
-        """Mapped linearly onto `scale` from their own or, if any lies outside, from their range."""
+        """Return the ratings mapped linearly from their own scale onto `scale`.
+
+        If their own is not known, they are mapped from their range, and only if it exceeds `scale`.
+        """
         lowest, highest = self.scale or (self.value.min(), self.value.max())
         is_inside = scale[0] <= lowest and highest <= scale[1]
         if self.scale == scale or (is_inside and not self.scale) or lowest == highest:
@@ -64,7 +71,7 @@ def read_ratings(
     scale: Scale | None = None,
     study_scale: Scale | None = None,
 ) -> Ratings:
-    """From a file of any size, on any scale.
+    """Read the ratings of the catalogue's `items` from a file, without the users in `leave_out`.
 
     With the file's `scale`, numbers outside it are left out. Without, a number that seems to stand
     for "not rated" is refused, unless the ratings span exactly the `study_scale`.
@@ -73,16 +80,17 @@ def read_ratings(
     simulated = table.marked_simulated
     table, people = without_people(table, leave_out)
     table, missing = _without_missing(table)
-    table, outside = within_catalogue(_rated(table), items)
-    table, beyond = _within_scale(table, scale) if scale else (table, [])
-    table, repeats = _latest(table)
+    table, outside = within_catalogue(_without_empty_ratings(table), items)
+    table, beyond = _within_scale(table, scale)
+    table, repeats = _only_latest(table)
     ratings = ratings_from(table, items)
     zeros = [] if scale else refuse_codes(table, ratings.value, study_scale)
-    notes = (*people, *missing, *outside, *beyond, *repeats, *zeros)
+    notes = (*people, *missing, *outside, *beyond, *repeats, *zeros, *note_on_garbled_users(table))
     return replace(ratings, notes=notes, simulated=simulated, scale=scale)
 
 
 def _without_missing(table: Table) -> tuple[Table, list[str]]:
+    """Return the rows whose rating is not a word such as NA, and a note on the others."""
     words = [cell for cell in table.frame["rating"].cat.categories if cell.lower() in MISSING]
     kept = table.where(~table.frame["rating"].isin(words)) if words else table
     if len(kept) == len(table):
@@ -90,7 +98,10 @@ def _without_missing(table: Table) -> tuple[Table, list[str]]:
     return kept, [f"Left out {len(table) - len(kept):,} row(s) whose rating is {words[0]}."]
 
 
-def _within_scale(table: Table, scale: Scale) -> tuple[Table, list[str]]:
+def _within_scale(table: Table, scale: Scale | None) -> tuple[Table, list[str]]:
+    """Return the rows whose rating lies on the scale, if one is known, and a note on the others."""
+    if scale is None:
+        return table, []
     values = table.numbers("rating")
     inside = (scale[0] <= values) & (values <= scale[1])
     if inside.all():
@@ -102,23 +113,24 @@ def _within_scale(table: Table, scale: Scale) -> tuple[Table, list[str]]:
 
 
 def ratings_from(table: Table, items: Sequence[str]) -> Ratings:
-    table = _rated(table)
+    """Return the ratings in a table. An unknown item or a repeated rating is an error here."""
+    table = _without_empty_ratings(table)
     user, users = table.coded("user")
     item = table.indices("item", items, UNKNOWN_ITEM)
     table.refuse_repeats(user * len(items) + item, "The user {user} rates item {item} twice.")
     return Ratings(tuple(users), tuple(items), user, item, table.numbers("rating"))
 
 
-def _rated(table: Table) -> Table:
-    """A row with an empty rating counts as not rated."""
+def _without_empty_ratings(table: Table) -> Table:
+    """Return the rows that have a rating. An empty cell means that the item was not rated."""
     table = table.where(table.frame["rating"] != "")
     if not len(table):
         raise InputError("There are no ratings in this table.", file=table.path)
     return table
 
 
-def _latest(table: Table) -> tuple[Table, list[str]]:
-    """Of a user's ratings of one item, the latest, as far as a column of times tells."""
+def _only_latest(table: Table) -> tuple[Table, list[str]]:
+    """Keep only a user's latest rating of an item, if a column of times tells which that is."""
     user, item = table.frame["user"].cat, table.frame["item"].cat
     pairs = user.codes.to_numpy(np.int64) * len(item.categories) + item.codes.to_numpy()
     ordered = np.sort(pairs)
@@ -139,7 +151,7 @@ def _latest(table: Table) -> tuple[Table, list[str]]:
 
 
 def _times(table: Table) -> pd.Series:
-    """Numbers or ISO dates. Any other spelling is ambiguous, and counts as unknown."""
+    """Return the times as numbers or ISO dates. Any other spelling is ambiguous, so is unknown."""
     cells = pd.Series(table.text("timestamp"), table.frame.index)
     numbers = pd.to_numeric(cells, errors="coerce")
     if numbers.notna().any():

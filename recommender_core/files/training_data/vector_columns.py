@@ -1,4 +1,4 @@
-"""Which column of a table of vectors holds the IDs, and which hold the dimensions."""
+"""Find which column of a table of vectors holds the IDs, and which hold the dimensions."""
 
 import re
 import statistics
@@ -13,12 +13,12 @@ BIAS = re.compile(r"(item[ _-]?)?(bias|biases|intercept)(:float)?", re.I)
 _ID = re.compile(
     r"(items?|movies?|(.*[ _.-])?ids?|.*(?-i:[a-z]I)ds?|isbn[ _-]?(10|13)?|asin|sku)(:token)?", re.I
 )
-"""Names such as `track_id` and `trackId`, but not `hybrid`."""
+"""This matches names such as `track_id` and `trackId`, but not `hybrid`."""
 _DIMENSION = re.compile(r".*(\d|vectors?|factors|features|emb|embeddings?)(:float(_seq)?)?", re.I)
 _FACT = re.compile(r"title|name|genres?|category|year|price|popularity|count", re.I)
-"""What a table says about an item besides its vector."""
+"""This matches the names of what a table may say about an item besides its vector."""
 _INDEX = re.compile(r"|index|level_0|unnamed: [\d.]+|\.\.\.1", re.I)
-"""What pandas and R call the row labels that they write."""
+"""This matches the names that pandas and R give to the row labels that they write."""
 _STARTS_WITH_NUMBER = re.compile(
     r"[\[(\s]*[-+−]?([.,]?\d[\d.,e+-]*|nan|inf)([\s,\])].*)?", re.I | re.S
 )
@@ -26,44 +26,47 @@ _STARTS_WITH_NUMBER = re.compile(
 Cells = Sequence[str]
 
 
-class Columns(NamedTuple):
-    """Positions in a row, from 0."""
+class VectorColumns(NamedTuple):
+    """VectorColumns holds the positions, from 0, of the columns that are no dimensions."""
 
     item: int
     bias: int | None
     row_numbers: set[int]
     unused: list[int]
-    """Named columns that are no dimension, such as a title."""
+    """These named columns say something else about an item, such as its title."""
 
 
 def split_off_header(rows: Sequence[Cells], items: Collection[str]) -> tuple[Cells, int]:
-    """The header, which is empty if there is none, and how many rows stand above the vectors."""
+    """Return the header, which is empty if there is none, and the index of the first vector."""
     width = statistics.mode(map(len, rows)) if rows else 0
     vectors = (n for n, cells in enumerate(rows) if _is_vector(cells, width, items))
     start = next(vectors, len(rows))
     above = [cells for cells in rows[:start] if len(cells) > 1]
     with_ids = [cells for cells in above if any(map(_is_id_name, cells))]
+    if with_ids:
+        return max(with_ids, key=len), start
     # A title is narrower than the table. A header may lack the name of the row numbers.
     wide = [cells for cells in above if len(cells) >= width - 1]
-    return max(with_ids or wide or [[]], key=len), start
+    return max(wide, key=len, default=[]), start
 
 
 def _is_vector(cells: Cells, width: int, items: Collection[str]) -> bool:
+    """Tell whether a row is a vector, and not a title or a header. Most rows have `width` cells."""
     numbers = [cell for cell in cells if _STARTS_WITH_NUMBER.fullmatch(cell)]
     words = [cell for cell in cells if not _STARTS_WITH_NUMBER.fullmatch(cell)]
     if not numbers or (len(cells) < width and cells[0] not in items):
         return False
     names_an_item = any(word in items for word in words) and not any(map(_is_id_name, words))
     # pandas numbers the columns that have no names, so `item,0,1` is a header too.
-    return names_an_item or not words or not _count_up(numbers)
+    return names_an_item or not words or not _are_row_numbers(numbers)
 
 
 def find_columns(
     path: Path, names: Cells, body: Sequence[Cells], items: Collection[str]
-) -> tuple[Cells, Columns]:
-    """The header with one name for each column, and what the columns are for."""
+) -> tuple[Cells, VectorColumns]:
+    """Return the header with one name for each column, and what the columns are for."""
     width = len(body[0]) if body else 0
-    counters = {n for n in range(width) if len(body) > 2 and _count_up(_column(body, n))}
+    counters = {n for n in range(width) if len(body) > 2 and _are_row_numbers(_column(body, n))}
     lacks_first_name = width == len(names) + 1 and 0 in counters and width - 1 not in counters
     if names and names[0] and lacks_first_name:
         names = ["", *names]  # R's write.table gives its row numbers no name.
@@ -76,20 +79,26 @@ def find_columns(
     unused = [n for n in rest if _is_id_name(names[n]) or not _DIMENSION.fullmatch(names[n])]
     if unused == rest:
         unused = [n for n in rest if _is_id_name(names[n]) or _FACT.fullmatch(names[n])]
-    return names, Columns(item, bias, row_numbers, unused)
+    return names, VectorColumns(item, bias, row_numbers, unused)
 
 
 def _id_column(path: Path, names: Cells, body: Sequence[Cells], items: Collection[str]) -> int:
-    """Row numbers often equal a catalogue's IDs by chance, so they are the last resort."""
+    """Return the position of the column that holds the catalogue's IDs.
+
+    Row numbers often equal a catalogue's IDs by chance, so they are the last resort.
+    """
     named = [n for n, name in enumerate(names) if _is_id_name(name)]
-    names = [re.sub(r"[\s_-]+", "_", name.lower()) for name in names] or ["", ""]
+    names = [re.sub(r"[\s_-]+", "_", name.lower()) for name in names]
+    if not names:
+        names = ["", ""]  # Without a header, the IDs stand in one of the first two columns.
     if "item" in names:
         return names.index("item")
     known = [n for n in named if names[n] in ITEM]
     others = [n for n, name in enumerate(names) if not _DIMENSION.fullmatch(name)]
     cells = {n: list(_column(body, n)) for n in sorted({0, 1, *named, *others})}
+    # A column fits if it holds most of the catalogue's IDs.
     fitting = [n for n in cells if 2 * len(set(items).intersection(cells[n])) > len(items)]
-    not_counting = [n for n in fitting if not _count_up(cells[n])]
+    not_counting = [n for n in fitting if not _are_row_numbers(cells[n])]
     labelled = [n for n in fitting if not _INDEX.fullmatch(names[n])]
     best_first = (
         [n for n in fitting if n in known],  # A name such as `book_id`, with the catalogue's IDs.
@@ -102,13 +111,16 @@ def _id_column(path: Path, names: Cells, body: Sequence[Cells], items: Collectio
         [0],
     )
     found, *rivals = next(columns for columns in best_first if columns)
-    for rival in (rival for rival in rivals if cells[rival] != cells[found]):
-        both = " and ".join(
-            f"`{names[n]}`" if names[n] else f"column {n + 1}" for n in (found, rival)
-        )
-        message = f"Both {both} could hold the catalogue's IDs. Name the right one `item`."
-        raise InputError(message, file=path)
+    for rival in rivals:
+        if cells[rival] != cells[found]:
+            both = f"{_column_label(names, found)} and {_column_label(names, rival)}"
+            message = f"Both {both} could hold the catalogue's IDs. Name the right one `item`."
+            raise InputError(message, file=path)
     return found
+
+
+def _column_label(names: Cells, position: int) -> str:
+    return f"`{names[position]}`" if names[position] else f"column {position + 1}"
 
 
 def _is_id_name(name: str) -> bool:
@@ -119,7 +131,7 @@ def _column(body: Sequence[Cells], position: int) -> Iterator[str]:
     return (cells[position] if position < len(cells) else "" for cells in body)
 
 
-def _count_up(cells: Iterable[str]) -> bool:
+def _are_row_numbers(cells: Iterable[str]) -> bool:
     """Tell whether the cells are row numbers: 0, 1, 2, … or 1, 2, 3, …"""
     rest = iter(cells)
     first = next(rest, "")
