@@ -8,7 +8,6 @@ import numpy as np
 import tomlkit
 
 from recommender_core.experiment.procedure.procedure import Procedure
-from recommender_core.experiment.screens.option_values import PAGE_VERSION
 from recommender_core.experiment.screens.respondent import Respondent
 
 ROOT = Path(__file__).parent.parent.parent
@@ -77,9 +76,3 @@ class Walk:
 
     def stored(self, record):
         return [row for row in self.rows if isinstance(row, record)]
-
-
-def as_left_by_an_earlier_release(walk):
-    """The walk, as if its current page had been opened before the server was upgraded."""
-    walk.run.memory.pop(PAGE_VERSION)
-    return walk
