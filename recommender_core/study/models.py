@@ -1,4 +1,4 @@
-"""Which models a plan needs, reading them, and whether they fit the study."""
+"""Work out which models a plan needs, read them, and check that they fit the study."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -7,6 +7,8 @@ from recommender_core.errors import InputError, InputErrors
 from recommender_core.experiment.plan.plan import RECOMMENDER, Factor, Plan
 from recommender_core.experiment.records import EXPERIMENT
 from recommender_core.experiment.screens.elicitation.ratings import rating_task
+from recommender_core.experiment.screens.recommendations.item_list import ListScreen
+from recommender_core.experiment.screens.recommendations.ranking import RankingScreen
 from recommender_core.experiment.screens.sequence import Sequence
 from recommender_core.experiment.trained_models import (
     ANY_MODEL,
@@ -20,61 +22,97 @@ from recommender_core.experiment.trained_models import (
 )
 from recommender_core.files.catalogue import Catalogue
 from recommender_core.models.rating.model import RatingModel
-from recommender_core.models.recommenders import needs
-
-
-def _needs(plan: Plan, catalogue: Catalogue) -> set[str]:
-    found = {need for screen in Sequence(plan, EXPERIMENT).screens for need in screen.needs}
-    return found.union(*(needs(name, plan.recommenders, catalogue) for name in plan.recommenders))
+from recommender_core.models.recommenders.registry import needs
+from recommender_core.models.recommenders.study_recommenders import DEFAULT_LIST_LENGTH
 
 
 def needed_models(plan: Plan, catalogue: Catalogue) -> tuple[str, ...]:
-    """Where any model would do, it is the one that the study's own tasks could train."""
-    found = _needs(plan, catalogue)
-    needed = tuple(model for model in MODEL_CLASSES if model in found)
-    if needed or ANY_MODEL not in found:
-        return needed
+    """Return the types of model that the study needs.
+
+    Where any model would do, this is the one that the study's own tasks could train.
+    """
+    return _models_for(_needs_of_plan(plan, catalogue), plan)
+
+
+def _needs_of_plan(plan: Plan, catalogue: Catalogue) -> set[str]:
+    """Return all that the experiment's screens and recommenders need, as `needs` names it."""
+    all_needs: set[str] = set()
+    for screen in Sequence(plan, EXPERIMENT).screens:
+        all_needs.update(screen.needs)
+    for name in plan.recommenders:
+        all_needs.update(needs(name, plan.recommenders, catalogue))
+    return all_needs
+
+
+def _models_for(all_needs: set[str], plan: Plan) -> tuple[str, ...]:
+    named = tuple(model_type for model_type in MODEL_CLASSES if model_type in all_needs)
+    if named or ANY_MODEL not in all_needs:
+        return named
     only_rates = plan.steps_of_type("ratings") and not plan.steps_of_type("choices")
     return (RATING_MODEL,) if only_rates else (CHOICE_MODEL,)
 
 
+def list_length(sequence: Sequence) -> int:
+    """Return how many recommendations count as a participant's list when a model is judged.
+
+    That is the length of the first `list` step, or else the `top` of the first `ranking` step.
+    """
+    list_step = sequence.first(ListScreen)
+    if list_step:
+        return list_step.settings.length
+    ranking_step = sequence.first(RankingScreen)
+    if ranking_step and ranking_step.settings.top:
+        return ranking_step.settings.top
+    return DEFAULT_LIST_LENGTH
+
+
 def read_models(folder: Path, plan: Plan, catalogue: Catalogue) -> Models:
-    """model.npz holds the first model that is needed, and models/ any other."""
-    needed = needed_models(plan, catalogue)
-    particular = [model for model in needed if model in _needs(plan, catalogue)]
+    """Read the study's models: the first from model.npz, and any other from the folder models/.
+
+    A missing file is no error, because the study then runs as a pilot.
+    """
+    all_needs = _needs_of_plan(plan, catalogue)
+    needed = _models_for(all_needs, plan)
+    any_type_will_do = all_needs.isdisjoint(MODEL_CLASSES)
     found: dict[str, Model] = {}
-    files = {}
+    files: dict[str, Path] = {}
     if (folder / MODEL_FILE).exists():
-        allowed = particular or list(dict.fromkeys([*needed, *MODEL_CLASSES]))
-        model_type, found_first = _either(folder / MODEL_FILE, allowed)
-        found[model_type], files[model_type] = found_first, folder / MODEL_FILE
+        allowed = list(needed)
+        if any_type_will_do:
+            allowed += [model_type for model_type in MODEL_CLASSES if model_type not in needed]
+        model_type, model = _load_as_one_of(folder / MODEL_FILE, allowed)
+        found[model_type] = model
+        files[model_type] = Path(MODEL_FILE)
     for model_type in needed:
-        if model_type not in found and (folder / further_file(model_type)).exists():
-            files[model_type] = folder / further_file(model_type)
-            found[model_type] = MODEL_CLASSES[model_type].load(files[model_type])
-    faults = [
-        InputError(message, file=files[model_type])
-        for model_type, model in found.items()
-        for message in _mismatches(plan, catalogue, model)
-    ]
-    if faults:
-        raise InputErrors(faults)
-    if needed and found and not particular:
+        file = further_file(model_type)
+        if model_type not in found and (folder / file).exists():
+            found[model_type] = MODEL_CLASSES[model_type].load(folder / file)
+            files[model_type] = file
+
+    problems = []
+    for model_type, model in found.items():
+        for message in _find_mismatches(plan, catalogue, model):
+            problems.append(InputError(message, file=folder / files[model_type]))
+    if problems:
+        raise InputErrors(problems)
+    if needed and found and any_type_will_do:
         needed = tuple(found)
-    return Models(needed, found, {t: path.relative_to(folder) for t, path in files.items()})
+    return Models(needed, found, files)
 
 
-def _either(path: Path, model_types: list[str]) -> tuple[str, Model]:
-    faults = []
+def _load_as_one_of(path: Path, model_types: list[str]) -> tuple[str, Model]:
+    """Return the first type as which the file loads, and the model, or raise the first error."""
+    errors = []
     for model_type in model_types:
         try:
             return model_type, MODEL_CLASSES[model_type].load(path)
-        except InputError as fault:
-            faults.append(fault)
-    raise faults[0]
+        except InputError as error:
+            errors.append(error)
+    raise errors[0]
 
 
-def _mismatches(plan: Plan, catalogue: Catalogue, model: Model) -> Iterator[str]:
+def _find_mismatches(plan: Plan, catalogue: Catalogue, model: Model) -> Iterator[str]:
+    """Yield a message where the model's items, scale or groups differ from the study's."""
     unknown = sorted(set(catalogue.ids) - set(model.items))
     if unknown:
         yield (
@@ -95,11 +133,12 @@ def _mismatches(plan: Plan, catalogue: Catalogue, model: Model) -> Iterator[str]
 
 
 def arms_needing_groups(plan: Plan) -> list[str]:
+    """Return the names of the de-biased recommenders, and of their placebos."""
     return [name for name in plan.recommenders if "groups" in needs(name, plan.recommenders)]
 
 
 def without_arms(plan: Plan, arms: list[str]) -> Plan | None:
-    """None if the factor `recommender` would have no level left."""
+    """Return the plan without these recommenders, or None if `recommender` would have no level."""
     factors = dict(plan.factors)
     if RECOMMENDER in factors:
         levels = tuple(level for level in factors[RECOMMENDER].levels if level not in arms)

@@ -1,4 +1,4 @@
-"""Whether a study that goes by popularity knows how many people met each item."""
+"""Check that a study that goes by popularity knows how many people met each item."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -8,40 +8,46 @@ from recommender_core.experiment.loaded_study import Study
 from recommender_core.experiment.plan.plan import Plan
 from recommender_core.experiment.records import EXPERIMENT
 from recommender_core.experiment.screens.sequence import Sequence
-from recommender_core.models.recommenders.columns import POPULARITY, numbers_in, popularity_column
+from recommender_core.models.recommenders.catalogue_columns import (
+    POPULARITY,
+    numbers_in,
+    popularity_column,
+)
 from recommender_core.models.recommenders.registry import uses_popularity
 
 _BY_LIKING = 'To go by how well items are liked, write popularity = "liked" under [recommending].'
 
 
 def with_known_popularity(study: Study, doubts: list[InputError]) -> Study:
-    """Once a study has its models: object if it goes by popularity and nothing gives the counts.
+    """Return the study, and add to `doubts` if it goes by popularity but lacks the counts.
 
-    People may be midway in such a study, with a model of an earlier release. So it goes on as it
-    began, by how well items are liked, and its plan says so. It cannot be launched like that.
+    People may be midway in such a study, so it must still load. It then goes by how well items are
+    liked, and the returned plan says so. The objection in `doubts` bars a new launch.
     """
     plan = study.plan
-    is_ready = study.catalogue.ids and study.models.found and not study.models.missing
-    if plan.recommending.popularity != "met" or not is_ready:
+    has_its_models = study.catalogue.ids and study.models.found and not study.models.missing
+    if plan.recommending.popularity != "met" or not has_its_models:
         return study
-    declared = plan.recommenders.values()
-    reranked = any(s.rerank and uses_popularity(s.rerank, study.catalogue) for s in declared)
-    if not (reranked or any(s.type == "popular" for s in declared) or tests_popularity(plan)):
+    specs = plan.recommenders.values()
+    rerankers = [spec.rerank for spec in specs if spec.rerank]
+    reranks_by_it = any(uses_popularity(reranker, study.catalogue) for reranker in rerankers)
+    ranks_by_it = any(spec.type == "popular" for spec in specs)
+    if not (reranks_by_it or ranks_by_it or tests_popularity(plan)):
         return study
-    if not reranked:  # A re-ranker refuses such a column itself.
-        doubts += _unreadable_column(study)
-    resources = study.resources
-    if len({resources.met_by.get(item) for item in resources.pool}) > 1:
+    if not reranks_by_it:  # A re-ranker refuses a faulty column itself.
+        doubts += _check_popularity_column(study)
+    inputs = study.resources
+    if len({inputs.met_by.get(item) for item in inputs.pool}) > 1:
         return study
     need = "This study goes by popularity, which is how many people met an item."
     file = study.folder / study.models.file_of(next(iter(study.models.found)))
-    doubts.append(Objection(f"{need} {why_unknown(study)} {_BY_LIKING}", file=file))
+    doubts.append(Objection(f"{need} {explain_unknown_popularity(study)} {_BY_LIKING}", file=file))
     rules = plan.recommending.model_copy(update={"popularity": "liked"})
     return replace(study, plan=plan.changed(recommending=rules))
 
 
-def why_unknown(study: Study) -> str:
-    """Why the study's popularity tells no items apart, and what would mend that."""
+def explain_unknown_popularity(study: Study) -> str:
+    """Say why the study's popularity tells no items apart, and what would mend that."""
     models = study.models.found.values()
     column = "give items.csv a column `popularity`"
     if popularity_column(study.catalogue) is not None:
@@ -55,7 +61,8 @@ def why_unknown(study: Study) -> str:
     return f"{cause} Train on people's ratings, clicks or choices, or {column}."
 
 
-def _unreadable_column(study: Study) -> Iterator[InputError]:
+def _check_popularity_column(study: Study) -> Iterator[InputError]:
+    """Yield an objection if the catalogue has a column `popularity` that is not all numbers."""
     if POPULARITY in study.catalogue.own_columns:
         try:
             numbers_in(study.catalogue, POPULARITY, study.catalogue.ids)
@@ -64,7 +71,10 @@ def _unreadable_column(study: Study) -> Iterator[InputError]:
 
 
 def tests_popularity(plan: Plan) -> bool:
-    """Whether a hypothesis names the measure `STEP.popularity` of a step that shows lists."""
+    """Tell whether a hypothesis names the measure `STEP.popularity` of a step that shows lists."""
     screens = Sequence(plan, EXPERIMENT).screens
     measures = {f"{screen.name}.{POPULARITY}" for screen in screens if screen.recommenders}
-    return any(measures & {h.outcome, h.through, *h.covariates} for h in plan.hypotheses)
+    return any(
+        measures & {hypothesis.outcome, hypothesis.through, *hypothesis.covariates}
+        for hypothesis in plan.hypotheses
+    )

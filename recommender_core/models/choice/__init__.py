@@ -1,1 +1,6 @@
-"""The trained choice model, fold-in and de-biasing, in numpy alone."""
+"""Use a trained choice model, with numpy alone.
+
+Start with `model.py`, which holds the model. `fold_in.py` estimates a new participant's taste under
+it, `methods.py` removes a group's bias from its scores, and `informative.py` selects the choice
+sets that reveal most. `settings.py` holds the settings of training and de-biasing.
+"""

@@ -1,6 +1,9 @@
-"""De-biasing methods. Each gives scores, users by items, and serves evaluation and live study."""
+"""Define the de-biasing methods of Krause et al. (2025), and find a researcher's own.
 
-import runpy
+A method takes a choice model, some users and its settings, and returns a matrix of scores, users by
+items. The offline evaluation and the live study call the same functions.
+"""
+
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,85 +11,99 @@ from pathlib import Path
 import numpy as np
 
 from recommender_core.errors import InputError
-from recommender_core.models.choice.model import ChoiceModel, Floats
+from recommender_core.models.arrays import Floats
+from recommender_core.models.choice.model import ChoiceModel
 from recommender_core.models.choice.settings import DebiasingSettings
+from recommender_core.models.own_code import CodeFolder, RecommenderError, explaining_failures
 
 
 @dataclass(frozen=True, eq=False)
-class Users:
-    """The people to be served, one per row."""
+class UserEmbeddings:
+    """UserEmbeddings describes the users whom a method is to score, one per row."""
 
     base: Floats
-    """Embeddings under the base model."""
+    """These are the embeddings under the base model."""
     deconfounded: Floats
-    """Embeddings under the model with group terms."""
+    """These are the embeddings under the model with group terms."""
     sign: Floats
-    """1 in the model's first group, -1 in its second, and 0 in neither."""
+    """A user has 1 in the model's first group, -1 in its second, and 0 in neither."""
 
 
-Method = Callable[[ChoiceModel, Users, DebiasingSettings], Floats]
+Method = Callable[[ChoiceModel, UserEmbeddings, DebiasingSettings], Floats]
 
 
-def biased(model: ChoiceModel, users: Users, settings: DebiasingSettings) -> Floats:
-    """Equation 6 of Krause et al. (2025)."""
+def biased(model: ChoiceModel, users: UserEmbeddings, settings: DebiasingSettings) -> Floats:
+    """Return the base model's scores, with no de-biasing (equation 6)."""
     return model.base.scores(users.base)
 
 
-def projection(model: ChoiceModel, users: Users, settings: DebiasingSettings) -> Floats:
-    """Equations 9 and 10: remove the direction in which the groups' means differ."""
+def projection(model: ChoiceModel, users: UserEmbeddings, settings: DebiasingSettings) -> Floats:
+    """Remove the direction in which the groups' mean embeddings differ (equations 9 and 10)."""
     difference = model.group_means[0] - model.group_means[1]
     direction = difference / (np.linalg.norm(difference) or 1)
     return model.base.scores(users.base - np.outer(users.base @ direction, direction))
 
 
-def subtraction(model: ChoiceModel, users: Users, settings: DebiasingSettings) -> Floats:
-    """Equation 11: subtract the own group's mean embedding."""
+def subtraction(model: ChoiceModel, users: UserEmbeddings, settings: DebiasingSettings) -> Floats:
+    """Subtract the mean embedding of each user's own group (equation 11)."""
     membership = np.stack([users.sign > 0, users.sign < 0], axis=1)
     return model.base.scores(users.base - membership @ model.group_means)
 
 
-def deconfounding(model: ChoiceModel, users: Users, settings: DebiasingSettings) -> Floats:
-    """Equation 13 with the own group's term replaced by the centre's."""
+def deconfounding(model: ChoiceModel, users: UserEmbeddings, settings: DebiasingSettings) -> Floats:
+    """Score by equation 13, with the term of the user's own group replaced by the centre's."""
     centre = model.mean_sign if settings.centre == "population" else 0.0
     factors = model.deconfounded
     return factors.scores(users.deconfounded) + centre * factors.group_effects
 
 
-BUILT_IN: dict[str, Method] = {m.__name__: m for m in (projection, subtraction, deconfounding)}
+BUILT_IN_METHODS: dict[str, Method] = {
+    "projection": projection,
+    "subtraction": subtraction,
+    "deconfounding": deconfounding,
+}
 
 
 def find_method(name: str, folder: Path) -> Method:
-    """A built-in method, or the function of that name in the study's methods.py."""
-    if name in BUILT_IN:
-        return BUILT_IN[name]
+    """Return the built-in method of this name, or else the function in the study's methods.py.
+
+    A failure of that file's code raises a RecommenderError, and a wrong name an InputError.
+    """
+    if name in BUILT_IN_METHODS:
+        return BUILT_IN_METHODS[name]
     if name in ("biased", "popularity", "best_rated"):
         message = f"`{name}` names a baseline of the evaluation. Give your method another name."
         raise InputError(message, file=folder / "study.toml", place="debiasing.method")
-    path = folder / "methods.py"
-    try:
-        method = runpy.run_path(str(path)).get(name) if path.is_file() else None
-    except Exception as error:  # A researcher's code may raise anything.
-        raise InputError(f"This code fails to load: {error!r}. Correct it.", file=path) from None
+    file = folder / "methods.py"
+    method = None
+    if file.is_file():
+        # The study's fingerprint covers no other code in its folder, so none may be imported.
+        module = CodeFolder(folder, allow_imports=False).load(file)
+        method = vars(module).get(name)
     if not callable(method):
-        message = f"Use one of {', '.join(BUILT_IN)}, or define `{name}` in {path}."
+        message = f"Use one of {', '.join(BUILT_IN_METHODS)}, or define `{name}` in {file}."
         raise InputError(message, file=folder / "study.toml", place="debiasing.method")
-    return _checked(method, name, path)
+    return _with_checks(method, name, file)
 
 
-def _checked(method: Method, name: str, path: Path) -> Method:
-    def checked(model: ChoiceModel, users: Users, settings: DebiasingSettings) -> Floats:
+def _with_checks(method: Method, name: str, file: Path) -> Method:
+    """Wrap a researcher's method so that it can change no input, and its result is checked."""
+
+    def checked(model: ChoiceModel, users: UserEmbeddings, settings: DebiasingSettings) -> Floats:
         # An update in place would change the other arm, and every later participant's scores.
-        for holder in (model, model.base, model.deconfounded, users):
-            for value in vars(holder).values():
-                if isinstance(value, np.ndarray):
-                    value.flags.writeable = False
-        try:
+        _make_arrays_read_only(model, model.base, model.deconfounded, users)
+        with explaining_failures(file):
             scores = np.asarray(method(model, users, settings), dtype=float)
-        except Exception as error:
-            raise InputError(f"This fails: {error!r}. Correct it.", file=path, place=name) from None
         if scores.shape != (len(users.sign), len(model.items)) or not np.isfinite(scores).all():
             message = "A method must return finite scores, one row per user and column per item."
-            raise InputError(message, file=path, place=name)
+            raise RecommenderError(message, file=file, place=name)
         return scores
 
     return checked
+
+
+def _make_arrays_read_only(*holders: object) -> None:
+    for holder in holders:
+        for value in vars(holder).values():
+            if isinstance(value, np.ndarray):
+                value.flags.writeable = False

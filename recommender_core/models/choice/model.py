@@ -1,4 +1,7 @@
-"""The item side of the multinomial-logit models of Krause et al. (2025), section 3.2."""
+"""Hold, save and load the multinomial-logit models of Krause et al. (2025), section 3.2.
+
+A model holds only the items' side. A participant's embedding is estimated later, by `fold_in`.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -7,7 +10,6 @@ from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from recommender_core.files.model_file import (
     Arrays,
@@ -16,27 +18,31 @@ from recommender_core.files.model_file import (
     open_model_file,
     write_model_file,
 )
+from recommender_core.files.training_data.choices import NO_OPTION
+from recommender_core.models.arrays import Counts, Floats, Rows
 
-Floats = NDArray[np.float64]
-Counts = NDArray[np.intp]
 KIND = "choice"
 
 
 @dataclass(frozen=True, eq=False)
 class Factors:
-    """One fitted model. An item's utility is u·vector + intercept + sign·group_effect."""
+    """Factors holds the items' parameters of one fitted model, one item per row.
+
+    An item's utility for a user is embedding · vector + intercept + sign · group effect.
+    """
 
     vectors: Floats
     intercepts: Floats
     group_effects: Floats
-    """All zero in the base model."""
+    """These are all zero in the base model."""
     fold_in_penalty: float
 
     def scores(self, embeddings: Floats) -> Floats:
-        """Users by items, with the group terms off."""
+        """Return the utilities without the group terms, as a matrix of users by items."""
         return embeddings @ self.vectors.T + self.intercepts
 
-    def of_items(self, rows: NDArray[np.intp]) -> Self:
+    def of_items(self, rows: Rows) -> Self:
+        """Return a copy that holds only the items in these rows."""
         return replace(
             self,
             vectors=self.vectors[rows],
@@ -47,62 +53,91 @@ class Factors:
 
 @dataclass(frozen=True, eq=False)
 class ChoiceModel:
+    """A ChoiceModel holds two fits of the same data, one without and one with group terms."""
+
     items: tuple[str, ...]
     provenance: Provenance
     base: Factors
-    """Equation 6: the biased model."""
+    """This is the biased model of equation 6."""
     deconfounded: Factors
-    """Equation 13. Without groups it is the base model."""
+    """This is the model of equation 13. Without groups it is the base model."""
     groups: tuple[str, ...]
-    """Two labels, or none. The first has the sign 1."""
+    """There are two labels, or none. The first group has the sign 1, and the second -1."""
     group_means: Floats
-    """Each group's mean embedding under the base model."""
+    """Each row is a group's mean embedding under the base model."""
     mean_sign: float
-    """Over the training users: 2p − 1, where p is the first group's share."""
+    """This is the training users' mean sign: 2p − 1, where p is the first group's share."""
     met_by: Counts | None = None
-    """By item, how many people of the training data met it. None if the model does not know.
+    """This says how many people of the training data met each item, if that is known.
 
     The fingerprint leaves it out, since it changes no prediction.
     """
 
-    def rows(self, items: Sequence[str]) -> NDArray[np.intp]:
+    @classmethod
+    def without_groups(
+        cls,
+        items: tuple[str, ...],
+        provenance: Provenance,
+        factors: Factors,
+        met_by: Counts | None = None,
+    ) -> Self:
+        """Return a model that knows no groups, and so cannot be de-biased."""
+        return cls(items, provenance, factors, factors, (), factors.vectors[:0], 0.0, met_by)
+
+    def rows(self, items: Sequence[str]) -> Rows:
+        """Return the model's row for each of these item IDs."""
         return np.array([self._row_of[item] for item in items], dtype=np.intp)
+
+    def rows_of_sets(self, sets: Sequence[Sequence[str]]) -> Rows:
+        """Return a matrix of choice sets by options. NO_OPTION pads the smaller sets."""
+        width = max(map(len, sets), default=0)
+        options = np.full((len(sets), width), NO_OPTION, dtype=np.intp)
+        for number, items in enumerate(sets):
+            options[number, : len(items)] = self.rows(items)
+        return options
 
     @cached_property
     def _row_of(self) -> dict[str, int]:
         return {item: row for row, item in enumerate(self.items)}
 
     def of_items(self, items: Sequence[str]) -> Self:
+        """Return a copy that holds only these items, in this order."""
         rows = self.rows(items)
-        base, deconfounded = self.base.of_items(rows), self.deconfounded.of_items(rows)
-        met_by = None if self.met_by is None else self.met_by[rows]
         return replace(
-            self, items=tuple(items), base=base, deconfounded=deconfounded, met_by=met_by
+            self,
+            items=tuple(items),
+            base=self.base.of_items(rows),
+            deconfounded=self.deconfounded.of_items(rows),
+            met_by=None if self.met_by is None else self.met_by[rows],
         )
 
     @property
     def taste_spread(self) -> Floats:
-        """A matrix that turns standard normal draws into embeddings like real people's."""
-        factors, about = self.deconfounded, self.provenance
-        if about.settings.get("origin", "choices") != "choices" or "content" in about.settings:
+        """Return a matrix that turns standard normal draws into embeddings like real people's."""
+        factors = self.deconfounded
+        settings = self.provenance.settings
+        if settings.get("origin", "choices") != "choices" or "content" in settings:
             return np.eye(factors.vectors.shape[1]) / factors.fold_in_penalty**0.5
         # Equal penalties leave U'U = V'V after training, so the items tell how the users spread.
         _, lengths, axes = np.linalg.svd(factors.vectors, full_matrices=False)
-        return axes.T * lengths / max(about.users, 1) ** 0.5
+        return axes.T * lengths / max(self.provenance.users, 1) ** 0.5
 
     @cached_property
     def fingerprint(self) -> str:
+        """Return a short hash of all that decides the model's predictions."""
         return fingerprint_of_arrays(self._arrays())
 
     def _arrays(self) -> Arrays:
-        arrays: dict[str, Any] = {
+        """Return the parameters under the names, and in the precision, that the file has."""
+        numbers: dict[str, Any] = {"group_means": self.group_means, "mean_sign": self.mean_sign}
+        for part, factors in (("base", self.base), ("deconfounded", self.deconfounded)):
+            for name, values in vars(factors).items():
+                numbers[f"{part}_{name}"] = values
+        return {
             "items": np.array(self.items, dtype=str),
             "groups": np.array(self.groups, dtype=str),
+            **{name: np.asarray(values, dtype=np.float32) for name, values in numbers.items()},
         }
-        numbers = {"group_means": self.group_means, "mean_sign": self.mean_sign}
-        for part in ("base", "deconfounded"):
-            numbers |= {f"{part}_{name}": v for name, v in vars(getattr(self, part)).items()}
-        return arrays | {name: np.asarray(v, dtype=np.float32) for name, v in numbers.items()}
 
     def save(self, path: Path) -> None:
         counts = {} if self.met_by is None else {"met_by": self.met_by}
@@ -110,21 +145,32 @@ class ChoiceModel:
 
     @classmethod
     def load(cls, path: Path) -> Self:
+        """Read a saved model, or raise an InputError if the file is damaged."""
+        # Each `reshape` checks a size, and `open_model_file` explains its error.
         with open_model_file(path, KIND) as (arrays, provenance):
-            items, groups = tuple(arrays["items"].tolist()), tuple(arrays["groups"].tolist())
-            base, deconfounded = (_factors(arrays, p, len(items)) for p in ("base", "deconfounded"))
-            means = arrays["group_means"].astype(float).reshape(len(groups), base.vectors.shape[1])
-            mean_sign = float(arrays["mean_sign"])
-            met_by = arrays["met_by"].reshape(len(items)) if "met_by" in arrays else None
-            return cls(items, provenance, base, deconfounded, groups, means, mean_sign, met_by)
+            items = tuple(arrays["items"].tolist())
+            groups = tuple(arrays["groups"].tolist())
+            base = _read_factors(arrays, "base", len(items))
+            dimensions = base.vectors.shape[1]
+            return cls(
+                items=items,
+                provenance=provenance,
+                base=base,
+                deconfounded=_read_factors(arrays, "deconfounded", len(items)),
+                groups=groups,
+                group_means=arrays["group_means"].astype(float).reshape(len(groups), dimensions),
+                mean_sign=float(arrays["mean_sign"]),
+                met_by=arrays["met_by"].reshape(len(items)) if "met_by" in arrays else None,
+            )
 
 
-def _factors(arrays: Arrays, part: str, items: int) -> Factors:
-    if not (penalty := float(arrays[f"{part}_fold_in_penalty"])) > 0:
+def _read_factors(arrays: Arrays, part: str, item_count: int) -> Factors:
+    penalty = float(arrays[f"{part}_fold_in_penalty"])
+    if not penalty > 0:
         raise ValueError("Fold-in needs a penalty.")
     return Factors(
-        arrays[f"{part}_vectors"].astype(float).reshape(items, -1),
-        arrays[f"{part}_intercepts"].astype(float).reshape(items),
-        arrays[f"{part}_group_effects"].astype(float).reshape(items),
+        arrays[f"{part}_vectors"].astype(float).reshape(item_count, -1),
+        arrays[f"{part}_intercepts"].astype(float).reshape(item_count),
+        arrays[f"{part}_group_effects"].astype(float).reshape(item_count),
         penalty,
     )

@@ -1,4 +1,4 @@
-"""A choice model from vectors that say which items are alike, alone or with a pilot's choices."""
+"""Make a choice model from vectors that say which items are alike, with or without a pilot."""
 
 from dataclasses import replace
 
@@ -7,66 +7,77 @@ import numpy as np
 from recommender_core.files.model_file import Provenance
 from recommender_core.files.training_data.choices import NO_OPTION
 from recommender_core.files.training_data.vectors import ItemVectors
+from recommender_core.models.arrays import Counts
 from recommender_core.models.choice.model import ChoiceModel, Factors
-from recommender_core.models.fitting.choices import train_choice_model
+from recommender_core.models.fitting.from_choices import train_choice_model
+from recommender_core.models.fitting.inputs import ChoiceData, ChoiceModelNeeds
 from recommender_core.models.fitting.newcomers import first_choices, fold_in_all
-from recommender_core.tools.training.inputs import ChoiceData
-from recommender_core.tools.training.needs import ChoiceNeed
 
-_TASTE_SD, _APPEAL_SD = 0.8, 0.5
-"""Of utilities, in logits. Vectors come on any scale, and are brought to this one."""
+_TASTE_SD = 0.8
+_INTERCEPT_SD = 0.5
+"""Vectors come on any scale. They are brought to these standard deviations, in logits."""
 _HALVING_SHOWINGS = 100
 """With so many showings of each item in the pilot, the vectors count half as much."""
-_APPEAL_PENALTY = 10.0
-_INFORMATION = 0.19
-"""p(1 − p): what one showing in a set of four tells about an item's intercept."""
+_REGRESSION_PENALTY = 10.0
+"""This is the ridge penalty of the regression that predicts the intercepts from the vectors."""
+_INFORMATION_PER_SHOWING = 0.19
+"""One showing in a set of four tells p(1 − p), or this much, about an item's intercept."""
 
 
 def content_factors(content: ItemVectors, dimensions: int) -> Factors:
-    """The vectors' principal components. What all items share changes no choice."""
-    centred = content.vectors - content.vectors.mean(axis=0)
+    """Return the vectors' principal components as the factors of a choice model."""
+    centred = content.vectors - content.vectors.mean(axis=0)  # What all share changes no choice.
     axes, lengths, _ = np.linalg.svd(centred, full_matrices=False)
     vectors = (axes * lengths)[:, :dimensions]
     vectors *= _TASTE_SD / np.sqrt((vectors**2).sum(axis=1).mean())
     intercepts = np.zeros(len(vectors))
     if content.biases is not None and np.ptp(content.biases):
-        intercepts = _APPEAL_SD * (content.biases - content.biases.mean()) / content.biases.std()
+        intercepts = _INTERCEPT_SD * (content.biases - content.biases.mean()) / content.biases.std()
     return Factors(vectors, intercepts, np.zeros(len(vectors)), fold_in_penalty=1.0)
 
 
-def model_from_content(content: Factors, need: ChoiceNeed, about: Provenance) -> ChoiceModel:
-    return ChoiceModel(need.items, about, content, content, (), content.vectors[:0], 0.0)
+def model_from_content(
+    content: Factors, needs: ChoiceModelNeeds, provenance: Provenance
+) -> ChoiceModel:
+    """Return a model that knows only which items are alike."""
+    return ChoiceModel.without_groups(needs.items, provenance, content)
 
 
 def model_with_pilot(
-    content: Factors, data: ChoiceData, need: ChoiceNeed, seed: int
+    content: Factors, data: ChoiceData, needs: ChoiceModelNeeds, seed: int
 ) -> ChoiceModel:
-    """The pilot's own model with the content's dimensions added, the weaker the larger it is."""
-    model = train_choice_model(data, need.training, seed, need.sets)
+    """Train a model on a pilot's choices, and add the content's dimensions to it.
+
+    The larger the pilot is, the less the content counts.
+    """
+    model = train_choice_model(data, needs.training, seed, needs.sets)
     choices = data.choices
-    showings = np.bincount(choices.options[choices.options != NO_OPTION], minlength=len(need.items))
-    base, deconfounded = (
-        _joined(factors, content, showings, need.training.intercept_penalty)
-        for factors in (model.base, model.deconfounded)
-    )
-    means = base.vectors[:0]
+    shown = choices.options[choices.options != NO_OPTION]
+    showings = np.bincount(shown, minlength=len(needs.items))
+    penalty = needs.training.intercept_penalty
+    base = _join_factors(model.base, content, showings, penalty)
+    deconfounded = _join_factors(model.deconfounded, content, showings, penalty)
+    group_means = base.vectors[:0]
     if data.groups:
-        sign = data.groups.sign
-        first = first_choices(choices, np.arange(len(sign)), need.sets)
-        embeddings = fold_in_all(base, first, np.zeros_like(sign), need.fold_in_penalty or 1.0)
-        means = np.array([embeddings[sign == own].mean(axis=0) for own in (1, -1)])
-    return replace(model, base=base, deconfounded=deconfounded, group_means=means)
+        first = first_choices(choices, np.arange(len(data.sign)), needs.sets)
+        fold_in_penalty = needs.fold_in_penalty or base.fold_in_penalty
+        embeddings = fold_in_all(base, first, np.zeros_like(data.sign), fold_in_penalty)
+        group_means = np.array([embeddings[data.sign == sign].mean(axis=0) for sign in (1, -1)])
+    return replace(model, base=base, deconfounded=deconfounded, group_means=group_means)
 
 
-def _joined(pilot: Factors, content: Factors, showings: np.ndarray, penalty: float) -> Factors:
+def _join_factors(
+    pilot: Factors, content: Factors, showings: Counts, intercept_penalty: float
+) -> Factors:
+    """Return factors with the pilot's dimensions followed by the content's."""
     weight = _HALVING_SHOWINGS / (_HALVING_SHOWINGS + showings.mean())
     vectors = np.hstack([pilot.vectors / pilot.fold_in_penalty**0.5, weight**0.5 * content.vectors])
     # The penalty draws an item's intercept toward 0. Draw it toward those of like items instead.
-    information = _INFORMATION * showings
-    reliability = information / (information + penalty)
+    information = _INFORMATION_PER_SHOWING * showings
+    reliability = information / (information + intercept_penalty)
     traits = np.c_[content.vectors, content.intercepts]
-    normal = traits.T @ (traits * reliability[:, None]) * penalty
-    normal += _APPEAL_PENALTY * np.eye(traits.shape[1])
-    expected = traits @ np.linalg.solve(normal, traits.T @ pilot.intercepts * penalty)
-    intercepts = pilot.intercepts + (1 - reliability) * expected
+    normal_matrix = traits.T @ (traits * reliability[:, None]) * intercept_penalty
+    normal_matrix += _REGRESSION_PENALTY * np.eye(traits.shape[1])
+    slopes = np.linalg.solve(normal_matrix, traits.T @ pilot.intercepts * intercept_penalty)
+    intercepts = pilot.intercepts + (1 - reliability) * (traits @ slopes)
     return Factors(vectors, intercepts, pilot.group_effects, fold_in_penalty=1.0)

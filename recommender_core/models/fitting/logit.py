@@ -1,4 +1,8 @@
-"""Fits the multinomial-logit model by full-batch L-BFGS."""
+"""Fit the multinomial-logit model to all choices at once, by L-BFGS.
+
+The parameters are held in matrices with one row per user or item, as `loss.LogitLoss` describes.
+U stands for the users' embeddings, and V for the items' vectors.
+"""
 
 from dataclasses import replace
 from typing import NamedTuple
@@ -6,28 +10,32 @@ from typing import NamedTuple
 import numpy as np
 
 from recommender_core.files.training_data.choices import Choices
-from recommender_core.models.choice.model import Factors, Floats
+from recommender_core.models.arrays import Floats, Mask, Singles
+from recommender_core.models.choice.model import Factors
 from recommender_core.models.choice.settings import TrainingSettings
-from recommender_core.models.fitting.balance import balanced
-from recommender_core.models.fitting.lbfgs import Singles, minimise
-from recommender_core.models.fitting.loss import Loss
+from recommender_core.models.fitting.lbfgs import minimise
+from recommender_core.models.fitting.loss import LogitLoss
 from recommender_core.models.fitting.threads import one_thread
 
-_MAX_ROUNDS, _STEPS_PER_ROUND = 8, 20
-_ROUNDS_FOR_MANY, _MANY_CHOICES = 2, 100_000
+_STEPS_PER_ROUND = 20
+_MAX_ROUNDS = 8
+_MANY_CHOICES = 100_000
+_ROUNDS_FOR_MANY = 2
 """With many choices the tastes are found early, and later steps only fit the noise."""
 _TOLERANCE = 5e-6
 """Fitting stops when a step gains less than this, per choice."""
 _START_SCALE = 0.15
 _CURVATURE = 0.15
-"""Roughly p(1 − p): what one showing adds to the loss's second derivative by a utility."""
+"""One showing adds about p(1 − p), or this, to the loss's second derivative by a utility."""
 _TYPICAL_SQUARE = 0.25
-"""Roughly the square of an embedding's entry, in a dimension that matters."""
+"""This is roughly the square of an embedding's entry, in a dimension that matters."""
 
 
 class LogitFit(NamedTuple):
+    """A LogitFit holds the items' parameters and the training users' embeddings."""
+
     factors: Factors
-    """Its fold-in penalty is still the training penalty."""
+    """The fold-in penalty of these factors is the training penalty, until a better one is found."""
     embeddings: Floats
 
     def sharpened(self, amount: float) -> "LogitFit":
@@ -48,10 +56,15 @@ class LogitFit(NamedTuple):
 
 
 def random_start(choices: Choices, settings: TrainingSettings, seed: int) -> LogitFit:
-    rng, items = np.random.default_rng(seed), len(choices.items)
-    vectors = rng.normal(0, _START_SCALE, (items, settings.dimensions))
-    factors = Factors(vectors, np.zeros(items), np.zeros(items), settings.embedding_penalty)
-    return LogitFit(factors, rng.normal(0, _START_SCALE, (len(choices.users), settings.dimensions)))
+    """Return small random vectors and embeddings from which a fit can start."""
+    rng = np.random.default_rng(seed)
+    item_count = len(choices.items)
+    vectors = rng.normal(0, _START_SCALE, (item_count, settings.dimensions))
+    embeddings = rng.normal(0, _START_SCALE, (len(choices.users), settings.dimensions))
+    penalty = settings.embedding_penalty
+    return LogitFit(
+        Factors(vectors, np.zeros(item_count), np.zeros(item_count), penalty), embeddings
+    )
 
 
 @one_thread()
@@ -63,68 +76,128 @@ def fit_logit(
     *,
     frozen_items: bool = False,
 ) -> LogitFit:
-    """Equation 6 of Krause et al. (2025), or with each user's `sign` equation 13.
+    """Fit equation 6 of Krause et al. (2025) or, given each user's group `sign`, equation 13.
 
-    With `frozen_items` this is the fold-in of many users at once.
+    With `frozen_items` only the embeddings are fitted, which folds in many users at once.
     """
-    users, k = start.embeddings.shape
-    given = start.factors
-    rows = np.block(
-        [
-            [start.embeddings, np.ones((users, 1)), np.zeros((users, 1))],
-            [given.vectors, given.intercepts[:, None], given.group_effects[:, None]],
-        ]
-    )
-    rows[:users, -1] = 0 if sign is None else sign
-    free = np.ones(rows.shape, dtype=bool)
-    free[:users, k:], free[users:] = False, not frozen_items
-    loss = Loss(choices, settings)
+    user_count, dimensions = start.embeddings.shape
+    parameters = _stack_parameters(start, sign)
+    is_free = np.ones(parameters.shape, dtype=bool)
+    is_free[:user_count, dimensions:] = False
+    is_free[user_count:] = not frozen_items
+
+    loss = LogitLoss(choices, settings)
     # The optimum of a user or an item without choices is exactly 0.
-    active = loss.showings > 0
-    rows[free & ~active[:, None]] = 0
-    squares = np.full((2, k), _TYPICAL_SQUARE)
-    has_many = len(choices) >= _MANY_CHOICES and not frozen_items
-    for _ in range(_ROUNDS_FOR_MANY if has_many else _MAX_ROUNDS):
-        # A user's curvature comes from the items' entries, and an item's from the users'.
-        curvature = np.repeat(np.c_[squares, np.ones((2, 2))], [users, len(rows) - users], axis=0)
-        curvature *= _CURVATURE * loss.showings[:, None]
-        rows, settled = _descend(loss, rows, free, curvature, _TOLERANCE * len(choices))
-        if settled:
+    has_choices = loss.showings > 0
+    parameters[is_free & ~has_choices[:, None]] = 0
+    user_rows = np.flatnonzero(has_choices[:user_count])
+    item_rows = user_count + np.flatnonzero(has_choices[user_count:])
+
+    # A user's curvature comes from the items' squared entries, and an item's from the users'.
+    squares = np.ones(parameters.shape)
+    squares[:, :dimensions] = _TYPICAL_SQUARE
+    has_many_choices = len(choices) >= _MANY_CHOICES and not frozen_items
+    rounds = _ROUNDS_FOR_MANY if has_many_choices else _MAX_ROUNDS
+    tolerance = _TOLERANCE * len(choices)
+    for _ in range(rounds):
+        curvature = squares * (_CURVATURE * loss.showings[:, None])
+        parameters, has_settled = _descend(loss, parameters, is_free, curvature, tolerance)
+        if has_settled:
             break
-        by_user, by_item = (np.flatnonzero(part) for part in (active[:users], active[users:]))
-        by_item += users
-        if k and not frozen_items:
-            rows[by_user], rows[by_item] = balanced(rows[by_user], rows[by_item], settings)
-        squares = np.array([(rows[part, :k] ** 2).mean(axis=0) for part in (by_item, by_user)])
-    items = rows[users:]
-    factors = Factors(items[:, :k], items[:, k], items[:, k + 1], settings.embedding_penalty)
-    return LogitFit(factors, rows[:users, :k])
+        if dimensions and not frozen_items:
+            parameters[user_rows], parameters[item_rows] = rebalance(
+                parameters[user_rows], parameters[item_rows], settings
+            )
+        squares[:user_count, :dimensions] = (parameters[item_rows, :dimensions] ** 2).mean(axis=0)
+        squares[user_count:, :dimensions] = (parameters[user_rows, :dimensions] ** 2).mean(axis=0)
+
+    items = parameters[user_count:]
+    factors = Factors(
+        vectors=items[:, :dimensions],
+        intercepts=items[:, dimensions],
+        group_effects=items[:, dimensions + 1],
+        fold_in_penalty=settings.embedding_penalty,
+    )
+    return LogitFit(factors, parameters[:user_count, :dimensions])
 
 
-def appeal_of(choices: Choices, settings: TrainingSettings) -> Floats:
-    """How well each item is liked where it is shown: the logit model with intercepts alone."""
+def fit_intercepts(choices: Choices, settings: TrainingSettings) -> Floats:
+    """Return how well each item is liked where it is shown, by a model with intercepts alone."""
     settings = settings.model_copy(update={"dimensions": 0})
     return fit_logit(choices, settings, random_start(choices, settings, 0)).factors.intercepts
 
 
+def _stack_parameters(fit: LogitFit, sign: Floats | None) -> Floats:
+    """Return the users' rows above the items' rows, as the loss takes them."""
+    user_count = len(fit.embeddings)
+    if sign is None:
+        sign = np.zeros(user_count)
+    items = fit.factors
+    return np.block(
+        [
+            [fit.embeddings, np.ones((user_count, 1)), sign[:, None]],
+            [items.vectors, items.intercepts[:, None], items.group_effects[:, None]],
+        ]
+    )
+
+
 def _descend(
-    loss: Loss, rows: Floats, free: np.ndarray, curvature: Floats, tolerance: float
+    loss: LogitLoss, parameters: Floats, is_free: Mask, curvature: Floats, tolerance: float
 ) -> tuple[Floats, bool]:
+    """Run one round of L-BFGS, and return the new parameters and whether they have settled."""
     # L-BFGS works on steps scaled to about equal curvature, and so needs far fewer of them.
     scale = np.sqrt(loss.penalties + curvature.astype(np.float32))
-    scale = np.divide(1, scale, out=np.zeros_like(scale), where=free)
-    start = rows.astype(np.float32)
+    scale = np.divide(1, scale, out=np.zeros_like(scale), where=is_free)
+    start = parameters.astype(np.float32)
 
-    def moved(steps: Singles) -> Singles:
+    def parameters_after(steps: Singles) -> Singles:
         result = steps.reshape(start.shape) * scale
         result += start
         return result
 
-    def evaluate(steps: Singles) -> tuple[float, Singles]:
-        value, gradient = loss(moved(steps))
+    def loss_and_gradient(steps: Singles) -> tuple[float, Singles]:
+        value, gradient = loss(parameters_after(steps))
         gradient *= scale
         return value, gradient.ravel()
 
-    still = np.zeros(start.size, np.float32)
-    steps, settled = minimise(evaluate, still, tolerance, _STEPS_PER_ROUND)
-    return moved(steps).astype(float), settled
+    no_steps = np.zeros(start.size, np.float32)
+    steps, has_settled = minimise(loss_and_gradient, no_steps, tolerance, _STEPS_PER_ROUND)
+    return parameters_after(steps).astype(float), has_settled
+
+
+def rebalance(users: Floats, items: Floats, settings: TrainingSettings) -> tuple[Floats, Floats]:
+    """Return rows of users and items that give the same utilities at lower penalties.
+
+    Only the weak penalties slope along these moves, so with many users L-BFGS would need hundreds
+    of steps for what has a closed form. The dimensions come back as principal axes, the strongest
+    first.
+    """
+    users = users.copy()
+    items = items.copy()
+    dimensions = users.shape[1] - 2
+    embeddings = users[:, :dimensions]  # These two are views, so writing to them changes the rows.
+    vectors = items[:, :dimensions]
+
+    # What all users share may move into the intercepts, and what a group shares into its terms.
+    penalty = settings.embedding_penalty
+    term_penalties = [settings.intercept_penalty, settings.group_penalty]
+    for column, term_penalty in enumerate(term_penalties, start=dimensions):
+        weights = users[:, column]
+        if not weights.any():
+            continue
+        normal_matrix = penalty * (weights @ weights) * np.eye(dimensions)
+        normal_matrix += term_penalty * vectors.T @ vectors
+        pull = penalty * weights @ embeddings - term_penalty * items[:, column] @ vectors
+        shared = np.linalg.solve(normal_matrix, pull)
+        embeddings -= np.outer(weights, shared)
+        items[:, column] += vectors @ shared
+
+    # Of all factorisations of U·Vᵀ, the one with UᵀU = VᵀV has the least norm.
+    user_basis, user_rest = np.linalg.qr(embeddings)
+    item_basis, item_rest = np.linalg.qr(vectors)
+    user_axes, strengths, item_axes = np.linalg.svd(user_rest @ item_rest.T, full_matrices=False)
+    embeddings[:] = 0
+    vectors[:] = 0
+    embeddings[:, : len(strengths)] = user_basis @ (user_axes * np.sqrt(strengths))
+    vectors[:, : len(strengths)] = item_basis @ (item_axes.T * np.sqrt(strengths))
+    return users, items

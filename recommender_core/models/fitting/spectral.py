@@ -1,5 +1,6 @@
-"""Item vectors from what goes with what: the leading eigenvectors of a sum of Gram matrices.
+"""Find item vectors from which items go together in users' ratings or clicks.
 
+The vectors are the leading eigenvectors of a sum of matrices XᵀX, where each X is users by items.
 The matrix of items by items is never formed, so time and memory follow the number of ratings.
 """
 
@@ -10,41 +11,45 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import LinearOperator, eigsh
 
-from recommender_core.models.choice.model import Floats
+from recommender_core.models.arrays import Floats
 
 _NOISE_SHARE = 0.7
-"""Of an item's variance, how much says nothing about any other item."""
-_TOLERANCE, _ROUGH_TOLERANCE, _MANY_ENTRIES = 1e-3, 0.1, 2_000_000
+"""This share of an item's variance is taken to say nothing about any other item."""
+_TOLERANCE = 1e-3
+_MANY_ENTRIES = 2_000_000
+_ROUGH_TOLERANCE = 0.1
 """Strong dimensions settle first. Telling the weak ones apart would take three times as long."""
 
 
-class Evidence(NamedTuple):
+class UserItemMatrix(NamedTuple):
+    """A UserItemMatrix is one matrix X of users by items, with the traits to control for."""
+
     matrix: sparse.csr_array
-    """Users by items."""
-    ignored: Floats
-    """Users by traits, such as their group. What these explain is taken out of the matrix."""
+    covariates: Floats
+    """This is users by traits, such as their group. What they explain is taken out of `matrix`."""
 
 
-def leading_vectors(evidence: Sequence[Evidence], dimensions: int) -> Floats:
-    """Items by dimensions, the strongest first. Their products approximate the sum of the XᵀX."""
-    items = evidence[0].matrix.shape[1]
-    explained = np.hstack([_explained(part) for part in evidence])
-    variances = sum(part.matrix.power(2).sum(axis=0, dtype=float) for part in evidence)
+def leading_vectors(parts: Sequence[UserItemMatrix], dimensions: int) -> Floats:
+    """Return item vectors, strongest dimension first, whose products approximate the summed XᵀX."""
+    item_count = parts[0].matrix.shape[1]
+    explained = np.hstack([_explained_by_covariates(part) for part in parts])
+    variances = sum(part.matrix.power(2).sum(axis=0, dtype=float) for part in parts)
     noise = _NOISE_SHARE * (variances - (explained**2).sum(axis=1))
 
-    def times(vector: Floats) -> Floats:
+    def multiply(vector: Floats) -> Floats:
+        """Multiply the matrix of items by items with a vector."""
         single = vector.astype(np.float32)
-        gram = sum(part.matrix.T @ (part.matrix @ single) for part in evidence)
+        gram = sum(part.matrix.T @ (part.matrix @ single) for part in parts)
         return gram - explained @ (explained.T @ vector) - noise * vector
 
     if not noise.any():
-        return np.zeros((items, 1))
-    if items <= 4 * dimensions:
-        strengths, axes = np.linalg.eigh([times(unit) for unit in np.eye(items)])
+        return np.zeros((item_count, 1))
+    if item_count <= 4 * dimensions:
+        strengths, axes = np.linalg.eigh([multiply(unit) for unit in np.eye(item_count)])
     else:
-        operator = LinearOperator((items, items), times, dtype=float)
-        start = np.random.default_rng(0).normal(size=items)
-        is_large = evidence[0].matrix.nnz > _MANY_ENTRIES
+        operator = LinearOperator((item_count, item_count), multiply, dtype=float)
+        start = np.random.default_rng(0).normal(size=item_count)
+        is_large = parts[0].matrix.nnz > _MANY_ENTRIES
         tolerance = _ROUGH_TOLERANCE if is_large else _TOLERANCE
         strengths, axes = eigsh(operator, dimensions, which="LA", v0=start, tol=tolerance)
     strengths = strengths[::-1][:dimensions].clip(0)
@@ -53,6 +58,7 @@ def leading_vectors(evidence: Sequence[Evidence], dimensions: int) -> Floats:
     return axes[:, ::-1][:, :dimensions] * np.sqrt(strengths - chance)
 
 
-def _explained(part: Evidence) -> Floats:
-    basis, _ = np.linalg.qr(part.ignored)
+def _explained_by_covariates(part: UserItemMatrix) -> Floats:
+    """Return a matrix E of items by traits, so that E·Eᵀ is the part of XᵀX that they explain."""
+    basis, _ = np.linalg.qr(part.covariates)
     return part.matrix.T @ basis.astype(np.float32)

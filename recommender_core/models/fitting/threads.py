@@ -1,3 +1,5 @@
+"""Make fitting reproducible by running numpy's linear algebra on a single thread."""
+
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
@@ -9,6 +11,6 @@ _controller = cache(ThreadpoolController)
 
 @contextmanager
 def one_thread() -> Iterator[None]:
-    """Sums then run in one order, so a seed gives one model however many cores there are."""
+    """Add up sums in one order within the block, so that the number of cores changes no model."""
     with _controller().limit(limits=1, user_api="blas"):
         yield

@@ -1,4 +1,4 @@
-"""What a model is worth: its gain over one list for everybody, for people it has never seen."""
+"""Say what a model is worth: its gain over one list for everybody, for people it has never seen."""
 
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
@@ -7,59 +7,70 @@ import numpy as np
 from scipy import stats
 
 from recommender_core.files.reports.progress import with_progress
-from recommender_core.models.choice.model import Floats
-from recommender_core.tools.training.needs import Rows
+from recommender_core.models.arrays import Floats, Rows
+from recommender_core.models.fitting.hold_out import MAX_SCORED, UserSplit, cross_validation_splits
 
-_FOLDS = 5
-_MOST_TRAINED, _MOST_SCORED = 20_000, 2000
-FEWEST_SCORED = 10
+MIN_SCORED = 10
+"""A model that can be tested on fewer users counts as unvalidated."""
 _NOTICEABLE_RATIO = 1.05
 _NOTICEABLE_CHANGE = 0.1
 
+JudgedItems = tuple[Rows, Floats]
+"""JudgedItems pairs some items with how much one person likes each."""
 
-class AccuracyMeasure(NamedTuple):
+
+class GainWording(NamedTuple):
+    """A GainWording holds the words in which the gains on one kind of data are reported."""
+
     baseline: str
+    """This names the ranking that needs no model, such as "the best-rated items"."""
     unit: str
 
 
-class Gains(NamedTuple):
-    """How much more one person likes the top of each ranking than the average item."""
+class ListGains(NamedTuple):
+    """ListGains says how much more one person likes three rankings' tops than the average item."""
 
     model: float
+    """This is the gain of the model's ranking for this person."""
     baseline: float
-    """The ranking that needs no model, such as by mean rating."""
+    """This is the gain of the ranking that needs no model, such as that by mean rating."""
     impersonal: float
-    """The model's ranking for someone of whom it knows nothing."""
+    """This is the gain of the model's ranking for someone of whom it knows nothing."""
     changed: float
-    """The share of the model's top that is not in the impersonal one."""
+    """This is the share of the model's top that is not in the impersonal top."""
 
 
 class Worth(NamedTuple):
+    """A Worth sums up the gains of all scored people. The model file stores it by these names."""
+
     people: int
     gain: float
     baseline: float
+    """This is the mean gain of the better of the two rankings that are the same for everybody."""
     difference_interval: tuple[float, float]
+    """This is the 95% interval of the gain less the baseline."""
     ratio_interval: tuple[float, float] | None
-    """None if the baseline itself is not clearly better than chance."""
+    """The gain over the baseline has an interval only if the baseline clearly beats chance."""
     changed: float
 
-    def described(self, measure: AccuracyMeasure, after: str) -> str:
+    def describe(self, wording: GainWording, after: str) -> str:
+        """Return two sentences for the researcher. `after` is, for example, "10 choices"."""
         if self.ratio_interval:
             low, high = self.ratio_interval
-            gain = f"{self.gain / self.baseline:.2f} times as much as {measure.baseline}"
+            gain = f"{self.gain / self.baseline:.2f} times as much as {wording.baseline}"
         else:
             low, high = self.difference_interval
-            gain = f"{self.gain - self.baseline:+.2f} beyond {measure.baseline}"
+            gain = f"{self.gain - self.baseline:+.2f} beyond {wording.baseline}"
         return (
             f"For {self.people:,} people left out of training, after {after}, the model gains "
             f"{gain} (95% interval {low:.2f} to {high:.2f}): {self.gain:.2f} against "
-            f"{self.baseline:.2f} {measure.unit}. Personalisation changes {self.changed:.0%} of "
+            f"{self.baseline:.2f} {wording.unit}. Personalisation changes {self.changed:.0%} of "
             "their top items."
         )
 
     @property
     def weakness(self) -> str:
-        """Why participants would not notice the personalisation, if so."""
+        """Return why participants would not notice the personalisation, or "" if they would."""
         if self.difference_interval[0] <= 0:
             return "the model is not clearly better than one list for everybody"
         if self.ratio_interval and self.gain < _NOTICEABLE_RATIO * self.baseline:
@@ -70,62 +81,76 @@ class Worth(NamedTuple):
         return ""
 
 
-def gains_of(lists: Sequence[tuple[Rows, Floats]], top: int, *rankings: Floats) -> Gains:
-    """`lists` pair items with a person's liking of them. `rankings` are scores, as in `Gains`."""
-    figures = []
-    for items, liking in lists:
+def measure_gains(
+    judged: Sequence[JudgedItems], top: int, personal: Floats, baseline: Floats, impersonal: Floats
+) -> ListGains:
+    """Return one person's gains, as a mean over the lists of items that they judged.
+
+    The last three arguments are the scores of all items under the rankings of `ListGains`. A
+    ranking's top is its best `top` items of a list, but at most half of that list.
+    """
+    gains_by_list = []
+    for items, liking in judged:
         count = min(top, max(len(items) // 2, 1))
-        tops = [np.argsort(-scores[items], kind="stable")[:count] for scores in rankings]
-        changed = len(set(tops[0]) - set(tops[-1])) / count
-        figures.append([*(liking[best].mean() - liking.mean() for best in tops), changed])
-    return Gains(*np.mean(figures, axis=0))
+        personal_top = np.argsort(-personal[items], kind="stable")[:count]
+        baseline_top = np.argsort(-baseline[items], kind="stable")[:count]
+        impersonal_top = np.argsort(-impersonal[items], kind="stable")[:count]
+        mean_liking = liking.mean()
+        gains = ListGains(
+            model=liking[personal_top].mean() - mean_liking,
+            baseline=liking[baseline_top].mean() - mean_liking,
+            impersonal=liking[impersonal_top].mean() - mean_liking,
+            changed=len(set(personal_top) - set(impersonal_top)) / count,
+        )
+        gains_by_list.append(gains)
+    return ListGains(*np.mean(gains_by_list, axis=0))
 
 
-def cross_validated(
-    users: int, gains: Callable[[Rows, Rows], Iterable[Gains]], seed: int
+def cross_validate(
+    user_count: int, gains_in: Callable[[UserSplit], Iterable[ListGains]], seed: int
 ) -> Worth | None:
-    """`gains` trains on the first users and scores the second. None if too few can be scored."""
-    if users < FEWEST_SCORED:
+    """Return a model's worth, or None if too few users can be scored.
+
+    `gains_in` is one of the functions of `validation.py`, with its data already given.
+    """
+    if user_count < MIN_SCORED:
         return None
-    splits = _splits(users, seed)
-    steps: Iterable[tuple[Rows, Rows]] = splits
-    if users > _MOST_SCORED:
+    splits = cross_validation_splits(user_count, seed)
+    steps: Iterable[UserSplit] = splits
+    if user_count > MAX_SCORED:
         steps = with_progress(splits, len(splits), "Testing on people left out")
-    found = [person for trained, scored in steps for person in gains(trained, scored)]
-    return worth_of(found) if len(found) >= FEWEST_SCORED else None
+    people: list[ListGains] = []
+    for split in steps:
+        people += gains_in(split)
+    return worth_of(people) if len(people) >= MIN_SCORED else None
 
 
-def _splits(users: int, seed: int) -> list[tuple[Rows, Rows]]:
-    """Everyone is scored once. Of many users, a sample tells enough."""
-    folds = np.array_split(np.random.default_rng(seed).permutation(users), _FOLDS)
-    count = min(_FOLDS, -(-_MOST_SCORED // len(folds[0])))
-    return [
-        (np.concatenate(folds[:n] + folds[n + 1 :])[:_MOST_TRAINED], folds[n][:_MOST_SCORED])
-        for n in range(count)
-    ]
-
-
-def worth_of(people: Sequence[Gains]) -> Worth:
-    """Against the better of the two rankings that are the same for everybody."""
+def worth_of(people: Sequence[ListGains]) -> Worth:
+    """Compare the model with the better of the two rankings that are the same for everybody."""
     model, without_model, impersonal, changed = np.array(people).T
     baseline = max(without_model, impersonal, key=np.mean)
-    t = stats.t.ppf(0.975, len(people) - 1)
+    critical_t = stats.t.ppf(0.975, len(people) - 1)
     difference = model - baseline
-    margin = t * stats.sem(difference)
+    margin = critical_t * (difference.std(ddof=1) / len(people) ** 0.5)
     return Worth(
         people=len(people),
         gain=float(model.mean()),
         baseline=float(baseline.mean()),
         difference_interval=(float(difference.mean() - margin), float(difference.mean() + margin)),
-        ratio_interval=_fieller(model, baseline, t),
+        ratio_interval=_fieller_interval(model, baseline, critical_t),
         changed=float(changed.mean()),
     )
 
 
-def _fieller(above: Floats, below: Floats, t: float) -> tuple[float, float] | None:
-    """The ratios r for which a t-test does not tell the mean of above − r·below from 0."""
-    means = np.array([above.mean(), below.mean()])
-    terms = np.outer(means, means) - t**2 * np.cov(above, below) / len(above)
+def _fieller_interval(
+    numerator: Floats, denominator: Floats, critical_t: float
+) -> tuple[float, float] | None:
+    """Return Fieller's interval for a ratio of paired means, or None if it is unbounded.
+
+    It holds the ratios r for which a t-test does not tell numerator − r·denominator from 0.
+    """
+    means = np.array([numerator.mean(), denominator.mean()])
+    terms = np.outer(means, means) - critical_t**2 * np.cov(numerator, denominator) / len(numerator)
     if means[1] <= 0 or terms[1, 1] <= 0:
         return None
     root = np.sqrt(max(terms[0, 1] ** 2 - terms[0, 0] * terms[1, 1], 0))

@@ -1,1 +1,1 @@
-"""The item-based model that predicts ratings, in numpy alone."""
+"""Predict ratings with a trained model (`model.py`), and define rating tasks (`settings.py`)."""

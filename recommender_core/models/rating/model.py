@@ -1,4 +1,4 @@
-"""Item-based collaborative filtering on top of item and user baselines.
+"""Predict ratings by item-based collaborative filtering, on top of item and user baselines.
 
 A prediction averages two ways to weigh the items that the user rated. Weighing each by its
 similarity does best when the training data are few. Interpolation weights, solved jointly so that
@@ -21,25 +21,32 @@ from recommender_core.files.model_file import (
     open_model_file,
     write_model_file,
 )
+from recommender_core.models.arrays import Counts, Floats
 
 KIND = "rating"
 SIMILARITY_STEPS = 127
 """Similarities are stored in a byte each, so that 5,000 items fit a small host."""
 USER_DAMPING = 3.0
+"""A user's offset is shrunk as if they had given so many more ratings at the baseline."""
 _NEIGHBOUR_DAMPING = 0.05 * SIMILARITY_STEPS
 _SELF_SIMILARITY = 1.2 * SIMILARITY_STEPS  # What exceeds 1 is a ridge penalty.
 
 
 @dataclass(frozen=True, eq=False)
 class RatingModel:
+    """A RatingModel holds what is known of the items, and predicts any new user's ratings."""
+
     items: tuple[str, ...]
     scale: tuple[float, float]
-    means: NDArray[np.float64]
-    baselines: NDArray[np.float64]
+    means: Floats
+    """This holds each item's plain mean rating."""
+    baselines: Floats
+    """This holds the rating that an average user would give each item."""
     similarities: NDArray[np.int8]
+    """This is a matrix of items by items, in which SIMILARITY_STEPS stands for 1."""
     provenance: Provenance
-    met_by: NDArray[np.intp] | None = None
-    """By item, how many people of the training data met it. None if the model does not know.
+    met_by: Counts | None = None
+    """This says how many people of the training data met each item, if that is known.
 
     The fingerprint leaves it out, since it changes no prediction.
     """
@@ -51,23 +58,28 @@ class RatingModel:
     def item_mean(self, item: str) -> float:
         return float(self.means[self._row_of[item]])
 
-    def predict(self, ratings: Mapping[str, float], items: Sequence[str]) -> NDArray[np.float64]:
-        """A new user's ratings of `items`, within the scale."""
-        rated, wanted = [self._row_of[i] for i in ratings], [self._row_of[i] for i in items]
-        above = np.fromiter(ratings.values(), float) - self.baselines[rated]
-        offset = above.sum() / (len(above) + USER_DAMPING)
-        residuals = above - offset
-        to_rated = self.similarities.take(rated, axis=0)
-        among, across = (to_rated.take(some, axis=1).astype(float) for some in (rated, wanted))
-        np.fill_diagonal(among, _SELF_SIMILARITY)
-        interpolated = np.linalg.solve(among, residuals) @ across
-        alike = np.maximum(across, 0)
-        averaged = residuals @ alike / (alike.sum(axis=0) + _NEIGHBOUR_DAMPING)
+    def predict(self, ratings: Mapping[str, float], items: Sequence[str]) -> Floats:
+        """Predict, within the scale, how a new user who gave `ratings` would rate the `items`."""
+        rated = [self._row_of[item] for item in ratings]
+        wanted = [self._row_of[item] for item in items]
+        above_baseline = np.fromiter(ratings.values(), float) - self.baselines[rated]
+        user_offset = above_baseline.sum() / (len(above_baseline) + USER_DAMPING)
+        residuals = above_baseline - user_offset
+
+        rated_to_all = self.similarities.take(rated, axis=0)
+        rated_to_rated = rated_to_all.take(rated, axis=1).astype(float)
+        rated_to_wanted = rated_to_all.take(wanted, axis=1).astype(float)
+        np.fill_diagonal(rated_to_rated, _SELF_SIMILARITY)
+        interpolated = np.linalg.solve(rated_to_rated, residuals) @ rated_to_wanted
+        weights = np.maximum(rated_to_wanted, 0)
+        averaged = residuals @ weights / (weights.sum(axis=0) + _NEIGHBOUR_DAMPING)
+
         taste = (interpolated + averaged) / 2
-        return np.clip(self.baselines[wanted] + offset + taste, *self.scale)
+        return np.clip(self.baselines[wanted] + user_offset + taste, *self.scale)
 
     @cached_property
     def fingerprint(self) -> str:
+        """Return a short hash of all that decides the model's predictions."""
         return fingerprint_of_arrays(self._arrays())
 
     def _arrays(self) -> Arrays:
@@ -80,8 +92,11 @@ class RatingModel:
 
     @classmethod
     def load(cls, path: Path) -> Self:
+        """Read a saved model, or raise an InputError if the file is damaged."""
+        # Each `reshape` checks a size, and `open_model_file` explains its error.
         with open_model_file(path, KIND) as (arrays, provenance):
-            count, (lowest, highest) = len(arrays["items"]), arrays["scale"].tolist()
+            count = len(arrays["items"])
+            lowest, highest = arrays["scale"].tolist()
             if arrays["similarities"].dtype != np.int8:
                 raise TypeError("similarities")
             return cls(

@@ -1,26 +1,29 @@
-"""The recommenders that a study's arms are made of, in numpy alone."""
+"""Turn what a participant has told a study into ranked lists, using numpy alone.
 
-from recommender_core.models.recommenders.arms import Recommenders
-from recommender_core.models.recommenders.checks import problems
-from recommender_core.models.recommenders.contract import Profile, Ranking, RecommenderError
-from recommender_core.models.recommenders.debrief import default_debrief
-from recommender_core.models.recommenders.personal import PersonalRecommenders
-from recommender_core.models.recommenders.plugin_files import is_plugin, plugin_files
-from recommender_core.models.recommenders.registry import SETTINGS, needs, qualities_available
-from recommender_core.models.recommenders.resources import Resources
+To add a type of recommender, read `scorer.py`, copy a class from `baselines.py`, and list it in
+`registry.py`. The other types are in `logit.py`, `item_knn.py`, `placebo.py` and `plugin.py`.
 
-__all__ = [
-    "SETTINGS",
-    "PersonalRecommenders",
-    "Profile",
-    "Ranking",
-    "RecommenderError",
-    "Recommenders",
-    "Resources",
-    "default_debrief",
-    "is_plugin",
-    "needs",
-    "plugin_files",
-    "problems",
-    "qualities_available",
-]
+A list is made in these steps:
+
+1. `study_recommenders.py` builds one scorer for each recommender that study.toml declares
+   (`declarations.py`, `checks.py`), and gives them the catalogue and models (`shared_inputs.py`).
+2. `participant.py` estimates one participant's taste from their choices and ratings.
+3. `ranker.py` asks a scorer for that participant's scores, sorts them (`ranking.py`), and applies
+   any re-ranker (`rerankers.py`).
+
+`manipulation_check.py` measures how much the recommenders' lists differ, and `debrief.py` tells
+participants what a recommender did.
+"""
+
+from recommender_core.models.recommenders.checks import declaration_problems as problems  # noqa  # MOVED
+from recommender_core.models.recommenders.debrief import default_debrief as default_debrief  # noqa  # MOVED
+from recommender_core.models.recommenders.participant import Profile as Profile  # noqa  # MOVED
+from recommender_core.models.recommenders.plugin_files import plugin_files as plugin_files  # noqa  # MOVED
+from recommender_core.models.recommenders.plugin import is_plugin as is_plugin  # noqa  # MOVED
+from recommender_core.models.recommenders.ranker import ParticipantRanker as PersonalRecommenders  # noqa  # MOVED
+from recommender_core.models.recommenders.ranking import Ranking as Ranking  # noqa  # MOVED
+from recommender_core.models.recommenders.registry import needs as needs  # noqa  # MOVED
+from recommender_core.models.recommenders.registry import qualities_available as qualities_available  # noqa  # MOVED
+from recommender_core.models.recommenders.shared_inputs import SharedInputs as Resources  # noqa  # MOVED
+from recommender_core.models.recommenders.study_recommenders import Recommenders as Recommenders  # noqa  # MOVED
+from recommender_core.models.own_code import RecommenderError as RecommenderError  # noqa  # MOVED

@@ -1,4 +1,4 @@
-"""Recommenders that ignore what the person has told the study."""
+"""Define the recommenders that ignore what the participant has told the study."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -6,71 +6,73 @@ from pathlib import Path
 import numpy as np
 from pydantic import Field
 
-from recommender_core.errors import InputError
+from recommender_core.errors import Finding, InputError
 from recommender_core.files.catalogue import Catalogue
 from recommender_core.files.settings import Settings
-from recommender_core.models.choice.model import Floats
-from recommender_core.models.recommenders.columns import default_pool, numbers_in
-from recommender_core.models.recommenders.person import PersonModel
-from recommender_core.models.recommenders.resources import Resources
-from recommender_core.models.recommenders.scorer import Finding, NoSettings, Scorer
+from recommender_core.models.arrays import Floats
+from recommender_core.models.recommenders.catalogue_columns import default_pool, numbers_in
+from recommender_core.models.recommenders.participant import EstimatedTaste
+from recommender_core.models.recommenders.scorer import NoSettings, Scorer
+from recommender_core.models.recommenders.shared_inputs import SharedInputs
+
+
+class Random(Scorer):
+    """Random makes every order equally likely. The participant's seed decides."""
+
+    def scores(self, taste: EstimatedTaste, rng: np.random.Generator) -> Floats:
+        return rng.random(len(self.inputs.pool))
 
 
 class BestRated(Scorer):
-    """What the people in the training data liked most, the same for everybody."""
+    """BestRated gives everybody what the people in the training data liked most."""
 
-    def __init__(self, settings: NoSettings, resources: Resources) -> None:
-        super().__init__(settings, resources)
-        self._scores = self.scores_of_pool(resources)
+    def __init__(self, settings: NoSettings, inputs: SharedInputs) -> None:
+        super().__init__(settings, inputs)
+        self._scores = self.scores_of_pool(inputs)
 
     @staticmethod
-    def scores_of_pool(resources: Resources) -> Floats:
-        return resources.appeal(resources.pool)
+    def scores_of_pool(inputs: SharedInputs) -> Floats:
+        return inputs.average_liking(inputs.pool)
 
     @classmethod
     def needs(cls, settings: NoSettings) -> set[str]:
         return {"any_model"}
 
-    def scores(self, person: PersonModel, rng: np.random.Generator) -> Floats:
+    def scores(self, taste: EstimatedTaste, rng: np.random.Generator) -> Floats:
         return self._scores
 
 
 class Popular(BestRated):
-    """What the most people met, the same for everybody.
+    """Popular gives everybody what the most people have rated, used or chosen.
 
     Cremonesi, Koren and Turrin (2010) show how hard such a baseline is to beat.
     """
 
     @staticmethod
-    def scores_of_pool(resources: Resources) -> Floats:
-        if resources.rules.popularity == "liked":
-            return resources.appeal(resources.pool)
-        return np.array([resources.met_by.get(item, 0.0) for item in resources.pool])
-
-
-class Random(Scorer):
-    """Every order is equally likely. The person's seed decides."""
-
-    def scores(self, person: PersonModel, rng: np.random.Generator) -> Floats:
-        return rng.random(len(self.resources.pool))
+    def scores_of_pool(inputs: SharedInputs) -> Floats:
+        if inputs.rules.popularity == "liked":
+            return inputs.average_liking(inputs.pool)
+        return np.array([inputs.met_by.get(item, 0.0) for item in inputs.pool])
 
 
 class ColumnSettings(Settings):
+    """This recommender ranks by a number in the catalogue, highest first."""
+
     column: str = Field(min_length=1)
-    """A column of items.csv with a number for each item of the pool."""
+    """This names a column of items.csv with a number for each item of the pool."""
 
 
 class Column(Scorer):
-    """A number in the catalogue, highest first, the same for everybody."""
+    """Column gives everybody the items with the highest number in a column of the catalogue."""
 
     settings_model = ColumnSettings
 
-    def __init__(self, settings: ColumnSettings, resources: Resources) -> None:
-        super().__init__(settings, resources)
-        self._numbers = numbers_in(resources.catalogue, settings.column, resources.pool)
+    def __init__(self, settings: ColumnSettings, inputs: SharedInputs) -> None:
+        super().__init__(settings, inputs)
+        self._numbers = numbers_in(inputs.catalogue, settings.column, inputs.pool)
 
     @classmethod
-    def findings(
+    def check_settings(
         cls, settings: ColumnSettings, catalogue: Catalogue, folder: Path
     ) -> Iterator[Finding]:
         try:
@@ -81,5 +83,5 @@ class Column(Scorer):
             if len(set(numbers)) == 1:
                 yield "column", "All items have the same number in this column. Name another."
 
-    def scores(self, person: PersonModel, rng: np.random.Generator) -> Floats:
+    def scores(self, taste: EstimatedTaste, rng: np.random.Generator) -> Floats:
         return self._numbers

@@ -1,11 +1,10 @@
-"""What the debrief says of a recommender, unless the study has its own words."""
+"""Tell participants what a recommender did, unless the study has its own words for that."""
 
 import tomllib
 from pathlib import Path
 
-from recommender_core.models.choice.methods import BUILT_IN as BUILT_IN_METHODS
-from recommender_core.models.recommenders.contract import Specs
-from recommender_core.models.recommenders.declarations import Recommending, Rerank
+from recommender_core.models.choice.methods import BUILT_IN_METHODS
+from recommender_core.models.recommenders.declarations import Recommending, Rerank, Specs
 from recommender_core.models.recommenders.logit import Debias
 from recommender_core.models.recommenders.registry import settings_of
 
@@ -13,14 +12,18 @@ _SENTENCES = tomllib.loads(Path(__file__).with_name("debrief.toml").read_text("u
 
 
 def default_debrief(name: str, specs: Specs, rules: Recommending | None = None) -> dict[str, str]:
-    """By language. Empty for a plug-in, of which only its author knows what it does."""
+    """Return the recommender's debrief in each language, joined from debrief.toml.
+
+    The result is empty for a plug-in, because only its author knows what it does.
+    """
     spec = specs[name]
     settings = settings_of(spec)
     if settings is None:
         return {}
-    goes_by_liking = spec.type == "popular" and rules and rules.popularity == "liked"
-    keys = ["best_rated" if goes_by_liking else spec.type]
+    keys = [spec.type]
     gaps = {}
+    if spec.type == "popular" and rules and rules.popularity == "liked":
+        keys = ["best_rated"]
     if spec.type == "column":
         gaps["column"] = settings.column.replace("_", " ")
     if spec.type == "logit" and settings.strength > 0:

@@ -1,17 +1,17 @@
-"""Item-based collaborative filtering on the person's ratings."""
+"""Define the recommender that predicts a participant's ratings from those that they gave."""
 
 import numpy as np
 
-from recommender_core.models.choice.model import Floats
-from recommender_core.models.recommenders.person import PersonModel
+from recommender_core.models.arrays import Floats
+from recommender_core.models.recommenders.participant import EstimatedTaste
 from recommender_core.models.recommenders.scorer import NoSettings, Scorer
 
 
 class ItemKnn(Scorer):
-    """Ranks by the rating model's prediction.
+    """ItemKnn ranks by the rating model's prediction, which is item-based collaborative filtering.
 
-    After Sarwar, Karypis, Konstan and Riedl (2001), with the interpolation weights of Bell and
-    Koren (2007).
+    It follows Sarwar, Karypis, Konstan and Riedl (2001), with the interpolation weights of Bell
+    and Koren (2007).
     """
 
     reads = frozenset({"ratings"})
@@ -20,7 +20,7 @@ class ItemKnn(Scorer):
     def needs(cls, settings: NoSettings) -> set[str]:
         return {"ratings", "rating_model"}
 
-    def scores(self, person: PersonModel, rng: np.random.Generator) -> Floats:
-        model = self.resources.rating_model
+    def scores(self, taste: EstimatedTaste, rng: np.random.Generator) -> Floats:
+        model = self.inputs.rating_model
         assert model is not None
-        return model.predict(person.profile.ratings, self.resources.pool)
+        return model.predict(taste.profile.ratings, self.inputs.pool)

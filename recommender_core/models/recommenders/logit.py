@@ -1,4 +1,4 @@
-"""The multinomial-logit recommender, with or without de-biasing."""
+"""Define the recommender that learns from a participant's choices, with or without de-biasing."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -6,46 +6,49 @@ from pathlib import Path
 import numpy as np
 from pydantic import Field
 
-from recommender_core.errors import InputError
+from recommender_core.errors import Finding, InputError
 from recommender_core.files.catalogue import Catalogue
-from recommender_core.files.names import Name
-from recommender_core.files.settings import Settings
-from recommender_core.models.choice.methods import Users, find_method
-from recommender_core.models.choice.model import Floats
+from recommender_core.files.settings import Name, Settings
+from recommender_core.models.arrays import Floats
+from recommender_core.models.choice.methods import UserEmbeddings, find_method
 from recommender_core.models.choice.settings import (
     MAX_PENALTY,
     MIN_FOLD_IN_PENALTY,
     Centre,
     DebiasingSettings,
 )
-from recommender_core.models.recommenders.contract import RecommenderError
+from recommender_core.models.own_code import RecommenderError
 from recommender_core.models.recommenders.declarations import Recommending
-from recommender_core.models.recommenders.person import PersonModel
-from recommender_core.models.recommenders.plugin_files import explained
-from recommender_core.models.recommenders.resources import Resources
-from recommender_core.models.recommenders.scorer import Finding, Scorer
+from recommender_core.models.recommenders.participant import EstimatedTaste
+from recommender_core.models.recommenders.scorer import Scorer
+from recommender_core.models.recommenders.shared_inputs import SharedInputs
 
 
 class Debias(Settings):
+    """De-biasing removes what the participant's group contributes to the scores."""
+
     method: Name = "deconfounding"
-    """Built in, or a function in the study's methods.py."""
+    """This names a built-in method, or a function in the study's methods.py."""
     centre: Centre | None = None
-    """By default that of [recommending], which is the population."""
+    """The default is the centre under [recommending], which is the population."""
     strength: float = Field(1.0, ge=0, le=10)
     """0 is the base model and 1 the method. More than 1 overshoots."""
 
 
 class LogitSettings(Settings):
+    """This recommender estimates a participant's taste from their choices."""
+
     debias: Debias | None = None
     fold_in_penalty: float | None = Field(None, ge=MIN_FOLD_IN_PENALTY, le=MAX_PENALTY)
-    """By default the one found in training."""
+    """A higher penalty personalises less. The default is the one found in training."""
 
     @property
     def strength(self) -> float:
+        """Return the strength of the de-biasing, which is 0 if there is none."""
         return self.debias.strength if self.debias else 0.0
 
     def debiasing(self, rules: Recommending) -> DebiasingSettings:
-        """What the de-biasing method is given, with the study's centre if this arm names none."""
+        """Return what the de-biasing method is given, with the study's centre as the default."""
         debias = self.debias or Debias()
         centre = debias.centre or rules.centre
         return DebiasingSettings(
@@ -54,19 +57,19 @@ class LogitSettings(Settings):
 
 
 class Logit(Scorer):
-    """Folds the person's choices into the choice model, and ranks by predicted utility.
+    """Logit folds the participant's choices into the choice model, and ranks by predicted utility.
 
-    Krause, Göritz and Gratz (2025): equation 6, and equations 9 to 13 for de-biasing.
+    It follows Krause, Göritz and Gratz (2025): equation 6, and equations 9 to 13 for de-biasing.
     """
 
     settings_model = LogitSettings
     settings: LogitSettings
     reads = frozenset({"choices"})
 
-    def __init__(self, settings: LogitSettings, resources: Resources) -> None:
-        super().__init__(settings, resources)
-        self._method_settings = settings.debiasing(resources.rules)
-        self._method = find_method(self._method_settings.method, resources.folder)
+    def __init__(self, settings: LogitSettings, inputs: SharedInputs) -> None:
+        super().__init__(settings, inputs)
+        self._method_settings = settings.debiasing(inputs.rules)
+        self._method = find_method(self._method_settings.method, inputs.folder)
 
     @classmethod
     def needs(cls, settings: LogitSettings) -> set[str]:
@@ -75,44 +78,35 @@ class Logit(Scorer):
         return {"choices", "choice_model"}
 
     @classmethod
-    def findings(
+    def check_settings(
         cls, settings: LogitSettings, catalogue: Catalogue, folder: Path
     ) -> Iterator[Finding]:
         if settings.debias is None:
             return
         try:
             find_method(settings.debias.method, folder)
-        except (InputError, SystemExit) as error:
-            if isinstance(error, InputError) and error.file == folder / "study.toml":
-                yield "debias.method", error.message
-            else:
-                yield "debias.method", str(_in_own_method(error, folder).located_in(folder))
+        except RecommenderError as failure:  # The fault is in methods.py, so name its line too.
+            yield "debias.method", str(failure.located_in(folder))
+        except InputError as error:
+            yield "debias.method", error.message
 
-    def scores(self, person: PersonModel, rng: np.random.Generator) -> Floats:
+    def scores(self, taste: EstimatedTaste, rng: np.random.Generator) -> Floats:
         strength = self.settings.strength
-        base = person.base_scores(self.settings.fold_in_penalty)
+        base = taste.base_scores(self.settings.fold_in_penalty)
         if strength == 0:
             return base
-        debiased = self._debiased_scores(person)
-        return debiased if strength == 1 else base + strength * (debiased - base)
+        debiased = self._debiased_scores(taste)
+        if strength == 1:
+            return debiased
+        return base + strength * (debiased - base)
 
-    def _debiased_scores(self, person: PersonModel) -> Floats:
+    def _debiased_scores(self, taste: EstimatedTaste) -> Floats:
+        """Call the de-biasing method, which takes many users, with this participant alone."""
         penalty = self.settings.fold_in_penalty
-        user = Users(
-            base=np.array([person.embedding(penalty)]),
-            deconfounded=np.array([person.embedding(penalty, deconfounded=True)]),
-            sign=np.array([person.sign]),
+        users = UserEmbeddings(
+            base=np.array([taste.embedding(penalty)]),
+            deconfounded=np.array([taste.embedding(penalty, deconfounded=True)]),
+            sign=np.array([taste.group_sign]),
         )
-        try:
-            return self._method(self.resources.pool_model, user, self._method_settings)[0].copy()
-        except (InputError, SystemExit) as error:
-            raise _in_own_method(error, self.resources.folder) from error
-
-
-def _in_own_method(error: InputError | SystemExit, folder: Path) -> RecommenderError:
-    """With the line of methods.py, where its code has raised or exited."""
-    if isinstance(error, SystemExit):
-        return explained(error, folder / "methods.py")
-    if error.__context__ is not None:
-        return explained(error.__context__, folder / "methods.py")
-    return RecommenderError(error.message, file=error.file, place=error.place)
+        scores_by_user = self._method(self.inputs.pool_model, users, self._method_settings)
+        return scores_by_user[0].copy()

@@ -1,29 +1,33 @@
-"""A control arm that costs as much fit as a treatment, and does nothing else."""
+"""Define a control recommender that costs as much fit as a treatment, and does nothing else."""
 
 import numpy as np
 
-from recommender_core.files.names import Name
-from recommender_core.files.settings import Settings
-from recommender_core.models.choice.model import Floats
-from recommender_core.models.recommenders.contract import Order, best_first
-from recommender_core.models.recommenders.person import PersonModel
-from recommender_core.models.recommenders.resources import Resources
+from recommender_core.files.settings import Name, Settings
+from recommender_core.models.arrays import Floats
+from recommender_core.models.recommenders.participant import EstimatedTaste
+from recommender_core.models.recommenders.ranking import RankedRows, best_first
 from recommender_core.models.recommenders.scorer import Scorer
+from recommender_core.models.recommenders.shared_inputs import SharedInputs
 
-# One try each, from the treatment's own size outward, so that a tie goes to the nearest in size.
-SCALES = np.array(sorted(np.geomspace(1 / 8, 8, 200), key=lambda scale: abs(np.log(scale))))
+NOISE_SCALES = np.array(sorted(np.geomspace(1 / 8, 8, 200), key=lambda scale: abs(np.log(scale))))
+"""Each scale gets one try. They run from 1 outward, so a tie goes to the size nearest to 1."""
 
 
 class PlaceboSettings(Settings):
+    """This recommender changes the base model's list at random."""
+
     of: Name
-    """The recommender whose cost in predicted utility the placebo matches."""
+    """This names the recommender whose cost in predicted utility the placebo matches."""
 
 
 class Placebo(Scorer):
-    """The base model, disturbed at random until the list loses as much utility as that of `of`.
+    """Placebo disturbs the base model's list until it loses as much utility as a treatment's.
 
     Krause, Göritz and Gratz (2025) cannot tell whether people dislike de-biasing or any loss of
-    fit. This arm separates the two. It is this project's own method.
+    fit. This recommender separates the two. It is this project's own method.
+
+    Its scores are the base model's. `ParticipantRanker` then calls `disturb`, because the cost
+    depends on the length of the list and on the items that are left out of it.
     """
 
     settings_model = PlaceboSettings
@@ -31,48 +35,54 @@ class Placebo(Scorer):
     reads = frozenset({"choices"})
 
     def __init__(
-        self, settings: PlaceboSettings, resources: Resources, penalty: float | None = None
+        self, settings: PlaceboSettings, inputs: SharedInputs, fold_in_penalty: float | None = None
     ) -> None:
-        super().__init__(settings, resources)
-        self._penalty = penalty
+        super().__init__(settings, inputs)
+        self._fold_in_penalty = fold_in_penalty
 
     @classmethod
     def needs(cls, settings: PlaceboSettings) -> set[str]:
         return {"choices", "choice_model"}
 
-    def scores(self, person: PersonModel, rng: np.random.Generator) -> Floats:
-        return person.base_scores(self._penalty)
+    def scores(self, taste: EstimatedTaste, rng: np.random.Generator) -> Floats:
+        return taste.base_scores(self._fold_in_penalty)
 
 
-def disturb(base: Floats, treated: Order, count: int, rng: np.random.Generator) -> Order:
-    """Deal the treatment's shifts to other items, and keep the try that costs as much as it."""
-    order = best_first(base, np.sort(treated.rows))
-    treated_top = treated.rows[:count]
-    shifts = _shifts(base, treated, rng)
+def disturb(base: Floats, treated: RankedRows, count: int, rng: np.random.Generator) -> RankedRows:
+    """Return a ranking whose first `count` items lose as much utility as those of `treated`.
+
+    `base` holds the pool's utilities. The amounts by which the treatment shifts them are dealt to
+    other items at random, at many scales, and the try that matches the treatment's cost is kept.
+    """
+    undisturbed = best_first(base, np.sort(treated.rows))
+    treated_list = treated.rows[:count]
+    shifts = _score_shifts(base, treated, rng)
 
     # Only items within reach of the list are tried, so the work does not grow with the pool.
-    reach = np.count_nonzero(order.scores >= base[treated_top].min())
-    utilities = order.scores[: max(10 * count, 2 * reach)]
-    noise = rng.choice(shifts, size=(len(SCALES), len(utilities)))
-    tries = utilities + SCALES[:, None] * noise
-    tops = np.argpartition(-tries, count - 1, axis=1)[:, :count]
-    excess_costs = base[treated_top].mean() - utilities[tops].mean(axis=1)
+    reach = np.count_nonzero(undisturbed.scores >= base[treated_list].min())
+    utilities = undisturbed.scores[: max(10 * count, 2 * reach)]
+    noise = rng.choice(shifts, size=(len(NOISE_SCALES), len(utilities)))
+    tried_scores = utilities + NOISE_SCALES[:, None] * noise
+    tried_lists = np.argpartition(-tried_scores, count - 1, axis=1)[:, :count]
+    excess_costs = base[treated_list].mean() - utilities[tried_lists].mean(axis=1)
+
     # The treatment's own list would always match best, and would be no placebo.
-    treated_places = np.isin(order.rows[: len(utilities)], treated_top)
-    if not treated_places[:count].all():
-        excess_costs[treated_places[tops].all(axis=1)] = np.inf
+    is_on_treated_list = np.isin(undisturbed.rows[: len(utilities)], treated_list)
+    if not is_on_treated_list[:count].all():
+        excess_costs[is_on_treated_list[tried_lists].all(axis=1)] = np.inf
     best = _nearest_try(excess_costs.round(12), rng)
 
-    scores = order.scores + SCALES[best] * rng.permutation(shifts)
-    scores[: len(utilities)] = tries[best]
-    outside_list = np.ones(len(scores), dtype=bool)
-    outside_list[tops[best]] = False
-    places = np.lexsort((-scores, outside_list))
-    return Order(order.rows[places], scores[places])
+    # The items beyond reach get noise too, but stay behind the list.
+    scores = undisturbed.scores + NOISE_SCALES[best] * rng.permutation(shifts)
+    scores[: len(utilities)] = tried_scores[best]
+    is_outside_list = np.ones(len(scores), dtype=bool)
+    is_outside_list[tried_lists[best]] = False
+    places = np.lexsort((-scores, is_outside_list))
+    return RankedRows(undisturbed.rows[places], scores[places])
 
 
 def _nearest_try(excess_costs: Floats, rng: np.random.Generator) -> int:
-    """The nearest try above or below the cost, at odds that make the expected excess 0."""
+    """Pick the nearest try above or below the cost, at odds that make the expected excess 0."""
     above = np.where(excess_costs >= 0, excess_costs, np.inf)
     below = np.where(excess_costs < 0, -excess_costs, np.inf)
     if np.isinf(above.min()) or np.isinf(below.min()):
@@ -81,8 +91,8 @@ def _nearest_try(excess_costs: Floats, rng: np.random.Generator) -> int:
     return int(np.argmin(below if rng.random() < chance_of_below else above))
 
 
-def _shifts(base: Floats, treated: Order, rng: np.random.Generator) -> Floats:
-    """How the treatment moves the scores, centred, and no larger than the scores' own spread."""
+def _score_shifts(base: Floats, treated: RankedRows, rng: np.random.Generator) -> Floats:
+    """Return how the treatment moves the scores, centred and no wider than their own spread."""
     spread = base[treated.rows].std()
     shifts = treated.scores - base[treated.rows]
     if shifts.std() <= 1e-9 * spread:  # A re-ranker moves items and leaves their scores.

@@ -1,17 +1,21 @@
-"""The built-in types, and what follows from a recommender's declaration alone."""
+"""List the built-in types of recommender, and work out what follows from a declaration alone."""
 
-from collections.abc import Iterator
 from typing import Any
 
 from pydantic import ValidationError
 
 from recommender_core.files.catalogue import Catalogue
+from recommender_core.models.choice.settings import DebiasingSettings
 from recommender_core.models.recommenders.baselines import BestRated, Column, Popular, Random
-from recommender_core.models.recommenders.columns import has_genres, popularity_column
-from recommender_core.models.recommenders.contract import Specs
-from recommender_core.models.recommenders.declarations import RecommenderSpec, Rerank
+from recommender_core.models.recommenders.catalogue_columns import has_genres, popularity_column
+from recommender_core.models.recommenders.declarations import (
+    RecommenderSpec,
+    Recommending,
+    Rerank,
+    Specs,
+)
 from recommender_core.models.recommenders.item_knn import ItemKnn
-from recommender_core.models.recommenders.logit import Logit
+from recommender_core.models.recommenders.logit import Logit, LogitSettings
 from recommender_core.models.recommenders.placebo import Placebo, PlaceboSettings
 from recommender_core.models.recommenders.plugin import Plugin
 from recommender_core.models.recommenders.scorer import Scorer
@@ -25,68 +29,89 @@ BUILT_IN: dict[str, type[Scorer]] = {
     "random": Random,
     "column": Column,
 }
+"""This maps each `type` that study.toml may name to its class."""
 SETTINGS = {name: scorer.settings_model for name, scorer in BUILT_IN.items()}
-MODELS = frozenset({"choice_model", "rating_model", "any_model"})
+_MODEL_NEEDS = frozenset({"choice_model", "rating_model", "any_model"})
 
 
 def settings_of(spec: RecommenderSpec) -> Any:
-    """A built-in recommender's typed settings. None for a plug-in, and for faulty ones."""
+    """Return a built-in recommender's validated settings, or None for a plug-in or faulty ones."""
     try:
         return SETTINGS[spec.type].model_validate(spec.settings)
     except (KeyError, ValidationError):
         return None
 
 
-def chain_of(name: str, specs: Specs) -> Iterator[str]:
-    """The recommender, the one of which it is a placebo, and so on, each once."""
-    seen = set()
-    while name in specs and name not in seen:
-        yield name
-        seen.add(name)
+def placebo_chain(name: str, specs: Specs) -> list[str]:
+    """Return this recommender's name, then that of which it is a placebo, and so on, each once."""
+    chain = []
+    while name in specs and name not in chain:
+        chain.append(name)
         settings = settings_of(specs[name])
         if isinstance(settings, PlaceboSettings):
             name = settings.of
+    return chain
+
+
+chain_of = placebo_chain  # MOVED
 
 
 def needs(name: str, specs: Specs, catalogue: Catalogue | None = None) -> frozenset[str]:
-    """Out of "choices", "ratings", "choice_model", "rating_model", "any_model" and "groups".
+    """Return what a recommender needs from its study, as a set of these words.
 
-    Without the catalogue, it is taken to have genres and no column of popularity.
+    - "choices" or "ratings": the participant must have given some.
+    - "choice_model", "rating_model" or "any_model": the study must have such a model.
+    - "groups": the choice model must have been trained with groups.
+
+    If no catalogue is given, it is assumed to have genres and no column `popularity`.
     """
-    found: set[str] = set()
-    for link in chain_of(name, specs):
+    needed: set[str] = set()
+    for link in placebo_chain(name, specs):
         spec = specs[link]
         settings = settings_of(spec)
         if settings is not None:
-            found |= BUILT_IN[spec.type].needs(settings)
-        if spec.rerank and _needs_model(spec.rerank, catalogue) and not found & MODELS:
-            found.add("any_model")
-    return frozenset(found)
+            needed |= BUILT_IN[spec.type].needs(settings)
+        reranker_needs_model = spec.rerank and _reranker_needs_model(spec.rerank, catalogue)
+        if reranker_needs_model and needed.isdisjoint(_MODEL_NEEDS):
+            needed.add("any_model")
+    return frozenset(needed)
 
 
 def reads(spec: RecommenderSpec) -> frozenset[str]:
-    """Which of the person's "choices" and "ratings" its scores can depend on."""
-    return BUILT_IN[spec.type].reads if spec.type in BUILT_IN else Plugin.reads
+    """Return which of a participant's "choices" and "ratings" the scores can depend on."""
+    return BUILT_IN.get(spec.type, Plugin).reads
+
+
+def debiasing_by_recommender(specs: Specs, rules: Recommending) -> dict[str, DebiasingSettings]:
+    """Return the de-biasing settings of each recommender that de-biases, shown or not."""
+    debiasing = {}
+    for name, spec in specs.items():
+        settings = settings_of(spec)
+        if isinstance(settings, LogitSettings) and settings.strength > 0:
+            debiasing[name] = settings.debiasing(rules)
+    return debiasing
 
 
 def uses_popularity(rerank: Rerank, catalogue: Catalogue | None) -> bool:
+    """Tell whether a re-ranker goes by popularity, as calibration does if there are no genres."""
     if rerank.type == "calibration" and rerank.on is None:
         return catalogue is not None and not has_genres(catalogue)
     return rerank.type == "long_tail" or rerank.on == "popularity"
 
 
-def _needs_model(rerank: Rerank, catalogue: Catalogue | None) -> bool:
+def _reranker_needs_model(rerank: Rerank, catalogue: Catalogue | None) -> bool:
+    """Tell whether the catalogue lacks the popularity or the genres that the re-ranker goes by."""
     if uses_popularity(rerank, catalogue):
         return catalogue is None or popularity_column(catalogue) is None
     return rerank.on is None and catalogue is not None and not has_genres(catalogue)
 
 
 def qualities_available(specs: Specs, catalogue: Catalogue) -> tuple[str, ...]:
-    """The keys of a list's qualities, once the study has the models that it needs."""
-    has_model = any(needs(name, specs, catalogue) & MODELS for name in specs)
-    available = {
+    """Return which qualities of a list the study can measure, once it has its models."""
+    has_model = any(needs(name, specs, catalogue) & _MODEL_NEEDS for name in specs)
+    is_available = {
         "popularity": has_model or popularity_column(catalogue) is not None,
         "diversity": has_model or has_genres(catalogue),
         "utility": has_model,
     }
-    return tuple(quality for quality, known in available.items() if known)
+    return tuple(quality for quality in is_available if is_available[quality])

@@ -1,4 +1,4 @@
-"""The base of every recommender."""
+"""Define what every type of recommender must provide."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
@@ -7,14 +7,12 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from recommender_core.errors import Finding
 from recommender_core.files.catalogue import Catalogue
 from recommender_core.files.settings import Settings
-from recommender_core.models.choice.model import Floats
-from recommender_core.models.recommenders.person import PersonModel
-from recommender_core.models.recommenders.resources import Resources
-
-Finding = tuple[str, str]
-"""A key of the recommender's settings, and what is wrong with it."""
+from recommender_core.models.arrays import Floats
+from recommender_core.models.recommenders.participant import EstimatedTaste
+from recommender_core.models.recommenders.shared_inputs import SharedInputs
 
 
 class NoSettings(Settings):
@@ -22,24 +20,35 @@ class NoSettings(Settings):
 
 
 class Scorer(ABC):
-    settings_model: ClassVar[type[Settings]] = NoSettings
-    reads: ClassVar[frozenset[str]] = frozenset()
-    """Which of the person's "choices" and "ratings" the scores can depend on."""
+    """A Scorer gives each item a score for one participant. Each type of recommender is one.
 
-    def __init__(self, settings: Any, resources: Resources) -> None:
+    A subclass must define `scores`, and all else is optional. It need not sort the items, leave
+    any out or re-rank them, because `ParticipantRanker` does that. One scorer serves all
+    participants, so it must keep nothing about any of them.
+    """
+
+    settings_model: ClassVar[type[Settings]] = NoSettings
+    """This class declares the keys that the recommender takes in study.toml."""
+    reads: ClassVar[frozenset[str]] = frozenset()
+    """This holds "choices" and "ratings" if the scores can depend on the participant's own."""
+
+    def __init__(self, settings: Any, inputs: SharedInputs) -> None:
         self.settings = settings
-        self.resources = resources
+        self.inputs = inputs
 
     @classmethod
     def needs(cls, settings: Any) -> set[str]:
-        """What the person must have given, and the models that the study must have."""
+        """Return what the study must provide. `registry.needs` lists the possible words."""
         return set()
 
     @classmethod
-    def findings(cls, settings: Any, catalogue: Catalogue, folder: Path) -> Iterator[Finding]:
-        """Faults that the settings' types cannot show."""
+    def check_settings(cls, settings: Any, catalogue: Catalogue, folder: Path) -> Iterator[Finding]:
+        """Yield the key and a message for each fault that the settings' types cannot show."""
         return iter(())
 
     @abstractmethod
-    def scores(self, person: PersonModel, rng: np.random.Generator) -> Floats:
-        """One number per item of the pool. Higher is better."""
+    def scores(self, taste: EstimatedTaste, rng: np.random.Generator) -> Floats:
+        """Return one number for each item of `self.inputs.pool`. Higher is better.
+
+        Draw random numbers only from `rng`, so that the participant's seed reproduces the list.
+        """

@@ -1,79 +1,79 @@
-"""The manipulation check before a launch: the list that each arm would give the same people."""
+"""Compare the lists that a study's arms give the same people, as a check before its launch."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
-from typing import Any
+from dataclasses import dataclass, replace
 
 from recommender_core.errors import InputError, InputErrors
 from recommender_core.experiment.loaded_study import Study
-from recommender_core.experiment.trained_models import Model, Models
-from recommender_core.models.recommenders import Profile
-from recommender_core.models.recommenders.manipulation import (
-    Pair,
-    barely_differing,
+from recommender_core.experiment.records import EXPERIMENT
+from recommender_core.experiment.screens.sequence import Sequence
+from recommender_core.experiment.trained_models import Models
+from recommender_core.models.recommenders.manipulation_check import (
+    ArmOverlap,
     figures_by_arm,
     lists_for,
     pairs_of_arms,
+    warnings_of_similar_arms,
 )
+from recommender_core.models.recommenders.participant import Profile
 from recommender_core.study.loading import with_recommenders
-from recommender_core.study.models import read_models
+from recommender_core.study.models import list_length, read_models
 from recommender_core.study.popularity import with_known_popularity
-from recommender_core.study.tasks import tasks_of
-from recommender_core.tools.evaluation.people import simulated_profiles
+from recommender_core.tools.evaluation.people import HeldOutPeople, simulated_profiles
 
-PEOPLE_TO_EVALUATE, _PEOPLE_TO_CHECK = 500, 100
-
-
-@dataclass
-class HeldOut:
-    """People from the researcher's data, and models that have not seen them."""
-
-    source: str
-    simulated: bool
-    models: dict[str, Model] = field(default_factory=dict)
-    """By type: those of the study's models that the data can train."""
-    people: list[dict[str, Any]] = field(default_factory=list)
-    """The fields of each person's `Profile` that the data hold."""
+PEOPLE_TO_EVALUATE = 500
+_PEOPLE_TO_CHECK = 100
+"""`evaluate` and `check` simulate so many people. `check` must be quick."""
 
 
 @dataclass(frozen=True, eq=False)
 class ArmComparison:
+    """An ArmComparison holds the figures of a study's arms, and says whose lists they describe."""
+
     study: Study
     length: int
+    """Each list had so many items."""
     figures: dict[str, dict[str, float]]
-    """By arm, as `figures_by_arm` names them."""
-    pairs: list[Pair]
-    held_out: HeldOut | None
-    """None if the people are drawn from the study's model."""
+    """This holds each arm's figures, under the names that `figures_by_arm` gives them."""
+    pairs: list[ArmOverlap]
+    held_out: HeldOutPeople | None
+    """This is None if the people were simulated from the study's model."""
 
     @property
     def simulated(self) -> bool:
         return self.held_out is None or self.held_out.simulated
 
 
-def compare_arms(study: Study, held_out: HeldOut | None, seed: int) -> ArmComparison:
-    """`study` need not have its models loaded. Those that `held_out` lacks are read."""
+def arms_of(study: Study) -> list[str]:
+    """Return the names of the recommenders that some participant meets."""
+    return Sequence(study.plan, EXPERIMENT).recommenders
+
+
+def compare_arms(study: Study, held_out: HeldOutPeople | None, seed: int) -> ArmComparison:
+    """Compare the arms' lists for the held-out people or, without any, for simulated ones.
+
+    The study need not have its models loaded. Those that `held_out` lacks are read here.
+    """
     study = _with_models(study, held_out)
     if held_out is None:
-        return _compared(study, _simulated_people(study, PEOPLE_TO_EVALUATE, seed), None)
+        return _compare_lists(study, _simulate_people(study, PEOPLE_TO_EVALUATE, seed), None)
     if not held_out.people:
         message = "No user left out of training has enough items to answer the study's sets."
         raise InputError(f"{message} Give no data, for simulated people.", file=held_out.source)
-    stand_ins = simulated_profiles(study, [told["group"] for told in held_out.people], seed)
-    people = [replace(one, **told) for one, told in zip(stand_ins, held_out.people, strict=True)]
-    return _compared(study, people, held_out)
+    return _compare_lists(study, held_out.profiles(study, seed), held_out)
 
 
 def arm_warnings(study: Study) -> Iterator[InputError]:
-    """For `check`."""
-    if study.recommender is None or len(tasks_of(study.plan).recommenders_shown) < 2:
+    """Yield the warnings of `recstudy check` about arms whose lists barely differ."""
+    if study.recommender is None or len(arms_of(study)) < 2:
         return
-    pairs = _compared(study, _simulated_people(study, _PEOPLE_TO_CHECK, 0), None).pairs
-    for warning in barely_differing(pairs, "simulated people"):
+    comparison = _compare_lists(study, _simulate_people(study, _PEOPLE_TO_CHECK, seed=0), None)
+    for warning in warnings_of_similar_arms(comparison.pairs, "simulated people"):
         yield InputError(warning, file=study.folder / "study.toml", place="recommenders")
 
 
-def _with_models(study: Study, held_out: HeldOut | None) -> Study:
+def _with_models(study: Study, held_out: HeldOutPeople | None) -> Study:
+    """Return the study ready to recommend, with the held-out models in place of its saved ones."""
     models = Models(study.models.needed, held_out.models if held_out else {})
     if models.missing:
         saved = read_models(study.folder, study.plan, study.catalogue)
@@ -90,17 +90,24 @@ def _with_models(study: Study, held_out: HeldOut | None) -> Study:
     return with_recommenders(study)
 
 
-def _simulated_people(study: Study, count: int, seed: int) -> list[Profile]:
+def _simulate_people(study: Study, count: int, seed: int) -> list[Profile]:
+    """Return the profiles of `count` simulated people, whose groups alternate."""
     labels = study.plan.groups.labels if study.plan.groups else (None,)
-    return simulated_profiles(study, [labels[n % len(labels)] for n in range(count)], seed)
+    groups = [labels[number % len(labels)] for number in range(count)]
+    return simulated_profiles(study, groups, seed)
 
 
-def _compared(study: Study, people: list[Profile], held_out: HeldOut | None) -> ArmComparison:
+def _compare_lists(
+    study: Study, people: list[Profile], held_out: HeldOutPeople | None
+) -> ArmComparison:
     assert study.recommender is not None
-    tasks, pool = tasks_of(study.plan), study.recommender.resources.pool
-    length = min(tasks.top, len(pool))
-    lists = lists_for(study.recommender, people, length, tasks.recommenders_shown)
-    found = sorted({person.group for person in people if person.group})
-    labels = study.plan.groups.labels if study.plan.groups and not held_out else found
-    figures = figures_by_arm(lists, len(pool), labels)
+    sequence = Sequence(study.plan, EXPERIMENT)
+    pool_size = len(study.recommender.inputs.pool)
+    length = min(list_length(sequence), pool_size)
+    lists = lists_for(study.recommender, people, length, sequence.recommenders)
+    if study.plan.groups and held_out is None:
+        labels = list(study.plan.groups.labels)
+    else:
+        labels = sorted({person.group for person in people if person.group})
+    figures = figures_by_arm(lists, pool_size, labels)
     return ArmComparison(study, length, figures, pairs_of_arms(lists), held_out)

@@ -1,26 +1,28 @@
-"""What `recstudy evaluate` says of a study's own arms."""
+"""Write what `recstudy evaluate` found about a study's own arms."""
 
 from dataclasses import asdict
 
 import pandas as pd
 
+from recommender_core.experiment.trained_models import Model
 from recommender_core.files.reports.report import Report
-from recommender_core.models.recommenders.manipulation import (
+from recommender_core.files.reports.writer import ResultsWriter
+from recommender_core.models.recommenders.manipulation_check import (
     PARITY_MEANING,
-    barely_differing,
-    meanings,
+    explain_figures,
+    warnings_of_similar_arms,
 )
-from recommender_core.study.popularity import why_unknown
+from recommender_core.study.popularity import explain_unknown_popularity
 from recommender_core.tools.evaluation.arms import ArmComparison
 
-_LISTS = {
+_LIST_HEADINGS = {
     "overlap": "Overlap with the others",
     "popularity": "Popularity",
     "diversity": "Diversity",
     "coverage": "Coverage",
     "utility": "Predicted utility",
 }
-_PARITY = {
+_PARITY_HEADINGS = {
     "parity": "Parity of the lists",
     "parity_chance": "By chance",
     "u_par_rank": "U_Par^rank",
@@ -28,17 +30,37 @@ _PARITY = {
 }
 
 
+def write_arms(results: ResultsWriter, comparison: ArmComparison) -> None:
+    """Add the arms' section to the report, and write arms.csv and pairs.csv."""
+    report = results.report
+    _add_warnings(report, comparison)
+    _add_introduction(report, comparison)
+
+    arms = arms_table(comparison)
+    results.write_table("arms.csv", arms.round(6))
+    _add_table(report, arms, _LIST_HEADINGS, "The lists of each arm")
+    if "parity" in arms:
+        rank_meaning = "U_Par^rank is the gap between the groups' mean ranks of an item."
+        report.text(f"{PARITY_MEANING} {rank_meaning}")
+        _add_table(report, arms, _PARITY_HEADINGS, "Parity between the groups")
+
+    if comparison.pairs:
+        pairs = pd.DataFrame([asdict(pair) for pair in comparison.pairs])
+        results.write_table("pairs.csv", pairs.round(6))
+        headings = ["Arm", "Other arm", "Overlap", "Share of people with the same items"]
+        decimals = {"overlap": 2, "identical": 2}
+        report.table(pairs.drop(columns="lists"), "Each pair of arms", decimals, headings)
+
+
 def arms_table(comparison: ArmComparison) -> pd.DataFrame:
+    """Return one row per arm, with its name in the column `recommender`."""
     table = pd.DataFrame.from_dict(comparison.figures, orient="index")
     return table.reset_index(names="recommender")
 
 
-def pairs_table(comparison: ArmComparison) -> pd.DataFrame:
-    return pd.DataFrame([asdict(pair) for pair in comparison.pairs])
-
-
-def whose_lists(comparison: ArmComparison) -> str:
-    count = int(arms_table(comparison)["people"].max())
+def describe_people(comparison: ArmComparison) -> str:
+    """Return a sentence that says whose lists were compared."""
+    count = int(max(figures["people"] for figures in comparison.figures.values()))
     if comparison.held_out is None:
         who = f"{count:,} simulated people"
     else:
@@ -47,23 +69,31 @@ def whose_lists(comparison: ArmComparison) -> str:
     return f"Each arm's list of {comparison.length} for the same {who}."
 
 
-def add_arms(report: Report, comparison: ArmComparison) -> None:
-    study, table = comparison.study, arms_table(comparison)
+def _saved_models(comparison: ArmComparison) -> list[Model]:
+    """Return the models that came from the study's folder, and were not trained for this report."""
     trained_here = comparison.held_out.models if comparison.held_out else {}
-    saved = [model for name, model in study.models.found.items() if name not in trained_here]
-    for model in saved:
+    models = comparison.study.models.found
+    return [model for model_type, model in models.items() if model_type not in trained_here]
+
+
+def _add_warnings(report: Report, comparison: ArmComparison) -> None:
+    study = comparison.study
+    for model in _saved_models(comparison):
         for caution in model.provenance.cautions:
             report.warning(caution)
     if study.dropped_arms:
         report.warning(f"Left out, as the model has no groups: {', '.join(study.dropped_arms)}.")
-    for warning in barely_differing(
-        comparison.pairs, "simulated " * comparison.simulated + "people"
-    ):
+    people = "simulated people" if comparison.simulated else "people"
+    for warning in warnings_of_similar_arms(comparison.pairs, people):
         report.warning(warning)
+    if study.models.found and not study.resources.popularity:
+        report.warning(f"The lists' popularity is not known. {explain_unknown_popularity(study)}")
 
-    report.section(f"The arms of {study.name}")
-    report.text(whose_lists(comparison))
-    for model in saved:
+
+def _add_introduction(report: Report, comparison: ArmComparison) -> None:
+    report.section(f"The arms of {comparison.study.name}")
+    report.text(describe_people(comparison))
+    for model in _saved_models(comparison):
         report.text(f"The study's model comes from {model.provenance.summary()}.")
     if comparison.held_out is None:
         report.note(
@@ -73,23 +103,12 @@ def add_arms(report: Report, comparison: ArmComparison) -> None:
         )
     else:
         report.note("What the data do not hold, such as answers to questions, is simulated.")
-    report.text(meanings(study.plan.recommending))
-    if study.models.found and not study.resources.popularity:
-        report.warning(f"The lists' popularity is not known. {why_unknown(study)}")
-    _table(report, table, _LISTS, "The lists of each arm")
-    if "parity" in table:
-        ranks = "U_Par^rank is the gap between the groups' mean ranks of an item."
-        report.text(f"{PARITY_MEANING} {ranks}")
-        _table(report, table, _PARITY, "Parity between the groups")
-    if comparison.pairs:
-        pairs = pairs_table(comparison).drop(columns="lists")
-        headers = ["Arm", "Other arm", "Overlap", "Share of people with the same items"]
-        report.table(pairs, "Each pair of arms", {"overlap": 2, "identical": 2}, headers)
+    report.text(explain_figures(comparison.study.plan.recommending))
 
 
-def _table(report: Report, table: pd.DataFrame, headings: dict[str, str], caption: str) -> None:
-    columns = {"recommender": "Arm"} | {
-        name: text for name, text in headings.items() if name in table
-    }
+def _add_table(report: Report, arms: pd.DataFrame, headings: dict[str, str], caption: str) -> None:
+    """Add a table with those of the `headings` for which the arms have a figure."""
+    columns = {"recommender": "Arm"}
+    columns |= {name: heading for name, heading in headings.items() if name in arms}
     decimals = dict.fromkeys(columns, 2) | {"popularity": 0, "utility": 3}
-    report.table(table[list(columns)], caption, decimals, list(columns.values()))
+    report.table(arms[list(columns)], caption, decimals, list(columns.values()))

@@ -1,4 +1,4 @@
-"""The [training] section, in a study.toml or in a file of its own."""
+"""Read and write the section [training], in a study.toml or in a file of its own."""
 
 from pathlib import Path
 
@@ -15,6 +15,7 @@ class _TrainingFile(Settings):
 
 
 def read_training(path: Path) -> TrainingSettings:
+    """Read the settings from a training.toml, as `recstudy tune` writes it."""
     if not path.is_file():
         raise InputError("There is no such file. Name the training.toml of `tune`.", file=path)
     problems: list[InputError] = []
@@ -25,7 +26,7 @@ def read_training(path: Path) -> TrainingSettings:
 
 
 def write_training(settings: TrainingSettings, path: Path) -> None:
-    """Everything else in the file stays as it is, comments included."""
+    """Put the settings into a TOML file, and keep all else in it, comments included."""
     document = tomlkit.parse(path.read_text("utf-8-sig") if path.exists() else "")
     if "training" not in document:
         document["training"] = tomlkit.table()

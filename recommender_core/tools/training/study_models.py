@@ -1,210 +1,318 @@
-"""From the researcher's files to the models that a study needs, each with what it is worth."""
+"""Train the models that a study needs from the researcher's files, and test what each is worth.
+
+The functions that take a list of `notes` add to it what `recstudy train` should print.
+"""
 
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from recommender_core.errors import InputError
-from recommender_core.experiment.loaded_study import Model, Study
+from recommender_core.experiment.loaded_study import Study
+from recommender_core.experiment.records import EXPERIMENT
+from recommender_core.experiment.screens.elicitation.choices import ChoicesScreen, ChoicesSettings
+from recommender_core.experiment.screens.elicitation.ratings import rating_task
+from recommender_core.experiment.screens.sequence import Sequence
+from recommender_core.experiment.trained_models import CHOICE_MODEL, NO_GROUPS, RATING_MODEL, Model
 from recommender_core.files.model_file import Provenance
 from recommender_core.files.training_data.groups import groups_from, read_users
-from recommender_core.files.training_data.interactions import Interactions, read_interactions
+from recommender_core.files.training_data.interactions import Interactions
 from recommender_core.files.training_data.ratings import Ratings
 from recommender_core.files.training_data.vectors import read_vectors
 from recommender_core.models.choice.model import ChoiceModel, Factors
-from recommender_core.models.fitting import validation
-from recommender_core.models.fitting.choices import train_choice_model
+from recommender_core.models.fitting import cautions, validation
 from recommender_core.models.fitting.feedback import Feedback, model_from_feedback
+from recommender_core.models.fitting.from_choices import train_choice_model
 from recommender_core.models.fitting.from_content import (
     content_factors,
     model_from_content,
     model_with_pilot,
 )
-from recommender_core.models.fitting.from_interactions import InteractionFeedback, strength
-from recommender_core.models.fitting.from_ratings import RATING_MEASURE, RatingFeedback
-from recommender_core.models.fitting.ratings import train_rating_model
+from recommender_core.models.fitting.from_interactions import InteractionFeedback
+from recommender_core.models.fitting.from_ratings import RatingFeedback
+from recommender_core.models.fitting.inputs import ChoiceData, ChoiceModelNeeds, RatingModelNeeds
+from recommender_core.models.fitting.rating_model import train_rating_model
 from recommender_core.models.fitting.sentence_files import DEFAULT_MODEL
 from recommender_core.models.fitting.sentences import ONLY_ENGLISH, text_vectors
 from recommender_core.models.fitting.threads import one_thread
-from recommender_core.models.fitting.worth import AccuracyMeasure, Worth, cross_validated
-from recommender_core.tools.training import cautions, inputs
-from recommender_core.tools.training.needs import ChoiceNeed, RatingNeed, needs_of
+from recommender_core.models.fitting.worth import GainWording, Worth, cross_validate
+from recommender_core.models.rating.model import RatingModel
+from recommender_core.models.recommenders.registry import debiasing_by_recommender
+from recommender_core.study.models import list_length
+from recommender_core.tools.training import reading
 from recommender_core.tools.training.sources import Sources
 
+_CANNOT_DEBIAS = f"The study cannot run its de-biased arms, or their placebos. {NO_GROUPS}"
 
-class Trained(NamedTuple):
+
+class NewModel(NamedTuple):
+    """A NewModel is a model that was just trained, with the path at which it belongs."""
+
     model: Model
     path: Path
     notes: list[str]
-    """For the researcher. The doubts are in the model's provenance."""
+    """These are printed once. The lasting cautions are in the model's provenance."""
+
+
+class _Content(NamedTuple):
+    """_Content holds factors made from item vectors or texts, and says where they came from."""
+
+    factors: Factors
+    provenance_settings: dict[str, str]
+
+
+def choice_model_needs(study: Study) -> ChoiceModelNeeds | None:
+    """Return how the study uses its choice model, or None if it needs none.
+
+    Where several steps or recommenders differ in a setting, the first one counts.
+    """
+    if CHOICE_MODEL not in study.models.needed:
+        return None
+    plan = study.plan
+    sequence = Sequence(plan, EXPERIMENT)
+    choices_step = sequence.first(ChoicesScreen)
+    asked = choices_step.settings if choices_step else ChoicesSettings()
+    debiasing = debiasing_by_recommender(plan.recommenders, plan.recommending)
+    first_debiasing = next(iter(debiasing.values()), None)
+    return ChoiceModelNeeds(
+        study.catalogue,
+        sets=asked.sets,
+        options=asked.options,
+        top=list_length(sequence),
+        training=study.training,
+        fold_in_penalty=first_debiasing.fold_in_penalty if first_debiasing else None,
+        labels=plan.groups.labels if plan.groups else (),
+        debiases=any(name in debiasing for name in sequence.recommenders),
+        file=study.models.file_of(CHOICE_MODEL),
+        informative=asked.select == "informative",
+        batch=asked.batch or 1,
+        is_personal=choices_step is not None,
+    )
+
+
+def rating_model_needs(study: Study) -> RatingModelNeeds | None:
+    """Return how the study uses its rating model, or None if it needs none."""
+    if RATING_MODEL not in study.models.needed:
+        return None
+    task = rating_task(study.plan)
+    return RatingModelNeeds(
+        items=study.catalogue.ids,
+        scale=task.scale,
+        ratings=task.initial,
+        top=list_length(Sequence(study.plan, EXPERIMENT)),
+        file=study.models.file_of(RATING_MODEL),
+    )
 
 
 @one_thread()
-def train_models(study: Study, sources: Sources) -> list[Trained]:
-    """Nothing is written, so that bad input leaves every old model in place."""
-    choice, rating = needs_of(study)
-    sources.check(study.name, choice is not None, rating is not None)
-    ratings = None
-    if sources.ratings:
-        scale = rating.scale if rating else None
-        ratings = inputs.read_rating_data(
-            sources.ratings, study.catalogue.ids, sources.selection, scale
-        )
-        if ratings.value.min() == ratings.value.max():
-            message = (
-                f"Every rating is {ratings.value[0]:g}, which says nothing of anybody's taste. "
-                "If the rows are likes or clicks, give them as --interactions."
-            )
-            raise InputError(message, file=sources.ratings)
+def train_models(study: Study, sources: Sources) -> list[NewModel]:
+    """Train each model that the study needs and that the sources can give.
+
+    Nothing is written here, so that bad input leaves every old model in place.
+    """
+    choice_needs = choice_model_needs(study)
+    rating_needs = rating_model_needs(study)
+    sources.check(study.name, choice_needs is not None, rating_needs is not None)
+    ratings = _read_ratings(study, sources, rating_needs)
     trained = []
-    if choice:
+    if choice_needs:
         notes: list[str] = []
-        model = _choice_model(choice, sources, ratings, notes)
+        model = _make_choice_model(choice_needs, sources, ratings, notes)
         if sources.text_model == DEFAULT_MODEL and not _has_english_texts(study):
             notes.append(ONLY_ENGLISH)
-        if choice.debiases and not model.groups:
-            notes.append(cautions.NO_GROUPS)
-        trained.append(Trained(model, study.folder / choice.file, notes))
-    if rating and ratings:
+        if choice_needs.debiases and not model.groups:
+            notes.append(_CANNOT_DEBIAS)
+        trained.append(NewModel(model, study.folder / choice_needs.file, notes))
+    if rating_needs and ratings:
         notes = []
-        rating_model = _rating_model(rating, sources, ratings, notes)
-        trained.append(Trained(rating_model, study.folder / rating.file, notes))
-    elif rating and not (study.folder / rating.file).exists():
+        rating_model = _make_rating_model(rating_needs, sources, ratings, notes)
+        trained.append(NewModel(rating_model, study.folder / rating_needs.file, notes))
+    elif rating_needs and not (study.folder / rating_needs.file).exists():
         trained[0].notes.append("The study stays a pilot until --ratings gives it a rating model.")
     return trained
 
 
-def _has_english_texts(study: Study) -> bool:
-    translations = {language for item in study.catalogue.items for language in item.titles}
-    return "en" in translations or study.plan.languages[0].split("-")[0] == "en"
-
-
-def _choice_model(
-    need: ChoiceNeed, sources: Sources, ratings: Ratings | None, notes: list[str]
-) -> ChoiceModel:
-    if sources.choices or sources.vectors or sources.text_model:
-        return _from_choices_or_content(need, sources, notes)
-    if sources.interactions:
-        inputs.refuse_export_options(sources.interactions, sources.selection)
-        log = read_interactions(sources.interactions, need.items, sources.selection.leave_out)
-        return _from_feedback(log, sources.interactions, need, sources, notes)
-    assert ratings and sources.ratings
-    return _from_feedback(ratings, sources.ratings, need, sources, notes)
-
-
 def feedback_of(data: Ratings | Interactions) -> Feedback:
-    shape = len(data.users), len(data.items)
+    """Return a table of ratings or of clicks in the form from which a choice model is fitted."""
     if isinstance(data, Ratings):
-        feedback = RatingFeedback.of(data.user, data.item, data.value, shape)
-        return replace(feedback, known_by=data.known_by)
-    return InteractionFeedback.of(data.user, data.item, strength(data.count), shape)
+        return RatingFeedback.from_table(data)
+    return InteractionFeedback.from_table(data)
 
 
-def _from_feedback(
-    data: Ratings | Interactions, path: Path, need: ChoiceNeed, sources: Sources, notes: list[str]
+def _read_ratings(study: Study, sources: Sources, needs: RatingModelNeeds | None) -> Ratings | None:
+    """Read the file of --ratings, if there is one. Both kinds of model may be trained on it."""
+    if not sources.ratings:
+        return None
+    scale = needs.scale if needs else None
+    ratings = reading.read_rating_data(
+        sources.ratings, study.catalogue.ids, sources.selection, scale
+    )
+    if ratings.value.min() == ratings.value.max():
+        message = (
+            f"Every rating is {ratings.value[0]:g}, which says nothing of anybody's taste. "
+            "If the rows are likes or clicks, give them as --interactions."
+        )
+        raise InputError(message, file=sources.ratings)
+    return ratings
+
+
+def _has_english_texts(study: Study) -> bool:
+    is_translated = any("en" in item.titles for item in study.catalogue.items)
+    return is_translated or study.plan.languages[0].split("-")[0] == "en"
+
+
+def _make_choice_model(
+    needs: ChoiceModelNeeds, sources: Sources, ratings: Ratings | None, notes: list[str]
 ) -> ChoiceModel:
+    """Train the choice model on whichever kind of data was given."""
+    if sources.choices:
+        return _train_on_choices(sources.choices, needs, sources, notes)
+    content = _read_content(needs, sources, notes)
+    if content:
+        return _train_on_content_alone(content, needs, sources)
+    if sources.interactions:
+        log = reading.read_interaction_data(sources.interactions, needs.items, sources.selection)
+        return _train_on_feedback(log, sources.interactions, needs, sources, notes)
+    assert ratings and sources.ratings
+    return _train_on_feedback(ratings, sources.ratings, needs, sources, notes)
+
+
+def _train_on_choices(
+    path: Path, needs: ChoiceModelNeeds, sources: Sources, notes: list[str]
+) -> ChoiceModel:
+    """Train a choice model on choices, together with any vectors or texts."""
+    data = reading.read_choice_data(
+        path, needs.items, sources.users, labels=needs.labels, selection=sources.selection
+    )
+    data = replace(data, simulated=sources.simulated or data.simulated)
+    notes += data.notes
+    content = _read_content(needs, sources, notes)
+
+    def train(choices: ChoiceData) -> ChoiceModel:
+        if content:
+            return model_with_pilot(content.factors, choices, needs, sources.seed)
+        return train_choice_model(choices, needs.training, sources.seed, needs.sets)
+
+    model = train(data)
+    settings = dict(model.provenance.settings)
+    if content:
+        settings |= content.provenance_settings
+    settings["origin"] = "choices"
+    facts = {"settings": settings, "cautions": tuple(cautions.about_choices(data, model))}
+    provenance = model.provenance.model_copy(update=facts)
+    if needs.is_personal:
+        gains = partial(validation.gains_on_choices, data, needs, train)
+        worth = cross_validate(len(data.choices.users), gains, sources.seed)
+        after = f"{needs.sets} choices"
+        provenance = _record_worth(provenance, worth, validation.CHOICE_WORDING, after, notes)
+    return replace(model, provenance=provenance)
+
+
+def _train_on_content_alone(
+    content: _Content, needs: ChoiceModelNeeds, sources: Sources
+) -> ChoiceModel:
+    """Make a choice model from vectors or texts. There is nobody to test it on."""
+    provenance = Provenance(
+        simulated=sources.simulated,
+        source=sources.vectors.name if sources.vectors else "items.csv",
+        users=0,
+        observations=0,
+        settings={**content.provenance_settings, "unvalidated": True},
+        cautions=(cautions.about_content_alone(content.provenance_settings["content"]),),
+    )
+    return model_from_content(content.factors, needs, provenance)
+
+
+def _read_content(needs: ChoiceModelNeeds, sources: Sources, notes: list[str]) -> _Content | None:
+    """Return the factors that --vectors or --texts gives, or None without either."""
+    if sources.vectors:
+        vectors = read_vectors(sources.vectors, needs.items)
+        settings = {"content": f"the vectors in {sources.vectors.name}"}
+    elif sources.text_model:
+        # The default model reads English, so a translation into it is preferred.
+        vectors = text_vectors(needs.catalogue, sources.text_model, "en")
+        folder = Path(sources.text_model)
+        name = folder.resolve().name if folder.is_dir() else sources.text_model
+        settings = {"content": "the catalogue's texts", "text_model": name}
+    else:
+        return None
+    notes += vectors.notes
+    return _Content(content_factors(vectors, needs.training.dimensions), settings)
+
+
+def _train_on_feedback(
+    data: Ratings | Interactions,
+    path: Path,
+    needs: ChoiceModelNeeds,
+    sources: Sources,
+    notes: list[str],
+) -> ChoiceModel:
+    """Train a choice model on the ratings or clicks that were read from `path`."""
     feedback = feedback_of(data)
     notes += data.notes
     groups = None
     if sources.users:
-        groups = groups_from(read_users(sources.users), data.users, need.labels)
-        notes += inputs.notes_on(groups)
-    about = Provenance(
+        groups = groups_from(read_users(sources.users), data.users, needs.labels)
+        notes += reading.notes_on_groups(groups)
+    provenance = Provenance(
         simulated=sources.simulated or data.simulated,
         source=path.name,
         users=len(data.users),
         observations=len(data.user),
         settings={
             "origin": feedback.origin,
-            "dimensions": need.training.dimensions,
+            "dimensions": needs.training.dimensions,
             "seed": sources.seed,
         },
     )
-    model = model_from_feedback(feedback, groups, need, about, sources.seed)
-    doubts = [*cautions.about_coverage(data.users, data.items, feedback.counts)]
+    model = model_from_feedback(feedback, groups, needs, provenance, sources.seed)
+    doubts = list(cautions.about_coverage(data.users, data.items, feedback.users_per_item))
     doubts += cautions.about_groups(groups, model)
-    about = about.model_copy(update={"cautions": tuple(doubts)})
-    if need.is_personal:
-        gains = partial(feedback.gains, need.with_pools_apart(), seed=sources.seed)
-        worth = cross_validated(len(data.users), gains, sources.seed)
-        how = "informative" if need.informative and feedback.can_be_asked_any_set else "random"
-        about = _assessed(about, worth, feedback.measure, f"{need.sets} {how} choices", notes)
-    return replace(model, provenance=about)
+    provenance = provenance.model_copy(update={"cautions": tuple(doubts)})
+    if needs.is_personal:
+        test_needs = needs.with_pools_apart()
+        gains = partial(validation.gains_on_feedback, feedback, test_needs, sources.seed)
+        worth = cross_validate(len(data.users), gains, sources.seed)
+        kind = "informative" if needs.informative and feedback.can_be_asked_any_set else "random"
+        after = f"{needs.sets} {kind} choices"
+        provenance = _record_worth(provenance, worth, feedback.wording, after, notes)
+    return replace(model, provenance=provenance)
 
 
-def _from_choices_or_content(need: ChoiceNeed, sources: Sources, notes: list[str]) -> ChoiceModel:
-    data = None
-    if sources.choices:
-        data = inputs.read_choice_data(
-            sources.choices, need.items, sources.users, None, need.labels, sources.selection
-        )
-        data = replace(data, simulated=sources.simulated or data.simulated)
-        notes += data.notes
-    content, settings = _content(need, sources, notes)
-    if data is None:
-        assert content
-        about = Provenance(
-            simulated=sources.simulated,
-            source=sources.vectors.name if sources.vectors else "items.csv",
-            users=0,
-            observations=0,
-            settings=settings | {"unvalidated": True},
-            cautions=(cautions.unvalidated(settings["content"]),),
-        )
-        return model_from_content(content, need, about)
-
-    train = partial(train_choice_model, settings=need.training, fold_in_sets=need.sets)
-    if content:
-        train = partial(model_with_pilot, content, need=need)
-    train = partial(train, seed=sources.seed)
-    model = train(data)
-    settings = model.provenance.settings | settings | {"origin": "choices"}
-    doubts = tuple(cautions.about_choices(data, model))
-    about = model.provenance.model_copy(update={"settings": settings, "cautions": doubts})
-    if need.is_personal:
-        gains = partial(validation.choice_gains, data, need, train)
-        worth = cross_validated(len(data.choices.users), gains, sources.seed)
-        about = _assessed(about, worth, validation.CHOICE_MEASURE, f"{need.sets} choices", notes)
-    return replace(model, provenance=about)
-
-
-def _content(need: ChoiceNeed, sources: Sources, notes: list[str]) -> tuple[Factors | None, dict]:
-    if sources.vectors:
-        vectors = read_vectors(sources.vectors, need.items)
-        settings = {"content": f"the vectors in {sources.vectors.name}"}
-    elif name := sources.text_model:
-        # The default model reads English, so a translation into it is preferred.
-        vectors = text_vectors(need.catalogue, name, "en")
-        model = Path(name).resolve().name if Path(name).is_dir() else name
-        settings = {"content": "the catalogue's texts", "text_model": model}
-    else:
-        return None, {}
-    notes += vectors.notes
-    return content_factors(vectors, need.training.dimensions), settings
-
-
-def _rating_model(need: RatingNeed, sources: Sources, ratings: Ratings, notes: list[str]) -> Model:
-    ratings = ratings.on_scale(need.scale)
+def _make_rating_model(
+    needs: RatingModelNeeds, sources: Sources, ratings: Ratings, notes: list[str]
+) -> RatingModel:
+    """Train the rating model, after mapping the ratings onto the study's scale."""
+    ratings = ratings.on_scale(needs.scale)
     notes += ratings.notes
     simulated = sources.simulated or ratings.simulated
     model = train_rating_model(
-        ratings, need.scale, source=str(sources.ratings), simulated=simulated
+        ratings, needs.scale, source=str(sources.ratings), simulated=simulated
     )
-    gains = partial(validation.rating_gains, ratings, need, seed=sources.seed)
-    worth = cross_validated(len(ratings.users), gains, sources.seed)
-    doubts = tuple(cautions.about_ratings(ratings, need.scale))
+    doubts = tuple(cautions.about_ratings(ratings, needs.scale))
     facts = {"settings": {"origin": "ratings"}, "cautions": doubts}
-    about = model.provenance.model_copy(update=facts)
-    after = f"up to {need.ratings} ratings"
-    return replace(model, provenance=_assessed(about, worth, RATING_MEASURE, after, notes))
+    provenance = model.provenance.model_copy(update=facts)
+    gains = partial(validation.gains_of_rating_model, ratings, needs, sources.seed)
+    worth = cross_validate(len(ratings.users), gains, sources.seed)
+    after = f"up to {needs.ratings} ratings"
+    provenance = _record_worth(provenance, worth, RatingFeedback.wording, after, notes)
+    return replace(model, provenance=provenance)
 
 
-def _assessed(
-    about: Provenance, worth: Worth | None, measure: AccuracyMeasure, after: str, notes: list[str]
+def _record_worth(
+    provenance: Provenance, worth: Worth | None, wording: GainWording, after: str, notes: list[str]
 ) -> Provenance:
-    found = {"worth": worth._asdict() | {"after": after}} if worth else {"unvalidated": True}
+    """Return the provenance with the result of the test, and describe that result in `notes`.
+
+    `after` says what the model knew of each tested person, such as "10 choices".
+    """
+    settings: dict[str, Any] = dict(provenance.settings)
     if worth:
-        notes.append("Simulated data: " * about.simulated + worth.described(measure, after))
-    doubts = (*about.cautions, *cautions.about_worth(worth))
-    return about.model_copy(update={"settings": about.settings | found, "cautions": doubts})
+        settings["worth"] = worth._asdict() | {"after": after}
+        label = "Simulated data: " if provenance.simulated else ""
+        notes.append(label + worth.describe(wording, after))
+    else:
+        settings["unvalidated"] = True
+    doubts = (*provenance.cautions, *cautions.about_worth(worth))
+    return provenance.model_copy(update={"settings": settings, "cautions": doubts})

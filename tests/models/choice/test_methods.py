@@ -10,7 +10,7 @@ BASE = Factors(np.eye(2), np.array([0.0, 10.0]), np.zeros(2), 1.0)
 DECONFOUNDED = Factors(np.eye(2), np.zeros(2), np.array([2.0, -4.0]), 1.0)
 MEANS = np.array([[1.0, 1.0], [-3.0, 1.0]])
 MODEL = ChoiceModel(("x", "y"), None, BASE, DECONFOUNDED, ("a", "b"), MEANS, 0.5)
-USERS = methods.Users(np.tile([2.0, 3.0], (3, 1)), np.ones((3, 2)), np.array([1, -1, 0]))
+USERS = methods.UserEmbeddings(np.tile([2.0, 3.0], (3, 1)), np.ones((3, 2)), np.array([1, -1, 0]))
 
 
 @pytest.mark.parametrize(
@@ -31,7 +31,7 @@ def test_a_worked_example(method, centre, expected):
     ("name", "code", "message"),
     [
         ("mine", "", "define `mine`"),
-        ("mine", "def mine(:", "fails to load"),
+        ("mine", "def mine(:", "line 1: .*SyntaxError"),
         ("mine", "def mine(m, u, s): return 1 / 0", "ZeroDivisionError"),
         ("mine", "def mine(m, u, s): return u.base[:1]", "one row per user"),
         ("mine", "def mine(m, u, s): return u.base * float('nan')", "finite"),

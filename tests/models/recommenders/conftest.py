@@ -6,13 +6,13 @@ from tests.support.arms import made_up_people, made_up_resources
 
 
 @pytest.fixture
-def resources(tmp_path):
+def inputs(tmp_path):
     return made_up_resources(tmp_path)
 
 
 @pytest.fixture
-def profile(resources):
-    return made_up_people(resources, 1)[0]
+def profile(inputs):
+    return made_up_people(inputs, 1)[0]
 
 
 @pytest.fixture

@@ -7,62 +7,60 @@ from recommender_core.errors import InputError
 from recommender_core.models.choice import methods
 from recommender_core.models.choice.fold_in import fold_in
 from recommender_core.models.choice.settings import DebiasingSettings
-from recommender_core.models.recommenders import (
-    Profile,
-    Recommenders,
-    Resources,
-    default_debrief,
-    needs,
-)
-from recommender_core.models.recommenders import person as person_module
-from recommender_core.models.recommenders.manipulation import figures_by_arm, lists_for
+from recommender_core.models.recommenders import participant
+from recommender_core.models.recommenders.debrief import default_debrief
+from recommender_core.models.recommenders.manipulation_check import figures_by_arm, lists_for
+from recommender_core.models.recommenders.participant import Profile
+from recommender_core.models.recommenders.registry import needs
+from recommender_core.models.recommenders.shared_inputs import SharedInputs
+from recommender_core.models.recommenders.study_recommenders import Recommenders
 from tests.support.arms import GROUPS, catalogue_of, made_up_people, specs_of
 
 
-def ranking(resources, profile, count=5, seed=1, stream="", **table):
-    recommenders = Recommenders(specs_of(arm=table), resources)
+def ranking(inputs, profile, count=5, seed=1, stream="", **table):
+    recommenders = Recommenders(specs_of(arm=table), inputs)
     return recommenders.for_person(profile, seed, stream, withheld=()).ranking("arm", count)
 
 
-def scores(resources, profile, **table):
-    by_item = dict(zip(*ranking(resources, profile, **table), strict=True))
-    return np.array([by_item[item] for item in resources.pool])
+def scores(inputs, profile, **table):
+    by_item = dict(zip(*ranking(inputs, profile, **table), strict=True))
+    return np.array([by_item[item] for item in inputs.pool])
 
 
-@pytest.mark.parametrize("method", methods.BUILT_IN)
-def test_logit_gives_the_methods_scores_exactly(resources, profile, method):
-    model = resources.choice_model
+@pytest.mark.parametrize("method", methods.BUILT_IN_METHODS)
+def test_logit_gives_the_methods_scores_exactly(inputs, profile, method):
+    model = inputs.choice_model
     options = np.array([model.rows(shown) for shown, _ in profile.choices])
     picks = model.rows([picked for _, picked in profile.choices])
-    users = methods.Users(
+    users = methods.UserEmbeddings(
         fold_in(model.base, options, picks, 0, 3)[None],
         fold_in(model.deconfounded, options, picks, 1, 3)[None],
         np.ones(1),
     )
     settings = DebiasingSettings(centre="population")
     base = methods.biased(model, users, settings)[0]
-    debiased = methods.BUILT_IN[method](model, users, settings)[0]
+    debiased = methods.BUILT_IN_METHODS[method](model, users, settings)[0]
 
     def at(strength):
         debias = {"method": method, "centre": "population", "strength": strength}
-        return scores(resources, profile, type="logit", fold_in_penalty=3, debias=debias)
+        return scores(inputs, profile, type="logit", fold_in_penalty=3, debias=debias)
 
     assert (at(0) == base).all()
     assert (at(1) == debiased).all()
     assert at(0.25) == pytest.approx(0.75 * base + 0.25 * debiased)
 
 
-def test_an_option_that_cannot_win_is_like_a_shorter_set(resources, profile):
-    resources.choice_model.base.intercepts[0] = -500
+def test_an_option_that_cannot_win_is_like_a_shorter_set(inputs, profile):
+    inputs.choice_model.base.intercepts[0] = -500
     choices = [(["i1", "i2", "i3"], "i1")]
-    ragged = scores(resources, Profile([*choices, (["i4", "i5"], "i5")]), type="logit")
-    padded = scores(resources, Profile([*choices, (["i4", "i5", "i0"], "i5")]), type="logit")
+    ragged = scores(inputs, Profile([*choices, (["i4", "i5"], "i5")]), type="logit")
+    padded = scores(inputs, Profile([*choices, (["i4", "i5", "i0"], "i5")]), type="logit")
     assert ragged == pytest.approx(padded)
 
 
-def test_all_arms_share_one_fold_in_per_model(resources, profile, monkeypatch):
+def test_all_arms_share_one_fold_in_per_model(inputs, profile, monkeypatch):
     calls = []
-    monkeypatch.setattr(person_module, "fold_in", lambda *a: calls.append(a) or fold_in(*a))
+    monkeypatch.setattr(participant, "fold_in", lambda *a: calls.append(a) or fold_in(*a))
     specs = specs_of(
         base={"type": "logit"},
         half={"type": "logit", "debias": {"strength": 0.5}},
@@ -70,30 +68,30 @@ def test_all_arms_share_one_fold_in_per_model(resources, profile, monkeypatch):
         placebo={"type": "placebo", "of": "full"},
     )
     sets, chosen = zip(*profile.choices, strict=True)
-    assert list(Recommenders(specs, resources).recommend(sets, chosen, "male")) == list(specs)
+    assert list(Recommenders(specs, inputs).recommend(sets, chosen, "male")) == list(specs)
     assert len(calls) == 2
 
 
-def test_the_plain_types(resources, profile):
-    predicted = resources.rating_model.predict(profile.ratings, resources.pool)
-    assert (scores(resources, profile, type="item_knn") == predicted).all()
-    intercepts = resources.choice_model.base.intercepts
-    assert (scores(resources, profile, type="best_rated") == intercepts).all()
-    by_ratings = scores(replace(resources, choice_model=None), profile, type="best_rated")
-    assert (by_ratings == resources.rating_model.baselines).all()
+def test_the_plain_types(inputs, profile):
+    predicted = inputs.rating_model.predict(profile.ratings, inputs.pool)
+    assert (scores(inputs, profile, type="item_knn") == predicted).all()
+    intercepts = inputs.choice_model.base.intercepts
+    assert (scores(inputs, profile, type="best_rated") == intercepts).all()
+    by_ratings = scores(replace(inputs, choice_model=None), profile, type="best_rated")
+    assert (by_ratings == inputs.rating_model.baselines).all()
 
 
-def test_random_follows_the_seed_and_the_stream(resources, profile):
+def test_random_follows_the_seed_and_the_stream(inputs, profile):
     draws = [(1, ""), (1, ""), (2, ""), (1, "again")]
-    orders = [ranking(resources, profile, 5, *draw, type="random").items for draw in draws]
+    orders = [ranking(inputs, profile, 5, *draw, type="random").items for draw in draws]
     assert orders[0] == orders[1]
     assert len(set(map(tuple, orders))) == 3
 
 
 def test_a_column_may_have_decimal_commas_and_ties(tmp_path):
     catalogue = catalogue_of(unit_price=["2,5", "10", "−1", "2,5"])
-    resources = Resources(catalogue, catalogue.ids, tmp_path)
-    assert ranking(resources, Profile(), type="column", column="Unit price").items == list("badc")
+    inputs = SharedInputs(catalogue, catalogue.ids, tmp_path)
+    assert ranking(inputs, Profile(), type="column", column="Unit price").items == list("badc")
 
 
 @pytest.mark.parametrize(
@@ -104,12 +102,12 @@ def test_a_column_may_have_decimal_commas_and_ties(tmp_path):
         {"type": "column", "column": "year"},
     ],
 )
-def test_the_placebo_costs_as_much_with_other_items(resources, treated):
+def test_the_placebo_costs_as_much_with_other_items(inputs, treated):
     specs = specs_of(
         base={"type": "logit"}, treated=treated, placebo={"type": "placebo", "of": "treated"}
     )
-    lists = lists_for(Recommenders(specs, resources), made_up_people(resources, 60), 5)
-    figures = figures_by_arm(lists, len(resources.pool), GROUPS)
+    lists = lists_for(Recommenders(specs, inputs), made_up_people(inputs, 60), 5)
+    figures = figures_by_arm(lists, len(inputs.pool), GROUPS)
     base = figures["base"]
     cost = base["utility"] - figures["treated"]["utility"]
     assert base["utility"] - figures["placebo"]["utility"] == pytest.approx(cost, rel=0.1)
@@ -143,15 +141,15 @@ FILMS = catalogue_of(
     ],
 )
 def test_worked_examples_of_reranking_without_a_model(tmp_path, rerank, profile, expected):
-    resources = Resources(FILMS, FILMS.ids, tmp_path)
-    found = ranking(resources, profile, 2, type="column", column="stars", rerank=rerank)
+    inputs = SharedInputs(FILMS, FILMS.ids, tmp_path)
+    found = ranking(inputs, profile, 2, type="column", column="stars", rerank=rerank)
     assert "".join(found.items) == expected
     assert found.scores.tolist() == [float(FILMS.cell(item, "stars")) for item in expected]
 
 
 def test_a_worked_example_of_qualities(tmp_path):
     recommenders = Recommenders(
-        specs_of(arm={"type": "random"}), Resources(FILMS, FILMS.ids, tmp_path)
+        specs_of(arm={"type": "random"}), SharedInputs(FILMS, FILMS.ids, tmp_path)
     )
     assert recommenders.for_person(Profile(), 0).qualities(["a", "c", "f"]) == pytest.approx(
         {"popularity": 100 * (5.5 + 3.5 + 0.5) / 18, "diversity": (1 - 0.5**0.5 + 1 + 1) / 3}
@@ -159,15 +157,15 @@ def test_a_worked_example_of_qualities(tmp_path):
 
 
 @pytest.mark.parametrize("missing", ["choice_model", "rating_model"])
-def test_more_weight_trades_utility_for_the_aim_under_either_model(resources, missing):
-    people = made_up_people(resources, 10)
+def test_more_weight_trades_utility_for_the_aim_under_either_model(inputs, missing):
+    people = made_up_people(inputs, 10)
     base = "item_knn" if missing == "choice_model" else "logit"
     for kind, quality, direction in [
         ("diversity", "diversity", 1),
         ("long_tail", "popularity", -1),
     ]:
         arms = {f"w{w}": {"type": base, "rerank": {"type": kind, "weight": w}} for w in (0, 0.5, 1)}
-        recommenders = Recommenders(specs_of(**arms), replace(resources, **{missing: None}))
+        recommenders = Recommenders(specs_of(**arms), replace(inputs, **{missing: None}))
         rows = figures_by_arm(lists_for(recommenders, people, 5), 80).values()
         assert (direction * np.diff([row[quality] for row in rows]) > 0).all()
         assert (np.diff([row["utility"] for row in rows]) < 0).all()
@@ -181,28 +179,28 @@ def test_a_reranker_needs_a_model_only_where_the_catalogue_cannot_do():
         assert needs("arm", specs, bare) == {"any_model"}
 
 
-def test_a_missing_model_is_named(resources):
+def test_a_missing_model_is_named(inputs):
     specs = specs_of(full={"type": "logit", "debias": {}}, sham={"type": "placebo", "of": "full"})
     assert needs("sham", specs) == {"choices", "choice_model", "groups"}
-    groupless = replace(resources.choice_model, groups=())
+    groupless = replace(inputs.choice_model, groups=())
     for model, message in [(None, "a choice model"), (groupless, "trained with groups")]:
         with pytest.raises(InputError, match=f"recommenders.sham: .*{message}"):
-            Recommenders(specs, replace(resources, choice_model=model))
+            Recommenders(specs, replace(inputs, choice_model=model))
 
 
 @pytest.mark.parametrize(
     "table", [{"type": "popular"}, {"type": "logit", "rerank": {"type": "long_tail"}}]
 )
-def test_a_model_that_knows_no_popularity_is_refused(resources, table):
-    resources.choice_model.met_by[:] = 7
+def test_a_model_that_knows_no_popularity_is_refused(inputs, table):
+    inputs.choice_model.met_by[:] = 7
     with pytest.raises(InputError, match="equally popular"):
-        Recommenders(specs_of(arm=table), resources)
+        Recommenders(specs_of(arm=table), inputs)
 
 
-def test_best_rated_is_refused_where_no_item_is_better(resources):
-    resources.choice_model.base.intercepts[:] = 0
+def test_best_rated_is_refused_where_no_item_is_better(inputs):
+    inputs.choice_model.base.intercepts[:] = 0
     with pytest.raises(InputError, match="equally good"):
-        Recommenders(specs_of(arm={"type": "best_rated"}), resources)
+        Recommenders(specs_of(arm={"type": "best_rated"}), inputs)
 
 
 def test_each_treatment_has_a_debrief_of_its_own():

@@ -6,16 +6,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from recommender_core.models.recommenders import (
-    SETTINGS,
-    Profile,
-    Recommenders,
-    default_debrief,
-    is_plugin,
-    needs,
-    qualities_available,
-)
+from recommender_core.models.recommenders.debrief import default_debrief
+from recommender_core.models.recommenders.participant import Profile
+from recommender_core.models.recommenders.plugin import is_plugin
+from recommender_core.models.recommenders.registry import SETTINGS, needs, qualities_available
 from recommender_core.models.recommenders.rerankers import RERANKERS
+from recommender_core.models.recommenders.study_recommenders import Recommenders
 from tests.support.arms import specs_of
 
 EXAMPLES = {
@@ -59,9 +55,9 @@ def test_every_type_has_an_example_and_a_schema():
     assert all(not model.model_json_schema()["additionalProperties"] for model in SETTINGS.values())
 
 
-def test_it_ranks_the_pool_less_own_and_excluded_items(specs, resources, profile):
-    person = Recommenders(specs, resources).for_person(profile, 1)
-    pool = resources.pool
+def test_it_ranks_the_pool_less_own_and_excluded_items(specs, inputs, profile):
+    person = Recommenders(specs, inputs).for_person(profile, 1)
+    pool = inputs.pool
     own = {*profile.ratings, *(picked for _, picked in profile.choices)}
     best = person.ranking("arm", 5).items[:5]
     for count, exclude in [(5, best), (0, []), (1, ["other"]), (99, []), (5, pool[1:]), (5, pool)]:
@@ -72,15 +68,15 @@ def test_it_ranks_the_pool_less_own_and_excluded_items(specs, resources, profile
             assert (np.diff(ranking.scores) <= 0).all()
 
 
-def test_it_repeats_itself_and_changes_nothing(specs, resources, profile):
-    recommenders = Recommenders(specs, resources)
+def test_it_repeats_itself_and_changes_nothing(specs, inputs, profile):
+    recommenders = Recommenders(specs, inputs)
     before = copy.deepcopy(profile)
     person = recommenders.for_person(profile, 1)
     first = person.ranking("arm", 5)
     expected = copy.deepcopy(first)
     first.items.reverse()
     first.scores[:] = 0
-    person.because("arm", resources.pool[0])
+    person.because("arm", inputs.pool[0])
     recommenders.for_person(Profile(), 2).ranking("arm", 3)
     for asked in (person, recommenders.for_person(profile, 1)):
         assert asked.ranking("arm", 5).items == expected.items
@@ -88,17 +84,17 @@ def test_it_repeats_itself_and_changes_nothing(specs, resources, profile):
     assert profile == before
 
 
-def test_what_it_says_it_needs_is_enough(specs, resources, profile):
-    needed = needs("arm", specs, resources.catalogue)
+def test_what_it_says_it_needs_is_enough(specs, inputs, profile):
+    needed = needs("arm", specs, inputs.catalogue)
     keeps_choice_model = bool(needed & {"choice_model", "any_model"})
     least = replace(
-        resources,
-        choice_model=resources.choice_model if keeps_choice_model else None,
-        rating_model=resources.rating_model if "rating_model" in needed else None,
+        inputs,
+        choice_model=inputs.choice_model if keeps_choice_model else None,
+        rating_model=inputs.rating_model if "rating_model" in needed else None,
     )
     person = Recommenders(specs, least).for_person(profile, 1)
     qualities = person.qualities(person.ranking("arm", 5).items[:5])
-    assert tuple(qualities) == qualities_available(specs, resources.catalogue)
+    assert tuple(qualities) == qualities_available(specs, inputs.catalogue)
     assert np.isfinite(list(qualities.values())).all()
 
 
@@ -109,11 +105,11 @@ def test_its_debrief_is_there_unless_it_is_a_plugin(specs):
 
 
 @pytest.mark.parametrize("rerank", [{}])
-def test_because_and_match_follow_from_the_scores(specs, resources, profile):
-    recommenders = Recommenders(specs, resources)
+def test_because_and_match_follow_from_the_scores(specs, inputs, profile):
+    recommenders = Recommenders(specs, inputs)
     plain = recommenders
     if specs["arm"].type == "placebo":  # The disturbance is no doing of the person's.
-        plain = Recommenders(specs_of(arm={"type": "logit"}), resources)
+        plain = Recommenders(specs_of(arm={"type": "logit"}), inputs)
 
     def scores(**changes):
         person = plain.for_person(replace(profile, **changes), 1, withheld=profile.own_items)

@@ -4,27 +4,27 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from recommender_core.models.recommenders import Recommenders
-from recommender_core.models.recommenders.manipulation import (
-    Listed,
-    Pair,
-    barely_differing,
+from recommender_core.models.recommenders.manipulation_check import (
+    ArmOverlap,
+    RecommendedList,
     figures_by_arm,
     lists_for,
     pairs_of_arms,
+    rank_parity,
+    warnings_of_similar_arms,
 )
-from recommender_core.models.recommenders.parity import rank_parity
+from recommender_core.models.recommenders.study_recommenders import Recommenders
 from tests.support.arms import GROUPS, made_up_people, specs_of
 
 
 def test_a_worked_example_in_which_each_person_saw_one_arm():
     lists = [
-        Listed("1", "old", "ab", {"new": [2, 1]}, {"utility": 1}, "female"),
-        Listed("2", "old", "ac", {"new": [1, 9]}, {"utility": 2}, "male"),
-        Listed("3", "old", "ad", {"new": [3, 4]}, {"utility": 6}, "other"),
-        Listed("4", "new", "ef", {"old": [2, 3], "new": [1, 2]}, {}, "male"),
+        RecommendedList("1", "old", "ab", {"new": [2, 1]}, {"utility": 1}, "female"),
+        RecommendedList("2", "old", "ac", {"new": [1, 9]}, {"utility": 2}, "male"),
+        RecommendedList("3", "old", "ad", {"new": [3, 4]}, {"utility": 6}, "other"),
+        RecommendedList("4", "new", "ef", {"old": [2, 3], "new": [1, 2]}, {}, "male"),
     ]
-    assert pairs_of_arms(lists) == [Pair("old", "new", 4, 0.5, 0.25)]
+    assert pairs_of_arms(lists) == [ArmOverlap("old", "new", 4, 0.5, 0.25)]
     shared = {"overlap": 0.5, "identical": 0.25}
     parity = {"parity": 0.5, "parity_chance": 0.5}
     assert figures_by_arm(lists, 10, GROUPS) == {
@@ -34,25 +34,29 @@ def test_a_worked_example_in_which_each_person_saw_one_arm():
     assert figures_by_arm([], 10) == {}
 
 
-def test_arms_that_barely_differ_are_named(resources):
+def test_arms_that_barely_differ_are_named(inputs):
     specs = specs_of(
         base={"type": "logit"},
         slight={"type": "logit", "debias": {"strength": 0.05}},
         chance={"type": "random"},
     )
-    lists = lists_for(Recommenders(specs, resources), made_up_people(resources, 40), 5)
+    lists = lists_for(Recommenders(specs, inputs), made_up_people(inputs, 40), 5)
     sets = {arm: [set(one.items) for one in lists if one.arm == arm] for arm in specs}
     same = np.mean([a == b for a, b in zip(sets["base"], sets["slight"], strict=True)])
-    (warning,) = barely_differing(pairs_of_arms(lists))
+    (warning,) = warnings_of_similar_arms(pairs_of_arms(lists))
     assert f"`base` and `slight` barely differ: {same:.0%} of people" in warning
-    assert barely_differing([Pair("a", "b", 100, 0.85, 0.47), Pair("a", "c", 100, 0.95, 0.1)])[1]
-    (for_all,) = barely_differing([Pair("a", other, 100, 0.85, 0.47) for other in "bcd"])
+    assert warnings_of_similar_arms(
+        [ArmOverlap("a", "b", 100, 0.85, 0.47), ArmOverlap("a", "c", 100, 0.95, 0.1)]
+    )[1]
+    (for_all,) = warnings_of_similar_arms(
+        [ArmOverlap("a", other, 100, 0.85, 0.47) for other in "bcd"]
+    )
     assert "3 pairs" in for_all and "`a` and `d` 47%" in for_all
 
 
-def test_parity_stands_out_from_chance_only_with_true_groups(resources):
-    recommenders = Recommenders(specs_of(base={"type": "logit"}), resources)
-    lists = lists_for(recommenders, made_up_people(resources, 100), 5)
+def test_parity_stands_out_from_chance_only_with_true_groups(inputs):
+    recommenders = Recommenders(specs_of(base={"type": "logit"}), inputs)
+    lists = lists_for(recommenders, made_up_people(inputs, 100), 5)
     figures = figures_by_arm(lists, 80, GROUPS)["base"]
     sign = [1 if listed.group == GROUPS[0] else -1 for listed in lists]
     # A person's own items have no rank, and pandas leaves them out of the means.

@@ -4,12 +4,10 @@ import tomllib
 
 import pytest
 
-from recommender_core.models.recommenders import (
-    RecommenderError,
-    Recommenders,
-    plugin_files,
-    problems,
-)
+from recommender_core.models.own_code import RecommenderError
+from recommender_core.models.recommenders.checks import declaration_problems
+from recommender_core.models.recommenders.plugin import plugin_files
+from recommender_core.models.recommenders.study_recommenders import Recommenders
 from tests.support.arms import made_up_resources, specs_of
 from tests.support.studies import ROOT
 
@@ -20,8 +18,8 @@ SPECS = specs_of(
 HEAD = "import sys, numpy as np, pandas as pd\ndef score(profile, items, context):\n    "
 
 
-def best(resources, profile):
-    return Recommenders(SPECS, resources).for_person(profile, 1).ranking("mine", 5).items[0]
+def best(inputs, profile):
+    return Recommenders(SPECS, inputs).for_person(profile, 1).ranking("mine", 5).items[0]
 
 
 @pytest.mark.parametrize(
@@ -35,9 +33,9 @@ def best(resources, profile):
         "pd.Series(range(len(items)))",
     ],
 )
-def test_the_forms_of_a_result(resources, profile, write, result):
+def test_the_forms_of_a_result(inputs, profile, write, result):
     write("plugins/mine.py", f"{HEAD}return {result}")
-    assert best(resources, profile) == "i79"
+    assert best(inputs, profile) == "i79"
 
 
 @pytest.mark.parametrize(
@@ -63,9 +61,9 @@ def test_the_forms_of_a_result(resources, profile, write, result):
         ("context.catalogue.items[0].cells['year'] = '0'", 3, "TypeError"),
     ],
 )
-def test_a_failure_has_file_line_and_cause(resources, profile, write, body, line, cause):
+def test_a_failure_has_file_line_and_cause(inputs, profile, write, body, line, cause):
     path = write("plugins/mine.py", HEAD + body)
-    person = Recommenders(SPECS, resources).for_person(profile, 1)
+    person = Recommenders(SPECS, inputs).for_person(profile, 1)
     with pytest.raises(RecommenderError) as failure:
         person.ranking("mine", 5)
     assert (failure.value.file, failure.value.place) == (path.resolve(), f"line {line}")
@@ -73,7 +71,7 @@ def test_a_failure_has_file_line_and_cause(resources, profile, write, body, line
     assert person.ranking("year", 5).scores[0] == 1979
 
 
-def test_it_sees_everything_and_changes_only_copies(resources, profile, write):
+def test_it_sees_everything_and_changes_only_copies(inputs, profile, write):
     write("plugins/bonus.txt", "i7")
     code = """
         def score(profile, items, context):
@@ -86,7 +84,7 @@ def test_it_sees_everything_and_changes_only_copies(resources, profile, write):
             return [item == bonus for item in items]
     """
     write("plugins/mine.py", code)
-    assert [best(resources, profile), best(resources, profile)] == ["i7", "i7"]
+    assert [best(inputs, profile), best(inputs, profile)] == ["i7", "i7"]
     assert [len(shown) for shown, _ in profile.choices] == [4] * 10
 
 
@@ -111,19 +109,19 @@ def test_two_studies_import_their_own_neighbours(tmp_path, profile, write):
     assert [file.name for file in files] == ["helper.py", "mine.py", "late.py"]
 
 
-def test_a_failure_in_a_neighbour_names_the_neighbour(resources, profile, write):
+def test_a_failure_in_a_neighbour_names_the_neighbour(inputs, profile, write):
     helper = write("plugins/helper.py", "def fail():\n    return {}['key']")
     write("plugins/mine.py", f"import helper\n{HEAD}helper.fail()")
     with pytest.raises(RecommenderError, match=r"line 2: .*KeyError") as failure:
-        best(resources, profile)
+        best(inputs, profile)
     assert failure.value.file == helper.resolve()
 
 
-def test_it_is_loaded_once_until_it_changes(resources, profile, write, capsys):
+def test_it_is_loaded_once_until_it_changes(inputs, profile, write, capsys):
     for favourite in ("i3", "i44"):
         write("plugins/mine.py", f"print('load')\n{HEAD}return [i == {favourite!r} for i in items]")
-        assert not list(problems(SPECS, resources.catalogue, resources.folder))
-        assert [best(resources, profile), best(resources, profile)] == [favourite] * 2
+        assert not list(declaration_problems(SPECS, inputs.catalogue, inputs.folder))
+        assert [best(inputs, profile), best(inputs, profile)] == [favourite] * 2
         assert capsys.readouterr().out == "load\n"
 
 
@@ -135,19 +133,19 @@ def test_it_is_loaded_once_until_it_changes(resources, profile, write, capsys):
         ("return users.base", "one row per user"),
     ],
 )
-def test_an_own_debiasing_method_fails_like_a_plugin(resources, profile, write, body, message):
+def test_an_own_debiasing_method_fails_like_a_plugin(inputs, profile, write, body, message):
     write("methods.py", f"def mine(model, users, settings):\n    {body}")
     specs = specs_of(arm={"type": "logit", "debias": {"method": "mine"}})
     with pytest.raises(RecommenderError, match=f"methods.py, .*{message}"):
-        Recommenders(specs, resources).for_person(profile, 1).ranking("arm", 5)
+        Recommenders(specs, inputs).for_person(profile, 1).ranking("arm", 5)
 
 
-def test_the_manuals_example_runs(resources, profile, write):
+def test_the_manuals_example_runs(inputs, profile, write):
     page = (ROOT / "docs/recommenders.md").read_text("utf-8")
     # The first block in each language.
     blocks = dict(reversed(re.findall(r"```(\w+)\n(.*?)```", page, re.S)))
     write("plugins/mine.py", blocks["python"])
     specs = specs_of(**tomllib.loads(blocks["toml"])["recommenders"])
-    person = Recommenders(specs, resources).for_person(profile, 1)
+    person = Recommenders(specs, inputs).for_person(profile, 1)
     firsts = {name: person.ranking(name, 5).items[0] for name in specs}
     assert person.because("mine", firsts["mine"]) in [picked for _, picked in profile.choices]

@@ -1,6 +1,8 @@
 import pytest
 
-from recommender_core.models.recommenders import default_debrief, needs, problems
+from recommender_core.models.recommenders.checks import declaration_problems
+from recommender_core.models.recommenders.debrief import default_debrief
+from recommender_core.models.recommenders.registry import needs
 from tests.support.arms import catalogue_of, specs_of
 
 CATALOGUE = catalogue_of(
@@ -16,7 +18,7 @@ CATALOGUE = catalogue_of(
         ({"type": "random", "re_rank": {}}, "re_rank", "mean `rerank`"),
         ({"type": "logit", "debias": {"strenght": 1}}, "debias.strenght", "mean `strength`"),
         ({"type": "logit", "debias": {"strength": -1}}, "debias.strength", "found -1"),
-        ({"type": "logit", "debias": "projection"}, "debias", "curly brackets"),
+        ({"type": "logit", "debias": "projection"}, "debias", "Write a table"),
         ({"type": "logit", "debias": {"strength": {"by": "x"}}}, "debias.strength", "`by` level"),
         ({"type": "logit", "debias": {"method": "mine"}}, "debias.method", "define `mine`"),
         ({"type": "column"}, "column", "missing"),
@@ -40,7 +42,7 @@ def test_a_fault_has_its_place_and_cure(tmp_path, write, table, key, message):
     write("plugins/good.py", "def score(a, b, c): pass\ndef short(a): pass")
     write("outside.py", "def score(a, b, c): pass")
     specs = specs_of(arm=table)
-    (problem,) = problems(specs, CATALOGUE, tmp_path)
+    (problem,) = declaration_problems(specs, CATALOGUE, tmp_path)
     assert (problem.file, problem.place) == (tmp_path / "study.toml", f"recommenders.arm.{key}")
     assert message in problem.message
     # `check` goes on after a fault, to name all the others.
@@ -61,7 +63,7 @@ def test_code_that_fails_to_load(tmp_path, write, file, code, cause):
     write(file, f"x = 1\n{code}")
     own_method = {"type": "logit", "debias": {"method": "score"}}
     table = own_method if file == "methods.py" else {"type": f"{file}:score"}
-    (problem,) = problems(specs_of(arm=table), CATALOGUE, tmp_path)
+    (problem,) = declaration_problems(specs_of(arm=table), CATALOGUE, tmp_path)
     assert problem.message.startswith(f"{file}, line 2: ")
     assert cause in problem.message
 
@@ -69,5 +71,5 @@ def test_code_that_fails_to_load(tmp_path, write, file, code, cause):
 def test_a_longer_circle_is_named_at_its_members(tmp_path):
     links = {"a": "b", "b": "a", "c": "a"}
     specs = specs_of(**{name: {"type": "placebo", "of": of} for name, of in links.items()})
-    places = [problem.place for problem in problems(specs, CATALOGUE, tmp_path)]
+    places = [problem.place for problem in declaration_problems(specs, CATALOGUE, tmp_path)]
     assert places == ["recommenders.a.of", "recommenders.b.of"]

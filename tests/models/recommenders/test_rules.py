@@ -8,10 +8,12 @@ import pytest
 
 from recommender_core.experiment.plan.plan import Plan
 from recommender_core.experiment.records import Choice, Measurement, Rating, Recommendation
+from recommender_core.experiment.run import Memory
 from recommender_core.study import load_study
 from recommender_core.study.in_words import recommenders_in_words
 from recommender_core.study.loading import launch_objections
-from recommender_core.tools.evaluation.arms import HeldOut, compare_arms
+from recommender_core.tools.evaluation.arms import compare_arms
+from recommender_core.tools.evaluation.people import HeldOutPeople
 from tests.analysis.exports import Data, report_of
 from tests.models.recommenders.small_studies import (
     ASKS,
@@ -242,7 +244,7 @@ def test_evaluate_leaves_own_items_out_too(tmp_path):
     study = load_study(write_study(tmp_path, arm=POPULAR, steps=steps, pools=False, counts=True))
     assert "too small" not in objections(study)
     person = walk_of(study, 0).finish().run.profile
-    held_out = HeldOut("", False, people=[{"ratings": person.ratings, "group": None}])
+    held_out = HeldOutPeople("", False, people=[{"ratings": person.ratings, "group": None}])
     met_by = dict(zip(study.catalogue.ids, COUNTS, strict=True))
     unrated = [met_by[item] - 0.5 for item in met_by if item not in person.ratings]
     figures = compare_arms(study, held_out, seed=0).figures
@@ -254,7 +256,7 @@ def test_a_pool_that_may_run_out_bars_a_launch_and_still_fills_the_list(study_wi
     assert "picked or rated 97 of them" in objections(study)
     walk = walk_of(study, 0).finish()
     listed = recommended(walk)["list"]
-    assert len(listed) == 5 and len(set(listed) - walk.run.ratings.keys()) == 3
+    assert len(listed) == 5 and len(set(listed) - walk.run.memory.ratings.keys()) == 3
 
 
 # The centre of de-biasing.
@@ -279,7 +281,8 @@ def test_a_repeat_learns_from_itself_and_from_before_the_block(study_with):
         rated = [row.item for row in walk.stored(Rating) if row.step == f"ratings.{repeat}"]
         assert [picked for _, picked in profile.choices] == picks
         assert list(profile.ratings) == rated and "mood" not in profile.answers
-        walk.run.memory = json.loads(json.dumps(walk.run.memory))  # As between two requests.
+        stored = json.dumps(walk.run.memory.to_stored())  # As between two requests.
+        walk.run.memory = Memory.from_stored(json.loads(stored))
     profile = walk.go_to("after").run.profile
     assert [picked for _, picked in profile.choices] == picks_of(walk)
     assert (len(profile.choices), len(profile.ratings), profile.answers["mood"]) == (15, 8, 30)

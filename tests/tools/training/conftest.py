@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from recommender_core.files.catalogue import read_catalogue
-from recommender_core.tools.training.inputs import read_choice_data
+from recommender_core.tools.training.reading import read_choice_data
 from tests.support.plans import IDS
 
 USERS, ITEMS, SETS = 90, 24, 30

@@ -8,10 +8,9 @@ from threadpoolctl import threadpool_limits
 
 from recommender_core.models.choice.fold_in import fold_in
 from recommender_core.models.choice.settings import TrainingSettings
-from recommender_core.models.fitting import loss, pairs
-from recommender_core.models.fitting.balance import balanced
-from recommender_core.models.fitting.choices import fit_both, train_choice_model
-from recommender_core.models.fitting.logit import fit_logit, random_start
+from recommender_core.models.fitting import loss
+from recommender_core.models.fitting.from_choices import fit_both, train_choice_model
+from recommender_core.models.fitting.logit import fit_logit, random_start, rebalance
 from recommender_core.models.fitting.newcomers import first_choices, fold_in_all
 
 DEFAULTS = TrainingSettings()
@@ -34,8 +33,10 @@ def live_fold_in(factors, data, sets):
 
 @pytest.mark.parametrize("dense_limit", [0, 1000], ids=["sparse", "dense"])
 def test_the_fit_is_a_minimum_of_the_documented_loss(planted, monkeypatch, dense_limit):
-    monkeypatch.setattr(pairs, "_DENSE_LIMIT", dense_limit)
-    monkeypatch.setattr(loss, "_BLOCK", 1000)  # This splits some users' choices between blocks.
+    monkeypatch.setattr(loss, "_DENSE_LIMIT", dense_limit)
+    monkeypatch.setattr(
+        loss, "_BATCH_SIZE", 1000
+    )  # This splits some users' choices between blocks.
     choices, sign = planted.data.choices, planted.data.groups.sign
     factors, embeddings = fit_logit(choices, DEFAULTS, random_start(choices, DEFAULTS, 0), sign)
     users = np.c_[embeddings, np.ones(90), sign]
@@ -122,7 +123,7 @@ def test_balancing_keeps_the_utilities_and_lowers_the_penalties(people):
     rng = np.random.default_rng(0)
     users = np.c_[rng.normal(2, 3, (people, 5)), np.ones(people), rng.choice([-1, 1], people)]
     items = rng.normal(0, 0.3, (12, 7))
-    new_users, new_items = balanced(users, items, DEFAULTS)
+    new_users, new_items = rebalance(users, items, DEFAULTS)
     assert new_users @ new_items.T == pytest.approx(users @ items.T)
     u, v = new_users[:, :5], new_items[:, :5]
     assert u.T @ u == pytest.approx(v.T @ v)

@@ -49,7 +49,7 @@ def test_the_table_and_the_report(evaluate, means, tmp_path):
     assert len(page("img")) == 2
     assert not page("b")
     assert not re.search(r'(src|href)="(?!data:|#)', html)
-    assert "Splits: 10 of 10" in result.err
+    assert result.err == ""
 
 
 def test_the_midpoint_is_warned_of_and_the_default_centre_helps(evaluate, means):

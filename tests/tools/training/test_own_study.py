@@ -21,11 +21,11 @@ def demo(tmp_path_factory):
 
 @pytest.fixture
 def folder(tmp_path):
-    return copy_study("courses", tmp_path / "mine")
+    return copy_study("courses", tmp_path / "mine", format=2)
 
 
 def documented(language):
-    manual = (ROOT / "docs" / "evaluation.md").read_text("utf-8")
+    manual = (ROOT / "docs" / "recommenders.md").read_text("utf-8")
     return re.search(f"### Your own method.*?```{language}\n(.*?)```", manual, re.DOTALL)[1]
 
 

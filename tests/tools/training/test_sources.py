@@ -10,7 +10,7 @@ from scipy import stats
 
 from recommender_core.files.training_data.vectors import read_vectors
 from recommender_core.models.choice.model import ChoiceModel
-from recommender_core.models.fitting.worth import Gains, worth_of
+from recommender_core.models.fitting.worth import ListGains, worth_of
 from recommender_core.models.rating.model import RatingModel
 from recommender_core.study import load_study
 from tests.support.plans import GENDER, IDS, ITEMS, LOGIT, study_with
@@ -62,7 +62,7 @@ def test_the_ratios_interval_covers_the_truth():
     for _ in range(1000):
         baseline = rng.normal(1, 1, 60)
         model = 0.7 + 0.5 * baseline + rng.normal(0, 0.6, 60)
-        worth = worth_of([Gains(*pair, 0, 1) for pair in zip(model, baseline, strict=True)])
+        worth = worth_of([ListGains(*pair, 0, 1) for pair in zip(model, baseline, strict=True)])
         covered += worth.ratio_interval[0] < 1.2 < worth.ratio_interval[1]
     assert 930 < covered < 970
     paired = stats.ttest_rel(model, baseline).confidence_interval()

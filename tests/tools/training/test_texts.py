@@ -130,7 +130,7 @@ def test_a_model_is_used_with_its_own_length_and_pooling(tmp_path, pooling, pool
 
 
 def test_an_onnx_export_takes_length_and_pooling_from_its_original(monkeypatch):
-    built_in = sentence_files.sentence_model(DEFAULT_MODEL)
+    built_in = sentence_files.find_sentence_model(DEFAULT_MODEL)
     monkeypatch.setattr(sentence_files, "DEFAULT_MODEL", "another")
-    assert sentence_files.sentence_model(DEFAULT_MODEL) == built_in
+    assert sentence_files.find_sentence_model(DEFAULT_MODEL) == built_in
     assert (built_in.max_tokens, built_in.pooling) == (256, ["mean"])

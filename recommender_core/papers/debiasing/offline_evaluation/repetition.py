@@ -1,32 +1,35 @@
-"""One split of the users: its models, and every figure that they give."""
+"""Split the users once, train the models, and compute every figure of every method.
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
-from itertools import chain
+The scored users are served twice. First they are newcomers, whom the models have never seen, as in
+a live study. Then the models are trained on their known choices too, as in the paper.
+"""
+
+from dataclasses import dataclass, field
 
 import numpy as np
-from numpy.typing import NDArray
 
 from recommender_core import metrics
 from recommender_core.errors import InputError
 from recommender_core.files.training_data.choices import Choices
-from recommender_core.models.choice.methods import Users
-from recommender_core.models.choice.model import ChoiceModel, Floats
-from recommender_core.models.fitting.choices import (
-    Fits,
+from recommender_core.models.arrays import Floats, Mask
+from recommender_core.models.choice.methods import Method, UserEmbeddings
+from recommender_core.models.choice.model import ChoiceModel
+from recommender_core.models.fitting.from_choices import (
+    BothFits,
+    count_people_who_chose,
     fit_both,
-    model_of,
-    people_who_chose,
+    model_from_fits,
     with_fold_in_penalties,
 )
-from recommender_core.models.fitting.logit import appeal_of, random_start
+from recommender_core.models.fitting.hold_out import split_by_group
+from recommender_core.models.fitting.inputs import ChoiceData
+from recommender_core.models.fitting.logit import LogitFit, fit_intercepts, random_start
 from recommender_core.models.fitting.newcomers import (
     NEGLIGIBLE_LENGTH,
     first_choices,
     fold_in_all,
     mean_length,
 )
-from recommender_core.models.fitting.splits import validation_users
 from recommender_core.papers.debiasing.offline_evaluation.setup import (
     BASELINES,
     BEST_RATED,
@@ -35,136 +38,168 @@ from recommender_core.papers.debiasing.offline_evaluation.setup import (
     POPULARITY,
     EvaluationSetup,
 )
-from recommender_core.tools.training.inputs import ChoiceData
 
 
 @dataclass
-class Outcome:
+class SplitResult:
+    """A SplitResult holds what one split of the users says about each method."""
+
     figures: dict[tuple[str, str], float] = field(default_factory=dict)
-    """By method and metric."""
-    shifts: dict[str, Floats] = field(default_factory=dict)
-    """By method: groups by the pool's items."""
+    """The keys are pairs of a method and a metric."""
+    rank_shifts: dict[str, Floats] = field(default_factory=dict)
+    """This maps each method to how far it moves items up, as groups by the pool's items."""
 
 
 class Repetition:
-    def __init__(self, protocol: EvaluationSetup, seed: int, number: int) -> None:
-        self._protocol, self._seed = protocol, (seed << 16) + number
-        self.scored = validation_users(protocol.sign, ~protocol.kept_for_tuning, seed, number)
-        self._trained = np.setdiff1d(np.arange(len(protocol.sign)), self.scored)
-        self._sign = protocol.sign[self.scored]
-        self._judgements = protocol.judgements.among(self.scored, protocol.scored_rows)
-        self._outcome = Outcome()
+    """A Repetition is the split with this `number`. Call `run` to score it.
 
-    def run(self) -> Outcome:
-        protocol, choices = self._protocol, self._protocol.data.choices
-        theirs = np.isin(choices.user, self._trained)
-        without = replace(protocol.data, choices=choices.subset(theirs))
-        start = random_start(choices, protocol.training, self._seed)
-        fits = fit_both(without, protocol.training, start)
-        newcomers = self._score_newcomers(without, fits.sharpened(protocol.training.sharpening))
+    Its matrices of scores have a row per scored user, and the columns of `setup.scored_rows`.
+    """
 
-        # The first fit has seen only a part of what the second may see, so this leaks nothing.
+    def __init__(self, setup: EvaluationSetup, seed: int, number: int) -> None:
+        self.split = split_by_group(setup.data.sign, seed, number, setup.kept_for_tuning)
+        self._setup = setup
+        self._seed = seed * 2**16 + number
+        self._sign = setup.data.sign[self.split.scored]
+        self._judgements = setup.judgements.of_users(self.split.scored, setup.scored_rows)
+        self._pool_columns = slice(len(setup.pool_rows))
+        self._result = SplitResult()
+
+    def run(self) -> SplitResult:
+        setup = self._setup
+        training = setup.training
+        is_by_trained_user = self.split.training_choices(setup.data.choices)
+
+        data = setup.data.subset(is_by_trained_user)
+        fits = fit_both(data, training, random_start(setup.data.choices, training, self._seed))
+        newcomers = self._score_newcomers(data, fits.sharpened(training.sharpening))
+
+        # The second fit starts from the first, which saw only a part of its data, so nothing leaks.
         embeddings = fits.base.embeddings.copy()
-        embeddings[self.scored] = newcomers.base
-        known = replace(protocol.data, choices=choices.subset(theirs | protocol.known.sets))
-        fits = fit_both(known, protocol.training, fits.base._replace(embeddings=embeddings))
-        self._score_known_users(known, fits.sharpened(protocol.training.sharpening))
-        return self._outcome
+        embeddings[self.split.scored] = newcomers.base
+        data = setup.data.subset(is_by_trained_user | setup.known.is_known)
+        fits = fit_both(data, training, LogitFit(fits.base.factors, embeddings))
+        self._score_known_users(data, fits.sharpened(training.sharpening))
+        return self._result
 
-    def _score_newcomers(self, data: ChoiceData, fits: Fits) -> Users:
-        """As in the live study: the models have never seen these users."""
-        protocol, figures = self._protocol, self._outcome.figures
-        penalty = protocol.debiasing.fold_in_penalty
-        if penalty is None:
-            fits = with_fold_in_penalties(fits, data, protocol.fold_in_sets)
-        known = protocol.data.choices.subset(protocol.known.sets)
-        first = first_choices(known, self.scored, protocol.fold_in_sets)
-        folded: list[Floats] = []
-        models = {BIASED: fits.base} | ({DECONFOUNDING: fits.deconfounded} if data.groups else {})
-        for name, (factors, embeddings) in models.items():
-            own = penalty or factors.fold_in_penalty
-            folded.append(fold_in_all(factors, first, self._sign, own, *folded))
-            length = mean_length(embeddings[self._trained])
-            ratio = mean_length(folded[-1]) / length if length >= NEGLIGIBLE_LENGTH else np.nan
-            figures[name, "length_ratio"] = ratio
-        users = Users(folded[0], folded[-1], self._sign)
+    def _score_newcomers(self, data: ChoiceData, fits: BothFits) -> UserEmbeddings:
+        """Fold in the scored users, record the methods' figures, and return the embeddings."""
+        setup = self._setup
+        figures = self._result.figures
+        if setup.debiasing.fold_in_penalty is None:
+            fits = with_fold_in_penalties(fits, data, setup.fold_in_sets)
+        known = setup.data.choices.subset(setup.known.is_known)
+        first = first_choices(known, self.split.scored, setup.fold_in_sets)
+        base = self._fold_in(BIASED, fits.base, first)
+        deconfounded = base
+        if data.groups:
+            deconfounded = self._fold_in(DECONFOUNDING, fits.deconfounded, first, start=base)
+        users = UserEmbeddings(base, deconfounded, self._sign)
 
-        for name, scores in self._baselines(data.choices):
-            figures[name, "ndcg_fold_in"] = self._judgements.ndcg(scores)
-        withheld = np.zeros((len(self.scored), len(first.items)), dtype=bool)
-        withheld[first.user, first.chosen] = protocol.exclude_own_items
-        withheld = withheld[:, protocol.pool_rows]
-        for name, scores in self._scores(self._model(fits, data), users):
-            figures[name, "ndcg_fold_in"] = self._judgements.ndcg(scores)
-            of_pool = scores[:, : len(protocol.pool_rows)]
-            top = _top(np.where(withheld, -np.inf, of_pool), protocol.top)
-            if name == BIASED:
-                biased_top = top
-            else:
-                figures[name, "top_changed"] = (top & ~biased_top).sum(axis=1).mean()
+        method_scores = self._method_scores(self._model(fits, data), users)
+        for name, scores in (self._baseline_scores(data.choices) | method_scores).items():
+            figures[name, "ndcg_fold_in"] = self._judgements.mean_ndcg(scores)
+
+        is_withheld = np.zeros((len(self._sign), len(first.items)), dtype=bool)
+        if setup.exclude_own_items:
+            is_withheld[first.user, first.chosen] = True
+        is_withheld = is_withheld[:, setup.pool_rows]
+        on_biased_list = self._mark_list(method_scores[BIASED], is_withheld)
+        for name, scores in method_scores.items():
+            if name != BIASED:
+                is_new = self._mark_list(scores, is_withheld) & ~on_biased_list
+                figures[name, "top_changed"] = is_new.sum(axis=1).mean()
         return users
 
-    def _score_known_users(self, data: ChoiceData, fits: Fits) -> None:
-        """The paper's protocol."""
-        protocol, figures, sign = self._protocol, self._outcome.figures, self._sign
-        model, pool = self._model(fits, data), slice(len(protocol.pool_rows))
-        baselines = self._baselines(data.choices)
-        for name, scores in chain(baselines, self._scores(model, fits.users(self.scored))):
-            figures[name, "ndcg"] = self._judgements.ndcg(scores)
-            if not protocol.labels:
-                continue
+    def _fold_in(
+        self, method: str, fit: LogitFit, choices: Choices, start: Floats | None = None
+    ) -> Floats:
+        """Return the newcomers' embeddings, and record how long they are beside trained ones."""
+        penalty = self._setup.debiasing.fold_in_penalty or fit.factors.fold_in_penalty
+        embeddings = fold_in_all(fit.factors, choices, self._sign, penalty, start)
+        trained_length = mean_length(fit.embeddings[self.split.trained])
+        ratio = np.nan
+        if trained_length >= NEGLIGIBLE_LENGTH:
+            ratio = mean_length(embeddings) / trained_length
+        self._result.figures[method, "length_ratio"] = ratio
+        return embeddings
+
+    def _mark_list(self, scores: Floats, is_withheld: Mask) -> Mask:
+        """Mark the items on each user's list. Ties go to the earlier item, as in a live study."""
+        offered = np.where(is_withheld, -np.inf, scores[:, self._pool_columns])
+        best = np.argsort(-offered, axis=1, kind="stable")[:, : self._setup.top]
+        is_listed = np.zeros(offered.shape, dtype=bool)
+        np.put_along_axis(is_listed, best, True, axis=1)
+        return is_listed
+
+    def _score_known_users(self, data: ChoiceData, fits: BothFits) -> None:
+        """Record the paper's figures, for which the models know the scored users."""
+        model = self._model(fits, data)
+        users = fits.embeddings_of(self.split.scored)
+        all_scores = self._baseline_scores(data.choices) | self._method_scores(model, users)
+        for name, scores in all_scores.items():
+            self._result.figures[name, "ndcg"] = self._judgements.mean_ndcg(scores)
+        if self._setup.labels:
+            self._score_bias(all_scores, model, users)
+
+    def _score_bias(
+        self, all_scores: dict[str, Floats], model: ChoiceModel, users: UserEmbeddings
+    ) -> None:
+        """Record each method's parity, and the DCC of those that de-bias."""
+        pool = self._pool_columns
+        biased_ranks = metrics.ranks(all_scores[BIASED][:, pool])
+        for name, scores in all_scores.items():
             ranks = metrics.ranks(scores[:, pool])
-            figures[name, "u_par"] = metrics.u_par(scores[:, pool], sign)
-            figures[name, "u_par_rank"] = metrics.u_par(ranks, sign)
-            if name == BIASED:
-                biased_ranks = ranks
+            self._result.figures[name, "u_par"] = metrics.u_par(scores[:, pool], self._sign)
+            self._result.figures[name, "u_par_rank"] = metrics.u_par(ranks, self._sign)
             if name in (*BASELINES, BIASED):
                 continue
-            shifts = self._outcome.shifts[name] = metrics.group_means(biased_ranks - ranks, sign)
-            self._note_dcc(name, "dcc", shifts)
+            shifts = metrics.group_means(biased_ranks - ranks, self._sign)
+            self._result.rank_shifts[name] = shifts
+            self._record_dcc(name, "dcc", shifts)
             if name == DECONFOUNDING:
-                factors = model.deconfounded
-                terms_on = factors.scores(fits.deconfounded.embeddings[self.scored])
-                terms_on += np.outer(sign, factors.group_effects)
-                shifts = metrics.group_means(metrics.ranks(terms_on[:, pool]) - ranks, sign)
-                self._note_dcc(name, "dcc_own", shifts)
+                # `dcc_own` compares with the same model while its group terms are on.
+                with_terms = model.deconfounded.scores(users.deconfounded)
+                with_terms += np.outer(self._sign, model.deconfounded.group_effects)
+                shifts = metrics.group_means(metrics.ranks(with_terms[:, pool]) - ranks, self._sign)
+                self._record_dcc(name, "dcc_own", shifts)
 
-    def _note_dcc(self, method: str, reference: str, shifts: Floats) -> None:
-        by_group = metrics.dcc_of_shifts(shifts, self._protocol.ratios)
-        names = [reference, *self._protocol.dcc_names(reference)]
-        for name, value in zip(names, [by_group.mean(), *by_group], strict=True):
-            self._outcome.figures[method, name] = value
+    def _record_dcc(self, method: str, metric: str, shifts: Floats) -> None:
+        by_group = metrics.dcc_of_shifts(shifts, self._setup.choice_ratios)
+        self._result.figures[method, metric] = by_group.mean()
+        for name, value in zip(self._setup.dcc_names(metric), by_group, strict=True):
+            self._result.figures[method, name] = value
 
-    def _model(self, fits: Fits, data: ChoiceData) -> ChoiceModel:
-        model = model_of(fits, data, self._protocol.training.model_dump())
-        return model.of_items([model.items[row] for row in self._protocol.scored_rows])
+    def _model(self, fits: BothFits, data: ChoiceData) -> ChoiceModel:
+        """Return the fits as a model of the items that are scored."""
+        model = model_from_fits(fits, data, self._setup.training.model_dump())
+        return model.of_items([model.items[row] for row in self._setup.scored_rows])
 
-    def _scores(self, model: ChoiceModel, users: Users) -> Iterator[tuple[str, Floats]]:
-        settings = self._protocol.debiasing
-        for name, method in self._protocol.methods.items():
-            scores = method(model, users, settings)
-            if name in self._protocol.custom:
-                alone = Users(users.base[:1], users.deconfounded[:1], users.sign[:1])
-                if not np.allclose(method(model, alone, settings), scores[:1]):
-                    message = (
-                        "A user's scores change with the other users, or by chance. The live study "
-                        "serves one person at a time, so use only the model and that user's row."
-                    )
-                    raise InputError(message, file="methods.py", place=name)
-            yield name, scores
+    def _method_scores(self, model: ChoiceModel, users: UserEmbeddings) -> dict[str, Floats]:
+        scores = {}
+        for name, method in self._setup.methods.items():
+            scores[name] = method(model, users, self._setup.debiasing)
+            if name in self._setup.own_methods:
+                self._check_same_when_alone(name, method, model, users, scores[name])
+        return scores
 
-    def _baselines(self, choices: Choices) -> Iterator[tuple[str, Floats]]:
-        rows = self._protocol.scored_rows
+    def _check_same_when_alone(
+        self, name: str, method: Method, model: ChoiceModel, users: UserEmbeddings, scores: Floats
+    ) -> None:
+        """Check that a researcher's method scores the first user the same without the others."""
+        first_user = UserEmbeddings(users.base[:1], users.deconfounded[:1], users.sign[:1])
+        if not np.allclose(method(model, first_user, self._setup.debiasing), scores[:1]):
+            message = (
+                "A user's scores change with the other users, or by chance. The live study "
+                "serves one person at a time, so use only the model and that user's row."
+            )
+            raise InputError(message, file="methods.py", place=name)
+
+    def _baseline_scores(self, choices: Choices) -> dict[str, Floats]:
+        rows = self._setup.scored_rows
         by_item = {
-            POPULARITY: people_who_chose(choices).astype(float),
-            BEST_RATED: appeal_of(choices, self._protocol.training),
+            POPULARITY: count_people_who_chose(choices).astype(float),
+            BEST_RATED: fit_intercepts(choices, self._setup.training),
         }
-        for name, scores in by_item.items():
-            yield name, np.broadcast_to(scores[rows], (len(self.scored), len(rows)))
-
-
-def _top(scores: Floats, count: int) -> NDArray[np.bool_]:
-    """Ties go to the earlier item, as in the live study."""
-    top = np.zeros(scores.shape, dtype=bool)
-    np.put_along_axis(top, np.argsort(-scores, axis=1, kind="stable")[:, :count], True, axis=1)
-    return top
+        shape = (len(self._sign), len(rows))
+        return {name: np.broadcast_to(scores[rows], shape) for name, scores in by_item.items()}

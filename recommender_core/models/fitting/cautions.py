@@ -1,37 +1,38 @@
-"""What is thin or doubtful about a model. It keeps these, and `recstudy check` repeats them."""
+"""Say what is thin or doubtful about a model. Its file keeps this, and `check` repeats it."""
 
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
-from recommender_core.experiment import trained_models
 from recommender_core.files.training_data.choices import NO_OPTION
 from recommender_core.files.training_data.groups import UserGroups
 from recommender_core.files.training_data.ratings import Ratings
 from recommender_core.models.choice.model import ChoiceModel
-from recommender_core.models.fitting.worth import FEWEST_SCORED, Worth
-from recommender_core.tools.training.inputs import ChoiceData
+from recommender_core.models.fitting.inputs import ChoiceData
+from recommender_core.models.fitting.worth import MIN_SCORED, Worth
 
 FEW_USERS = 30
-NO_GROUPS = (
-    f"The study cannot run its de-biased arms, or their placebos. {trained_models.NO_GROUPS}"
-)
+"""A model or a group that rests on fewer users gets a caution."""
 
 
 def about_choices(data: ChoiceData, model: ChoiceModel) -> Iterator[str]:
+    """Yield the cautions for a model that was trained on choices."""
     choices = data.choices
-    shown = np.bincount(choices.options[choices.options != NO_OPTION], minlength=len(choices.items))
     # With texts or vectors, an item that was never shown is known by those like it.
-    yield from about_coverage(choices.users, choices.items, shown + model.base.vectors.any(axis=1))
+    is_known = model.base.vectors.any(axis=1)
+    is_known[choices.options[choices.options != NO_OPTION]] = True
+    yield from about_coverage(choices.users, choices.items, is_known)
     yield from about_groups(data.groups, model)
 
 
 def about_groups(groups: UserGroups | None, model: ChoiceModel) -> Iterator[str]:
+    """Yield a caution for each group that has few users, or of whose users little is known."""
     if groups is None:
         return
     for label, sign, mean in zip(groups.labels, (1, -1), model.group_means, strict=True):
-        if (count := int((groups.sign == sign).sum())) < FEW_USERS:
+        count = np.count_nonzero(groups.sign == sign)
+        if count < FEW_USERS:
             yield f"De-biasing rests on {count} {label} user(s). Collect {FEW_USERS} or more."
         elif not mean.any():
             yield (
@@ -41,6 +42,7 @@ def about_groups(groups: UserGroups | None, model: ChoiceModel) -> Iterator[str]
 
 
 def about_ratings(ratings: Ratings, scale: tuple[float, float]) -> Iterator[str]:
+    """Yield the cautions for a rating model that was trained on these ratings."""
     counts = np.bincount(ratings.item, minlength=len(ratings.items))
     yield from about_coverage(ratings.users, ratings.items, counts)
     lowest, highest = ratings.value.min(), ratings.value.max()
@@ -52,9 +54,11 @@ def about_ratings(ratings: Ratings, scale: tuple[float, float]) -> Iterator[str]
 
 
 def about_coverage(users: Sequence[str], items: Sequence[str], counts: NDArray) -> Iterator[str]:
+    """Yield a caution if there are few users, and another if `counts` is 0 for any item."""
     if len(users) < FEW_USERS:
         yield f"The model rests on {len(users)} user(s). Collect {FEW_USERS} or more."
-    if len(unseen := np.flatnonzero(counts == 0)):
+    unseen = np.flatnonzero(counts == 0)
+    if len(unseen):
         yield (
             f"{len(unseen)} item(s), such as `{items[unseen[0]]}`, never occur in the training "
             "data, so the model knows nothing of them. Remove them, or collect more."
@@ -62,9 +66,10 @@ def about_coverage(users: Sequence[str], items: Sequence[str], counts: NDArray) 
 
 
 def about_worth(worth: Worth | None) -> Iterator[str]:
+    """Yield a caution if the model could not be tested, or personalises too weakly."""
     if worth is None:
         yield (
-            f"This model is unvalidated: fewer than {FEWEST_SCORED} users have enough data to "
+            f"This model is unvalidated: fewer than {MIN_SCORED} users have enough data to "
             "test it on. Use data with more users, and more items per user."
         )
     elif worth.weakness:
@@ -74,7 +79,8 @@ def about_worth(worth: Worth | None) -> Iterator[str]:
         )
 
 
-def unvalidated(content: str) -> str:
+def about_content_alone(content: str) -> str:
+    """Return the caution for a model made from `content`, such as "the catalogue's texts"."""
     return (
         f"This model is unvalidated: it comes from {content} alone, and was tested on nobody. "
         "To learn what it is worth, run a small pilot and train again with its --choices too."

@@ -1,4 +1,4 @@
-"""What all arms of a study share, and what follows from it about the items."""
+"""Hold the catalogue and the models that a study's recommenders share, and describe its items."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -8,40 +8,56 @@ from pathlib import Path
 import numpy as np
 
 from recommender_core.files.catalogue import Catalogue
-from recommender_core.models.choice.model import ChoiceModel, Floats
+from recommender_core.models.arrays import Floats, Rows
+from recommender_core.models.choice.model import ChoiceModel
 from recommender_core.models.rating.model import SIMILARITY_STEPS, RatingModel
-from recommender_core.models.recommenders.columns import genres_of, has_genres, popularity_column
-from recommender_core.models.recommenders.contract import Rows
+from recommender_core.models.recommenders.catalogue_columns import (
+    genres_of,
+    has_genres,
+    popularity_column,
+)
 from recommender_core.models.recommenders.declarations import Recommending
 
 
 @dataclass(frozen=True, eq=False)
-class Resources:
+class SharedInputs:
+    """SharedInputs holds all that a recommender may use and that is the same for everybody.
+
+    It also works out what follows about the items: their popularity, genres and distances.
+    """
+
     catalogue: Catalogue
     pool: Sequence[str]
-    """The items that may be recommended."""
+    """These items may be recommended. Scores come in this order."""
     folder: Path
+    """This is the study's folder."""
     choice_model: ChoiceModel | None = None
     rating_model: RatingModel | None = None
     rules: Recommending = field(default_factory=Recommending)
 
+    @property
+    def has_model(self) -> bool:
+        return self.choice_model is not None or self.rating_model is not None
+
     @cached_property
-    def models(self) -> frozenset[str]:
-        """Those of a recommender's needs that these resources meet."""
-        found = set()
+    def needs_met(self) -> frozenset[str]:
+        """Return the words of `registry.needs` that the study's models satisfy."""
+        met = set()
         if self.choice_model is not None:
-            found |= {"choice_model", "any_model"}
+            met |= {"choice_model", "any_model"}
             if self.choice_model.groups:
-                found.add("groups")
+                met.add("groups")
         if self.rating_model is not None:
-            found |= {"rating_model", "any_model"}
-        return frozenset(found)
+            met |= {"rating_model", "any_model"}
+        return frozenset(met)
 
     @cached_property
     def row_of(self) -> dict[str, int]:
+        """Map each item of the pool to its position there."""
         return {item: row for row, item in enumerate(self.pool)}
 
     def items_at(self, rows: Rows) -> list[str]:
+        """Return the IDs at these positions of the pool."""
         return self._pool_array[rows].tolist()
 
     @cached_property
@@ -50,11 +66,12 @@ class Resources:
 
     @cached_property
     def pool_model(self) -> ChoiceModel:
+        """Return the choice model, cut down to the items of the pool."""
         assert self.choice_model is not None
         return self.choice_model.of_items(self.pool)
 
-    def appeal(self, items: Sequence[str]) -> Floats:
-        """How well they are liked: the choice model's intercepts, or else the rating baselines."""
+    def average_liking(self, items: Sequence[str]) -> Floats:
+        """Return the items' intercepts in the choice model, or else their baseline ratings."""
         if self.choice_model is not None:
             return self.choice_model.base.intercepts[self.choice_model.rows(items)]
         assert self.rating_model is not None
@@ -62,7 +79,7 @@ class Resources:
 
     @cached_property
     def met_by(self) -> dict[str, float]:
-        """How many people met each item of the catalogue. Empty where that is not known.
+        """Map each item of the catalogue to how many people met it. It is empty if unknown.
 
         The researcher's own column comes first. Ratings come before choices, since people decide
         for themselves what they rate.
@@ -80,10 +97,10 @@ class Resources:
 
     @cached_property
     def popularity(self) -> dict[str, float]:
-        """Each item's percentile in the catalogue. Empty where popularity is not known."""
+        """Map each item to its percentile of popularity. It is empty if that is unknown."""
         has_column = popularity_column(self.catalogue) is not None
-        if self.rules.popularity == "liked" and self.models and not has_column:
-            values = self.appeal(self.catalogue.ids)
+        if self.rules.popularity == "liked" and self.has_model and not has_column:
+            values = self.average_liking(self.catalogue.ids)
         elif self.met_by:
             values = np.array(list(self.met_by.values()))
         else:
@@ -99,16 +116,19 @@ class Resources:
         return has_genres(self.catalogue)
 
     @cached_property
-    def _genres(self) -> dict[str, list[str]]:
+    def _genres_by_item(self) -> dict[str, list[str]]:
         return {item: genres_of(self.catalogue, item) or [""] for item in self.catalogue.ids}
 
     def genre_matrix(self, items: Sequence[str]) -> Floats:
-        """Items by the genres among them, 0 or 1. To have none counts as a genre."""
+        """Return a matrix of items by their genres, with 1 where an item has the genre.
+
+        Having no genre counts as a genre of its own.
+        """
         column_of: dict[str, int] = {}
         rows = []
         columns = []
         for row, item in enumerate(items):
-            for genre in self._genres[item]:
+            for genre in self._genres_by_item[item]:
                 rows.append(row)
                 columns.append(column_of.setdefault(genre, len(column_of)))
         matrix = np.zeros((len(items), len(column_of)))
@@ -116,8 +136,11 @@ class Resources:
         return matrix
 
     def distances(self, items: Sequence[str], by_genre: bool = False) -> Floats:
-        """Items by items, from 0 for alike to 1: under the model if there is one, else by genre."""
-        if by_genre or not self.models:
+        """Return a matrix of the distances between the items, from 0 for alike to 1.
+
+        The distances are the model's if there is one, and otherwise those of the genres.
+        """
+        if by_genre or not self.has_model:
             return 1 - _cosines(self.genre_matrix(items))
         if self.choice_model is not None:
             similarities = _cosines(self.choice_model.base.vectors[self.choice_model.rows(items)])
@@ -133,17 +156,21 @@ class Resources:
         return {item: row for row, item in enumerate(self.rating_model.items)}
 
     def list_qualities(self, items: Sequence[str]) -> dict[str, float]:
-        """A list's mean popularity and mean distance between two items, where they are known."""
+        """Return a list's mean `popularity` and its `diversity`, as far as they are known.
+
+        Diversity is the mean distance between two of its items.
+        """
         qualities = {}
         if self.popularity:
             qualities["popularity"] = float(np.mean([self.popularity[item] for item in items]))
-        if self.models or self.has_genres:
+        if self.has_model or self.has_genres:
             pairs = self.distances(items)[np.triu_indices(len(items), k=1)]
             qualities["diversity"] = float(pairs.mean()) if len(pairs) else 0.0
         return qualities
 
 
 def _cosines(vectors: Floats) -> Floats:
+    """Return the cosine between every two rows. A row of zeros has 0 with all."""
     lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
     directions = vectors / np.where(lengths > 0, lengths, 1)
     return np.clip(directions @ directions.T, -1, 1)

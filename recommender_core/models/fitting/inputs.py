@@ -1,0 +1,104 @@
+"""Hold what fitting starts from: observed choices, and what a study needs of its models."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from recommender_core.files.catalogue import ELICITATION, RECOMMENDATION, Catalogue
+from recommender_core.files.training_data.choices import Choices
+from recommender_core.files.training_data.groups import UserGroups
+from recommender_core.files.training_data.rankings import Rankings
+from recommender_core.models.arrays import Floats, Mask, Rows
+from recommender_core.models.choice.settings import TrainingSettings
+
+
+@dataclass(frozen=True, eq=False)
+class ChoiceData:
+    """ChoiceData holds observed choices, and whatever else is known of the users who made them."""
+
+    choices: Choices
+    groups: UserGroups | None = None
+    rankings: Rankings | None = None
+    source: str = ""
+    """This is the name of the file that the choices came from."""
+    simulated: bool = False
+    notes: tuple[str, ...] = ()
+    """These tell the researcher who was left out, and why."""
+
+    @property
+    def sign(self) -> Floats:
+        """Return 1 for each user of the first group, -1 for the second, and 0 for all others."""
+        return self.groups.sign if self.groups else np.zeros(len(self.choices.users))
+
+    def subset(self, keep: Mask) -> Self:
+        """Return a copy with only these choices. Users and items keep their numbers."""
+        return replace(self, choices=self.choices.subset(keep))
+
+
+@dataclass(frozen=True, eq=False)
+class ChoiceModelNeeds:
+    """ChoiceModelNeeds says how a study will use its choice model, so that training can suit it."""
+
+    catalogue: Catalogue
+    sets: int = 10
+    """A participant makes so many choices."""
+    options: int = 4
+    """Each choice set holds so many items."""
+    top: int = 5
+    """A participant's list holds so many recommendations."""
+    training: TrainingSettings = field(default_factory=TrainingSettings)
+    fold_in_penalty: float | None = None
+    labels: tuple[str, ...] = ()
+    """These name the study's two groups, if it has any."""
+    debiases: bool = False
+    """This is true if some participants meet a de-biased recommender."""
+    file: Path = Path("model.npz")
+    """The model is saved at this path within the study's folder."""
+    informative: bool = False
+    """This is true if the study selects informative choice sets, and false for random ones."""
+    batch: int = 1
+    """Informative sets are selected so many at a time."""
+    is_personal: bool = True
+    """This is false if participants make no choices, so that only the intercepts are used."""
+
+    @property
+    def items(self) -> tuple[str, ...]:
+        return self.catalogue.ids
+
+    def with_pools_apart(self) -> Self:
+        """Return needs in which no item is both asked about and recommended.
+
+        A test needs this, so that a model earns nothing by recommending what was picked.
+        """
+        if self.catalogue.pools_given:
+            return self
+        # A catalogue shares out the items whose pool is empty between the two pools.
+        items = [replace(item, pool="") for item in self.catalogue.items]
+        return replace(self, catalogue=Catalogue(items))
+
+    @cached_property
+    def elicitation(self) -> Rows:
+        """Return the rows of the items that choice sets are drawn from."""
+        return np.flatnonzero(np.isin(self.items, self.catalogue.pool(ELICITATION)))
+
+    @cached_property
+    def recommendation(self) -> Rows:
+        """Return the rows of the items that may be recommended."""
+        return np.flatnonzero(np.isin(self.items, self.catalogue.pool(RECOMMENDATION)))
+
+
+@dataclass(frozen=True)
+class RatingModelNeeds:
+    """RatingModelNeeds says how a study will use its rating model, so that training can suit it."""
+
+    items: tuple[str, ...]
+    scale: tuple[float, float]
+    ratings: int
+    """A participant gives so many ratings before the first prediction."""
+    top: int = 5
+    """A participant's list holds so many recommendations."""
+    file: Path = Path("model.npz")
+    """The model is saved at this path within the study's folder."""

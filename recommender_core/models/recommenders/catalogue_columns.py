@@ -1,0 +1,77 @@
+"""Read the columns of items.csv that recommenders use: numbers, popularity and genres."""
+
+import math
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from recommender_core.errors import InputError, nearest_name
+from recommender_core.files.catalogue import COLUMNS, RECOMMENDATION, Catalogue
+from recommender_core.models.arrays import Floats
+
+POPULARITY = "popularity"
+_MAYBE_THOUSANDS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
+
+
+def default_pool(catalogue: Catalogue) -> tuple[str, ...]:
+    """Return the items that may be recommended, which is all of them without a column `pool`."""
+    return catalogue.pool(RECOMMENDATION) if catalogue.pools_given else catalogue.ids
+
+
+def numbers_in(catalogue: Catalogue, column: str, items: Sequence[str]) -> Floats:
+    """Return the items' numbers in this column, or raise an InputError if one has no number."""
+    column = re.sub(r"[\s_-]+", "_", column.strip().lower())  # The header was read like this.
+    columns = [*catalogue.own_columns, *COLUMNS]
+    if column not in columns:
+        meant = nearest_name(column, columns, however_far=True)
+        raise InputError(f"items.csv has no column `{column}`. Add it, or did you mean `{meant}`?")
+    texts = [catalogue.cell(item, column) for item in items]
+    _refuse_thousands_separators(texts, column)
+    numbers = []
+    for item, text in zip(items, texts, strict=True):
+        try:
+            number = float(text.replace(",", ".").replace("−", "-"))
+        except ValueError:
+            number = math.nan
+        if not math.isfinite(number):
+            raise InputError(
+                f"In items.csv, `{column}` of the item `{item}` must be a number; "
+                f"found {text!r:.40}. Correct it."
+            )
+        numbers.append(number)
+    return np.array(numbers)
+
+
+def _refuse_thousands_separators(texts: Sequence[str], column: str) -> None:
+    """Raise an InputError for a column such as 987 and 1,234, whose 1,234 would count as 1.234."""
+    with_separator = [text for text in texts if "." in text or "," in text]
+    has_counts = any(text.isdigit() and len(text) > 1 for text in texts)
+    if with_separator and has_counts and all(map(_MAYBE_THOUSANDS.fullmatch, with_separator)):
+        raise InputError(
+            f"In items.csv, {with_separator[0]} in `{column}` may mean thousands or a decimal. "
+            "Save the column without thousands separators, or with another number of decimals."
+        )
+
+
+def popularity_column(catalogue: Catalogue) -> Floats | None:
+    """Return the column `popularity`, or None unless every item has a number there."""
+    if POPULARITY not in catalogue.own_columns:
+        return None
+    try:
+        return numbers_in(catalogue, POPULARITY, catalogue.ids)
+    except InputError:
+        return None
+
+
+def genres_of(catalogue: Catalogue, item: str) -> list[str]:
+    """Return the item's genres, from the column `genres` or, without one, from `category`."""
+    column = "genres" if "genres" in catalogue.own_columns else "category"
+    names = [name.strip().casefold() for name in catalogue.cell(item, column).split("|")]
+    return sorted(set(names) - {""})
+
+
+def has_genres(catalogue: Catalogue) -> bool:
+    """Tell whether any two items differ in their genres."""
+    first = genres_of(catalogue, catalogue.ids[0])
+    return any(genres_of(catalogue, item) != first for item in catalogue.ids)
