@@ -1,81 +1,135 @@
-"""What the reader of any report must know about its sample."""
+"""Word what the reader of a report must know about its sample before reading any result."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 
 from recommender_core.analysis import inclusion
 from recommender_core.analysis.export.tables import Export
 from recommender_core.analysis.sample import Sample
-from recommender_core.analysis.versions.caveats import version_caveats
-from recommender_core.experiment.plan.identity import clean_id
+from recommender_core.analysis.versions.changes import MISSING, NOT_COMPARABLE, UNUSED, Change
+from recommender_core.experiment.plan.hypotheses import Hypothesis
+
+_MOST_CODES_NAMED = 20
+_CONSEQUENCES = {
+    NOT_COMPARABLE: "That is not comparable with the last version, and is pooled with it.",
+    MISSING: "Results that need this are without those people.",
+    UNUSED: "No result uses that.",
+}
 
 
 def cautions(sample: Sample) -> list[str]:
-    return [*_of_origin(sample), *_of_changes(sample), *_of_repeats(sample)]
+    """Return the warnings for the top of a report."""
+    return [*_origin_cautions(sample), *_change_cautions(sample), *_repeat_cautions(sample)]
 
 
 def unknown_ids(export: Export, leave_out: Collection[str]) -> list[str]:
-    """For a report, which is shared and so names no ID."""
+    """Warn if IDs to leave out are not in the export. A report is shared, so this names no ID."""
     known = inclusion.known_names(export)
-    count = sum(name.casefold() not in known for name in leave_out)
-    return [f"{count:,} of the IDs to leave out are not in this export."] if count else []
+    unknown = [name for name in leave_out if name.casefold() not in known]
+    if not unknown:
+        return []
+    return [f"{len(unknown):,} of the IDs to leave out are not in this export."]
 
 
-def _of_origin(sample: Sample) -> Iterator[str]:
+def _origin_cautions(sample: Sample) -> Iterator[str]:
+    """Warn of data that come from a pilot, a simulation, a test or a demo model."""
     people = sample.export.participants
     kinds = people["session_kind"]
     if sample.is_pilot:
         yield "These data are a pilot's. It has no conditions, so no effect is tested."
-    if made_up := kinds.isin(("simulated", "bot")).sum():
+    if simulated := kinds.isin(("simulated", "bot")).sum():
         yield (
-            f"Simulated data: {made_up:,} of {len(people):,} participants are simulated or bots. "
+            f"Simulated data: {simulated:,} of {len(people):,} participants are simulated or bots. "
             "These results say nothing about people."
         )
-    if trials := kinds.isin(("test", "demo")).sum():
-        yield f"{trials:,} participant(s) come from test or demo sessions."
-    tried = people["session"][people["devserver"] == 1]
-    if len(tried) and (people["devserver"] == 0).any():
+    if testers := kinds.isin(("test", "demo")).sum():
+        yield f"{testers:,} participant(s) come from test or demo sessions."
+    sessions = people["session"][people["devserver"] == 1]
+    if len(sessions) and (people["devserver"] == 0).any():
         yield (
-            f"{len(tried):,} participant(s) arrived under devserver, and are pooled with those of "
-            f"a production server. Their sessions: {', '.join(tried.unique())}. If they were "
+            f"{len(sessions):,} participant(s) arrived under devserver, and are pooled with those "
+            f"of a production server. Their sessions: {', '.join(sessions.unique())}. If they were "
             "rehearsals, choose the other sessions with --session."
         )
-    if demo := (people["model_simulated"] == 1).sum():
+    if with_demo_model := (people["model_simulated"] == 1).sum():
         yield (
-            f"Simulated model: {demo:,} participant(s) met a demo model that was trained on "
-            "simulated data, so its predictions reflect no real tastes."
+            f"Simulated model: {with_demo_model:,} participant(s) met a demo model that was "
+            "trained on simulated data, so its predictions reflect no real tastes."
         )
 
 
-def _of_changes(sample: Sample) -> Iterator[str]:
+def _change_cautions(sample: Sample) -> Iterator[str]:
+    """Warn if the study or its model changed during collection."""
     people = sample.export.participants
-    if (count := people["study_fingerprint"].nunique()) > 1:
+    studies = people["study_fingerprint"].nunique()
+    if studies > 1:
         yield (
-            f"The study changed during collection: participants met {count} versions. They are "
+            f"The study changed during collection: participants met {studies} versions. They are "
             "pooled, and everyone is scored by the version that they met. To analyse one version "
             "alone, use --fingerprint."
         )
     yield from version_caveats(sample)
-    if (count := people["model_fingerprint"].nunique()) > 1:
+    models = people["model_fingerprint"].nunique()
+    if models > 1:
         yield (
-            f"The model changed during collection: participants met {count} versions, and are "
+            f"The model changed during collection: participants met {models} versions, and are "
             "pooled. The column model_fingerprint of the participants' table tells them apart."
         )
-    if changed := (people["study_changed"] == 1).sum():
+    if midway := (people["study_changed"] == 1).sum():
         yield (
-            f"The study or its model changed while {changed:,} participant(s) were taking part. "
+            f"The study or its model changed while {midway:,} participant(s) were taking part. "
             "The column study_changed of the participants' table marks them."
         )
 
 
-def _of_repeats(sample: Sample) -> Iterator[str]:
+def _repeat_cautions(sample: Sample) -> Iterator[str]:
+    """Warn of included people who had consented before under the same Prolific ID."""
     people = sample.arrivals.participants.sort_values(["arrived_at", "participant"])
     people = people[(people["prolific_pid"] != "") & (people["consented_at"] != "")]
-    again = (
-        people["prolific_pid"].map(lambda label: (clean_id(label) or label).casefold()).duplicated()
-    )
-    codes = people["participant"][again & (sample.reasons[people.index] == "")].tolist()
+    ids = people["prolific_pid"].map(str.casefold)
+    is_included = sample.reasons[people.index] == ""
+    codes = people["participant"][ids.duplicated() & is_included].tolist()
     if codes:
+        named = codes[:_MOST_CODES_NAMED]
+        if len(codes) > _MOST_CODES_NAMED:
+            named.append("…")
         yield (
             f"{len(codes):,} included participant(s) had taken part before under the same Prolific "
-            f"ID: {', '.join(codes[:20])}{', …' * (len(codes) > 20)}. Drop them with --leave-out."
+            f"ID: {', '.join(named)}. Drop them with --leave-out."
         )
+
+
+def version_caveats(sample: Sample) -> list[str]:
+    """Return a sentence on each kind of change in each version. A mere renaming needs none."""
+    caveats: list[str] = []
+    for version, changes in sample.changes.items():
+        caveats += _sentences_on(changes, version, sample)
+    if guessed := sample.included["participant"].isin(sample.history.guessed).sum():
+        caveats.append(
+            f"{guessed:,} included participant(s) met two versions, and the export does not say "
+            "which pages were of which. They are scored by the later one."
+        )
+    return caveats
+
+
+def version_caveats_for(sample: Sample, hypothesis: Hypothesis) -> list[str]:
+    """Return the sentences on changes to the measures and factors of one hypothesis."""
+    measures = []
+    for name in (*hypothesis.measures, *hypothesis.compare):
+        measures += sample.plan.measures_named(name)
+
+    def concerns_hypothesis(change: Change) -> bool:
+        return change.factor in hypothesis.compare or any(m in change.measures for m in measures)
+
+    caveats: list[str] = []
+    for version, changes in sample.changes.items():
+        caveats += _sentences_on(list(filter(concerns_hypothesis, changes)), version, sample)
+    return caveats
+
+
+def _sentences_on(changes: Sequence[Change], version: str, sample: Sample) -> Iterator[str]:
+    """Yield one sentence for all the changes that have the same consequence."""
+    who = f"For {sample.included_in(version):,} included participant(s), in version {version}"
+    for consequence, meaning in _CONSEQUENCES.items():
+        texts = [change.text for change in changes if change.consequence == consequence]
+        if texts:
+            yield f"{who}, {'; '.join(texts)}. {meaning}"

@@ -1,4 +1,4 @@
-"""The lists of recommendations that people were shown."""
+"""Gather the lists of recommendations that the included people were shown."""
 
 from collections import defaultdict
 
@@ -6,54 +6,70 @@ import pandas as pd
 
 from recommender_core.analysis.observations import (
     PLACE,
+    computed_measures,
+    included_rows,
     look_up,
-    of_included,
-    repeat_of,
-    worked_out,
+    repeat_numbers,
 )
 from recommender_core.analysis.sample import Sample
 from recommender_core.experiment.plan.plan import RECOMMENDER
 from recommender_core.models.recommenders.manipulation import QUALITIES, Listed
 
 _LIST = ["person", "step", "list"]
+"""These columns identify one list."""
+_ListKey = tuple[int, str, int]
 
 
 def shown_items(sample: Sample) -> pd.DataFrame:
-    """One row per item in a list of an included person.
+    """Return one row per item in a list of an included person.
 
     `picked` is 1 for the item that was picked, or for each item of the list that was picked.
     """
     stored = sample.export.recommendations
-    rows = of_included(sample, stored[stored["role"] == "top"])
-    choices, measures = sample.export.choices, worked_out(sample)
-    items = of_included(sample, choices[choices["task"] == "pick"]).assign(list=1)
-    lists = measures[measures["measure"] == "picked"]
-    picked = look_up(rows, items, PLACE, "chosen").fillna(look_up(rows, lists, _LIST, "value"))
-    rows = rows.assign(repeat=repeat_of(rows), picked=picked)
+    rows = included_rows(sample, stored[stored["role"] == "top"])
+    choices = sample.export.choices
+    item_picks = included_rows(sample, choices[choices["task"] == "pick"]).assign(list=1)
+    measures = computed_measures(sample)
+    list_picks = measures[measures["measure"] == "picked"]
+    picked = look_up(rows, item_picks, PLACE, "chosen")
+    picked = picked.fillna(look_up(rows, list_picks, _LIST, "value"))
+    rows = rows.assign(repeat=repeat_numbers(rows), picked=picked)
     return rows.sort_values(["person", "at", "list", "position"], ignore_index=True)
 
 
 def lists_shown(sample: Sample) -> list[Listed]:
-    """With the other arms' ranks of the same items, which the server stored beside each list."""
-    ranks: dict[tuple, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
-    items = shown_items(sample)
-    scores = items[PLACE].merge(of_included(sample, sample.export.scores))
-    for *key, arm, rank in scores[[*_LIST, RECOMMENDER, "rank"]].itertuples(index=False):
-        ranks[tuple(key)][arm].append(int(rank))
-    qualities: dict[tuple, dict[str, float]] = defaultdict(dict)
-    measures = worked_out(sample)
-    measures = measures[measures["measure"].isin(QUALITIES)]
-    for *key, name, value in measures[[*_LIST, "measure", "value"]].itertuples(index=False):
-        qualities[tuple(key)][name] = value
-    members: dict[tuple, list[str]] = defaultdict(list)
-    for *key, item in items[[*_LIST, RECOMMENDER, "item"]].itertuples(index=False):
-        members[tuple(key)].append(item)
+    """Return each list that was shown, in the form that the manipulation check takes."""
+    items = sample.compute_once(shown_items)
+    ranks = _ranks_by_arm(sample, items)
+    qualities = _qualities(sample)
+    members: dict[tuple[_ListKey, str], list[str]] = defaultdict(list)
+    for person, step, number, arm, item in items[[*_LIST, RECOMMENDER, "item"]].to_numpy():
+        members[(person, step, number), arm].append(item)
     groups = sample.included[sample.group].tolist() if sample.group else None
-    arms = {arm for *_, arm in members}
+    arms_shown = set(items[RECOMMENDER])
     lists = []
-    for (person, step, number, arm), listed in members.items():
-        key = person, step, number
-        others = {name: found for name, found in ranks[key].items() if name in arms - {arm}}
+    for (key, arm), listed in members.items():
+        person = key[0]
+        other_ranks = {name: own for name, own in ranks[key].items() if name in arms_shown - {arm}}
         group = groups[person] if groups else None
-        lists.append(Listed(str(person), arm, listed, others, qualities[key], group))
+        lists.append(Listed(str(person), arm, listed, other_ranks, qualities[key], group))
     return lists
+
+
+def _ranks_by_arm(sample: Sample, items: pd.DataFrame) -> dict[_ListKey, dict[str, list[int]]]:
+    """Return how each arm ranks the items of each list, which the server stored beside it."""
+    ranks: dict[_ListKey, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
+    scores = items[PLACE].merge(included_rows(sample, sample.export.scores))
+    for person, step, number, arm, rank in scores[[*_LIST, RECOMMENDER, "rank"]].to_numpy():
+        ranks[person, step, number][arm].append(int(rank))
+    return ranks
+
+
+def _qualities(sample: Sample) -> dict[_ListKey, dict[str, float]]:
+    """Return the figures that the server computed for each list, such as its diversity."""
+    qualities: dict[_ListKey, dict[str, float]] = defaultdict(dict)
+    measures = computed_measures(sample)
+    measures = measures[measures["measure"].isin(QUALITIES)]
+    for person, step, number, name, value in measures[[*_LIST, "measure", "value"]].to_numpy():
+        qualities[person, step, number][name] = value
+    return qualities

@@ -1,10 +1,10 @@
-"""The people of one analysis: their conditions, their scores, and whether they count."""
+"""Hold the people of one analysis: their conditions, their scores, and whether they count."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Hashable, Iterable
 from copy import copy
 from dataclasses import replace
 from functools import cached_property
-from typing import Self
+from typing import Any, Self, TypeVar
 
 import pandas as pd
 
@@ -19,57 +19,73 @@ from recommender_core.analysis.variables import (
 from recommender_core.analysis.versions.changes import Change
 from recommender_core.analysis.versions.history import History
 from recommender_core.analysis.versions.translation import Translator
+from recommender_core.experiment.outline import basic_measures
 from recommender_core.experiment.plan.plan import Measure
 from recommender_core.experiment.records import EXPERIMENT, LEFT_OUT, PILOT
-from recommender_core.experiment.screens.rating_displays.anchors import AnchorsScreen
-from recommender_core.study.measures import measures_of
 
 IN_PILOT = "pilot"
 REASONS = {IN_PILOT: "Took part in the pilot"} | inclusion.REASONS
+"""The reasons for which a person may be missing from a sample, with their words in a report."""
+
+Computed = TypeVar("Computed")
+Levels = dict[str, tuple[str, ...]]
 
 
 class Sample:
-    """`export` holds one study. A pilot counts only where there is no experiment.
+    """A Sample holds everyone who arrived in one study, and knows who of them is included.
 
-    If the study was edited, the version that the last arrival met gives the names and hypotheses.
+    If the export has both a pilot and the experiment, the sample is about the experiment. If the
+    study was edited, the version that the last arrival met gives the names and the hypotheses.
+    Most analyses need only `included`, which has one row per included person.
     """
 
     def __init__(self, export: Export, leave_out: Collection[str] = ()) -> None:
+        """`export` holds one study. `leave_out` holds participant codes or Prolific IDs."""
         piloted = export.participants["mode"] == PILOT
-        is_mixed = 0 < piloted.sum() < len(piloted)
-        self.description = (export.of_people(~piloted) if is_mixed else export).description
+        has_both_modes = 0 < piloted.sum() < len(piloted)
+        self.description = (export.of_people(~piloted) if has_both_modes else export).description
         self.plan = self.description.plan
         self.is_pilot = bool(piloted.all()) if len(piloted) else self.description.mode == PILOT
         self.history = History(export, self.description, PILOT if self.is_pilot else EXPERIMENT)
+
         self.stored = export
-        """Everyone's rows, as the export has them."""
-        self.arrivals = Translator(export, self.history).in_last_terms()
-        """The same rows under the last version's names, and with the answers scored."""
-        self.export = self.arrivals.of_people(~piloted) if is_mixed else self.arrivals
-        """Those of `arrivals` that the analysis is about."""
+        """This holds everyone's rows, as the export has them."""
+        self.arrivals = Translator(export, self.history).translated_export()
+        """This holds the same rows under the last version's names, with the answers scored."""
+        self.export = self.arrivals.of_people(~piloted) if has_both_modes else self.arrivals
+        """This is `arrivals` without the people of a pilot that came before the experiment."""
+
         reasons = inclusion.exclusion_reasons(self.export, leave_out)
         self.reasons = reasons.reindex(piloted.index).fillna(IN_PILOT)
-        """By row of `arrivals.participants`: a key of REASONS, or "" for someone included."""
-        self.withheld = inclusion.named(export, leave_out) | self.reasons.isin((LEFT_OUT, IN_PILOT))
-        """By the same rows: whether the person is only counted, and no table has their data."""
-        sequence = self.history.last.sequence
-        self.untreated = sequence.untreated
-        """The steps before assignment."""
-        self.questionnaires = asked = self.history.last.questionnaires
-        self.measures = measures_of(sequence, asked) if self.is_pilot else self.plan.measures
-        personal = list(personal_variables(self.measures, self.plan.steps_in(sequence.mode), asked))
-        names = [variable.name for variable in personal]
-        # The group has a column even if its question is asked again later.
-        names += [self.plan.groups.question] if self.plan.groups else []
-        self.columns = columns_for(dict.fromkeys(names), [*self.factors, *self.plan.orders])
-        """By the name of each question or score that a person has once: its column in `people`."""
-        self.variables = {self.columns[each.name]: self._in_people(each) for each in personal}
-        shown = {s.settings.display for s in sequence.screens if isinstance(s, AnchorsScreen)}
-        self._display = shown.pop() if len(shown) == 1 else None
-        self.group = self._column(self.plan.groups.question) if self.plan.groups else None
+        """Each row of `arrivals.participants` has a key of REASONS here, or "" if included."""
+        is_named = inclusion.is_named_in(export, leave_out)
+        self.withheld = is_named | self.reasons.isin((LEFT_OUT, IN_PILOT))
+        """The same rows are True here if the person is only counted, and in no table of data."""
 
-    def _in_people(self, variable: Variable) -> Variable:
-        """With its column, and with the options that only another version offered."""
+        self.outline = self.history.last.outline
+        """The outline gives the steps of the pilot or the experiment, with their settings."""
+        self.untreated = self.outline.untreated
+        """These are the names of the steps before assignment."""
+        self.questionnaires = self.history.last.questionnaires
+        self.measures = self.plan.measures
+        if self.is_pilot:  # The plan lists only the experiment's measures.
+            self.measures = basic_measures(self.outline, self.questionnaires)
+
+        steps = self.plan.steps_in(self.outline.mode)
+        personal = personal_variables(self.measures, steps, self.questionnaires)
+        names = [variable.name for variable in personal]
+        if self.plan.groups:  # The group has a column even if its question is asked again later.
+            names.append(self.plan.groups.question)
+        self.columns = columns_for(dict.fromkeys(names), [*self.factors, *self.plan.orders])
+        """This maps each question or score that a person has once to its column in `people`."""
+        self.variables = {self.columns[each.name]: self._completed(each) for each in personal}
+        """This maps each of those columns to its question or score."""
+        self.group = self._column_of(self.plan.groups.question) if self.plan.groups else None
+        """This is the column of the protected group, if the study compares groups."""
+        self._computed: dict[Hashable, Any] = {}
+
+    def _completed(self, variable: Variable) -> Variable:
+        """Return the variable with its column and the options that only another version offered."""
         other: list[str] = []
         if variable.question and variable.options and self.history.matches:
             rows = self.export.answers
@@ -78,40 +94,33 @@ class Sample:
             other = sorted(set(chosen) - {"", *variable.options})
         return replace(variable, column=self.columns[variable.name], other_options=tuple(other))
 
-    @cached_property
-    def changes(self) -> dict[str, list[Change]]:
-        """For each other version that an included person met: how it differs from the last."""
-        changes = self.history.changes(self.measures, with_conditions=not self.is_pilot)
-        return {version: found for version, found in changes.items() if self.included_in(version)}
+    def _column_of(self, name: str) -> str:
+        """Return the column for a name in study.toml, which may be written as STEP.NAME."""
+        if name in self.columns:
+            return self.columns[name]
+        # STEP.NAME has a column of its own only if a person is asked in several steps.
+        without_step = name.split(".")[-1]
+        return self.columns.get(without_step, without_step)
 
-    def included_in(self, version: str) -> int:
-        """How many of the included people met this version of the study."""
-        return int(self.included["participant"].isin(self.history.people_who_met(version)).sum())
-
-    def with_reasons(self, reasons: pd.Series) -> Self:
-        """The same arrivals, of whom others are included."""
-        other = copy(self)
-        other.reasons = reasons
-        for name, attribute in vars(Sample).items():
-            if isinstance(attribute, cached_property):
-                vars(other).pop(name, None)
-        return other
+    # The design.
 
     @cached_property
-    def factors(self) -> dict[str, tuple[str, ...]]:
-        """Between people: the study's levels, then any that only an earlier version assigned."""
+    def factors(self) -> Levels:
+        """Return the between factors with their levels, and any that only other versions had."""
         if self.is_pilot:
             return {}
         factors = {}
-        for factor in dict.fromkeys(f for each in self.export.descriptions for f in each.factors):
-            met = sorted(set(self.export.participants[factor]) - {""})
-            if levels := tuple(dict.fromkeys([*self.description.factors.get(factor, ()), *met])):
-                factors[factor] = levels
+        for description in self.export.descriptions:
+            for factor in description.factors:
+                declared = self.description.factors.get(factor, ())
+                assigned = sorted(set(self.export.participants[factor]) - {""})
+                if declared or assigned:
+                    factors[factor] = tuple(dict.fromkeys([*declared, *assigned]))
         return factors
 
     @cached_property
-    def all_factors(self) -> dict[str, tuple[str, ...]]:
-        """Also those that differ within a person: by repeat, by list or by item."""
+    def all_factors(self) -> Levels:
+        """Return the between factors, and those that differ by repeat, by list or by item."""
         if self.is_pilot:
             return {}
         factors = self.factors | self.plan.within
@@ -121,45 +130,42 @@ class Sample:
         return factors
 
     @property
-    def displays(self) -> tuple[str, ...]:
-        """Of the anchors, if each person has one: the factor's levels, or the only display."""
-        return self.factors.get("display") or ((self._display,) if self._display else ())
+    def between(self) -> Levels:
+        """Return the between factors and the protected group, each with its levels."""
+        if self.group and self.plan.groups:
+            return self.factors | {self.group: self.plan.groups.labels}
+        return self.factors
 
     def factors_within(self, measure: Measure) -> list[str]:
-        """Those that can tell one person's values of a measure apart."""
+        """Return the factors that can tell one person's values of a measure apart."""
         return list(self.plan.within | measure.varied)
 
     def steps_asking(self, questionnaire: str) -> list[str]:
+        """Return the names of the steps that ask this questionnaire."""
         steps = (m.step for m in self.measures if m.questionnaire == questionnaire)
         return list(dict.fromkeys(steps))
 
     @property
-    def between(self) -> dict[str, tuple[str, ...]]:
-        """The factors and the group."""
-        groups = self.plan.groups
-        return self.factors | ({self.group: groups.labels} if self.group and groups else {})
-
-    @property
     def outcomes(self) -> list[str]:
-        return [self._column(name) for name in self.plan.analysis.outcomes]
+        """Return the columns of the outcomes under [analysis]."""
+        return [self._column_of(name) for name in self.plan.analysis.outcomes]
 
     @property
     def covariates(self) -> list[str]:
-        return [self._column(name) for name in self.plan.analysis.covariates]
-
-    def _column(self, name: str) -> str:
-        """STEP.NAME has a column of its own only if a person is asked in several steps."""
-        alone = name.split(".")[-1]
-        return self.columns.get(name) or self.columns.get(alone, alone)
+        """Return the columns of the covariates under [analysis]."""
+        return [self._column_of(name) for name in self.plan.analysis.covariates]
 
     def levels(self, column: str) -> tuple[str, ...]:
-        """Empty for a number."""
-        variable = self.variables.get(column)
-        return self.between.get(column) or (variable.options if variable else ())
+        """Return the levels or options of a column of `people`. A number has none."""
+        if column in self.between:
+            return self.between[column]
+        return self.variables[column].options if column in self.variables else ()
+
+    # The people.
 
     @cached_property
     def people(self) -> pd.DataFrame:
-        """Everyone who arrived, with conditions, answers and scores."""
+        """Return a row for everyone who arrived, with their conditions, answers and scores."""
         arrived, answers = self.arrivals.participants, self.arrivals.answers
         person = pd.Index(arrived["participant"]).get_indexer(answers["participant"])
         sheet = AnswerSheet(answers, person, len(arrived))
@@ -170,21 +176,73 @@ class Sample:
             **{factor: arrived[factor].to_numpy() for factor in self.factors},
             **{column: sheet.values(variable) for column, variable in self.variables.items()},
         }
-        if self._display and "display" not in self.factors:
-            columns["display"] = self._display
         if self.group:
             columns[self.group] = arrived["group"].to_numpy()
         return pd.DataFrame(columns, index=arrived.index)
 
     @cached_property
     def included(self) -> pd.DataFrame:
-        """In the order of their codes, so that the order of the export's rows does not matter."""
+        """Return the included people's rows of `people`, numbered from 0.
+
+        They are sorted by participant code, so that the order of the export's rows does not matter.
+        """
         people = self.people
         return people[people["included"] == 1].sort_values("participant", ignore_index=True)
 
     def rows_of_included(self, rows: pd.DataFrame, columns: Iterable[str] = ()) -> pd.DataFrame:
-        """With `person`, the row in `included`, and these columns from there."""
+        """Return the included people's rows of a table that has the column `participant`.
+
+        The rows gain the named `columns` of `included`, and `person`, which is their row there.
+        """
         person = pd.Index(self.included["participant"]).get_indexer(rows["participant"])
-        rows, person = rows[person >= 0].reset_index(drop=True), person[person >= 0]
-        about = self.included[list(dict.fromkeys(columns))].take(person).reset_index(drop=True)
-        return pd.concat([rows, about], axis=1).assign(person=person)
+        rows = rows[person >= 0].reset_index(drop=True)
+        person = person[person >= 0]
+        for column in columns:
+            rows[column] = self.included[column].take(person).reset_index(drop=True)
+        rows["person"] = person
+        return rows
+
+    @cached_property
+    def changes(self) -> dict[str, list[Change]]:
+        """Return how each other version that an included person met differs from the last one."""
+        changes = self.history.changes(self.measures, with_conditions=not self.is_pilot)
+        return {version: found for version, found in changes.items() if self.included_in(version)}
+
+    def included_in(self, version: str) -> int:
+        """Count the included people who met this version of the study."""
+        return int(self.included["participant"].isin(self.history.people_who_met(version)).sum())
+
+    def compute_once(self, function: Callable[["Sample"], Computed]) -> Computed:
+        """Return `function(self)`, and keep the result for the next section that needs it."""
+        if function not in self._computed:
+            self._computed[function] = function(self)
+        result: Computed = self._computed[function]
+        return result
+
+    # Other samples of the same study.
+
+    def with_reasons(self, reasons: pd.Series) -> Self:
+        """Return a sample of the same arrivals, in which `reasons` says who is excluded."""
+        other = self._copy_of_design()
+        other.reasons = reasons
+        return other
+
+    def with_people(self, people: pd.DataFrame, ratings: pd.DataFrame | None = None) -> Self:
+        """Return a sample whose included people are simulated ones, for the papers' tests.
+
+        `people` has the columns of `included` that those tests read. `ratings` takes the place of
+        the export's table of that name.
+        """
+        other = self._copy_of_design()
+        other.included = people
+        if ratings is not None:
+            other.export = replace(self.export, ratings=ratings)
+        return other
+
+    def _copy_of_design(self) -> Self:
+        """Return a copy that has forgotten whatever depends on who is included."""
+        other = copy(self)
+        other._computed = {}
+        for cached in ("people", "included", "changes"):
+            vars(other).pop(cached, None)
+        return other

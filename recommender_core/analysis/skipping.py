@@ -1,4 +1,4 @@
-"""How often an outcome was skipped in each cell, and whether the cells differ in that."""
+"""Count how often an outcome was skipped in each cell, and test whether the cells differ."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from recommender_core.analysis.hypotheses import factors_of, observed
+from recommender_core.analysis.hypotheses import applicable_factors, observations_for
 from recommender_core.analysis.sample import Sample
 from recommender_core.analysis.statistics import hypotheses
 from recommender_core.analysis.statistics.hypotheses.hypotheses import with_columns
@@ -16,7 +16,9 @@ from recommender_core.experiment.plan.hypotheses import Hypothesis
 Levels = Mapping[str, Sequence[str]]
 
 
-class Count(NamedTuple):
+class SkipsInCell(NamedTuple):
+    """This counts the people of one cell, the values asked of them, and those that they skipped."""
+
     levels: Mapping[str, str]
     people: int
     asked: int
@@ -25,9 +27,11 @@ class Count(NamedTuple):
 
 @dataclass(frozen=True)
 class Skips:
-    cells: list[Count]
+    """Skips holds the counts of one outcome in every cell."""
+
+    cells: list[SkipsInCell]
     p: float
-    """For the claim that some cell or level differs from the rest; 1 if none can."""
+    """This p tests the claim that some cell or level differs from the rest. It is 1 if none can."""
 
     @property
     def total(self) -> int:
@@ -35,53 +39,66 @@ class Skips:
 
 
 def skips_of(sample: Sample, hypothesis: Hypothesis) -> Skips:
-    """At the compared levels, by every factor, between or within people, that applies there."""
+    """Count the skips of a hypothesis's outcome at the compared levels.
+
+    The cells are those of every factor that applies to the outcome, between or within people.
+    """
     measure = sample.plan.measures_named(hypothesis.outcome)[0]
-    found = observed(sample, hypothesis)
-    compare = with_columns(hypothesis, found).compare
-    rows = found.rows
-    for name, pair in compare.items():
+    observed = observations_for(sample, hypothesis)
+    levels: dict[str, Sequence[str]] = dict(with_columns(hypothesis, observed).compare)
+    rows = observed.rows
+    for name, pair in levels.items():
         rows = rows[rows[name].isin(pair)]
-    crossed = {name: own for name, own in factors_of(sample, rows, measure) if len(own) > 1}
-    levels = {**compare, **crossed, **compare}
+    for name, own_levels in applicable_factors(sample, rows, measure).items():
+        if len(own_levels) > 1:
+            levels.setdefault(name, own_levels)
     skipped = pd.Series(~is_present(rows["value"]), rows.index)
     if measure.type == "pick":  # One pick is asked for per page, and "neither" is none.
         levels = {name: own for name, own in levels.items() if name not in measure.varied}
-        picks = found.rows.groupby(["person", "choice_set"])["value"].transform("sum")
+        picks = observed.rows.groupby(["person", "choice_set"])["value"].transform("sum")
         rows = rows.drop_duplicates(["person", "choice_set"])
         skipped = picks[rows.index] == 0
     return count_skips(rows, skipped, levels)
 
 
 def count_skips(rows: pd.DataFrame, skipped: pd.Series, levels: Levels) -> Skips:
-    """`rows` has `person` and the factors, and a row for every value that was asked for."""
+    """Count the skips per cell, and test each cell and level against the rest.
+
+    `rows` has a row for every value that was asked for, with `person` and the factors.
+    """
     cells = []
     for cell in combinations(levels):
-        inside = _rows_at(rows, cell)
+        inside = _is_in_cell(rows, cell)
         if inside.any():
             people = rows["person"][inside].nunique()
-            cells.append(Count(cell, people, int(inside.sum()), int(skipped[inside].sum())))
-    p = [_against_the_rest(rows, skipped, part) for part in _parts(rows, levels) if skipped.any()]
-    return Skips(cells, min(1.0, min(p) * len(p)) if p else 1.0)  # Bonferroni's correction.
+            cells.append(SkipsInCell(cell, people, int(inside.sum()), int(skipped[inside].sum())))
+    if not skipped.any():
+        return Skips(cells, 1.0)
+    p_values = [_p_against_the_rest(rows, skipped, part) for part in _distinct_parts(rows, levels)]
+    bonferroni = min(p_values) * len(p_values) if p_values else 1.0
+    return Skips(cells, min(1.0, bonferroni))
 
 
-def _rows_at(rows: pd.DataFrame, cell: Mapping[str, str]) -> pd.Series:
+def _is_in_cell(rows: pd.DataFrame, cell: Mapping[str, str]) -> pd.Series:
     return (rows[list(cell)] == list(cell.values())).all(axis=1)
 
 
-def _parts(rows: pd.DataFrame, levels: Levels) -> Iterator[pd.Series]:
-    """The rows of each level and of each cell. A part and its rest are the same comparison."""
-    single = [{name: level} for name, own in levels.items() for level in own]
+def _distinct_parts(rows: pd.DataFrame, levels: Levels) -> Iterator[pd.Series]:
+    """Yield a mask of the rows for each level and each cell, but no comparison twice."""
+    single_levels = []
+    for name, own_levels in levels.items():
+        single_levels += [{name: level} for level in own_levels]
     seen = set()
-    for cell in [*single, *combinations(levels)]:
-        inside = _rows_at(rows, cell)
+    for cell in [*single_levels, *combinations(levels)]:
+        inside = _is_in_cell(rows, cell)
         if inside.nunique() == 2 and inside.to_numpy().tobytes() not in seen:
+            # A part and its rest are the same comparison.
             seen |= {inside.to_numpy().tobytes(), (~inside).to_numpy().tobytes()}
             yield inside
 
 
-def _against_the_rest(rows: pd.DataFrame, skipped: pd.Series, inside: pd.Series) -> float:
-    """The p of the difference in the share skipped, with errors clustered by person."""
+def _p_against_the_rest(rows: pd.DataFrame, skipped: pd.Series, inside: pd.Series) -> float:
+    """Return the p of the difference in the share skipped, with errors clustered by person."""
     sides = {"part": ("inside", "outside")}
     part = inside.map({True: "inside", False: "outside"})
     table = pd.DataFrame({"person": rows["person"], "part": part, "value": skipped.astype(float)})

@@ -1,6 +1,6 @@
-"""Tell from a plan alone where a person's earlier steps can shape their later recommendations.
+"""Tell from a plan alone which rules under [recommending] can matter to a study.
 
-These are the places at which the rules under [recommending] matter to a study.
+Most of them matter only where a person's earlier steps can shape their later recommendations.
 """
 
 from collections.abc import Iterator
@@ -11,8 +11,16 @@ from recommender_core.experiment.plan.cells import cells_of
 from recommender_core.experiment.plan.plan import Block, Plan, Step
 from recommender_core.experiment.plan.timeline import block_of, in_different_repeats
 from recommender_core.experiment.trained_models import CHOICE_MODEL, RATING_MODEL
+from recommender_core.models.recommenders.columns import POPULARITY
 from recommender_core.models.recommenders.plugin_files import is_plugin
 from recommender_core.models.recommenders.registry import chain_of, reads
+
+
+def has_hypothesis_on_popularity(outline: Outline) -> bool:
+    """Tell whether a hypothesis names the measure STEP.popularity of a step that shows lists."""
+    steps = [step for step in outline.steps if outline.recommenders_of(step)]
+    measures = {f"{step.name}.{POPULARITY}" for step in steps}
+    return any(measures.intersection(each.measures) for each in outline.plan.hypotheses)
 
 
 def may_list_own_items(outline: Outline) -> bool:

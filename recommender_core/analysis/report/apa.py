@@ -1,24 +1,29 @@
-"""Statistics as APA style writes them."""
+"""Write statistics in the style of the American Psychological Association (APA)."""
 
 from collections.abc import Mapping
 from math import isnan
 from typing import Any
 
 LEVEL = 0.05
+"""A p-value below this level is called significant."""
 Row = Mapping[str, Any]
+"""This is one row of a table of results, by the names of its columns."""
 
 
 def number(value: float, decimals: int = 2) -> str:
-    return f"{round(value, decimals) + 0:.{decimals}f}".replace("-", "−")
+    """Write a number with a true minus sign."""
+    rounded = round(value, decimals) + 0  # Adding 0 turns −0.0 into 0.0.
+    return f"{rounded:.{decimals}f}".replace("-", "−")
 
 
 def bounded(value: float, decimals: int = 2) -> str:
-    """What cannot exceed 1 has no leading zero."""
+    """Write a number that cannot exceed 1, such as a correlation, without its leading zero."""
     text = number(value, decimals)
     return text.replace("0.", ".", 1) if text.lstrip("−").startswith("0.") else text
 
 
 def p_value(p: float) -> str:
+    """Write a p-value, as in "p = .032"."""
     if p < 0.001:
         return "p < .001"
     if p < LEVEL <= round(p, 3):  # "Significant, p = .050" would read as a mistake.
@@ -42,24 +47,28 @@ def significantly(p: float) -> str:
     return "significantly" if p < LEVEL else "not significantly"
 
 
+def points(difference: float) -> str:
+    """Write a difference, as in "0.40 points lower"."""
+    return f"{number(abs(difference))} points {'lower' if difference < 0 else 'higher'}"
+
+
+def holm_corrected(p: float, p_holm: float) -> str:
+    """Write the corrected p after a comma, or nothing if it would read the same as p."""
+    return f", Holm-corrected {p_value(p_holm)}" if p_value(p_holm) != p_value(p) else ""
+
+
 def t_test(row: Row) -> str:
     return f"t({row['df']:.0f}) = {number(row['t'])}, {p_value(row['p'])}"
 
 
-def points(difference: float) -> str:
-    return f"{number(abs(difference))} points {'lower' if difference < 0 else 'higher'}"
-
-
-def _corrected(p: float, p_holm: float) -> str:
-    return f", Holm-corrected {p_value(p_holm)}" if p_value(p_holm) != p_value(p) else ""
-
-
 def one_tailed(row: Row) -> str:
+    """Write a one-tailed paired t-test with its effect size."""
     size = f"dz = {number(row['d_z'])}, {interval(row['d_low'], row['d_high'])}"
-    return f"{t_test(row)} (one-tailed){_corrected(row['p'], row['p_holm'])}, {size}"
+    return f"{t_test(row)} (one-tailed){holm_corrected(row['p'], row['p_holm'])}, {size}"
 
 
 def f_test(row: Row, df_error: int) -> str:
+    """Write a classical F-test with its effect size."""
     size = bounded(row["eta_sq"], 3)
     bounds = bounded_interval(row["eta_sq_low"], row["eta_sq_high"], 3)
     test = f"F({row['df']:.0f}, {df_error}) = {number(row['F'])}, {p_value(row['p'])}"
@@ -67,10 +76,11 @@ def f_test(row: Row, df_error: int) -> str:
 
 
 def robust_t(row: Row) -> str:
+    """Write a robust t-test with its interval."""
     p = row["p_robust"]
     test = f"robust t({row['df_robust']:.1f}) = {number(row['t_robust'])}, {p_value(p)}"
     bounds = interval(row["ci_low_robust"], row["ci_high_robust"])
-    return f"{test}{_corrected(p, row.get('p_robust_holm', p))}, {bounds}"
+    return f"{test}{holm_corrected(p, row.get('p_robust_holm', p))}, {bounds}"
 
 
 def robust_f(row: Row) -> str:
@@ -79,14 +89,14 @@ def robust_f(row: Row) -> str:
 
 
 def robust_t_verdict(row: Row) -> str:
-    """A predicate, by the robust test after Holm's correction."""
+    """End a sentence with "was significant, …", by the robust t-test after Holm's correction."""
     if isnan(row["p_robust"]):
         return _no_verdict(t_test(row))
     return f"was {significant(row['p_robust_holm'])}, {robust_t(row)} (classical {t_test(row)})"
 
 
 def robust_f_verdict(row: Row, df_error: int) -> str:
-    """A predicate, by the robust test. Where the classical one agrees, that comes first."""
+    """End a sentence by the robust F-test. If the classical test agrees, that comes first."""
     classical = f_test(row, df_error)
     if isnan(row["p_robust"]):
         return _no_verdict(classical)

@@ -1,10 +1,11 @@
-"""How a table looks in the report and in LaTeX. Its CSV keeps the plain columns."""
+"""Prepare a table for the report and for LaTeX. Its CSV file keeps the plain columns."""
 
 from collections.abc import Mapping
 
 import pandas as pd
 
 from recommender_core.analysis.report import apa
+from recommender_core.analysis.report.cells import factors_among
 from recommender_core.analysis.report.wording import spoken, term_name
 
 DECIMALS = {
@@ -19,7 +20,9 @@ DECIMALS = {
     **dict.fromkeys(("parity", "parity_chance"), 2),
     "popularity": 0,
 }
+"""These columns do not have the usual three decimals."""
 _INTERVALS = {"ci": 3, "d": 2, "eta_sq": 3, "alpha": 2, "v": 3}
+"""The columns NAME_low and NAME_high are shown as one interval, with so many decimals."""
 _HEADERS = {
     **{name: name for name in ("n", "t", "p", "d", "df", "F")},
     **{f"{name}_low": "95% CI" for name in _INTERVALS},
@@ -35,38 +38,54 @@ _HEADERS = {
     **{"second": "Other", "identical": "Same items", "parity_chance": "Parity by chance"},
     **{"arrived": "People who arrived", "used": "In this analysis", "description": "Step"},
 }
-_CSV_ONLY = ["step", "se_robust", "ci_low_robust", "ci_high_robust", "t_robust", "df_robust"]
-_FLAGS = ("used", "reversed", "supported")
+"""These columns have a header that is not simply their name in words."""
+_CSV_ONLY = ("step", "se_robust", "ci_low_robust", "ci_high_robust", "t_robust", "df_robust")
+_YES_OR_NO = ("used", "reversed", "supported")
 _VERBATIM = ("session", "study_fingerprint", "model_fingerprint")
 
 
 def for_readers(
     frame: pd.DataFrame, terms: Mapping[str, str] | None = None
 ) -> tuple[pd.DataFrame, list[str]]:
-    """The frame in words and with each interval in one column, and its headers.
+    """Return the table in words and with each interval in one column, and its headers.
 
-    `terms` has the labels of those terms whose names would mislead.
+    `terms` has labels for those terms of a model whose names would mislead.
     """
-    frame = frame.drop(columns=_CSV_ONLY, errors="ignore")
-    frame = frame.assign(**{name: _in_words(frame[name], terms or {}) for name in frame})
+    columns = {
+        name: _in_words(column, terms or {})
+        for name, column in frame.items()
+        if name not in _CSV_ONLY
+    }
     for name, decimals in _INTERVALS.items():
-        if (low := f"{name}_low") in frame and (high := f"{name}_high") in frame:
-            intervals = [
-                None
-                if pd.isna(a)
-                else f"[{apa.number(a, decimals)},\u00a0{apa.number(b, decimals)}]"
-                for a, b in zip(frame[low], frame[high], strict=True)
-            ]
-            frame = frame.assign(**{low: intervals}).drop(columns=high)
-    headers = [_HEADERS.get(column, column.replace("_", " ").capitalize()) for column in frame]
-    return frame, [header.replace("N ", "n ", header.startswith("N ")) for header in headers]
+        low, high = f"{name}_low", f"{name}_high"
+        if low in columns and high in columns:
+            ends = zip(columns[low], columns.pop(high), strict=True)
+            columns[low] = [_interval(*pair, decimals) for pair in ends]
+    factors = factors_among(columns)
+    headers = [spoken(factors[c]).capitalize() if c in factors else _header(c) for c in columns]
+    return pd.DataFrame(columns, frame.index), headers
 
 
 def _in_words(column: pd.Series, terms: Mapping[str, str]) -> pd.Series:
-    if column.name in _FLAGS:
+    if column.name in _YES_OR_NO:
         return column.map({1: "yes", 0: "no"})
     if column.name in _VERBATIM or pd.api.types.is_numeric_dtype(column):
         return column
     if column.name == "term":
-        return column.map(lambda term: terms.get(term) or term_name(term))
+        return column.map(lambda term: terms.get(term, term_name(term)))
     return column.map(spoken, na_action="ignore")
+
+
+def _interval(low: float, high: float, decimals: int) -> str | None:
+    if pd.isna(low):
+        return None
+    return f"[{apa.number(low, decimals)},\u00a0{apa.number(high, decimals)}]"
+
+
+def _header(column: str) -> str:
+    if column in _HEADERS:
+        return _HEADERS[column]
+    header = column.replace("_", " ").capitalize()
+    if header.startswith("N "):  # A count such as n_female keeps its small n.
+        return "n" + header[1:]
+    return header

@@ -1,4 +1,4 @@
-"""The manipulation check: whether the arms really gave people different lists."""
+"""Report the manipulation check: whether the arms really gave people different lists."""
 
 from dataclasses import asdict
 from math import nan
@@ -17,12 +17,14 @@ from recommender_core.models.recommenders.manipulation import (
 )
 
 
-def manipulation(document: Document, sample: Sample) -> None:
-    order = list(sample.plan.recommenders)
+def report_manipulation_check(document: Document, sample: Sample) -> None:
+    """Add the figures of each arm's lists, and how far each pair of arms overlaps."""
     lists = lists_shown(sample)
-    lists.sort(key=lambda listed: order.index(listed.arm) if listed.arm in order else len(order))
     if not lists:
         return
+    # The arms come in the order of study.toml, and then any that only another version had.
+    places = {arm: place for place, arm in enumerate(sample.plan.recommenders)}
+    lists.sort(key=lambda listed: places.get(listed.arm, len(places)))
     document.section("Manipulation check")
     explained = meanings(sample.plan.recommending)
     document.text(f"These are the lists that the included people were shown. {explained}")
@@ -30,8 +32,8 @@ def manipulation(document: Document, sample: Sample) -> None:
     figures = figures_by_arm(lists, sample.description.pool or nan, groups)
     table = pd.DataFrame.from_dict(figures, orient="index").dropna(axis=1, how="all")
     table = table.rename(columns={"people": "n"}).reset_index(names="recommender")
-    meanings_met = {version.plan.recommending.popularity for version in sample.export.descriptions}
-    if "popularity" in table and len(meanings_met) > 1:
+    popularity_rules = {each.plan.recommending.popularity for each in sample.export.descriptions}
+    if "popularity" in table and len(popularity_rules) > 1:
         document.note(
             "Unless the catalogue has a column “popularity”, that word meant how well an item is "
             "liked in some versions of this study, and how many people met it in others."
@@ -39,7 +41,8 @@ def manipulation(document: Document, sample: Sample) -> None:
     if "parity" in table:
         document.text(PARITY_MEANING)
     document.table("arms", table, "The lists of each arm")
-    if pairs := pairs_of_arms(lists):
+    pairs = pairs_of_arms(lists)
+    if pairs:
         document.table("arm_pairs", pd.DataFrame(map(asdict, pairs)), "Each pair of arms")
     for warning in barely_differing(pairs):
         document.warning(warning.replace("`", ""))

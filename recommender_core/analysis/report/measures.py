@@ -1,50 +1,58 @@
-"""Every measure after assignment, described by each factor's levels."""
+"""Describe every measure by the levels of each factor, and the picks by their position."""
 
 from collections import Counter
 from collections.abc import Iterator
 from math import nan
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from recommender_core.analysis.hypotheses import kind_of
-from recommender_core.analysis.observations import observations
+from recommender_core.analysis.observations import declared_steps, observations
+from recommender_core.analysis.report import apa
 from recommender_core.analysis.report.document import Document
+from recommender_core.analysis.report.wording import measure_name
 from recommender_core.analysis.sample import Sample
+from recommender_core.analysis.statistics import hypotheses
 from recommender_core.analysis.statistics.means import mean_of
 from recommender_core.analysis.statistics.terms import ALL
+from recommender_core.experiment.plan.hypotheses import Hypothesis
 from recommender_core.experiment.plan.plan import Measure
 
-_COLUMNS = ["measure", "option", "factor", "level", "n", "mean", "sd", "se", "ci_low", "ci_high"]
-_COLUMNS += ["median", "skipped"]
+_LEVEL_COLUMNS = [
+    *("measure", "option", "factor", "level"),
+    *("n", "mean", "sd", "ci_low", "ci_high", "median", "skipped"),
+]
+_POSITION_COLUMNS = ["measure", "options", "position", "n", "share", "ci_low", "ci_high"]
 
 
-def measures_by_level(document: Document, sample: Sample) -> None:
-    measures = [measure for measure in sample.measures if _stands_alone(sample, measure)]
+def report_measures(document: Document, sample: Sample) -> None:
+    """Add the mean of each measure after assignment, at each level of each factor."""
+    measures = [measure for measure in sample.measures if _is_described(sample, measure)]
     rows = observations(sample, measures, with_skipped=True)
-    steps = rows["step"].str.partition(".")[0] if len(rows) else rows["step"]
-    places = rows.groupby([rows["measure"], steps]).indices
-    times = Counter(measure.name for measure in sample.measures)
+    row_numbers = rows.groupby([rows["measure"], declared_steps(rows)]).indices
+    name_counts = Counter(measure.name for measure in sample.measures)
     described = []
-    for measure in (m for m in measures if (m.name, m.step) in places):
-        name = f"{measure.step}.{measure.name}" if times[measure.name] > 1 else measure.name
-        if name != measure.name and name in times:  # As the step's own `offer.diversity` is.
-            name += " (answer)"
-        own = rows.iloc[places[measure.name, measure.step]]
-        described += [(name, *row) for row in _described(sample, measure, own)]
-    table = pd.DataFrame(described, columns=_COLUMNS)
-    if len(table):
-        document.exploratory("Measures by condition")
+    for measure in measures:
+        if (measure.name, measure.step) in row_numbers:
+            own = rows.iloc[row_numbers[measure.name, measure.step]]
+            name = {"measure": _unique_name(measure, name_counts)}
+            described += [name | row for row in _describe_by_level(sample, measure, own)]
+    if described:
+        document.exploratory_section("Measures by condition")
         document.text(
             "Each person counts once per level, with the mean of their values there. For an option "
             "or a pick, the mean is a share. The other factors are pooled, and nothing is tested. "
             "Everyone who answered at a level counts there, so where values were skipped, the "
             "levels hold different people."
         )
-    document.table("measures_by_level", table.drop(columns="se"), "Every measure by level")
+    table = pd.DataFrame(described, columns=_LEVEL_COLUMNS)
+    document.table("measures_by_level", table, "Every measure by level")
 
 
-def _stands_alone(sample: Sample, measure: Measure) -> bool:
-    """A scale's items are described with their scale, and a check of attention is no result."""
+def _is_described(sample: Sample, measure: Measure) -> bool:
+    """Tell whether a measure belongs in the table of measures by level."""
     steps = sample.steps_asking(measure.questionnaire) if measure.questionnaire else [measure.step]
     if sample.untreated.issuperset(steps):
         return False
@@ -54,25 +62,99 @@ def _stands_alone(sample: Sample, measure: Measure) -> bool:
         return True
     scale = sample.questionnaires[str(measure.questionnaire)]
     question = next(q for q in scale.questions if q.name == measure.question)
-    return not (question.is_attention_check or (scale.score and question in scale.scored))
+    is_item = scale.score and question in scale.scored  # It is described with its scale.
+    return not is_item and not question.is_attention_check
 
 
-def _described(sample: Sample, measure: Measure, rows: pd.DataFrame) -> Iterator[tuple]:
-    splits = {
-        name: (rows[name], levels)
-        for name, levels in sample.all_factors.items()
-        if rows[name].nunique() > 1
-    }
-    splits = splits or {ALL: (pd.Series(ALL, rows.index), (ALL,))}
+def _unique_name(measure: Measure, name_counts: Counter[str]) -> str:
+    """Return the measure's name, with its step if several steps record it."""
+    if name_counts[measure.name] == 1:
+        return measure.name
+    name = f"{measure.step}.{measure.name}"
+    # The step's own `offer.diversity` may stand beside a question `diversity` that it asks.
+    return f"{name} (answer)" if name in name_counts else name
+
+
+def _describe_by_level(
+    sample: Sample, measure: Measure, rows: pd.DataFrame
+) -> Iterator[dict[str, Any]]:
+    """Yield a row per option of the measure and level of each factor that varies in its rows."""
+    splits = {}
+    for factor, levels in sample.all_factors.items():
+        column = rows[factor].to_numpy()
+        if len(set(column)) > 1:
+            splits[factor] = {level: column == level for level in levels}
+    if not splits:
+        splits[ALL] = {ALL: np.full(len(rows), True)}
+    person = rows["person"].to_numpy()
+    for option, values in _numbers_by_option(measure, rows["value"]).items():
+        for factor, masks in splits.items():
+            for level, is_at_level in masks.items():
+                if is_at_level.any():
+                    summary = _summary(measure, values[is_at_level], person[is_at_level])
+                    yield {"option": option, "factor": factor, "level": level} | summary
+
+
+def _numbers_by_option(measure: Measure, values: pd.Series) -> dict[str, np.ndarray]:
+    """Return a number as it is, under "", or else a column of 1 and 0 for each option."""
     options = ["yes"] if kind_of(measure) == "binary" else measure.options
-    skipped = rows["value"].isna()
-    for option in options or [""]:
-        values = (rows["value"] == option if option else rows["value"]).astype(float).mask(skipped)
-        for factor, (column, levels) in splits.items():
-            by_person = values.groupby([column, rows["person"]]).mean()
-            for level in (level for level in levels if level in by_person.index):
-                mean = mean_of(by_person[level])
-                median = by_person[level].dropna().median() if measure.type == "number" else nan
-                if measure.type != "number":
-                    mean = mean._replace(ci_low=max(mean.ci_low, 0), ci_high=min(mean.ci_high, 1))
-                yield option, factor, level, *mean, median, int(skipped[column == level].sum())
+    if not options:
+        return {"": values.to_numpy(float)}
+    skipped = values.isna().to_numpy()
+    return {option: np.where(skipped, nan, values.to_numpy() == option) for option in options}
+
+
+def _summary(measure: Measure, values: np.ndarray, person: np.ndarray) -> dict[str, float]:
+    """Sum up values, among which NaN is a skipped one, so that each person counts once."""
+    is_given = ~np.isnan(values)
+    counts = np.bincount(person[is_given])
+    sums = np.bincount(person[is_given], values[is_given])
+    personal_means = sums[counts > 0] / counts[counts > 0]
+    summary = mean_of(personal_means)._asdict()
+    summary |= {"median": nan, "skipped": int((~is_given).sum())}
+    if measure.type != "number":  # The mean is a share.
+        summary["ci_low"] = max(summary["ci_low"], 0)
+        summary["ci_high"] = min(summary["ci_high"], 1)
+    elif len(personal_means):
+        summary["median"] = np.median(personal_means)
+    return summary
+
+
+def report_pick_positions(document: Document, sample: Sample) -> None:
+    """Add whether the place of an item or a list on its page draws picks."""
+    rows, sentences = [], []
+    for measure in sample.measures:
+        if measure.type != "pick":
+            continue
+        shown = observations(sample, [measure])
+        shown["options"] = shown.groupby(["person", "step"])["value"].transform("size")
+        for options, picks in shown[shown["value"] == 1].groupby("options"):
+            result = _test_equal_shares(measure, picks, options)
+            for cell in result.cells:
+                figures = cell.n, cell.estimate, cell.ci_low, cell.ci_high
+                rows.append((measure.name, options, int(cell.option), *figures))
+            if result.estimable:
+                sentences.append(
+                    f"For {measure_name(measure.name)}, the {options} positions were "
+                    f"{apa.significantly(result.p)} different in their share of the picks, "
+                    f"{apa.p_value(result.p)}."
+                )
+    if not rows:
+        return
+    document.exploratory_section("Picks by position")
+    document.text(
+        "Lists stand side by side in random order, so a difference between their positions is an "
+        "effect of the side. Within a list, position and the recommender's rank go together."
+    )
+    table = pd.DataFrame(rows, columns=_POSITION_COLUMNS)
+    document.table("picks_by_position", table, "Picks by position")
+    for sentence in sentences:
+        document.text(sentence)
+
+
+def _test_equal_shares(measure: Measure, picks: pd.DataFrame, options: int) -> hypotheses.Result:
+    """Test whether each of so many positions gets the same share of the picks."""
+    positions = [str(position) for position in range(1, options + 1)]
+    rows = picks[["person"]].assign(value=picks["position"].astype(int).astype(str))
+    equal = Hypothesis(name="position", outcome=measure.name)
+    return hypotheses.test(equal, hypotheses.Observations("choice", {}, rows, positions))

@@ -1,10 +1,10 @@
-"""The works that a study's methods rest on."""
+"""List the published works on which a study's methods rest."""
 
-from collections.abc import Iterator
 from importlib.metadata import version
 
+from recommender_core.experiment.outline import Outline
 from recommender_core.experiment.plan.plan import Plan
-from recommender_core.study.tasks import tasks_of
+from recommender_core.study.in_words import debiasing_of
 
 _OTREE = (
     "Chen, D. L., Schonger, M., & Wickens, C. (2016). oTree: An open-source platform for "
@@ -38,20 +38,17 @@ _AUCTION = (
 
 
 def references_of(plan: Plan) -> list[str]:
-    software = f"The recstudy contributors. recstudy (version {version('recstudy')}) [Software]."
-    return [*sorted(_works(plan)), software]
-
-
-def _works(plan: Plan) -> Iterator[str]:
-    tasks = tasks_of(plan)
-    yield _OTREE
-    if tasks.debiasing.keys() & set(tasks.recommenders_shown):
-        yield _DEBIASING
-    if tasks.anchors:
-        yield _ANCHORING
+    """Return the references for a methods section in alphabetical order, and then the software."""
+    works = [_OTREE]
+    if any(debiasing_of(plan, name) for name in Outline(plan).recommenders):
+        works.append(_DEBIASING)
+    if plan.steps_of_type("anchors"):
+        works.append(_ANCHORING)
     if plan.hypotheses:
-        yield from (_ERRORS, _HOLM)
+        works += [_ERRORS, _HOLM]
     if plan.within:
-        yield _ORDERS
+        works.append(_ORDERS)
     if any(step.settings.get("paid") for step in plan.steps_of_type("price")):
-        yield _AUCTION
+        works.append(_AUCTION)
+    software = f"The recstudy contributors. recstudy (version {version('recstudy')}) [Software]."
+    return [*sorted(works), software]

@@ -1,7 +1,9 @@
-"""The words for a study's identifiers, in sentences, tables and figures."""
+"""Turn a study's identifiers into words for sentences, tables and figures."""
 
 import re
 from collections.abc import Iterable, Mapping
+
+from recommender_core.study.in_words import joined
 
 _WORDS = {
     "top_hits": "the accuracy score",
@@ -12,40 +14,53 @@ _WORDS = {
     "star_numeric": "stars-and-number",
     "star_only": "stars-only",
 }
-_LEVEL_OF = re.compile(r"(\w+)\[(\w+)\]")
+"""These identifiers would read badly with spaces in place of their underscores."""
+_FACTOR_AT_LEVEL = re.compile(r"(\w+)\[(\w+)\]")
 
 
 def spoken(name: object) -> str:
+    """Return an identifier in words, as in "future use" for `future_use`."""
     return _WORDS.get(str(name), str(name).replace("_", " "))
 
 
+def listed(names: Iterable[str]) -> str:
+    """Return identifiers in words, as in "age, gender and future use"."""
+    return joined(map(spoken, names))
+
+
 def measure_name(name: str) -> str:
-    """As in “picked stars” (offer), for offer.picked.stars."""
-    step, _, own = name.partition(".")
-    return f"“{spoken(own).replace('.', ' ')}” ({spoken(step)})" if own else f"“{spoken(name)}”"
-
-
-def listed(names: Iterable[str], conjunction: str = "and") -> str:
-    *others, last = map(spoken, names)
-    return f"{', '.join(others)} {conjunction} {last}" if others else last
+    """Return a measure in words, as in “picked stars” (offer) for `offer.picked.stars`."""
+    step, _, own_name = name.partition(".")
+    if not own_name:
+        return f"“{spoken(name)}”"
+    return f"“{spoken(own_name).replace('.', ' ')}” ({spoken(step)})"
 
 
 def level_name(factor: str, level: str) -> str:
-    """As in "with the binary display" and "with no intervention"."""
-    article = {"no": "no", "yes": "the"}.get(level, f"the {spoken(level)}")
-    return f"{article} {spoken(factor)}"
+    """Return a level in words, as in "the binary display" or "no intervention"."""
+    if level == "no":
+        return f"no {spoken(factor)}"
+    if level == "yes":
+        return f"the {spoken(factor)}"
+    return f"the {spoken(level)} {spoken(factor)}"
 
 
 def cell_name(cell: Mapping[str, str]) -> str:
+    """Return a cell in words, as in "the biased recommender and no intervention"."""
     return listed(level_name(factor, level) for factor, level in cell.items())
 
 
 def term_name(term: str, words: Mapping[str, str] | None = None) -> str:
-    """A model's term, such as display[binary]:high. `words` has those for the model's own parts."""
+    """Return a model's term in words, as in "display (binary) × high" for `display[binary]:high`.
+
+    `words` overrides the words for single parts of the term.
+    """
     parts = []
     for part in term.split(":"):
-        if level := _LEVEL_OF.fullmatch(part):
-            parts.append(f"{spoken(level[1])} ({spoken(level[2])})")
+        if match := _FACTOR_AT_LEVEL.fullmatch(part):
+            parts.append(f"{spoken(match[1])} ({spoken(match[2])})")
+        elif words and part in words:
+            parts.append(words[part])
         else:
-            parts.append((words or {}).get(part, spoken(part)))
+            parts.append(spoken(part))
     return " × ".join(parts)

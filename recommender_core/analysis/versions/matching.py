@@ -1,4 +1,4 @@
-"""Which steps, questions and options of one version of a study are which of another.
+"""Pair the steps, questions and options of one version of a study with those of another.
 
 An export does not record renamings, so they are recognised by what stayed the same. Levels and
 factors are never matched in this way: pooling two different treatments would be worse than
@@ -10,17 +10,20 @@ from collections.abc import Collection, Hashable, Mapping
 from typing import NamedTuple
 
 from recommender_core.experiment.description import Description
+from recommender_core.experiment.outline import Outline
 from recommender_core.experiment.plan.hypotheses import Hypothesis
 from recommender_core.experiment.plan.plan import Step
 from recommender_core.experiment.plan.questionnaire import Question
-from recommender_core.experiment.screens.sequence import Sequence
 
-Likenesses = Mapping[str, tuple[Hashable, ...]]
-"""By name: ways to recognise a thing, the surest first. None is a way that does not apply."""
+Clues = Mapping[str, tuple[Hashable, ...]]
+"""This maps each thing's name to the clues by which it can be recognised, the surest first.
+
+Two things match if they have the same clue at the same place. A clue that is None matches nothing.
+"""
 
 
 class Manner(NamedTuple):
-    """How a questionnaire is asked. Answers that were given in different manners are not pooled."""
+    """A Manner says how a questionnaire is asked. Answers in different manners are not pooled."""
 
     before_assignment: bool
     in_block: bool
@@ -29,7 +32,7 @@ class Manner(NamedTuple):
 
 
 class QuestionPlace(NamedTuple):
-    """Where a question is asked."""
+    """A QuestionPlace says where a question is asked."""
 
     step: str
     questionnaire: str
@@ -37,109 +40,112 @@ class QuestionPlace(NamedTuple):
 
 
 class Version:
-    """What one version of a study asks, and where."""
+    """A Version knows what one version of a study asks, and where."""
 
     def __init__(self, description: Description, mode: str) -> None:
-        self.description, self.plan = description, description.plan
-        self.sequence = sequence = Sequence(description.plan, mode)
-        self.steps = {step.name: step for step in sequence.steps}
-        self.questionnaires = {n: description.questionnaires[n] for n in sequence.questionnaires}
-        self.questions = {
-            q.name: q for each in self.questionnaires.values() for q in each.questions
+        self.description = description
+        self.plan = description.plan
+        self.outline = Outline(self.plan, mode)
+        self.steps = {step.name: step for step in self.outline.steps}
+        self.questionnaires = {
+            name: description.questionnaires[name] for name in self.outline.questionnaires
         }
-        self.questionnaire_of = {
-            question.name: name
-            for name, questionnaire in self.questionnaires.items()
-            for question in questionnaire.questions
-        }
-        self._repeated = {placed.step.name for placed in sequence.placed if placed.repeat}
+        self.questions: dict[str, Question] = {}
+        self.questionnaire_of: dict[str, str] = {}
+        """This maps the name of each question to that of its questionnaire."""
+        for name, questionnaire in self.questionnaires.items():
+            for question in questionnaire.questions:
+                self.questions[question.name] = question
+                self.questionnaire_of[question.name] = name
+        self._repeated = {placed.step.name for placed in self.outline.placed if placed.repeat}
         self.asked_in: dict[str, dict[str, Manner]] = defaultdict(dict)
-        """By questionnaire: the steps that ask it, each with its manner."""
-        for screen in sequence.screens:
-            step = self.steps[screen.name]
-            for ask in screen.asks:
+        """This maps each questionnaire to the steps that ask it, each with its manner."""
+        for step in self.outline.steps:
+            for ask in self.outline.asks_of(step):
                 manner = Manner(*self.position_of(step), ask.per_item, step.type == "compare")
                 self.asked_in[ask.questionnaire][step.name] = manner
 
     @property
     def places(self) -> list[QuestionPlace]:
-        return [
-            QuestionPlace(step, name, question.name)
-            for name, questionnaire in self.questionnaires.items()
-            for step in self.asked_in[name]
-            for question in questionnaire.questions
-        ]
+        """Return every place at which this version asks a question."""
+        places = []
+        for name, questionnaire in self.questionnaires.items():
+            for step in self.asked_in[name]:
+                places += [QuestionPlace(step, name, q.name) for q in questionnaire.questions]
+        return places
+
+    def is_asked_per_item(self, questionnaire: str) -> bool:
+        """Tell whether any step asks this questionnaire about each of its items."""
+        return any(manner.per_item for manner in self.asked_in[questionnaire].values())
 
     def position_of(self, step: Step) -> tuple[bool, bool]:
-        """Whether the step comes before assignment, and whether it is in a block."""
-        return step.name in self.sequence.untreated, step.name in self._repeated
-
-    def asked_by(self, step: Step) -> list[str]:
-        return self.sequence.asked_in(step)
+        """Tell whether the step comes before assignment, and whether it is in a block."""
+        return step.name in self.outline.untreated, step.name in self._repeated
 
     def wording(self, question: Question, part: str = "text") -> str | None:
-        return str(self.description.wording.get(f"questions.{question.name}.{part}") or "") or None
+        """Return the text of a question, or of a `part` such as `options.yes`, if it has one."""
+        text = self.description.wording.get(f"questions.{question.name}.{part}")
+        return str(text) if text else None
 
 
 class Match:
-    """Names in the version `other`, each with its name in `last`. Some have none."""
+    """A Match maps the names in the version `other` to those in the version `last`.
+
+    Whatever has no counterpart in `last` is missing from these mappings.
+    """
 
     def __init__(self, other: Version, last: Version) -> None:
-        self.other, self.last = other, last
-        self.questions = _paired(_question_likenesses(other), _question_likenesses(last))
+        self.other = other
+        self.last = last
+        self.questions = _pair_by_clues(_question_clues(other), _question_clues(last))
         self.options = {
-            old: _paired(_option_likenesses(other, old), _option_likenesses(last, new))
+            old: _pair_by_clues(_option_clues(other, old), _option_clues(last, new))
             for old, new in self.questions.items()
         }
-        """By the question's name in `other`."""
-        self.questionnaires = self._paired_questionnaires()
-        self.steps = _paired(
-            _step_likenesses(other, self.questionnaires), _step_likenesses(last, {})
+        """This holds a mapping of options for each question, under its name in `other`."""
+        self.questionnaires = self._pair_questionnaires()
+        self.steps = _pair_by_clues(_step_clues(other, self.questionnaires), _step_clues(last, {}))
+
+    def _pair_questionnaires(self) -> dict[str, str]:
+        """Pair questionnaires by name, or else with the one that took most of their questions."""
+        pairs = {n: n for n in self.other.questionnaires if n in self.last.questionnaires}
+        shared_questions = Counter(
+            (self.other.questionnaire_of[old], self.last.questionnaire_of[new])
+            for old, new in self.questions.items()
         )
+        for (old, new), _ in shared_questions.most_common():
+            if old not in pairs and new not in pairs.values():
+                pairs[old] = new
+        return pairs
 
-    def score_at(self, step: str, questionnaire: str) -> tuple[str, str] | None:
-        """The step and the questionnaire of `last` that stand for these of `other`."""
-        name = self.questionnaires.get(questionnaire)
-        target = name and self._step_asking(name, step, questionnaire)
-        return (target, name) if target and name else None
+    def last_place_of_score(self, step: str, questionnaire: str) -> tuple[str, str] | None:
+        """Return the step and the questionnaire of `last` that stand for these of `other`."""
+        if questionnaire not in self.questionnaires:
+            return None
+        name = self.questionnaires[questionnaire]
+        last_step = self._last_step_asking(name, step, questionnaire)
+        return (last_step, name) if last_step else None
 
-    def place_of(self, place: QuestionPlace) -> QuestionPlace | None:
-        """Where `last` asks the same. An item that it lacks stays with its scale, for the score."""
-        question, scale = self.questions.get(place.question), self.score_at(*place[:2])
-        home = self.last.questionnaire_of.get(question or "")
-        scored = self.other.questionnaires[place.questionnaire].scored
-        is_item = self.other.questions[place.question] in scored
-        if scale and home != scale[1] and is_item and self.last.questionnaires[scale[1]].score:
-            return QuestionPlace(*scale, set_apart(place.question, self.last.questions))
-        step = home and self._step_asking(home, place.step, place.questionnaire)
-        return QuestionPlace(step, home, question) if step and home and question else None
+    def last_place_of(self, place: QuestionPlace) -> QuestionPlace | None:
+        """Return where `last` asks the same question, or None if it does not."""
+        question = self.questions.get(place.question)
+        questionnaire = self.last.questionnaire_of[question] if question else None
+        scale_place = self.last_place_of_score(place.step, place.questionnaire)
+        items = self.other.questionnaires[place.questionnaire].scored
+        if scale_place and self.other.questions[place.question] in items:
+            step, scale = scale_place
+            # An item that the scale has lost stays with it, because the earlier score needs it.
+            if questionnaire != scale and self.last.questionnaires[scale].score:
+                return QuestionPlace(step, scale, name_apart(place.question, self.last.questions))
+        if question is None or questionnaire is None:
+            return None
+        last_step = self._last_step_asking(questionnaire, place.step, place.questionnaire)
+        return QuestionPlace(last_step, questionnaire, question) if last_step else None
 
-    def renamed(self, hypothesis: Hypothesis) -> Hypothesis:
-        """A hypothesis of `other`, with the names that its measures have in `last`."""
-        compare = {
-            self.questions.get(name, name): tuple(
-                self.options.get(name, {}).get(o, o) for o in pair
-            )
-            for name, pair in hypothesis.compare.items()
-        }
-        changes = {
-            "outcome": self._measure_name(hypothesis.outcome),
-            "compare": compare,
-            "covariates": tuple(map(self._measure_name, hypothesis.covariates)),
-            "through": hypothesis.through and self._measure_name(hypothesis.through),
-        }
-        return hypothesis.model_copy(update=changes)
-
-    def _measure_name(self, name: str) -> str:
-        measure = self.other.plan.measures_named(name)[0]
-        step = self.steps.get(measure.step, measure.step)
-        if measure.questionnaire is None:
-            return step + name.removeprefix(measure.step)
-        names = self.questions if measure.question else self.questionnaires
-        alone = names.get(measure.name, measure.name)
-        return alone if name == measure.name else f"{step}.{alone}"
-
-    def _step_asking(self, questionnaire: str, old_step: str, old_questionnaire: str) -> str | None:
+    def _last_step_asking(
+        self, questionnaire: str, old_step: str, old_questionnaire: str
+    ) -> str | None:
+        """Return the step of `last` that asks a questionnaire in the manner of the old step."""
         asked_before = self.other.asked_in[old_questionnaire]
         manner = asked_before[old_step]
         steps = [s for s, own in self.last.asked_in[questionnaire].items() if own == manner]
@@ -147,69 +153,86 @@ class Match:
             return self.steps[old_step]
         # Answers can move to another step unless they are tied to its repeats, items or lists.
         can_move = not (manner.in_block or manner.per_item or manner.beside_several_lists)
-        is_plain = len(steps) == 1 == list(asked_before.values()).count(manner)
-        return steps[0] if can_move and is_plain else None
+        is_unambiguous = len(steps) == 1 and list(asked_before.values()).count(manner) == 1
+        return steps[0] if can_move and is_unambiguous else None
 
-    def _paired_questionnaires(self) -> dict[str, str]:
-        """By name, or else with the one that has taken over most of its questions."""
-        pairs = {n: n for n in self.other.questionnaires if n in self.last.questionnaires}
-        heirs = Counter(
-            (self.other.questionnaire_of[old], self.last.questionnaire_of[new])
-            for old, new in self.questions.items()
-        )
-        for (old, new), _ in heirs.most_common():
-            if old not in pairs and new not in pairs.values():
-                pairs[old] = new
-        return pairs
+    def renamed_hypothesis(self, hypothesis: Hypothesis) -> Hypothesis:
+        """Return a hypothesis of `other` with the names that its measures have in `last`."""
+        compare = {}
+        for name, pair in hypothesis.compare.items():
+            options = self.options.get(name, {})
+            compare[self.questions.get(name, name)] = tuple(options.get(o, o) for o in pair)
+        changes = {
+            "outcome": self._last_measure_name(hypothesis.outcome),
+            "compare": compare,
+            "covariates": tuple(map(self._last_measure_name, hypothesis.covariates)),
+        }
+        if hypothesis.through:
+            changes["through"] = self._last_measure_name(hypothesis.through)
+        return hypothesis.model_copy(update=changes)
+
+    def _last_measure_name(self, name: str) -> str:
+        """Return what `last` calls a measure of `other`, which may be written as STEP.NAME."""
+        measure = self.other.plan.measures_named(name)[0]
+        step = self.steps.get(measure.step, measure.step)
+        if measure.questionnaire is None:
+            return step + name.removeprefix(measure.step)
+        names = self.questions if measure.question else self.questionnaires
+        without_step = names.get(measure.name, measure.name)
+        return without_step if name == measure.name else f"{step}.{without_step}"
 
 
-def set_apart(name: str, taken: Collection[str]) -> str:
-    """The name for something that the last version lacks, though it may use its name."""
+def name_apart(name: str, taken: Collection[str]) -> str:
+    """Return a name for something that the last version lacks, though it may use the same name."""
     return f"{name} (other version)" if name in taken else name
 
 
-def _paired(old: Likenesses, new: Likenesses) -> dict[str, str]:
-    """Things that are alike are paired in their order, if both versions have as many of them."""
+def _pair_by_clues(old: Clues, new: Clues) -> dict[str, str]:
+    """Map old names to new ones, trying one kind of clue after the other.
+
+    Several things with the same clue are paired in their order, if both versions have as many.
+    """
     pairs: dict[str, str] = {}
-    for way in range(max(map(len, old.values()), default=0)):
-        left = [name for name in old if name not in pairs]
-        free = [name for name in new if name not in pairs.values()]
-        for likeness in {old[name][way] for name in left} - {None}:
-            ours = [name for name in left if old[name][way] == likeness]
-            theirs = [name for name in free if new[name][way] == likeness]
-            if len(ours) == len(theirs):
-                pairs.update(zip(ours, theirs, strict=True))
+    for kind in range(max(map(len, old.values()), default=0)):
+        unpaired_old = [name for name in old if name not in pairs]
+        unpaired_new = [name for name in new if name not in pairs.values()]
+        for clue in {old[name][kind] for name in unpaired_old} - {None}:
+            old_names = [name for name in unpaired_old if old[name][kind] == clue]
+            new_names = [name for name in unpaired_new if new[name][kind] == clue]
+            if len(old_names) == len(new_names):
+                pairs.update(zip(old_names, new_names, strict=True))
     return {name: pairs[name] for name in old if name in pairs}
 
 
-def _question_likenesses(version: Version) -> Likenesses:
-    """Wording counts for more than a name, since items get renumbered when one is removed."""
-    found = {}
+def _question_clues(version: Version) -> Clues:
+    """Return each question's clues. Wording outranks the name, since items get renumbered."""
+    clues = {}
     for name, question in version.questions.items():
-        kind, text = question.type, version.wording(question)
-        found[name] = (
-            (kind, name, text),
-            text and (kind, version.questionnaire_of[name], text),
-            text and (kind, text),
-            (kind, name),
+        text = version.wording(question)
+        clues[name] = (
+            (question.type, name, text),
+            (question.type, version.questionnaire_of[name], text) if text else None,
+            (question.type, text) if text else None,
+            (question.type, name),
         )
-    return found
+    return clues
 
 
-def _option_likenesses(version: Version, name: str) -> Likenesses:
-    question = version.questions[name]
+def _option_clues(version: Version, question_name: str) -> Clues:
+    """Return the clues of each option of a question: its wording, and then its name."""
+    question = version.questions[question_name]
     texts = {option: version.wording(question, f"options.{option}") for option in question.options}
     return {option: ((option, text), text, option) for option, text in texts.items()}
 
 
-def _step_likenesses(version: Version, renamed: Mapping[str, str]) -> Likenesses:
-    """`renamed` gives the names that the version's questionnaires have in the last one."""
-    found = {}
+def _step_clues(version: Version, renamed: Mapping[str, str]) -> Clues:
+    """Return each step's clues. `renamed` gives its questionnaires' names in the last version."""
+    clues = {}
     for name, step in version.steps.items():
-        asked = [renamed.get(each, each) for each in version.asked_by(step)]
+        asked = [renamed.get(each, each) for each in version.outline.asked_in(step)]
         when = frozenset((factor, frozenset(levels)) for factor, levels in step.when.items())
         kind = step.type, version.position_of(step), when
-        found[name] = (
+        clues[name] = (
             (name, kind, frozenset(asked)),
             (kind, frozenset(asked)),
             (name, step.type),
@@ -217,4 +240,4 @@ def _step_likenesses(version: Version, renamed: Mapping[str, str]) -> Likenesses
             (kind, asked[-1]) if asked else None,
             None if step.type == "questions" else kind,  # That page is nothing but its questions.
         )
-    return found
+    return clues

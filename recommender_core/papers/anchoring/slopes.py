@@ -1,6 +1,7 @@
-"""The anchoring slope: how far a rating moves per point shown, at the same true prediction.
+"""Estimate the anchoring slope: how far a rating moves per point shown, at the same prediction.
 
-Given the prediction, the value shown is random, so a poor model does not bias the slope.
+Given the true prediction, the value shown is random, so a poor model does not bias the slope. Both
+estimators take `anchored`, which has one row per rating beside a shown value.
 """
 
 import numpy as np
@@ -14,43 +15,47 @@ from recommender_core.analysis.statistics.terms import TOLERANCE, independent_co
 from recommender_core.experiment.anchors import ACCURATE
 
 PERSON_COLUMNS = ["participant", "display", "ratings", "slope", "se"]
-_FITTED = ["slope", "se", "p", "information", "residual_variance"]
+_FIT_COLUMNS = ["slope", "se", "p", "information", "residual_variance"]
 
 
-def _altered(anchored: pd.DataFrame) -> NDArray[np.bool_]:
-    """Rounding alone sets an accurate prediction apart from the value shown: no evidence."""
+def _has_altered_anchor(anchored: pd.DataFrame) -> NDArray[np.bool_]:
+    """Tell which ratings can show a slope. An accurate prediction differs only by its rounding."""
     return (anchored["condition"] != ACCURATE).to_numpy()
 
 
 def pooled_slope(anchored: pd.DataFrame, *, robust: bool = False) -> dict[str, float]:
-    """Within people, with errors clustered by person. `robust` adds the small-sample test."""
+    """Return the slope within people, with errors clustered by person.
+
+    `robust` adds the test for small samples.
+    """
     fit = regress(anchored, "rating", [("predicted",), ("shown",)], {}, "fixed")
     table = fit.with_robust_tests() if robust else fit.coefficients
     row = table.set_index("term").loc["shown"].rename({"estimate": "slope"})
-    if np.isnan(row["se"]) or not _altered(anchored).any():
+    if np.isnan(row["se"]) or not _has_altered_anchor(anchored).any():
         raise NotEstimable("the shown values do not vary apart from the predictions")
     return {"n": fit.people, "ratings": fit.observations, **row.to_dict()}
 
 
 def personal_slopes(anchored: pd.DataFrame) -> pd.DataFrame:
-    """One least-squares fit per person, in the order of their codes.
+    """Return one least-squares slope per person, in the order of their codes.
 
-    It needs more ratings than coefficients, and one beside an altered prediction. The squared
-    standard error is `residual_variance` over `information`.
+    A slope needs more ratings than coefficients, and one beside an altered prediction. Its
+    squared standard error is `residual_variance` over `information`.
     """
     x = np.column_stack([np.ones(len(anchored)), anchored["predicted"], anchored["shown"]])
     y = anchored["rating"].to_numpy()
-    altered = _altered(anchored)
+    altered = _has_altered_anchor(anchored)
     rows = []
-    for (code, display), own in sorted(anchored.groupby(PERSON_COLUMNS[:2]).indices.items()):
-        fitted = _fit(y[own], x[own]) if altered[own].any() else {}
+    rows_by_person = anchored.groupby(["participant", "display"]).indices
+    for (code, display), own in sorted(rows_by_person.items()):
+        fitted = _fit_last_coefficient(y[own], x[own]) if altered[own].any() else {}
         rows.append({"participant": code, "display": display, "ratings": len(own)} | fitted)
-    table = pd.DataFrame(rows, columns=[*PERSON_COLUMNS[:3], *_FITTED])
-    return table.astype(dict.fromkeys(_FITTED, float))
+    table = pd.DataFrame(rows, columns=["participant", "display", "ratings", *_FIT_COLUMNS])
+    return table.astype(dict.fromkeys(_FIT_COLUMNS, float))
 
 
-def _fit(y: NDArray[np.float64], x: NDArray[np.float64]) -> dict[str, float]:
-    """The last column's coefficient."""
+def _fit_last_coefficient(y: NDArray[np.float64], x: NDArray[np.float64]) -> dict[str, float]:
+    """Regress y on x, and test the last column's coefficient. Return nothing if there is none."""
     kept = independent_columns(x)
     df = len(y) - len(kept)
     if kept[-1] != x.shape[1] - 1 or df < 1:
@@ -60,9 +65,10 @@ def _fit(y: NDArray[np.float64], x: NDArray[np.float64]) -> dict[str, float]:
     information = 1 / np.linalg.inv(x.T @ x)[-1, -1]
     variance = np.sum((y - x @ estimates) ** 2) / df
     slope = estimates[-1]
-    if variance < TOLERANCE**2:  # Such as one rating throughout: t would be 0 / 0.
-        slope = round(slope, 9) + 0
-        return dict(zip(_FITTED, (slope, 0, float(slope == 0), information, 0), strict=True))
+    if variance < TOLERANCE**2:  # The fit is perfect, as with one rating throughout: t is 0 / 0.
+        slope = round(slope, 9) + 0  # Adding 0 turns −0.0 into 0.0.
+        p = 1.0 if slope == 0 else 0.0
+        return dict(zip(_FIT_COLUMNS, (slope, 0, p, information, 0), strict=True))
     se = np.sqrt(variance / information)
     p = 2 * special.stdtr(df, -abs(slope / se))
-    return dict(zip(_FITTED, (slope, se, p, information, variance), strict=True))
+    return dict(zip(_FIT_COLUMNS, (slope, se, p, information, variance), strict=True))

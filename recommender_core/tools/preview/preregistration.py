@@ -1,20 +1,24 @@
-"""A draft of the preregistration, under the headings of AsPredicted's form."""
+"""Draft a study's preregistration, under the headings of AsPredicted's form."""
 
 from collections.abc import Iterator
 
 from recommender_core.analysis.hypotheses import is_mirrored, kind_of, times_in
-from recommender_core.analysis.inclusion import FLAGGED, REASONS
+from recommender_core.analysis.inclusion import FAILED_ATTENTION, FLAGGED, OUTSIDE_GROUPS, REASONS
 from recommender_core.analysis.statistics.hypotheses import wording
 from recommender_core.experiment.duration import expected_minutes
-from recommender_core.experiment.plan.assignment import cells_of
+from recommender_core.experiment.outline import Outline
+from recommender_core.experiment.plan.cells import cells_of
 from recommender_core.experiment.plan.hypotheses import Hypothesis
 from recommender_core.experiment.plan.plan import Plan
-from recommender_core.experiment.records import EXITS, EXPERIMENT
-from recommender_core.experiment.screens.sequence import Sequence
+from recommender_core.experiment.records import (
+    EXPERIMENT,
+    FAILED_COMPREHENSION,
+    NO_CONSENT,
+    SCREENED_OUT,
+)
 from recommender_core.files.reports.markdown import markdown_of
 from recommender_core.study import Study, in_words
 from recommender_core.study.in_words import joined, plain
-from recommender_core.study.readiness import exits_of
 
 _SIDES = {
     "different": "The test is two-sided",
@@ -25,53 +29,65 @@ _SIDES = {
 
 
 def preregistration_of(study: Study) -> str:
-    """What only the researcher knows is marked TO DO."""
-    plan, sequence = study.plan, Sequence(study.plan, EXPERIMENT)
+    """Return the draft as Markdown. What only the researcher knows is marked TO DO."""
+    plan = study.plan
+    outline = Outline(plan)
     claims = [
         f"{hypothesis.name}: {in_words.claim_of(hypothesis)}" for hypothesis in plan.hypotheses
     ]
     sections = {
         "1. Data collection": ["TO DO: say whether any data exist yet, a pilot's included."],
         "2. Hypothesis": claims or ["TO DO: study.toml declares no [[hypotheses]]."],
-        "3. Dependent variable": list(_measures(study, sequence)),
-        "4. Conditions": list(_conditions(plan, sequence)),
+        "3. Dependent variable": list(_measures(study)),
+        "4. Conditions": list(_conditions(outline)),
         "5. Analyses": list(_analyses(plan)),
-        "6. Outliers and exclusions": list(_exclusions(study, sequence)),
-        "7. Sample size": [_sample(plan)],
+        "6. Outliers and exclusions": list(_exclusions(study, outline)),
+        "7. Sample size": [_sample_size(plan)],
         "8. Other": list(_other(study)),
     }
     return markdown_of(f"Preregistration: {plan.title}", sections)
 
 
-def _measures(study: Study, sequence: Sequence) -> Iterator[str]:
+def _measures(study: Study) -> Iterator[str]:
+    """Describe each measure that a hypothesis or the table [analysis] names."""
     plan = study.plan
-    named = [name for hypothesis in plan.hypotheses for name in hypothesis.measures]
-    texts = study.texts[plan.languages[0]]
-    for name in dict.fromkeys([*named, *plan.analysis.outcomes, *plan.analysis.covariates]):
-        for measure in plan.measures_named(name)[:1]:
-            if measure.question:
-                asked = texts.text(f"questions.{measure.question}.text")
-                text = f"{plain(name).capitalize()}: the answer to “{asked}”"
-            elif measure.questionnaire:
-                questionnaire = study.questionnaires[measure.questionnaire]
-                text = in_words.questionnaire_in_words(measure.questionnaire, questionnaire)
-            else:
-                text = f"{plain(name).capitalize()}: {measure.meaning}."
-            yield text + " It is recorded for each item." * measure.per_item
+    names: list[str] = []
+    for hypothesis in plan.hypotheses:
+        names += hypothesis.measures
+    for name in dict.fromkeys([*names, *plan.analysis.outcomes, *plan.analysis.covariates]):
+        if plan.measures_named(name):
+            yield _measure_in_words(study, name)
     if plan.steps_of_type("anchors"):
         yield "Rating: the person's own rating of each item that is shown beside a prediction."
 
 
-def _conditions(plan: Plan, sequence: Sequence) -> Iterator[str]:
-    factors = list(in_words.factors_in_words(plan))
+def _measure_in_words(study: Study, name: str) -> str:
+    measure = study.plan.measures_named(name)[0]
+    if measure.question:
+        asked = study.texts[study.plan.languages[0]].text(f"questions.{measure.question}.text")
+        text = f"{plain(name).capitalize()}: the answer to “{asked}”"
+    elif measure.questionnaire:
+        questionnaire = study.questionnaires[measure.questionnaire]
+        text = in_words.questionnaire_in_words(measure.questionnaire, questionnaire)
+    else:
+        text = f"{plain(name).capitalize()}: {measure.meaning}."
+    if measure.per_item:
+        text += " It is recorded for each item."
+    return text
+
+
+def _conditions(outline: Outline) -> Iterator[str]:
+    """Describe the factors, the steps and the recommenders."""
+    factors = in_words.factors_in_words(outline.plan)
     yield f"The factors are {'; '.join(factors)}." if factors else "There are no factors."
-    yield f"The steps are: {'; '.join(in_words.steps_in_words(sequence))}."
-    yield from in_words.recommenders_in_words(plan, sequence.recommenders)
+    yield f"The steps are: {'; '.join(in_words.steps_in_words(outline))}."
+    yield from in_words.recommenders_in_words(outline.plan, outline.recommenders)
 
 
 def _analyses(plan: Plan) -> Iterator[str]:
+    """Say how each hypothesis is tested, and which further models are fitted."""
     for hypothesis in plan.hypotheses:
-        yield f"{hypothesis.name}: {_test(plan, hypothesis)}"
+        yield f"{hypothesis.name}: {_test_in_words(plan, hypothesis)}"
     if plan.hypotheses:
         yield (
             "Each model has a mean per cell, and a comparison weights the other factors' levels "
@@ -82,14 +98,14 @@ def _analyses(plan: Plan) -> Iterator[str]:
             "test(s). All other analyses are exploratory."
         )
     if plan.analysis.outcomes:
-        adjusted = plan.analysis.covariates and f", adjusted for {joined(plan.analysis.covariates)}"
-        yield (
-            f"Factorial models with robust tests are fitted to {joined(plan.analysis.outcomes)}"
-            f"{adjusted or ''}."
-        ).replace("_", " ")
+        text = f"Factorial models with robust tests are fitted to {joined(plan.analysis.outcomes)}"
+        if plan.analysis.covariates:
+            text += f", adjusted for {joined(plan.analysis.covariates)}"
+        yield f"{text}.".replace("_", " ")
 
 
-def _test(plan: Plan, hypothesis: Hypothesis) -> str:
+def _test_in_words(plan: Plan, hypothesis: Hypothesis) -> str:
+    """Describe the model, the sides and the smallest effect of one hypothesis's test."""
     kind = kind_of(plan.measures_named(hypothesis.outcome)[0])
     times = times_in(plan, hypothesis)
     logged = times if hypothesis.log_times else {}
@@ -117,26 +133,37 @@ def _test(plan: Plan, hypothesis: Hypothesis) -> str:
     return " ".join(sentences)
 
 
-def _exclusions(study: Study, sequence: Sequence) -> Iterator[str]:
-    asked = (q for name in sequence.questionnaires for q in study.questionnaires[name].questions)
-    exits = exits_of(study, sequence.screens)
-    applies = {status: status in exits for status in EXITS} | {
-        "outside_groups": study.plan.groups is not None,
-        "failed_attention": any(question.is_attention_check for question in asked),
-        FLAGGED: bool(study.plan.quality.exclude),
-    }
-    rules = (rule[0].lower() + rule[1:] for key, rule in REASONS.items() if applies.get(key, True))
-    yield f"A person is excluded under the first of these rules that fits: {'; '.join(rules)}."
+def _exclusions(study: Study, outline: Outline) -> Iterator[str]:
+    """List the rules of exclusion that can apply to this study, and its flags of quality."""
     quality = study.plan.quality
-    for lead, excludes in (("These flags exclude", True), ("These are only reported", False)):
-        if named := [r for f, r in quality.rules.items() if (f in quality.exclude) == excludes]:
-            yield f"{lead}: the person {'; '.join(named)}."
+    questions = []
+    for name in outline.questionnaires:
+        questions += study.questionnaires[name].questions
+    can_apply = {
+        NO_CONSENT: NO_CONSENT in outline.exits,
+        SCREENED_OUT: any(question.can_screen_out for question in questions),
+        FAILED_COMPREHENSION: FAILED_COMPREHENSION in outline.exits,
+        OUTSIDE_GROUPS: study.plan.groups is not None,
+        FAILED_ATTENTION: any(question.is_attention_check for question in questions),
+        FLAGGED: bool(quality.exclude),
+    }
+    rules = [
+        text[0].lower() + text[1:] for key, text in REASONS.items() if can_apply.get(key, True)
+    ]
+    yield f"A person is excluded under the first of these rules that fits: {'; '.join(rules)}."
+    excluding = [rule for flag, rule in quality.rules.items() if flag in quality.exclude]
+    if excluding:
+        yield f"These flags exclude: the person {'; '.join(excluding)}."
+    reported = [rule for flag, rule in quality.rules.items() if flag not in quality.exclude]
+    if reported:
+        yield f"These are only reported: the person {'; '.join(reported)}."
     yield "The hypotheses are also reported with and without all flagged people."
     yield "No other value is removed as an outlier."
 
 
-def _sample(plan: Plan) -> str:
-    planned, cells = plan.assignment.planned_sample, len(cells_of(plan.between))
+def _sample_size(plan: Plan) -> str:
+    planned = plan.assignment.planned_sample
+    cells = len(cells_of(plan.between))
     if planned is None:
         return "TO DO: find it with recstudy power, and set planned_sample under [assignment]."
     return (
@@ -146,6 +173,7 @@ def _sample(plan: Plan) -> str:
 
 
 def _other(study: Study) -> Iterator[str]:
+    """Identify the version of the study and its models, and say how long it takes."""
     yield (
         f"The study's fingerprint in recstudy is {study.fingerprint}. It is a hash of the design, "
         "the planned analysis, the texts and the catalogue, and is stored with each participant."

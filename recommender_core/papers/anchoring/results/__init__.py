@@ -1,1 +1,4 @@
-"""Adomavicius, Bockstedt, Curley and Zhang (2014), section 4.2: anchoring by display."""
+"""Report anchoring by display, as in section 4.2 of Adomavicius et al. (2014).
+
+The package above has a map from the paper's tables and figures to these modules.
+"""

@@ -1,4 +1,4 @@
-"""Which coefficients of a regression are of interest, and their robust tests."""
+"""Pick the coefficients of a regression that are of interest, and give them robust tests."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -11,60 +11,79 @@ from recommender_core.analysis.statistics.panel import Effects, Regression
 from recommender_core.analysis.statistics.robust import F_COLUMNS, T_COLUMNS
 from recommender_core.papers.anchoring.results.anchoring import Anchoring
 
-AVERAGE, BETWEEN_DISPLAYS = "average", "between_displays"
-_OVERALL = ["test", "estimate", *T_COLUMNS[:-1], "df", *F_COLUMNS]
+AVERAGE = "average"
+BETWEEN_DISPLAYS = "between_displays"
+_OVERALL_COLUMNS = ["test", "estimate", *T_COLUMNS[:-1], "df", *F_COLUMNS]
 
 
 @dataclass(frozen=True)
-class Model:
+class AnchoringRegression:
+    """An AnchoringRegression names one of the paper's regressions."""
+
     anchoring: Anchoring
     only: str | None = None
-    """high or low, for a model of those anchors alone."""
+    """This is "high" or "low" for a model of those anchors alone."""
     two_by_two: bool = False
+    """If this is set, the displays enter as numeric or not, and precise or not."""
 
     def fit(self, effects: Effects = "pooled", without: Sequence[str] = ()) -> Regression:
+        """Fit the regression. `without` names covariates to leave out."""
         if self.two_by_two:
-            return self.anchoring.two_by_two(effects, without)
-        return self.anchoring.by_display(effects, self.only, without)
+            return self.anchoring.regress_two_by_two(effects, without)
+        return self.anchoring.regress_on_display(effects, self.only, without)
 
 
 @dataclass(frozen=True)
-class Tested:
+class CoefficientTests:
+    """CoefficientTests holds a fitted regression with the robust tests of its terms."""
+
     fit: Regression
     table: pd.DataFrame
     focal: list[str]
-    """The terms that say how anchors and displays act."""
+    """These terms say how anchors and displays act. The others are controls."""
     untested: list[str]
-    """The terms that rest on too few people for any test."""
+    """These terms rest on too few people for any test."""
     overall: pd.DataFrame
-    """The effect of `high` averaged over the displays, and whether the displays differ."""
+    """This tests the effect of `high` averaged over the displays, and whether they differ."""
 
 
-def tested(model: Model, without: Sequence[str] = ()) -> Tested:
-    """The comparisons of displays with the baseline are one family for Holm's correction."""
+def fit_and_test(model: AnchoringRegression, without: Sequence[str] = ()) -> CoefficientTests:
+    """Fit a regression and test its terms. `without` names covariates to leave out.
+
+    The comparisons of the displays with the baseline are one family for Holm's correction.
+    """
     fit = model.fit(without=without)
     table = fit.with_robust_tests()
     terms = table["term"]
     rare_controls = [term for term in fit.rare if not term.startswith("display[")]
-    untested = terms.isin([*rare_controls, *fit.lone])
-    table.loc[untested, table.columns.difference(["term", "estimate", "df"])] = np.nan
-    differing = terms.str.startswith("display[") if model.only else terms.str.endswith(":high")
-    focal = differing | (terms == "high")
-    family = differing & (not model.two_by_two)
-    corrected = holm(table["p_robust"].where(family))
-    table["p_robust_holm"] = corrected.fillna(table["p_robust"].where(focal))
-    overall = _overall(model, fit, terms[differing].tolist())
-    return Tested(fit, table, terms[focal].tolist(), terms[untested].tolist(), overall)
+    is_untested = terms.isin([*rare_controls, *fit.lone])
+    table.loc[is_untested, table.columns.difference(["term", "estimate", "df"])] = np.nan
+    if model.only:
+        compares_displays = terms.str.startswith("display[")
+    else:
+        compares_displays = terms.str.endswith(":high")
+    is_focal = compares_displays | (terms == "high")
+    table["p_robust_holm"] = table["p_robust"].where(is_focal)
+    if not model.two_by_two:
+        corrected = holm(table["p_robust"].where(compares_displays))
+        table["p_robust_holm"] = corrected.fillna(table["p_robust_holm"])
+    overall = _overall_tests(model, fit, terms[compares_displays].tolist())
+    focal, untested = terms[is_focal].tolist(), terms[is_untested].tolist()
+    return CoefficientTests(fit, table, focal, untested, overall)
 
 
-def _overall(model: Model, fit: Regression, differing: list[str]) -> pd.DataFrame:
+def _overall_tests(
+    model: AnchoringRegression, fit: Regression, display_terms: list[str]
+) -> pd.DataFrame:
+    """Test across the displays, given the terms that compare them with the baseline."""
     rows: list[Mapping[str, object]] = []
-    if differing and not {"high", *differing} & set(fit.aliased):
+    if display_terms and {"high", *display_terms}.isdisjoint(fit.aliased):
         if not model.only:
-            share = 1 / 2 if model.two_by_two else 1 / (len(differing) + 1)
-            weights = {"high": 1.0} | dict.fromkeys(differing, share)
+            # Each interaction enters the average with the share of displays to which it applies.
+            share = 1 / 2 if model.two_by_two else 1 / (len(display_terms) + 1)
+            weights = {"high": 1.0} | dict.fromkeys(display_terms, share)
             rows.append({"test": AVERAGE} | fit.robust_sum(weights))
         if not model.two_by_two:
-            joint = fit.robust_joint(differing)
-            rows.append({"test": BETWEEN_DISPLAYS, "df": len(differing)} | joint)
-    return pd.DataFrame(rows, columns=_OVERALL)
+            joint = fit.robust_joint(display_terms)
+            rows.append({"test": BETWEEN_DISPLAYS, "df": len(display_terms)} | joint)
+    return pd.DataFrame(rows, columns=_OVERALL_COLUMNS)

@@ -1,7 +1,10 @@
-"""The anchoring slope overall, per display and per person."""
+"""Report the anchoring slope overall, per display and per person."""
+
+from functools import partial
 
 import numpy as np
 import pandas as pd
+from matplotlib.figure import Figure
 
 from recommender_core.analysis.report import apa
 from recommender_core.analysis.report.document import Document
@@ -13,66 +16,96 @@ from recommender_core.analysis.statistics.multiplicity import holm
 from recommender_core.analysis.statistics.robust import T_COLUMNS
 from recommender_core.analysis.statistics.terms import ALL
 from recommender_core.files.reports.figures import PALETTE
-from recommender_core.papers.anchoring.results.anchoring import manipulations
+from recommender_core.papers.anchoring.results.anchoring import DISPLAY, displays_of, manipulations
 from recommender_core.papers.anchoring.slopes import PERSON_COLUMNS, personal_slopes, pooled_slope
 
-_COLUMNS = ["display", "anchors", "n", "ratings", "slope", "se", "ci_low", "ci_high"]
-_COLUMNS += ["t", "df", "p", *T_COLUMNS]
+_COLUMNS = [
+    *(DISPLAY, "anchors", "n", "ratings", "slope", "se", "ci_low", "ci_high"),
+    *("t", "df", "p", *T_COLUMNS),
+]
 
 
-def slopes(document: Document, sample: Sample, ratings: pd.DataFrame) -> None:
-    document.exploratory("The anchoring slope")
+def report_slopes(document: Document, sample: Sample, ratings: pd.DataFrame) -> None:
+    """Add the section on the slope. `ratings` comes from `later_ratings`."""
+    document.exploratory_section("The anchoring slope")
     document.text(
         "The slope is how far a person's rating moves per point of the value shown, at the same "
         "true prediction: 0 is no anchoring, and 1 is copying the value. For a display that hides "
         "the number, it is per point of the hidden value."
     )
-    anchored, displays = ratings.dropna(subset="shown"), sample.displays
-    subsets = {(ALL, ALL): anchored}
-    for m in manipulations(sample):
-        subsets[ALL, m.name] = anchored[anchored["condition"].isin((m.high, m.low, m.neutral))]
-    subsets |= {(display, ALL): anchored[anchored["display"] == display] for display in displays}
-    rows, problems = [], {}
-    for number, ((display, kind), subset) in enumerate(subsets.items()):
-        try:
-            rows.append({"display": display, "anchors": kind} | pooled_slope(subset, robust=True))
-        except NotEstimable as why:
-            rows.append({"display": display, "anchors": kind})
-            problems[number] = why
-    table = pd.DataFrame(rows, columns=_COLUMNS)
-    by_display = table["p_robust"].where(table["display"] != ALL)
-    table["p_robust_holm"] = holm(by_display).fillna(table["p_robust"])
+    anchored = ratings.dropna(subset="shown")
+    table, problems = _pooled_slopes(sample, anchored)
+    # The first row is the overall slope. Without it, no other can be estimated.
     document.table("slopes", table, "Anchoring slopes", show=0 not in problems)
-    for number, row in enumerate(table.to_dict("records")[: 1 if 0 in problems else None]):
+    if 0 in problems:
+        document.cannot_estimate("The overall slope", problems[0])
+    else:
+        _report_pooled_slopes(document, table, problems)
+
+    personal = personal_slopes(anchored)[PERSON_COLUMNS]
+    document.data("slopes_per_person", personal, "Each participant's anchoring slope")
+    known = personal.dropna(subset="slope")
+    if len(known) < 2:
+        cause = "fewer than two people have enough anchored ratings"
+        document.cannot_estimate("Personal slopes", cause)
+        return
+    document.text(
+        f"Personal slopes had M = "
+        f"{apa.number(known['slope'].mean())} and SD = {apa.number(known['slope'].std())}. "
+        f"Their median standard error was {apa.number(known['se'].median())}, so that SD "
+        "overstates how much people differ."
+    )
+    by_display = table.tail(len(displays_of(sample)))
+    caption = "The anchoring slope per display and per person"
+    document.figure("slopes", caption, partial(_draw_slopes, by_display, known))
+
+
+def _pooled_slopes(
+    sample: Sample, anchored: pd.DataFrame
+) -> tuple[pd.DataFrame, dict[int, NotEstimable]]:
+    """Return the slopes overall, per manipulation and per display, and by row why one is absent."""
+    subsets = {(ALL, ALL): anchored}
+    for kind in manipulations(sample):
+        is_of_kind = anchored["condition"].isin((kind.high, kind.low, kind.neutral))
+        subsets[ALL, kind.name] = anchored[is_of_kind]
+    for display in displays_of(sample):
+        subsets[display, ALL] = anchored[anchored[DISPLAY] == display]
+    rows, problems = [], {}
+    for number, ((display, anchors), subset) in enumerate(subsets.items()):
+        slope = {}
+        try:
+            slope = pooled_slope(subset, robust=True)
+        except NotEstimable as why:
+            problems[number] = why
+        rows.append({DISPLAY: display, "anchors": anchors} | slope)
+    table = pd.DataFrame(rows, columns=_COLUMNS)
+    by_display = table["p_robust"].where(table[DISPLAY] != ALL)
+    table["p_robust_holm"] = holm(by_display).fillna(table["p_robust"])
+    return table, problems
+
+
+def _report_pooled_slopes(
+    document: Document, table: pd.DataFrame, problems: dict[int, NotEstimable]
+) -> None:
+    for number, row in enumerate(table.to_dict("records")):
         what = "The overall slope"
-        if row["display"] != ALL:
-            what = f"The slope with {level_name('display', row['display'])}"
-        what += "" if row["anchors"] == ALL else f" for {row['anchors']} anchors"
+        if row[DISPLAY] != ALL:
+            what = f"The slope with {level_name(DISPLAY, row[DISPLAY])}"
+        if row["anchors"] != ALL:
+            what += f" for {row['anchors']} anchors"
         if number in problems:
-            document.cannot(what, problems[number])
+            document.cannot_estimate(what, problems[number])
         else:
             document.text(
                 f"{what} was {apa.number(row['slope'])}. Its difference from zero "
                 f"{apa.robust_t_verdict(row)}."
             )
-    personal = personal_slopes(anchored)[PERSON_COLUMNS]
-    document.data("slopes_per_person", personal, "Each participant's anchoring slope")
-    if len(known := personal.dropna(subset="slope")) > 1:
-        document.text(
-            f"Personal slopes had M = "
-            f"{apa.number(known['slope'].mean())} and SD = {apa.number(known['slope'].std())}. "
-            f"Their median standard error was {apa.number(known['se'].median())}, so that SD "
-            "overstates how much people differ."
-        )
-        _figure(document, table.iloc[-len(displays) :], known)
-    else:
-        document.cannot("Personal slopes", "fewer than two people have enough anchored ratings")
 
 
-def _figure(document: Document, pooled: pd.DataFrame, personal: pd.DataFrame) -> None:
-    figure = document.new_figure()
+def _draw_slopes(pooled: pd.DataFrame, personal: pd.DataFrame, figure: Figure) -> None:
+    """Draw each person's slope as a dot, beside the pooled slope of their display."""
     axes = figure.subplots()
-    place = pd.Index(pooled["display"]).get_indexer(personal["display"])
+    place = pd.Index(pooled[DISPLAY]).get_indexer(personal[DISPLAY])
     jitter = np.random.default_rng(0).uniform(-0.3, 0.05, len(place))
     axes.plot(
         place + jitter,
@@ -93,7 +126,6 @@ def _figure(document: Document, pooled: pd.DataFrame, personal: pd.DataFrame) ->
         label="display, with robust 95% confidence interval",
     )
     axes.axhline(0, color="#7F7F7F", linewidth=0.8, zorder=1)
-    label_categories(axes, pooled["display"].tolist())
+    label_categories(axes, pooled[DISPLAY].tolist())
     axes.set(xlabel="Display", ylabel="Anchoring slope")
     figure.legend(loc="outside lower center", ncols=2)
-    document.figure("slopes", figure, "The anchoring slope per display and per person")

@@ -1,4 +1,4 @@
-"""The ANCOVA of Krause et al. (2025), section 5.2, for any factors and covariates."""
+"""Set up the ANCOVA of Krause et al. (2025), section 5.2, for any factors and covariates."""
 
 from collections.abc import Sequence
 from itertools import combinations
@@ -11,27 +11,24 @@ from recommender_core.analysis.statistics.anova import anova
 from recommender_core.analysis.statistics.terms import LinearModel, Term
 
 
-def varied_factors(sample: Sample) -> list[str]:
-    """With the group."""
-    return [name for name, levels in sample.between.items() if len(levels) > 1]
-
-
 def design_terms(sample: Sample) -> list[Term]:
-    """Each factor and the group, and their two-way interactions."""
-    varied = varied_factors(sample)
+    """Return a term for the group and each factor that varies, and their two-way interactions."""
+    varied = [name for name, levels in sample.between.items() if len(levels) > 1]
     return [*combinations(varied, 1), *combinations(varied, 2)]
 
 
-def model_of(sample: Sample, outcome: str, without: Sequence[str] = ()) -> LinearModel:
-    """`without` names covariates to leave out."""
+def ancova_model(sample: Sample, outcome: str, without: Sequence[str] = ()) -> LinearModel:
+    """Return the model of an outcome. `without` names covariates to leave out."""
     if sample.levels(outcome):
         raise NotEstimable(f"{outcome} is a choice among options, not a number")
-    skipped = {outcome, *sample.between, *without}
-    covariates = [(name,) for name in sample.covariates if name not in skipped]
-    terms = sorted([*design_terms(sample), *covariates], key=len)
-    levels = {name: sample.levels(name) for term in terms for name in term}
+    left_out = {outcome, *sample.between, *without}
+    covariates = [name for name in sample.covariates if name not in left_out]
+    # The interactions come last, as in the paper's tables.
+    terms = sorted([*design_terms(sample), *((name,) for name in covariates)], key=len)
+    levels = {term[0]: sample.levels(term[0]) for term in terms if len(term) == 1}
     return LinearModel(sample.included, outcome, terms, levels)
 
 
 def ancova(sample: Sample, outcome: str) -> pd.DataFrame:
-    return anova(*model_of(sample, outcome))
+    """Return the classical F-tests of an outcome's model."""
+    return anova(*ancova_model(sample, outcome))

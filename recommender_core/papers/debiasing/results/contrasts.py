@@ -1,11 +1,14 @@
-"""Which levels are compared after an ANCOVA, and their tests."""
+"""Compare single levels after an ANCOVA, and put each comparison into a sentence."""
 
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import pandas as pd
 
-from recommender_core.analysis.report.shared import all_of
+from recommender_core.analysis.report import apa
+from recommender_core.analysis.report.cells import word_for_all
+from recommender_core.analysis.report.document import Document
+from recommender_core.analysis.report.wording import level_name, spoken
 from recommender_core.analysis.sample import Sample
 from recommender_core.analysis.statistics import NotEstimable
 from recommender_core.analysis.statistics.contrasts import AdjustedMeans
@@ -13,35 +16,65 @@ from recommender_core.analysis.statistics.multiplicity import holm
 from recommender_core.analysis.statistics.robust import T_COLUMNS
 from recommender_core.analysis.statistics.terms import LinearModel
 
-_TESTED = ["difference", "se", "ci_low", "ci_high", "t", "df", "p", "d", "d_low", "d_high"]
+_TEST_COLUMNS = ["difference", "se", "ci_low", "ci_high", "t", "df", "p", "d", "d_low", "d_high"]
 
 
 class LevelContrast(NamedTuple):
+    """A LevelContrast compares one level of a factor with another."""
+
     factor: str
     level: str
     against: str
     within: str
-    """A level of the group, or the word for `overall`."""
+    """This is the group to which the contrast is limited, or the word for all groups."""
 
 
-def overall(sample: Sample) -> str:
-    """What stands for the group in a contrast that is limited to none."""
-    return all_of(sample.between[sample.group] if sample.group else ())
+def report_contrasts(
+    document: Document, name: str, sample: Sample, model: LinearModel, f_tests: pd.DataFrame
+) -> None:
+    """Add the table `name` of a model's contrasts. `f_tests` is the model's table of F-tests."""
+    table, problems = _contrast_table(sample, model)
+    outcome = spoken(model.outcome)
+    document.table(name, table, f"Adjusted differences in {outcome}")
+    document.text(
+        "These differences weight the other factors' levels equally. With unequal cells, an "
+        "overall p can therefore differ from that of the F-test above, which is the one to report."
+    )
+    p_of_term = f_tests.iloc[:-1].set_index("term")["p_robust"]  # The last row is the residual's.
+    for number, row in enumerate(table.to_dict("records")):
+        is_overall = row["within"] == _all_groups(sample)
+        where = "Overall" if is_overall else f"In the {spoken(row['within'])} group"
+        first = _level_in_words(sample, row["factor"], row["level"])
+        second = _level_in_words(sample, row["factor"], row["against"])
+        if number in problems:
+            what = f"{where}, {outcome} {first} against {second}"
+            document.cannot_estimate(what, problems[number])
+            continue
+        size = f"d = {apa.number(row['d'])}, {apa.interval(row['d_low'], row['d_high'])}"
+        document.text(
+            f"{where}, {outcome} was {apa.points(row['difference'])} {first} than {second} "
+            f"({size}). That {apa.robust_t_verdict(row)}.{_caveat(sample, row, p_of_term)}"
+        )
 
 
-def planned_contrasts(sample: Sample) -> Iterator[LevelContrast]:
-    """Each level against the first, and the main factor's also within each group."""
-    main = next(iter(sample.factors))
+def _all_groups(sample: Sample) -> str:
+    """Return what stands in `within` for a contrast that is limited to no group."""
+    return word_for_all(sample.between[sample.group] if sample.group else ())
+
+
+def _planned_contrasts(sample: Sample) -> Iterator[LevelContrast]:
+    """Compare each level with the first, and those of the first factor also within each group."""
+    main_factor = next(iter(sample.factors))
     for factor, (first, *others) in sample.between.items():
         for level in others:
-            yield LevelContrast(factor, level, first, overall(sample))
-            if factor == main and sample.group:
+            yield LevelContrast(factor, level, first, _all_groups(sample))
+            if factor == main_factor and sample.group:
                 for label in sample.between[sample.group]:
                     yield LevelContrast(factor, level, first, label)
 
 
-def contrast_table(sample: Sample, model: LinearModel) -> tuple[pd.DataFrame, dict[int, str]]:
-    """A row per planned contrast, and by row why one has no estimate.
+def _contrast_table(sample: Sample, model: LinearModel) -> tuple[pd.DataFrame, dict[int, str]]:
+    """Return a row per planned contrast, and by row why one has no estimate.
 
     A factor's overall contrasts are one family for Holm's correction, and those within the
     groups another.
@@ -49,15 +82,42 @@ def contrast_table(sample: Sample, model: LinearModel) -> tuple[pd.DataFrame, di
     means = AdjustedMeans(*model)
     rows: list[dict[str, Any]] = []
     problems = {}
-    for number, contrast in enumerate(planned_contrasts(sample)):
-        within = {str(sample.group): contrast.within} if contrast.within != overall(sample) else {}
-        first = {contrast.factor: contrast.level} | within
-        second = {contrast.factor: contrast.against} | within
+    for number, contrast in enumerate(_planned_contrasts(sample)):
+        first = {contrast.factor: contrast.level}
+        second = {contrast.factor: contrast.against}
+        if sample.group and contrast.within != _all_groups(sample):
+            first[sample.group] = second[sample.group] = contrast.within
         try:
             rows.append(contrast._asdict() | means.difference(first, second))
         except NotEstimable as why:
             rows.append(contrast._asdict())
             problems[number] = str(why)
-    table = pd.DataFrame(rows, columns=[*LevelContrast._fields, *_TESTED, *T_COLUMNS])
-    families = table.groupby(["factor", table["within"] == overall(sample)])
+    table = pd.DataFrame(rows, columns=[*LevelContrast._fields, *_TEST_COLUMNS, *T_COLUMNS])
+    families = table.groupby(["factor", table["within"] == _all_groups(sample)])
     return table.assign(p_robust_holm=families["p_robust"].transform(holm)), problems
+
+
+def _level_in_words(sample: Sample, factor: str, level: str) -> str:
+    if factor == sample.group:
+        return f"in the {spoken(level)} group"
+    return f"with {level_name(factor, level)}"
+
+
+def _caveat(sample: Sample, row: apa.Row, p_of_term: pd.Series) -> str:
+    """Return a further sentence if a contrast would claim more than the F-test that it follows."""
+    if row["within"] == _all_groups(sample):
+        p = p_of_term[row["factor"]]
+        if row["p_robust_holm"] < apa.LEVEL and not p < apa.LEVEL:
+            return f" The effect of {spoken(row['factor'])} as a whole {_not_shown(p)}."
+        return ""
+    p = p_of_term[f"{row['factor']}:{sample.group}"]
+    if p < apa.LEVEL:
+        return ""
+    return (
+        f" The interaction with {spoken(sample.group)} {_not_shown(p)}, so this does not show that "
+        "the effect differs between the groups."
+    )
+
+
+def _not_shown(p: float) -> str:
+    return "has no robust test" if pd.isna(p) else f"was not significant (robust {apa.p_value(p)})"

@@ -1,63 +1,116 @@
-"""The effects on each outcome: Tables 4 and 5 of Krause et al. (2025)."""
+"""Report the effects on each outcome: Figure 4 and Tables 4 and 5 of Krause et al. (2025)."""
 
 from functools import partial
 
 import pandas as pd
+from matplotlib.figure import Figure
 
-from recommender_core.analysis.protocol import post_treatment_covariates
+from recommender_core.analysis.report.cells import cells, cells_and_total
 from recommender_core.analysis.report.document import Document
-from recommender_core.analysis.report.f_tests import anova_table, report_anova
-from recommender_core.analysis.report.unadjusted import compare_verdicts, post_treatment_note
+from recommender_core.analysis.report.plots import (
+    CHARACTERS_ACROSS,
+    GROUP_COLOUR,
+    draw_means,
+    label_categories,
+)
 from recommender_core.analysis.report.wording import listed, spoken
 from recommender_core.analysis.sample import Sample
-from recommender_core.papers.debiasing.results.ancova import design_terms, model_of
-from recommender_core.papers.debiasing.results.differences import differences
-from recommender_core.papers.debiasing.results.means import observed_means
+from recommender_core.analysis.statistics.means import mean_of
+from recommender_core.analysis.statistics.terms import ALL
+from recommender_core.papers.classical_tests import anova_table, report_anova
+from recommender_core.papers.covariates import (
+    compare_verdicts,
+    post_treatment_covariates,
+    post_treatment_note,
+)
+from recommender_core.papers.debiasing.results.ancova import ancova_model, design_terms
+from recommender_core.papers.debiasing.results.contrasts import report_contrasts
 
 
-def effects(document: Document, sample: Sample) -> None:
+def report_effects(document: Document, sample: Sample) -> None:
+    """Add a section on each outcome under [analysis], with its means and its ANCOVA."""
     for outcome in sample.outcomes:
-        document.exploratory(f"Effects on {spoken(outcome)}")
-        if not sample.levels(outcome):
-            observed_means(document, sample, outcome)
+        document.exploratory_section(f"Effects on {spoken(outcome)}")
+        is_number = not sample.levels(outcome)
+        if is_number:
+            _report_means(document, sample, outcome)
         if design_terms(sample):
-            _ancova(document, sample, outcome)
+            _report_ancova(document, sample, outcome)
         else:
-            document.cannot(f"Effects on {outcome}", "the study has one arm and no groups")
+            document.cannot_estimate(f"Effects on {outcome}", "the study has one arm and no groups")
 
 
-def _ancova(document: Document, sample: Sample, outcome: str) -> None:
+def _report_means(document: Document, sample: Sample, outcome: str) -> None:
+    people = sample.included
+    rows = [
+        cell | mean_of(own[outcome])._asdict()
+        for cell, own in cells_and_total(people, sample.between)
+    ]
+    has_data = bool(people[outcome].notna().any())
+    caption = f"Observed means of {spoken(outcome)}"
+    document.table(f"means_{outcome}", pd.DataFrame(rows), caption, show=has_data)
+    if has_data and sample.factors:
+        caption += ", with 95% confidence intervals"
+        draw = partial(_draw_means, sample, outcome)
+        document.figure(f"means_{outcome}", caption, draw, height=2.9)
+
+
+def _draw_means(sample: Sample, outcome: str, figure: Figure) -> None:
+    """Draw a panel per factor that varies, with a series per group."""
+    people, group = sample.included, sample.group
+    factors = [factor for factor, levels in sample.factors.items() if len(levels) > 1]
+    if not factors:
+        factors = list(sample.factors)[:1]
+    people_by_series = {ALL: people}
+    if group:
+        people_by_series = {g: people[people[group] == g] for g in sample.between[group]}
+    panels = figure.subplots(1, len(factors), squeeze=False, sharey=True)[0]
+    for axes, factor in zip(panels, factors, strict=True):
+        levels = sample.factors[factor]
+        series = {}
+        for name, part in people_by_series.items():
+            means = [mean_of(own[outcome]) for _, own in cells(part, {factor: levels})]
+            series[name] = [m.mean for m in means], [m.ci_high - m.mean for m in means]
+        # Displays have no order, so no line joins their means.
+        joined = factor != "display"
+        draw_means(axes, series, joined=joined, first_colour=GROUP_COLOUR if group else 0)
+        label_categories(axes, levels, CHARACTERS_ACROSS // len(factors))
+        axes.set_xlabel(spoken(factor).capitalize())
+    panels[0].set_ylabel(f"{spoken(outcome).capitalize()} (mean, 95% CI)")
+    if group:
+        figure.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=2)
+
+
+def _report_ancova(document: Document, sample: Sample, outcome: str) -> None:
+    """Add the ANCOVA of one outcome, its unadjusted version, and the contrasts that follow it."""
     late = [name for name in post_treatment_covariates(sample) if name != outcome]
     if late:
         document.note(post_treatment_note(late))
     title = f"ANCOVA (type II) of {spoken(outcome)}"
-    model = partial(model_of, sample, outcome)
-    tests = report_anova(document, f"ancova_{outcome}", title, model, design_terms(sample))
-    if tests is None:
+    build_model = partial(ancova_model, sample, outcome)
+    f_tests = report_anova(document, f"ancova_{outcome}", title, build_model, design_terms(sample))
+    if f_tests is None:
         return
     if sample.group:
         document.text(
             f"{spoken(sample.group).capitalize()} was not assigned at random, so its terms show "
             "differences between people, and not their cause."
         )
-    _note_missing(document, sample, outcome)
-    if late:
-        _unadjusted(document, sample, outcome, late, tests)
-    differences(document, f"contrasts_{outcome}", sample, model(), tests)
-
-
-def _unadjusted(
-    document: Document, sample: Sample, outcome: str, late: list[str], tests: pd.DataFrame
-) -> None:
-    title = f"model of {spoken(outcome)} without {listed(late)}"
-    with document.attempt(f"The {title}"):
-        table = anova_table(model_of(sample, outcome, without=late))
-        document.table(f"unadjusted_ancova_{outcome}", table, f"The {title}")
-        design = [":".join(term) for term in design_terms(sample)]
-        compare_verdicts(document, late, tests, table, design, "p_robust")
-
-
-def _note_missing(document: Document, sample: Sample, outcome: str) -> None:
     used = sample.included[list(dict.fromkeys([outcome, *sample.between, *sample.covariates]))]
     if missing := (used.isna() | (used == "")).any(axis=1).sum():
         document.note(f"{missing:,} included participant(s) lack one of this model's variables.")
+    if late:
+        _report_unadjusted(document, sample, outcome, late, f_tests)
+    report_contrasts(document, f"contrasts_{outcome}", sample, build_model(), f_tests)
+
+
+def _report_unadjusted(
+    document: Document, sample: Sample, outcome: str, late: list[str], adjusted: pd.DataFrame
+) -> None:
+    """Repeat the ANCOVA without the `late` covariates, which were asked after the treatment."""
+    title = f"model of {spoken(outcome)} without {listed(late)}"
+    with document.attempt(f"The {title}"):
+        table = anova_table(ancova_model(sample, outcome, without=late))
+        document.table(f"unadjusted_ancova_{outcome}", table, f"The {title}")
+        design = [":".join(term) for term in design_terms(sample)]
+        compare_verdicts(document, late, adjusted, table, design, "p_robust")

@@ -1,0 +1,90 @@
+"""Offer the tests and report sections of Adomavicius et al. (2014) to the general analysis."""
+
+from math import nan
+from pathlib import Path
+
+import pandas as pd
+
+from recommender_core.analysis.paper import Paper
+from recommender_core.analysis.report.document import Document
+from recommender_core.analysis.sample import Sample
+from recommender_core.analysis.statistics import NotEstimable
+from recommender_core.analysis.statistics.anova import anova
+from recommender_core.analysis.statistics.means import above_zero
+from recommender_core.experiment.outline import occurs_once
+from recommender_core.experiment.plan.plan import Plan
+from recommender_core.papers.anchoring.results.anchoring import (
+    DISPLAY,
+    Anchoring,
+    displays_of,
+    later_ratings,
+    manipulations,
+)
+from recommender_core.papers.anchoring.results.comparisons import report_comparisons
+from recommender_core.papers.anchoring.results.regressions import report_regressions
+from recommender_core.papers.anchoring.results.slope_section import report_slopes
+from recommender_core.papers.classical_tests import p_values_of_terms
+
+
+def applies(plan: Plan) -> bool:
+    """Tell whether the study has one step in which people rate items beside anchors."""
+    return occurs_once(plan, "anchors")
+
+
+def main_p_values(sample: Sample) -> dict[str, float]:
+    """Return the p-values of the tests of artificial and of perturbed anchors."""
+    if not manipulations(sample):
+        return {}
+    ratings = later_ratings(sample)
+    p_values = {}
+    for manipulation in manipulations(sample):
+        tests = _p_values_of(Anchoring(sample, ratings, manipulation))
+        p_values |= {f"{manipulation.name}: {name}": p for name, p in tests.items()}
+    return p_values
+
+
+def _p_values_of(anchoring: Anchoring) -> dict[str, float]:
+    """Test high against low anchors with each display, and whether the displays differ in that."""
+    p_values = {}
+    for display in anchoring.displays:
+        try:
+            p = float(above_zero(anchoring.gaps(display)).p)
+        except NotEstimable:
+            p = nan
+        p_values[f"high > low, {display}"] = p
+    if len(anchoring.displays) > 1:
+        names = {DISPLAY: "gap by display"}
+        p_values |= p_values_of_terms(lambda: anova(*anchoring.gap_model()), names)
+    if anchoring.has_two_by_two:
+        names = {"numeric:high": "numeric × high", "precise:high": "precise × high"}
+        p_values |= p_values_of_terms(lambda: anchoring.regress_two_by_two().coefficients, names)
+    return p_values
+
+
+def report_anchoring(document: Document, sample: Sample) -> None:
+    """Add the comparisons and regressions for each kind of anchor, and then the slopes."""
+    if not displays_of(sample):
+        return
+    ratings = later_ratings(sample)
+    for manipulation in manipulations(sample):
+        anchoring = Anchoring(sample, ratings, manipulation)
+        report_comparisons(document, anchoring)
+        report_regressions(document, anchoring)
+    report_slopes(document, sample, ratings)
+
+
+def participant_columns(sample: Sample) -> dict[str, pd.Series]:
+    """Name the study's only display, since there is no factor whose column would."""
+    displays = displays_of(sample)
+    if DISPLAY in sample.factors or not displays:
+        return {}
+    return {DISPLAY: pd.Series(displays[0], sample.people.index)}
+
+
+ANCHORING = Paper(
+    applies=applies,
+    tests=main_p_values,
+    sections=(report_anchoring,),
+    participant_columns=participant_columns,
+    codebook=Path(__file__).parent / "results" / "columns.toml",
+)
