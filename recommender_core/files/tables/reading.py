@@ -193,7 +193,7 @@ def table_below(path: Path, header: Header, cells: pd.DataFrame) -> Table:
     columns = {}
     is_row_filled = np.zeros(len(row_numbers), dtype=bool)
     for position, written in cells.items():
-        codes, values = _cleaned(written.array[first:])
+        codes, values = _cleaned_codes(written.array[first:])
         is_filled = (values != "")[codes]
         if position >= len(header.names):
             if header.grid.sheet is None and is_filled.any():
@@ -205,9 +205,14 @@ def table_below(path: Path, header: Header, cells: pd.DataFrame) -> Table:
     return Table(path, pd.DataFrame(columns, row_numbers, copy=False)).where(is_row_filled)
 
 
-def _cleaned(column: pd.Categorical) -> tuple[NDArray[np.intp], NDArray[np.object_]]:
+def _cleaned_codes(column: pd.Categorical) -> tuple[NDArray[np.intp], NDArray[np.object_]]:
     """Clean each distinct text once. Return each cell's index into the texts, and those texts."""
     texts = [clean(text) for text in column.categories.tolist()]
     texts.append("")  # A cell that a short row lacks has the code -1.
     codes, values = pd.factorize(np.array(texts, dtype=object))
     return codes[column.codes], values
+
+
+def cleaned(cells: pd.Series) -> pd.Series:
+    """Return a column of a CellGrid with every cell cleaned, as those of a Table are."""
+    return pd.Series(pd.Categorical.from_codes(*_cleaned_codes(cells.array)), cells.index)
