@@ -198,7 +198,7 @@ def evaluate(
 ) -> None:
     """Compare a study's arms, and with --choices the de-biasing methods, before anyone is paid."""
     from recommender_core.study import find_study, load_study
-    from recommender_core.tools.evaluation import runs
+    from recommender_core.tools.evaluation.evaluate import evaluate_on_choices, evaluate_study
     from recommender_core.tools.training.inputs import Selection
     from recommender_core.tools.training.settings_file import read_training
     from recommender_core.tools.training.sources import Sources
@@ -213,8 +213,8 @@ def evaluate(
             choices, items, users, rankings, groups, study, selection, simulated
         )
         settings = read_training(training) if training else None
-        results = runs.on_choices(
-            data, catalogue, loaded, settings, centre, repetitions or 100, seed, jobs
+        lines = evaluate_on_choices(
+            out, data, catalogue, loaded, settings, centre, repetitions or 100, seed, jobs
         )
     else:
         if not study:
@@ -239,12 +239,8 @@ def evaluate(
             simulated=simulated,
             seed=seed,
         )
-        results = runs.on_study(load_study(find_study(study), with_model=False), sources)
-    written = results.write(out)
-    print(*results.lines, sep="\n")
-    for warning in results.report.warnings:
-        print(f"Warning: {warning}")
-    print(f"Wrote {', '.join(str(out / name) for name in written)}.")
+        lines = evaluate_study(out, load_study(find_study(study), with_model=False), sources)
+    print(*lines, sep="\n")
 
 
 def _check_scale(scale: tuple[float, float] | None, ratings: Path | None) -> None:
