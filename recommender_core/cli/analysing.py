@@ -32,8 +32,9 @@ def analyse(
 
     # The statistics are slow to import, so bad input is refused first.
     from recommender_core.analysis.report.writing import write_analysis
+    from recommender_core.papers.registry import PAPERS
 
-    messages = write_analysis(whole, selected, left_out, out)
+    messages = write_analysis(whole, selected, left_out, out, PAPERS)
     print(f"Wrote {out / 'report.html'}.", *messages, sep="\n")
 
 
