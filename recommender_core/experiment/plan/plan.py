@@ -17,11 +17,7 @@ from recommender_core.experiment.plan.quality import Quality
 from recommender_core.experiment.records import EXPERIMENT, PILOT
 from recommender_core.files.names import Distinct, Name, Names, Option, Options, Wording
 from recommender_core.files.settings import Settings
-from recommender_core.models.recommenders.declarations import (
-    UNSTATED_RULES,
-    RecommenderSpec,
-    Recommending,
-)
+from recommender_core.models.recommenders.declarations import RecommenderSpec, Recommending
 
 RECOMMENDER = "recommender"
 """The levels of the factor with this name are the names of recommenders."""
@@ -141,7 +137,7 @@ class Plan(Settings):
     factors: dict[str, Factor] = {}
     """The factors' order matters, because a cell's name lists its levels in that order."""
     recommenders: dict[str, RecommenderSpec] = {}
-    recommending: Recommending = UNSTATED_RULES
+    recommending: Recommending = Recommending()
     """These rules hold for all of the recommenders."""
     steps: tuple[Step | Block, ...]
     pilot: tuple[Step, ...] = ()

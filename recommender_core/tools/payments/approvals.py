@@ -1,6 +1,11 @@
-"""Whom to approve on Prolific, and where Prolific's records differ from ours."""
+"""Decide whom to approve or credit on the panel, and find where Prolific's records differ.
+
+The functions named `write_...` write into `draft`, which becomes the folder `out` if all goes well.
+They yield the lines to tell the researcher, and those name the files by their place in `out`.
+"""
 
 import re
+import shlex
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,7 +13,9 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from recommender_core.experiment.plan.identity import clean_id
+from recommender_core.analysis.export.tables import Export
+from recommender_core.experiment.plan.panel import PROLIFIC, SONA
+from recommender_core.experiment.plan.participant_ids import label_for
 from recommender_core.experiment.records import (
     ACTIVE,
     COMPLETED,
@@ -19,21 +26,24 @@ from recommender_core.experiment.records import (
 from recommender_core.files.tables.reading import read_table
 from recommender_core.files.tables.writing import as_text, write_table
 
-REVOKED = "CONSENT REVOKED"
-_HIDDEN = (REVOKED, "DATA EXPIRED")
+PLAIN_ID = r"[-+]?\w[\w.@+/=-]*"
+"""An ID of this form cannot be misread, either as a harmful formula or as an ID and an amount."""
+_NO_STUDY_ID = "no_study_id"
+_EXITS_THAT_MEAN_A_RETURN = (NO_CONSENT, FAILED_COMPREHENSION)
+
+# Prolific's demographic export uses these words, as `_normalised` spells them.
+_REVOKED = "CONSENT REVOKED"
+_HIDDEN_CELLS = (_REVOKED, "DATA EXPIRED")
 _CLAIMS_PAYMENT = ("AWAITING REVIEW", "APPROVED", "PARTIALLY APPROVED")
 _RETURNED = "RETURNED"
 _REJECTED = "REJECTED"
 _TIMED_OUT = "TIMED OUT"
 _AT_WORK = ("RESERVED", "ACTIVE")
-_ASKED_TO_RETURN = (NO_CONSENT, FAILED_COMPREHENSION)
-PLAIN_ID = r"[-+]?\w[\w.@+/=-]*"
-"""An ID that can be nothing else: neither a formula that does harm, nor an ID and an amount."""
-_OLDER_COLUMNS = {"entered_code": "completion_code"}
+_COLUMN_ALIASES = {"entered_code": "completion_code"}
 
 
 class ServerRecord(NamedTuple):
-    """What this server knows of a person."""
+    """A ServerRecord holds what the study's export says of one person's visit."""
 
     prolific_pid: str
     status: str
@@ -41,13 +51,13 @@ class ServerRecord(NamedTuple):
 
 
 class Submission(NamedTuple):
-    """What Prolific knows."""
+    """A Submission holds what Prolific's demographic export says of one person."""
 
     prolific_pid: str
     status: str
     completion_code: str
     withdrew: bool
-    """Prolific hides this person's data, because they revoked their consent."""
+    """If true, the person has revoked their consent, and Prolific hides their data."""
 
     @property
     def claims_payment(self) -> bool:
@@ -55,56 +65,132 @@ class Submission(NamedTuple):
 
     @property
     def takes_data_back(self) -> bool:
-        """Returning a submission is how a participant withdraws from a study."""
+        """Return whether the person has withdrawn, which returning a submission also means."""
         return self.withdrew or self.status == _RETURNED
 
 
 class Mismatch(NamedTuple):
+    """A Mismatch is one row of mismatches.csv: a person on whom the two records disagree."""
+
     prolific_pid: str
     problem: str
     status_here: str
     status_on_prolific: str
 
 
+@dataclass(frozen=True)
+class Approvals:
+    """Approvals sets the study's records beside Prolific's. Both are keyed by ID in lower case."""
+
+    visits: Mapping[str, ServerRecord]
+    submissions: Mapping[str, Submission] | None = None
+    """This is None if the researcher has given no export from Prolific."""
+
+    def _submissions(self) -> Mapping[str, Submission]:
+        return self.submissions or {}
+
+    @property
+    def completed(self) -> list[str]:
+        """Return the IDs of all who completed the study, in order."""
+        visits = self.visits.values()
+        return sorted(visit.prolific_pid for visit in visits if visit.status == COMPLETED)
+
+    @property
+    def approved(self) -> list[str]:
+        """Return the IDs of those who completed, and have neither withdrawn nor been rejected.
+
+        A failed attention check excludes from the analysis, but never from payment.
+        """
+        barred = set()
+        for key, submission in self._submissions().items():
+            if submission.takes_data_back or submission.status == _REJECTED:
+                barred.add(key)
+        return [panel_id for panel_id in self.completed if panel_id.casefold() not in barred]
+
+    @property
+    def withdrawn(self) -> list[str]:
+        """Return the IDs of those whose answers must stay out of the analysis, finished or not."""
+        withdrawn = []
+        for key, submission in self._submissions().items():
+            if submission.withdrew or (submission.takes_data_back and key in self.visits):
+                withdrawn.append(submission.prolific_pid)
+        return sorted(withdrawn)
+
+    @property
+    def at_work(self) -> set[str]:
+        """Return the IDs, in lower case, of those whom Prolific shows as still taking part."""
+        return {key for key, each in self._submissions().items() if each.status in _AT_WORK}
+
+    def mismatches(self) -> Iterator[Mismatch]:
+        """Yield each person whom the researcher should look at before approving."""
+        submissions = self._submissions()
+        for key in sorted({*self.visits, *submissions}):
+            visit = self.visits.get(key)
+            submission = submissions.get(key)
+            if problem := _disagreement(visit, submission):
+                yield Mismatch(
+                    prolific_pid=visit.prolific_pid if visit else submissions[key].prolific_pid,
+                    problem=problem,
+                    status_here=visit.status if visit else "",
+                    status_on_prolific=submission.status if submission else "",
+                )
+
+    def write(self, folder: Path) -> None:
+        """Write the list to approve and everyone's status, and any comparison with Prolific."""
+        write_ids(folder / "approve.txt", self.approved)
+        write_table(folder / "statuses.csv", ServerRecord._fields, sorted(self.visits.values()))
+        if self.submissions is not None:
+            write_table(folder / "mismatches.csv", Mismatch._fields, self.mismatches())
+            write_ids(folder / "withdrawn.txt", self.withdrawn)
+
+
 def visits_of(participants: pd.DataFrame) -> dict[str, ServerRecord]:
-    """By ID in lower case. Of several visits, the one that got furthest counts."""
+    """Return each person's visit, by ID in lower case. Of several, the furthest one counts."""
     rows = participants[list(ServerRecord._fields)].itertuples(index=False)
-    # Earlier releases stored what a faulty link had glued to an ID, and placeholders such as [ID].
-    visits = [ServerRecord(name, *rest) for stored, *rest in rows if (name := clean_id(stored))]
+    visits = [ServerRecord(*row) for row in rows if row.prolific_pid]
+    # The last visit of an ID wins. Completed ones are sorted last, and unfinished ones first.
     visits.sort(key=lambda visit: (visit.status == COMPLETED, visit.status != ACTIVE))
     return {visit.prolific_pid.casefold(): visit for visit in visits}
 
 
 def read_submissions(paths: Iterable[Path]) -> dict[str, Submission]:
-    """From Prolific's demographic exports, by ID in lower case."""
-    found = []
+    """Read Prolific's demographic exports, and return one submission per ID in lower case.
+
+    Of a person's several submissions, one that claims payment counts first, and then one that was
+    taken back. Revoked consent holds for the person, in whichever submission it stands.
+    """
+    submissions = []
     for path in paths:
-        table = read_table(path, ["participant_id", "status"], _OLDER_COLUMNS)
-        table.coded("participant_id")
+        table = read_table(path, ["participant_id", "status"], _COLUMN_ALIASES)
+        table.coded("participant_id")  # This refuses a row that lacks its ID.
         for row in table.frame.to_dict("records"):
-            status = _spelled(row["status"])
-            withdrew = any(_spelled(cell) == REVOKED for cell in row.values())
-            code = row.get("completion_code", "")
-            found.append(Submission(row["participant_id"], status, code, withdrew))
-    withdrawn = {submission.prolific_pid.casefold() for submission in found if submission.withdrew}
-    found.sort(key=lambda submission: (submission.claims_payment, submission.takes_data_back))
-    latest = {submission.prolific_pid.casefold(): submission for submission in found}
-    return {key: entry._replace(withdrew=key in withdrawn) for key, entry in latest.items()}
+            submission = Submission(
+                prolific_pid=row["participant_id"],
+                status=_normalised(row["status"]),
+                completion_code=row.get("completion_code", ""),
+                withdrew=any(_normalised(cell) == _REVOKED for cell in row.values()),
+            )
+            submissions.append(submission)
+    withdrawn = {each.prolific_pid.casefold() for each in submissions if each.withdrew}
+    submissions.sort(key=lambda each: (each.claims_payment, each.takes_data_back))
+    by_id = {each.prolific_pid.casefold(): each for each in submissions}
+    return {key: each._replace(withdrew=key in withdrawn) for key, each in by_id.items()}
 
 
-def _spelled(cell: str) -> str:
-    """Prolific has joined words with spaces, underscores and hyphens."""
+def _normalised(cell: str) -> str:
+    """Return the cell in capitals, with spaces where Prolific may write underscores or hyphens."""
     return re.sub(r"[\s_-]+", " ", cell.upper())
 
 
-def _problem(visit: ServerRecord | None, submission: Submission | None) -> str | None:
+def _disagreement(visit: ServerRecord | None, submission: Submission | None) -> str | None:
+    """Return in words how the two records of one person disagree, or None if they do not."""
     completed = visit is not None and visit.status == COMPLETED
     if submission is None:
         return f"{'completed' if completed else 'arrived'} here, but is not on Prolific's list"
     claims = submission.claims_payment
     if visit is None:
         return "submitted on Prolific, but never arrived here" if claims else None
-    if visit.status in _ASKED_TO_RETURN and (claims or submission.status == _REJECTED):
+    if visit.status in _EXITS_THAT_MEAN_A_RETURN and (claims or submission.status == _REJECTED):
         return "declined or failed the check of comprehension: ask for a return, and never reject"
     if completed and submission.status == _TIMED_OUT:
         return "timed out on Prolific, but completed here: approve it there all the same"
@@ -119,62 +205,71 @@ def _problem(visit: ServerRecord | None, submission: Submission | None) -> str |
         return "completed here, but awaits no payment on Prolific"
     if claims and submission.withdrew:
         return "revoked consent, but awaits or got payment on Prolific"
-    entered, shown = submission.completion_code.upper(), visit.completion_code.upper()
-    if claims and entered and shown and entered != shown and _spelled(entered) not in _HIDDEN:
+    if claims and _codes_differ(submission.completion_code, visit.completion_code):
         return f"entered the code {submission.completion_code}, but got {visit.completion_code}"
     return None
 
 
-@dataclass(frozen=True)
-class Payments:
-    visits: Mapping[str, ServerRecord]
-    submissions: Mapping[str, Submission] | None = None
+def _codes_differ(entered: str, shown: str) -> bool:
+    """Return whether both codes are known, and differ in more than case."""
+    if not entered or not shown or _normalised(entered) in _HIDDEN_CELLS:
+        return False
+    return entered.upper() != shown.upper()
 
-    def with_status(self, status: str) -> list[str]:
-        return sorted(v.prolific_pid for v in self.visits.values() if v.status == status)
 
-    @property
-    def withdrawn(self) -> list[str]:
-        """Those whose answers must stay out of the analysis, whether or not they finished."""
-        return sorted(
-            submission.prolific_pid
-            for key, submission in (self.submissions or {}).items()
-            if submission.withdrew or (submission.takes_data_back and key in self.visits)
-        )
+def approvals_by_panel_study(
+    export: Export, submissions: Mapping[str, Submission] | None
+) -> dict[str, Approvals]:
+    """Return the approvals of each panel study. People who came without one are under ""."""
+    people = export.participants
+    panel_studies = people["prolific_study_id"].map(label_for)
+    return {
+        panel_study: Approvals(visits_of(people[panel_studies == panel_study]), submissions)
+        for panel_study in sorted(set(panel_studies))
+    }
 
-    @property
-    def at_work(self) -> set[str]:
-        """The IDs, in lower case, of those whom Prolific shows as still taking part."""
-        return {key for key, entry in (self.submissions or {}).items() if entry.status in _AT_WORK}
 
-    @property
-    def approved(self) -> list[str]:
-        """A failed attention check excludes from the analysis, never from payment."""
-        barred = {
-            key
-            for key, submission in (self.submissions or {}).items()
-            if submission.takes_data_back or submission.status == _REJECTED
-        }
-        return [name for name in self.with_status(COMPLETED) if name.casefold() not in barred]
+def write_approvals(
+    export: Export, by_panel_study: Mapping[str, Approvals], draft: Path, out: Path
+) -> Iterator[str]:
+    """Write a list to approve for each panel study, unless no link has named any."""
+    if by_panel_study.keys() <= {""}:
+        return
+    panel_studies = export.participants["prolific_study_id"].map(label_for)
+    for panel_study, approvals in by_panel_study.items():
+        if not approvals.completed:
+            continue
+        name = f"approve_{panel_study or _NO_STUDY_ID}.txt"
+        write_ids(draft / name, approvals.approved)
+        people = export.participants[panel_studies == panel_study]
+        modes = " and ".join(sorted(set(people["mode"])))
+        where = f"the panel's study {panel_study or '(none)'}, {modes}"
+        yield f"{len(approvals.approved)} of them in {where}: {out / name}"
+        # Someone who has a study's ID but no panel on record is taken to be from Prolific.
+        if panel_study and set(people["panel"]) <= {PROLIFIC, ""}:
+            arguments = shlex.join(["-s", panel_study, "-f", str(out / name)])
+            command = f"prolific submission bulk-approve {arguments}"
+            yield f"  Prolific's command line needs -s for these IDs: {command}"
 
-    def mismatches(self) -> Iterator[Mismatch]:
-        submissions = self.submissions or {}
-        for key in sorted({*self.visits, *submissions}):
-            visit, submission = self.visits.get(key), submissions.get(key)
-            if problem := _problem(visit, submission):
-                name = (visit or submissions[key]).prolific_pid
-                here, there = (entry.status if entry else "" for entry in (visit, submission))
-                yield Mismatch(name, problem, here, there)
 
-    def write(self, folder: Path) -> None:
-        write_ids(folder / "approve.txt", self.approved)
-        write_table(folder / "statuses.csv", ServerRecord._fields, sorted(self.visits.values()))
-        if self.submissions is not None:
-            write_table(folder / "mismatches.csv", Mismatch._fields, self.mismatches())
-            write_ids(folder / "withdrawn.txt", self.withdrawn)
+def write_sona_credit(export: Export, draft: Path, out: Path) -> Iterator[str]:
+    """Write the list of those who have earned credit on SONA, if anybody came from there."""
+    people = export.participants
+    from_sona = people[people["panel"] == SONA]
+    if from_sona.empty:
+        return
+    earned = from_sona[(from_sona["rewarded"] == 1) & (from_sona["prolific_pid"] != "")]
+    columns = ["prolific_pid", "status", "finished_at"]
+    rows = earned[columns].sort_values(columns)
+    header = ("survey_code", "status", "finished_at")
+    write_table(draft / "sona_credit.csv", header, rows.itertuples(index=False))
+    yield f"{len(rows)} earned credit on SONA: {out / 'sona_credit.csv'}"
 
 
 def write_ids(path: Path, ids: Iterable[str]) -> None:
-    """One ID on each line, to paste into a panel. An ID such as -AbC9 must arrive unchanged."""
-    lines = (name if re.fullmatch(PLAIN_ID, name) else as_text(name) for name in ids)
+    """Write one ID on each line, to paste into a panel.
+
+    A plain ID such as -AbC9 must arrive unchanged. Any other is guarded against spreadsheets.
+    """
+    lines = [each if re.fullmatch(PLAIN_ID, each) else as_text(each) for each in ids]
     path.write_text("".join(f"{line}\n" for line in lines), "utf-8")

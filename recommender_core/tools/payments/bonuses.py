@@ -1,27 +1,40 @@
-"""Who has earned which bonus, and which of them a panel's bulk field can pay as promised."""
+"""Add up each person's bonus, and read and write the files that list bonuses.
+
+A list has the form that Prolific's bulk field takes: `ID,1.50` on each line, and no header.
+"""
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from decimal import ROUND_HALF_UP, Decimal
+from pathlib import Path
 
 from recommender_core.analysis.export.tables import Export
-from recommender_core.experiment.plan.panel import CURRENCIES, SERVICES
-from recommender_core.experiment.records import COMPLETED
+from recommender_core.errors import InputError
+from recommender_core.experiment.plan.panel import PROLIFIC
+from recommender_core.files.tables.cells import decode, read_bytes
+from recommender_core.files.tables.writing import as_typed
 from recommender_core.study.panel_rules import paying_steps
 from recommender_core.tools.payments.approvals import PLAIN_ID
 from recommender_core.tools.payments.people import Payee
 
 _CENT = Decimal("0.01")
+_MAX_LINES_ON_PROLIFIC = 200
+"""Prolific advises no more bonuses than this in one request."""
+_FILE_NAME = re.compile(r"bonuses_(.+?)(?:_part\d+of\d+)?\.txt")
+_LINE = re.compile(rf'"?(\'?{PLAIN_ID})"?(?:\s*[,;\t]\s*"?[£$€]?(\d+(?:[.,]\d\d?)?)"?)?[,;\s]*')
+"""A line holds an ID and perhaps an amount, in any form that a spreadsheet may have saved."""
 
 
 @dataclass(frozen=True, eq=False)
 class Bonus:
+    """A Bonus is all the money that one person has earned in one visit, beyond the reward."""
+
     person: Payee
     amount: Decimal
     currencies: frozenset[str]
-    """Those that the person's pages named. There should be one."""
+    """The person's pages named these currencies. There should be only one."""
 
     @property
     def currency(self) -> str:
@@ -29,50 +42,65 @@ class Bonus:
 
 
 def bonuses_in(export: Export, people: Iterable[Payee]) -> list[Bonus]:
-    """The sum of each person's bonuses, where it is above 0, in the order of their IDs."""
-    measures = export.measures
-    rows = measures[measures["measure"] == "bonus"]
+    """Return the bonus of each person who has earned one, in the order of their IDs."""
+    rows = export.measures[export.measures["measure"] == "bonus"]
     totals: dict[str, Decimal] = defaultdict(Decimal)
     for participant, value in zip(rows["participant"], rows["value"], strict=True):
         totals[participant] += Decimal(str(value))
     bonuses = []
     for person in sorted(people, key=lambda person: person.panel_id):
-        if amount := totals[person.participant].quantize(_CENT, ROUND_HALF_UP):
-            bonuses.append(Bonus(person, amount, _currencies_met(person)))
+        amount = totals[person.participant].quantize(_CENT, ROUND_HALF_UP)
+        if amount != 0:
+            bonuses.append(Bonus(person, amount, _currencies_promised(person)))
     return bonuses
 
 
-def _currencies_met(person: Payee) -> frozenset[str]:
-    sequence = person.sequence
-    met = (screen for _, screen in sequence.met_in(person.cell))
-    return frozenset(s.currency for s in paying_steps(met if person.cell else sequence.screens))
+def _currencies_promised(person: Payee) -> frozenset[str]:
+    """Return the currencies of the steps that pay in the person's cell, or else in any cell."""
+    if person.cell:
+        screens = [screen for _, screen in person.sequence.met_in(person.cell)]
+    else:
+        screens = list(person.sequence.screens)
+    return frozenset(step.currency for step in paying_steps(screens))
 
 
-def obstacles(bonuses: Sequence[Bonus], approved: Collection[str]) -> dict[Bonus, str]:
-    """Why a bonus cannot go on a list. These bonuses are all of one study on the panel.
+def split_into_lists(due: Sequence[Bonus], panel_study: str) -> dict[str, Sequence[Bonus]]:
+    """Return the bonuses of one panel study by file name. With none due, one list is empty."""
+    stem = f"bonuses_{panel_study}" if panel_study else "bonuses"
+    size = _MAX_LINES_ON_PROLIFIC
+    if len(due) <= size or due[0].person.panel != PROLIFIC:
+        return {f"{stem}.txt": due}
+    parts = [due[start : start + size] for start in range(0, len(due), size)]
+    return {f"{stem}_part{n}of{len(parts)}.txt": part for n, part in enumerate(parts, start=1)}
 
-    `approved` holds IDs in lower case.
-    """
-    finishers = [bonus for bonus in bonuses if bonus.person.status == COMPLETED]
-    visits = Counter(bonus.person.panel_id.casefold() for bonus in finishers)
-    promised = {currency for bonus in finishers for currency in bonus.currencies}
-    found = {}
-    for bonus in bonuses:
-        person, name = bonus.person, bonus.person.panel_id.casefold()
-        payable = CURRENCIES.get(person.panel)
-        if person.status != COMPLETED:
-            found[bonus] = "did not finish"
-        elif not name:
-            found[bonus] = "has no ID"
-        elif name not in approved:
-            found[bonus] = "returned, was rejected or revoked consent"
-        elif not re.fullmatch(PLAIN_ID, name):  # A comma in it could set another amount.
-            found[bonus] = "has an ID that the bulk field could misread"
-        elif visits[name] > 1:
-            found[bonus] = "finished more than once"
-        elif payable and not bonus.currencies.issubset(payable):
-            panel = SERVICES[person.panel].name
-            found[bonus] = f"was promised {bonus.currency}, which {panel} cannot pay"
-        elif len(promised) > 1:
-            found[bonus] = f"is in a study that promised {' and '.join(sorted(promised))}"
-    return found
+
+def write_list(path: Path, bonuses: Sequence[Bonus]) -> None:
+    lines = [f"{bonus.person.panel_id},{bonus.amount:.2f}\n" for bonus in bonuses]
+    path.write_text("".join(lines), "utf-8")
+
+
+def lists_in(folder: Path) -> list[Path]:
+    """Return the files in this folder that list bonuses to pay."""
+    return sorted(folder.glob("bonuses*.txt"))
+
+
+def panel_study_of(path: Path) -> str | None:
+    """Return the panel study that a list's file name tells, or None for a researcher's own list."""
+    match = _FILE_NAME.fullmatch(path.name)
+    if match and path.with_name(f"approve_{match[1]}.txt").exists():
+        return match[1]
+    return None
+
+
+def read_list(path: Path) -> Iterator[tuple[str, Decimal | None]]:
+    """Yield each line's ID in lower case, with its amount or None."""
+    for number, line in enumerate(decode(read_bytes(path)).splitlines(), start=1):
+        if not line.strip(",; \t"):
+            continue
+        match = _LINE.fullmatch(line.strip())
+        if match is None:
+            message = "Write an ID, or an ID and the amount paid, such as 5f3a,1.50."
+            raise InputError(message, file=path, place=f"line {number}")
+        panel_id, written_amount = match.groups()
+        amount = Decimal(written_amount.replace(",", ".")) if written_amount else None
+        yield as_typed(panel_id).casefold(), amount

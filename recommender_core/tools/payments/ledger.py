@@ -1,8 +1,8 @@
-"""Which bonuses were listed or paid before, so that none is sent twice and none is forgotten.
+"""Remember which bonuses were listed or paid, so that none is sent twice and none is forgotten.
 
 recstudy cannot see what a panel has paid. It notes each bonus that it lists, and the researcher
-says later whether that list was sent. The ledger is in the working directory, and each folder of
-lists has a copy of its own part, which travels with it.
+says later, with --paid, whether that list was sent. The ledger is a file in the working directory.
+Each folder of lists also has a copy of its own part, which travels with it to other computers.
 """
 
 import hashlib
@@ -18,77 +18,85 @@ from pydantic import TypeAdapter, ValidationError
 from recommender_core.errors import InputError
 from recommender_core.experiment.records import timestamp
 from recommender_core.files.settings import Settings
-from recommender_core.tools.payments.bonus_files import lists_in, panel_study_of, read_list
-from recommender_core.tools.payments.bonuses import Bonus
+from recommender_core.tools.payments.bonuses import Bonus, lists_in, panel_study_of, read_list
 
 LEDGER = "bonus_ledger.json"
-_FOLDERS_PART = "ledger_part.json"
+_LEDGER_PART = "ledger_part.json"
 PAID_BEFORE = "paid_before.txt"
-Visit = tuple[str, str]
-"""A study's name and oTree's participant code."""
+
+BonusKey = tuple[str, str]
+"""A bonus is identified by its study's name and oTree's participant code."""
 
 
-class Entry(Settings):
-    """The latest that is known of one bonus."""
+class LedgerEntry(Settings):
+    """A LedgerEntry holds the latest that is known of one bonus."""
 
     study: str
     participant: str
     id_hash: str
-    """It tells that two bonuses are the same person's, without holding the panel's ID."""
+    """The hash shows that two bonuses are the same person's, without holding the panel's ID."""
     amount: Decimal
     file: str
-    """The list that held it."""
+    """This is the full path of the list that held the bonus."""
     at: str
     paid: bool = False
     certain: bool = True
-    """False if that list could mean another bonus of the same person."""
+    """This is false if the list could mean another bonus of the same person."""
 
     @property
-    def visit(self) -> Visit:
+    def key(self) -> BonusKey:
         return self.study, self.participant
 
 
-_ENTRIES = TypeAdapter(list[Entry])
+_ENTRIES_AS_JSON = TypeAdapter(list[LedgerEntry])
 
 
 class Ledger:
-    """What is known of earlier bonuses, and in particular of those in one export."""
+    """A Ledger holds all that is known of past bonuses, and matches it to those of one export."""
 
     def __init__(self, bonuses: Sequence[Bonus]) -> None:
         self._bonuses = bonuses
-        self._entries: dict[Visit, Entry] = {}
-        self._by_id: dict[str, list[Bonus]] = defaultdict(list)
+        self._entries: dict[BonusKey, LedgerEntry] = {}
+        self._bonuses_by_id: dict[str, list[Bonus]] = defaultdict(list)
         for bonus in bonuses:
-            self._by_id[bonus.person.panel_id.casefold()].append(bonus)
+            self._bonuses_by_id[bonus.person.panel_id.casefold()].append(bonus)
         self.unmatched: list[str] = []
-        """IDs that were given as paid, but name no bonus in this export."""
+        """These IDs were given as paid, but have no bonus in this export."""
 
     @classmethod
     def gather(cls, bonuses: Sequence[Bonus], out: Path, paid: Sequence[Path]) -> Self:
-        """From the working directory, the folders of lists beside `out`, and those in `paid`."""
+        """Read the working directory's ledger, the folders beside `out`, and the lists in `paid`.
+
+        `paid` holds the lists, or folders of lists, that the researcher says were sent.
+        """
         ledger = cls(bonuses)
-        beside = out.resolve().parent.glob("*/approve.txt") if bonuses else ()
-        folders = [path.parent for path in beside]
-        for file in (Path(LEDGER), *(folder / _FOLDERS_PART for folder in (*folders, *paid))):
-            for entry in _entries_in(file):
+        neighbours = []
+        if bonuses:
+            neighbours = [path.parent for path in out.resolve().parent.glob("*/approve.txt")]
+        parts = [folder / _LEDGER_PART for folder in (*neighbours, *paid)]
+        for file in (Path(LEDGER), *parts):
+            for entry in _read_entries(file):
                 ledger._add(entry)
-        # Earlier releases kept no ledger, so their lists are all that tells of them.
-        for folder in (folder for folder in folders if not (folder / _FOLDERS_PART).exists()):
-            for file in _files_in(folder):
-                ledger._read(file, paid=False)
+        for folder in neighbours:
+            # If a folder lacks its part of the ledger, its lists are all that tells of it.
+            if not (folder / _LEDGER_PART).exists():
+                for file in _files_naming_bonuses(folder):
+                    ledger._take_in_list(file, paid=False)
         for path in paid:
             ledger._mark_paid(path)
         return ledger
 
-    def entry_of(self, bonus: Bonus) -> Entry | None:
-        return self._entries.get(_visit_of(bonus))
+    def entry_of(self, bonus: Bonus) -> LedgerEntry | None:
+        """Return what is known of this bonus, or None if it has never been listed or paid."""
+        return self._entries.get(_key_of(bonus))
 
     def note_listed(self, bonuses: Iterable[Bonus], file: Path) -> None:
+        """Record that these bonuses have been written into this list."""
         for bonus in bonuses:
-            self._add(_entry(bonus, file))
+            self._add(_new_entry(bonus, file))
 
-    def unconfirmed_in(self, folder: Path) -> list[Entry]:
-        """The bonuses that were listed in this folder, and that nobody has called paid since."""
+    def unconfirmed_in(self, folder: Path) -> list[LedgerEntry]:
+        """Return the bonuses that were listed in this folder, and that nobody has called paid."""
         return [
             entry
             for entry in self._entries.values()
@@ -96,89 +104,109 @@ class Ledger:
         ]
 
     def forget_unsent(self, folder: Path) -> None:
-        """Before its lists are replaced, or a later --paid for the folder would cover them too."""
+        """Forget a folder's unsent lists, which are about to be replaced.
+
+        Otherwise a later --paid for that folder would cover them too.
+        """
         for entry in self.unconfirmed_in(folder):
-            del self._entries[entry.visit]
+            del self._entries[entry.key]
 
     def save_part(self, folder: Path) -> None:
         """Write what is known of this export's bonuses into their folder of lists."""
-        own = [entry for entry in map(self.entry_of, self._bonuses) if entry]
         if self._bonuses:
-            (folder / _FOLDERS_PART).write_bytes(_ENTRIES.dump_json(own, indent=1))
+            entries = [entry for entry in map(self.entry_of, self._bonuses) if entry]
+            (folder / _LEDGER_PART).write_bytes(_ENTRIES_AS_JSON.dump_json(entries, indent=1))
 
     def save(self) -> None:
         """Write all that is known into the working directory."""
         if not self._entries and not Path(LEDGER).exists():
             return
         draft = Path(f"{LEDGER}.new")  # An interruption must not leave half a ledger.
-        draft.write_bytes(_ENTRIES.dump_json(list(self._entries.values()), indent=1))
+        draft.write_bytes(_ENTRIES_AS_JSON.dump_json(list(self._entries.values()), indent=1))
         draft.replace(LEDGER)
 
-    def _add(self, entry: Entry) -> None:
-        """A payment outranks a listing, and otherwise the later entry counts."""
-        both = [entry, self._entries.get(entry.visit, entry)]
-        self._entries[entry.visit] = max(both, key=lambda e: (e.paid, e.paid and e.certain, e.at))
+    def _add(self, entry: LedgerEntry) -> None:
+        """Keep the entry, unless one that outranks it is known of the same bonus."""
+        known = self._entries.get(entry.key)
+        if known is None or _rank(entry) >= _rank(known):
+            self._entries[entry.key] = entry
 
     def _mark_paid(self, path: Path) -> None:
-        """`path` is a list or a folder of lists. The ledger stands in for any that were deleted."""
-        full = path.resolve()
-        deleted = [
-            entry
-            for entry in self._entries.values()
-            if full in (Path(entry.file), Path(entry.file).parent) and not Path(entry.file).exists()
-        ]
+        """Record a list, or a folder of lists, as sent. The ledger stands in for deleted ones."""
+        full_path = path.resolve()
+        deleted = []
+        for entry in self._entries.values():
+            file = Path(entry.file)
+            if full_path in (file, file.parent) and not file.exists():
+                deleted.append(entry)
         for entry in deleted:
             self._add(entry.model_copy(update={"paid": True}))
-        files = [path] if path.is_file() else _files_in(path)
+        files = [path] if path.is_file() else _files_naming_bonuses(path)
         if not files and not deleted:
             raise InputError("There is no list of bonuses here. Name its file.", file=path)
         for file in files:
-            self.unmatched += self._read(file, paid=True)
+            self.unmatched += self._take_in_list(file, paid=True)
 
-    def _read(self, file: Path, paid: bool) -> list[str]:
-        """Note the bonuses that a list names, and return the IDs that name none in this export."""
-        lines = dict(read_list(file))
-        is_generated = file in _files_in(file.parent) and file.with_name("approve.txt").exists()
-        if is_generated and file.with_name(_FOLDERS_PART).exists():
-            return self._read_with_its_ledger(file, lines)
-        panel_study, visits_of = panel_study_of(file), self._visits_by_person()
+    def _take_in_list(self, file: Path, paid: bool) -> list[str]:
+        """Record the bonuses that a list names, and return the IDs that have none in this export.
+
+        A line holds only an ID, and the person may have bonuses in several studies. If nothing
+        tells which of them is meant, the entry is marked as not certain.
+        """
+        amounts = dict(read_list(file))
+        is_by_recstudy = _is_written_by_recstudy(file)
+        if is_by_recstudy and file.with_name(_LEDGER_PART).exists():
+            self._mark_paid_by_ledger_part(file, amounts)
+            return [panel_id for panel_id in amounts if panel_id not in self._bonuses_by_id]
+
+        panel_study = panel_study_of(file)
+        keys_by_person = self._keys_by_id_hash()
         unmatched = []
-        for name, amount in lines.items():
-            meant = self._by_id.get(name, [])
+        for panel_id, amount in amounts.items():
+            meant = self._bonuses_by_id.get(panel_id, [])
             if panel_study:
                 meant = [bonus for bonus in meant if bonus.person.panel_study == panel_study]
                 certain = len(meant) == 1
+            elif is_by_recstudy:
+                certain = False  # Without its part of the ledger, it may be about any study.
             else:
                 # A researcher's own list is taken to be about this export, unless the person has
-                # another bonus too. An earlier release's may be about any study.
-                certain = not is_generated and len(visits_of[_hash_of(name)]) == 1
-            unmatched += [] if meant else [name]
+                # another bonus too.
+                certain = len(keys_by_person[_hash_of(panel_id)]) == 1
+            if not meant:
+                unmatched.append(panel_id)
             for bonus in meant:
-                sent = bonus.amount if amount is None else amount
-                facts = {"amount": sent, "paid": paid, "certain": certain}
                 if paid or not self.entry_of(bonus):
-                    self._add(_entry(bonus, file).model_copy(update=facts))
+                    sent = bonus.amount if amount is None else amount
+                    facts = {"amount": sent, "paid": paid, "certain": certain}
+                    self._add(_new_entry(bonus, file).model_copy(update=facts))
         return unmatched
 
-    def _read_with_its_ledger(self, file: Path, lines: Mapping[str, Decimal | None]) -> list[str]:
-        """Mark a list as paid whose folder says which visits it means, in whatever study."""
-        amounts = {_hash_of(name): amount for name, amount in lines.items()}
-        for entry in _entries_in(file.with_name(_FOLDERS_PART)):
-            if Path(entry.file).name == file.name and entry.id_hash in amounts and not entry.paid:
-                sent = amounts[entry.id_hash] or entry.amount
+    def _mark_paid_by_ledger_part(self, file: Path, amounts: Mapping[str, Decimal | None]) -> None:
+        """Record a list as sent whose folder says which bonuses it means, in whatever study."""
+        amounts_by_hash = {_hash_of(panel_id): amount for panel_id, amount in amounts.items()}
+        for entry in _read_entries(file.with_name(_LEDGER_PART)):
+            is_on_list = Path(entry.file).name == file.name and entry.id_hash in amounts_by_hash
+            if is_on_list and not entry.paid:
+                sent = amounts_by_hash[entry.id_hash] or entry.amount
                 self._add(entry.model_copy(update={"paid": True, "amount": sent}))
-        return [name for name in lines if name not in self._by_id]
 
-    def _visits_by_person(self) -> dict[str, set[Visit]]:
-        found = defaultdict(set)
+    def _keys_by_id_hash(self) -> dict[str, set[BonusKey]]:
+        """Return every bonus of each person, whether it is in the ledger or in this export."""
+        keys = defaultdict(set)
         for entry in self._entries.values():
-            found[entry.id_hash].add(entry.visit)
+            keys[entry.id_hash].add(entry.key)
         for bonus in self._bonuses:
-            found[_hash_of(bonus.person.panel_id)].add(_visit_of(bonus))
-        return found
+            keys[_hash_of(bonus.person.panel_id)].add(_key_of(bonus))
+        return keys
 
 
-def _visit_of(bonus: Bonus) -> Visit:
+def _rank(entry: LedgerEntry) -> tuple[bool, bool, str]:
+    """Order entries: a listing, then a doubtful payment, then a certain one, and last by time."""
+    return entry.paid, entry.paid and entry.certain, entry.at
+
+
+def _key_of(bonus: Bonus) -> BonusKey:
     return bonus.person.study, bonus.person.participant
 
 
@@ -186,8 +214,8 @@ def _hash_of(panel_id: str) -> str:
     return hashlib.sha256(panel_id.casefold().encode()).hexdigest()[:16]
 
 
-def _entry(bonus: Bonus, file: Path) -> Entry:
-    return Entry(
+def _new_entry(bonus: Bonus, file: Path) -> LedgerEntry:
+    return LedgerEntry(
         study=bonus.person.study,
         participant=bonus.person.participant,
         id_hash=_hash_of(bonus.person.panel_id),
@@ -197,15 +225,24 @@ def _entry(bonus: Bonus, file: Path) -> Entry:
     )
 
 
-def _files_in(folder: Path) -> list[Path]:
-    """A folder's lists, and in a folder without a ledger its note of those paid before."""
-    note = [] if (folder / _FOLDERS_PART).exists() else [*folder.glob(PAID_BEFORE)]
-    return [*note, *lists_in(folder)]
+def _is_written_by_recstudy(file: Path) -> bool:
+    """Return whether the list lies in a folder from `recstudy payments`, under one of its names."""
+    return file in _files_naming_bonuses(file.parent) and file.with_name("approve.txt").exists()
 
 
-def _entries_in(path: Path) -> list[Entry]:
+def _files_naming_bonuses(folder: Path) -> list[Path]:
+    """Return a folder's lists and, if it lacks its part of the ledger, its file of those paid."""
+    if (folder / _LEDGER_PART).exists():
+        return lists_in(folder)
+    return [*folder.glob(PAID_BEFORE), *lists_in(folder)]
+
+
+def _read_entries(path: Path) -> list[LedgerEntry]:
+    """Read a ledger or a folder's part of one. A file that does not exist has no entries."""
+    if not path.is_file():
+        return []
     try:
-        return _ENTRIES.validate_json(path.read_bytes()) if path.is_file() else []
+        return _ENTRIES_AS_JSON.validate_json(path.read_bytes())
     except ValidationError:
         cure = "Restore it, or delete it and name every list that you have sent with --paid."
         raise InputError(f"This record of earlier bonuses is damaged. {cure}", file=path) from None

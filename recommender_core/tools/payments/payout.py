@@ -1,4 +1,4 @@
-"""The whole folder of `recstudy payments`, from an export."""
+"""Write the whole folder of `recstudy payments` from an export."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -9,68 +9,76 @@ from recommender_core.analysis.export.tables import Export
 from recommender_core.errors import InputError
 from recommender_core.experiment.content.texts import Texts
 from recommender_core.experiment.records import COMPLETED
-from recommender_core.files.project import new_folder
+from recommender_core.files.results import new_folder
 from recommender_core.study import load_study
-from recommender_core.tools.payments.approvals import Payments, read_submissions, visits_of
-from recommender_core.tools.payments.bonus_files import lists_in
-from recommender_core.tools.payments.bonuses import bonuses_in
+from recommender_core.tools.payments.approvals import (
+    Approvals,
+    approvals_by_panel_study,
+    read_submissions,
+    visits_of,
+    write_approvals,
+    write_sona_credit,
+)
+from recommender_core.tools.payments.bonus_lists import options_once_sent, write_bonuses
+from recommender_core.tools.payments.bonuses import bonuses_in, lists_in
 from recommender_core.tools.payments.debriefing import write_debriefs
 from recommender_core.tools.payments.ledger import Ledger
-from recommender_core.tools.payments.lists import (
-    by_panel_study,
-    options_once_sent,
-    write_approvals,
-    write_bonuses,
-    write_credit,
-)
 from recommender_core.tools.payments.people import Payee, people_in
 
 
 @dataclass(frozen=True, kw_only=True)
 class PaymentOptions:
-    """The command's options."""
+    """PaymentOptions holds the command's options, under the names that they have there."""
 
     study: str | None
     sessions: Sequence[str]
     include_tests: bool
     prolific: Sequence[Path]
+    """These files are Prolific's demographic exports."""
     paid: Sequence[Path]
+    """The researcher has sent these lists of bonuses, or all lists in these folders."""
     list_again: bool
+    """If true, any past list that is not among `paid` was never sent."""
     folder: Path | None
+    """The study's folder has the texts for the debriefs. By default it is found by name."""
 
 
-def write_payout(everyone: Export, wishes: PaymentOptions, out: Path) -> list[str]:
+def write_payout(everyone: Export, options: PaymentOptions, out: Path) -> list[str]:
     """Write every list, and return what to tell the researcher. summary.txt keeps that too."""
-    chosen = everyone.select(wishes.study, wishes.sessions, wishes.include_tests)
-    export = chosen.of_people((chosen.participants["devserver"] != 1) | wishes.include_tests)
-    submissions = read_submissions(wishes.prolific) if wishes.prolific else None
-    payments = Payments(visits_of(export.participants), submissions)
-    studies = by_panel_study(export, submissions)
+    chosen = everyone.select(options.study, options.sessions, options.include_tests)
+    # Whoever arrived under devserver was rehearsing.
+    export = chosen.of_people((chosen.participants["devserver"] != 1) | options.include_tests)
+    submissions = read_submissions(options.prolific) if options.prolific else None
+    approvals = Approvals(visits_of(export.participants), submissions)
+    by_panel_study = approvals_by_panel_study(export, submissions)
     people = list(people_in(export))
     bonuses = bonuses_in(export, people)
-    ledger = Ledger.gather(bonuses, out, wishes.paid)
-    _refuse_to_replace_lists(out, wishes, ledger)
-    if wishes.list_again:
+    ledger = Ledger.gather(bonuses, out, options.paid)
+    _refuse_to_replace_lists(out, options, ledger)
+    if options.list_again:
         ledger.forget_unsent(out)
-    texts, on_texts = _texts_of(export, wishes.folder)
+    texts, notes_on_texts = _texts_of(export, options.folder)
 
-    lines = ["These participants are simulated. Pay no one from these lists."] * export.simulated
+    lines = []
+    if export.simulated:
+        lines.append("These participants are simulated. Pay no one from these lists.")
     with new_folder(out) as draft:
-        payments.write(draft)
-        lines.append(f"{len(payments.approved)} to approve: {out / 'approve.txt'}")
-        lines += write_approvals(export, studies, draft, out)
+        approvals.write(draft)
+        lines.append(f"{len(approvals.approved)} to approve: {out / 'approve.txt'}")
+        lines += write_approvals(export, by_panel_study, draft, out)
         if bonuses:
-            lines += write_bonuses(bonuses, studies, ledger, wishes.list_again, draft, out)
+            lines += write_bonuses(bonuses, by_panel_study, ledger, options.list_again, draft, out)
         if ledger.unmatched:
             lines.append(
                 f"{len(ledger.unmatched)} of those already paid match nobody's bonus in this "
                 f"study, such as {min(ledger.unmatched)}."
             )
-        lines += write_credit(export, draft, out)
-        lines += _on_the_others(payments, people, out)
-        debriefs = list(write_debriefs(export, people, texts, payments.at_work, draft, out))
-        lines += [*debriefs, *on_texts] if debriefs else []
-        lines += _on_those_left_out(everyone, chosen, export)
+        lines += write_sona_credit(export, draft, out)
+        lines += _notes_on_those_not_approved(approvals, people, out)
+        debriefs = list(write_debriefs(export, people, texts, approvals.at_work, draft, out))
+        if debriefs:
+            lines += [*debriefs, *notes_on_texts]
+        lines += _notes_on_those_left_out(everyone, chosen, export)
         (draft / "summary.txt").write_text("".join(f"{line}\n" for line in lines), "utf-8")
         ledger.save_part(draft)
         if not export.simulated:
@@ -78,15 +86,18 @@ def write_payout(everyone: Export, wishes: PaymentOptions, out: Path) -> list[st
     return lines
 
 
-def _refuse_to_replace_lists(out: Path, wishes: PaymentOptions, ledger: Ledger) -> None:
-    """A folder's name must stand for one batch of bonuses, because --paid names a batch by it.
+def _refuse_to_replace_lists(out: Path, options: PaymentOptions, ledger: Ledger) -> None:
+    """Raise InputError if `out` holds lists of bonuses that were sent, or may have been.
 
-    So it is not free while the fate of its lists is unknown, even if they were deleted.
+    A folder's name must stand for one batch of bonuses, because --paid names a batch by it. So the
+    name is not free while the fate of its lists is unknown, even if they were deleted.
     """
     lists = [path for path in lists_in(out) if path.stat().st_size]
-    named_as_paid = {path.resolve() for path in wishes.paid}
+    named_as_paid = {path.resolve() for path in options.paid}
     was_sent = any(path.resolve() in named_as_paid for path in (out, *lists))
-    if (lists or ledger.unconfirmed_in(out)) and (was_sent or not wishes.list_again):
+    was_used = bool(lists or ledger.unconfirmed_in(out))
+    may_be_replaced = options.list_again and not was_sent
+    if was_used and not may_be_replaced:
         raise InputError(
             "Bonuses were listed in this folder, and a bonus sent twice is paid twice. If you sent "
             f"them, add {options_once_sent(out)}. If you did not, and want them replaced, add "
@@ -96,7 +107,10 @@ def _refuse_to_replace_lists(out: Path, wishes: PaymentOptions, ledger: Ledger) 
 
 
 def _texts_of(export: Export, given: Path | None) -> tuple[Mapping[str, Texts], list[str]]:
-    """The study's texts, and what to say of them. Nobody's pay waits for a missing folder."""
+    """Return the study's texts by language, and any notes on them for the researcher.
+
+    There are none if the folder is missing or broken, because nobody's pay should wait for that.
+    """
     if export.participants.empty:
         return {}, []
     folder = given or Path("studies", export.description.name)
@@ -113,22 +127,27 @@ def _texts_of(export: Export, given: Path | None) -> tuple[Mapping[str, Texts], 
     return study.texts, []
 
 
-def _on_the_others(payments: Payments, people: Sequence[Payee], out: Path) -> Iterator[str]:
-    """What becomes of those who are not approved."""
-    if barred := len(payments.with_status(COMPLETED)) - len(payments.approved):
+def _notes_on_those_not_approved(
+    approvals: Approvals, people: Sequence[Payee], out: Path
+) -> Iterator[str]:
+    """Yield a line on each kind of person who is not approved, and on Prolific's records."""
+    if barred := len(approvals.completed) - len(approvals.approved):
         yield f"{barred} completed, but returned, were rejected or revoked consent: not approved."
-    others = Counter(v.status for v in payments.visits.values() if v.status != COMPLETED)
-    for status, count in sorted(others.items()):
-        yield f"{count} {status}: see {out / 'statuses.csv'}"
-    if nameless := sum(person.status == COMPLETED and not person.panel_id for person in people):
-        yield f"{nameless} completed with no usable ID, and are in no list."
-    if payments.submissions is not None:
-        yield f"{len(list(payments.mismatches()))} mismatch(es): {out / 'mismatches.csv'}"
+    statuses = Counter(visit.status for visit in approvals.visits.values())
+    for status, count in sorted(statuses.items()):
+        if status != COMPLETED:
+            yield f"{count} {status}: see {out / 'statuses.csv'}"
+    without_id = [person for person in people if person.status == COMPLETED and not person.panel_id]
+    if without_id:
+        yield f"{len(without_id)} completed with no usable ID, and are in no list."
+    if approvals.submissions is not None:
+        yield f"{len(list(approvals.mismatches()))} mismatch(es): {out / 'mismatches.csv'}"
         leave_out = f"--leave-out {out / 'withdrawn.txt'}"
-        yield f"{len(payments.withdrawn)} withdrew consent or returned. Analyse with {leave_out}"
+        yield f"{len(approvals.withdrawn)} withdrew consent or returned. Analyse with {leave_out}"
 
 
-def _on_those_left_out(everyone: Export, chosen: Export, export: Export) -> Iterator[str]:
+def _notes_on_those_left_out(everyone: Export, chosen: Export, export: Export) -> Iterator[str]:
+    """Yield how many of `everyone` are not in the `chosen` sessions, or only rehearsed there."""
     if rehearsed := len(chosen.participants) - len(export.participants):
         yield (
             f"{rehearsed} arrived under devserver, and were left out as a rehearsal. If they were "

@@ -1,4 +1,4 @@
-"""A draft study, as Prolific's API and its command line take it."""
+"""Write a posting as a draft study, in the form that Prolific's API and command line take."""
 
 from typing import Any
 
@@ -24,14 +24,18 @@ RETURN_REASONS = {
 
 
 def draft_of(posting: Posting) -> dict[str, Any]:
+    """Return the draft as data for JSON."""
     assert posting.pay is not None
     study = posting.study
     blocklist = {"filter_id": "previous_studies_blocklist", "selected_values": posting.blocked}
-    return {
+    draft: dict[str, Any] = {
         "name": posting.title,
         "internal_name": internal_name(posting),
         "description": prolific_html(posting.description),
-        **({"project": posting.project} if posting.project else {}),
+    }
+    if posting.project:
+        draft["project"] = posting.project
+    return draft | {
         "external_study_url": posting.link,
         "prolific_id_option": "url_parameters",
         "completion_codes": [
@@ -56,11 +60,13 @@ def draft_of(posting: Posting) -> dict[str, Any]:
 
 
 def internal_name(posting: Posting) -> str:
+    """Return the study's name on the panel for the researcher, which participants do not see."""
     study = posting.study
     return f"{study.name} {study.mode} {study.fingerprint}"
 
 
 def _action(posting: Posting, status: str) -> dict[str, Any]:
+    """Return what Prolific does when someone enters the code of the exit for this status."""
     if status in RETURN_REASONS:
         return {"action": "REQUEST_RETURN", "return_reason": RETURN_REASONS[status]}
     if status == SCREENED_OUT and posting.screen_out:
