@@ -64,7 +64,8 @@ def recruit(
     from recommender_core.study import find_study, load_study
     from recommender_core.study.readiness import launch_warnings
     from recommender_core.tools.recruiting.codes import save_codes
-    from recommender_core.tools.recruiting.posting import RecruitOptions, posting_of
+    from recommender_core.tools.recruiting.options import RecruitOptions
+    from recommender_core.tools.recruiting.posting import posting_of
     from recommender_core.tools.recruiting.prolific import draft_of
     from recommender_core.tools.recruiting.sheet import UNTRIED, sheet_of
 
