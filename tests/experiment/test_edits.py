@@ -12,9 +12,14 @@ FORCED = {"courses": {"intervention": "yes"}, "jokes": {"display": "binary"}}
 SWAPPED_SURVEYS = {"steps.8.ask": ["sexism"], "steps.9.ask": ["future_use"]}
 
 
-def midway(name, tmp_path):
-    folder = copy_study(name, tmp_path / name, format=2)
-    return folder, Walk(load_study(folder), **FORCED[name]).go_to(SCREENS[name])
+@pytest.fixture
+def midway(request, tmp_path):
+    def begin(name):
+        """Return a copy of a bundled study to edit, and someone who is midway in the original."""
+        walk = Walk(request.getfixturevalue(name), **FORCED[name]).go_to(SCREENS[name])
+        return copy_study(name, tmp_path / name, format=2), walk
+
+    return begin
 
 
 @pytest.mark.parametrize(
@@ -28,23 +33,23 @@ def midway(name, tmp_path):
         ("courses", "study.toml", {"languages": ["de"]}, "`en` is gone"),
     ],
 )
-def test_a_change_of_structure_holds_the_person_up(tmp_path, name, file, changes, cause):
-    folder, walk = midway(name, tmp_path)
+def test_a_change_of_structure_holds_the_person_up(midway, name, file, changes, cause):
+    folder, walk = midway(name)
     edit_toml(folder / file, changes)
     assert cause in Procedure(load_study(folder)).obstacle(walk.run)
 
 
 @pytest.mark.parametrize("shown", [True, False])
-def test_a_removed_item_holds_up_only_those_who_drew_it(tmp_path, shown):
-    folder, walk = midway("courses", tmp_path)
+def test_a_removed_item_holds_up_only_those_who_drew_it(midway, shown):
+    folder, walk = midway("courses")
     removed = min(walk.run.items_drawn) if shown else "c002"
     items = pd.read_csv(folder / "items.csv")
     items[items["item"] != removed].to_csv(folder / "items.csv", index=False)
     assert bool(Procedure(load_study(folder)).obstacle(walk.run)) == shown
 
 
-def test_new_wording_keys_and_codes_let_the_person_finish_flagged(tmp_path):
-    folder, walk = midway("courses", tmp_path)
+def test_new_wording_keys_and_codes_let_the_person_finish_flagged(midway):
+    folder, walk = midway("courses")
     edit_toml(folder / "study.toml", {"prolific.completed": "NEW"})
     edit_toml(
         folder / "questionnaires/quality.toml",

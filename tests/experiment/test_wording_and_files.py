@@ -41,7 +41,7 @@ def test_inline_takes_a_project_path(tmp_path):
 
 
 def test_a_copy_holds_any_file_and_links_to_media_past_the_limit(tmp_path, monkeypatch):
-    monkeypatch.setattr(archive, "MEDIA_BYTES", 10)
+    monkeypatch.setitem(archive._MAX_BYTES, "media", 10)
     folder, copy = tmp_path / "study", tmp_path / "copy"
     files = {"plugins/a/größe.bin": b"x" * 99, "images/a.png": b"small", "media/a.mp4": b"x" * 11}
     for name, content in (files | {".git/HEAD": b"", "__pycache__/a.pyc": b""}).items():

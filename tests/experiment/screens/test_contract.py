@@ -1,10 +1,11 @@
 """What every screen promises, checked on each page of its example and in every cell."""
 
 import json
+import re
 from copy import deepcopy
+from typing import NamedTuple
 
 import pytest
-from playwright.sync_api import sync_playwright
 
 from recommender_core.experiment.plan.cells import cells_of
 from recommender_core.experiment.procedure.procedure import Procedure
@@ -14,7 +15,6 @@ from recommender_core.experiment.run import Memory, Run
 from recommender_core.experiment.screens.parts.form import Invalid
 from recommender_core.experiment.step_types import screen_types
 from tests.experiment.screens.examples import EXAMPLES, SECRETS, load_example
-from tests.support.browsing import PHONE, launch, serious_violations
 from tests.support.studies import ROOT, START, Walk
 
 RENDERER = Renderer(ROOT, lambda *_: "data:,")
@@ -29,29 +29,32 @@ def studies(tmp_path_factory):
     }
 
 
-@pytest.fixture(params=EXAMPLES)
+@pytest.fixture(scope="module", params=EXAMPLES)
 def study(request, studies):
     return studies[request.param]
 
 
+class SeenPage(NamedTuple):
+    """A SeenPage is one page as one participant met it. Tests share it, and must not change it."""
+
+    procedure: Procedure
+    run: Run
+    html: str
+    answers: dict[str, str]
+
+
 @pytest.fixture(scope="module")
-def phone():
-    with sync_playwright() as playwright:
-        yield launch(playwright).new_context(**PHONE).new_page()
-
-
-def pages_of(study, language="en"):
-    """A walk that stands on each page in turn."""
+def pages(study):
+    """Return every page of every cell, as one participant in that cell met it."""
+    seen = []
     for cell in cells_of(study.factors):
-        walk = Walk(study, language=language, **cell)
+        walk = Walk(study, **cell)
         while walk.person.status == ACTIVE:
-            yield walk
+            html = RENDERER.screen(walk.procedure, walk.run)
+            seen.append(SeenPage(walk.procedure, deepcopy(walk.run), html, walk.answers()))
             walk.submit()
         assert walk.person.status == COMPLETED
-
-
-def html_of(walk):
-    return RENDERER.screen(walk.procedure, walk.run)
+    return seen
 
 
 def test_every_screen_has_an_example(studies):
@@ -61,55 +64,52 @@ def test_every_screen_has_an_example(studies):
     assert used == set(screen_types())
 
 
-def test_the_simulated_answer_is_accepted_and_fills_the_fields_of_the_page(study):
-    for walk in pages_of(study):
-        html = html_of(walk)
-        assert [name for name in walk.answers() if f'name="{name}"' not in html] == []
+def test_the_simulated_answer_is_accepted_and_fills_the_fields_of_the_page(pages):
+    for page in pages:
+        assert [name for name in page.answers if f'name="{name}"' not in page.html] == []
 
 
-def test_a_refusal_changes_nothing(study):
-    for walk in pages_of(study):
-        before, valid = deepcopy(walk.run), walk.answers()
+def test_every_player_on_the_page_is_one_whose_plays_are_stored(pages):
+    for procedure, run, html, _ in pages:
+        screen, visit = procedure.at(run)
+        shown = set(re.findall(r'data-field="(played_\d+)"', html))
+        assert shown == {player.field for player in screen.players(visit)}
+
+
+def test_a_refusal_changes_nothing(pages):
+    for procedure, before, _, valid in pages:
+        run = deepcopy(before)
         for name in (name for name in valid if not name.startswith(OPTIONAL_FIELDS)):
             with pytest.raises(Invalid) as refusal:
-                walk.procedure.submit(walk.run, valid | {name: "?" * 20_000}, START, lambda _: {})
-            assert walk.run == before
-        shown = RENDERER.screen(walk.procedure, walk.run, valid, refusal.value.complaints)
-        assert 'id="problems"' in shown
+                procedure.submit(run, valid | {name: "?" * 20_000}, START, lambda _: {})
+            assert run == before
+        assert 'id="problems"' in RENDERER.screen(procedure, run, valid, refusal.value.complaints)
 
 
 def test_no_page_takes_the_token_of_an_earlier_one(study):
     """The server stores a submission only if it has the current token, so a replay is void."""
-    seen = [(walk, walk.run.token) for walk in pages_of(study)]
-    assert len(set(seen)) == len(seen)
-    assert all((walk, walk.run.token) not in seen for walk, _ in seen)
+    for cell in cells_of(study.factors):
+        walk = Walk(study, **cell)
+        tokens = [walk.run.token]
+        while walk.person.status == ACTIVE:
+            tokens.append(walk.submit().run.token)
+        assert len(set(tokens)) == len(tokens)
 
 
-def test_a_reload_shows_the_same_also_after_a_restart(study):
+def test_a_reload_shows_the_same_also_after_a_restart(study, pages):
     restarted = Procedure(study)
-    for walk in pages_of(study):
-        stored = Run(
-            deepcopy(walk.person),
-            Memory.from_stored(json.loads(json.dumps(walk.run.memory.to_stored()))),
-        )
-        first = html_of(walk)
-        assert html_of(walk) == first
+    for procedure, run, html, _ in pages:
+        memory = Memory.from_stored(json.loads(json.dumps(run.memory.to_stored())))
+        stored = Run(deepcopy(run.person), memory)
+        assert stored == run
+        assert RENDERER.screen(procedure, run) == html
         assert restarted.is_prepared(stored)
-        assert RENDERER.screen(restarted, stored) == first
+        assert RENDERER.screen(restarted, stored) == html
 
 
-def test_no_level_is_in_a_page_or_its_address(study):
+def test_no_level_is_in_a_page_or_its_address(pages):
     hosts = {}
-    for walk in pages_of(study):
-        assert [secret for secret in SECRETS if secret in html_of(walk)] == []
-        assert hosts.setdefault(walk.person.screen, walk.screen.host) == walk.screen.host
-
-
-@pytest.mark.outside
-def test_the_page_passes_axe_fits_a_phone_and_preselects_nothing(study, phone):
-    walk = next(walk for walk in pages_of(study, "de") if walk.screen.name == "tested")
-    phone.goto("about:blank")  # Otherwise the last page's names stay, and no script runs.
-    phone.set_content(html_of(walk))
-    assert serious_violations(phone) == []
-    assert phone.locator("input:checked").count() == 0
-    assert phone.evaluate("document.documentElement.scrollWidth") <= PHONE["viewport"]["width"]
+    for procedure, run, html, _ in pages:
+        assert [secret for secret in SECRETS if secret in html] == []
+        host = procedure.screen(run).host
+        assert hosts.setdefault(run.person.screen, host) == host

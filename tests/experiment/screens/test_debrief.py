@@ -86,14 +86,15 @@ def test_lists_side_by_side_are_named_as_on_their_page(tmp_path):
     assert len(pairs) > 2
 
 
-@pytest.mark.parametrize("seed", range(4))
-def test_lists_that_came_one_after_another_are_numbered(tmp_path, seed):
-    walk = Walk(study_of(tmp_path, [BLOCK], ARMS + WITHIN), seed).finish()
-    earlier, later = recommenders_stored(walk)
-    assert named_lists(walk) == {
-        "Recommendations 1 of 2": f"It was the {earlier}.",
-        "Recommendations 2 of 2": f"It was the {later}.",
-    }
+def test_lists_that_came_one_after_another_are_numbered(tmp_path):
+    study = study_of(tmp_path, [BLOCK], ARMS + WITHIN)
+    for seed in range(4):
+        walk = Walk(study, seed).finish()
+        earlier, later = recommenders_stored(walk)
+        assert named_lists(walk) == {
+            "Recommendations 1 of 2": f"It was the {earlier}.",
+            "Recommendations 2 of 2": f"It was the {later}.",
+        }
 
 
 def test_a_single_list_needs_no_name(tmp_path):

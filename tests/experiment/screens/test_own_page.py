@@ -1,3 +1,5 @@
+"""A template that the researcher has written, as a page of the study."""
+
 import io
 
 import pytest

@@ -1,3 +1,5 @@
+"""A quiz's attempts, and what is stored of them."""
+
 import pytest
 
 from recommender_core.errors import InputError

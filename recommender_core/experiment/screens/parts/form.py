@@ -33,6 +33,8 @@ def in_ascii_digits(typed: str) -> str:
 
     Unicode's own normalisation would not do: it leaves ٣ alone, and turns 3² into 32.
     """
+    if typed.isascii():
+        return typed.strip()
     characters = []
     for character in typed:
         if character.isdecimal():

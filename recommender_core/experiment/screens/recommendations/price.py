@@ -212,7 +212,8 @@ class PriceScreen(ScreenWithQuestions[PriceSettings]):
         "ratings.labels": RatingPagesScreen.defaults["ratings.labels"],
         "price.title": bilingual("What would you pay?", "Was würden Sie zahlen?"),
         "price.intro": bilingual(
-            "For each entry, please state the most that you would pay, from {minimum} to {maximum}.",
+            "For each entry, please state the most that you would pay, from {minimum} to "
+            "{maximum}.",
             "Bitte geben Sie für jeden Eintrag an, wie viel Sie höchstens dafür zahlen würden, von "
             "{minimum} bis {maximum}.",
         ),
