@@ -13,7 +13,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 
 from recommender_core.errors import Finding
-from recommender_core.models.choice.choice_sets import sample
+from recommender_core.models.random_draws import sample
 from recommender_core.models.rating.settings import AnchorSettings
 
 INITIAL = "initial"

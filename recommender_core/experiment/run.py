@@ -10,7 +10,7 @@ from typing import Any, Self, TypedDict
 import numpy as np
 
 from recommender_core.experiment.records import Participant
-from recommender_core.models.choice.choice_sets import generator_for
+from recommender_core.models.random_draws import generator_for
 from recommender_core.models.recommenders import Profile
 
 ChoiceMade = list[Any]

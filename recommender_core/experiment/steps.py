@@ -36,6 +36,11 @@ class StepSettings(Settings):
         """The questionnaires that the step asks, in the order shown."""
         return []
 
+    @property
+    def disclosures(self) -> list[str]:
+        """The keys of the texts that the debrief owes to whoever met this step."""
+        return []
+
     def recommenders(self, plan: Plan) -> list[str]:
         """Return the recommenders whose output the step shows."""
         return []

@@ -219,11 +219,6 @@ class Screen(Generic[SettingsType]):
         return []
 
     @property
-    def disclosures(self) -> list[str]:
-        """The keys of the texts that the debrief owes to whoever met this step."""
-        return []
-
-    @property
     def further_seconds(self) -> float:
         """The time that it takes besides reading its texts and items, and answering questions."""
         return 0
@@ -233,6 +228,10 @@ class Screen(Generic[SettingsType]):
     @property
     def asks(self) -> list[Ask]:
         return self.settings.asks
+
+    @property
+    def disclosures(self) -> list[str]:
+        return self.settings.disclosures
 
     @property
     def exits(self) -> tuple[str, ...]:

@@ -22,8 +22,8 @@ from recommender_core.experiment.screens.visit import PageVisit
 from recommender_core.experiment.trained_models import CHOICE_MODEL
 from recommender_core.files.catalogue import ELICITATION, RECOMMENDATION
 from recommender_core.files.settings import Wording
-from recommender_core.models.choice.choice_sets import deal_sets
 from recommender_core.models.choice.informative import informative_sets
+from recommender_core.models.random_draws import deal_sets
 
 MAX_BATCH = 10
 """Someone who changes devices repeats the choices that were not sent yet: never more than this."""

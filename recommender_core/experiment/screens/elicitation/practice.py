@@ -18,7 +18,7 @@ from recommender_core.experiment.screens.screen import ItemUse, Screen
 from recommender_core.experiment.screens.visit import PageVisit
 from recommender_core.files.catalogue import ELICITATION
 from recommender_core.files.settings import Wording
-from recommender_core.models.choice.choice_sets import sample
+from recommender_core.models.random_draws import sample
 
 
 class PracticeSettings(PlaybackSettings):

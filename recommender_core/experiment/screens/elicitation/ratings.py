@@ -17,7 +17,7 @@ from recommender_core.experiment.screens.parts.rating_pages import (
 from recommender_core.experiment.screens.screen import ItemUse
 from recommender_core.experiment.screens.visit import PageVisit
 from recommender_core.files.settings import Wording
-from recommender_core.models.choice.choice_sets import sample
+from recommender_core.models.random_draws import sample
 from recommender_core.models.rating.settings import RatingTask
 
 

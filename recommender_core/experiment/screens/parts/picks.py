@@ -8,7 +8,7 @@ from recommender_core.experiment.plan.plan import Measure
 from recommender_core.experiment.records import Choice, Measurement, Row
 from recommender_core.experiment.screens.visit import PageVisit
 from recommender_core.files.catalogue import RECOMMENDATION, Catalogue
-from recommender_core.models.recommenders.columns import numbers_in
+from recommender_core.models.recommenders.catalogue_columns import numbers_in
 
 NO_YES = ("no", "yes")
 _WORDS_FOR_YES = ("1", "yes", "true")

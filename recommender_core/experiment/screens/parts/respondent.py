@@ -10,7 +10,7 @@ from recommender_core.experiment.anchors import Anchor
 from recommender_core.experiment.plan.questionnaire import Question
 from recommender_core.experiment.screens.parts.question import QuestionOnPage
 from recommender_core.experiment.screens.visit import PageVisit
-from recommender_core.models.choice.choice_sets import sample
+from recommender_core.models.random_draws import sample
 
 
 class Offer(NamedTuple):

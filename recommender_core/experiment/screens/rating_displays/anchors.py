@@ -44,6 +44,10 @@ class AnchorsSettings(AnchorSettings, PredictionSettings, PlaybackSettings):
 
     follows_factor = ("display",)
 
+    @property
+    def disclosures(self) -> list[str]:
+        return [PREDICTIONS] if self.anchored > self.accurate else []
+
     def needs(self, plan: Plan) -> frozenset[str]:
         return frozenset(["ratings", RATING_MODEL])
 
@@ -152,10 +156,6 @@ class AnchorsScreen(RatingPagesScreen[AnchorsSettings]):
     @property
     def displays(self) -> list[str]:
         return [self.settings.display]
-
-    @property
-    def disclosures(self) -> list[str]:
-        return [PREDICTIONS] if self.settings.anchored > self.settings.accurate else []
 
     def problems(self, study: Study) -> Iterator[Finding]:
         yield from self._dealer.range_problems()

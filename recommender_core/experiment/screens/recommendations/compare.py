@@ -44,7 +44,7 @@ from recommender_core.experiment.screens.screen import ItemUse, OwnText
 from recommender_core.experiment.screens.visit import PageVisit
 from recommender_core.experiment.steps import Ask
 from recommender_core.files.settings import Names, Options, Wording
-from recommender_core.models.choice.choice_sets import sample
+from recommender_core.models.random_draws import sample
 
 MAX_SHOWN = 3
 LETTERS = string.ascii_uppercase

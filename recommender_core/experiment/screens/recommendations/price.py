@@ -66,7 +66,7 @@ from recommender_core.experiment.steps import Ask
 from recommender_core.experiment.trained_models import RATING_MODEL
 from recommender_core.files.catalogue import RECOMMENDATION
 from recommender_core.files.settings import Distinct, Name, Names, OneOrMore, Wording
-from recommender_core.models.choice.choice_sets import sample
+from recommender_core.models.random_draws import sample
 from recommender_core.models.rating.settings import AnchorName, RatingTask
 
 ANCHOR = "anchor"
@@ -176,6 +176,10 @@ class PriceSettings(PriceAnchorSettings, PlaybackSettings):
     @property
     def asks(self) -> list[Ask]:
         return [Ask(name, per_item=True) for name in self.ask_each]
+
+    @property
+    def disclosures(self) -> list[str]:
+        return [PREDICTIONS] if self.alters_ratings else []
 
     def needs(self, plan: Plan) -> frozenset[str]:
         needed = {"ratings", RATING_MODEL} if self.needs_predictions else set()
@@ -462,10 +466,6 @@ class PriceScreen(ScreenWithQuestions[PriceSettings]):
     @property
     def displays(self) -> list[str]:
         return [self.settings.display] if self.settings.shows_ratings else []
-
-    @property
-    def disclosures(self) -> list[str]:
-        return [PREDICTIONS] if self.settings.alters_ratings else []
 
     def _by_anchor(self, measure: Measure) -> Measure:
         """Return a copy of a measure of items, which says that their anchors vary."""

@@ -27,7 +27,7 @@ from recommender_core.experiment.screens.screen import ItemUse, Screen
 from recommender_core.experiment.screens.visit import PageVisit
 from recommender_core.files.catalogue import RECOMMENDATION
 from recommender_core.files.settings import Option, Wording
-from recommender_core.models.choice.choice_sets import sample
+from recommender_core.models.random_draws import sample
 
 
 class RankingSettings(PlaybackSettings):
