@@ -117,6 +117,7 @@ def has_way_back(run: Run) -> bool:
 def way_back_view(run: Run, texts: Texts) -> dict[str, Any]:
     """Return the variables with which debrief/End.html shows the way back."""
     person = run.person
+    # Someone without a panel has no way back on record. A bare code is taken to be Prolific's.
     way = run.memory.way_back or WayBack(type=PROLIFIC, name="", address="")
     code = person.completion_code
     on_prolific = bool(code) and way["type"] == PROLIFIC
