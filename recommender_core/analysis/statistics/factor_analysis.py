@@ -55,6 +55,7 @@ class _FactorStructure:
         self.items = len(factor)
         self.factors = int(factor.max()) + 1
         self.pairs = np.triu_indices(self.factors, 1)
+        self._factors_of_item_pairs = np.ix_(factor, factor)
 
     def correlations(self, parameters: np.ndarray) -> np.ndarray:
         """Return the matrix of the correlations between the factors."""
@@ -65,7 +66,7 @@ class _FactorStructure:
     def implied(self, parameters: np.ndarray) -> np.ndarray:
         """Return the covariances between the items that the parameters imply."""
         loadings = parameters[: self.items]
-        shared = self.correlations(parameters)[np.ix_(self.factor, self.factor)]
+        shared = self.correlations(parameters)[self._factors_of_item_pairs]
         residual = np.diag(parameters[self.items : 2 * self.items])
         return np.outer(loadings, loadings) * shared + residual
 

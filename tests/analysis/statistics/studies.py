@@ -1,7 +1,7 @@
-"""Simulated studies of each kind, with a known true effect. Also used by the benchmark."""
+"""Simulate studies of each kind, with a known true effect. The benchmark uses them too."""
 
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 import pandas as pd
@@ -22,7 +22,7 @@ class Study:
     hypothesis: Hypothesis
     observations: Observations
     truth: float | dict
-    """For shares of several options, one truth per option."""
+    """For the shares of several options, this has one true value per option."""
 
 
 def declare(compare=ARM, **keys):
@@ -31,7 +31,7 @@ def declare(compare=ARM, **keys):
 
 def observe(type, rows, options=()):
     names = [name for name in ("arm", "size", "style", "recommender") if name in rows]
-    factors = {name: sorted(set(rows[name])) for name in names}
+    factors = {name: np.unique(rows[name]).tolist() for name in names}
     return Observations(type, factors, pd.DataFrame(rows), options)
 
 
@@ -151,8 +151,9 @@ def binary(rng, people, effect, base=0.4, small=None):
     return Study(declare(), observe("binary", rows), effect / 2)
 
 
+@cache
 def mean_share(log_odds):
-    """Over a standard normal term."""
+    """Return the mean share of yes when a standard normal term is added to the log odds."""
     points, weights = np.polynomial.hermite_e.hermegauss(40)
     return expit(log_odds + points) @ weights / weights.sum()
 
@@ -245,9 +246,8 @@ def skipped_by_low_raters(rng, people, effect, kind=within):
     study = kind(rng, people, effect)
     rows = study.observations.rows
     level = rng.normal(size=people)[rows["person"]]
-    rows["value"] += 2 * level
-    skips = (level < 0) & (rows["style"] == "y") & (rng.random(len(rows)) < 0.7)
-    rows["value"] = rows["value"].mask(skips)
+    skips = (level < 0) & (rows["style"].to_numpy() == "y") & (rng.random(len(rows)) < 0.7)
+    rows["value"] = np.where(skips, np.nan, rows["value"].to_numpy() + 2 * level)
     return study
 
 
@@ -286,8 +286,11 @@ def timed(rng, people, effect, kind=between, column="value"):
     """The column holds seconds whose logarithm has an SD of 0.5. One person takes a break."""
     study = kind(rng, people, effect)
     rows = study.observations.rows
-    rows[column] = 40 * np.exp(rows[column] / 2)
-    rows.loc[rng.integers(len(rows)), column] += 3600 * (column == "value")
+    seconds = 40 * np.exp(rows[column].to_numpy() / 2)
+    takes_a_break = rng.integers(len(rows))
+    if column == "value":
+        seconds[takes_a_break] += 3600
+    rows[column] = seconds
     observations = replace(study.observations, times={column: 0.1})
     return Study(study.hypothesis, observations, study.truth / (2 if column == "value" else 1))
 
@@ -344,7 +347,7 @@ KINDS = {
 
 
 def results(kind, runs, effect, people=60, draws=999):
-    """Each simulated study's result, and the truth that it estimates."""
+    """Yield each simulated study's result, and the truth that it estimates."""
     for run in range(runs):
         rng = np.random.default_rng([run, effect > 0])
         study = kind(rng, people, effect)
@@ -386,7 +389,7 @@ CHECKS = {
 
 
 def false_alarms(kind, name, runs):
-    """Of a check, in studies that have an effect but none of order, side or position."""
+    """Return how often a check is significant if there is no effect of order, side or position."""
     alarms = 0
     for run in range(runs):
         study = kind(np.random.default_rng(run), 60, 0.4)

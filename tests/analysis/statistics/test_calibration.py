@@ -1,6 +1,7 @@
 """Quick versions of benchmarks/inference.py, and the agreement of p with its interval."""
 
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 import pytest
@@ -39,25 +40,26 @@ def test_the_conclusion_follows_from_the_interval(name, expect):
     """Just above p, the interval supports the hypothesis; just below p, it does not."""
     study = studies.KINDS[name](np.random.default_rng(3), 60, 0.1)
 
-    def run(alpha, **keys):
-        hypothesis = study.hypothesis.model_copy(update=keys)
+    hypothesis = study.hypothesis.model_copy(update={"expect": expect, "smallest_effect": 0.4})
+
+    @cache
+    def run(alpha):
         return hypotheses.test(
             hypothesis, study.observations, alpha=alpha, draws=199, details=False
         )
 
-    keys = {"expect": expect, "smallest_effect": 0.4}
-    p = run(0.05, **keys).p
+    p = run(0.05).p
     assert 0 < p <= 1
     for alpha in (0.05, min(p * 0.999, 0.4), min(p * 1.001, 0.4)):
-        result = run(alpha, **keys)
-        wide = run(2 * alpha, **keys)  # A one-sided test inverts an interval of this level.
-        shown = {
-            "different": result.ci_low > 0 or result.ci_high < 0,
-            "greater": wide.ci_low > 0,
-            "less": wide.ci_high < 0,
-            "equivalent": -result.bound < result.ci_low and result.ci_high < result.bound,
-        }
-        assert result.supported == shown[expect]
+        result = run(alpha)
+        if expect == "different":
+            shown = result.ci_low > 0 or result.ci_high < 0
+        elif expect == "equivalent":
+            shown = -result.bound < result.ci_low and result.ci_high < result.bound
+        else:
+            wide = run(2 * alpha)  # A one-sided test inverts an interval of this level.
+            shown = wide.ci_low > 0 if expect == "greater" else wide.ci_high < 0
+        assert result.supported == shown
 
 
 def test_the_checks_find_a_planted_order_effect_and_a_favoured_side():

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -43,7 +44,7 @@ class CodedRows:
     @cached_property
     def person(self) -> np.ndarray:
         """Return the code of each row's person."""
-        return pd.factorize(self.rows["person"])[0]
+        return pd.factorize(_values_of(self.rows["person"]))[0]
 
     @cached_property
     def people(self) -> int:
@@ -60,13 +61,14 @@ class CodedRows:
         """Return the code of each row's item, or None unless the rows are about several items."""
         if "item" not in self.rows or "item" in self.levels:
             return None
-        item = pd.factorize(self.rows["item"], use_na_sentinel=False)[0]
+        item = pd.factorize(_values_of(self.rows["item"]), use_na_sentinel=False)[0]
         return item if item.any() else None
 
     @cached_property
     def choice_set(self) -> np.ndarray:
         """For picks, return the code of the set of options that each row belongs to."""
-        return combined_codes(self.person, pd.factorize(self.rows["choice_set"])[0])
+        label = pd.factorize(_values_of(self.rows["choice_set"]))[0]
+        return combined_codes(self.person, label)
 
     @property
     def has_cell_of_one_item(self) -> bool:
@@ -123,6 +125,11 @@ class CodedRows:
         return int(np.count_nonzero(np.bincount(self.person[rows])))
 
 
+def _values_of(column: pd.Series) -> Any:
+    """Return a column's bare values, which pandas numbers several times faster than a Series."""
+    return column.array if isinstance(column.dtype, pd.CategoricalDtype) else np.asarray(column)
+
+
 def is_present(column: pd.Series) -> np.ndarray:
     """Mark the rows that have a finite number or a text that is not empty."""
     if pd.api.types.is_numeric_dtype(column):
@@ -132,7 +139,7 @@ def is_present(column: pd.Series) -> np.ndarray:
 
 def indices_among(column: pd.Series, levels: Sequence[str]) -> np.ndarray:
     """Return each value's index among the levels, or −1 if it is none of them."""
-    codes, found = pd.factorize(column, use_na_sentinel=False)
+    codes, found = pd.factorize(_values_of(column), use_na_sentinel=False)
     index = {str(level): i for i, level in enumerate(levels)}
     return np.array([index.get(str(value), -1) for value in found], int)[codes]
 

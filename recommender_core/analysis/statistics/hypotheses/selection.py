@@ -34,7 +34,9 @@ def select_rows(hypothesis: Hypothesis, observations: Observations) -> tuple[Cod
         sample = asked.where(keep)
     else:
         keep = _is_in_complete_pair(asked, complete)
-        sample = replace(asked.where(keep), weights=_weights_for_skipped(asked, keep))
+        sample = asked
+        if not keep.all():
+            sample = replace(asked.where(keep), weights=_weights_for_skipped(asked, keep))
     if not keep.any():
         raise NotEstimable("Nobody has a complete pair: a value at each compared level.")
 
@@ -105,17 +107,18 @@ def _is_complete(
 ) -> np.ndarray:
     """Mark the rows that have the outcome, the covariates and the mediator."""
     rows = asked.rows
+    values = rows["value"]
     complete = np.ones(len(rows), bool)
     for name in _value_columns(hypothesis, asked.covariate_names):
         complete &= is_present(rows[name])
     if observations.type == "choice":
-        complete &= indices_among(rows["value"], observations.options) >= 0
+        complete &= indices_among(values, observations.options) >= 0
     else:
-        _check_values(observations.type, rows["value"].to_numpy()[complete])
+        _check_values(observations.type, values.to_numpy()[complete])
     if not complete.any():
         raise NotEstimable(_NOBODY)
     if observations.type == "pick":
-        picked = complete & rows["value"].isin([1]).to_numpy()
+        picked = complete & values.isin([1]).to_numpy()
         complete &= np.bincount(asked.choice_set, picked)[asked.choice_set] == 1
         if not complete.any():
             raise NotEstimable("Nobody picked one option from a set.")
