@@ -32,7 +32,7 @@ from recommender_core.experiment.plan.participant_ids import (
     link_parameters,
 )
 from recommender_core.experiment.run import Run
-from recommender_core.experiment.screens.debrief.way_back import has_way_back
+from recommender_core.experiment.screens.parts.way_back import has_way_back
 from recommender_core.migrations.server_data import overlong_label_prefix
 from recommender_core.study import Study
 from study_pages import storage

@@ -13,13 +13,13 @@ from otree.database import dbq
 from otree.models import Session
 
 from recommender_core.experiment import records
+from recommender_core.experiment.duration import page_estimate
 from recommender_core.experiment.plan.assignment import (
     MAX_ALLOWANCE_MINUTES,
     PageLengths,
     UnfinishedPerson,
     chance_of_finishing,
 )
-from recommender_core.experiment.procedure.page_lengths import page_estimate
 from recommender_core.experiment.procedure.procedure import Procedure
 from recommender_core.migrations import migrate_description
 from study_pages.sessions import kind_of, language_of, uses_panel

@@ -11,11 +11,11 @@ from otree.bots.bot import PlayerBot, Submission, SubmissionMustFail, expect
 
 from recommender_core.experiment.records import ACTIVE, COMPLETED, FAILED_COMPREHENSION, NO_CONSENT
 from recommender_core.experiment.run import Run
-from recommender_core.experiment.screens.asked import Asked
-from recommender_core.experiment.screens.asking import AskingScreen
-from recommender_core.experiment.screens.contract import Screen
-from recommender_core.experiment.screens.respondent import Respondent
-from recommender_core.experiment.screens.turn import Turn
+from recommender_core.experiment.screens.parts.question import QuestionOnPage
+from recommender_core.experiment.screens.parts.questionnaires import ScreenWithQuestions
+from recommender_core.experiment.screens.parts.respondent import Respondent
+from recommender_core.experiment.screens.screen import Screen
+from recommender_core.experiment.screens.visit import PageVisit
 from study_pages.storage import load_run
 from study_pages.versions.choosing import procedure_in_mode
 from study_pages.versions.on_disk import served_study
@@ -47,10 +47,10 @@ class BotRespondent(Respondent):
             return not slips
         return self.case == ONE_STRATUM
 
-    def answer(self, asked: Asked, turn: Turn) -> str:
+    def answer(self, asked: QuestionOnPage, visit: PageVisit) -> str:
         question = asked.question
         if question.type != "choice" or question.is_attention_check:
-            return super().answer(asked, turn)
+            return super().answer(asked, visit)
         options = question.eligible_options
         if self.case == ONE_STRATUM:
             return options[0]
@@ -77,13 +77,13 @@ class StudyBot(PlayerBot):
         run = self.current_run()
         while run.person.status == ACTIVE:
             procedure = procedure_in_mode(served_study(run.person.study), run.person.mode)
-            screen, turn = procedure.at(run)
+            screen, visit = procedure.at(run)
             app, page_name = screen.host.split("/")
             page = getattr(import_module(app), page_name)
             respondent = self.respondent_for(run)
             valid = procedure.simulate(run, respondent)
             if self.case == ONE_STRATUM and not self.participant.is_browser_bot:
-                for invalid in _invalid_answers(screen, turn, respondent):
+                for invalid in _invalid_answers(screen, visit, respondent):
                     yield SubmissionMustFail(page, valid | invalid)
                     expect(self.current_run(), run)  # A refused page must change nothing.
             yield Submission(page, valid)
@@ -108,7 +108,7 @@ class ExitBot(StudyBot):
 
 
 def _invalid_answers(
-    screen: Screen[Any], turn: Turn, respondent: Respondent
+    screen: Screen[Any], visit: PageVisit, respondent: Respondent
 ) -> Iterator[dict[str, str]]:
     """Yield two changes that spoil a valid form: a required answer left out, and one of nonsense.
 
@@ -116,11 +116,11 @@ def _invalid_answers(
     adds, such as the time out of focus, is optional, since a browser without scripts omits it.
     """
     optional = set(_OPTIONAL_FIELDS)
-    if isinstance(screen, AskingScreen):
-        for asked in screen.asked(turn):
+    if isinstance(screen, ScreenWithQuestions):
+        for asked in screen.questions_on_page(visit):
             if asked.question.optional or asked.question.type == "text":
                 optional.add(asked.field)
-    fields = screen.simulate(turn, respondent)
+    fields = screen.simulate(visit, respondent)
     required = [field for field in fields if field not in optional and not field.startswith("ms_")]
     if required:
         yield {required[0]: ""}

@@ -14,7 +14,7 @@ from typing import Any
 from recommender_core.analysis.export.writer import score_column
 from recommender_core.errors import InputError
 from recommender_core.experiment.records import EXPERIMENT, PILOT
-from recommender_core.experiment.screens.asking import score_name
+from recommender_core.experiment.screens.parts.questionnaires import score_name
 from recommender_core.experiment.screens.sequence import sequences_of
 from recommender_core.files.layout import APPS
 from recommender_core.study import Study

@@ -26,7 +26,7 @@ from recommender_core.errors import InputError
 from recommender_core.experiment.procedure.procedure import Procedure
 from recommender_core.experiment.procedure.rendering import LAST_PAGE
 from recommender_core.experiment.run import Run
-from recommender_core.experiment.screens.form import Complaint, Invalid
+from recommender_core.experiment.screens.parts.form import Complaint, Invalid
 from recommender_core.files.layout import APPS
 from study_pages import page_keys, storage
 from study_pages.admission import refusal_of_repeat, start_run

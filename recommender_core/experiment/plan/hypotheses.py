@@ -4,8 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, StringConstraints, model_validator
 
-from recommender_core.files.names import Distinct, Name, OneOrMore, Option
-from recommender_core.files.settings import Settings
+from recommender_core.files.settings import Distinct, Name, OneOrMore, Option, Settings
 
 MeasureName = Annotated[str, StringConstraints(min_length=1, max_length=200)]
 """A measure goes by the name of a scored questionnaire or a question, or as STEP.MEASURE."""

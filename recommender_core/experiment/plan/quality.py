@@ -4,8 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
-from recommender_core.files.names import Distinct, OneOrMore
-from recommender_core.files.settings import Settings
+from recommender_core.files.settings import Distinct, OneOrMore, Settings
 
 Flag = Literal["speeding", "straight_lining", "away", "pasted"]
 _FLAGS_THAT_NEED_RECORDING: tuple[Flag, ...] = ("away", "pasted")

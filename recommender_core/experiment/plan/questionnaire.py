@@ -8,8 +8,7 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from recommender_core.files.names import Name, Option, Wording
-from recommender_core.files.settings import Settings
+from recommender_core.files.settings import Name, Option, Settings, Wording
 
 Labels = list[str] | dict[str, list[str]]
 """A Likert scale has labels for its two ends or for every point, perhaps by language."""

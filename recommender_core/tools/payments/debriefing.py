@@ -14,7 +14,11 @@ from recommender_core.experiment.content.texts import Texts
 from recommender_core.experiment.plan.panel import PLACEHOLDER
 from recommender_core.experiment.plan.plan import RECOMMENDER
 from recommender_core.experiment.records import ACTIVE, COMPLETED, ERASED, timestamp
-from recommender_core.experiment.screens.debrief.passages import Draws, leavers_debrief, steps_met
+from recommender_core.experiment.screens.parts.debrief_passages import (
+    Draws,
+    leavers_debrief,
+    steps_met,
+)
 from recommender_core.experiment.screens.recommendations.compare import CompareScreen
 from recommender_core.experiment.screens.recommendations.price import PriceScreen
 from recommender_core.study.languages import default_texts

@@ -4,7 +4,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from recommender_core.models.choice.choice_sets import deal_sets, generator_for
+from recommender_core.models.random_draws import deal_sets, generator_for
 
 
 @given(st.integers(2, 6), st.integers(0, 50), st.integers(1, 60), st.integers(0, 2**31))
