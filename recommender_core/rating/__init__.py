@@ -1,1 +1,1 @@
-"""The public functions that adjust an anchored rating. docs/library.md lists them."""
+"""`adjustment.py` has the public functions that adjust a rating. docs/library.md lists them."""

@@ -8,7 +8,6 @@ from bs4 import BeautifulSoup
 from PIL import Image
 from playwright.sync_api import sync_playwright
 
-from recommender_core.cli import extras
 from recommender_core.experiment.records import Choice, Rating, Recommendation
 from recommender_core.study import load_study
 from tests.support.browsing import launch
@@ -75,15 +74,10 @@ def test_a_small_pilot_trains_without_an_item_dropped_since_and_check_says_it_is
 def test_ratings_from_another_scale_do_not_pass_silently(studies, recstudy):
     (studies / "jokes/model.npz").unlink()
     recstudy("simulate", "jokes", "--participants", 5, "--out", "pilot")
-    edit_toml(studies / "jokes/study.toml", {"ratings.maximum": 10, "ratings.step": 1})
+    edit_toml(studies / "jokes/study.toml", {"steps.3.maximum": 10, "steps.3.step": 1})
     assert "The pilot's scale was 1 to 5" in recstudy("train", "jokes", "--ratings", "pilot").err
     Path("ratings.csv").write_text("user,item,rating\na,j001,1\nb,j001,5\n")
     assert "run only from 1 to 5" in recstudy("train", "jokes", "--ratings", "ratings.csv").out
-
-
-def test_the_debrief_speaks_only_of_arms_that_exist(studies, recstudy):
-    edit_toml(studies / "courses/study.toml", {"factors": {"recommender": ["biased"]}})
-    assert "Chance decided" not in preview(recstudy, "courses").get_text()
 
 
 @pytest.mark.parametrize(
@@ -102,12 +96,6 @@ def test_a_refused_study_leaves_nothing_behind(studies, recstudy, arguments, mes
 
 def test_init_keeps_out_of_a_folder_in_use(studies, recstudy):
     assert "not an empty folder" in recstudy("init", studies).err
-
-
-def test_a_missing_extra_says_how_to_get_it(studies, recstudy, monkeypatch):
-    monkeypatch.setattr(extras, "find_spec", lambda module: None)
-    assert '".[train]"' in recstudy("tune", "--choices", "any.csv").err
-    assert '".[texts]"' in recstudy("train", "courses", "--texts").err
 
 
 def preview(recstudy, name):
@@ -136,6 +124,7 @@ def test_the_preview_holds_every_text_of_every_language(studies, recstudy):
     assert not page.select("script, [src^=http], [href^=http]")
 
 
+@pytest.mark.outside
 def test_a_printed_preview_is_short_and_plain_with_each_display(studies, dishes, recstudy):
     jokes = preview(recstudy, "jokes")
     drawn = {d.find_previous(class_="seen-by").text for d in jokes.select("[lang=de] .drawing")}

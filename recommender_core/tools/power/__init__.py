@@ -1,1 +1,15 @@
-"""Power by sample size, from many simulated studies and the analysis's own tests."""
+"""Estimate power by sample size, from many simulated studies and the analysis's own tests.
+
+Taking every person of a thousand studies through the screens would take hours. So it goes like
+this:
+
+1. `templates.py` takes a few *template people* through the real screens, once. Their rows say
+   which lists, items and anchors a person of each cell meets.
+2. `simulated_study.py` makes one study from that. It draws fresh people, gives each the rows of a
+   template person, and fills in fresh values from the model of people in `tools/simulation`.
+3. `trials.py` makes many such studies and tests each at several sizes, which `sizes.py` chooses
+   unless they are given. `paper_tests.py` adds the papers' own tests to those of the hypotheses.
+4. `curves.py` turns the p-values into power, and `report.py` writes the results.
+
+Start with `trials.run_trials`.
+"""

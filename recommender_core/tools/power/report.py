@@ -1,4 +1,4 @@
-"""The tables, the plot and the report of a power analysis."""
+"""Write the tables, the plot and the report of a power analysis."""
 
 import math
 import textwrap
@@ -8,59 +8,68 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from recommender_core.files.reports.figures import PALETTE, new_figure, svg_of
+from recommender_core.files.reports.figures import PALETTE, new_figure
 from recommender_core.files.reports.report import Report
-from recommender_core.files.tables.writing import write_table
+from recommender_core.files.reports.writer import writing_results
 from recommender_core.study import Study
 from recommender_core.tools.power.curves import TARGETS, power_table, sample_table
 from recommender_core.tools.power.trials import Trials
-from recommender_core.tools.simulation.scenario import Scenario
+from recommender_core.tools.simulation.effect_sizes import PlantedEffect, planted_effects
+from recommender_core.tools.simulation.scenario import Scenario, Where
 from recommender_core.tools.simulation.scenario_file import RECORD_NAME, record_scenario
-from recommender_core.tools.simulation.statement import Planted, planted_in
 
-_COLUMNS = 4
+_MOST_PANELS_IN_A_ROW = 4
+_SIZE_COLUMNS = ["participants", "ci_low", "ci_high"]
 
 
 class PowerReport:
-    def __init__(
-        self, study: Study, scenario: Scenario, trials: Trials, alpha: float, walked: int
-    ) -> None:
-        """`walked` is how many people went through the screens."""
-        self._planted, self._walked = planted_in(study, scenario), walked
-        self._study, self._scenario, self._trials, self._alpha = study, scenario, trials, alpha
-        self._power, self._samples = power_table(trials, alpha), sample_table(trials, alpha)
+    """A PowerReport presents the trials of one study, in the terminal and as a results folder."""
 
-    def _size(self, size: float) -> str:
+    def __init__(
+        self, study: Study, scenario: Scenario, trials: Trials, alpha: float, template_people: int
+    ) -> None:
+        """`template_people` is how many people went through the real screens."""
+        self._study = study
+        self._scenario = scenario
+        self._trials = trials
+        self._alpha = alpha
+        self._template_people = template_people
+        self._planted = planted_effects(study, scenario)
+        self._power = power_table(trials, alpha)
+        self._samples = sample_table(trials, alpha)
+
+    def _size_in_words(self, size: float) -> str:
         if math.isfinite(size):
             return f"{size:.0f}"
         return f"> {self._trials.sizes[-1]}" if size > 0 else f"<= {self._trials.sizes[0]}"
 
-    def _with_interval(self, *sizes: float) -> str:
-        found, low, high = map(self._size, sizes)
-        return found if low == high else f"{found} ({low} to {high})"
+    def _size_with_interval(self, *size_low_high: float) -> str:
+        size, low, high = map(self._size_in_words, size_low_high)
+        return size if low == high else f"{size} ({low} to {high})"
 
     def needed(self) -> pd.DataFrame:
-        """One row per test, for reading."""
+        """Return the arrivals that each test needs for each target power, as text."""
         columns = {"Test": list(self._trials.tests)}
         for target in TARGETS:
-            rows = self._samples[self._samples["power"] == target].iloc[:, 2:].to_numpy()
-            columns[f"{target:.0%} power"] = [self._with_interval(*row) for row in rows]
+            rows = self._samples.loc[self._samples["power"] == target, _SIZE_COLUMNS].to_numpy()
+            columns[f"{target:.0%} power"] = [self._size_with_interval(*row) for row in rows]
         return pd.DataFrame(columns)
 
     def by_size(self) -> pd.DataFrame:
-        """Tests by sizes, for reading."""
+        """Return the power, with a row for each test and a column for each size."""
         wide = self._power.pivot(index="test", columns="participants", values="power")
         return wide.loc[list(self._trials.tests)].rename_axis("Test").reset_index()
 
     def cautions(self) -> list[str]:
-        """Where a curve is not the power for a smallest effect."""
+        """Return a sentence for each hypothesis whose curve is not for its `smallest_effect`."""
         found = []
         for hypothesis, size, _ in self._planted:
             if size is None:
                 found.append(
-                    f"The power of {hypothesis.name} is for the effect that {self._walked:,} "
-                    "simulated people got on the study's screens, not for a `smallest_effect`. "
-                    "The intervals leave out their sampling error; try another --seed."
+                    f"The power of {hypothesis.name} is for the effect that "
+                    f"{self._template_people:,} simulated people got on the study's screens, not "
+                    "for a `smallest_effect`. The intervals leave out their sampling error; try "
+                    "another --seed."
                 )
             elif not size and hypothesis.expect != "equivalent":
                 found.append(
@@ -69,31 +78,39 @@ class PowerReport:
                 )
         return found
 
-    def _corrections(self) -> str:
-        declared, others = len(self._planted), len(self._trials.tests) - len(self._planted)
+    def _correction_in_words(self) -> str:
+        declared = len(self._planted)
         if declared < 2:
             return "with no correction for multiple tests"
-        rest = " and none for the papers' own tests" if others else ""
+        rest = " and none for the papers' own tests" if len(self._trials.tests) > declared else ""
         return f"with Holm's correction over the {declared} hypotheses{rest}"
 
-    def write(self, folder: Path, seed: int) -> None:
+    def write_to(self, out: Path, seed: int) -> None:
+        """Write the report, its tables and its plot, and the scenario into the folder `out`."""
         samples = self._samples.copy()
-        samples[samples.columns[2:]] = samples.iloc[:, 2:].map(self._size)
-        for name, table in (("power", self._power.round(4)), ("sample_sizes", samples)):
-            write_table(folder / f"{name}.csv", list(table), table.itertuples(index=False))
-        figure = self._figure()
-        figure.savefig(folder / "power.png")
-        (folder / "power.svg").write_bytes(svg := svg_of(figure))
-        record_scenario(self._scenario, folder)
-        self._report(svg, seed).write(folder / "report.html")
+        samples[_SIZE_COLUMNS] = samples[_SIZE_COLUMNS].map(self._size_in_words)
+        with writing_results(out, f"Power: {self._study.plan.title}") as results:
+            results.write_table("power.csv", self._power.round(4))
+            results.write_table("sample_sizes.csv", samples)
+            svg = results.write_figure("power", self._figure())
+            record_scenario(self._scenario, results.draft)
+            self._add_results(results.report, svg, seed)
+            _add_assumptions(results.report, self._scenario, self._planted)
+
+    write = write_to  # MOVED
 
     def _figure(self) -> Figure:
+        """Draw a panel for each test, with its power by size."""
         count = len(self._trials.tests)
-        columns = 3 if count in (5, 6, 9) else min(count, _COLUMNS)
+        columns = 3 if count in (5, 6, 9) else min(count, _MOST_PANELS_IN_A_ROW)
         rows = math.ceil(count / columns)
-        figure = new_figure(max(1.9 * columns, 4), 0.6 + 1.6 * rows + (rows == 1), simulated=True)
+        height = 0.6 + 1.6 * rows
+        if rows == 1:
+            height += 1
+        figure = new_figure(max(1.9 * columns, 4), height, simulated=True)
         for place, (test, curve) in enumerate(self._power.groupby("test", sort=False)):
-            axes, sizes = figure.add_subplot(rows, columns, place + 1), curve["participants"]
+            axes = figure.add_subplot(rows, columns, place + 1)
+            sizes = curve["participants"]
             for level in (self._alpha, *TARGETS):
                 axes.axhline(level, color=PALETTE[-1], linewidth=0.6, linestyle=":")
             margins = (curve[["ci_low", "ci_high"]].T - curve["power"]).abs().to_numpy()
@@ -108,15 +125,16 @@ class PowerReport:
         figure.supylabel("Power", fontsize=9)
         return figure
 
-    def _report(self, svg: bytes, seed: int) -> Report:
-        trials, report = self._trials, Report(f"Power: {self._study.plan.title}")
+    def _add_results(self, report: Report, svg: bytes, seed: int) -> None:
+        """Add the sections on the participants needed and on power by size."""
+        trials = self._trials
         report.warning("All of this is simulated. It holds as far as the assumptions below do.")
         if self._study.models.simulated:
             report.warning("The study's model is a demo, trained on simulated data.")
         report.section("Participants needed")
         report.text(
             f"{len(trials.p):,} studies were simulated at each size (seed {seed}) and tested at "
-            f"α = {self._alpha:g}, {self._corrections()}. Sizes count everyone who "
+            f"α = {self._alpha:g}, {self._correction_in_words()}. Sizes count everyone who "
             f"arrives; {trials.included.mean(axis=0).sum() / sum(trials.sizes):.0%} of them were "
             "included. A test whose effect was not planted stays near α at every size."
         )
@@ -128,20 +146,17 @@ class PowerReport:
         report.figure(svg, f"Power, with 95% Monte Carlo intervals. {lines}")
         places = dict.fromkeys(map(str, trials.sizes), 2)
         report.table(self.by_size(), "Power by arrivals. power.csv has the intervals.", places)
-        if len(failed := self._power[self._power["not_estimable"] > 0]):
+        failed = self._power[self._power["not_estimable"] > 0]
+        if len(failed):
             report.note(
                 f"{failed['test'].nunique()} of the tests could not always be estimated, at sizes "
                 f"up to {failed['participants'].max():,}. Such a study counts as not significant; "
                 "power.csv has the numbers."
             )
-        _add_assumptions(report, self._scenario, self._planted)
-        return report
 
 
-def _add_assumptions(report: Report, scenario: Scenario, planted: list[Planted]) -> None:
-    def people(where: dict[str, str]) -> str:
-        return ", ".join(f"{name} = {label}" for name, label in where.items()) or "everyone"
-
+def _add_assumptions(report: Report, scenario: Scenario, planted: list[PlantedEffect]) -> None:
+    """Add the section that lists the planted effects and the assumed losses."""
     report.section("Assumptions")
     report.text(f"{RECORD_NAME} has them all. Edit a copy and pass it to --scenario.")
     if planted:
@@ -149,10 +164,10 @@ def _add_assumptions(report: Report, scenario: Scenario, planted: list[Planted])
         table = pd.DataFrame(rows, columns=["Hypothesis", "Planted"])
         report.table(table, "What each hypothesis has to find.")
     if scenario.effects:
-        effects = [
-            (f"{e.outcome}: {e.option}" if e.option else e.outcome, people(e.where), e.per, e.d)
-            for e in scenario.effects
-        ]
+        effects = []
+        for effect in scenario.effects:
+            outcome = f"{effect.outcome}: {effect.option}" if effect.option else effect.outcome
+            effects.append((outcome, _where_in_words(effect.where), effect.per, effect.d))
         table = pd.DataFrame(effects, columns=["Outcome", "For", "Per SD of", "d"])
         report.table(table, "Planted effects, in within-cell SDs or as shares.")
     if scenario.anchoring:
@@ -161,6 +176,12 @@ def _add_assumptions(report: Report, scenario: Scenario, planted: list[Planted])
     if not planted and not scenario.effects and not any(scenario.anchoring.values()):
         report.note("No effects were planted, so every rejection is a false positive.")
     rates = [(name.replace("_", " "), rate) for name, rate in scenario.rates]
-    rates += [(f"dropout where {people(d.where)}", d.rate) for d in scenario.dropouts]
+    rates += [(f"dropout where {_where_in_words(d.where)}", d.rate) for d in scenario.dropouts]
     table = pd.DataFrame(rates, columns=["Loss", "Rate"])
     report.table(table, "Shares of the people who get that far, where the study has that step.")
+
+
+def _where_in_words(where: Where) -> str:
+    if not where:
+        return "everyone"
+    return ", ".join(f"{name} = {label}" for name, label in where.items())

@@ -1,54 +1,75 @@
-"""The sample sizes to try when none are given."""
+"""Choose the sample sizes to try when none are given."""
 
 import math
 
 import numpy as np
 from scipy.special import ndtri
 
+from recommender_core.papers.anchoring import simulated as anchoring
+from recommender_core.papers.debiasing import simulated as debiasing
 from recommender_core.study import Study
-from recommender_core.tools.power.drawn_study import DrawnStudy
-from recommender_core.tools.power.trials import results_of
-from recommender_core.tools.power.walk import Walk
+from recommender_core.tools.power.simulated_study import SimulatedStudy
+from recommender_core.tools.power.templates import Templates
+from recommender_core.tools.power.trials import results_at_size
 from recommender_core.tools.simulation.population import Population
 from recommender_core.tools.simulation.scenario import Scenario
 
-AROUND_THE_PAPERS = {
-    "choice": (100, 250, 500, 800, 1100, 1400, 1800, 2400),
-    "rating": (35, 70, 140, 210, 280, 420, 560, 840),
-}
-_TRIAL_SIZE, _TRIALS = 400, 5
-_SMALLEST_TOP, _USUAL_TOP, _LARGEST_TOP = 60, 800, 5000
-_SHARES_OF_THE_TOP = (0.06, 0.12, 0.22, 0.34, 0.48, 0.63, 0.8, 1)
+# Standard errors are estimated from so many studies of this size.
+_TRIAL_STUDIES = 5
+_TRIAL_SIZE = 400
+_USUAL_NEED = 800
+"""The need that is assumed if no standard error can be estimated."""
 _MARGIN = 1.25
+_LIMITS_OF_LARGEST = (60, 5000)
+_SHARES_OF_LARGEST = (0.06, 0.12, 0.22, 0.34, 0.48, 0.63, 0.8, 1)
 
 
 def default_sizes(
-    study: Study, scenario: Scenario, walked: Walk, alpha: float, seed: int
+    study: Study, scenario: Scenario, templates: Templates, alpha: float, seed: int
 ) -> tuple[int, ...]:
-    """Up to a little more than the hardest hypothesis needs for 90%, by its standard error."""
+    """Return sizes up to a little more than the hardest hypothesis needs for 90% power.
+
+    If no hypothesis has a `smallest_effect`, they lie around the sample of the paper.
+    """
     if not any(hypothesis.smallest_effect for hypothesis in study.plan.hypotheses):
-        return AROUND_THE_PAPERS["rating" if study.plan.steps_of_type("anchors") else "choice"]
-    needs = _needs(study, scenario, walked, alpha, seed)
-    top = min(max(_MARGIN * max(needs, default=_USUAL_TOP), _SMALLEST_TOP), _LARGEST_TOP)
-    return tuple(sorted({_rounded(top * share) for share in _SHARES_OF_THE_TOP}))
+        has_anchors = study.plan.steps_of_type("anchors")
+        return anchoring.SAMPLE_SIZES if has_anchors else debiasing.SAMPLE_SIZES
+    needs = _estimate_needed_sizes(study, scenario, templates, alpha, seed)
+    largest = np.clip(_MARGIN * max(needs, default=_USUAL_NEED), *_LIMITS_OF_LARGEST)
+    return tuple(sorted({_round_size(largest * share) for share in _SHARES_OF_LARGEST}))
 
 
-def _needs(study: Study, scenario: Scenario, walked: Walk, alpha: float, seed: int) -> list[float]:
-    population, rng = Population(study, scenario), np.random.default_rng([seed, 1])
-    drawn = (DrawnStudy(population, walked, _TRIAL_SIZE, rng) for _ in range(_TRIALS))
-    by_hypothesis = zip(*(results_of(study, d, _TRIAL_SIZE, alpha) for d in drawn), strict=True)
-    level, needs = alpha / len(study.plan.hypotheses), []
-    for hypothesis, results in zip(study.plan.hypotheses, by_hypothesis, strict=True):
-        errors = [result.se / result.unit for result in results]
-        errors = [error for error in errors if math.isfinite(error)]
-        if hypothesis.smallest_effect and errors:
+def _estimate_needed_sizes(
+    study: Study, scenario: Scenario, templates: Templates, alpha: float, seed: int
+) -> list[float]:
+    """Return the arrivals that each hypothesis needs for 90% power, by the formula of a z-test."""
+    hypotheses = study.plan.hypotheses
+    population = Population(study, scenario)
+    rng = np.random.default_rng([seed, 1])
+    errors: dict[str, list[float]] = {hypothesis.name: [] for hypothesis in hypotheses}
+    for _ in range(_TRIAL_STUDIES):
+        simulated = SimulatedStudy(population, templates, _TRIAL_SIZE, rng)
+        for result in results_at_size(study, simulated, _TRIAL_SIZE, alpha):
+            error = result.se / result.unit
+            if math.isfinite(error):
+                errors[result.name].append(error)
+    level = alpha / len(hypotheses)  # This is the strictest step of Holm's correction.
+    needs = []
+    for hypothesis in hypotheses:
+        if hypothesis.smallest_effect and errors[hypothesis.name]:
             tail = level / 2 if hypothesis.expect == "different" else level
-            z = ndtri(1 - tail) + ndtri(0.95 if hypothesis.expect == "equivalent" else 0.9)
-            needs.append(_TRIAL_SIZE * (z * np.median(errors) / hypothesis.smallest_effect) ** 2)
+            # An equivalence can fail on either side, so each side gets half of the 10%.
+            power = 0.95 if hypothesis.expect == "equivalent" else 0.9
+            z = ndtri(1 - tail) + ndtri(power)
+            error = np.median(errors[hypothesis.name])
+            needs.append(_TRIAL_SIZE * (z * error / hypothesis.smallest_effect) ** 2)
     return needs
 
 
-def _rounded(size: float) -> int:
-    """To two digits, and at least to fives."""
+def _round_size(size: float) -> int:
+    """Round to two digits, and at least to fives."""
     step = max(10 ** (len(str(int(size))) - 2), 5)
     return max(round(size / step) * step, 10)
+
+
+AROUND_THE_PAPERS = {"choice": debiasing.SAMPLE_SIZES}

@@ -1,56 +1,67 @@
-"""Running the report's tests on many simulated studies."""
+"""Run the report's tests on many simulated studies."""
 
+import itertools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
 
-from recommender_core.analysis.main_tests import p_values
-from recommender_core.analysis.sample import Sample
 from recommender_core.analysis.statistics import hypotheses as inference
 from recommender_core.errors import InputError
 from recommender_core.experiment.records import PILOT
 from recommender_core.files.reports.progress import with_progress
 from recommender_core.study import Study, load_study
-from recommender_core.tools.power.drawn_study import DrawnStudy
-from recommender_core.tools.power.walk import Walk, people_to_walk, walk
-from recommender_core.tools.simulation.export_file import export_of
-from recommender_core.tools.simulation.occasions import Floats
+from recommender_core.tools.power.paper_tests import PaperTests
+from recommender_core.tools.power.simulated_study import SimulatedStudy
+from recommender_core.tools.power.templates import (
+    Templates,
+    collect_templates,
+    count_template_people,
+)
 from recommender_core.tools.simulation.population import Population
 from recommender_core.tools.simulation.scenario import Scenario
+from recommender_core.tools.simulation.value_index import Floats
 
 _REPETITIONS_PER_TASK = 5
-_FEWEST_DRAWS, _DRAWS_OF_THE_REPORT = 399, 4999
+_FEWEST_BOOTSTRAP_DRAWS = 399
+_BOOTSTRAP_DRAWS_OF_THE_REPORT = 4999
 
 
 @dataclass(frozen=True, eq=False)
 class Trials:
+    """Trials hold the p-values of many simulated studies, each tested at several sizes."""
+
     sizes: tuple[int, ...]
     tests: tuple[str, ...]
     p: Floats
-    """By repetition, size and test; NaN where the test could not be estimated. A hypothesis's
-    has Holm's correction."""
+    """The p-values by repetition, size and test, with NaN where a test could not be estimated.
+    Those of the hypotheses have Holm's correction."""
     included: Floats
-    """By repetition and size."""
+    """How many people were included, by repetition and size."""
 
 
-def _nobody(study: Study) -> Sample:
-    return Sample(export_of(study, []))
+class _Trial(NamedTuple):
+    """A _Trial is one simulated study, tested at one size."""
+
+    p: dict[str, float]
+    included: int
 
 
 def require_tests(study: Study) -> None:
+    """Check that the study has a test whose power can be estimated."""
     if study.mode == PILOT:
         raise InputError(
             "Without this model the study is a pilot, which has no tests. Train it first. For a "
             "stand-in, train it on the export of `recstudy simulate`.",
             file=study.folder / study.models.file_of(study.models.missing[0]),
         )
-    if not study.plan.hypotheses and not p_values(_nobody(study)):
+    if not study.plan.hypotheses and not PaperTests(study).names:
         raise InputError(
             "The study has no main test. Declare [[hypotheses]], each with a `smallest_effect`. "
             "The papers' own tests need `outcomes` under [analysis] and a factor with two levels, "
@@ -67,69 +78,81 @@ def run_trials(
     seed: int,
     jobs: int,
     alpha: float = 0.05,
-    walked: Walk | None = None,
+    templates: Templates | None = None,
 ) -> Trials:
-    """The result depends on the seed, and not on the number of jobs."""
-    walked = walked or walk(study, scenario, people_to_walk(study, repetitions * max(sizes)), seed)
-    streams = np.random.SeedSequence(seed).spawn(repetitions)
-    source, step = (study.folder.resolve(), study.version), _REPETITIONS_PER_TASK
-    work = (
-        delayed(_repetitions)(source, scenario, walked, sizes, alpha, streams[n : n + step])
-        for n in range(0, repetitions, step)
-    )
-    studies = (one for task in Parallel(jobs, return_as="generator")(work) for one in task)
-    found, included = zip(
-        *with_progress(studies, repetitions * len(sizes), "Simulated studies"), strict=True
-    )
-    p, shape = pd.DataFrame(list(found)), (repetitions, len(sizes))
-    by_test = p.to_numpy(float).reshape(*shape, p.shape[1])
-    return Trials(tuple(sizes), tuple(p.columns), by_test, np.reshape(included, shape))
+    """Simulate so many studies in `jobs` processes, and test each at every size.
 
-
-def results_of(study: Study, drawn: DrawnStudy, size: int, alpha: float) -> list[inference.Result]:
-    """As the report's, with no more bootstrap draws than the corrected level needs."""
-    hypotheses = study.plan.hypotheses
-    draws = min(max(math.ceil(10 * len(hypotheses) / alpha), _FEWEST_DRAWS), _DRAWS_OF_THE_REPORT)
-    return inference.holm(
-        [
-            inference.test(h, drawn.observations(h, size), alpha=alpha, draws=draws, details=False)
-            for h in hypotheses
-        ]
-    )
-
-
-@lru_cache(maxsize=1)
-def _reloaded(folder: Path, version: str) -> tuple[Study, Sample | None]:
-    """Compiled templates cannot be sent to another process, so each one reads the folder.
-
-    The sample is there if the study has any of the papers' own tests.
+    The result depends on the seed, and not on the number of jobs.
     """
-    study = load_study(folder)
-    if study.version != version:
-        raise InputError("The study changed while power was computed. Start again.", file=folder)
-    nobody = _nobody(study)
-    return study, nobody if p_values(nobody) else None
+    if templates is None:
+        people = count_template_people(study, repetitions * max(sizes))
+        templates = collect_templates(study, scenario, people, seed)
+    seeds = np.random.SeedSequence(seed).spawn(repetitions)
+    shared = (study.folder.resolve(), study.version, scenario, templates, sizes, alpha)
+    tasks = [
+        delayed(_run_repetitions)(*shared, seeds[start : start + _REPETITIONS_PER_TASK])
+        for start in range(0, repetitions, _REPETITIONS_PER_TASK)
+    ]
+    finishing = itertools.chain.from_iterable(Parallel(jobs, return_as="generator")(tasks))
+    trials = list(with_progress(finishing, repetitions * len(sizes), "Simulated studies"))
+    p = pd.DataFrame([trial.p for trial in trials])
+    shape = (repetitions, len(sizes))
+    return Trials(
+        sizes=tuple(sizes),
+        tests=tuple(p.columns),
+        p=p.to_numpy(float).reshape(*shape, len(p.columns)),
+        included=np.reshape([trial.included for trial in trials], shape),
+    )
 
 
-def _repetitions(
-    source: tuple[Path, str],
+def results_at_size(
+    study: Study, simulated: SimulatedStudy, size: int, alpha: float
+) -> list[inference.Result]:
+    """Test the hypotheses as the report does, with no more bootstrap draws than α needs."""
+    hypotheses = study.plan.hypotheses
+    draws = math.ceil(10 * len(hypotheses) / alpha)
+    draws = min(max(draws, _FEWEST_BOOTSTRAP_DRAWS), _BOOTSTRAP_DRAWS_OF_THE_REPORT)
+    results = []
+    for hypothesis in hypotheses:
+        observations = simulated.observations(hypothesis, size)
+        results.append(
+            inference.test(hypothesis, observations, alpha=alpha, draws=draws, details=False)
+        )
+    return inference.with_holm_correction(results)
+
+
+def _run_repetitions(
+    folder: Path,
+    version: str,
     scenario: Scenario,
-    walked: Walk,
+    templates: Templates,
     sizes: Sequence[int],
     alpha: float,
-    streams: Sequence[np.random.SeedSequence],
-) -> list[tuple[dict[str, float], int]]:
-    """For each stream, one study, tested each time that another size has arrived.
+    seeds: Sequence[np.random.SeedSequence],
+) -> list[_Trial]:
+    """Simulate one study for each seed, and test it each time that another size has arrived.
 
     So the studies of one size are independent of each other.
     """
-    study, nobody = _reloaded(*source)
-    population, found = Population(study, scenario), []
-    for stream in streams:
-        drawn = DrawnStudy(population, walked, max(sizes), np.random.default_rng(stream))
-        for size in sizes:
-            p = {result.name: result.p_holm for result in results_of(study, drawn, size, alpha)}
-            if nobody:
-                p |= p_values(*drawn.for_the_papers(nobody, size))
-            found.append((p, drawn.included(size)))
-    return found
+    study, paper_tests = _load_in_this_process(folder, version)
+    population = Population(study, scenario)
+    trials = []
+    for seed in seeds:
+        simulated = SimulatedStudy(population, templates, max(sizes), np.random.default_rng(seed))
+        for size, of_papers in zip(sizes, paper_tests.p_values(simulated, sizes), strict=True):
+            results = results_at_size(study, simulated, size, alpha)
+            of_hypotheses = {result.name: result.p_holm for result in results}
+            trials.append(_Trial(of_hypotheses | of_papers, simulated.count_included(size)))
+    return trials
+
+
+@lru_cache(maxsize=1)
+def _load_in_this_process(folder: Path, version: str) -> tuple[Study, PaperTests]:
+    """Read the study's folder again, since its compiled pages cannot be sent to a process."""
+    study = load_study(folder)
+    if study.version != version:
+        raise InputError("The study changed while power was computed. Start again.", file=folder)
+    return study, PaperTests(study)
+
+
+results_of = results_at_size  # MOVED

@@ -1,4 +1,4 @@
-"""Putting the screens, the design and the catalogue into one HTML file."""
+"""Put a study's pages, its design and its catalogue into one HTML file."""
 
 import base64
 import mimetypes
@@ -10,59 +10,63 @@ from markupsafe import Markup
 
 from recommender_core.experiment.procedure.procedure import Procedure
 from recommender_core.experiment.procedure.rendering import Renderer
-from recommender_core.experiment.records import EXPERIMENT, PILOT
+from recommender_core.experiment.records import PILOT
 from recommender_core.files.file_names import as_saved
 from recommender_core.files.project import current_project
 from recommender_core.study import Study
+from recommender_core.study.in_words import summary_of
 from recommender_core.study.readiness import launch_warnings
-from recommender_core.tools.preview.screens import Shot, notices_in, screens_in
-from recommender_core.tools.preview.stand_in import with_stand_in_models
-from recommender_core.tools.preview.summary import design_of
+from recommender_core.tools.preview.example_participant import experiment_procedure
+from recommender_core.tools.preview.pages import PreviewPage, distinct_pages, notice_pages
 
 MAX_ITEMS_LISTED = 200
-_BLANK = "data:image/svg+xml,%3Csvg%20xmlns=%22http://www.w3.org/2000/svg%22/%3E"
-"""A real image: a browser gives a broken one no width, and then shows its content in full."""
+_BLANK_IMAGE = "data:image/svg+xml,%3Csvg%20xmlns=%22http://www.w3.org/2000/svg%22/%3E"
+"""This is a real image, since a browser gives a broken one no width, and then shows it in full."""
 
 
 def preview_of(study: Study) -> str:
-    names = sorted(study.images)
-    # Each image is embedded once, in a style rule, however many screens show it.
-    stubs = {name: f"{_BLANK}#{number}" for number, name in enumerate(names)}
+    """Return the HTML of a document with every page of every condition and language."""
+    # A page holds only a stub for each image. A style rule then puts the image in, so that it is
+    # embedded once, however many pages show it.
+    stubs = {name: f"{_BLANK_IMAGE}#{number}" for number, name in enumerate(sorted(study.images))}
     renderer = Renderer(current_project(), image_url=lambda _, name: stubs[name])
-    experiment = Procedure(
-        with_stand_in_models(study) if study.mode == PILOT else study, EXPERIMENT
-    )
+    experiment = experiment_procedure(study)
     procedures = [Procedure(study), experiment] if study.mode == PILOT else [experiment]
-    styles: dict[str, None] = {}
+    styles: list[str] = []
     parts = []
     for language in study.plan.languages:
-        shots = {p.mode.capitalize(): screens_in(p, renderer, language) for p in procedures}
-        shots["Turned away"] = notices_in(experiment, renderer, language)
-        for title, found in shots.items():
-            screens = [_embedded(shot, styles) for shot in found]
+        pages_by_title = {
+            procedure.mode.capitalize(): distinct_pages(procedure, renderer, language)
+            for procedure in procedures
+        }
+        pages_by_title["Turned away"] = notice_pages(experiment, renderer, language)
+        for title, pages in pages_by_title.items():
+            for page in pages:
+                styles += [str(style.string) for style in page.html.find_all("style")]
+            screens = [_for_template(page) for page in pages]
             parts.append({"title": f"{title} ({language})", "lang": language, "screens": screens})
     source = Path(__file__).with_name("preview.html").read_text("utf-8")
     return jinja2.Template(source, autoescape=True, trim_blocks=True).render(
         study=study,
-        design=design_of(study),
+        design=summary_of(study),
         warnings=[warning.located_in(study.folder) for warning in launch_warnings(study)],
         parts=parts,
         listed=study.catalogue.items[:MAX_ITEMS_LISTED],
-        styles=map(Markup, styles),
+        styles=map(Markup, dict.fromkeys(styles)),
         stubs=stubs,
         images=((stub, _data_url(study.folder / "images" / n)) for n, stub in stubs.items()),
     )
 
 
-def _embedded(shot: Shot, styles: dict[str, None]) -> dict[str, Any]:
-    page = shot.page
-    styles.update(dict.fromkeys(str(style.string) for style in page.select("style")))
+def _for_template(page: PreviewPage) -> dict[str, Any]:
+    """Return what preview.html shows of one page."""
+    heading = page.html.h1.get_text(strip=True)
     return {
-        "heading": page.h1.get_text(strip=True) + (f" ({shot.note})" if shot.note else ""),
-        "task": shot.task[:1].upper() + shot.task[1:],
-        "seen_by": shot.seen_by,
-        "cut": shot.cut,
-        "body": Markup(page.body.decode_contents()),
+        "heading": f"{heading} ({page.note})" if page.note else heading,
+        "task": page.task[:1].upper() + page.task[1:],
+        "seen_by": page.seen_by,
+        "cut": page.repeats_cut,
+        "body": Markup(page.html.body.decode_contents()),
     }
 
 

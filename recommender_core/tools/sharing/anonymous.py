@@ -1,4 +1,4 @@
-"""An export from which nobody can be traced, and which gives the same results."""
+"""Write an export from which nobody can be traced, and which still gives the same results."""
 
 from collections.abc import Mapping
 from datetime import UTC, datetime, timedelta
@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from recommender_core.analysis.export.tables import RECORDS, Export, kinds_of
+from recommender_core.analysis.export.tables import RECORDS, Export, column_types
 from recommender_core.analysis.export.writer import write_complete_table
 from recommender_core.experiment.records import timestamp
 from recommender_core.tools.sharing.secrets import Secrets
@@ -15,60 +15,76 @@ from recommender_core.tools.sharing.secrets import Secrets
 FIRST_ARRIVAL = datetime(2000, 1, 1, tzinfo=UTC)
 BETWEEN_ARRIVALS = timedelta(minutes=1)
 PRIVATE = ("prolific_pid", "prolific_study_id", "prolific_session_id", "completion_code", "seed")
-"""Emptied. A test fails for a new column until someone decides whether it belongs here."""
+"""These columns are emptied. A test fails for a new one until someone decides if it is private."""
 
 
 def write_anonymous(export: Export, path: Path, secrets: Secrets, *, with_text: bool) -> None:
-    """With `with_text`, typed answers stay, less any of the secrets."""
+    """Write the export with new codes and made-up times, and without its private columns.
+
+    With `with_text`, typed answers stay, less any of the secrets.
+    """
     people = export.participants
     # Analyses sort by code, so the new codes sort as the old did. The old were random.
-    codes = _renamed(sorted(people["participant"]), "p")
-    by_arrival = people.assign(arrived_at=export.first_seen).sort_values(
-        ["arrived_at", "participant"]
-    )
-    shifts = {
-        code: FIRST_ARRIVAL + place * BETWEEN_ARRIVALS - datetime.fromisoformat(arrived)
-        for place, (code, arrived) in enumerate(by_arrival[["participant", "arrived_at"]].values)
-        if arrived
-    }
+    codes = _numbered_names(sorted(people["participant"]), "p")
+    by_arrival = people.assign(arrived_at=export.first_seen)
+    by_arrival = by_arrival.sort_values(["arrived_at", "participant"])
+    sessions = _numbered_names(by_arrival["session"].unique().tolist(), "s")
+    # Each person's times move together, so that durations and the order of arrival stay.
+    time_shifts = {}
+    for position, (code, arrived) in enumerate(by_arrival[["participant", "arrived_at"]].values):
+        if arrived:
+            new_arrival = FIRST_ARRIVAL + position * BETWEEN_ARRIVALS
+            time_shifts[code] = new_arrival - datetime.fromisoformat(arrived)
+
     frames = {record.table: getattr(export, record.table) for record in RECORDS}
     frames["participants"] = people.drop(columns=list(PRIVATE)).assign(
-        session=people["session"].map(_renamed(by_arrival["session"].unique().tolist(), "s"))
+        session=people["session"].map(sessions)
     )
-    frames["answers"] = export.answers.assign(
-        text=_answer_texts(export, secrets if with_text else None)
-    )
+    frames["answers"] = export.answers.assign(text=_answer_texts(export, secrets, with_text))
     tables = {
-        record.table: _records(frames[record.table], kinds_of(record), codes, shifts)
+        record.table: _anonymous_records(
+            frames[record.table], column_types(record), codes, time_shifts
+        )
         for record in RECORDS
     }
-    write_complete_table(map(secrets.removed_from_description, export.descriptions), tables, path)
+    write_complete_table(map(secrets.remove_from_description, export.descriptions), tables, path)
 
 
-def _renamed(names: list[str], prefix: str) -> dict[str, str]:
+def _numbered_names(names: list[str], prefix: str) -> dict[str, str]:
+    """Return a new name for each, such as p01, p02 and so on, that sorts in the same order."""
     width = len(str(len(names)))
     return {name: f"{prefix}{number:0{width}}" for number, name in enumerate(names, start=1)}
 
 
-def _answer_texts(export: Export, free_text: Secrets | None) -> list[str]:
-    pairs = zip(export.chosen_options, export.answers["text"], strict=True)
-    return [option or (free_text.removed_from(text) if free_text else "") for option, text in pairs]
+def _answer_texts(export: Export, secrets: Secrets, with_text: bool) -> list[str]:
+    """Return the text to publish for each answer. A chosen option is always kept."""
+    texts = []
+    for option, text in zip(export.chosen_options, export.answers["text"], strict=True):
+        if option:
+            texts.append(option)
+        elif with_text:
+            texts.append(secrets.remove_from(text))
+        else:
+            texts.append("")
+    return texts
 
 
-def _records(
+def _anonymous_records(
     frame: pd.DataFrame,
-    kinds: Mapping[str, type],
+    types: Mapping[str, type],
     codes: Mapping[str, str],
-    shifts: Mapping[str, timedelta],
+    time_shifts: Mapping[str, timedelta],
 ) -> list[dict[str, Any]]:
-    """Each person's times move together, so that durations and the order of arrival stay."""
-    kept = [name for name in kinds if name in frame]
-    times = [name for name in kept if name == "at" or name.endswith("_at")]
+    """Return a table's rows as they are stored, with new codes and shifted times."""
+    columns = [name for name in types if name in frame]
+    time_columns = [name for name in columns if name == "at" or name.endswith("_at")]
     records = []
-    for row in frame[kept].to_dict("records"):
-        for name in (name for name in times if row[name]):
-            row[name] = timestamp(datetime.fromisoformat(row[name]) + shifts[row["participant"]])
+    for row in frame[columns].to_dict("records"):
+        for name in time_columns:
+            if row[name]:
+                time = datetime.fromisoformat(row[name])
+                row[name] = timestamp(time + time_shifts[row["participant"]])
         row["participant"] = codes[row["participant"]]
         present = {name: value for name, value in row.items() if not pd.isna(value)}
-        records.append({name: kinds[name](value) for name, value in present.items()})
+        records.append({name: types[name](value) for name, value in present.items()})
     return records

@@ -1,4 +1,4 @@
-"""The study's own files, as far as they may be published."""
+"""Copy a study's own files, as far as they may be published."""
 
 import re
 import shutil
@@ -11,14 +11,15 @@ from recommender_core.experiment.content.texts import flattened
 from recommender_core.tools.sharing.secrets import Secrets
 
 _PANEL_TABLES = ("prolific", "panel")
-_WRITTEN = ("questionnaires/*.toml", "texts/*.toml", "pages/*.html", "displays/*.html")
-_CODE = ("methods.py", "plugins/**/*.py")
-_PERHAPS_LICENSED = ("items.csv", "model.npz", "models/*", "images/*", "media/**/*", "plugins/**/*")
+_TEXT_FILES = ("questionnaires/*.toml", "texts/*.toml", "pages/*.html", "displays/*.html")
+_CODE_FILES = ("methods.py", "plugins/**/*.py")
+# The researcher may have no right to publish these.
+_LICENSED_FILES = ("items.csv", "model.npz", "models/*", "images/*", "media/**/*", "plugins/**/*")
 
 
 def panel_secrets(folder: Path) -> Iterator[str]:
-    """Each code, and each part of a return address that has a digit, such as a token."""
-    settings = tomlkit.parse((folder / "study.toml").read_text("utf-8-sig")).unwrap()
+    """Yield the panel's codes, and each part of a return address with a digit, such as a token."""
+    settings = _read_settings(folder).unwrap()
     for table in _PANEL_TABLES:
         for key, value in flattened(settings.get(table, {})):
             if "://" in str(value):
@@ -27,27 +28,37 @@ def panel_secrets(folder: Path) -> Iterator[str]:
                 yield str(value)
 
 
-def copy_study(folder: Path, target: Path, secrets: Secrets, with_catalogue: bool) -> None:
-    """Only files of known kinds: a researcher may keep exports or payments beside them."""
-    for path in _files(folder, _PERHAPS_LICENSED if with_catalogue else ()):
-        shutil.copyfile(folder / path, _made_room(target / path))
-    for path in _files(folder, (*_WRITTEN, *_CODE)):
-        text = (folder / path).read_text("utf-8-sig")
-        _made_room(target / path).write_text(secrets.removed_from(text), "utf-8")
-    settings = tomlkit.parse((folder / "study.toml").read_text("utf-8-sig"))
+def copy_materials(folder: Path, target: Path, secrets: Secrets, with_catalogue: bool) -> None:
+    """Copy the study into `target`, without its panel settings and without any secret.
+
+    Only files of known kinds are copied, as a researcher may keep exports or payments beside them.
+    """
+    if with_catalogue:
+        for path in _find_files(folder, _LICENSED_FILES):
+            (target / path).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(folder / path, target / path)
+    texts = {
+        path: (folder / path).read_text("utf-8-sig")
+        for path in _find_files(folder, (*_TEXT_FILES, *_CODE_FILES))
+    }
+    settings = _read_settings(folder)
     for table in _PANEL_TABLES:
         settings.pop(table, None)
-    _made_room(target / "study.toml").write_text(
-        secrets.removed_from(settings.as_string()), "utf-8"
-    )
+    texts[Path("study.toml")] = settings.as_string()
+    for path, text in texts.items():
+        (target / path).parent.mkdir(parents=True, exist_ok=True)
+        (target / path).write_text(secrets.remove_from(text), "utf-8")
 
 
-def _files(folder: Path, patterns: tuple[str, ...]) -> list[Path]:
-    found = (path for pattern in patterns for path in folder.glob(pattern) if path.is_file())
-    inside = (path.relative_to(folder) for path in found)
-    return [path for path in inside if not any(p.startswith((".", "__pyc")) for p in path.parts)]
+def _read_settings(folder: Path) -> tomlkit.TOMLDocument:
+    return tomlkit.parse((folder / "study.toml").read_text("utf-8-sig"))
 
 
-def _made_room(path: Path) -> Path:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    return path
+def _find_files(folder: Path, patterns: tuple[str, ...]) -> Iterator[Path]:
+    """Yield the matching files as paths within the folder, except hidden ones and caches."""
+    for pattern in patterns:
+        for path in folder.glob(pattern):
+            relative = path.relative_to(folder)
+            is_hidden = any(part.startswith((".", "__pyc")) for part in relative.parts)
+            if path.is_file() and not is_hidden:
+                yield relative

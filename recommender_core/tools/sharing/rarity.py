@@ -1,4 +1,4 @@
-"""Answers about oneself that few people share, and that could therefore identify someone."""
+"""Withhold or warn of answers about oneself that are so rare that they could identify someone."""
 
 import hashlib
 from collections.abc import Iterator
@@ -8,113 +8,122 @@ import pandas as pd
 
 from recommender_core.analysis.export.tables import Export
 from recommender_core.analysis.sample import Sample
+from recommender_core.experiment.outline import Outline
 from recommender_core.experiment.plan.timeline import step_and_repeat
-from recommender_core.experiment.screens.sequence import sequences_of
-from recommender_core.tools.sharing.withholding import only_counted
+from recommender_core.tools.sharing.withholding import keep_only_for_counting
 
 FEW = 5
+"""An answer is rare if fewer people than this gave it."""
 _STEPS_OF_QUESTIONS = ("questions", "page")
 
 
 @dataclass
-class Protected:
-    """An export without its rare answers, as far as the declared analysis can do without them."""
+class ProtectedExport:
+    """A ProtectedExport lacks the rare answers that the declared analysis can do without."""
 
     export: Export
     thinned: list[str] = field(default_factory=list)
     """The questions of which some answers are withheld."""
     outside_groups: int = 0
-    """How many people are only counted, for a rare answer to the group question."""
+    """How many people are only counted, because of a rare answer to the group question."""
     warnings: list[str] = field(default_factory=list)
 
 
 def questions_analysed(sample: Sample) -> set[str]:
-    """The questions on which the groups, the hypotheses and the papers' models rest."""
+    """Return the questions on which the groups, the hypotheses and the papers' models rest."""
     plan = sample.plan
     names = [*plan.analysis.outcomes, *plan.analysis.covariates]
-    names += [name for each in plan.hypotheses for name in (*each.measures, *each.compare)]
+    for hypothesis in plan.hypotheses:
+        names += [*hypothesis.measures, *hypothesis.compare]
     needed = {plan.groups.question} if plan.groups else set()
-    for measure in (measure for name in names for measure in plan.measures_named(name)):
-        if measure.question:
-            needed.add(measure.question)
-        elif scale := sample.questionnaires.get(measure.questionnaire or ""):
-            needed |= {question.name for question in scale.scored}
+    for name in names:
+        for measure in plan.measures_named(name):
+            if measure.question:
+                needed.add(measure.question)
+            elif measure.questionnaire in sample.questionnaires:
+                scored = sample.questionnaires[measure.questionnaire].scored
+                needed.update(question.name for question in scored)
     return needed
 
 
-def without_rare_answers(export: Export) -> Protected:
-    """Of the single choices about oneself, wherever they are asked: often that is at the end."""
-    sample, found = Sample(export), Protected(export)
-    answers, needed = _about_oneself(sample), questions_analysed(sample)
+def without_rare_answers(export: Export) -> ProtectedExport:
+    """Withhold the rare answers to single choices about oneself, wherever those are asked."""
+    sample = Sample(export)
+    protected = ProtectedExport(export)
+    answers = _answers_about_oneself(sample)
     answers = answers[answers["is_choice"]]
+
+    # Someone in neither group is in no result, so none of their answers is needed.
     if groups := sample.plan.groups:
-        # Someone in neither group is in no result, so none of their answers is needed.
-        own = answers[
-            (answers["question"] == groups.question) & ~answers["text"].isin(groups.labels)
-        ]
-        if rare := _rare_options(own):
-            codes = own["participant"][own["text"].isin(list(rare))]
-            found.export = only_counted(export, export.participants["participant"].isin(codes))
-            found.outside_groups = codes.nunique()
-            found.warnings.append(
+        to_group_question = answers[answers["question"] == groups.question]
+        outside = to_group_question[~to_group_question["text"].isin(groups.labels)]
+        if rare := _rare_options(outside):
+            codes = outside["participant"][outside["text"].isin(list(rare))]
+            who = export.participants["participant"].isin(codes)
+            protected.export = keep_only_for_counting(export, who)
+            protected.outside_groups = codes.nunique()
+            protected.warnings.append(
                 f"{_few_gave(groups.question, rare)} They are in neither group and in no result, "
                 "so they are only counted, and none of their answers is shared."
             )
             answers = answers[~answers["participant"].isin(codes)]
-    for question, own in answers[~answers["question"].isin(needed)].groupby("question"):
-        if rare := _rare_options(own):
-            hidden = _with_cover(own, rare)
-            found.export = _emptied(found.export, hidden)
-            found.thinned.append(str(question))
-            found.warnings.append(
+
+    not_analysed = answers[~answers["question"].isin(questions_analysed(sample))]
+    for question, rows in not_analysed.groupby("question"):
+        if rare := _rare_options(rows):
+            hidden = _answers_to_hide(rows, rare)
+            protected.export = _empty_answers(protected.export, hidden)
+            protected.thinned.append(str(question))
+            protected.warnings.append(
                 f"{_few_gave(str(question), rare)} So {len(hidden):,} of its answers are withheld, "
                 "these among them. No test uses it, but its counts differ from yours."
             )
-    if found.warnings:
-        found.warnings[-1] += " To publish rare answers all the same, use --with-rare-answers."
-    return found
+    if protected.warnings:
+        protected.warnings[-1] += " To publish rare answers all the same, use --with-rare-answers."
+    return protected
 
 
-def rare_answers_left(export: Export) -> Iterator[str]:
-    """Warnings on what could still single someone out in the export as it is shared."""
-    sample = Sample(export)
-    answers, needed = _about_oneself(sample), questions_analysed(sample)
+def warnings_of_rare_answers(sample: Sample) -> Iterator[str]:
+    """Yield a warning of all that could still single someone out in the sample as it is shared."""
+    answers = _answers_about_oneself(sample)
+    needed = questions_analysed(sample)
     group = sample.plan.groups.question if sample.plan.groups else None
-    for question, own in answers[answers["is_choice"]].groupby("question"):
-        if rare := _rare_options(own):
+    for question, rows in answers[answers["is_choice"]].groupby("question"):
+        if rare := _rare_options(rows):
             cure = f"If they could identify anyone, use --drop {question}"
             if question == group or question in sample.plan.assignment.strata:
                 cure = "If they could identify anyone, name those people with --leave-out"
             cure += ", which changes the results." if question in needed else "."
             yield f"{_few_gave(str(question), rare)} They are in the shared folder. {cure}"
-    is_outcome = ~answers["is_early"] & answers["question"].isin(needed)
-    yield from _rare_combinations(answers[~is_outcome])
+    is_outcome = ~answers["before_assignment"] & answers["question"].isin(needed)
+    yield from _warn_of_rare_combinations(answers[~is_outcome])
 
 
-def _about_oneself(sample: Sample) -> pd.DataFrame:
-    """The rows of single choices and numbers that are about no list or item.
+def _answers_about_oneself(sample: Sample) -> pd.DataFrame:
+    """Return the answers to single choices and number questions that are about no list or item.
 
-    They have the last version's names, and the index of the export's own rows.
+    They have the last version's names, the index of the export's own rows, and the columns
+    `is_choice` and `before_assignment`.
     """
-    versions = sample.stored.descriptions
-    sequences = [sequence for version in versions for sequence in sequences_of(version.plan)]
-    early = {step for sequence in sequences for step in sequence.untreated}
-    steps = (step for sequence in sequences for step in sequence.steps)
-    plain = {step.name for step in steps if step.type in _STEPS_OF_QUESTIONS}
-    scales = [scale for version in versions for scale in version.questionnaires.values()]
-    questions = [q for scale in scales for q in scale.questions if not q.is_attention_check]
+    early_steps, question_steps, questions = set(), set(), []
+    for version in sample.stored.descriptions:
+        for mode in version.plan.modes:
+            outline = Outline(version.plan, mode)
+            early_steps.update(outline.untreated)
+            question_steps.update(s.name for s in outline.steps if s.type in _STEPS_OF_QUESTIONS)
+        for questionnaire in version.questionnaires.values():
+            questions += [each for each in questionnaire.questions if not each.is_attention_check]
     stored = sample.stored.answers
-    answers = sample.arrivals.answers.assign(
-        is_early=stored["step"].map(lambda step: step_and_repeat(step)[0]).isin(early),
-        is_choice=stored["question"].isin([q.name for q in questions if q.type == "choice"]),
-    )
+    is_early = stored["step"].map(lambda step: step_and_repeat(step)[0]).isin(early_steps)
+    is_choice = stored["question"].isin([q.name for q in questions if q.type == "choice"])
     is_number = stored["question"].isin([q.name for q in questions if q.type == "number"])
-    is_personal = (answers["is_early"] | stored["step"].isin(plain)) & (answers["item"] == "")
-    return answers[is_personal & (answers["is_choice"] | is_number)]
+    answers = sample.arrivals.answers.assign(before_assignment=is_early, is_choice=is_choice)
+    in_personal_step = answers["before_assignment"] | stored["step"].isin(question_steps)
+    return answers[in_personal_step & (answers["item"] == "") & (answers["is_choice"] | is_number)]
 
 
 def _rare_options(answers: pd.DataFrame) -> dict[str, int]:
-    """Of one question, each with the number of people who chose it."""
+    """Return the rare options among the answers to one question, with how many chose each."""
     people = answers[answers["text"] != ""].groupby("text")["participant"].nunique()
     return {str(option): int(count) for option, count in people.items() if count < FEW}
 
@@ -124,26 +133,28 @@ def _few_gave(question: str, rare: dict[str, int]) -> str:
     return f"Fewer than {FEW} people gave these answers to `{question}`: {counts}."
 
 
-def _with_cover(answers: pd.DataFrame, rare: dict[str, int]) -> pd.DataFrame:
-    """The rows to empty. A lone empty answer would be as telling as the answer itself, so some
-    who gave the most common answer lose theirs too.
+def _answers_to_hide(answers: pd.DataFrame, rare: dict[str, int]) -> pd.DataFrame:
+    """Return the rare answers to one question, and enough of the most common ones to cover them.
+
+    A lone empty answer would be as telling as the answer itself.
     """
     is_rare = answers["text"].isin(list(rare))
     common = answers[~is_rare & (answers["text"] != "")]
     lacking = FEW - answers["participant"][is_rare].nunique()
     if common.empty or lacking <= 0:
         return answers[is_rare]
-    most = common[common["text"] == common["text"].mode()[0]]
+    most_common = common[common["text"] == common["text"].mode()[0]]
     # The original codes are not published, so nobody can tell who was drawn.
     codes = sorted(
-        set(most["participant"]), key=lambda code: hashlib.sha256(code.encode()).digest()
+        set(most_common["participant"]), key=lambda code: hashlib.sha256(code.encode()).digest()
     )
+    # Those who keep the answer must not become few themselves.
     drawn = codes if len(codes) - lacking < FEW else codes[:lacking]
     return answers[is_rare | answers["participant"].isin(drawn)]
 
 
-def _emptied(export: Export, hidden: pd.DataFrame) -> Export:
-    """A person's stratum is made of such answers, so it goes with them."""
+def _empty_answers(export: Export, hidden: pd.DataFrame) -> Export:
+    """Empty the hidden answers, and those people's strata, which are made of such answers."""
     answers, people = export.answers, export.participants
     text = answers["text"].mask(answers.index.isin(hidden.index), "")
     stratum = people["stratum"].mask(people["participant"].isin(hidden["participant"]), "")
@@ -152,7 +163,8 @@ def _emptied(export: Export, hidden: pd.DataFrame) -> Export:
     )
 
 
-def _rare_combinations(answers: pd.DataFrame) -> Iterator[str]:
+def _warn_of_rare_combinations(answers: pd.DataFrame) -> Iterator[str]:
+    """Yield a warning if some people's answers are rare when they are taken together."""
     given = answers.assign(answer=answers["text"] + answers["value"].map(str).astype(object))
     people = given.pivot_table("answer", "participant", "question", aggfunc="last").fillna("")
     if people.empty:

@@ -1,4 +1,4 @@
-"""Taking people's answers, or the answers to some questions, out of an export."""
+"""Take people's answers, or the answers to some questions, out of an export."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from recommender_core.analysis.export.tables import Export, kinds_of
+from recommender_core.analysis.export.tables import Export, column_types
 from recommender_core.analysis.sample import Sample
 from recommender_core.errors import InputError
 from recommender_core.experiment.records import (
@@ -17,20 +17,23 @@ from recommender_core.experiment.records import (
     Participant,
 )
 
-_COUNTED_BY = {
+_COLUMNS_FOR_COUNTING = {
     *("participant", "study", "session", "session_kind", "mode", "language", "devserver", "panel"),
     *("study_fingerprint", "model_fingerprint", "model_simulated", "arrived_at"),
     *("status", "screen", "cell", *FACTOR_COLUMNS),
 }
-"""What the flow and the attrition by cell need to know of a person. None of it is an answer."""
+"""The flow and the attrition by cell need these columns of a person. None is an answer."""
 
 
-def only_counted(export: Export, who: pd.Series) -> Export:
-    """These rows of `participants` keep their cell and how far they got, and lose all else."""
+def keep_only_for_counting(export: Export, who: pd.Series) -> Export:
+    """Return the export in which some people keep their cell and how far they got, and no more.
+
+    `who` marks those people among the rows of `participants`.
+    """
     people = export.participants.copy()
-    who = who & (people["status"] != ERASED)  # Of them, nothing else is left.
-    for column, kind in kinds_of(Participant).items():
-        if column not in _COUNTED_BY:
+    who = who & (people["status"] != ERASED)  # An erased person has nothing more to lose.
+    for column, kind in column_types(Participant).items():
+        if column not in _COLUMNS_FOR_COUNTING:
             people.loc[who, column] = "" if kind is str else np.nan
     conditions = export.conditions
     is_theirs = conditions["participant"].isin(people["participant"][who])
@@ -41,21 +44,28 @@ def only_counted(export: Export, who: pd.Series) -> Export:
 
 
 def without_answers_of(export: Export, left_out: pd.Series) -> Export:
-    """Those who finished are marked, so that an analysis leaves them out without any list."""
+    """Return the export without the answers of the people whom `left_out` marks.
+
+    Those who finished get a status of their own, so that an analysis needs no list of them.
+    """
     status = export.participants["status"]
     people = export.participants.assign(
         status=status.mask(left_out & (status == COMPLETED), LEFT_OUT)
     )
-    return only_counted(replace(export, participants=people), left_out)
+    return keep_only_for_counting(replace(export, participants=people), left_out)
 
 
 def without_questions(export: Export, questions: Sequence[str]) -> Export:
-    """A question goes under any name that it had in an earlier version too."""
+    """Return the export without these questions, under any name that they had in any version."""
     if not questions:
         return export
-    sample, answers, measures = Sample(export), export.answers, export.measures
-    plan, last_names = sample.plan, sample.arrivals.answers["question"]
-    copied = {*plan.assignment.strata, *([plan.groups.question] if plan.groups else [])}
+    answers, measures = export.answers, export.measures
+    sample = Sample(export)
+    last_names = sample.arrivals.answers["question"]
+    # The answers to these are copied into the table of participants.
+    copied = set(sample.plan.assignment.strata)
+    if sample.plan.groups:
+        copied.add(sample.plan.groups.question)
     for question in questions:
         if question in copied:
             raise InputError(f"`{question}` defines the groups or strata, so it cannot be dropped.")

@@ -1,4 +1,4 @@
-"""Simulated visits as the file that the oTree admin gives."""
+"""Turn simulated visits into the export that the oTree admin would give."""
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -15,7 +15,7 @@ EXPORT_NAME = f"consent_custom_export_{START:%Y-%m-%d}.csv"
 
 
 def tables_of(visits: Iterable[SimulatedVisit]) -> dict[str, Iterator[dict[str, Any]]]:
-    """The records of each table, in order of arrival."""
+    """Return the records of each of the export's tables, with people in order of arrival."""
     ordered = sorted(visits, key=lambda visit: visit.person.participant)
 
     def records(kind: type) -> Iterator[dict[str, Any]]:
@@ -30,7 +30,7 @@ def tables_of(visits: Iterable[SimulatedVisit]) -> dict[str, Iterator[dict[str, 
 
 
 def export_of(study: Study, visits: Iterable[SimulatedVisit]) -> Export:
-    """Without going through a file."""
+    """Return the export of these visits, without writing and reading a file."""
     tables = {name: list(rows) for name, rows in tables_of(visits).items()}
     return Export.from_records([Description.of(study)], tables)
 

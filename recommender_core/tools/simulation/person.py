@@ -1,4 +1,4 @@
-"""One simulated participant at the screens."""
+"""Let one simulated participant answer the real screens."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -7,200 +7,243 @@ import numpy as np
 
 from recommender_core.experiment.anchors import Anchor
 from recommender_core.experiment.plan.plan import RECOMMENDER
-from recommender_core.experiment.plan.timeline import PlacedStep, matches
+from recommender_core.experiment.plan.timeline import PlacedStep, applies_at
 from recommender_core.experiment.records import FAILED_COMPREHENSION
-from recommender_core.experiment.screens.asked import Asked
-from recommender_core.experiment.screens.contract import Screen
-from recommender_core.experiment.screens.recommendations.price_anchors import ANCHOR
-from recommender_core.experiment.screens.respondent import Offer, Respondent
-from recommender_core.experiment.screens.run import Run
-from recommender_core.experiment.screens.turn import Turn
-from recommender_core.tools.simulation.occasions import Floats, Occasions
-from recommender_core.tools.simulation.population import Population, screening_answer
+from recommender_core.experiment.run import Run
+from recommender_core.experiment.screens.parts.question import QuestionOnPage
+from recommender_core.experiment.screens.parts.respondent import Offer, Respondent
+from recommender_core.experiment.screens.recommendations.price import ANCHOR
+from recommender_core.experiment.screens.screen import Screen
+from recommender_core.experiment.screens.visit import PageVisit
+from recommender_core.papers.anchoring.simulated import draw_one_rating
+from recommender_core.tools.simulation.pick_effects import PickEffects
+from recommender_core.tools.simulation.population import NO_OPTION, Population, screening_answer
 from recommender_core.tools.simulation.quantities import ITEM, LIST, Quantity
-from recommender_core.tools.simulation.rater import draw_ratings, draw_slopes
 from recommender_core.tools.simulation.tastes import Tastes
-from recommender_core.tools.simulation.tilt import Tilt
+from recommender_core.tools.simulation.value_index import Floats, ValueIndex
 
-_SLIPS_ONCE = 0.03
-_OPENS_A_TOOLTIP = 0.4
+_CHANCE_OF_A_SLIP = 0.03
+"""How often someone who understands the task still fails an attempt that is not their last."""
+_CHANCE_OF_OPENING_A_TOOLTIP = 0.4
+_CHOICE_NOISE = 1.0
+"""The scale of the Gumbel noise in a choice. At 1, choices follow the logit model."""
 
 
 class SimulatedPerson(Respondent):
+    """A SimulatedPerson chooses and rates by their tastes, and answers by traits and effects."""
+
     def __init__(
         self,
         population: Population,
         tastes: Tastes,
-        tilts: Mapping[str, Tilt],
+        pick_effects: Mapping[str, PickEffects],
         run: Run,
         rng: np.random.Generator,
     ) -> None:
+        """`pick_effects` has an entry for each step with an effect on the picked item."""
         super().__init__(rng)
-        self._population, self._recorded = population, population.recorded
-        self._tastes, self._tilts, self._run = tastes, tilts, run
-        self._self = population.arrive(1, rng)
+        self._population = population
+        self._quantities = population.quantities
+        self._tastes = tastes
+        self._pick_effects = pick_effects
+        self._run = run
+        self._me = population.draw_people(1, rng)
+        """This person, as a group of one."""
         groups = population.study.plan.groups
-        group = self._self.options[groups.question][0] if groups else None
-        self._liking = tastes.of(run.person.seed, group)
+        group = self._me.options[groups.question][0] if groups else None
+        self._likings = tastes.likings_of(run.person.seed, group)
         self._values: dict[tuple[str, str, str], Any] = {}
-        """By measure, placed step and subject."""
+        """The values drawn so far, by measure, placed step and subject."""
         self._drawn: set[tuple[str, str]] = set()
-        """Quantities, each with a placed step."""
-        self._slope = 0.0
-        self._leaves_after: int | None = None
-        self._treated = False
+        """The quantities drawn so far, each with the placed step that it was drawn for."""
+        self._knows_cell = False
+        self._anchoring_slope = 0.0
+        self._leaves_at: int | None = None
+        """The position of the page at which the person drops out, if they do."""
 
-    def leaves(self, screen: Screen[Any], screens: Sequence[str]) -> bool:
-        """Whether the person closes the tab here. Call it on reaching each screen."""
+    def leaves(self, screen: Screen[Any], page_names: Sequence[str]) -> bool:
+        """Return whether the person closes the tab here. Call it on reaching each page."""
         person = self._run.person
         if person.cell is None or FAILED_COMPREHENSION in screen.exits:
             return False
-        place = screens.index(person.screen)
-        if not self._treated:
-            self._treat()
-            if self._population.drop_out(self._self)[0]:
-                self._leaves_after = int(self.rng.integers(place, len(screens)))
-        return self._leaves_after is not None and place >= self._leaves_after
+        position = page_names.index(person.screen)
+        if not self._knows_cell:
+            self._enter_cell()
+            if self._population.drops_out(self._me)[0]:
+                self._leaves_at = int(self.rng.integers(position, len(page_names)))
+        return self._leaves_at is not None and position >= self._leaves_at
 
-    def _treat(self) -> None:
-        self._treated = True
-        self._self.levels = {f: np.array([level], object) for f, level in self._run.cell.items()}
-        self._slope = draw_slopes(self._self, self._population.scenario, self.rng)[0]
+    def _enter_cell(self) -> None:
+        """Take on the levels that the person was assigned to, and the slope of their display."""
+        self._knows_cell = True
+        cell = self._run.cell
+        self._me.levels = {factor: np.array([level], object) for factor, level in cell.items()}
+        self._anchoring_slope = float(self._population.draw_anchoring_slopes(self._me, self.rng)[0])
 
     def consents(self) -> bool:
-        return not self._self.refuses[0]
+        return not self._me.refuses_consent[0]
 
     def understands(self, attempt: int, attempts: int) -> bool:
-        may_slip = attempt < attempts
-        return not (self._self.confused[0] or (may_slip and self.rng.random() < _SLIPS_ONCE))
+        if self._me.fails_comprehension[0]:
+            return False
+        if attempt < attempts:
+            return self.rng.random() >= _CHANCE_OF_A_SLIP
+        return True
 
     def opened_terms(self, terms: int) -> list[int]:
-        return np.flatnonzero(self.rng.random(terms) < _OPENS_A_TOOLTIP).tolist()
+        return np.flatnonzero(self.rng.random(terms) < _CHANCE_OF_OPENING_A_TOOLTIP).tolist()
 
-    # What follows from tastes.
+    # Choices, picks, rankings and ratings follow from the person's tastes.
 
-    def _best_first(self, items: Sequence[str], noise: float, tilt: Floats | int = 0) -> list[str]:
-        utility = self._liking[self._tastes.rows(items)] + tilt
-        return [items[n] for n in np.argsort(-utility - self.rng.gumbel(0, noise, len(items)))]
+    def _best_first(self, items: Sequence[str], noise: float, bonus: Floats | int = 0) -> list[str]:
+        """Order items by the person's liking, plus a bonus, plus Gumbel noise of this scale."""
+        utility = self._likings[self._tastes.rows(items)] + bonus
+        order = np.argsort(-utility - self.rng.gumbel(0, noise, len(items)))
+        return [items[position] for position in order]
 
-    def choose(self, options: Sequence[str], turn: Turn) -> str:
-        return self._best_first(options, 1.0)[0]
+    def choose(self, options: Sequence[str], visit: PageVisit) -> str:
+        return self._best_first(options, _CHOICE_NOISE)[0]
 
-    def pick(self, items: Sequence[str], turn: Turn, may_decline: bool) -> str | None:
-        placed = turn.page.placed
-        if may_decline and self._value(f"{placed.step.name}.picked_any", turn) == "no":
+    def pick(self, items: Sequence[str], visit: PageVisit, may_decline: bool) -> str | None:
+        placed = visit.page.placed
+        if may_decline and self._value(f"{placed.step.name}.picked_any", visit) == "no":
             return None
-        tilt = self._tilts.get(placed.step.name)
-        if tilt is None:
-            return self.choose(items, turn)
-        occasion = self._occasions(tilt.quantities[0], placed, turn, "")
-        effects = [self._population.shifts(q, self._self, occasion)[""][0] for q in tilt.quantities]
-        return self._best_first(items, 1.0, tilt.utilities(items, effects))[0]
+        effects = self._pick_effects.get(placed.step.name)
+        if effects is None:
+            return self.choose(items, visit)
+        index = self._index_of_page(effects.quantities[0], placed, visit)
+        shifts = [
+            self._population.shifts(quantity, self._me, index)[NO_OPTION][0]
+            for quantity in effects.quantities
+        ]
+        return self._best_first(items, _CHOICE_NOISE, effects.bonuses(items, shifts))[0]
 
     def rank(self, items: Sequence[str]) -> list[str]:
         return self._best_first(items, self._population.scenario.ranking_noise)
 
-    def rate(self, entry: Anchor, points: Sequence[float], turn: Turn) -> float:
-        row = self._tastes.rows([entry.item])
-        liking, whim = self._liking[row], self._tastes.whim[row]
-        shown = np.nan if entry.shown is None else entry.shown
-        return draw_ratings(liking, whim, self._population.task, self.rng, shown, self._slope)[0]
+    def rate(self, entry: Anchor, points: Sequence[float], visit: PageVisit) -> float:
+        row = self._tastes.row_of[entry.item]
+        return draw_one_rating(
+            liking=float(self._likings[row]),
+            noise_sd=float(self._tastes.noise_sd[row]),
+            task=self._population.rating_task,
+            rng=self.rng,
+            shown=entry.shown,
+            slope=self._anchoring_slope,
+        )
 
-    # What follows from traits and effects.
+    # Answers, prices and times follow from the person's traits and the planted effects.
 
-    def answer(self, asked: Asked, turn: Turn) -> str:
-        question, section, me = asked.question, asked.section, self._self
-        if question is self._population.screening and me.ineligible[0]:
+    def answer(self, asked: QuestionOnPage, visit: PageVisit) -> str:
+        question, section = asked.question, asked.section
+        if question is self._population.screening_question and self._me.is_screened_out[0]:
             return str(screening_answer(question))
-        if question is self._population.check and me.inattentive[0]:
+        if question is self._population.attention_check and self._me.fails_attention[0]:
             offered = list(question.options) or asked.points
             return next(answer for answer in offered if answer != str(question.expected))
-        quantity = self._recorded.behind(question.name)
-        if quantity is None or quantity.comparative:
-            return super().answer(asked, turn)
+        quantity = self._quantities.quantity_for(question.name)
+        if quantity is None or quantity.compares_lists:
+            return super().answer(asked, visit)
         subject = section.item or ""
         if section.per_list and section.list:
-            subject = turn.state["lists"][section.list - 1]["recommender"]
-        value = self._value(question.name, turn, subject)
+            subject = visit.state["lists"][section.list - 1]["recommender"]
+        value = self._value(question.name, visit, subject)
         if isinstance(value, str):
             return value
-        return f"{value:.12f}" if question.decimals else _whole_answer(asked, value)
+        return f"{value:.12f}" if question.decimals else _answer_that_counts_as(value, asked)
 
-    def prefer(self, lists: Sequence[Offer], turn: Turn, measure: str) -> int:
-        return int(np.argmax([self._value(measure, turn, offer.recommender) for offer in lists]))
+    def prefer(self, lists: Sequence[Offer], visit: PageVisit, measure: str) -> int:
+        return int(np.argmax([self._value(measure, visit, offer.recommender) for offer in lists]))
 
-    def lean(self, asked: Asked, lists: Sequence[Offer], turn: Turn) -> str:
-        return _whole_answer(asked, self._value(asked.question.name, turn, lists[1].recommender))
+    def lean(self, asked: QuestionOnPage, lists: Sequence[Offer], visit: PageVisit) -> str:
+        value = self._value(asked.question.name, visit, lists[1].recommender)
+        return _answer_that_counts_as(value, asked)
 
-    def pay(self, entry: Anchor, maximum: float, turn: Turn) -> float:
-        return min(self._value(f"{turn.page.placed.step.name}.price", turn, entry.item), maximum)
+    def pay(self, entry: Anchor, maximum: float, visit: PageVisit) -> float:
+        return min(self._value(f"{visit.page.placed.step.name}.price", visit, entry.item), maximum)
 
-    def milliseconds_to_pick(self, turn: Turn) -> str:
-        seconds = self.seconds(turn, "pick_seconds")
+    def milliseconds_to_pick(self, visit: PageVisit) -> str:
+        seconds = self.planted_seconds(visit, "pick_seconds")
         return self.milliseconds() if seconds is None else str(round(1000 * seconds))
 
-    def seconds(self, turn: Turn, measure: str = "seconds") -> float | None:
-        """For the whole step; None unless the scenario has a scale for this time."""
-        name = f"{turn.page.placed.step.name}.{measure}"
+    def planted_seconds(self, visit: PageVisit, measure: str = "seconds") -> float | None:
+        """Return the time for the whole step, or None if the scenario has no scale for it."""
+        name = f"{visit.page.placed.step.name}.{measure}"
         if name not in self._population.scenario.scales:
             return None
-        return float(self._value(name, turn))
+        return float(self._value(name, visit))
 
-    def _value(self, measure: str, turn: Turn, subject: str = "") -> Any:
-        key, quantity = (measure, turn.name, subject), self._recorded.behind(measure)
+    def _value(self, measure: str, visit: PageVisit, subject: str = "") -> Any:
+        """Return the person's value of a measure on this page, and draw it if it is new."""
+        key = (measure, visit.name, subject)
         if key not in self._values:
+            quantity = self._quantities.quantity_for(measure)
             assert quantity is not None
-            self._draw(quantity, turn.page.placed, turn, subject)
+            self._draw_page(quantity, visit.page.placed, visit, subject)
         return self._values[key]
 
-    def _draw(self, quantity: Quantity, placed: PlacedStep, turn: Turn, subject: str = "") -> None:
-        """All of a page's values at once."""
+    def _draw_page(
+        self, quantity: Quantity, placed: PlacedStep, visit: PageVisit, subject: str = ""
+    ) -> None:
+        """Draw and remember all of a quantity's values on a page, after those that cause them."""
         for cause in self._population.causes_of(quantity):
-            self._draw_ahead(cause, quantity, placed, turn)
-        occasions = self._occasions(quantity, placed, turn, subject)
-        drawn = self._population.draw(quantity, self._self, occasions, self.rng)
+            self._draw_cause(cause, quantity, placed, visit)
+        index = self._index_of_page(quantity, placed, visit, subject)
+        drawn = self._population.draw_values(quantity, self._me, index, self.rng)
         self._drawn.add((quantity.name, placed.name))
+        subjects = index.subject.tolist()
         for measure, values in drawn.values.items():
-            for about, value in zip(occasions.subject, values, strict=True):
+            for about, value in zip(subjects, values.tolist(), strict=True):
                 self._values[measure, placed.name, about] = value
 
-    def _draw_ahead(self, name: str, outcome: Quantity, placed: PlacedStep, turn: Turn) -> None:
-        """A cause may be asked after its outcome, though not about items that are yet to come."""
-        recorded, cause = self._recorded, self._recorded.behind(name)
+    def _draw_cause(
+        self, name: str, outcome: Quantity, placed: PlacedStep, visit: PageVisit
+    ) -> None:
+        """Draw the measure `name` wherever it moves the outcome, even if it is asked later.
+
+        Answers about the items or lists of a later page cannot be drawn, as those are not known.
+        """
+        quantities = self._quantities
+        cause = quantities.quantity_for(name)
         assert cause is not None
-        by_repeat, _ = recorded.shared_keys(name, outcome.name)
-        for other in recorded.sequence.placed:
-            is_paired = other.repeat == placed.repeat or not by_repeat
-            is_known = other.name == turn.name or not cause.about
-            if other.step.name in recorded.steps_of(name) and is_paired and is_known:
-                levels = recorded.sequence.levels_at(other, self._run.cell)
-                if matches(other.step.when, levels) and (cause.name, other.name) not in self._drawn:
-                    self._draw(cause, other, turn)
+        same_repeat_only = quantities.match_on(name, outcome.name).repeat
+        for other in quantities.sequence.placed:
+            if other.step.name not in quantities.steps_of(name):
+                continue
+            if same_repeat_only and other.repeat != placed.repeat:
+                continue
+            if cause.about and other.name != visit.name:
+                continue
+            levels = quantities.sequence.levels_at(other, self._run.cell)
+            if applies_at(other.step.when, levels) and (cause.name, other.name) not in self._drawn:
+                self._draw_page(cause, other, visit)
 
-    def _subjects(self, quantity: Quantity, turn: Turn) -> dict[str, dict[str, str]]:
-        """The page's lists or items, each with the levels that are its own."""
-        state = turn.state
-        if quantity.about == LIST and "lists" in state:
-            shown = [listed["recommender"] for listed in state["lists"]]
-            return {name: {RECOMMENDER: name} for name in shown}
-        if quantity.about == ITEM and "anchors" in state:
-            anchors = [Anchor(*stored) for stored in state["anchors"]]
-            return {anchor.item: {ANCHOR: anchor.condition} for anchor in anchors}
-        if quantity.about == ITEM and "items" in state:
-            return {item: {} for item in state["items"]}
-        return {"": {}}
-
-    def _occasions(
-        self, quantity: Quantity, placed: PlacedStep, turn: Turn, subject: str
-    ) -> Occasions:
-        levels = self._recorded.sequence.levels_at(placed, self._run.cell)
-        subjects = self._subjects(quantity, turn)
+    def _index_of_page(
+        self, quantity: Quantity, placed: PlacedStep, visit: PageVisit, subject: str = ""
+    ) -> ValueIndex:
+        """Return an index with an entry for each of the quantity's values on the page."""
+        levels = self._quantities.sequence.levels_at(placed, self._run.cell)
+        subjects = _subjects_on_page(quantity, visit)
         if subject and subject not in subjects:
             subjects = {subject: {}}
-        at = {about: levels | own for about, own in subjects.items()}
-        return Occasions.on_page(placed.step.name, placed.repeat, at)
+        levels_by_subject = {about: levels | own for about, own in subjects.items()}
+        return ValueIndex.for_one_page(placed.step.name, placed.repeat, levels_by_subject)
 
 
-def _whole_answer(asked: Asked, value: float) -> str:
-    """The answer that counts as this value. A reverse key, applied twice, undoes itself."""
+def _subjects_on_page(quantity: Quantity, visit: PageVisit) -> dict[str, dict[str, str]]:
+    """Return the lists or items that the quantity is about, each with the levels of its own."""
+    state = visit.state
+    if quantity.about == LIST and "lists" in state:
+        recommenders = [shown["recommender"] for shown in state["lists"]]
+        return {name: {RECOMMENDER: name} for name in recommenders}
+    if quantity.about == ITEM and "anchors" in state:
+        anchors = [Anchor(*stored) for stored in state["anchors"]]
+        return {anchor.item: {ANCHOR: anchor.condition} for anchor in anchors}
+    if quantity.about == ITEM and "items" in state:
+        return {item: {} for item in state["items"]}
+    return {"": {}}
+
+
+def _answer_that_counts_as(value: float, asked: QuestionOnPage) -> str:
+    """Return the answer that is measured as `value`. Reversing twice changes nothing."""
     return f"{asked.section.questionnaire.measured(asked.question, value):.0f}"

@@ -1,12 +1,13 @@
-"""Who arrives, what they answer and whether they stay: the one model of simulated people.
+"""Draw who arrives, what they answer and whether they stay.
 
-`simulate` draws from it for one person at a screen, and `power` for a whole study at once.
+This is the one model of simulated people. `simulate` draws from it for one person at a screen,
+and `power` for a whole study at once.
 """
 
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,208 +16,267 @@ from recommender_core.experiment.records import FAILED_COMPREHENSION
 from recommender_core.experiment.screens.elicitation.ratings import rating_task
 from recommender_core.study import Study
 from recommender_core.study.checks.questions import entry_questionnaires
-from recommender_core.tools.simulation.occasions import (
+from recommender_core.tools.simulation.quantities import ITEM, DrawInputs, DrawnValues, Quantity
+from recommender_core.tools.simulation.scenario import Effect, Scenario, Where
+from recommender_core.tools.simulation.study_quantities import quantities_of
+from recommender_core.tools.simulation.value_index import (
     Flags,
     Floats,
     Indices,
     Labels,
-    Occasions,
-    carried_over,
+    ValueIndex,
+    look_up,
 )
-from recommender_core.tools.simulation.quantities import ITEM, Causes, Drawn, Quantity
-from recommender_core.tools.simulation.recorded import recorded_by
-from recommender_core.tools.simulation.scenario import Effect, Scenario, Where
+
+NO_OPTION = ""
+"""The key under which `Population.shifts` sums the effects that name no `option`."""
 
 
 @dataclass
 class People:
-    """Each array has one entry per person."""
+    """People holds what is known of some simulated people. Each array has an entry per person."""
 
-    refuses: Flags
-    ineligible: Flags
-    confused: Flags
-    inattentive: Flags
-    impatience: Floats
-    """Uniform: whoever lies below their dropout rate drops out."""
+    refuses_consent: Flags
+    is_screened_out: Flags
+    fails_comprehension: Flags
+    fails_attention: Flags
+    patience: Floats
+    """A number from 0 to 1. Whoever has less than their dropout rate drops out."""
     traits: dict[str, Floats]
-    """Standard normal, by quantity: what a person's values have in common. Those that compare
-    lists have a column per recommender."""
+    """For each quantity, a standard normal number that all of a person's values have in common.
+    A quantity that compares lists has a column of them for each recommender."""
     options: dict[str, Labels] = field(default_factory=dict)
-    """Answers to single-choice questions, before any effect."""
+    """The answers to each single-choice question, before any effect."""
     levels: Mapping[str, Labels] = field(default_factory=dict)
-    """Of each between factor, once assigned."""
-    given: dict[str, list[tuple[Occasions, Floats]]] = field(
+    """The levels of each between factor, once the people are assigned."""
+    deviations: dict[str, list[tuple[ValueIndex, Floats]]] = field(
         default_factory=lambda: defaultdict(list)
     )
-    """By quantity, the deviations drawn so far, for the effects that go `per` SD of it."""
+    """For each quantity, the deviations drawn so far. Effects that go `per` SD of it read them."""
 
     def __len__(self) -> int:
-        return len(self.refuses)
+        return len(self.patience)
 
-    def take(self, some: Indices) -> "People":
-        """Before any of their values is drawn."""
-        arrays: dict[str, Any] = {
-            name: {k: v[some] for k, v in part.items()} if isinstance(part, Mapping) else part[some]
-            for name, part in vars(self).items()
-            if name != "given"
-        }
-        return People(**arrays)
+    def take(self, rows: Indices) -> "People":
+        """Return these people alone. Call it before any of their values is drawn."""
+        return People(
+            refuses_consent=self.refuses_consent[rows],
+            is_screened_out=self.is_screened_out[rows],
+            fails_comprehension=self.fails_comprehension[rows],
+            fails_attention=self.fails_attention[rows],
+            patience=self.patience[rows],
+            traits={name: traits[rows] for name, traits in self.traits.items()},
+            options={name: answers[rows] for name, answers in self.options.items()},
+            levels={factor: levels[rows] for factor, levels in self.levels.items()},
+        )
 
-    def match(self, where: Where, occasions: Occasions | None = None) -> Flags:
-        """By person, or by occasion."""
-        person = np.arange(len(self)) if occasions is None else occasions.person
+    def match(self, where: Where, index: ValueIndex | None = None) -> Flags:
+        """Return whether `where` applies to each person, or to each value if `index` is given."""
+        person = np.arange(len(self)) if index is None else index.person
         matches = np.ones(len(person), bool)
         for name, label in where.items():
-            if occasions is not None and name in occasions.levels:
-                matches &= occasions.levels[name] == label
-            elif name in self.levels or name in self.options:
-                labels = self.levels if name in self.levels else self.options
-                matches &= (labels[name] == label)[person]
+            if index is not None and name in index.levels:
+                matches &= index.levels[name] == label
+            elif name in self.levels:
+                matches &= (self.levels[name] == label)[person]
+            elif name in self.options:
+                matches &= (self.options[name] == label)[person]
             else:
                 matches[:] = False
         return matches
 
 
-def screening_answer(question: Question) -> str | None:
-    """A valid answer that screens a person out, if there is one."""
-    below, above = question.screen_out_below, question.screen_out_above
-    if below is not None and (number := np.ceil(below) - 1) >= question.lowest:
-        return f"{number:.0f}"
-    if above is not None and (number := np.floor(above) + 1) <= question.highest:
-        return f"{number:.0f}"
-    return next(iter(question.screen_out), None)
+class _EffectInSteps(NamedTuple):
+    effect: Effect
+    steps: frozenset[str]
+    """The steps in which the effect moves its outcome."""
 
 
 class Population:
-    def __init__(self, study: Study, scenario: Scenario) -> None:
-        """`scenario` has its defaults filled in."""
-        self.study, self.scenario = study, scenario
-        self.task = rating_task(study.plan)
-        self.recorded = recorded = recorded_by(study)
-        entry = [
-            question
-            for name in entry_questionnaires(recorded.sequence)
-            for question in study.questionnaires[name].questions
-        ]
-        self.screening = next((q for q in entry if screening_answer(q)), None)
-        tests = [s for s in recorded.sequence.screens if FAILED_COMPREHENSION in s.exits]
-        quizzes = {ask.questionnaire for screen in tests for ask in screen.asks}
-        checks = [
-            question
-            for name in recorded.sequence.questionnaires
-            for question in study.questionnaires[name].questions
-            if question.is_attention_check and name not in quizzes
-        ]
-        self.check, self._practises = checks[-1] if checks else None, bool(tests)
-        self._recommenders = {name: place for place, name in enumerate(study.plan.recommenders)}
-        self._outcomes = {recorded.behind(name) for name in study.plan.analysis.outcomes}
-        self._effects: dict[Quantity | None, list[tuple[Effect, set[str]]]] = defaultdict(list)
-        for effect in scenario.effects:
-            steps = recorded.steps_of(effect.outcome)
-            if effect.where.keys() & recorded.levels.keys():
-                steps -= recorded.sequence.untreated
-            self._effects[recorded.behind(effect.outcome)].append((effect, steps))
+    """A Population draws people and their values for one study under one scenario."""
 
-    def arrive(self, count: int, rng: np.random.Generator) -> People:
-        """All that is settled before assignment."""
-        rates, luck = self.scenario.rates, rng.random((5, count))
-        people = People(
-            refuses=luck[0] < rates.refusal,
-            ineligible=luck[1] < rates.screened_out * bool(self.screening),
-            confused=luck[2] < rates.failed_comprehension * self._practises,
-            inattentive=luck[3] < rates.failed_attention * bool(self.check),
-            impatience=luck[4],
-            traits=self._traits(count, rng),
+    def __init__(self, study: Study, scenario: Scenario) -> None:
+        """`scenario` must have its defaults filled in."""
+        self.study = study
+        self.scenario = scenario
+        self.rating_task = rating_task(study.plan)
+        self.quantities = quantities = quantities_of(study)
+        sequence = quantities.sequence
+        comprehension_screens = [s for s in sequence.screens if FAILED_COMPREHENSION in s.exits]
+        self._tests_comprehension = bool(comprehension_screens)
+        quizzes = {ask.questionnaire for screen in comprehension_screens for ask in screen.asks}
+        self.screening_question = _first_screening_question(study, entry_questionnaires(sequence))
+        """The question at which people are screened out, if the study has one."""
+        self.attention_check = _last_attention_check(
+            study, [name for name in sequence.questionnaires if name not in quizzes]
         )
-        for name, question in self.recorded.single_choices.items():
-            unmoved = Causes(people.traits[name], np.zeros(count), {}, np.arange(count))
-            people.options[name] = question.draw(self.scenario, unmoved, rng).values[name]
+        """The check that inattentive people fail, if the study has one."""
+        self._recommender_column = {name: n for n, name in enumerate(study.plan.recommenders)}
+        self._outcomes = {quantities.quantity_for(name) for name in study.plan.analysis.outcomes}
+        self._effects: dict[Quantity | None, list[_EffectInSteps]] = defaultdict(list)
+        for effect in scenario.effects:
+            steps = quantities.steps_of(effect.outcome)
+            if effect.where.keys() & quantities.factor_levels.keys():
+                steps -= sequence.untreated
+            quantity = quantities.quantity_for(effect.outcome)
+            self._effects[quantity].append(_EffectInSteps(effect, steps))
+
+    def draw_people(self, count: int, rng: np.random.Generator) -> People:
+        """Draw `count` arrivals, with all that is settled about them before assignment."""
+        rates = self.scenario.rates
+        consent, screening, comprehension, attention, patience = rng.random((5, count))
+        screened_out = rates.screened_out if self.screening_question else 0
+        failed_comprehension = rates.failed_comprehension if self._tests_comprehension else 0
+        failed_attention = rates.failed_attention if self.attention_check else 0
+        people = People(
+            refuses_consent=consent < rates.refusal,
+            is_screened_out=screening < screened_out,
+            fails_comprehension=comprehension < failed_comprehension,
+            fails_attention=attention < failed_attention,
+            patience=patience,
+            traits=self._draw_traits(count, rng),
+        )
+        for name, question in self.quantities.single_choices.items():
+            no_effects = DrawInputs(people.traits[name], np.zeros(count), {}, np.arange(count))
+            people.options[name] = question.draw(self.scenario, no_effects, rng).values[name]
         return people
 
-    def _traits(self, count: int, rng: np.random.Generator) -> dict[str, Floats]:
-        goodwill, traits = rng.standard_normal(count), {}
-        for name, quantity in self.recorded.quantities.items():
-            if quantity.comparative:
-                traits[name] = rng.standard_normal((count, len(self._recommenders)))
+    def _draw_traits(self, count: int, rng: np.random.Generator) -> dict[str, Floats]:
+        """Draw a trait per person and quantity. Those of the analysis's outcomes correlate."""
+        goodwill = rng.standard_normal(count)
+        traits = {}
+        for name, quantity in self.quantities.by_name.items():
+            if quantity.compares_lists:
+                traits[name] = rng.standard_normal((count, len(self._recommender_column)))
             elif quantity in self._outcomes:
-                traits[name] = _blurred(goodwill, self.scenario.outcome_correlation, rng)
+                traits[name] = _mix_with_noise(goodwill, self.scenario.outcome_correlation, rng)
             else:
                 traits[name] = rng.standard_normal(count)
         return traits
 
-    def drop_out(self, people: People) -> Flags:
+    def drops_out(self, people: People) -> Flags:
+        """Return whether each person drops out, given the levels that they are assigned to."""
         rates = np.full(len(people), self.scenario.rates.dropout)
         for dropout in self.scenario.dropouts:
             rates[people.match(dropout.where)] = dropout.rate
-        return people.impatience < rates
+        return people.patience < rates
+
+    def draw_anchoring_slopes(self, people: People, rng: np.random.Generator) -> Floats:
+        """Draw how far each person's ratings follow a prediction, given their display."""
+        slopes = rng.normal(0, self.scenario.anchoring_sd, len(people))
+        for display, slope in self.scenario.anchoring.items():
+            slopes[people.match({"display": display})] += slope
+        return slopes
 
     def effects_on(self, quantity: Quantity) -> list[Effect]:
         return [effect for effect, _ in self._effects[quantity]]
 
     def causes_of(self, quantity: Quantity) -> list[str]:
-        """The measures to draw before it."""
+        """Return the measures that move this quantity, and so must be drawn before it."""
         return list(dict.fromkeys(e.per for e in self.effects_on(quantity) if e.per))
 
-    def draw(
-        self, quantity: Quantity, people: People, occasions: Occasions, rng: np.random.Generator
-    ) -> Drawn:
-        """The occasions hold all of a person's values on a page."""
-        page = occasions.page if quantity.about else np.arange(len(occasions))
-        shifts = self.shifts(quantity, people, occasions)
-        of_option = {option: shift for option, shift in shifts.items() if option}
-        trait = self._trait_at(quantity, people, occasions, page, rng)
-        drawn = quantity.draw(self.scenario, Causes(trait, shifts[""], of_option, page), rng)
-        people.given[quantity.name].append((occasions, drawn.deviation))
+    def draw_values(
+        self, quantity: Quantity, people: People, index: ValueIndex, rng: np.random.Generator
+    ) -> DrawnValues:
+        """Draw a value for each entry of `index`, which must hold whole pages."""
+        page = index.page_numbers() if quantity.about else np.arange(len(index))
+        shifts = self.shifts(quantity, people, index)
+        shift = shifts.pop(NO_OPTION)
+        trait = self._draw_momentary_traits(quantity, people, index, page, rng)
+        drawn = quantity.draw(self.scenario, DrawInputs(trait, shift, shifts, page), rng)
+        people.deviations[quantity.name].append((index, drawn.deviation))
         return drawn
 
-    def _trait_at(
+    def _draw_momentary_traits(
         self,
         quantity: Quantity,
         people: People,
-        occasions: Occasions,
+        index: ValueIndex,
         page: Indices,
         rng: np.random.Generator,
     ) -> Floats:
-        """The person's own, blurred by the moment and then by the item."""
-        trait = people.traits[quantity.name][occasions.person]
-        if quantity.comparative:
-            trait = trait[np.arange(len(trait)), [self._recommenders[r] for r in occasions.subject]]
-        if quantity.repeated:
-            moment = page if quantity.about == ITEM else None
-            trait = _blurred(trait, self.scenario.repeat_correlation, rng, moment)
-        return _blurred(trait, quantity.person_share, rng)
+        """Return the trait behind each value: the person's, with noise by repeat and by item."""
+        trait = people.traits[quantity.name][index.person]
+        if quantity.compares_lists:
+            columns = [self._recommender_column[recommender] for recommender in index.subject]
+            trait = trait[np.arange(len(trait)), columns]
+        if quantity.is_repeated:
+            # The items of one page are judged in the same mood.
+            groups = page if quantity.about == ITEM else None
+            trait = _mix_with_noise(trait, self.scenario.repeat_correlation, rng, groups)
+        return _mix_with_noise(trait, quantity.person_share, rng)
 
-    def shifts(self, quantity: Quantity, people: People, occasions: Occasions) -> dict[str, Floats]:
-        """The sum of the effects, by the option that they name."""
-        shifts: dict[str, Floats] = defaultdict(lambda: np.zeros(len(occasions)))
+    def shifts(self, quantity: Quantity, people: People, index: ValueIndex) -> dict[str, Floats]:
+        """Return the sum of the effects on each value, by the option that the effects name."""
+        shifts = {NO_OPTION: np.zeros(len(index))}
         for effect, steps in self._effects[quantity]:
-            shift = effect.d * people.match(effect.where, occasions)
+            applies = people.match(effect.where, index)
             if len(steps) < len(quantity.steps):
-                shift *= np.isin(occasions.step, list(steps))
+                applies &= np.isin(index.step, list(steps))
+            shift = np.where(applies, effect.d, 0.0)
             if effect.per:
-                shift *= self._deviation(effect.per, effect.outcome, people, occasions)
-            shifts[effect.option or ""] += shift
+                shift *= self._deviations_of_cause(effect.per, effect.outcome, people, index)
+            option = effect.option or NO_OPTION
+            shifts[option] = shifts.get(option, 0) + shift
         return shifts
 
-    def _deviation(self, cause: str, outcome: str, people: People, occasions: Occasions) -> Floats:
-        """Of the cause at each occasion of the outcome; 0 for someone who never gave it."""
-        quantity, steps = self.recorded.behind(cause), list(self.recorded.steps_of(cause))
-        given = people.given[quantity.name] if quantity else []
-        if not given:
-            return np.zeros(len(occasions))
-        shared = self.recorded.shared_keys(cause, outcome)
-        rows = np.concatenate([np.isin(at.step, steps) for at, _ in given])
-        keys = zip(*(at.keys(*shared) for at, _ in given), strict=True)
-        source = [np.concatenate(key)[rows] for key in keys]
-        values = np.concatenate([deviation for _, deviation in given])[rows]
-        return np.nan_to_num(carried_over(values, source, occasions.keys(*shared)))
+    def _deviations_of_cause(
+        self, cause: str, outcome: str, people: People, index: ValueIndex
+    ) -> Floats:
+        """Return the cause's deviation for each value of the outcome, or 0 where none was drawn."""
+        quantity = self.quantities.quantity_for(cause)
+        drawn = people.deviations[quantity.name] if quantity else []
+        if not drawn:
+            return np.zeros(len(index))
+        match_on = self.quantities.match_on(cause, outcome)
+        steps = list(self.quantities.steps_of(cause))
+        in_steps = np.concatenate([np.isin(earlier.step, steps) for earlier, _ in drawn])
+        key_columns = zip(*(earlier.keys(match_on) for earlier, _ in drawn), strict=True)
+        keys = [np.concatenate(parts)[in_steps] for parts in key_columns]
+        deviations = np.concatenate([deviation for _, deviation in drawn])[in_steps]
+        found = look_up(deviations, keys, index.keys(match_on))
+        return np.where(np.isnan(found), 0.0, found)
 
 
-def _blurred(
-    trait: Floats, kept: float, rng: np.random.Generator, alike: Indices | None = None
+def screening_answer(question: Question) -> str | None:
+    """Return a valid answer that screens a person out, if the question has one."""
+    if question.screen_out_below is not None:
+        too_low = np.ceil(question.screen_out_below) - 1
+        if too_low >= question.lowest:
+            return f"{too_low:.0f}"
+    if question.screen_out_above is not None:
+        too_high = np.floor(question.screen_out_above) + 1
+        if too_high <= question.highest:
+            return f"{too_high:.0f}"
+    return next(iter(question.screen_out), None)
+
+
+def _first_screening_question(study: Study, questionnaires: list[str]) -> Question | None:
+    for name in questionnaires:
+        for question in study.questionnaires[name].questions:
+            if screening_answer(question):
+                return question
+    return None
+
+
+def _last_attention_check(study: Study, questionnaires: list[str]) -> Question | None:
+    for name in reversed(questionnaires):
+        for question in reversed(study.questionnaires[name].questions):
+            if question.is_attention_check:
+                return question
+    return None
+
+
+def _mix_with_noise(
+    trait: Floats, kept: float, rng: np.random.Generator, groups: Indices | None = None
 ) -> Floats:
-    """Still standard normal. Entries with the same number in `alike` share their noise."""
+    """Return standard normal numbers that owe the share `kept` of their variance to `trait`.
+
+    Entries with the same number in `groups` get the same noise.
+    """
     if kept == 1:
         return trait
     noise = rng.standard_normal(len(trait))
-    return kept**0.5 * trait + (1 - kept) ** 0.5 * (noise if alike is None else noise[alike])
+    if groups is not None:
+        noise = noise[groups]
+    return kept**0.5 * trait + (1 - kept) ** 0.5 * noise

@@ -1,4 +1,4 @@
-"""What a rehearsal assumes: the settings of a scenario file."""
+"""Define the settings of a scenario file, which says what a simulation assumes."""
 
 from typing import Annotated, Literal
 
@@ -12,7 +12,7 @@ Where = dict[str, str]
 
 
 class LossRates(Settings):
-    """Each is a share of the people who get that far."""
+    """LossRates say how many people are lost, each as a share of those who get that far."""
 
     refusal: Probability = 0.005
     screened_out: Probability = 0.005
@@ -22,33 +22,39 @@ class LossRates(Settings):
 
 
 class Dropout(Settings):
-    """Replaces the general rate for some people. The last entry that matches counts."""
+    """A Dropout gives some people a dropout rate of their own. The last one that matches counts."""
 
     where: Where = Field(min_length=1)
     rate: Probability
 
 
 class Effect(Settings):
-    """Moves a number by `d` within-cell SDs, or a share by `d`; with `per`, per SD of a score."""
+    """An Effect moves an outcome for the people who match `where`."""
 
     outcome: str
     d: float = Field(ge=-3, le=3)
+    """The shift, in within-cell SDs for a number, and as a difference for a share."""
     where: Where = {}
     per: str | None = None
+    """Another measure. If one is named, `d` is a slope per SD of that measure."""
     option: str | None = None
     """The answer to a single-choice question whose share moves."""
 
 
 class Scale(Settings):
-    """A score or a numeric answer before any effect."""
+    """A Scale describes the distribution of a score or a numeric answer before any effect."""
 
     mean: float | None = None
     sd: float | None = Field(None, ge=0.001)
     alpha: float | None = Field(None, ge=0.05, le=0.99)
+    """Cronbach's alpha."""
 
 
 class Scenario(Settings):
-    """What is left out takes the defaults of defaults.py."""
+    """A Scenario holds all that a simulation assumes. docs/rehearsal.md explains each key.
+
+    The defaults that depend on the study are filled in by `defaults.with_defaults`.
+    """
 
     format: Literal[1] = 1
     arrivals_per_hour: float = Field(60, ge=0.1, le=100_000)

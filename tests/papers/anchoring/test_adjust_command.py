@@ -9,15 +9,17 @@ import pytest
 from recommender_core.analysis.export.writer import complete_table
 from recommender_core.experiment.description import Description
 from recommender_core.experiment.records import Rating
-from recommender_core.experiment.screens.respondent import Respondent
+from recommender_core.experiment.screens.parts.respondent import Respondent
 from recommender_core.papers.anchoring.adjusting.wording import conclusion
 from recommender_core.study import load_study
-from tests.support.studies import ROOT, Walk, copy_study, edit_toml
+from tests.support.studies import Walk, copy_study, edit_toml
 
 ANCHORED = ("high_artificial", "low_artificial", "high_perturbed", "low_perturbed", "accurate")
 
 
-class Pulled(Respondent):
+class AnchoredRater(Respondent):
+    """An AnchoredRater moves the share `alpha` of the way to the value shown."""
+
     def __init__(self, seed, alpha):
         super().__init__(np.random.default_rng(seed))
         self.alpha = alpha
@@ -29,23 +31,20 @@ class Pulled(Respondent):
         return min(points, key=lambda point: abs(point - felt))
 
 
-class Contrary(Pulled):
+class ConstantRater(AnchoredRater):
+    """A ConstantRater always gives the lowest rating."""
+
     def rate(self, entry, points, run):
         return points[0]
 
 
-def tables_of(study, people, alpha=0.4, respondent=Pulled):
+def rating_tables(study, people, alpha=0.4, respondent=AnchoredRater):
     tables = {"participants": [], "ratings": []}
     for seed in range(1, people + 1):
         walk = Walk(study, seed, respondent=respondent(seed, alpha)).finish()
         tables["participants"].append(asdict(walk.person) | {"prolific_pid": f"SECRET{seed}"})
         tables["ratings"] += [asdict(r) | {"participant": f"p{seed}"} for r in walk.stored(Rating)]
     return tables
-
-
-@pytest.fixture(scope="module")
-def jokes():
-    return load_study(ROOT / "studies/jokes")
 
 
 @pytest.fixture
@@ -63,7 +62,7 @@ def adjust(recstudy, tmp_path, jokes):
 
 
 def test_it_finds_the_planted_slope_and_runs_both_experiments(adjust, jokes, tmp_path):
-    tables = tables_of(jokes, 16)
+    tables = rating_tables(jokes, 16)
     tables["participants"][0]["attention_failed"] = 1
     tables["participants"][1]["status"] = "active"
     tables["participants"][2]["session_kind"] = "test"
@@ -95,7 +94,7 @@ def test_it_finds_the_planted_slope_and_runs_both_experiments(adjust, jokes, tmp
 
 
 def test_options_reach_the_results_and_the_files_order_does_not(adjust, jokes):
-    tables = tables_of(jokes, 5)
+    tables = rating_tables(jokes, 5)
     options = ["--alpha", 0.5, "--tolerance", 1, "--round-to", 0.5, "--direction", "down"]
     options += ["--protocol", "leak-free", "--max-participants", 4]
     assert adjust(tables, *options).status == 0
@@ -115,7 +114,7 @@ def test_a_small_export_says_what_cannot_be_estimated(adjust, jokes, tmp_path, p
     (tmp_path / "out/figures").mkdir(parents=True)
     (tmp_path / "out/figures/sweep.png").write_text("from an earlier run")
     (tmp_path / "out/.recstudy.json").write_text('{"figures/sweep.png": "adjust"}')
-    assert adjust(tables_of(jokes, people), study=described and jokes).status == 0
+    assert adjust(rating_tables(jokes, people), study=described and jokes).status == 0
     assert "α cannot be estimated" in adjust.report()
     assert "Leak-free protocol cannot be run" in adjust.report()
     assert len(adjust.table("adjusted_ratings")) == 80 * people
@@ -124,10 +123,11 @@ def test_a_small_export_says_what_cannot_be_estimated(adjust, jokes, tmp_path, p
 
 
 @pytest.mark.parametrize(
-    ("respondent", "expected"), [(Pulled, "outside [0, 1)"), (Contrary, "α cannot be estimated")]
+    ("respondent", "expected"),
+    [(AnchoredRater, "outside [0, 1)"), (ConstantRater, "α cannot be estimated")],
 )
 def test_without_a_usable_slope_nothing_is_adjusted(adjust, jokes, respondent, expected):
-    assert adjust(tables_of(jokes, 4, -0.5, respondent)).status == 0
+    assert adjust(rating_tables(jokes, 4, -0.5, respondent)).status == 0
     assert expected in adjust.report()
     rows = adjust.table("adjusted_ratings")
     assert rows[["global", "per_user", "recentred"]].eq(rows["rating"], axis=0).all(axis=None)
@@ -136,16 +136,16 @@ def test_without_a_usable_slope_nothing_is_adjusted(adjust, jokes, respondent, e
 @pytest.mark.parametrize(
     ("changes", "expected"),
     [
-        ({"anchors.control": 0, "ratings.initial": 20}, "trains on 10 rating(s)"),
-        ({"anchors.control": 0}, "Leak-free protocol cannot be run"),
-        ({"ratings.initial": 1}, "two initial ratings per person"),
+        ({"steps.4.control": 0, "steps.3.initial": 20}, "trains on 10 rating(s)"),
+        ({"steps.4.control": 0}, "Leak-free protocol cannot be run"),
+        ({"steps.3.initial": 1}, "two initial ratings per person"),
     ],
 )
 def test_the_experiments_follow_the_design(adjust, tmp_path, changes, expected):
-    folder = copy_study("jokes", tmp_path / "jokes")
+    folder = copy_study("jokes", tmp_path / "jokes", format=2)
     edit_toml(folder / "study.toml", changes)
     study = load_study(folder)
-    assert adjust(tables_of(study, 3), study=study).status == 0
+    assert adjust(rating_tables(study, 3), study=study).status == 0
     assert expected in adjust.report()
 
 
@@ -161,7 +161,7 @@ def test_the_experiments_follow_the_design(adjust, tmp_path, changes, expected):
     ],
 )
 def test_bad_input_is_named_and_writes_nothing(adjust, jokes, tmp_path, options, change, expected):
-    tables = tables_of(jokes, 1)
+    tables = rating_tables(jokes, 1)
     next(row for row in tables["ratings"] if row["condition"] in ANCHORED).update(change)
     result = adjust(tables, *options)
     assert (result.status, expected in result.err) == (1, True)
@@ -169,7 +169,7 @@ def test_bad_input_is_named_and_writes_nothing(adjust, jokes, tmp_path, options,
 
 
 def test_analyse_and_adjust_give_the_same_slopes_and_warnings(adjust, recstudy, jokes, tmp_path):
-    tables = tables_of(jokes, 2)
+    tables = rating_tables(jokes, 2)
     for row in tables["ratings"]:
         if row["participant"] == "p1" and row["condition"] in ANCHORED:
             row |= {"condition": "accurate", "shown": round(row["predicted"], 1)}
@@ -184,10 +184,10 @@ def test_analyse_and_adjust_give_the_same_slopes_and_warnings(adjust, recstudy, 
 
 
 def test_a_pilot_has_nothing_to_adjust(adjust, tmp_path):
-    folder = copy_study("jokes", tmp_path / "jokes")
+    folder = copy_study("jokes", tmp_path / "jokes", format=2)
     (folder / "model.npz").unlink()
     pilot = load_study(folder)
-    assert "a pilot's" in adjust(tables_of(pilot, 3), study=pilot).out
+    assert "a pilot's" in adjust(rating_tables(pilot, 3), study=pilot).out
     assert adjust.table("slopes").empty
 
 
@@ -198,5 +198,5 @@ def test_only_what_survives_holms_correction_is_concluded():
     assert "no training data differed" in conclusion(pairs[1:])
 
 
-def test_a_study_of_choices_is_refused(adjust):
-    assert "collects no ratings" in adjust({}, study=load_study(ROOT / "studies/courses")).err
+def test_a_study_of_choices_is_refused(adjust, courses):
+    assert "collects no ratings" in adjust({}, study=courses).err

@@ -5,8 +5,11 @@ import surprise
 from scipy import stats
 
 from recommender_core.papers.anchoring.adjusting import experiments as module
-from recommender_core.papers.anchoring.adjusting.contrasts import contrasts
-from recommender_core.papers.anchoring.adjusting.experiments import Experiments, PredictionScore
+from recommender_core.papers.anchoring.adjusting.experiments import (
+    Experiments,
+    PredictionScore,
+    compare_training_data,
+)
 
 SCALE, PROTOCOLS = (1, 5), ("paper", "leak-free")
 
@@ -37,7 +40,7 @@ def test_samples_are_equally_large_and_apart_from_their_test_set(
     monkeypatch.setattr(module, "squared_errors", mark_the_test_rows)
     ratings = ratings_of(initial, anchored)
     adjusted = {"biased": ratings["rating"], "global": ratings["rating"] + 10}
-    scores = Experiments(ratings, SCALE, PROTOCOLS).sample(adjusted, np.random.default_rng(1))
+    scores = Experiments(ratings, SCALE, PROTOCOLS).score_sample(adjusted, np.random.default_rng(1))
     unbiased, biased, changed = trains
     for train, condition in zip(trains, ("initial", "accurate", "accurate"), strict=True):
         assert set(train["condition"]) == {condition}
@@ -57,7 +60,7 @@ def test_samples_are_equally_large_and_apart_from_their_test_set(
 )
 def test_scores_are_those_of_surprises_own_evaluation(protocol, condition):
     ratings = ratings_of(10, 12, people=20)
-    scores = Experiments(ratings, SCALE, [protocol]).whole("biased", ratings["rating"])
+    scores = Experiments(ratings, SCALE, [protocol]).score_all("biased", ratings["rating"])
     train, test = (
         ratings[ratings["condition"] == c].drop(columns="condition")
         for c in ("accurate", condition)
@@ -80,7 +83,7 @@ def test_contrasts_are_paired_t_tests_across_samples_and_across_people():
     errors = {name: rng.uniform(0, top, (6, 15)) for name, top in (("a", 1), ("b", 1.4))}
     errors["same as b"] = errors["b"]
     rmse = {name: np.sqrt(table.mean(axis=1)) for name, table in errors.items()}
-    table = contrasts(
+    table = compare_training_data(
         [
             PredictionScore("paper", "svd", name, rmse[name][n], pd.Series(errors[name][n]))
             for n in range(6)

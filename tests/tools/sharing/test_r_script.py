@@ -14,6 +14,7 @@ from recommender_core.analysis.statistics.hypotheses.observations import column_
 from recommender_core.tools.sharing.r_script import SCRIPT, write_r_script
 from tests.analysis.statistics.studies import KINDS
 
+pytestmark = pytest.mark.outside
 EXPECTATIONS = ("different", "greater", "equivalent", "different", "less")
 FIGURES = ("estimate", "se", "ci_low", "ci_high", "p")
 
@@ -24,7 +25,8 @@ def run_r(folder):
     return subprocess.run(["Rscript", SCRIPT], cwd=folder, capture_output=True, text=True)
 
 
-def written(folder, kinds, change=lambda study: study):
+def write_script_and_report(folder, kinds, change=lambda study: study):
+    """Write reproduce.R for these kinds of study, and return the report's own figures."""
     tested = []
     for number, (kind, expect) in enumerate(zip(kinds, cycle(EXPECTATIONS))):
         study = change(KINDS[kind](np.random.default_rng(number), 60, 0.2))
@@ -32,7 +34,7 @@ def written(folder, kinds, change=lambda study: study):
         if study.observations.mirrored:  # Only an equivalence's bound shows the unit of d.
             keys["expect"] = "equivalent"
         tested.append((study.hypothesis.model_copy(update=keys), study.observations))
-    results = hypotheses.holm([hypotheses.test(*pair) for pair in tested])
+    results = hypotheses.with_holm_correction([hypotheses.test(*pair) for pair in tested])
     assert all(result.estimable for result in results)
     (folder / "tables").mkdir()
     reported = pd.DataFrame(map(asdict, results))
@@ -44,7 +46,7 @@ def written(folder, kinds, change=lambda study: study):
 
 
 def test_every_kind_agrees(tmp_path):
-    reported = written(tmp_path, KINDS)
+    reported = write_script_and_report(tmp_path, KINDS)
     result = run_r(tmp_path)
     assert result.returncode == 0, result.stdout + result.stderr
     from_r = pd.read_csv(tmp_path / "hypotheses_from_r.csv")
@@ -59,7 +61,7 @@ def test_a_share_against_chance_agrees_where_everybody_answers_alike(tmp_path):
         study.observations.rows["value"] = "red"
         return study
 
-    written(tmp_path, ["Single choice, against equal shares"], unanimous)
+    write_script_and_report(tmp_path, ["Single choice, against equal shares"], unanimous)
     result = run_r(tmp_path)
     assert result.returncode == 0, result.stdout + result.stderr
 
@@ -70,13 +72,13 @@ def test_a_mediator_far_from_zero_agrees(tmp_path):
         rows[column_for(mediator)] += 1990
         return study
 
-    written(tmp_path, ["Through, null: no effect on the mediator"], as_a_year)
+    write_script_and_report(tmp_path, ["Through, null: no effect on the mediator"], as_a_year)
     result = run_r(tmp_path)
     assert result.returncode == 0, result.stdout + result.stderr
 
 
 def test_a_changed_value_is_noticed(tmp_path):
-    written(tmp_path, ["Number, between"])
+    write_script_and_report(tmp_path, ["Number, between"])
     values = pd.read_csv(tmp_path / "tables/values_h0.csv")
     values.loc[0, "value"] += 1
     values.to_csv(tmp_path / "tables/values_h0.csv", index=False)

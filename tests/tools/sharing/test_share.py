@@ -105,6 +105,7 @@ def test_a_choice_among_lists_keeps_its_answers(lab):
     assert set(given) == set(own["text"][own["question"] == "fresher"]) >= {"best", "cheap"}
 
 
+@pytest.mark.outside
 def test_the_r_script_gives_the_reports_numbers(lab):
     result = run_r(lab / "shared")
     assert result.returncode == 0, result.stdout + result.stderr
@@ -139,8 +140,8 @@ def test_methods_and_readme_open_by_saying_that_the_data_are_simulated(lab):
 
 
 def test_text_and_catalogue_come_when_asked_for_and_rare_answers_are_named(lab, recstudy):
-    wishes = "--with-text", "--with-catalogue", "--folder", lab / "planted"
-    result = recstudy("share", lab / "export.csv", *wishes, "--out", lab / "more")
+    options = "--with-text", "--with-catalogue", "--folder", lab / "planted"
+    result = recstudy("share", lab / "export.csv", *options, "--out", lab / "more")
     shared = text_of(lab / "more")
     assert f"{REMARK}, ID REMOVED." in shared and secret("pid", 0) not in shared
     assert load_study(lab / "more/study").fingerprint == load_study(lab / "planted").fingerprint

@@ -7,7 +7,7 @@ import pytest
 
 from recommender_core.analysis.export.reader import read_export
 from recommender_core.analysis.sample import Sample
-from recommender_core.experiment.screens.respondent import Respondent
+from recommender_core.experiment.screens.parts.respondent import Respondent
 from recommender_core.study import load_study
 from recommender_core.tools.sharing.secrets import Secrets
 from tests.analysis.exports import Data, Output
@@ -173,4 +173,4 @@ def test_those_who_withdrew_or_were_erased_count_where_they_stopped(data, share,
     ],
 )
 def test_an_id_is_found_in_any_script(data, typed, left):
-    assert Secrets(data.export(), ["anna", "Anna Lee"]).removed_from(typed) == left
+    assert Secrets(data.export(), ["anna", "Anna Lee"]).remove_from(typed) == left

@@ -1,11 +1,12 @@
-"""Both ways to simulate a study, and a study with every kind of outcome."""
+"""Simulate a study as `simulate` and as `power` do, and make up studies of any outcome."""
 
 import numpy as np
+import tomlkit
 
-from recommender_core.analysis.sample import Sample
 from recommender_core.study import load_study
-from recommender_core.tools.power.drawn_study import DrawnStudy
-from recommender_core.tools.power.walk import walk
+from recommender_core.tools.power.paper_tests import PaperTests
+from recommender_core.tools.power.simulated_study import SimulatedStudy
+from recommender_core.tools.power.templates import collect_templates
 from recommender_core.tools.simulation.defaults import with_defaults
 from recommender_core.tools.simulation.export_file import export_of
 from recommender_core.tools.simulation.population import Population
@@ -16,24 +17,37 @@ NO_LOSSES = dict.fromkeys(LossRates.model_fields, 0)
 
 
 def scenario(study, **settings):
+    """Return a scenario with these settings, and the study's defaults for all others."""
     return with_defaults(Scenario(**settings), study)
 
 
-def in_full(study, size, seed=0, **settings):
+def simulate_export(study, size, seed=0, **settings):
+    """Take so many people through the real screens, and return their export."""
     return export_of(study, Session(study, scenario(study, **settings), seed).run(size))
 
 
-def drawn(study, size, walkers=60, seed=0, **settings):
+def simulate_for_power(study, size, template_people=60, seed=0, **settings):
+    """Return one study of this size, as `power` simulates it."""
     assumed = scenario(study, **settings)
-    walked = walk(study, assumed, walkers, seed)
-    return DrawnStudy(Population(study, assumed), walked, size, np.random.default_rng(seed))
+    templates = collect_templates(study, assumed, template_people, seed)
+    return SimulatedStudy(Population(study, assumed), templates, size, np.random.default_rng(seed))
 
 
-def drawn_for_the_papers(study, size, walkers=60, **settings):
-    """The sample, and its later ratings."""
-    return drawn(study, size, walkers, **settings).for_the_papers(
-        Sample(export_of(study, [])), size
-    )
+drawn = simulate_for_power  # MOVED
+
+
+def sample_for_power(study, size, template_people=60, **settings):
+    """Return the sample on which `power` would run the papers' tests."""
+    simulated = simulate_for_power(study, size, template_people, **settings)
+    (sample,) = PaperTests(study).samples(simulated, [size])
+    return sample
+
+
+def remove_steps(folder, names):
+    """Take the steps of these names out of a study's settings."""
+    settings = tomlkit.parse((folder / "study.toml").read_text("utf-8")).unwrap()
+    settings["steps"] = [step for step in settings["steps"] if step.get("name") not in names]
+    (folder / "study.toml").write_text(tomlkit.dumps(settings), "utf-8")
 
 
 def _scale(name, questions, reverse=""):
@@ -69,7 +83,7 @@ lean = { type = "column", column = "protein" }
 
 
 def made_up_study(folder, steps, tables, hypotheses, entry=()):
-    """`hypotheses` has each one's keys, as the inside of an inline table."""
+    """Write and load a study of 30 dishes. `hypotheses` has each one's keys as TOML, by name."""
     (folder / "questionnaires").mkdir(parents=True)
     rng = np.random.default_rng(0)
     items = [
@@ -89,5 +103,10 @@ def made_up_study(folder, steps, tables, hypotheses, entry=()):
 
 
 def hypothesis(outcome, compare, size, expect="greater", more=""):
-    keys = f'outcome = "{outcome}", compare = {{ {compare} }}, expect = "{expect}"'
-    return keys + (f", smallest_effect = {size}" if size else "") + (more and f", {more}")
+    """Return a hypothesis's keys for `made_up_study`. A `size` is its `smallest_effect`."""
+    keys = [f'outcome = "{outcome}"', f"compare = {{ {compare} }}", f'expect = "{expect}"']
+    if size:
+        keys.append(f"smallest_effect = {size}")
+    if more:
+        keys.append(more)
+    return ", ".join(keys)

@@ -5,17 +5,17 @@ import pandas as pd
 import pytest
 
 from recommender_core.analysis.export import read_export
-from recommender_core.analysis.hypotheses import results
+from recommender_core.analysis.hypotheses import hypothesis_results
 from recommender_core.analysis.sample import Sample
-from recommender_core.tools.power.trials import results_of
-from recommender_core.tools.simulation.statement import planted_in
+from recommender_core.tools.power.trials import results_at_size
+from recommender_core.tools.simulation.effect_sizes import planted_effects
 from tests.support.commands import status_of
 from tests.tools.simulation.rehearsing import (
     RECOMMENDERS,
-    drawn,
     hypothesis,
     made_up_study,
     scenario,
+    simulate_for_power,
 )
 
 ARRIVALS = 300
@@ -86,14 +86,16 @@ def rehearsal(study, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def simulated(rehearsal):
-    return {result.name: result for result in results(Sample(read_export(rehearsal)))}
+    return {result.name: result for result in hypothesis_results(Sample(read_export(rehearsal)))}
 
 
 @pytest.fixture(scope="module")
 def for_power(study):
     """Ten times as many people, so that a small bias would show."""
     size = 10 * ARRIVALS
-    return {r.name: r for r in results_of(study, drawn(study, size, 120), size, 0.5)}
+    return {
+        r.name: r for r in results_at_size(study, simulate_for_power(study, size, 120), size, 0.5)
+    }
 
 
 @pytest.mark.parametrize("name", KINDS)
@@ -111,7 +113,7 @@ def test_power_has_the_standard_error_of_the_screens(simulated, for_power, name)
 
 
 def test_the_statement_of_what_is_planted_is_true(study):
-    sizes = {each.hypothesis.name: each.size for each in planted_in(study, scenario(study))}
+    sizes = {each.hypothesis.name: each.size for each in planted_effects(study, scenario(study))}
     assert sizes == pytest.approx({name: expected(name) for name in KINDS}, abs=0.002)
 
 

@@ -3,14 +3,14 @@
 import pytest
 
 from recommender_core.study import load_study
-from recommender_core.tools.power.trials import results_of
-from recommender_core.tools.simulation.statement import planted_in
+from recommender_core.tools.power.trials import results_at_size
+from recommender_core.tools.simulation.effect_sizes import planted_effects
 from tests.tools.simulation.rehearsing import (
     RECOMMENDERS,
-    drawn,
     hypothesis,
     made_up_study,
     scenario,
+    simulate_for_power,
 )
 
 ARMS = RECOMMENDERS + '[factors]\nrecommender = ["chance", "rich", "lean"]'
@@ -48,9 +48,11 @@ def three_arms(folder, *declared):
 )
 def test_hypotheses_on_one_outcome_hold_together(tmp_path, declared, sizes):
     study = three_arms(tmp_path, *declared)
-    stated = [each.size for each in planted_in(study, scenario(study))]
+    stated = [each.size for each in planted_effects(study, scenario(study))]
     assert stated == pytest.approx(sizes, abs=0.002)
-    for result, size in zip(results_of(study, drawn(study, 4000), 4000, 0.5), sizes, strict=True):
+    for result, size in zip(
+        results_at_size(study, simulate_for_power(study, 4000, 6), 4000, 0.5), sizes, strict=True
+    ):
         is_share = "again" in study.plan.hypotheses[0].outcome
         unit = 1 if is_share else result.standardised / result.estimate
         assert result.estimate * unit == pytest.approx(size, abs=3.3 * result.se * unit)
@@ -133,11 +135,11 @@ def test_a_lists_diversity_is_not_taken_for_a_questionnaire_of_that_name(tmp_pat
     study = with_a_questionnaire_named_diversity(tmp_path, [ASKING_OFFER], "offer.diversity")
     assumed = scenario(study)
     assert assumed.effects == ()
-    assert "follows from the recommenders" in planted_in(study, assumed)[0].words
+    assert "follows from the recommenders" in planted_effects(study, assumed)[0].words
 
 
 def test_a_question_of_that_questionnaire_still_gets_its_effect(tmp_path):
     steps = [ASKING_OFFER, ASKING_LATER]
     study = with_a_questionnaire_named_diversity(tmp_path, steps, "offer.variety_1")
-    (result,) = results_of(study, drawn(study, 4000), 4000, 0.5)
+    (result,) = results_at_size(study, simulate_for_power(study, 4000, 6), 4000, 0.5)
     assert result.standardised == pytest.approx(0.5, abs=0.13)

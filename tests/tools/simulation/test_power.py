@@ -9,8 +9,8 @@ from statsmodels.stats.proportion import power_proportions_2indep
 
 from recommender_core.study import load_study
 from recommender_core.tools.power.curves import power_table, sample_table
+from recommender_core.tools.power.templates import collect_templates
 from recommender_core.tools.power.trials import Trials, run_trials
-from recommender_core.tools.power.walk import walk
 from recommender_core.tools.simulation.scenario_file import load_scenario
 from tests.support.studies import copy_study, edit_toml
 from tests.tools.simulation.rehearsing import (
@@ -18,19 +18,23 @@ from tests.tools.simulation.rehearsing import (
     RECOMMENDERS,
     hypothesis,
     made_up_study,
+    remove_steps,
     scenario,
 )
 
 
 def test_two_arms_have_the_power_of_a_t_test(tmp_path):
-    folder = copy_study("courses", tmp_path / "plain")
+    folder = copy_study("courses", tmp_path / "plain", format=2)
     changes = {"factors.recommender": ["biased"], "groups": None, "assignment.strata": []}
-    changes |= {"pages.survey": [], "analysis.covariates": [], "analysis.outcomes": ["quality"]}
+    changes |= {"recommenders.debiased": None}
+    changes |= {"analysis.covariates": [], "analysis.outcomes": ["quality"]}
     edit_toml(folder / "study.toml", changes)
+    remove_steps(folder, ["survey_1", "survey_2"])
     study = load_study(folder)
     effects = [{"outcome": "quality", "d": -0.5, "where": {"intervention": "yes"}}]
     assumed = scenario(study, effects=effects, rates=NO_LOSSES)
-    table = power_table(run_trials(study, assumed, [80], 250, 0, 1), 0.05)
+    templates = collect_templates(study, assumed, 8, 0)
+    table = power_table(run_trials(study, assumed, [80], 250, 0, 1, templates=templates), 0.05)
     assert table["test"].tolist() == ["quality: intervention"]
     assert table["power"][0] == pytest.approx(TTestIndPower().power(0.5, 40, 0.05), abs=0.08)
 
@@ -39,7 +43,13 @@ def power_of_one(tmp_path, steps, tables, declared, size, repetitions=250):
     study = made_up_study(tmp_path / "study", steps, RECOMMENDERS + tables, declared)
     assumed = scenario(study, rates=NO_LOSSES)
     trials = run_trials(
-        study, assumed, [size], repetitions, 0, 1, walked=walk(study, assumed, 60, 0)
+        study,
+        assumed,
+        [size],
+        repetitions,
+        0,
+        1,
+        templates=collect_templates(study, assumed, 60, 0),
     )
     assert trials.tests == tuple(declared)
     return (trials.p[:, 0, 0] < 0.05).mean()
@@ -117,8 +127,8 @@ def test_the_default_sizes_reach_what_the_smallest_effect_needs(recstudy, tmp_pa
 def test_without_effects_one_test_in_twenty_rejects(request, name, repetitions):
     study = request.getfixturevalue(name)
     assumed = load_scenario(study, no_effects=True)
-    walked = walk(study, assumed, 70, 0)
-    trials = run_trials(study, assumed, [140], repetitions, 0, 1, walked=walked)
+    templates = collect_templates(study, assumed, 70, 0)
+    trials = run_trials(study, assumed, [140], repetitions, 0, 1, templates=templates)
     assert np.isfinite(trials.p).all()
     assert (trials.p < 0.05).mean() == pytest.approx(0.05, abs=0.02)
     for test, p in zip(trials.tests, trials.p[:, 0].T, strict=True):
@@ -147,16 +157,21 @@ def test_nothing_is_extrapolated(effect, expected):
 
 
 def test_the_seed_decides_and_not_the_number_of_jobs(jokes):
-    runs = [(1, 1), (1, 2), (2, 1)]
-    one, two, other = (run_trials(jokes, scenario(jokes), [40], 6, *run).p for run in runs)
+    assumed = scenario(jokes)
+
+    def p_values(seed, jobs):
+        templates = collect_templates(jokes, assumed, 7, seed)
+        return run_trials(jokes, assumed, [40], 6, seed, jobs, templates=templates).p
+
+    one, two, other = p_values(seed=1, jobs=1), p_values(seed=1, jobs=2), p_values(seed=2, jobs=1)
     assert np.allclose(one, two, equal_nan=True)
     assert not np.allclose(one, other, equal_nan=True)
 
 
 def test_the_command_writes_tables_plot_and_report(recstudy, tmp_path):
     options = "--sizes", "100,4", "--repetitions", 10, "--jobs", 1, "--alpha", 0.5
-    result = recstudy("power", "courses", *options, "--out", tmp_path)
-    assert "Simulated studies: 20 of 20" in result.err
+    result = recstudy("power", "courses", *options, "--out", tmp_path, draw=True)
+    assert "from 10 simulated studies each" in result.out
     assert "90% power" in result.out
     power = pd.read_csv(tmp_path / "power.csv").groupby("participants")
     assert power["not_estimable"].mean().to_dict() == {4: 10, 100: 0}
@@ -181,7 +196,7 @@ def test_bad_options_are_refused(recstudy, tmp_path, option):
 
 
 def test_a_study_without_tests_is_told_why(recstudy, tmp_path):
-    folder = copy_study("courses", tmp_path / "study")
+    folder = copy_study("courses", tmp_path / "study", format=2)
     edit_toml(folder / "study.toml", {"analysis.outcomes": []})
     assert "no main test" in recstudy("power", folder).err
     (folder / "model.npz").unlink()

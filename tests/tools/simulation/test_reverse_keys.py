@@ -2,11 +2,17 @@
 
 import pytest
 
-from recommender_core.analysis.hypotheses import observed
+from recommender_core.analysis.hypotheses import observations_for
 from recommender_core.analysis.sample import Sample
 from recommender_core.study import load_study
-from recommender_core.tools.power.trials import results_of
-from tests.tools.simulation.rehearsing import NO_LOSSES, drawn, hypothesis, in_full, made_up_study
+from recommender_core.tools.power.trials import results_at_size
+from tests.tools.simulation.rehearsing import (
+    NO_LOSSES,
+    hypothesis,
+    made_up_study,
+    simulate_export,
+    simulate_for_power,
+)
 
 ASKING = '{ type = "questions", ask = ["fit"], title = { by = "tone", warm = "A", cold = "B" } }'
 UNSCORED = 'labels = ["No", "Yes"]\nquestions = [{ name = "doubt", text = "Q", reverse = true }]'
@@ -23,14 +29,14 @@ def study(tmp_path):
 
 
 def test_a_hypothesis_is_planted_and_tested_on_the_reversed_answers(study):
-    export = in_full(study, 60, rates=NO_LOSSES)
+    export = simulate_export(study, 60, rates=NO_LOSSES)
     given = export.answers.merge(export.participants[["participant", "tone"]])
     means = given.groupby("tone")["value"].mean()
     assert means["warm"] < means["cold"] - 1
-    tested = observed(Sample(export), study.plan.hypotheses[0]).rows
+    tested = observations_for(Sample(export), study.plan.hypotheses[0]).rows
     assert sorted(tested["value"]) == sorted(8 - given["value"])
 
 
 def test_power_finds_the_effect_in_the_expected_direction(study):
-    (result,) = results_of(study, drawn(study, 1000), 1000, 0.5)
+    (result,) = results_at_size(study, simulate_for_power(study, 1000, 4), 1000, 0.5)
     assert result.standardised == pytest.approx(1.5, abs=0.25)

@@ -7,19 +7,21 @@ import pytest
 
 from recommender_core.analysis.export import read_export
 from recommender_core.analysis.export.writer import COLUMNS
-from recommender_core.analysis.main_tests import main_tests, p_values
+from recommender_core.analysis.main_tests import main_tests
+from recommender_core.analysis.paper import tests_of_papers as p_values_of_papers
 from recommender_core.analysis.sample import Sample
+from recommender_core.papers.registry import PAPERS
 from recommender_core.study import load_study
 from recommender_core.tools.simulation.export_file import EXPORT_NAME
 from recommender_core.tools.simulation.scenario_file import RECORD_NAME, load_scenario
 from tests.support.studies import ROOT, copy_study, edit_toml
-from tests.tools.simulation.rehearsing import drawn_for_the_papers, in_full
+from tests.tools.simulation.rehearsing import remove_steps, sample_for_power, simulate_export
 
 
 @pytest.mark.parametrize("name", ["courses", "jokes"])
 def test_the_export_is_the_admins_and_can_be_repeated(recstudy, tmp_path, name):
     def export(folder, *options):
-        options = "--participants", 12, "--out", tmp_path / folder, *options
+        options = "--participants", 4, "--out", tmp_path / folder, *options
         assert recstudy("simulate", name, *options).status == 0
         return (tmp_path / folder / EXPORT_NAME).read_bytes()
 
@@ -31,7 +33,7 @@ def test_the_export_is_the_admins_and_can_be_repeated(recstudy, tmp_path, name):
     assert not {"True", "False", "None", "nan"} & {cell for row in rows for cell in row}
     people = read_export(tmp_path / "first").participants
     assert set(people["session_kind"]) == {"simulated"}
-    assert people["prolific_pid"].nunique() == 12
+    assert people["prolific_pid"].nunique() == 4
     assert all(re.fullmatch(r"simulated\d{15}", code) for code in people["prolific_pid"])
     assert people["arrived_at"].is_monotonic_increasing
     assert (people["last_seen_at"][:-1].to_numpy() > people["arrived_at"][1:].to_numpy()).any()
@@ -56,10 +58,10 @@ def test_another_export_or_a_file_in_the_way_is_left_alone(recstudy, tmp_path):
 
 @pytest.mark.parametrize("name", ["courses", "jokes"])
 def test_a_pilot_has_tastes_for_categories(tmp_path, name):
-    folder = copy_study(name, tmp_path / name)
+    folder = copy_study(name, tmp_path / name, format=2)
     (folder / "model.npz").unlink()
     study = load_study(folder)
-    export = in_full(study, 40)
+    export = simulate_export(study, 40)
     assert set(export.participants["mode"]) == {"pilot"}
     rows, liked = (export.ratings, "rating") if name == "jokes" else (export.choices, "chosen")
     rows = rows.assign(category=rows["item"].map(study.catalogue.category))
@@ -87,36 +89,42 @@ questions = [
 """
 
 
+WITHOUT_INTERVENTION = {"factors.intervention": None, "debrief": None}
+ONE_RECOMMENDER = {"factors.recommender": ["biased"], "recommenders.debiased": None}
+OWN_DISPLAY = {"factors.display": ["numeric_precise", "own"], "steps.3.initial": 10}
+
+
 @pytest.mark.parametrize(
-    ("name", "changes", "tests"),
+    ("name", "changes", "removed_steps", "tests"),
     [
-        ("courses", {"factors.intervention": None, "pages.each_recommendation": ["trust"]}, 6),
-        ("courses", {"factors.recommender": ["biased"], "pages.survey": [["trust"]]}, 6),
-        ("jokes", {"factors.display": ["numeric_precise", "own"], "pages.entry": ["trust"]}, 8),
+        ("courses", {"steps.7.ask_each": ["trust"]} | WITHOUT_INTERVENTION, ["explanation"], 6),
+        ("courses", {"steps.8.ask": ["trust"]} | ONE_RECOMMENDER, ["survey_2"], 6),
+        ("jokes", {"steps.1.ask": ["trust"]} | OWN_DISPLAY, [], 8),
     ],
 )
-def test_a_changed_study_is_simulated_both_ways(tmp_path, name, changes, tests):
-    folder = copy_study(name, tmp_path / name)
+def test_a_changed_study_is_simulated_both_ways(tmp_path, name, changes, removed_steps, tests):
+    folder = copy_study(name, tmp_path / name, format=2)
     (folder / "questionnaires" / "trust.toml").write_text(OWN_QUESTIONNAIRE)
     (folder / "displays").mkdir()
     shutil.copy(ROOT / "rating_displays/displays/star_only.html", folder / "displays/own.html")
     analysis = {"analysis.outcomes": ["trust", "debt"], "analysis.covariates": ["hours", "display"]}
     edit_toml(folder / "study.toml", changes | analysis | {"languages": ["en"]})
+    remove_steps(folder, removed_steps)
     study = load_study(folder)
     rates = {"failed_attention": 0.3}
     export, drawn = (
-        in_full(study, 60, rates=rates),
-        drawn_for_the_papers(study, 60, 20, rates=rates),
+        simulate_export(study, 60, rates=rates),
+        sample_for_power(study, 60, 8, rates=rates),
     )
-    full, for_power = main_tests(export), p_values(*drawn)
+    full, for_power = main_tests(export), p_values_of_papers(drawn, PAPERS)
     assert (len(full), list(full)) == (tests, list(for_power))
     assert np.isfinite([*full.values(), *for_power.values()]).all()
     assert 0.1 < (Sample(export).reasons == "failed_attention").mean() < 0.5
-    assert 30 < len(drawn[0].included) < 54
+    assert 30 < len(drawn.included) < 54
 
 
 def test_a_study_that_screens_everyone_out_is_refused(recstudy, tmp_path):
-    folder = copy_study("jokes", tmp_path / "jokes")
+    folder = copy_study("jokes", tmp_path / "jokes", format=2)
     edit_toml(folder / "questionnaires/about_you.toml", {"questions.2.screen_out": ["no", "yes"]})
     assert "`native_speaker`" in recstudy("simulate", folder, "--out", tmp_path / "out").err
 

@@ -1,4 +1,4 @@
-"""The ratings of an export that an adjustment works on."""
+"""Pick the ratings that an adjustment works on from an export, and check them."""
 
 from collections.abc import Collection
 from dataclasses import dataclass, field
@@ -9,27 +9,32 @@ import pandas as pd
 from recommender_core.analysis.cautions import cautions, unknown_ids
 from recommender_core.analysis.export.tables import Export
 from recommender_core.analysis.inclusion import known_names
-from recommender_core.analysis.protocol import protocol_of
 from recommender_core.analysis.sample import REASONS, Sample
 from recommender_core.errors import InputError
 from recommender_core.experiment.anchors import CONTROL, INITIAL
-from recommender_core.files.training_data.leaving_out import unmatched
+from recommender_core.experiment.description import Description
+from recommender_core.experiment.outline import Outline
+from recommender_core.files.training_data.leaving_out import note_on_unmatched_ids
 from recommender_core.models.rating.settings import RatingTask
+from recommender_core.papers.anchoring.results.anchoring import display_of_each
 
 COLUMNS = ["participant", "display", "item", "condition", "predicted", "shown", "rating"]
 
 
 @dataclass(frozen=True, eq=False)
-class Selected:
+class SelectedRatings:
+    """SelectedRatings are the included participants' ratings, and what the report says of them."""
+
     ratings: pd.DataFrame
-    """Of included participants, by participant and item, so that the file's order is no matter."""
+    """They are sorted by participant and item, so that the order of the file does not matter."""
     task: RatingTask = field(default_factory=RatingTask)
     study: str = ""
     excluded: dict[str, int] = field(default_factory=dict)
+    """How many people were excluded, for each reason."""
     simulated: bool = False
     warnings: tuple[str, ...] = ()
     private_notes: tuple[str, ...] = ()
-    """For the terminal alone, as they name IDs."""
+    """These name IDs, so they are for the terminal and not for the report."""
 
     @property
     def anchored(self) -> pd.DataFrame:
@@ -37,52 +42,66 @@ class Selected:
 
 
 def is_anchored(ratings: pd.DataFrame) -> pd.Series:
+    """Return whether each rating was given beside a prediction."""
     return ~ratings["condition"].isin((INITIAL, CONTROL))
 
 
-def select_ratings(export: Export, path: Path, leave_out: Collection[str] = ()) -> Selected:
-    """`export` holds one study; `path` is for messages."""
+def select_ratings(export: Export, path: Path, leave_out: Collection[str] = ()) -> SelectedRatings:
+    """Return the included ratings of an export that holds one study. `path` is for messages."""
     if not export.descriptions:
-        return Selected(export.ratings.reindex(columns=COLUMNS))
+        return SelectedRatings(export.ratings.reindex(columns=COLUMNS))
     sample = Sample(export, leave_out)
     name = sample.description.name
-    if protocol_of(sample.description).ratings is None:
+    if _rating_task(sample.description) is None:
         message = f"{name} collects no ratings, so there is nothing to adjust."
         raise InputError(f"{message} Use `recstudy analyse`, or another --study.", file=path)
     reasons = sample.reasons
     included = export.of_people(reasons == "")
-    ratings = included.ratings.merge(
-        sample.included.reindex(columns=["participant", "display"], fill_value="")
-    )
+    displays = sample.included[["participant"]].assign(display=display_of_each(sample))
+    ratings = included.ratings.merge(displays)
     ratings = ratings.sort_values(["participant", "item"], ignore_index=True)[COLUMNS]
-    task = protocol_of(included.description).ratings or RatingTask()
-    _check(included, ratings, task, path)
-    return Selected(
-        ratings,
-        task,
-        name,
-        reasons[reasons != ""].map(REASONS).value_counts().to_dict(),
-        export.simulated,
-        (*cautions(sample), *unknown_ids(export, leave_out)),
-        tuple(unmatched(leave_out, known_names(export))),
+    task = _rating_task(included.description) or RatingTask()
+    _check_one_scale(included, path)
+    _check_within_scale(ratings, task, path)
+    return SelectedRatings(
+        ratings=ratings,
+        task=task,
+        study=name,
+        excluded=reasons[reasons != ""].map(REASONS).value_counts().to_dict(),
+        simulated=export.simulated,
+        warnings=(*cautions(sample), *unknown_ids(export, leave_out)),
+        private_notes=tuple(note_on_unmatched_ids(leave_out, known_names(export))),
     )
 
 
-def _check(included: Export, ratings: pd.DataFrame, task: RatingTask, path: Path) -> None:
+def _rating_task(description: Description) -> RatingTask | None:
+    """Return the settings of the study's first `ratings` step, if it has one."""
+    settings: RatingTask | None = Outline(description.plan).first("ratings")
+    return settings
+
+
+def _check_one_scale(included: Export, path: Path) -> None:
+    """Check that all versions of the study that these people met had the same rating scale."""
     met = set(included.participants["study_fingerprint"])
-    tasks = [protocol_of(d).ratings for d in included.descriptions if d.study_fingerprint in met]
-    scales = {other.scale for other in tasks if other}
-    if len(scales) > 1:
+    tasks = [_rating_task(each) for each in included.descriptions if each.study_fingerprint in met]
+    if len({task.scale for task in tasks if task}) > 1:
         message = "The rating scale changed between sessions. Pick those of one with --session."
         raise InputError(message, file=path)
+
+
+def _check_within_scale(ratings: pd.DataFrame, task: RatingTask, path: Path) -> None:
+    """Check that no rating, prediction or shown value is missing or outside the scale."""
     low, high = task.scale
-    for column in ("rating", "predicted", "shown"):
-        rows = ratings if column == "rating" else ratings[is_anchored(ratings)]
-        slack = 0 if column == "rating" else 0.5  # The value shown may be rounded to a whole.
-        for row in rows[~rows[column].between(low - slack, high + slack)].head(1).itertuples():
+    anchored = ratings[is_anchored(ratings)]
+    # The value shown may be rounded to a whole number, and so lie a little outside.
+    checks = [("rating", ratings, 0), ("predicted", anchored, 0.5), ("shown", anchored, 0.5)]
+    for column, rows, slack in checks:
+        faulty = rows[~rows[column].between(low - slack, high + slack)]
+        if len(faulty):
+            first = faulty.iloc[0]
             raise InputError(
                 f"`{column}` is empty or outside the scale of {low:g} to {high:g}. Download the "
                 "export again, or drop this participant with --leave-out.",
                 file=path,
-                place=f"participant {row.participant}, item {row.item}",
+                place=f"participant {first['participant']}, item {first['item']}",
             )

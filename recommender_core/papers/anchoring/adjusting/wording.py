@@ -1,4 +1,4 @@
-"""What the report calls things, and how it explains them."""
+"""Hold the labels and the explanations that the report of `recstudy adjust` uses."""
 
 import pandas as pd
 
@@ -69,16 +69,18 @@ SWEEP = (
 
 
 def conclusion(against_biased: pd.DataFrame) -> str:
-    """Only what survives Holm's correction. The rows hold labels, not names."""
+    """Return a sentence on the contrasts with biased data that survive Holm's correction.
+
+    The table's algorithms and training data must be labels already.
+    """
     significant = against_biased[against_biased["p_holm"] < apa.LEVEL]
     if significant.empty:
         return "After Holm's correction, no training data differed significantly from biased data."
-    findings = [
-        f"{training} predicted {'better' if gain else 'worse'} with {listed(rows['algorithm'])}"
-        for (training, gain), rows in significant.groupby(
-            ["training", significant["difference"] < 0], sort=False
-        )
-    ]
+    findings = []
+    groups = significant.groupby(["training", significant["difference"] < 0], sort=False)
+    for (training, is_gain), rows in groups:
+        verdict = "better" if is_gain else "worse"
+        findings.append(f"{training} predicted {verdict} with {listed(rows['algorithm'])}")
     return (
         f"Against biased data, and after Holm's correction: {'; '.join(findings)}. Any other "
         "difference was not significant."
@@ -86,4 +88,5 @@ def conclusion(against_biased: pd.DataFrame) -> str:
 
 
 def label(name: str) -> str:
+    """Return what readers see for an algorithm, a protocol or a kind of training data."""
     return _LABELS[name]

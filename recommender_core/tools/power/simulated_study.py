@@ -1,0 +1,234 @@
+"""Simulate one study without its screens: fresh people and values, on the templates' rows."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from recommender_core.analysis.statistics.hypotheses import Observations
+from recommender_core.analysis.statistics.hypotheses.observations import column_for
+from recommender_core.experiment.plan.assignment import PlaceCounter, draw_least_filled_cell
+from recommender_core.experiment.plan.cells import cell_name, cells_of
+from recommender_core.experiment.plan.hypotheses import Hypothesis
+from recommender_core.experiment.records import ACTIVE, COMPLETED, Participant, timestamp
+from recommender_core.experiment.screens.parts.picks import NO_YES
+from recommender_core.papers.anchoring.simulated import choose_template_raters, redraw_ratings
+from recommender_core.tools.power.templates import TemplateRows, Templates
+from recommender_core.tools.simulation.population import NO_OPTION, People, Population
+from recommender_core.tools.simulation.quantities import PickedNumberQuantity
+from recommender_core.tools.simulation.session import arrival_times
+from recommender_core.tools.simulation.value_index import (
+    Flags,
+    Floats,
+    Indices,
+    Labels,
+    MatchOn,
+    ValueIndex,
+    group_numbers,
+    look_up,
+)
+
+Columns = Mapping[str, NDArray[Any]]
+
+
+class SimulatedStudy:
+    """A SimulatedStudy holds the data of `size` arrivals.
+
+    A smaller study is the first so many of them, which is why its methods take a size too.
+    """
+
+    def __init__(
+        self, population: Population, templates: Templates, size: int, rng: np.random.Generator
+    ) -> None:
+        self._population = population
+        self._quantities = population.quantities
+        self._templates = templates
+        self._rng = rng
+        arrivals = population.draw_people(size, rng)
+        cells = _assign_cells(population, arrivals, rng)
+        self._included = np.flatnonzero(_is_included(population, arrivals))
+        self.people = arrivals.take(self._included)
+        """The people who are included in the analysis, in order of arrival."""
+        self._template_people = self._choose_template_people(cells[self._included])
+        self._drawn: dict[str, tuple[ValueIndex, Columns]] = {}
+        for name, rows in templates.to_draw.items():
+            quantity = self._quantities.quantity_for(name)
+            assert quantity is not None
+            index = rows.copied_from(self._template_people).index
+            drawn = population.draw_values(quantity, self.people, index, rng)
+            self._drawn[name] = index, drawn.values
+        self._rows_by_hypothesis = {
+            hypothesis.name: self._rows_for(hypothesis)
+            for hypothesis in self._quantities.hypotheses
+        }
+        self._later_ratings = None
+        if templates.later_ratings:
+            self._later_ratings = self._draw_ratings(templates.later_ratings)
+
+    def count_included(self, size: int) -> int:
+        """Return how many of the first `size` arrivals are included in the analysis."""
+        return int(np.searchsorted(self._included, size))
+
+    def observations(self, hypothesis: Hypothesis, size: int) -> Observations:
+        """Return what a hypothesis is tested on, once `size` people have arrived."""
+        rows = self._up_to(size, self._rows_by_hypothesis[hypothesis.name])
+        return replace(self._templates.observations[hypothesis.name], rows=rows)
+
+    def later_ratings(self, size: int) -> pd.DataFrame | None:
+        """Return the ratings after the initial ones, if the templates have any."""
+        return None if self._later_ratings is None else self._up_to(size, self._later_ratings)
+
+    def has_drawn(self, name: str) -> bool:
+        """Return whether a measure was drawn afresh, and not just copied from the templates."""
+        return self._quantities.drawn_name(name) in self._drawn
+
+    def values_at(self, name: str, index: ValueIndex, match_on: MatchOn) -> NDArray[Any]:
+        """Return a drawn measure's value for each entry of `index`, or the mean if several fit."""
+        own_index, values = self._drawn[self._quantities.drawn_name(name)]
+        measure = self._quantities.measures_named(name)[0]
+        return look_up(values[measure.name], own_index.keys(match_on), index.keys(match_on))
+
+    def _up_to(self, size: int, rows: pd.DataFrame) -> pd.DataFrame:
+        """Return the rows of the first `size` arrivals."""
+        return rows.iloc[: np.searchsorted(rows["person"].to_numpy(), self.count_included(size))]
+
+    def _choose_template_people(self, cells: Labels) -> Indices:
+        """Draw for each person a template person of their cell, and if possible of their group."""
+        templates = self._templates
+        declared_groups = self._population.study.plan.groups
+        groups = np.full(len(cells), "", object)
+        if declared_groups:
+            groups = self.people.options[declared_groups.question]
+        chosen = np.zeros(len(cells), np.intp)
+        combinations = group_numbers([cells, groups])
+        for combination, first in zip(*np.unique(combinations, return_index=True), strict=True):
+            same_cell = templates.cells == cells[first]
+            same_cell_and_group = same_cell & (templates.groups == groups[first])
+            fitting = same_cell_and_group if same_cell_and_group.any() else same_cell
+            members = np.flatnonzero(combinations == combination)
+            chosen[members] = self._rng.choice(np.flatnonzero(fitting), len(members))
+        return chosen
+
+    def _rows_for(self, hypothesis: Hypothesis) -> pd.DataFrame:
+        """Return the templates' rows for a hypothesis, with this study's people and values."""
+        quantities = self._quantities
+        outcome = hypothesis.outcome
+        template_rows = self._templates.to_test[hypothesis.name]
+        rows = template_rows.copied_from(self._template_people)
+        columns = dict(rows.columns)
+        for question in hypothesis.compare.keys() - quantities.factor_levels.keys():
+            columns[column_for(question)] = self.people.options[question][rows.index.person]
+        if self.has_drawn(outcome):
+            columns["value"] = self._as_tested(outcome, rows.index, MatchOn(True, True))
+        for name in sorted(set(hypothesis.measures) - {outcome, *hypothesis.compare}):
+            if self.has_drawn(name):
+                match_on = quantities.match_on(name, outcome)
+                columns[column_for(name)] = self._as_tested(name, rows.index, match_on)
+        quantity = quantities.quantity_for(outcome)
+        compares_same_lists = hypothesis.compare.keys() <= quantities.factors_that_keep_the_list
+        if isinstance(quantity, PickedNumberQuantity) and compares_same_lists:
+            columns["value"] = self._picked_numbers(quantity, template_rows, rows)
+        return frame_of(columns)
+
+    def _as_tested(self, name: str, index: ValueIndex, match_on: MatchOn) -> NDArray[Any]:
+        """Return `values_at`, but with the answers no and yes as 0 and 1."""
+        values = self.values_at(name, index, match_on)
+        if set(self._quantities.measures_named(name)[0].options) == set(NO_YES):
+            return np.where(values == "", np.nan, values == "yes")
+        return values
+
+    def _picked_numbers(
+        self, quantity: PickedNumberQuantity, template_rows: TemplateRows, rows: TemplateRows
+    ) -> Floats:
+        """Return the numbers of the picked items, for `rows` that are copies of `template_rows`.
+
+        They are the template people's, less what differs between cells by chance, plus the effects.
+        """
+        plan = self._population.study.plan
+        factors = [factor for factor in template_rows.index.levels if factor in plan.factors]
+        keep_the_list = self._quantities.factors_that_keep_the_list
+        change_the_list = [factor for factor in factors if factor not in keep_the_list]
+        values = template_rows.columns["value"].astype(float)
+        has_picked = np.isfinite(values)
+        values = values[has_picked]
+        picks = template_rows.index.take(has_picked)
+
+        def template_mean(by: list[str], index: ValueIndex) -> Floats:
+            """Return the templates' mean at each entry's step and levels of these factors."""
+            keys = [picks.step, *(picks.levels[factor] for factor in by)]
+            wanted_keys = [index.step, *(index.levels[factor] for factor in by)]
+            return look_up(values, keys, wanted_keys)
+
+        shift = self._population.shifts(quantity, self.people, rows.index)[NO_OPTION]
+        expected = template_mean(change_the_list, rows.index)
+        copied = rows.columns["value"]
+        if quantity.is_share:
+            is_yes = self._rng.random(len(shift)) < expected + shift
+            return np.where(np.isnan(copied), np.nan, is_yes)
+        sd = (values - template_mean(factors, picks)).std()
+        return copied - template_mean(factors, rows.index) + expected + shift * sd
+
+    def _draw_ratings(self, template_rows: TemplateRows) -> pd.DataFrame:
+        """Draw everyone's ratings of a template rater's items, beside that rater's anchors."""
+        raters = np.unique(template_rows.index.person)
+        chosen = choose_template_raters(raters, self._template_people, self._rng)
+        slopes = self._population.draw_anchoring_slopes(self.people, self._rng)
+        copied = template_rows.copied_from(chosen).columns
+        return frame_of(redraw_ratings(copied, slopes, self._population.rating_task, self._rng))
+
+
+def frame_of(columns: Columns) -> pd.DataFrame:
+    """Return the columns as a table in which text has the type `object`, as in an export."""
+    typed = {name: pd.Series(values, dtype=values.dtype) for name, values in columns.items()}
+    return pd.DataFrame(typed, copy=False)
+
+
+def _assign_cells(population: Population, people: People, rng: np.random.Generator) -> Labels:
+    """Assign people by the live study's rule. Set `people.levels`, and return the cells' names.
+
+    Whoever will finish counts as finished at once, and a dropout is last seen on arrival.
+    """
+    plan, factors = population.study.plan, population.study.factors
+    count = len(people)
+    cells = {cell_name(cell): cell for cell in cells_of(factors)}
+    would_drop_out = {}
+    for name, cell in cells.items():
+        levels = {factor: np.full(count, level, object) for factor, level in cell.items()}
+        would_drop_out[name] = population.drops_out(replace(people, levels=levels))
+    strata_answers = [people.options[question] for question in plan.assignment.strata]
+    places = PlaceCounter(plan.assignment.stale_after_minutes)
+    orders = list(plan.orders)
+    times = arrival_times(population.scenario, count, rng)
+    # Whoever leaves before assignment keeps the first cell, and is not included anyway.
+    names = np.full(count, next(iter(cells)), object)
+    for number in np.flatnonzero(~_leaves_before_task(people)).tolist():
+        stratum = "/".join(answers[number] for answers in strata_answers)
+        held = places.held(stratum, times[number])
+        name = cell_name(draw_least_filled_cell(factors, held, rng, orders))
+        names[number] = name
+        person = Participant(participant=str(number), stratum=stratum, cell=name, status=COMPLETED)
+        if would_drop_out[name][number]:
+            person.status = ACTIVE
+            person.last_seen_at = timestamp(times[number])
+        places.note(person)
+    people.levels = {
+        factor: np.array([cells[name][factor] for name in names], object) for factor in factors
+    }
+    return names
+
+
+def _is_included(population: Population, people: People) -> Flags:
+    """Return whether each person passes all the rules of analysis/inclusion.py."""
+    included = ~(_leaves_before_task(people) | population.drops_out(people))
+    included &= ~people.fails_attention
+    groups = population.study.plan.groups
+    if groups:
+        included &= np.isin(people.options[groups.question], groups.labels)
+    return included
+
+
+def _leaves_before_task(people: People) -> Flags:
+    return people.refuses_consent | people.is_screened_out | people.fails_comprehension

@@ -1,0 +1,183 @@
+"""Learn what the real screens show and record, from a few people who go through them.
+
+These are the *template people*. Every simulated study copies their rows: which lists, sides,
+items and anchors a person of each cell meets. So a new screen needs no code here.
+"""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from recommender_core.analysis.hypotheses import observations_for
+from recommender_core.analysis.observations import observations
+from recommender_core.analysis.sample import Sample
+from recommender_core.analysis.statistics.hypotheses import Observations
+from recommender_core.experiment.plan.plan import RECOMMENDER
+from recommender_core.experiment.plan.timeline import step_and_repeat
+from recommender_core.experiment.screens.elicitation.ratings import rating_task
+from recommender_core.papers.anchoring.simulated import rating_templates
+from recommender_core.study import Study
+from recommender_core.tools.simulation.export_file import export_of
+from recommender_core.tools.simulation.quantities import LIST, PickedNumberQuantity
+from recommender_core.tools.simulation.scenario import Scenario
+from recommender_core.tools.simulation.session import simulate_without_effects
+from recommender_core.tools.simulation.study_quantities import StudyQuantities, quantities_of
+from recommender_core.tools.simulation.tastes import Tastes, tastes_of
+from recommender_core.tools.simulation.value_index import Floats, Indices, Labels, ValueIndex
+
+# The more a simulated study copies from the template people, the more of them it needs.
+_PEOPLE_IF_ONLY_ROWS_ARE_COPIED = 240
+_PEOPLE_IF_LIKINGS_ARE_COPIED = 800
+_PEOPLE_IF_VALUES_ARE_COPIED = 2000
+_FEWEST_PEOPLE = 60
+_FEWEST_PER_CELL = 4
+
+
+@dataclass(frozen=True, eq=False)
+class TemplateRows:
+    """TemplateRows are a long table of some people's values, sorted by person."""
+
+    columns: dict[str, NDArray[Any]]
+    index: ValueIndex
+
+    @classmethod
+    def from_frame(cls, frame: pd.DataFrame, factors: list[str], about: str = "") -> Self:
+        """Read a table with `person`, `step`, `item` and the factors. `about` is a Quantity's."""
+        frame = frame.sort_values("person", kind="stable")
+        columns = {name: frame[name].to_numpy() for name in frame}
+        placed = [step_and_repeat(name) for name in columns["step"]]
+        index = ValueIndex(
+            person=columns["person"].astype(np.intp),
+            step=np.array([step for step, _ in placed], object),
+            repeat=np.array([repeat for _, repeat in placed], np.intp),
+            subject=columns[RECOMMENDER if about == LIST else "item"],
+            levels={factor: columns[factor] for factor in factors},
+        )
+        return cls(columns, index)
+
+    def copied_from(self, template_people: Indices) -> Self:
+        """Return the rows of new people, of whom the nth has those of `template_people[n]`."""
+        first_rows = np.searchsorted(self.index.person, template_people)
+        counts = np.searchsorted(self.index.person, template_people, side="right") - first_rows
+        person = np.repeat(np.arange(len(template_people)), counts)
+        first_new_rows = counts.cumsum() - counts
+        rows = first_rows[person] + np.arange(len(person)) - first_new_rows[person]
+        columns = {name: values[rows] for name, values in self.columns.items()}
+        index = replace(self.index.take(rows), person=person)
+        return type(self)(columns | {"person": person}, index)
+
+
+@dataclass(frozen=True, eq=False)
+class Templates:
+    """Templates hold all that the template people met, as plain data for other processes."""
+
+    cells: Labels
+    """Each template person's cell."""
+    groups: Labels
+    """Each template person's group."""
+    to_draw: Mapping[str, TemplateRows]
+    """The rows of each measure that is drawn afresh. A cause comes before what it moves."""
+    to_test: Mapping[str, TemplateRows]
+    """The rows on which the report would test each hypothesis."""
+    observations: Mapping[str, Observations]
+    """All else that each hypothesis's test needs to know. Their `rows` are empty."""
+    later_ratings: TemplateRows | None
+    """The ratings that the anchoring paper's tests read, if those apply."""
+
+
+def count_template_people(study: Study, simulated_people: int) -> int:
+    """Return how many template people to take, if so many people will copy their rows."""
+    quantities = quantities_of(study)
+    if not all(_is_drawn_afresh(name, quantities) for name in _names_tested(quantities)):
+        enough = _PEOPLE_IF_VALUES_ARE_COPIED
+    elif study.plan.steps_of_type("anchors"):
+        enough = _PEOPLE_IF_LIKINGS_ARE_COPIED
+    else:
+        enough = _PEOPLE_IF_ONLY_ROWS_ARE_COPIED
+    cells = math.prod(len(levels) for levels in study.factors.values())
+    return max(min(enough, simulated_people // 4), _FEWEST_PEOPLE, _FEWEST_PER_CELL * cells)
+
+
+def collect_templates(study: Study, scenario: Scenario, people: int, seed: int) -> Templates:
+    """Take so many people through the screens, with no effect planted, and keep their rows."""
+    quantities = quantities_of(study)
+    sample = Sample(export_of(study, simulate_without_effects(study, scenario, people, seed)))
+    participants = sample.export.participants.set_index("participant")
+    participants = participants.loc[sample.included["participant"]]
+    factors = list(sample.all_factors)
+
+    to_draw = {}
+    for name in _names_to_draw(quantities, scenario):
+        frame = observations(sample, quantities.measures_named(name))
+        frame = frame[["person", "step", "item", *factors]]
+        to_draw[name] = TemplateRows.from_frame(frame, factors, quantities.about(name))
+
+    to_test, without_rows = {}, {}
+    for hypothesis in quantities.hypotheses:
+        found = observations_for(sample, hypothesis)
+        frame = found.rows.drop(columns=["participant", "measure", "list"])
+        about = quantities.about(hypothesis.outcome)
+        to_test[hypothesis.name] = TemplateRows.from_frame(frame, factors, about)
+        without_rows[hypothesis.name] = replace(found, rows=pd.DataFrame())
+
+    likings = partial(_likings_and_noise, tastes_of(study, scenario.rating_sd or 1), participants)
+    ratings = rating_templates(sample, rating_task(study.plan), likings)
+    return Templates(
+        cells=participants["cell"].to_numpy(object),
+        groups=participants["group"].to_numpy(object),
+        to_draw=to_draw,
+        to_test=to_test,
+        observations=without_rows,
+        later_ratings=None if ratings is None else TemplateRows.from_frame(ratings, []),
+    )
+
+
+def _names_tested(quantities: StudyQuantities) -> list[str]:
+    """Return the measures that the hypotheses or the papers' tests read."""
+    analysis = quantities.study.plan.analysis
+    names = [*quantities.named_by_hypotheses, *analysis.outcomes, *analysis.covariates]
+    return [name for name in names if quantities.measures_named(name)]
+
+
+def _is_drawn_afresh(name: str, quantities: StudyQuantities) -> bool:
+    """Return whether a measure can be drawn. If not, the template people's values are copied."""
+    quantity = quantities.quantity_for(name)
+    return quantity is not None and not isinstance(quantity, PickedNumberQuantity)
+
+
+def _names_to_draw(quantities: StudyQuantities, scenario: Scenario) -> list[str]:
+    """Return the tested measures that can be drawn, each after the measures that move it."""
+    ordered: list[str] = []
+
+    def add_after_its_causes(name: str) -> None:
+        for effect in scenario.effects:
+            same_quantity = quantities.quantity_for(effect.outcome) is quantities.quantity_for(name)
+            shared_steps = quantities.steps_of(effect.outcome) & quantities.steps_of(name)
+            if effect.per and same_quantity and shared_steps:
+                add_after_its_causes(effect.per)
+        if quantities.drawn_name(name) not in ordered:
+            ordered.append(quantities.drawn_name(name))
+
+    for name in _names_tested(quantities):
+        if _is_drawn_afresh(name, quantities):
+            add_after_its_causes(name)
+    return ordered
+
+
+def _likings_and_noise(
+    tastes: Tastes, participants: pd.DataFrame, rows: pd.DataFrame
+) -> tuple[Floats, Floats]:
+    """Return how much each row's `person` likes its `item`, and the SD of a rating around that."""
+    items = np.array(tastes.rows(rows["item"]))
+    seeds, groups = participants["seed"].tolist(), participants["group"].tolist()
+    likings = np.zeros(len(rows))
+    for person, own_rows in rows.groupby("person").indices.items():
+        all_likings = tastes.likings_of(int(seeds[person]), groups[person] or None)
+        likings[own_rows] = all_likings[items[own_rows]]
+    return likings, tastes.noise_sd[items]

@@ -1,0 +1,269 @@
+"""Find the quantities of a study, and the quantity from which each of its measures is drawn.
+
+A *measure* is a value that a step records, under the name that hypotheses use. Several measures
+can share a quantity, as a score and its questions do. Some have none, such as a list's diversity,
+because the person does not decide them.
+"""
+
+import math
+from functools import cache, cached_property, lru_cache
+from typing import Any
+
+from recommender_core.experiment.measures import measures_of
+from recommender_core.experiment.plan.by_level import factors_in
+from recommender_core.experiment.plan.plan import RECOMMENDER, Measure, measures_named
+from recommender_core.experiment.plan.questionnaire import Question
+from recommender_core.experiment.records import PILOT
+from recommender_core.experiment.screens.parts.picks import NO_YES
+from recommender_core.experiment.screens.screen import Screen
+from recommender_core.experiment.screens.sequence import Sequence, declared_settings
+from recommender_core.study import Study
+from recommender_core.tools.simulation.likert import ListComparisonQuantity, ScoreQuantity
+from recommender_core.tools.simulation.quantities import (
+    ITEM,
+    LIST,
+    ListPickQuantity,
+    NumberQuantity,
+    PickedNumberQuantity,
+    PriceQuantity,
+    Quantity,
+    ScaledQuantity,
+    SingleChoiceQuantity,
+    TimeQuantity,
+)
+from recommender_core.tools.simulation.value_index import MatchOn
+
+_LONGEST_SECONDS_PER_PAGE = 3600.0
+_DECIDED_BY_RECOMMENDERS = ("diversity", "popularity", "utility", "predicted", "shown", "picked")
+_SETTINGS_THAT_SHAPE_A_LIST = ("recommender", "length", "fresh")
+
+
+class StudyQuantities:
+    """StudyQuantities hold the quantities of one study, and look them up by a measure's name."""
+
+    def __init__(self, study: Study) -> None:
+        self.study = study
+        self.sequence = Sequence(study.plan, study.mode)
+        self.hypotheses = study.plan.hypotheses
+        self._measures = study.plan.measures
+        if study.mode == PILOT:
+            self.hypotheses = ()
+            self._measures = measures_of(self.sequence, study.questionnaires, study)
+        # These are asked for with every simulated answer, so they are remembered.
+        self.measures_named = cache(self._measures_named)
+        self.quantity_for = cache(self._quantity_for)
+        self.steps_of = cache(self._steps_of)
+        self.match_on = cache(self._match_on)
+        self.by_name: dict[str, Quantity] = {}
+        """The quantities, in the order in which the study first records them."""
+        for name in dict.fromkeys(measure.name for measure in self._measures):
+            measures = self.measures_named(name)
+            if self._quantity_name(measures[0]) != name:
+                continue
+            if quantity := self._make_quantity(measures):
+                self.by_name[name] = quantity
+
+    def _measures_named(self, name: str) -> list[Measure]:
+        """Return the measures that a name stands for, one for each step that records it."""
+        return measures_named(name, self._measures)
+
+    def _quantity_for(self, name: str) -> Quantity | None:
+        """Return the quantity that a measure is drawn from. For a score's question, the score."""
+        measures = self.measures_named(name)
+        return self.by_name.get(self._quantity_name(measures[0])) if measures else None
+
+    def _steps_of(self, name: str) -> frozenset[str]:
+        """Return the names of the steps that record a measure."""
+        return frozenset(measure.step for measure in self.measures_named(name))
+
+    def _match_on(self, one: str, other: str) -> MatchOn:
+        """Return how one person's values of two measures pair up."""
+        repeated_for = self.repeated_for(one)
+        about = self.about(one)
+        return MatchOn(
+            repeat=bool(repeated_for) and repeated_for == self.repeated_for(other),
+            subject=bool(about) and about == self.about(other),
+        )
+
+    def drawn_name(self, name: str) -> str:
+        """Return the name under which a measure is drawn.
+
+        That is the name of its quantity, or STEP.QUANTITY if the measure is that of one step only.
+        """
+        quantity = self.quantity_for(name)
+        if quantity is None:
+            return name
+        if self.steps_of(name) == set(quantity.steps):
+            return quantity.name
+        in_one_step = f"{self.measures_named(name)[0].step}.{quantity.name}"
+        # The step may have a measure of its own by that name, such as `offer.diversity`.
+        return in_one_step if self.quantity_for(in_one_step) is quantity else name
+
+    def repeated_for(self, name: str) -> tuple[str, ...]:
+        """Return the within factors of the block that records a measure, if a block does."""
+        steps = self.steps_of(name)
+        return next(placed.for_each for placed in self.sequence.placed if placed.step.name in steps)
+
+    def about(self, name: str) -> str:
+        """Return LIST or ITEM if a page records the measure for each of those, or else ""."""
+        measure = self.measures_named(name)[0]
+        if measure.per_list:
+            return LIST
+        return ITEM if measure.per_item else ""
+
+    @property
+    def named_by_hypotheses(self) -> list[str]:
+        """The names of the measures that any hypothesis reads."""
+        names = [name for hypothesis in self.hypotheses for name in hypothesis.measures]
+        return list(dict.fromkeys(names))
+
+    @cached_property
+    def single_choices(self) -> dict[str, SingleChoiceQuantity]:
+        return {
+            name: quantity
+            for name, quantity in self.by_name.items()
+            if isinstance(quantity, SingleChoiceQuantity)
+        }
+
+    @cached_property
+    def scaled(self) -> dict[str, ScaledQuantity]:
+        return {
+            name: quantity
+            for name, quantity in self.by_name.items()
+            if isinstance(quantity, ScaledQuantity)
+        }
+
+    @cached_property
+    def factor_levels(self) -> dict[str, tuple[str, ...]]:
+        """The levels of all factors, also of those that vary among a step's lists or items."""
+        found = {}
+        if self.study.mode != PILOT:
+            found = self.study.factors | self.study.plan.within
+        for measure in self._measures:
+            for factor, levels in measure.varied.items():
+                found[factor] = tuple(dict.fromkeys([*found.get(factor, ()), *levels]))
+        return found
+
+    @cached_property
+    def factors_that_keep_the_list(self) -> set[str]:
+        """The factors at all of whose levels a person would be recommended the same items."""
+        plan = self.study.plan
+        change_the_list = {RECOMMENDER}
+        for step in self.sequence.steps:
+            settings = declared_settings(step, plan.factors)
+            # A step that gathers preferences changes what the recommenders learn.
+            if any(screen.provides for screen in self.sequence.variants(step)):
+                change_the_list.update(step.when, factors_in(settings))
+            shaping = [settings.get(key) for key in _SETTINGS_THAT_SHAPE_A_LIST]
+            change_the_list.update(factors_in(shaping))
+        return plan.factors.keys() - change_the_list
+
+    def _question(self, measure: Measure) -> Question | None:
+        """Return the question that a questionnaire's measure records, or None for its score."""
+        questions = self.study.questionnaires[str(measure.questionnaire)].questions
+        return next((question for question in questions if question.name == measure.question), None)
+
+    def _quantity_name(self, measure: Measure) -> str:
+        """Return the score's name for a question that is part of one, or else the measure's."""
+        if measure.questionnaire is None:
+            return measure.name
+        questionnaire = self.study.questionnaires[measure.questionnaire]
+        if questionnaire.score and self._question(measure) in questionnaire.scored:
+            return measure.questionnaire
+        return measure.name
+
+    def _make_quantity(self, measures: list[Measure]) -> Quantity | None:
+        """Make the quantity for the measures of one name, if the person decides them."""
+        measure = measures[0]
+        steps = tuple(each.step for each in measures)
+        screens = [screen for screen in self.sequence.screens if screen.name in steps]
+        placements = [placed for placed in self.sequence.placed if placed.step.name in steps]
+        analysis = self.study.plan.analysis
+        is_read_by_papers = measure.name in (*analysis.outcomes, *analysis.covariates)
+        items = max(1, *(screen.item_use.shown for screen in screens)) if measure.per_item else 1
+        common: dict[str, Any] = {
+            "name": measure.name,
+            "steps": steps,
+            "is_repeated": len(placements) > 1 or measure.per_list,
+            "about": self.about(measure.name),
+            "items": items,
+            "is_averaged": is_read_by_papers or not self.hypotheses,
+            "before_assignment": set(steps) <= self.sequence.untreated,
+        }
+        if measure.type == "pick" and measure.per_list:
+            recommenders = measure.varied[RECOMMENDER]
+            lists = screens[0].settings.shown
+            return ListPickQuantity(lists=lists, recommenders=recommenders, **common)
+        if measure.questionnaire:
+            return self._make_answer_quantity(measure, screens[0], common)
+        return _make_step_quantity(measure, screens, common)
+
+    def _make_answer_quantity(
+        self, measure: Measure, screen: Screen[Any], common: dict[str, Any]
+    ) -> Quantity | None:
+        """Make the quantity for a question or a score. `common` has the fields of any Quantity."""
+        questionnaire = self.study.questionnaires[str(measure.questionnaire)]
+        question = self._question(measure)
+        if question and question.is_attention_check:
+            return None
+        if question and question.type == "choice":
+            options = tuple(question.options)
+            return SingleChoiceQuantity(
+                options=options,
+                eligible=tuple(question.eligible_options),
+                counted="yes" if set(options) == set(NO_YES) else options[0],
+                **common,
+            )
+        if question and question.type == "number":
+            low, high = question.eligible_range
+            if question.decimals:
+                return NumberQuantity(bounds=(low, high), **common)
+            return NumberQuantity(bounds=(math.ceil(low), math.floor(high)), decimals=0, **common)
+        questions = (question,) if question else tuple(questionnaire.scored)
+        points = max(map(questionnaire.points_of, questions))
+        multiplier = len(questions) if questionnaire.score == "sum" else 1
+        compares_lists = measure.per_list and measure.questionnaire in screen.settings.ask
+        kind = ListComparisonQuantity if compares_lists else ScoreQuantity
+        return kind(
+            bounds=(multiplier, multiplier * points),
+            questionnaire=questionnaire,
+            questions=questions,
+            points=points,
+            multiplier=multiplier,
+            **common,
+        )
+
+
+def _make_step_quantity(
+    measure: Measure, screens: list[Screen[Any]], common: dict[str, Any]
+) -> Quantity | None:
+    """Make the quantity for a step's own measure, such as STEP.price, if the simulator has one."""
+    match measure.name.split(".", 2)[1:]:
+        case ["seconds" | "pick_seconds"]:
+            pages = max(screen.pages for screen in screens)
+            longest = pages * _LONGEST_SECONDS_PER_PAGE
+            return TimeQuantity(bounds=(1, longest), pages=pages, **common)
+        case ["price"]:
+            maximum = min(screen.settings.maximum for screen in screens)
+            per_item: dict[str, Any] = common | {"is_averaged": False}
+            return PriceQuantity(bounds=(0, maximum), **per_item)
+        case ["picked_any"]:
+            return SingleChoiceQuantity(options=NO_YES, eligible=NO_YES, counted="yes", **common)
+        case ["picked_position"]:
+            return PickedNumberQuantity(column=None, is_share=False, **common)
+        case ["picked", column]:
+            is_share = measure.type == "choice"
+            return PickedNumberQuantity(column=column, is_share=is_share, **common)
+    return None
+
+
+def why_no_quantity(name: str) -> str:
+    """Return a clause that says why this measure has no quantity."""
+    if name.rpartition(".")[2] in _DECIDED_BY_RECOMMENDERS:
+        return f"`{name}` follows from the recommenders themselves"
+    return f"the simulator has no model of `{name}`"
+
+
+@lru_cache(maxsize=2)
+def quantities_of(study: Study) -> StudyQuantities:
+    return StudyQuantities(study)

@@ -1,0 +1,118 @@
+"""Label simulated values with whose they are, and where in the study they are given."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Flags = NDArray[np.bool_]
+Indices = NDArray[np.intp]
+Labels = NDArray[np.object_]
+
+
+class MatchOn(NamedTuple):
+    """MatchOn says what two values of one person must share in order to belong together."""
+
+    repeat: bool
+    subject: bool
+
+
+@dataclass(frozen=True, eq=False)
+class ValueIndex:
+    """A ValueIndex labels an array of values, as an index labels the rows of a long table.
+
+    Each of its arrays has one entry per value, and the values of one page lie next to each other.
+    `simulate` makes an index for one person's page, and `power` one for a whole study.
+    """
+
+    person: Indices
+    step: Labels
+    repeat: Indices
+    """The repeat of the block, counted from 1. It is 0 outside a block."""
+    subject: Labels
+    """The item that the value is about, or the recommender of the list. It may be empty."""
+    levels: Mapping[str, Labels]
+    """For each factor, the level under which the value is given."""
+
+    @classmethod
+    def for_one_page(
+        cls, step: str, repeat: int, levels_by_subject: Mapping[str, Mapping[str, str]]
+    ) -> Self:
+        """Return the index of one person's page, with an entry for each item or list on it."""
+        count = len(levels_by_subject)
+        all_levels = list(levels_by_subject.values())
+        return cls(
+            person=np.zeros(count, np.intp),
+            step=np.array([step] * count, object),
+            repeat=np.array([repeat] * count, np.intp),
+            subject=np.array(list(levels_by_subject), object),
+            levels={
+                factor: np.array([levels[factor] for levels in all_levels], object)
+                for factor in all_levels[0]
+            },
+        )
+
+    @classmethod
+    def one_per_person(cls, count: int) -> Self:
+        """Return an index with one entry for each of `count` people, tied to no step."""
+        empty = np.full(count, "", object)
+        return cls(np.arange(count), empty, np.zeros(count, np.intp), empty, {})
+
+    def __len__(self) -> int:
+        return len(self.person)
+
+    def take(self, rows: Indices | Flags) -> Self:
+        """Return the index of these entries alone."""
+        levels = {factor: labels[rows] for factor, labels in self.levels.items()}
+        return type(self)(
+            self.person[rows], self.step[rows], self.repeat[rows], self.subject[rows], levels
+        )
+
+    def page_numbers(self) -> Indices:
+        """Return the number of the page that each value is on, counted from 0."""
+        starts_a_page = np.zeros(len(self), bool)
+        for column in (self.person, self.step, self.repeat):
+            starts_a_page[1:] |= column[1:] != column[:-1]
+        return starts_a_page.cumsum()
+
+    def keys(self, match_on: MatchOn) -> list[NDArray[Any]]:
+        """Return the columns by which `look_up` pairs these values with others."""
+        columns: list[NDArray[Any]] = [self.person]
+        if match_on.repeat:
+            columns.append(self.repeat)
+        if match_on.subject:
+            columns.append(self.subject)
+        return columns
+
+
+def look_up(
+    values: NDArray[Any], keys: list[NDArray[Any]], wanted_keys: list[NDArray[Any]]
+) -> NDArray[Any]:
+    """Return, for each row of `wanted_keys`, the mean of the values that have the same keys.
+
+    Answers that are text have no mean, so the last one counts. Where no value has the keys, the
+    result is NaN, or empty text.
+    """
+    groups = group_numbers([np.concatenate(pair) for pair in zip(keys, wanted_keys, strict=True)])
+    value_groups = groups[: len(values)]
+    wanted_groups = groups[len(values) :]
+    if values.dtype == object:
+        answers = np.full(len(groups), "", object)
+        answers[value_groups] = values
+        return answers[wanted_groups]
+    counts = np.bincount(value_groups, minlength=len(groups))
+    sums = np.bincount(value_groups, values, len(groups))
+    return (sums / np.where(counts, counts, np.nan))[wanted_groups]
+
+
+def group_numbers(columns: list[NDArray[Any]]) -> Indices:
+    """Number the rows from 0, so that rows that agree in all columns get the same number."""
+    numbers = pd.factorize(columns[0])[0]
+    for column in columns[1:]:
+        codes, distinct = pd.factorize(column)
+        numbers = pd.factorize(numbers * len(distinct) + codes)[0]
+    return numbers
