@@ -96,7 +96,7 @@ def _read_json(name: str, file: str) -> dict[str, Any]:
 def _find_file(name: str, file: str) -> Path | None:
     """Return the local path of one of the model's files, or None if the model lacks it."""
     if Path(name).is_dir():
-        return Path(name, file) if Path(name, file).is_find_file() else None
+        return Path(name, file) if Path(name, file).is_file() else None
 
     import huggingface_hub as hub
 

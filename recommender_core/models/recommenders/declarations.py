@@ -55,9 +55,3 @@ class Recommending(Settings):
     """Every `debias` that names no centre takes this one."""
     separate_repeats: bool = True
     """A repeat of a block does not learn from the block's other repeats."""
-
-
-UNSTATED_RULES = Recommending(
-    popularity="liked", exclude_own_items=False, centre="midpoint", separate_repeats=False
-)
-"""These rules hold for a stored plan that states none."""
