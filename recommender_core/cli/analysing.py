@@ -7,7 +7,6 @@ import typer
 
 from recommender_core.cli import options
 from recommender_core.errors import InputError
-from recommender_core.files.project import new_folder
 
 
 def analyse(
@@ -74,7 +73,7 @@ def adjust(
 
     from recommender_core.analysis.export import read_export
     from recommender_core.papers.anchoring.adjusting.experiments import SCORED_ON
-    from recommender_core.papers.anchoring.adjusting.report import write_results
+    from recommender_core.papers.anchoring.adjusting.report import write_adjustment_report
     from recommender_core.papers.anchoring.adjusting.results import AdjustmentOptions, adjust
     from recommender_core.papers.anchoring.adjusting.selection import select_ratings
     from recommender_core.rating.adjustment import Variant
@@ -90,8 +89,7 @@ def adjust(
     results = adjust(
         selected, AdjustmentOptions(alpha, variant, protocols, samples, max_participants, seed)
     )
-    with new_folder(out) as draft:
-        warnings = write_results(results, draft)
+    warnings = write_adjustment_report(results, out)
 
     overall = results.adjuster.overall
     estimate = "cannot be estimated" if math.isnan(overall.alpha) else f"is {overall.alpha:.3f}"

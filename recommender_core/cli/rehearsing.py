@@ -129,8 +129,8 @@ def power(
     from recommender_core.study import find_study, load_study
     from recommender_core.tools.power.report import PowerReport
     from recommender_core.tools.power.sizes import default_sizes
+    from recommender_core.tools.power.templates import collect_templates, count_template_people
     from recommender_core.tools.power.trials import require_tests, run_trials
-    from recommender_core.tools.power.walk import people_to_walk, walk
     from recommender_core.tools.simulation.scenario_file import check_output, load_scenario
 
     if not 1e-6 <= alpha <= 0.5:
@@ -144,13 +144,16 @@ def power(
     check_output(out, scenario)
 
     people_needed = repetitions * max(sample_sizes, default=MAX_PARTICIPANTS)
-    walked = walk(loaded, assumed, people_to_walk(loaded, people_needed), seed)
+    templates = collect_templates(
+        loaded, assumed, count_template_people(loaded, people_needed), seed
+    )
     if not sample_sizes:
-        sample_sizes = default_sizes(loaded, assumed, walked, alpha, seed)
-    trials = run_trials(loaded, assumed, sample_sizes, repetitions, seed, jobs or -1, alpha, walked)
-    report = PowerReport(loaded, assumed, trials, alpha, len(walked.cells))
-    with new_folder(out) as draft:
-        report.write(draft, seed)
+        sample_sizes = default_sizes(loaded, assumed, templates, alpha, seed)
+    trials = run_trials(
+        loaded, assumed, sample_sizes, repetitions, seed, jobs or -1, alpha, templates
+    )
+    report = PowerReport(loaded, assumed, trials, alpha, len(templates.cells))
+    report.write_to(out, seed)
 
     print(f"Power at alpha {alpha:g} by arrivals, from {repetitions:,} simulated studies each:\n")
     print(tabulate(report.by_size(), "keys", showindex=False, floatfmt=".2f"))
@@ -182,9 +185,9 @@ def _is_size(word: str) -> bool:
 
 def _print_planted_effects(study: "Study", scenario: "Scenario") -> None:
     """Say which effect the scenario plants for each of the study's hypotheses."""
-    from recommender_core.tools.simulation.statement import planted_in
+    from recommender_core.tools.simulation.effect_sizes import planted_effects
 
-    effects = list(planted_in(study, scenario))
+    effects = list(planted_effects(study, scenario))
     if effects:
         print("Planted for each hypothesis:")
     for planted in effects:
