@@ -18,14 +18,23 @@ def data(course_data):
     return course_data.only(lambda person: person["participant"] < "s0n00021")
 
 
+@pytest.fixture(scope="module")
+def few_people(course_data):
+    return course_data.only(lambda person: person["participant"] < "s0n00005")
+
+
+def assert_same_export(found, data):
+    expected = data.export()
+    assert found.description.to_json() == expected.description.to_json()
+    for table in data.tables:
+        pd.testing.assert_frame_equal(getattr(found, table), getattr(expected, table), rtol=1e-9)
+
+
 def test_the_file_holds_what_the_records_hold(data, tmp_path):
     data.write(tmp_path / "export.csv")
     write_rows(tmp_path / "all_apps_wide.csv", [["participant.code"], ["abc"]])
     (tmp_path / "~$export.xlsx").write_bytes(b"lock")
-    found, expected = read_export(tmp_path), data.export()
-    assert found.description.to_json() == expected.description.to_json()
-    for table in data.tables:
-        pd.testing.assert_frame_equal(getattr(found, table), getattr(expected, table))
+    assert_same_export(read_export(tmp_path), data)
 
 
 def test_a_large_export_is_never_held_as_one_text(data, tmp_path, monkeypatch):
@@ -44,9 +53,7 @@ def test_a_large_export_is_never_held_as_one_text(data, tmp_path, monkeypatch):
     monkeypatch.setattr(long_table, "BLOCK_BYTES", path.stat().st_size // 20)
     found = read_export(path)
     assert max(sizes) < path.stat().st_size / 2
-    expected = data.export()
-    for table in data.tables:
-        pd.testing.assert_frame_equal(getattr(found, table), getattr(expected, table))
+    assert_same_export(found, data)
 
 
 def german(rows, folder):
@@ -68,9 +75,13 @@ def reordered(rows, folder):
     return write_rows(folder / "saved.csv", [rows[0], *shuffled], encoding="utf-8-sig")
 
 
-@pytest.mark.parametrize("save", [german, workbook, reordered])
-def test_harmless_saving_gives_the_same_tables(analyse, data, tmp_path, save):
-    expected, found = analyse(data), analyse(save(data.rows(), tmp_path))
+@pytest.mark.parametrize("save", [german, workbook])
+def test_harmless_saving_gives_the_same_tables(few_people, tmp_path, save):
+    assert_same_export(read_export(save(few_people.rows(), tmp_path)), few_people)
+
+
+def test_sorting_the_rows_gives_the_same_results(analyse, data, tmp_path):
+    expected, found = analyse(data), analyse(reordered(data.rows(), tmp_path))
     assert found.names() == expected.names()
     for name in expected.names():
         pd.testing.assert_frame_equal(found.table(name), expected.table(name), rtol=1e-9, obj=name)
@@ -97,7 +108,7 @@ DAMAGE = {
     "has two rows": in_column("participant", lambda _: "1.23E+07"),
     "The table `Answers` is unknown": in_column("table", lambda c: c.replace("answ", "Answ")),
     "The study `Courses` is unknown": in_column("study", str.title),
-    "it was cut": lambda rows: rows[:500],
+    "it was cut": lambda rows: rows[:100],
     "use --leave-out": lambda rows: rows[:50] + rows[51:],
     "two exports were joined": lambda rows: rows + rows[1:],
     "`response_ms` is gone": lambda rows: [
@@ -109,8 +120,8 @@ DAMAGE = {
 
 
 @pytest.mark.parametrize("message", DAMAGE)
-def test_damage_is_named(recstudy, data, tmp_path, message):
-    path = write_rows(tmp_path / "saved.csv", DAMAGE[message](data.rows()))
+def test_damage_is_named(recstudy, few_people, tmp_path, message):
+    path = write_rows(tmp_path / "saved.csv", DAMAGE[message](few_people.rows()))
     result = recstudy("analyse", path, "--out", tmp_path / "out")
     assert result.status == 1 and "saved.csv" in result.err and message in result.err
     assert not (tmp_path / "out").exists()

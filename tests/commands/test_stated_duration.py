@@ -1,10 +1,14 @@
 """People are paid for at least the time that the consent page tells them to expect."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 
+from recommender_core.study import load_study
+from recommender_core.tools.recruiting.timing import timing_of
+from tests.experiment.screens.examples import study_with
 from tests.support.payouts import SURVEY, on_panel
 from tests.support.studies import copy_study
 
@@ -16,6 +20,13 @@ pytestmark = pytest.mark.usefixtures("empty_project")
 def paid_time():
     draft = json.loads(Path("out/draft.json").read_text())
     return draft["estimated_completion_time"], draft["reward"]
+
+
+@pytest.fixture(scope="module")
+def short_survey(tmp_path_factory):
+    """A study that takes one minute, and whose consent states no time."""
+    files = {f"texts/{language}.toml": "consent.body = 'Hi.'" for language in ("en", "de")}
+    return load_study(study_with(tmp_path_factory.mktemp("survey"), [SURVEY], files=files))
 
 
 def test_courses_pays_for_the_ten_minutes_that_it_states(recstudy):
@@ -44,13 +55,11 @@ def test_courses_pays_for_the_ten_minutes_that_it_states(recstudy):
         ("de", "Es dauert etwa dreißig Minuten.", 30),
     ],
 )
-def test_a_time_is_found_as_people_write_it(recstudy, language, text, minutes):
-    texts = f"consent.body = {json.dumps(text)}\ndebrief.body = 'Thanks.'"
-    files = {
-        f"texts/{name}.toml": "consent.body = 'Hi.'\ndebrief.body = 'Bye.'" for name in ("en", "de")
-    }
-    recstudy("recruit", on_panel([SURVEY], files=files | {f"texts/{language}.toml": texts}), *WHERE)
-    assert paid_time()[0] == minutes
+def test_a_time_is_found_as_people_write_it(short_survey, language, text, minutes):
+    texts = short_survey.texts[language]
+    reworded = replace(texts, entries={**texts.entries, "consent.body": text})
+    study = replace(short_survey, texts={**short_survey.texts, language: reworded})
+    assert timing_of(study, None, None).minutes == minutes
 
 
 def test_check_names_a_time_that_is_much_too_short(recstudy):

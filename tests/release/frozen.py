@@ -5,7 +5,6 @@ import json
 import lzma
 import re
 import shutil
-import subprocess
 from pathlib import Path
 
 RELEASE = Path(__file__).with_name("0.1.0")
@@ -62,9 +61,9 @@ def put_studies_into(project, release=RELEASE):
     shutil.copytree(release / "studies", project / "studies")
 
 
-def put_released_project_into(folder):
-    subprocess.run(["tar", "-x"], input=unpacked("project.tar"), cwd=folder, check=True)
-    put_studies_into(folder)
+def copy_of_study(name, parent):
+    """Copy one of the first release's studies into the folder `parent`, and return the copy."""
+    return Path(shutil.copytree(RELEASE / "studies" / name, parent / name))
 
 
 def put_exports_into(folder, release=RELEASE):

@@ -8,7 +8,7 @@ import pytest
 
 from recommender_core.experiment.records import Recommendation
 from recommender_core.study import load_study
-from recommender_core.study.designs import design_folders
+from recommender_core.study.folders import design_folders
 from recommender_core.study.loading import inspect_study
 from tests.support.studies import ROOT, Walk
 

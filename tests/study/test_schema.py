@@ -8,7 +8,7 @@ from jsonschema import Draft202012Validator
 
 from recommender_core.study.schema import study_schema
 from tests.experiment.screens.examples import EXAMPLES
-from tests.study.test_format_2 import EXAMPLE
+from tests.study.test_settings_file import EXAMPLE
 from tests.support.studies import ROOT
 
 SCHEMA = study_schema()

@@ -4,6 +4,7 @@ import pytest
 
 from recommender_core.study import load_study
 from tests.experiment.screens.examples import study_with
+from tests.study.findings import listed_for
 
 GROUPS = 'groups = { question = "pet", labels = ["cat", "dog"] }'
 NUMBER = 'type = "number", minimum = 18, maximum = 99'
@@ -12,7 +13,7 @@ LABELS = 'labels = ["No", "Yes"]'
 
 
 def with_entry_question(folder, keys, scale="", steps=(), tables=""):
-    """It is asked on the page of the group question."""
+    """Write a study that asks a question with these keys on the page of the group question."""
     questionnaire = f'{scale}\nquestions = [{{ name = "mine", text = "Q", {keys} }}]'
     files = {"questionnaires/own.toml": questionnaire, "model.npz": None}
     study_with(folder, steps, GROUPS + tables, files=files)
@@ -33,15 +34,15 @@ def with_entry_question(folder, keys, scale="", steps=(), tables=""):
         (f'{CHOICE}, variants.cat = "Miaow?"', "", "mine.variants"),
     ],
 )
-def test_a_setting_without_an_effect_is_warned_of(tmp_path, recstudy, keys, scale, place):
-    result = recstudy("check", with_entry_question(tmp_path / "study", keys, scale))
-    (warning,) = (line for line in result.out.splitlines() if "own.toml" in line)
-    assert result.status == 0 and warning.startswith("Warning") and f", {place}: " in warning
+def test_a_setting_without_an_effect_is_warned_of(tmp_path, keys, scale, place):
+    errors, warnings = listed_for(with_entry_question(tmp_path / "study", keys, scale))
+    (warning,) = (line for line in warnings.splitlines() if "own.toml" in line)
+    assert not errors and f", {place}: " in warning
 
 
-def test_settings_with_an_effect_are_not_warned_of(tmp_path, recstudy):
+def test_settings_with_an_effect_are_not_warned_of(tmp_path):
     folder = with_entry_question(tmp_path / "study", f"{NUMBER}, screen_out_below = 19")
-    assert "own.toml" not in recstudy("check", folder).out
+    assert "own.toml" not in "".join(listed_for(folder))
 
 
 @pytest.mark.parametrize(
@@ -61,4 +62,4 @@ def test_a_question_that_nobody_can_pass_bars_a_launch(tmp_path, recstudy, keys,
     folder = with_entry_question(tmp_path / "study", keys, steps=steps, tables=arms)
     result = recstudy("check", folder)
     assert result.status == 1 and cause in result.out and "must not be launched" in result.out
-    assert load_study(folder)  # An earlier release ran it.
+    assert load_study(folder)  # Whoever is midway can still finish.
