@@ -26,8 +26,7 @@ def measures_of(
         measures = [*_answer_measures(screen, questionnaires), time_measure(screen.name)]
         if study:
             measures += screen.measures(study)
-            if screen.plays_media(study):
-                measures += screen.playback_measures(study)
+            measures += screen.playback_measures(study)
         for measure in measures:
             key = (measure.step, measure.name)
             found[key] = _merge_levels(found.get(key, measure), measure)

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from recommender_core.experiment.plan.by_level import factors_in
-from recommender_core.experiment.plan.plan import Plan, Step, flat
+from recommender_core.experiment.plan.plan import Plan, Step, all_steps
 from recommender_core.experiment.plan.timeline import ASSIGN
 from recommender_core.experiment.trained_models import CHOICE_MODEL, RATING_MODEL
 from recommender_core.files.names import Names
@@ -42,7 +42,7 @@ def pilot_steps(plan: Plan, pilot: Pilot, models: Collection[str]) -> tuple[Step
     if not models:
         return ()
     steps = []
-    for step in flat(plan.steps):
+    for step in all_steps(plan.steps):
         if step.type in ("consent", "questions", ASSIGN):
             steps.append(step)
         if step.type == ASSIGN:

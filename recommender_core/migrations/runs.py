@@ -41,8 +41,11 @@ def migrate_run(
         return memory
     if "done" in memory:  # Only release 0.1.0 kept a list of the pages that were done.
         memory = _memory_of_0_1_0(person, memory, stored_versions)
-    # The person's browser may still hold the current page as that release made it.
-    return memory | {"has_basic_page": True}
+    # The person's browser may still hold the current page as that release made it. Previews of
+    # release 0.3.0 already made today's pages, and noted that as `page_version`.
+    migrated = dict(memory)
+    migrated["has_basic_page"] = migrated.pop("page_version", None) is None
+    return migrated
 
 
 def _memory_of_0_1_0(

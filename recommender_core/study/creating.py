@@ -13,13 +13,14 @@ from recommender_core.experiment.content.media import MEDIA, media_columns
 from recommender_core.experiment.loaded_study import Study
 from recommender_core.experiment.plan.panel import PLACEHOLDER, Prolific
 from recommender_core.experiment.records import COMPLETED, EXITS
+from recommender_core.experiment.step_types import default_texts
 from recommender_core.files.catalogue import Catalogue, write_catalogue
 from recommender_core.files.file_names import as_saved
 from recommender_core.files.project import new_folder
 from recommender_core.files.settings import LANGUAGE_PATTERN
 from recommender_core.files.toml_file import read_toml
 from recommender_core.study.folders import is_design
-from recommender_core.study.languages import default_texts, texts_in_use
+from recommender_core.study.languages import texts_in_use
 from recommender_core.study.left_out import words_in
 from recommender_core.study.loading import read_source
 from recommender_core.study.upgrading import BACKUP

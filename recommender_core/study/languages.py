@@ -13,7 +13,7 @@ from typing import Any
 
 from recommender_core.errors import Finding, InputError
 from recommender_core.experiment.content.texts import (
-    FIELD,
+    GAP,
     Defaults,
     Entry,
     Texts,
@@ -28,9 +28,10 @@ from recommender_core.experiment.screens.contract import OwnText, Screen
 from recommender_core.experiment.screens.debrief.exit import ExitScreen
 from recommender_core.experiment.screens.debrief.passages import recommender_key
 from recommender_core.experiment.screens.debrief.way_back import texts_of_other_panels
-from recommender_core.experiment.screens.frame import FRAME_TEXTS, MEDIA_TEXTS
-from recommender_core.experiment.screens.registry import all_screens
+from recommender_core.experiment.content.common_texts import COMMON_TEXTS, MEDIA_TEXTS
 from recommender_core.experiment.screens.sequence import Sequence, sequences_of
+from recommender_core.experiment.step_types import built_in_texts
+from recommender_core.experiment.step_types import default_texts as default_texts  # MOVED
 from recommender_core.files.toml_file import read_settings, read_toml
 from recommender_core.files.validation import unknown_key
 from recommender_core.migrations import StudySource
@@ -57,19 +58,8 @@ _OTHER_PLACE_OF_WORDING = {
 
 
 @cache
-def _built_in() -> Defaults:
-    of_screens = {key: text for screen in all_screens() for key, text in screen.defaults.items()}
-    return FRAME_TEXTS | MEDIA_TEXTS | of_screens
-
-
-@cache
 def _gaps_of_built_in_texts() -> Gaps:
-    return {key: tuple(FIELD.findall(str(text["en"]))) for key, text in _built_in().items()}
-
-
-def default_texts(language: str) -> Texts:
-    """Return the built-in texts alone, for a page whose study can no longer be read."""
-    return Texts(language, {}, defaults_in(language, _built_in()))
+    return {key: tuple(GAP.findall(str(text["en"]))) for key, text in built_in_texts().items()}
 
 
 def screens_with_exit(sequences: list[Sequence]) -> list[Screen[Any]]:
@@ -79,8 +69,8 @@ def screens_with_exit(sequences: list[Sequence]) -> list[Screen[Any]]:
 
 
 def defaults_in_use(plan: Plan, screens: list[Screen[Any]]) -> Defaults:
-    """Return the default texts that these screens, and the frame around them, may show."""
-    found: Defaults = dict(FRAME_TEXTS)
+    """Return the default texts that these screens may show, with those common to all pages."""
+    found: Defaults = dict(COMMON_TEXTS)
     for screen in screens:
         for screen_class in reversed(type(screen).__mro__):
             found |= vars(screen_class).get("defaults", {})
@@ -143,7 +133,7 @@ class LanguageReader:
         self._study = study
         self._screens = screens
         self._source = source
-        self._defaults = _built_in() | defaults_in_use(study.plan, screens)
+        self._defaults = built_in_texts() | defaults_in_use(study.plan, screens)
 
     def read(self, language: str, problems: list[InputError]) -> Texts:
         """Return the texts in this language. Each faulty text is added to `problems` instead.
@@ -273,11 +263,11 @@ def _malformed_texts(entries: Mapping[str, Any], gaps: Gaps) -> Iterator[Finding
                 yield key, 'Write a list of texts, such as ["Not at all", "Very much"].'
         elif not isinstance(value, str):
             yield key, "Write a text in quotation marks."
-        elif unknown_gaps := set(FIELD.findall(value)) - set(gaps[key]):
+        elif unknown_gaps := set(GAP.findall(value)) - set(gaps[key]):
             offered = ", ".join(f"{{{gap}}}" for gap in dict.fromkeys(gaps[key])) or "none"
             cause = f"the gaps filled in this text are {offered}"
             yield key, f"Remove {{{min(unknown_gaps)}}}: {cause}."
-        elif key in _built_in() and "item" in gaps[key] and value and "{item}" not in value:
+        elif key in built_in_texts() and "item" in gaps[key] and value and "{item}" not in value:
             yield key, "Add {item} where the item's title belongs."
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from recommender_core.errors import Finding, InputError
-from recommender_core.experiment.content.texts import FIELD, Texts, has_defaults
+from recommender_core.experiment.content.texts import GAP, Texts, has_defaults
 from recommender_core.experiment.duration import expected_minutes
 from recommender_core.experiment.loaded_study import Study
 from recommender_core.experiment.plan.panel import PLACEHOLDER, PROLIFIC, SERVICES, SONA
@@ -198,7 +198,7 @@ def _untranslated_texts(study: Study) -> Iterator[InputError]:
         copied = [
             key
             for key, text in other.entries.items()
-            if text == first.entries.get(key) and len(FIELD.sub("", str(text))) > _SHORT_TEXT
+            if text == first.entries.get(key) and len(GAP.sub("", str(text))) > _SHORT_TEXT
         ]
         if copied:
             message = f"{len(copied)} text(s) are still in `{first.language}`. Translate them."

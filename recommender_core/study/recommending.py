@@ -103,7 +103,7 @@ def _lists_with_own_items(study: Study, sequence: Sequence) -> Iterator[tuple[Sc
                 if screen.type == "list" and screen.settings.pick:
                     lists_with_a_pick.append(placed.name)
             elif screen.type in ("ratings", "anchors"):  # These draw from the whole catalogue.
-                chosen_or_rated += screen.items_shown
+                chosen_or_rated += screen.item_use.shown
             elif screen.type == "choices" and pools_overlap:
                 chosen_or_rated += screen.settings.sets
 
@@ -124,7 +124,8 @@ def _own_items_matter(study: Study, sequence: Sequence) -> bool:
     """Tell whether leaving out a person's own items can change any list or its notes."""
     for screen, own_items in _lists_with_own_items(study, sequence):
         # A `fresh` list leaves them out under either rule, so there only {match} can differ.
-        if own_items and (not screen.items_avoid or shows_match(study, screen.text_key("note"))):
+        is_fresh = screen.item_use.avoids is not None
+        if own_items and (not is_fresh or shows_match(study, screen.text_key("note"))):
             return True
     return False
 

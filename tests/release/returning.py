@@ -85,7 +85,9 @@ def drawn(drawing):
     """Return a display's words, and the numbers that place its marks."""
     parts = [words(drawing)]
     for mark in drawing.iterdescendants("*"):
-        parts += [mark.get(key) for key in ("aria-label", "x1", "x2", "width") if key in mark.attrib]
+        parts += [
+            mark.get(key) for key in ("aria-label", "x1", "x2", "width") if key in mark.attrib
+        ]
     return " ".join(parts)
 
 

@@ -1,11 +1,13 @@
-"""The releases' studies, exports, projects and command lines work with today's package."""
+"""The releases' studies, exports and command lines work with today's package."""
 
+from functools import cache
+
+import lxml.html
 import pytest
-from bs4 import BeautifulSoup
+from matplotlib.figure import Figure
 
 from recommender_core.analysis.export import read_export
 from recommender_core.analysis.main_tests import main_tests
-from recommender_core.files.project import create_project
 from recommender_core.study import load_study
 from tests.release import frozen, library
 from tests.release.frozen import (
@@ -30,16 +32,17 @@ def in_each_release(names_in):
     return pytest.mark.parametrize(("release", "name"), cases)
 
 
+@cache
+def fingerprint_today(release, name):
+    return load_study(release / "studies" / name).fingerprint
+
+
 @pytest.fixture(scope="module")
 def projects(tmp_path_factory):
-    """By release, a project with its studies and exports."""
+    """Return, for each release, a folder with its studies and exports."""
     folders = {release: tmp_path_factory.mktemp("released") for release in RELEASES}
     for release, folder in folders.items():
-        if release == RELEASE:
-            frozen.put_released_project_into(folder)
-        else:
-            create_project(folder)
-            frozen.put_studies_into(folder, release)
+        frozen.put_studies_into(folder, release)
         frozen.put_exports_into(folder, release)
     return folders
 
@@ -52,8 +55,7 @@ def project(projects, release, monkeypatch):
 
 @in_each_release(studies_of)
 def test_a_fingerprint_stays_unless_the_study_shows_something_else(release, name):
-    today = load_study(release / "studies" / name).fingerprint
-    has_changed = today != recorded("fingerprints.json", release)[name]
+    has_changed = fingerprint_today(release, name) != recorded("fingerprints.json", release)[name]
     assert has_changed == (name in CHANGED_BY_A_CORRECTED_DEFAULT)
 
 
@@ -92,8 +94,18 @@ def test_every_flag_stays_and_none_becomes_required(recstudy, monkeypatch, relea
     assert not [flag for flag, required in flags.items() if required > old.get(flag, 0)]
 
 
+def save_blank(_figure, target, **_options):
+    """Stand in for drawing a figure, which is slow. Only the names of its files matter here."""
+    blank = b"<svg></svg>"
+    if hasattr(target, "write"):
+        target.write(blank)
+    else:
+        target.write_bytes(blank)
+
+
 @in_each_release(COMMANDS.get)
-def test_a_command_writes_the_old_files_and_columns(recstudy, tmp_path, release, name):
+def test_a_command_writes_the_old_files_and_columns(recstudy, monkeypatch, tmp_path, release, name):
+    monkeypatch.setattr(Figure, "savefig", save_blank)
     result = recstudy(*COMMANDS[release][name].split(), "--out", tmp_path / "out", draw=True)
     assert result.status == 0, result.err
     written = frozen.files_in(tmp_path / "out")
@@ -113,7 +125,7 @@ def test_an_old_model_says_that_it_lacks_the_counts(recstudy):
 def test_an_old_study_passes_the_check(recstudy, release, name):
     checked = recstudy("check", name)
     assert checked.status == 0, checked.out + checked.err
-    assert load_study(release / "studies" / name).fingerprint in checked.out
+    assert fingerprint_today(release, name) in checked.out
 
 
 @pytest.mark.parametrize("release", [RELEASE])
@@ -121,6 +133,6 @@ def test_an_old_study_passes_the_check(recstudy, release, name):
 def test_a_study_in_format_1_can_be_previewed(recstudy, tmp_path, name):
     previewed = recstudy("preview", name, "--out", tmp_path / "out")
     assert previewed.status == 0, previewed.err
-    preview = BeautifulSoup((tmp_path / "out/preview.html").read_text("utf-8"), "html.parser")
-    assert recorded("fingerprints.json")[name] in preview.text
-    assert "What is your gender?" in str(preview)
+    preview = (tmp_path / "out/preview.html").read_text("utf-8")
+    assert recorded("fingerprints.json")[name] in lxml.html.fromstring(preview).text_content()
+    assert "What is your gender?" in preview

@@ -28,6 +28,7 @@ from tests.support.server import Server, rows_of
 from tests.support.studies import ROOT
 
 __all__ = ["project"]
+pytestmark = pytest.mark.outside
 
 ROW_TABLES = ("choices", "recommendations", "ratings", "answers", "events")
 TABLES_OF_FORMAT_2 = ("conditions", "scores", "measures")
@@ -247,9 +248,9 @@ def test_a_newcomer_gets_through_an_old_session(upgrade):
     assert statuses == ["completed"] * len(upgrade.studies)
 
 
-def test_the_changelogs_lines_restore_what_the_second_release_showed(tmp_path):
-    changelog = (ROOT / "CHANGELOG.md").read_text("utf-8")
-    lines = re.search(r"```toml\n(\[recommending\].*?)```", changelog, re.DOTALL)[1]
+def test_the_manuals_lines_restore_what_the_second_release_showed(tmp_path):
+    manual = (ROOT / "docs/upgrading.md").read_text("utf-8")
+    lines = re.search(r"```toml\n(\[recommending\].*?)```", manual, re.DOTALL)[1]
     create_project(tmp_path)
     put_studies_into(tmp_path, SECOND_RELEASE)
     for study in CHANGED_BY_A_CORRECTED_DEFAULT:

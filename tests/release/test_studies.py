@@ -24,7 +24,12 @@ UNASKED = {"pages.each_recommendation": ["liking"]}
         ("jokes", UNASKED | {"analysis.covariates": ["why"]}, "analysis.covariates", "never asked"),
         ("jokes", {"pilot.ranking": 4}, "pilot.ranking", "has no effect"),
         ("jokes", {"choices.sets": 5}, "choices", "it has no effect"),
-        ("courses", {"choices.sets": True}, "choices.sets", "number, and true or false counts as 1"),
+        (
+            "courses",
+            {"choices.sets": True},
+            "choices.sets",
+            "number, and true or false counts as 1",
+        ),
         ("courses", {"analysis.covariates": ["quality"]}, "covariates", "cannot adjust itself"),
         ("courses", {"analysis.outcomes": ["gender"]}, "analysis.outcomes", "cannot analyse it"),
     ],

@@ -12,10 +12,10 @@ from recommender_core.experiment.procedure.procedure import Procedure
 from recommender_core.experiment.procedure.rendering import Renderer
 from recommender_core.files.project import create_project
 from recommender_core.study import load_study
-from tests.release.frozen import put_studies_into, recorded, unpacked
+from tests.release.frozen import copy_of_study, put_studies_into, recorded, unpacked
 from tests.release.returning import go_on, last_page
 from tests.support.server import Server, rows_of
-from tests.support.studies import ROOT, Walk, copy_study, edit_toml
+from tests.support.studies import ROOT, Walk, edit_toml
 
 RENDERER = Renderer(ROOT, lambda study, image: image)
 SEEDS = (1, 2)
@@ -93,13 +93,13 @@ VARIANTS = {
 
 def prepared(variant, tmp_path):
     name, change = VARIANTS[variant]
-    folder = copy_study(name, tmp_path / "studies" / name)
+    folder = copy_of_study(name, tmp_path / "studies")
     change(folder)
     return folder
 
 
 def experience(study, seed):
-    """Every page as HTML, every row, and the participant's record."""
+    """Return every page as HTML, every row, and the participant's record."""
     walk, pages = Walk(study, seed, language=("en", "de")[seed % 2]), []
     while walk.person.screen != "exit":
         pages.append(RENDERER.screen(walk.procedure, walk.run))
@@ -119,7 +119,8 @@ def test_the_same_seed_gives_the_same_pages_and_rows(variant, tmp_path, recstudy
     expected = [experience(before, seed) for seed in SEEDS]
     assert recstudy("upgrade", folder).status == 0
     assert "format = 2" in (folder / "study.toml").read_text("utf-8")
-    assert [experience(load_study(folder), seed) for seed in SEEDS] == expected
+    after = load_study(folder)
+    assert [experience(after, seed) for seed in SEEDS] == expected
 
     assert "already" in recstudy("upgrade", folder).out
     backup = Path(shutil.move(folder / "before-upgrade", tmp_path))
@@ -129,7 +130,7 @@ def test_the_same_seed_gives_the_same_pages_and_rows(variant, tmp_path, recstudy
 @pytest.mark.parametrize("name", ["courses", "jokes"])
 def test_the_bundled_studies_give_the_tables_that_they_gave_in_format_1(name, tmp_path, recstudy):
     exports = []
-    released, bundled = copy_study(name, tmp_path / name), ROOT / "studies" / name
+    released, bundled = copy_of_study(name, tmp_path), ROOT / "studies" / name
     # The released model has the same factors, but lacks the counts that measure popularity.
     shutil.copy(bundled / "model.npz", released)
     for folder in (released, bundled):
@@ -175,18 +176,19 @@ def test_what_format_2_refuses_leaves_the_folder_alone(tmp_path, recstudy):
     assert files_in(folder) == files
 
 
-def test_a_project_with_the_released_server_is_told_so(tmp_path, recstudy, monkeypatch):
+def test_a_project_with_a_releases_own_code_is_told_so(tmp_path, recstudy, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    folder = prepared("courses", tmp_path)
-    (tmp_path / "recommender_core/study").mkdir(parents=True)
-    (tmp_path / "recommender_core/study/text_keys.py").touch()
-    assert "too old to serve format 2" in recstudy("upgrade", "courses").err
+    folder = prepared("jokes", tmp_path)
+    (tmp_path / "recommender_core").mkdir()
+    (tmp_path / "recommender_core/__init__.py").touch()  # Neither release states its version.
+    assert "is older than recstudy" in recstudy("upgrade", "jokes").err
     assert "format = 1" in (folder / "study.toml").read_text("utf-8")
-    assert "too old" in recstudy("new", "mine", "--from", "placebo").out
-    checked = recstudy("check", "mine")
-    assert checked.status == 1 and "too old" in checked.out
+    assert "recstudy init" in recstudy("new", "mine", "--from", "prices").out
+    checked = recstudy("check", "mine", "--strict")
+    assert checked.status == 1 and "is older than recstudy" in checked.out
 
 
+@pytest.mark.outside
 def test_people_whom_the_release_left_midway_finish_in_the_upgraded_study(tmp_path, recstudy):
     create_project(tmp_path)
     put_studies_into(tmp_path)

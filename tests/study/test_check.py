@@ -157,7 +157,12 @@ TO_TEN = {f"{RATINGS}.minimum": 0, f"{RATINGS}.maximum": 10, f"{RATINGS}.step": 
         ("jokes", SETTINGS, {"pilot.sets": 3}, "it has no effect"),
         ("jokes", "texts/de.toml", {"questions.attention.text": "Die 5, bitte."}, "says 5"),
         ("courses", QUALITY, {"questions.0.points": 3}, "same `points`"),
-        ("courses", "questionnaires/about_you.toml", {"questions.0.screen_out": ["male"]}, "`male`"),
+        (
+            "courses",
+            "questionnaires/about_you.toml",
+            {"questions.0.screen_out": ["male"]},
+            "`male`",
+        ),
     ],
 )
 def test_what_is_valid_but_hardly_meant_gets_a_warning(copy_of, study, file, changes, message):

@@ -11,7 +11,7 @@ from tomlkit.container import Container
 from tomlkit.items import Array, Comment, InlineTable, Table
 
 from recommender_core.experiment.loaded_study import Study
-from recommender_core.experiment.plan.plan import Step, flat
+from recommender_core.experiment.plan.plan import Step, all_steps
 from recommender_core.experiment.records import EXPERIMENT
 from recommender_core.experiment.screens.sequence import Sequence
 from recommender_core.files.catalogue import read_catalogue, write_catalogue
@@ -110,7 +110,7 @@ class _SettingsRewriter:
         # The factors keep the plan's order, which names the cells that a live session balances.
         factors = {name: list(levels) for name, levels in plan.between.items()}
         yield from self._section("factors", factors)
-        for step in flat(plan.steps):
+        for step in all_steps(plan.steps):
             yield from self._step(step)
         for passage in plan.debrief:
             yield from ("", "[[debrief]]")

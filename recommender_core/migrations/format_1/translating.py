@@ -10,7 +10,7 @@ from recommender_core.errors import Finding, InputError
 from recommender_core.experiment.content.media import media_columns
 from recommender_core.experiment.loaded_study import Study
 from recommender_core.experiment.pilot import SETTINGS_OF_MODEL, pilot_steps, survey_steps
-from recommender_core.experiment.plan.plan import Factor, Passage, Plan, Step, flat
+from recommender_core.experiment.plan.plan import Factor, Passage, Plan, Step, all_steps
 from recommender_core.experiment.plan.quality import Quality
 from recommender_core.experiment.plan.questionnaire import Questionnaire
 from recommender_core.experiment.trained_models import CHOICE_MODEL, RATING_MODEL
@@ -147,7 +147,7 @@ def _translate_settings(config: StudyConfig) -> dict[str, Any]:
         "factors": {name: list(levels) for name, levels in plan.between.items()},
         "steps": [
             step.model_dump(mode="json", exclude={"settings"}) | step.settings
-            for step in flat(plan.steps)
+            for step in all_steps(plan.steps)
         ],
         "debrief": [passage.model_dump(exclude_defaults=True) for passage in plan.debrief],
         "quality": {"record": False},

@@ -5,10 +5,11 @@ from collections.abc import Iterator, Mapping
 
 from recommender_core.errors import Finding
 from recommender_core.experiment.loaded_study import Study
-from recommender_core.experiment.plan.by_level import BY, resolved
+from recommender_core.experiment.outline import declared_settings, levels_with_own_settings
+from recommender_core.experiment.plan.by_level import BY, value_at_levels
 from recommender_core.experiment.plan.plan import RECOMMENDER, Plan, Step
 from recommender_core.experiment.records import FACTOR_COLUMNS, Participant, columns_of
-from recommender_core.experiment.screens.sequence import Sequence, settings_of, variants_of
+from recommender_core.experiment.screens.sequence import Sequence
 from recommender_core.study.checks.questions import entry_choices
 
 PLAUSIBLE_SAMPLE = 1000
@@ -52,11 +53,12 @@ def _step_varies_with(factor: str, step: Step, plan: Plan) -> bool:
     levels = plan.factors[factor].levels
     if set(step.when.get(factor, levels)) != set(levels):
         return True
-    settings = settings_of(step, plan.factors)
-    for variant in variants_of(step, plan.factors):
-        in_variant = resolved(settings, variant)
-        if any(resolved(settings, variant | {factor: level}) != in_variant for level in levels):
-            return True
+    settings = declared_settings(step, plan.factors)
+    for variant in levels_with_own_settings(step, plan.factors):
+        in_variant = value_at_levels(settings, variant)
+        for level in levels:
+            if value_at_levels(settings, variant | {factor: level}) != in_variant:
+                return True
     return False
 
 

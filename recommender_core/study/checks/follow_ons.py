@@ -145,7 +145,7 @@ class FollowOns:
         screens = self._sequence.screens
         for screen in screens:
             place = f"steps.{screen.name}"
-            is_personal = screen.needs or screen.items_avoid or screen.recommenders
+            is_personal = screen.needs or screen.item_use.avoids or screen.recommenders
             if is_personal and step.type in (None, "choices", "ratings"):
                 yield place
             if step.type == "ratings" and (screen.displays or screen.type == "ratings"):
@@ -205,7 +205,7 @@ class FollowOns:
     def _lacks_measures_of_items(self, step_name: str, bare_name: str) -> bool:
         """Tell whether a faulty catalogue or recommender may have cost the step this measure."""
         screens = [screen for screen in self._sequence.screens if screen.name == step_name]
-        if not any(screen.items_shown or screen.items_to_choose_from for screen in screens):
+        if not any(screen.item_use.shown or screen.item_use.to_choose_from for screen in screens):
             return False
         if not self._study.catalogue.ids:
             return True

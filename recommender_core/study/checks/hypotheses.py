@@ -7,7 +7,7 @@ from recommender_core.errors import Finding
 from recommender_core.experiment.loaded_study import Study
 from recommender_core.experiment.plan.durations import shortest_seconds
 from recommender_core.experiment.plan.hypotheses import Hypothesis
-from recommender_core.experiment.plan.plan import Block, Measure, Plan, flat
+from recommender_core.experiment.plan.plan import Block, Measure, Plan, all_steps
 from recommender_core.experiment.screens.sequence import Sequence
 from recommender_core.study.checks.comparisons import StepsByCell, comparison_problems
 
@@ -74,7 +74,7 @@ def analysis_problems(study: Study, sequence: Sequence) -> Iterator[Finding]:
 def _not_one_answer_per_person(name: str, plan: Plan) -> str | None:
     """Return why the papers' models cannot take this measure, or None if they can."""
     blocks = [part for part in plan.steps if isinstance(part, Block)]
-    repeated_steps = {step.name for step in flat(blocks)}
+    repeated_steps = {step.name for step in all_steps(blocks)}
     for measure in plan.measures_named(name):
         if measure.step in repeated_steps or measure.per_list:
             return f"A person has several values of `{name}`. Test it under [[hypotheses]]."

@@ -9,6 +9,7 @@ from recommender_core.experiment.loaded_study import Study
 from recommender_core.experiment.plan.assignment import Cell, cells_of
 from recommender_core.experiment.records import PILOT
 from recommender_core.experiment.screens.contract import Screen
+from recommender_core.experiment.screens.parts.playback import seconds_to_play
 from recommender_core.experiment.screens.rating_pages import RatingPagesScreen
 from recommender_core.experiment.screens.sequence import Sequence
 from recommender_core.experiment.steps import EXIT
@@ -69,19 +70,20 @@ def _unmet_needs(screens: list[Screen[Any]], catalogue: Catalogue) -> Iterator[F
         for need in sorted(screen.needs - MODEL_CLASSES.keys()):
             if provided.isdisjoint(need.split(" or ")):
                 yield place, _too_early_message(screen.name, need)
-        if screen.items_avoid and catalogue.ids:
-            source, size = supply[screen.items_avoid]
-            needed = used[screen.items_avoid] + screen.items_shown
+        items = screen.item_use
+        if items.avoids and catalogue.ids:
+            source, size = supply[items.avoids]
+            needed = used[items.avoids] + items.shown
             if needed > size:
                 cause = f"The {source} is too small: it has {size} items, and by this step a person"
                 yield place, f"{cause} may need {needed}. Add items, or lower the numbers."
         provided.update(screen.provides)
         provided.add(f"step {screen.name}")
-        used["shown"] += screen.items_shown
+        used["shown"] += items.shown
         if has_one_pool:
-            used["shown"] += screen.items_to_choose_from
+            used["shown"] += items.to_choose_from
         if screen.series == "ratings":
-            used["rated"] += screen.items_shown
+            used["rated"] += items.shown
 
 
 def _too_early_message(step: str, need: str) -> str:
@@ -95,7 +97,7 @@ def _too_early_message(step: str, need: str) -> str:
 def nothing_to_play(study: Study, screens: list[Screen[Any]]) -> Iterator[Finding]:
     """Report each step that requires listening although it has no sound or video."""
     for screen in screens:
-        if screen.listen and not screen.plays_media(study):
+        if seconds_to_play(screen.settings) and not screen.playback_measures(study):
             cure = "Name files in the column `audio` or `video`, or remove `listen`."
             yield f"steps.{screen.name}.listen", f"This step shows no sound or video. {cure}"
 
@@ -118,9 +120,9 @@ def quality_doubts(study: Study, sequence: Sequence) -> Iterator[Finding]:
 def _scale_answers_on_a_page(screen: Screen[Any], study: Study) -> int:
     """Return how many ratings or Likert answers one page of this screen asks for."""
     if isinstance(screen, RatingPagesScreen):
-        return min(screen.task.per_page, screen.items_shown)
+        return min(screen.task.per_page, screen.item_use.shown)
     count = 0
     for name, per_item in screen.asks:
-        times_asked = max(screen.items_shown, 1) if per_item else 1
+        times_asked = max(screen.item_use.shown, 1) if per_item else 1
         count += times_asked * len(study.questionnaires[name].scored)
     return count

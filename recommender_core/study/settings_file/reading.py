@@ -10,7 +10,7 @@ from typing import Any
 from recommender_core.errors import Finding, InputError
 from recommender_core.experiment.pilot import SETTINGS_OF_MODEL, Pilot, pilot_steps
 from recommender_core.experiment.plan.panel import Panel
-from recommender_core.experiment.plan.plan import Block, Factor, Plan, Step, flat
+from recommender_core.experiment.plan.plan import Block, Factor, Plan, Step, all_steps
 from recommender_core.experiment.plan.timeline import ASSIGN
 from recommender_core.files.catalogue import RECOMMENDATION, Catalogue
 from recommender_core.files.validation import validated
@@ -110,7 +110,7 @@ def _most_cells(factors: Collection[Factor]) -> int:
 
 def _with_assign_step(steps: list[Step | Block]) -> list[Step | Block]:
     """Return the steps with an `assign` after the consent and entry questions, if they lack one."""
-    if any(step.type == ASSIGN for step in flat(steps)):
+    if any(step.type == ASSIGN for step in all_steps(steps)):
         return steps
     position = 0
     for step in steps:
@@ -126,7 +126,7 @@ def _outline_findings(
     """Check that the consent comes first, and that the factors have their `assign` and blocks."""
     if left_out.lacks("steps"):
         return
-    steps = list(flat(steps_and_blocks))
+    steps = list(all_steps(steps_and_blocks))
     # A step that was dropped may be the one that seems to be lacking. Its type is None if unknown.
     dropped = [step for step in left_out.steps if step.is_dropped]
     dropped_types = {step.type for step in dropped if step.is_before_assignment}
@@ -158,7 +158,7 @@ def _debrief_findings(file: StudyFile, left_out: LeftOut) -> Iterator[Finding]:
 
 def _build_plan(file: StudyFile, steps: list[Step | Block], left_out: LeftOut) -> Plan:
     """Return the plan of the experiment, as yet without the pilot's steps."""
-    (assign,) = (step for step in flat(steps) if step.type == ASSIGN)
+    (assign,) = (step for step in all_steps(steps) if step.type == ASSIGN)
     assignment = file.assignment.model_dump() | assign.settings
     recommenders = dict.fromkeys(left_out.entries("recommenders"), _STAND_IN_RECOMMENDER)
     for name, entry in file.recommenders.items():
