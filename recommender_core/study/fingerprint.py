@@ -18,7 +18,7 @@ from recommender_core.experiment.content.media import MEDIA
 from recommender_core.experiment.loaded_study import Study
 from recommender_core.files.catalogue import ELICITATION
 from recommender_core.files.file_names import as_saved
-from recommender_core.models.recommenders import plugin_files
+from recommender_core.models.recommenders.plugin import plugin_files
 from recommender_core.study.recommending import rules_in_effect
 
 _LENGTH = 12

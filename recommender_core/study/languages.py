@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from recommender_core.errors import Finding, InputError
+from recommender_core.experiment.content.common_texts import COMMON_TEXTS, MEDIA_TEXTS
 from recommender_core.experiment.content.texts import (
     GAP,
     Defaults,
@@ -28,7 +29,6 @@ from recommender_core.experiment.screens.contract import OwnText, Screen
 from recommender_core.experiment.screens.debrief.exit import ExitScreen
 from recommender_core.experiment.screens.debrief.passages import recommender_key
 from recommender_core.experiment.screens.debrief.way_back import texts_of_other_panels
-from recommender_core.experiment.content.common_texts import COMMON_TEXTS, MEDIA_TEXTS
 from recommender_core.experiment.screens.sequence import Sequence, sequences_of
 from recommender_core.experiment.step_types import built_in_texts
 from recommender_core.experiment.step_types import default_texts as default_texts  # MOVED

@@ -27,7 +27,9 @@ from recommender_core.files.file_names import composed
 from recommender_core.files.own_numbers import ambiguous_numbers
 from recommender_core.files.toml_file import read_toml
 from recommender_core.migrations import StudySource, migrate_study
-from recommender_core.models import recommenders
+from recommender_core.models.recommenders.checks import declaration_problems
+from recommender_core.models.recommenders.participant import Profile
+from recommender_core.models.recommenders.study_recommenders import Recommenders
 from recommender_core.study import checks, models
 from recommender_core.study.checks.follow_ons import FollowOns
 from recommender_core.study.checks.questionnaires import questionnaire_doubts, read_questionnaire
@@ -114,7 +116,7 @@ class _Loader:
             return None
 
         study = self._draft_study()
-        faults = recommenders.problems(study.plan.recommenders, study.catalogue, self._folder)
+        faults = declaration_problems(study.plan.recommenders, study.catalogue, self._folder)
         recommender_findings = [(fault.place, fault.message) for fault in faults]
         problems_before_models = len(self.problems)
         if with_model:
@@ -338,7 +340,7 @@ def with_recommenders(study: Study) -> Study:
     choice_model = study.models.choice
     if choice_model and not choice_model.groups:
         study = _without_debiased_arms(study)
-    arms = recommenders.Recommenders(study.plan.recommenders, study.resources)
+    arms = Recommenders(study.plan.recommenders, study.resources)
     _try_debiasing_methods(arms)
     return replace(study, recommender=arms)
 
@@ -359,9 +361,9 @@ def _without_debiased_arms(study: Study) -> Study:
     return replace(study, plan=plan, dropped_arms=tuple(arm for arm in dropped if arm in shown))
 
 
-def _try_debiasing_methods(arms: recommenders.Recommenders) -> None:
+def _try_debiasing_methods(arms: Recommenders) -> None:
     """Run each de-biasing method once, so that a faulty one stops the launch, not a participant."""
-    model = arms.resources.choice_model
+    model = arms.inputs.choice_model
     if model is None:
         return
     debiased = [
@@ -369,8 +371,8 @@ def _try_debiasing_methods(arms: recommenders.Recommenders) -> None:
         for name, spec in arms.specs.items()
         if spec.type == "logit" and "debias" in spec.settings
     ]
-    items = arms.resources.catalogue.ids
+    items = arms.inputs.catalogue.ids
     for group in (*model.groups, None):
-        person = arms.for_person(recommenders.Profile([(items[:2], items[0])], group=group), seed=0)
+        person = arms.for_person(Profile([(items[:2], items[0])], group=group), seed=0)
         for name in debiased:
             person.ranking(name, 1)

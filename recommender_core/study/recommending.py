@@ -21,10 +21,11 @@ from recommender_core.experiment.screens.recommendations.notes import shows_matc
 from recommender_core.experiment.screens.recommendations.ranking import RankingScreen
 from recommender_core.experiment.screens.sequence import Sequence
 from recommender_core.files.catalogue import ELICITATION, RECOMMENDATION
-from recommender_core.models.recommenders import plugin_files
 from recommender_core.models.recommenders.columns import popularity_column
 from recommender_core.models.recommenders.declarations import RecommenderSpec
+from recommender_core.models.recommenders.plugin import plugin_files
 from recommender_core.models.recommenders.registry import chain_of, settings_of, uses_popularity
+from recommender_core.study.learning import has_learning_block
 from recommender_core.study.popularity import tests_popularity
 
 _METHODS_WITHOUT_CENTRE = ("projection", "subtraction")
@@ -150,19 +151,4 @@ def _separate_repeats_matter(study: Study) -> bool:
     # Few plug-ins read `profile.answers`, and one that does has to spell that word.
     files = plugin_files(study.plan.recommenders, study.folder)
     reads_answers = any(b"answers" in path.read_bytes() for path in files if path.suffix == ".py")
-    return learning.has_learning_block(Outline(study.plan), reads_answers)
-
-
-from recommender_core.study import learning  # noqa: E402  # TRANSITION
-
-
-def may_list_own_items(sequence: Any, pools_overlap: bool) -> bool:
-    return learning.may_list_own_items(Outline(sequence.plan))
-
-
-def picks_in_a_block(plan: Any) -> bool:
-    return learning.picks_in_a_block(Outline(plan))
-
-
-def has_learning_block(sequence: Any, plugins_read_answers: bool) -> bool:
-    return learning.has_learning_block(Outline(sequence.plan), plugins_read_answers)
+    return has_learning_block(Outline(study.plan), reads_answers)
