@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from recommender_core.study import load_study
-from recommender_core.tools.recruiting.timing import timing_of
+from recommender_core.tools.recruiting.pay import timing_of
 from tests.experiment.screens.examples import study_with
 from tests.support.payouts import SURVEY, on_panel
 from tests.support.studies import copy_study

@@ -72,7 +72,7 @@ def database(request, project, release):
 
 
 def contents_of(database):
-    """Every table's rows, by primary key."""
+    """Return every table's rows, by primary key."""
     contents = {}
     with closing(database.connect()) as connection:
         cursor = connection.cursor()
@@ -163,7 +163,7 @@ def test_everyone_gets_their_debrief_and_code(upgrade):
 
 
 def by_person(export, columns, release=RELEASE):
-    """The rows of the release's tables, in the release's columns."""
+    """Return the rows of the release's tables in its own columns, by table and participant."""
     found = defaultdict(list)
     for row in rows_of(export):
         if row["table"] in ("participants", *tables_of(release)):
@@ -189,7 +189,7 @@ def test_the_export_holds_the_old_rows_in_the_old_columns(upgrade, release):
 
 
 def comparable(rows, study):
-    """Without the clock, and however the choices are split into pages."""
+    """Return the rows without what depends on the clock, or on how choices are split into pages."""
     if study in WITHOUT_COUNTS:
         rows = [row for row in rows if row.get("measure") != "popularity"]
     if study in CHANGED_BY_A_CORRECTED_DEFAULT:  # Each page notes the version that took it.
@@ -221,7 +221,7 @@ def test_what_is_stored_is_what_the_release_would_have_stored(upgrade, release):
             continue  # They have as many rows, but on other items.
         for stored, row in pairs:
             # The last bits of a computed number differ between machines.
-            assert stored == pytest.approx(row, abs=1e-5), (table, code)
+            assert stored == row or stored == pytest.approx(row, abs=1e-5), (table, code)
 
 
 def test_an_export_of_old_and_new_rows_can_be_read(upgrade, tmp_path):
