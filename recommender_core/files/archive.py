@@ -83,6 +83,7 @@ def needed_by_study(folder: Path) -> set[Path]:
 
 
 def _matching(folder: Path, patterns: tuple[str, ...]) -> set[Path]:
+    """Return the files in the folder that match any of the patterns."""
     files: set[Path] = set()
     for pattern in patterns:
         files.update(folder.glob(pattern))
@@ -94,6 +95,7 @@ def _is_package(path: Path) -> bool:
 
 
 def _code_and_media(folder: Path) -> Iterator[Path]:
+    """Yield the source files, page assets, images, sound and video in the folder, at any depth."""
     for file in folder.rglob("*"):
         kind = mimetypes.guess_type(file.name)[0] or ""
         if file.suffix.lower() in (*_SOURCES, *_ASSETS) or kind.startswith(_MEDIA):

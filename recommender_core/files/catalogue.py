@@ -130,6 +130,7 @@ def read_catalogue(
 
 
 def _items_in(table: Table, languages: Collection[str]) -> list[Item]:
+    """Return an item for each row. Categories that differ only in case get the first spelling."""
     names = list(table.frame)
     own = [name for name in names if name not in COLUMNS and not _is_translation(name, languages)]
     columns = [table.text(name) for name in names]
@@ -174,6 +175,7 @@ def _translations(row: Mapping[str, str], column: str, own: Collection[str]) -> 
 
 
 def _faulty_rows(table: Table, items: Sequence[Item]) -> list[InputError]:
+    """Return an error for each fault of each item, which names the item's row."""
     problems: list[InputError] = []
     first_rows: dict[str, int] = {}
     pools_given = any(item.pool for item in items)
@@ -215,6 +217,7 @@ def write_catalogue(catalogue: Catalogue, path: Path, with_pools: bool = True) -
 
 
 def _row_of(item: Item) -> dict[str, str]:
+    """Return an item's cells by the name of their column."""
     row = {"item": item.id, "pool": item.pool, "category": item.category, "image": item.image}
     for column, texts in (("title", item.titles), ("description", item.descriptions)):
         for language, text in texts.items():

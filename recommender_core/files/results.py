@@ -43,6 +43,8 @@ _GIT_IGNORE = ".gitignore"
 
 
 class _RunningCommand(NamedTuple):
+    """A _RunningCommand names the command that is at work, and the folder for its results."""
+
     name: str
     out: Path | None
     """This is the folder given with --out, or None if the command chooses its folder."""

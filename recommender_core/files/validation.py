@@ -105,6 +105,7 @@ def _can_do_without(model: type[BaseModel], error: Mapping[str, Any]) -> bool:
 
 
 def _remove(content: Any, location: Sequence[str | int]) -> None:
+    """Delete the key at this location from the nested tables and lists of `content`."""
     *parents, key = location
     for parent in parents:
         content = content[parent]

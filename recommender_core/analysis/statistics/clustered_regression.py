@@ -125,6 +125,7 @@ def regress(
 
 
 def _column_names(design: DesignMatrix, terms: Sequence[Term]) -> Array:
+    """Return the name of each column of the model's matrix, beginning with the intercept."""
     names = [INTERCEPT]
     for term in terms:
         names.extend(design.columns(term))
@@ -132,6 +133,7 @@ def _column_names(design: DesignMatrix, terms: Sequence[Term]) -> Array:
 
 
 def _coefficient_table(names: Array, estimate: Array, se: Array, df: int) -> pd.DataFrame:
+    """Return each coefficient with its 95% interval and its two-tailed t-test."""
     t = estimate / se
     margin = special.stdtrit(df, 0.975) * se
     return pd.DataFrame(
@@ -172,6 +174,7 @@ def _centred_within_people(x: Array, person: Array) -> Array:
 
 
 def _require_enough_people(x: Array, people: int) -> None:
+    """Raise NotEstimable unless there is a predictor, and there are more people than terms."""
     if not x.shape[1]:
         raise NotEstimable("no predictor varies")
     if people <= x.shape[1]:

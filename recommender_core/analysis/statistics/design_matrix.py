@@ -62,6 +62,7 @@ class DesignMatrix:
             self._add_variable(name, column[self.complete], levels.get(name))
 
     def _add_variable(self, name: str, column: Array, levels: Sequence[str] | None) -> None:
+        """Store a number as one column, or a variable with `levels` as columns of 0 and 1."""
         if not levels:
             self._columns_of[name] = {name: column}
             return

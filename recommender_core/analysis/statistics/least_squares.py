@@ -32,7 +32,7 @@ class LeastSquaresFit:
 
     @property
     def residual_sum_of_squares(self) -> float:
-        return self.residuals @ self.residuals
+        return np.dot(self.residuals, self.residuals)
 
     @property
     def total_sum_of_squares(self) -> float:

@@ -21,6 +21,8 @@ class Mean(NamedTuple):
 
 
 class TTest(NamedTuple):
+    """A TTest holds a t statistic with its degrees of freedom and its p-value."""
+
     t: float
     df: int
     p: float

@@ -139,6 +139,7 @@ def _rounded_cells(column: pd.Series, digits: int) -> list[Any]:
 
 
 def _rounded_cell(value: Any, digits: int) -> Any:
+    """Return what to write for one value, with a decimal number rounded to so many digits."""
     if not isinstance(value, float):
         return safe_cell(value)
     rounded = float(f"{value:.{digits}g}")

@@ -106,6 +106,7 @@ def possible_grids(path: Path, content: bytes | None = None) -> list[CellGrid]:
 
 
 def _top_rows(text: str, separator: str) -> list[list[str]]:
+    """Return the cells of the first rows, if the text is split at this separator."""
     start = requoted(text[: csv.field_size_limit()], separator).text
     lines = io.StringIO(start[: csv.field_size_limit()], newline="")
     rows = csv.reader(lines, delimiter=separator, skipinitialspace=True)
@@ -151,6 +152,7 @@ def split_into_cells(
 
 
 def _as_text(column: pd.Categorical) -> pd.Categorical:
+    """Return the column with texts as its categories."""
     # pandas 3.1 makes numbers of a column that holds nothing else, as in a file with no header.
     if column.categories.inferred_type == "string":
         return column

@@ -82,6 +82,7 @@ def find_header(
 
 
 def _refuse_repeated_names(path: Path, header: Header) -> None:
+    """Raise an InputError if two columns have the same name, however each is spelled."""
     for name, count in Counter(header.names).items():
         if name and count > 1:
             cells = header.grid.top[header.row - 1]

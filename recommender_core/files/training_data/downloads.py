@@ -67,6 +67,7 @@ def _open_file(path: Path) -> IO[bytes]:
 
 
 def _open_part(archive: zipfile.ZipFile, part: zipfile.ZipInfo) -> IO[bytes]:
+    """Open one file inside a zip for reading."""
     # Only these two methods unpack in bounded steps, whatever size the zip declares.
     if part.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
         raise zipfile.BadZipFile("an unusual kind of compression")

@@ -77,6 +77,7 @@ def read_movielens(path: Path, top: int) -> MovieLens:
 
 
 def _check_stars(ratings: Table) -> None:
+    """Check that every rating lies on MovieLens's scale."""
     stars = ratings.numbers("rating")
     outside = (stars < 0.5) | (stars > 5)
     if outside.any():

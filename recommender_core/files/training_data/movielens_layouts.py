@@ -49,6 +49,8 @@ class MovieLensFile(NamedTuple):
 
 
 class MovieLensLayout(NamedTuple):
+    """A MovieLensLayout names the files of one edition of the data set."""
+
     ratings: MovieLensFile
     films: MovieLensFile
     users: MovieLensFile | None = None
@@ -68,7 +70,7 @@ LAYOUTS = (
     MovieLensLayout(
         MovieLensFile("u.data", "\t", _RATED),
         MovieLensFile(
-            "u.item", "|", ("item", "title", "released", "video", "address", *GENRES_100K)
+            "u.item", "|", ("item", "title", "date", "video", "address", *GENRES_100K)
         ),
         MovieLensFile("u.user", "|", ("user", "age", "gender", "occupation", "zip")),
     ),
@@ -77,6 +79,8 @@ FILE_NAMES = {file.name for file in chain.from_iterable(LAYOUTS) if file}
 
 
 class MovieLensTables(NamedTuple):
+    """MovieLensTables holds the data set's tables, with our names for their columns."""
+
     ratings: Table
     films: Table
     users: Table | None

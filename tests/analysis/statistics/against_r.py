@@ -1,4 +1,4 @@
-"""Our figures on the inputs in reference/, beside R's. Also used by the benchmark."""
+"""Compute our figures on the inputs in reference/, beside R's. The benchmark uses this too."""
 
 import json
 from dataclasses import asdict, replace

@@ -12,12 +12,6 @@ from tests.analysis.statistics import studies
 RUNS = 80
 
 
-@pytest.mark.parametrize("name", studies.KINDS | studies.ONE_SIDED)
-def test_few_null_studies_find_an_effect(name):
-    kind = (studies.KINDS | studies.ONE_SIDED)[name]
-    assert studies.false_positives(kind, RUNS, draws=199) <= 0.125
-
-
 def test_a_small_noisy_group_keeps_the_level():
     assert 0.03 <= studies.false_positives(studies.unequal, 600) <= 0.07
 

@@ -113,6 +113,7 @@ def with_holm_correction(results: Sequence[Result]) -> list[Result]:
 
 
 def _with_p_holm(results: Sequence[Result]) -> list[Result]:
+    """Correct one family of results, in which a result without a test counts with a p of 1."""
     p = pd.Series([result.p if result.estimable else 1.0 for result in results], dtype=float)
     return [
         replace(result, p_holm=p_holm) if result.estimable else result
