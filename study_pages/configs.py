@@ -91,6 +91,15 @@ def factor_field(factor: str) -> str:
     return factor
 
 
+@lru_cache(maxsize=64)
+def warnings_of(study: Study, *, from_panel: bool) -> tuple[InputError, ...]:
+    """Return what `recstudy check` would warn of, with or without the rules of the study's panel.
+
+    Finding that is slow, and every new session and Report tab asks, so the answer is kept.
+    """
+    return tuple(launch_warnings(study, prolific=from_panel))
+
+
 @cache
 def _studies_at_start_up() -> dict[str, Study | None]:
     """Load every study once. A broken one is reported, and stays listed as None."""
@@ -105,8 +114,6 @@ def _studies_at_start_up() -> dict[str, Study | None]:
     return studies
 
 
-# The configs are made again for each new session, and finding a study's warnings is slow.
-@lru_cache(maxsize=32)
 def _config_of(study: Study) -> dict[str, Any]:
     """Return the study's description and default settings for the form "Create new session"."""
     notes = [
@@ -115,7 +122,7 @@ def _config_of(study: Study) -> dict[str, Any]:
     ]
     for factor, levels in study.factors.items():
         notes.append(f"{FORCE_PREFIX}{factor}: empty, or {', '.join(levels)}.")
-    notes += [str(warning) for warning in launch_warnings(study)]
+    notes += [str(warning) for warning in warnings_of(study, from_panel=True)]
     cell_count = math.prod(len(levels) for levels in study.factors.values())
     return {
         "display_name": escape(f"{study.name}: {study.plan.title}{_caveat_in_title(study)}"),

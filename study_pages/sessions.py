@@ -8,9 +8,8 @@ from recommender_core.errors import InputError, InputErrors, Objection
 from recommender_core.experiment.procedure.procedure import Procedure
 from recommender_core.migrations.server_data import mark_new_session
 from recommender_core.study import Study
-from recommender_core.study.readiness import launch_warnings
 from study_pages import storage
-from study_pages.configs import FORCE_PREFIX
+from study_pages.configs import FORCE_PREFIX, warnings_of
 from study_pages.versions.choosing import first_usable_version
 from study_pages.versions.in_database import store_served_study
 from study_pages.versions.on_disk import start_serving, study_on_disk
@@ -96,7 +95,7 @@ def _check_launch(session: Session, study: Study) -> None:
     # `otree test` and devserver keep their data in memory, and are no launch.
     if kind_of(session) != "real" or IN_MEMORY:
         return
-    warnings = launch_warnings(study, prolific=uses_panel(session))
+    warnings = warnings_of(study, from_panel=uses_panel(session))
     objections: list[InputError] = [each for each in warnings if isinstance(each, Objection)]
     if objections:
         raise InputErrors(objections)

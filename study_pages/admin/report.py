@@ -12,11 +12,11 @@ from recommender_core.experiment.procedure.procedure import Procedure
 from recommender_core.experiment.records import PILOT
 from recommender_core.experiment.run import Run
 from recommender_core.study import Study
-from recommender_core.study.readiness import launch_warnings
 from study_pages import storage
 from study_pages.admin.pages import server_warnings, study_downloads
 from study_pages.admin.rooms import room_to_enter, room_warnings
 from study_pages.balancing import page_lengths, sessions_of_sample
+from study_pages.configs import warnings_of
 from study_pages.links import link_to
 from study_pages.responses import RENDERER
 from study_pages.sessions import kind_of, procedure_for_newcomers, uses_panel
@@ -125,7 +125,7 @@ def _session_warnings(session: Session, study: Study) -> Iterator[str]:
         yield f"This is a {kind} session, so analysis and payments leave it out unless asked."
     if session._vars["mode"] != study.mode:
         yield "This session stays a pilot. Create a new one to run the experiment with the model."
-    for warning in launch_warnings(study, prolific=uses_panel(session)):
+    for warning in warnings_of(study, from_panel=uses_panel(session)):
         yield str(warning)
 
 

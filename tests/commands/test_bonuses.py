@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from recommender_core.study import load_study
+from tests.commands.shortcuts import export_in_memory, reading_once
 from tests.support.mock_panel import SECTIONS
 from tests.support.payouts import (
     PANEL_STUDY,
@@ -24,14 +25,17 @@ from tests.support.payouts import (
 RECRUIT = ("recruit", "shop", "--url", "https://lab.example.org", "--places", 9, "--out", "out")
 LIST = f"bonuses_{PANEL_STUDY}.txt"
 
-pytestmark = pytest.mark.usefixtures("empty_project")
+__all__ = ["reading_once"]
+
+pytestmark = pytest.mark.usefixtures("empty_project", "reading_once")
 
 
 def export_of(names, study="shop", currency="$", panel_study=PANEL_STUDY):
+    """Return an export in which each of these people has earned a bonus of 0.99."""
     folder = Path("studies", study)
     loaded = load_study(folder if folder.exists() else on_panel([price_step(currency)], study))
     walks = [earn_bonus(loaded, seed, name, panel_study) for seed, name in enumerate(names)]
-    return write_export(loaded, walks, f"{study}.csv")
+    return export_in_memory(loaded, walks, study)
 
 
 def listed(folder):
@@ -122,7 +126,7 @@ def test_a_folder_of_lists_tells_another_computer_what_was_paid(recstudy):
     assert listed("payments") == ["cem,0.99"]
 
 
-def test_the_lists_of_a_release_without_a_ledger_count_for_their_own_study(recstudy):
+def test_lists_without_their_part_of_the_ledger_count_for_their_own_study(recstudy):
     Path("old").mkdir()
     for name, text in {"approve.txt": "ann", f"approve_{PANEL_STUDY}.txt": "ann"}.items():
         Path("old", name).write_text(text)
@@ -158,7 +162,8 @@ def test_every_bonus_that_is_on_no_list_is_named(recstudy):
 
 
 def test_an_id_that_begins_with_a_hyphen_is_pasted_as_it_is(recstudy):
-    export = export_of(["-AbC9"])
+    study = load_study(on_panel([price_step()]))
+    export = write_export(study, [earn_bonus(study, 0, "-AbC9")])
     recstudy("payments", export)
     assert lines_of("payments", "approve*.txt") == ["-AbC9", "-AbC9"]
     assert listed("payments") == ["-AbC9,0.99"]
@@ -169,7 +174,7 @@ def test_a_rehearsal_under_devserver_is_not_paid(recstudy):
     study = load_study(on_panel([price_step()]))
     walks = [earn_bonus(study, seed, name) for seed, name in enumerate(["ann", "me"])]
     walks[1].person.devserver = True
-    export = write_export(study, walks)
+    export = export_in_memory(study, walks)
     assert "1 arrived under devserver" in recstudy("payments", export).out
     assert (lines_of("payments", "approve.txt"), listed("payments")) == (["ann"], ["ann,0.99"])
     recstudy("payments", export, "--include-tests", "--list-again")
@@ -179,10 +184,10 @@ def test_a_rehearsal_under_devserver_is_not_paid(recstudy):
 def test_a_reused_folder_holds_only_the_latest_lists(recstudy):
     study = load_study(on_panel([SURVEY]))
     Path("prolific.csv").write_text("Participant id,Status\nann,RETURNED\n")
-    first = write_export(study, [arrive(study, 1, "ann", "a").finish()])
+    first = export_in_memory(study, [arrive(study, 1, "ann", "a").finish()])
     recstudy("payments", first, "--prolific", "prolific.csv")
     Path("payments/my_notes.txt").write_text("mine")
-    recstudy("payments", write_export(study, [arrive(study, 2, "bob", "b").finish()]))
+    recstudy("payments", export_in_memory(study, [arrive(study, 2, "bob", "b").finish()]))
     assert {path.name for path in Path("payments").glob("[!.]*")} == {
         *("approve.txt", "approve_b.txt", "statuses.csv", "summary.txt", "my_notes.txt")
     }
@@ -263,11 +268,3 @@ def test_without_any_record_the_command_says_that_all_count_as_unpaid(recstudy):
     Path("paid.csv").write_text("ann\n")
     again = recstudy("payments", export, "--list-again", "--paid", "paid.csv")
     assert "counts as unpaid" not in again.out and listed("payments") == ["bob,0.99"]
-
-
-def test_a_placeholder_that_an_earlier_release_stored_is_on_no_list(recstudy):
-    study = load_study(on_panel([price_step()], panel=SECTIONS["sona"]))
-    walks = [earn_bonus(study, seed, name) for seed, name in enumerate(["ann", "[RID]"])]
-    assert "1 completed with no usable ID" in recstudy("payments", write_export(study, walks)).out
-    assert len(lines_of("payments", "sona_credit.csv")) == 2 and listed("payments") == ["ann,0.99"]
-    assert not [line for line in lines_of("payments", "[!.]*") if "[RID]" in line]

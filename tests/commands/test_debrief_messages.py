@@ -8,6 +8,7 @@ import pytest
 from recommender_core.experiment.procedure.rendering import Renderer
 from recommender_core.experiment.records import Condition
 from recommender_core.study import load_study
+from tests.commands.shortcuts import export_in_memory, reading_once
 from tests.experiment.screens.examples import CHOICES, QUESTIONNAIRES, RATINGS, study_with
 from tests.support.payouts import (
     SURVEY,
@@ -15,7 +16,6 @@ from tests.support.payouts import (
     lines_of,
     on_panel,
     with_late_assignment,
-    write_export,
 )
 from tests.support.studies import ROOT, Walk, copy_study
 
@@ -24,7 +24,9 @@ ALL_RANDOM = "None of the predictions that you saw was real."
 ALL_ALTERED = "None of the predictions that you saw was the system’s real one."
 SOME_REAL = "Not all the predictions that you saw"
 
-pytestmark = pytest.mark.usefixtures("empty_project")
+__all__ = ["reading_once"]
+
+pytestmark = pytest.mark.usefixtures("empty_project", "reading_once")
 
 
 def prices(*anchors, name="pay", more=""):
@@ -32,13 +34,12 @@ def prices(*anchors, name="pay", more=""):
 
 
 def messages():
-    """By the IDs that are to get each."""
-    return {
-        " ".join(ids.read_text().split()): Path(str(ids).replace("_ids", "_message")).read_text(
-            "utf-8"
-        )
-        for ids in Path("payments").glob("debrief_*_ids.txt")
-    }
+    """Return each message that `payments` has written, by the IDs that are to get it."""
+    found = {}
+    for ids_file in Path("payments").glob("debrief_*_ids.txt"):
+        message_file = ids_file.with_name(ids_file.name.replace("_ids", "_message"))
+        found[" ".join(ids_file.read_text().split())] = message_file.read_text("utf-8")
+    return found
 
 
 @pytest.mark.parametrize(
@@ -68,7 +69,7 @@ def test_each_leaver_of_courses_is_told_what_they_met_in_their_language(recstudy
         arrive(study, 5, "finished", **misled).finish(),
         arrive(study, 6, "declined").submit(consent="no"),
     ]
-    export = write_export(study, walks)
+    export = export_in_memory(study, walks)
     assert "holds a PLACEHOLDER" in recstudy("payments", export).out
     found = messages()
     assert found.keys() == {"misled", "deutsch", "told_truth"}
@@ -113,7 +114,7 @@ def test_every_way_of_leaving_after_invented_predictions_is_debriefed(recstudy):
     ]
     assert (
         "1 left early and are owed a debrief, but have no ID"
-        in recstudy("payments", write_export(study, walks)).out
+        in recstudy("payments", export_in_memory(study, walks)).out
     )
     ((ids, message),) = messages().items()
     assert ids == "dropped failed screened" and ALL_RANDOM in message
@@ -139,7 +140,7 @@ def test_whoever_left_among_true_and_altered_predictions_is_told_what_may_have_b
     steps = [RATINGS, prices("high_artificial", "accurate"), SURVEY]
     study = load_study(study_with(Path("studies/shop"), steps, "", "jokes"))
     walks = [arrive(study, 1, "midway").go_to("pay"), arrive(study, 2, "after").go_to("survey")]
-    recstudy("payments", write_export(study, walks))
+    recstudy("payments", export_in_memory(study, walks))
     found = messages()
     assert "may not have been" in found["midway"] and SOME_REAL not in found["midway"]
     assert SOME_REAL in found["after"]
@@ -149,7 +150,7 @@ def test_a_pilot_s_dropout_is_not_sent_the_experiment_s_debrief(recstudy):
     folder = copy_study("courses", Path("studies/courses"), format=2)
     (folder / "model.npz").unlink()
     study = load_study(folder)
-    recstudy("payments", write_export(study, [arrive(study, 1, "ann").go_to("survey_1")]))
+    recstudy("payments", export_in_memory(study, [arrive(study, 1, "ann").go_to("survey_1")]))
     assert lines_of("payments", "statuses.csv")[1:] == ["ann,active,"] and not messages()
 
 
@@ -161,7 +162,7 @@ def test_a_dropout_is_told_of_the_two_recommenders_that_they_saw_of_three(recstu
     steps = [CHOICES, '{ name = "duel", type = "compare", lists = ["x", "y", "z"], show = 2 }']
     study = load_study(study_with(Path("studies/shop"), [*steps, SURVEY], arms))
     after, midway = arrive(study, 1, "after").go_to("survey"), arrive(study, 2, "at").go_to("duel")
-    recstudy("payments", write_export(study, [after, midway]))
+    recstudy("payments", export_in_memory(study, [after, midway]))
     found = messages()
     told = {name for name in "xyz" if f"You saw {name}." in found["after"]}
     assert told == set(after.run.recommenders_met) and "only some" not in found["after"]

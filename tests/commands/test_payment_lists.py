@@ -9,6 +9,7 @@ import pytest
 from recommender_core.analysis.export.writer import complete_table
 from recommender_core.experiment.description import Description
 from recommender_core.study import load_study
+from tests.commands.shortcuts import reading_once
 from tests.support.mock_panel import SECTIONS
 from tests.support.studies import Walk, edit_toml
 
@@ -21,6 +22,10 @@ PEOPLE = {
     "quit": ("studyB", [1]),
     "odd": ("../up", [1]),
 }
+
+__all__ = ["reading_once"]
+
+pytestmark = pytest.mark.usefixtures("reading_once")
 
 
 def write_export(study, people):

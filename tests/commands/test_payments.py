@@ -1,13 +1,12 @@
-import csv
-from dataclasses import asdict
+"""Whoever completed is approved, and Prolific's records are compared with the export."""
+
 from pathlib import Path
 
 import pandas as pd
 import pytest
 
-from recommender_core.analysis.export.writer import complete_table
-from recommender_core.experiment.description import Description
-from recommender_core.study import load_study
+from tests.commands.shortcuts import reading_once
+from tests.support.payouts import write_export
 from tests.support.studies import Walk
 
 PROLIFIC = """Submission id,Participant id,Status,Completion code,Age,Sex
@@ -23,23 +22,28 @@ PROLIFIC = """Submission id,Participant id,Status,Completion code,Age,Sex
 """
 COMPLETERS = ["'=1+1", "fine", "inattentive", "late", "miscoded", "withdrew"]
 
+__all__ = ["reading_once"]
 
-@pytest.fixture
-def export(studies):
-    study, tables = load_study(studies / "courses"), {"participants": []}
-    names = ["=1+1", *COMPLETERS[1:], "quit", "declined", "tester"]
-    for seed, name in enumerate(names):
-        walk = Walk(study, seed)
+pytestmark = pytest.mark.usefixtures("reading_once")
+
+
+@pytest.fixture(scope="module")
+def exported_bytes(courses, tmp_path_factory):
+    walks = []
+    for seed, name in enumerate(["=1+1", *COMPLETERS[1:], "quit", "declined", "tester"]):
+        walk = Walk(courses, seed)
         if name != "quit":
             walk.submit(consent="no" if name == "declined" else "yes").finish()
-        walk.person.prolific_pid = "late?PROLIFIC_PID=late" if name == "late" else name
+        walk.person.prolific_pid = name
         walk.person.session_kind = "test" if name == "tester" else "real"
         walk.person.attention_failed = int(name == "inattentive")
-        tables["participants"].append(asdict(walk.person))
-        for row in walk.rows:
-            tables.setdefault(row.table, []).append(asdict(row) | {"participant": f"p{seed}"})
-    with Path("export.csv").open("w", encoding="utf-8", newline="") as file:
-        csv.writer(file).writerows(complete_table([Description.of(study)], tables))
+        walks.append(walk)
+    return write_export(courses, walks, tmp_path_factory.mktemp("export") / "all.csv").read_bytes()
+
+
+@pytest.fixture
+def export(studies, exported_bytes):
+    Path("export.csv").write_bytes(exported_bytes)
     return "export.csv"
 
 

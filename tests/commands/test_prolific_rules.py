@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from recommender_core.study import load_study
+from tests.commands.shortcuts import export_in_memory, reading_once
 from tests.experiment.screens.examples import QUESTIONNAIRES, RATINGS
 from tests.support.mock_panel import SECTIONS
 from tests.support.payouts import (
@@ -28,7 +29,9 @@ ONE_ATTEMPT = '{ type = "quiz", ask = "rules", attempts = 1 }'
 LONG_TASK = '{ type = "ratings", initial = 60 }'
 INVENTED = '{ name = "pay", type = "price", items = 2, anchors = ["high_artificial"] }'
 
-pytestmark = pytest.mark.usefixtures("empty_project")
+__all__ = ["reading_once"]
+
+pytestmark = pytest.mark.usefixtures("empty_project", "reading_once")
 
 
 @pytest.fixture
@@ -131,7 +134,9 @@ def test_failed_comprehension_means_a_return_and_never_a_rejection(recruit, comp
     for walk in walks:
         wrong = {field: "praise" for field, value in walk.answers().items() if value == "time"}
         walk.submit(**wrong).submit(**wrong)
-    found = compare(write_export(study, walks), "1,ann,AWAITING REVIEW,C3,,", "2,bob,REJECTED,C3,,")
+    found = compare(
+        export_in_memory(study, walks), "1,ann,AWAITING REVIEW,C3,,", "2,bob,REJECTED,C3,,"
+    )
     assert ["ask for a return, and never reject" in found[n] for n in ("ann", "bob")] == [True] * 2
 
 
@@ -141,7 +146,9 @@ def test_one_failed_attention_check_costs_nobody_their_reward(refusal, compare):
     walks = [arrive(study, seed, name).finish() for seed, name in enumerate(["ann", "bob"])]
     for walk in walks:
         walk.person.attention_failed = 1
-    found = compare(write_export(study, walks), "1,ann,AWAITING REVIEW,C1,,", "2,bob,REJECTED,C1,,")
+    found = compare(
+        export_in_memory(study, walks), "1,ann,AWAITING REVIEW,C1,,", "2,bob,REJECTED,C1,,"
+    )
     assert lines_of("payments", "approve.txt") == ["ann"] and "no ground" in found["bob"]
     harsh = QUESTIONNAIRES["rules"].replace('"time"', '"time"\nscreen_out = ["praise"]')
     files = {"questionnaires/rules.toml": harsh}
@@ -163,7 +170,7 @@ def test_deception_needs_the_prescreener_and_a_debrief_for_those_who_time_out(re
         "2,timed_out,TIMED-OUT,,,",
         "3,working,ACTIVE,,,",
     )
-    compare(write_export(study, walks), *rows)
+    compare(export_in_memory(study, walks), *rows)
     assert lines_of("payments", "debrief_*_ids.txt") == ["returned", "timed_out"]
 
 
@@ -172,7 +179,7 @@ def test_places_are_reopened_and_someone_who_timed_out_but_finished_is_paid(recr
     recruit(folder)
     assert "session with 18 slots" in " ".join(lines_of("out", "sheet.txt"))
     study = load_study(folder)
-    found = compare(write_export(study, [earn_bonus(study, 1, "late")]), "1,late,TIMED-OUT,,,")
+    found = compare(export_in_memory(study, [earn_bonus(study, 1, "late")]), "1,late,TIMED-OUT,,,")
     assert lines_of("payments", "approve.txt") == ["late"] and "approve it" in found["late"]
     assert lines_of("payments", "bonuses*") == ["late,0.99"]
 
@@ -180,14 +187,14 @@ def test_places_are_reopened_and_someone_who_timed_out_but_finished_is_paid(recr
 def test_bulk_approval_has_an_id_per_line_and_names_the_study(recstudy):
     study = load_study(on_panel([SURVEY]))
     walks = [arrive(study, seed, name).finish() for seed, name in enumerate(["ann", "bob"])]
-    printed = recstudy("payments", write_export(study, walks)).out
+    printed = recstudy("payments", export_in_memory(study, walks)).out
     assert f"prolific submission bulk-approve -s {PANEL_STUDY} -f" in printed
     assert Path(f"payments/approve_{PANEL_STUDY}.txt").read_text() == "ann\nbob\n"
 
 
 def test_bulk_bonuses_come_in_lists_of_200(recstudy):
     study = load_study(on_panel([price_step("£")]))
-    export = write_export(study, [earn_bonus(study, n, f"id{n:03}") for n in range(201)])
+    export = export_in_memory(study, [earn_bonus(study, n, f"id{n:03}") for n in range(201)])
     assert "198.00 GBP" in recstudy("payments", export).out
     first, second = (lines_of("payments", f"bonuses_*_part{n}of2.txt") for n in (1, 2))
     assert (len(first), second) == (200, ["id200,0.99"])
@@ -217,7 +224,9 @@ def test_ai_tools_are_forbidden_in_words(recruit):
 def test_the_demographic_export_may_hide_any_cell(compare):
     study = load_study(on_panel([SURVEY]))
     names = ["expired", "revoked", "returned", "rejected"]
-    export = write_export(study, [arrive(study, n, name).finish() for n, name in enumerate(names)])
+    export = export_in_memory(
+        study, [arrive(study, n, name).finish() for n, name in enumerate(names)]
+    )
     hidden = "CONSENT_REVOKED,CONSENT_REVOKED"
     found = compare(
         export,

@@ -1,3 +1,5 @@
+"""`recstudy recruit` writes a sound posting, and refuses a costly slip."""
+
 import csv
 import json
 from dataclasses import asdict
@@ -8,11 +10,16 @@ import pytest
 from recommender_core.analysis.export.writer import complete_table
 from recommender_core.experiment.description import Description
 from recommender_core.study import load_study
+from tests.commands.shortcuts import reading_once
 from tests.support.mock_panel import SECTIONS
 from tests.support.studies import Walk, edit_toml
 
 CODES = {"completed": "C1", "no_consent": "C2", "failed_comprehension": "C3", "screened_out": "C4"}
 PILOT_STUDY = "5f" * 12
+
+__all__ = ["reading_once"]
+
+pytestmark = pytest.mark.usefixtures("reading_once")
 
 
 @pytest.fixture

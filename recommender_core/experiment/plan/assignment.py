@@ -96,13 +96,21 @@ class PageLengths:
     def __init__(self, estimate: PageEstimate) -> None:
         self._estimate = estimate
         self._times: dict[tuple[str, str], deque[float]] = {}
+        self._allowances: dict[tuple[str, str], float] = {}
+        """Each assignment asks about everyone at work, so answers are kept until a time is new."""
 
     def note(self, cell: str, page: str, minutes: float) -> None:
         """Record that someone in this cell took so many minutes over the page."""
         self._times.setdefault((cell, page), deque(maxlen=_TIMES_REMEMBERED)).append(minutes)
+        self._allowances.pop((cell, page), None)
 
     def allowance(self, cell: str, page: str) -> float:
         """Return the minutes on this page that do not count as idle. A short page has none."""
+        if (cell, page) not in self._allowances:
+            self._allowances[cell, page] = self._work_out_allowance(cell, page)
+        return self._allowances[cell, page]
+
+    def _work_out_allowance(self, cell: str, page: str) -> float:
         estimated = self._estimate(cell, page)
         # With the estimate among the times, one person's break does not make a page long.
         observed = statistics.median_low([estimated, *self._times.get((cell, page), ())])
@@ -187,9 +195,8 @@ class PlaceCounter:
         return held
 
 
+from recommender_core.experiment.plan.cells import Cell as Cell  # noqa  # MOVED
 from recommender_core.experiment.plan.cells import cell_name as cell_name  # noqa: E402  # MOVED
 from recommender_core.experiment.plan.cells import cells_of as cells_of  # noqa: E402  # MOVED
-
-from recommender_core.experiment.plan.cells import Cell as Cell  # noqa  # MOVED
 
 least_filled = draw_least_filled_cell  # MOVED

@@ -55,11 +55,14 @@ def test_prolifics_whole_link_stands_for_its_code(tmp_path):
 
 
 def test_a_panel_keeps_the_fingerprint_and_texts_about_prolific_are_named(tmp_path):
-    folder = copy_study("courses", tmp_path / "courses")
-    released = load_study(folder)
+    folder = copy_study("courses", tmp_path / "courses", format=2)
+    for language in ("en", "de"):
+        about_prolific = {"closed.full": "Return it on Prolific.", "exit.link": "Back to Prolific"}
+        edit_toml(folder / "texts" / f"{language}.toml", about_prolific)
+    on_prolific = load_study(folder)
     edit_toml(folder / "study.toml", {"prolific": None, "panel": SECTIONS["sona"]})
     study = load_study(folder)
-    assert study.fingerprint == released.fingerprint
+    assert study.fingerprint == on_prolific.fingerprint
     warnings = [str(warning) for warning in launch_warnings(study) if "Prolific" in str(warning)]
     assert len(warnings) == 2 and "closed.full" in warnings[0] and "exit.link" not in warnings[0]
 
