@@ -17,8 +17,8 @@ from recommender_core.analysis.hypotheses import results
 from recommender_core.analysis.main_tests import p_values
 from recommender_core.analysis.sample import Sample
 from recommender_core.files.project import bundled_project
+from recommender_core.papers.debiasing.simulated import SAMPLE_SIZES
 from recommender_core.study import Study, load_study
-from recommender_core.tools.power.sizes import AROUND_THE_PAPERS
 from recommender_core.tools.power.trials import run_trials
 from recommender_core.tools.simulation.export_file import export_of
 from recommender_core.tools.simulation.scenario_file import load_scenario
@@ -53,10 +53,8 @@ def speed(scratch: Path) -> bool:
 
     baseline = power(scratch / "release", "courses")
     print(f"The first release's `power courses`: {baseline:.0f} CPU s", flush=True)
-    three_arms, sizes = (
-        folder_of(THREE_ARMS, scratch),
-        ",".join(map(str, AROUND_THE_PAPERS["choice"])),
-    )
+    three_arms = folder_of(THREE_ARMS, scratch)
+    sizes = ",".join(map(str, SAMPLE_SIZES))
     runs = {
         "Three arms and three hypotheses": (three_arms,),
         "The same at the sizes of courses": (three_arms, "--sizes", sizes),
