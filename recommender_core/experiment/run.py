@@ -277,8 +277,3 @@ class Run:
             answers=dict(memory.answers),
             group=self.person.group,
         )
-
-
-from recommender_core.experiment import run_as_dictionary  # noqa: E402  # INTERIM
-
-run_as_dictionary.install(Memory, Run, _FIELD_OF_KEY)  # INTERIM

@@ -251,8 +251,3 @@ class Screen(Generic[SettingsType]):
 
     def describe(self) -> str:
         return self.settings.describe(self.plan)
-
-
-from recommender_core.experiment import run_as_dictionary  # noqa: E402  # INTERIM
-
-run_as_dictionary.install_screen(Screen)  # INTERIM
