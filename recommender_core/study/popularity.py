@@ -5,15 +5,14 @@ from dataclasses import replace
 
 from recommender_core.errors import InputError, Objection
 from recommender_core.experiment.loaded_study import Study
-from recommender_core.experiment.plan.plan import Plan
-from recommender_core.experiment.records import EXPERIMENT
-from recommender_core.experiment.screens.sequence import Sequence
+from recommender_core.experiment.outline import Outline
 from recommender_core.models.recommenders.catalogue_columns import (
     POPULARITY,
     numbers_in,
     popularity_column,
 )
 from recommender_core.models.recommenders.registry import uses_popularity
+from recommender_core.study.learning import has_hypothesis_on_popularity
 
 _BY_LIKING = 'To go by how well items are liked, write popularity = "liked" under [recommending].'
 
@@ -32,7 +31,7 @@ def with_known_popularity(study: Study, doubts: list[InputError]) -> Study:
     rerankers = [spec.rerank for spec in specs if spec.rerank]
     reranks_by_it = any(uses_popularity(reranker, study.catalogue) for reranker in rerankers)
     ranks_by_it = any(spec.type == "popular" for spec in specs)
-    if not (reranks_by_it or ranks_by_it or tests_popularity(plan)):
+    if not (reranks_by_it or ranks_by_it or has_hypothesis_on_popularity(Outline(plan))):
         return study
     if not reranks_by_it:  # A re-ranker refuses a faulty column itself.
         doubts += _check_popularity_column(study)
@@ -68,13 +67,3 @@ def _check_popularity_column(study: Study) -> Iterator[InputError]:
             numbers_in(study.catalogue, POPULARITY, study.catalogue.ids)
         except InputError as error:
             yield Objection(error.message, file=study.folder / "study.toml", place="recommenders")
-
-
-def tests_popularity(plan: Plan) -> bool:
-    """Tell whether a hypothesis names the measure `STEP.popularity` of a step that shows lists."""
-    screens = Sequence(plan, EXPERIMENT).screens
-    measures = {f"{screen.name}.{POPULARITY}" for screen in screens if screen.recommenders}
-    return any(
-        measures & {hypothesis.outcome, hypothesis.through, *hypothesis.covariates}
-        for hypothesis in plan.hypotheses
-    )

@@ -36,10 +36,12 @@ def leading_vectors(parts: Sequence[UserItemMatrix], dimensions: int) -> Floats:
     variances = sum(part.matrix.power(2).sum(axis=0, dtype=float) for part in parts)
     noise = _NOISE_SHARE * (variances - (explained**2).sum(axis=1))
 
+    matrices = [(part.matrix, part.matrix.T) for part in parts]
+
     def multiply(vector: Floats) -> Floats:
         """Multiply the matrix of items by items with a vector."""
         single = vector.astype(np.float32)
-        gram = sum(part.matrix.T @ (part.matrix @ single) for part in parts)
+        gram = sum(transposed @ (matrix @ single) for matrix, transposed in matrices)
         return gram - explained @ (explained.T @ vector) - noise * vector
 
     if not noise.any():

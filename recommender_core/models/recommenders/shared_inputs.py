@@ -102,7 +102,7 @@ class SharedInputs:
         if self.rules.popularity == "liked" and self.has_model and not has_column:
             values = self.average_liking(self.catalogue.ids)
         elif self.met_by:
-            values = np.array(list(self.met_by.values()))
+            values = np.array([self.met_by[item] for item in self.catalogue.ids])
         else:
             return {}
         ordered = np.sort(values)

@@ -6,6 +6,7 @@ left out of training.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 from typing import Any
 
 import numpy as np
@@ -14,9 +15,10 @@ from recommender_core.experiment.anchors import Anchor
 from recommender_core.experiment.loaded_study import Study
 from recommender_core.experiment.procedure.procedure import Procedure
 from recommender_core.experiment.procedure.walker import walk_through
-from recommender_core.experiment.screens.asked import Asked
-from recommender_core.experiment.screens.respondent import Respondent
-from recommender_core.experiment.screens.turn import Turn
+from recommender_core.experiment.run import Run
+from recommender_core.experiment.screens.parts.question import QuestionOnPage
+from recommender_core.experiment.screens.parts.respondent import Respondent
+from recommender_core.experiment.screens.visit import PageVisit
 from recommender_core.experiment.trained_models import CHOICE_MODEL, RATING_MODEL, Model
 from recommender_core.files.catalogue import ELICITATION
 from recommender_core.files.model_file import Provenance
@@ -55,18 +57,29 @@ class _RespondentWithTaste(Respondent):
         self._mean = liking.mean()
         self._sd = liking.std() or 1.0
 
-    def choose(self, options: Sequence[str], visit: Turn) -> str:
+    def choose(self, options: Sequence[str], visit: PageVisit) -> str:
         return max(options, key=lambda item: self._liking[item] + self.rng.gumbel())
 
-    def rate(self, entry: Anchor, points: Sequence[float], visit: Turn) -> float:
+    def rate(self, entry: Anchor, points: Sequence[float], visit: PageVisit) -> float:
         """Add noise to the item's standardised liking, and map -3 to 3 onto the scale."""
         felt = self.rng.normal((self._liking[entry.item] - self._mean) / self._sd)
         return points[round(np.interp(felt, (-3, 3), (0, len(points) - 1)))]
 
-    def answer(self, asked: Asked, visit: Turn) -> str:
+    def answer(self, asked: QuestionOnPage, visit: PageVisit) -> str:
         if asked.question.name in self._fixed_answers:
             return self._fixed_answers[asked.question.name]
         return super().answer(asked, visit)
+
+
+class _ProcedureWithoutLists(Procedure):
+    """This procedure makes no recommendations, which would take half the time and go unused."""
+
+    def prepare(self, run: Run, now: datetime) -> None:
+        screen, visit = self.at(run)
+        if screen.recommenders:
+            self._enter_repeat(run, visit.page.placed)  # This decides what the profile holds.
+        else:
+            super().prepare(run, now)
 
 
 def simulated_profiles(study: Study, groups: Sequence[str | None], seed: int) -> list[Profile]:
@@ -74,7 +87,7 @@ def simulated_profiles(study: Study, groups: Sequence[str | None], seed: int) ->
 
     The result is what each has told the study by then. The study must have its models.
     """
-    procedure = Procedure(study)
+    procedure = _ProcedureWithoutLists(study)
     profiles = []
     for number, group in enumerate(groups):
         rng = generator_for(seed, f"person {number}")

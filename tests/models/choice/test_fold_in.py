@@ -3,7 +3,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.optimize import minimize
-from scipy.special import log_softmax
 
 from recommender_core.files.training_data.choices import NO_OPTION
 from recommender_core.models.choice.fold_in import fold_in
@@ -26,14 +25,16 @@ def test_agrees_with_a_general_optimiser(seed, sets, sign, penalty):
     factors = random_factors(rng)
     shown = [rng.choice(30, rng.integers(2, 5), replace=False) for _ in range(sets)]
     picks = [rng.integers(len(items)) for items in shown]
+    options = np.array([[*items, *[NO_OPTION] * (4 - len(items))] for items in shown])
+    chosen = options[np.arange(sets), picks]
+    is_shown = np.array([np.isin(np.arange(30), items) for items in shown])
 
     def loss(embedding):
         utility = factors.vectors @ embedding + factors.intercepts + sign * factors.group_effects
-        fit = sum(log_softmax(utility[s])[pick] for s, pick in zip(shown, picks, strict=True))
-        return penalty / 2 * embedding @ embedding - fit
+        log_likelihood = (utility[chosen] - np.log(is_shown @ np.exp(utility))).sum()
+        return penalty / 2 * embedding @ embedding - log_likelihood
 
-    options = np.array([[*items, *[NO_OPTION] * (4 - len(items))] for items in shown])
-    found = fold_in(factors, options, options[np.arange(sets), picks], sign, penalty)
+    found = fold_in(factors, options, chosen, sign, penalty)
     assert found == pytest.approx(minimize(loss, np.zeros(8), tol=1e-8).x, abs=1e-4)
 
 

@@ -1,12 +1,10 @@
-"""The rules under [recommending]: their defaults, and the lines that give 0.2.0's behaviour."""
+"""Test the rules under [recommending]: popularity, own items, and the repeats of a block."""
 
 import json
-from pathlib import Path
 
 import pandas as pd
 import pytest
 
-from recommender_core.experiment.plan.plan import Plan
 from recommender_core.experiment.records import Choice, Measurement, Rating, Recommendation
 from recommender_core.experiment.run import Memory
 from recommender_core.study import load_study
@@ -17,7 +15,6 @@ from recommender_core.tools.evaluation.people import HeldOutPeople
 from tests.analysis.exports import Data, report_of
 from tests.models.recommenders.small_studies import (
     ASKS,
-    CHANGED,
     CHOICES,
     COUNTS,
     FEW_OR_MANY,
@@ -27,22 +24,13 @@ from tests.models.recommenders.small_studies import (
     LONG_TAIL,
     PICK,
     RATINGS,
-    UNCHANGED,
     block,
     recommended,
-    shown_by,
     walk_of,
     with_rating_model,
     write_study,
 )
 
-EARLIER = json.loads(Path(__file__).with_name("shown_by_0.2.0.json").read_text())
-RESTORING = {
-    "popularity": "liked",
-    "exclude_own_items": False,
-    "centre": "midpoint",
-    "separate_repeats": False,
-}
 POPULAR = {"type": "popular"}
 
 
@@ -58,43 +46,6 @@ def objections(study):
 def picks_of(walk, step=None):
     chosen = [row for row in walk.stored(Choice) if row.chosen]
     return [row.item for row in chosen if step in (None, row.step)]
-
-
-@pytest.mark.parametrize("name", CHANGED)
-def test_a_default_changes_lists_and_fingerprint_and_one_line_restores_both(tmp_path, name):
-    rule, arguments = CHANGED[name]
-    shown = shown_by(write_study(tmp_path / "default", **arguments))
-    assert shown["lists"] != EARLIER[name]["lists"]
-    assert shown["fingerprint"] != EARLIER[name]["fingerprint"]
-    restored = write_study(tmp_path / "restored", **arguments, recommending={rule: RESTORING[rule]})
-    assert shown_by(restored) == EARLIER[name]
-
-
-@pytest.mark.parametrize("name", UNCHANGED)
-def test_a_study_that_shows_the_same_keeps_its_fingerprint(tmp_path, name):
-    assert shown_by(write_study(tmp_path / name, **UNCHANGED[name])) == EARLIER[name]
-
-
-def test_a_stored_plan_without_rules_is_described_as_it_ran(study_with):
-    arm = POPULAR | {"rerank": {"type": "long_tail"}}
-    study = study_with(
-        steps=[block(FEW_OR_MANY, LIST | {"recommender": "fair"})],
-        counts=True,
-        recommenders={"arm": arm, "fair": LOGIT | {"debias": {}}},
-    )
-    stored = study.plan.model_dump(mode="json", exclude_unset=True)
-    today = " ".join(recommenders_in_words(Plan.model_validate(stored), ["arm", "fair"]))
-    del stored["recommending"]
-    earlier = " ".join(recommenders_in_words(Plan.model_validate(stored), ["arm", "fair"]))
-    for says_today, said_earlier in [
-        ("ranks by popularity", "ranks by how well the people in the training data liked"),
-        ("popularity is how many people met it", "which is not how many people met it"),
-        ("centre is the population", "centre is the midpoint"),
-        ("Nobody is recommended an item", "rated items, they stay in"),
-        ("learns from its own steps", "earlier repeats too"),
-    ]:
-        assert says_today in today and said_earlier not in today
-        assert said_earlier in earlier and says_today not in earlier
 
 
 # Popularity.
@@ -113,13 +64,8 @@ def test_popular_lists_what_most_people_met_and_the_column_comes_first(study_wit
     assert "largest number of other people" in study.texts["en"].text("debrief.recommender.arm")
 
 
-def test_best_rated_is_the_earlier_popular(tmp_path):
-    shown = shown_by(write_study(tmp_path, arm={"type": "best_rated"}, counts=True))
-    assert shown["lists"] == EARLIER["popular"]["lists"]
-
-
 @pytest.mark.parametrize("arm", [POPULAR, LONG_TAIL])
-def test_a_model_without_counts_runs_as_before_and_cannot_be_launched(tmp_path, arm):
+def test_a_model_without_counts_goes_by_liking_and_cannot_be_launched(tmp_path, arm):
     study = load_study(write_study(tmp_path / "old", arm=arm))
     assert "The model lacks the counts, since an earlier recstudy" in objections(study)
     assert study.plan.recommending.popularity == "liked"
@@ -257,14 +203,6 @@ def test_a_pool_that_may_run_out_bars_a_launch_and_still_fills_the_list(study_wi
     walk = walk_of(study, 0).finish()
     listed = recommended(walk)["list"]
     assert len(listed) == 5 and len(set(listed) - walk.run.memory.ratings.keys()) == 3
-
-
-# The centre of de-biasing.
-
-
-def test_debias_takes_the_population_centre(tmp_path):
-    shown = shown_by(write_study(tmp_path, arm=LOGIT | {"debias": {}}))
-    assert shown["lists"] == EARLIER["named_population"]["lists"]
 
 
 # Repeats of a block.

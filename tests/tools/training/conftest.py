@@ -1,3 +1,4 @@
+import shutil
 from types import SimpleNamespace
 
 import numpy as np
@@ -5,11 +6,31 @@ import pandas as pd
 import pytest
 
 from recommender_core.files.catalogue import read_catalogue
+from recommender_core.files.reports.report import Report
+from recommender_core.tools.evaluation import arms
 from recommender_core.tools.training.reading import read_choice_data
 from tests.support.plans import IDS
 
 USERS, ITEMS, SETS = 90, 24, 30
 RATERS = 300
+
+
+@pytest.fixture
+def draws_figures():
+    """A test that looks at a report's figures asks for this fixture."""
+
+
+@pytest.fixture(autouse=True)
+def skip_drawing(request, monkeypatch):
+    """Build the reports' figures but draw none, which would take most of an evaluation's time."""
+    if "draws_figures" not in request.fixturenames:
+        monkeypatch.setattr(Report, "figure", lambda *arguments: None)
+
+
+@pytest.fixture
+def few_simulated_people(monkeypatch):
+    """Let `evaluate` simulate only as many people as it takes to show the tested differences."""
+    monkeypatch.setattr(arms, "PEOPLE_TO_EVALUATE", 100)
 
 
 @pytest.fixture(scope="session")
@@ -71,17 +92,25 @@ def world():
     return SimpleNamespace(traits=traits, effect=effect, sign=sign, liking=liking)
 
 
-@pytest.fixture
-def lab(world, tmp_path, monkeypatch):
-    """The working folder has the world's tables, as public data sets spell them."""
-    monkeypatch.chdir(tmp_path)
+@pytest.fixture(scope="session")
+def world_tables(world, tmp_path_factory):
+    """Return a folder with the world's tables, as public data sets spell them."""
+    folder = tmp_path_factory.mktemp("world")
     user, item = np.nonzero(np.random.default_rng(1).random(world.liking.shape) < 0.7)
     stars = np.clip(np.round(6 + 1.3 * world.liking[user, item]) / 2, 0.5, 5)
     rows = pd.DataFrame({"userId": user, "movieId": np.array(IDS)[item], "rating": stars})
-    rows.assign(timestamp=964982703).to_csv("ratings.csv", index=False)
+    rows.assign(timestamp=964982703).to_csv(folder / "ratings.csv", index=False)
     clicks = rows[stars >= 4].iloc[:, :2].set_axis(["user_id:token", "item_id:token"], axis=1)
-    clicks.to_csv("clicks.inter", sep="\t", index=False)
+    clicks.to_csv(folder / "clicks.inter", sep="\t", index=False)
     genders = pd.DataFrame({"gender": np.where(world.sign > 0, "F", "M")})
-    genders.to_csv("users.csv", index_label="userId")
-    pd.DataFrame(world.traits, IDS).to_csv("vectors.csv", index_label="item")
+    genders.to_csv(folder / "users.csv", index_label="userId")
+    pd.DataFrame(world.traits, IDS).to_csv(folder / "vectors.csv", index_label="item")
+    return folder
+
+
+@pytest.fixture
+def in_data_folder(world_tables, tmp_path, monkeypatch):
+    """Work in a folder with a copy of the world's tables."""
+    shutil.copytree(world_tables, tmp_path, dirs_exist_ok=True)
+    monkeypatch.chdir(tmp_path)
     return tmp_path

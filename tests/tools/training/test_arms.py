@@ -27,7 +27,7 @@ def evaluated(recstudy, *options):
 
 
 @pytest.mark.parametrize("data", [RATINGS, ("--interactions", "clicks.inter", *RATINGS[2:]), ()])
-def test_each_arm_moves_its_own_figure(lab, recstudy, data):
+def test_each_arm_moves_its_own_figure(in_data_folder, few_simulated_people, recstudy, data):
     study_with(ARMS, **GENDER)
     if not data:
         recstudy("train", "mine", *RATINGS)
@@ -43,7 +43,7 @@ def test_each_arm_moves_its_own_figure(lab, recstudy, data):
     assert "`base` and `twin` barely differ" in printed and "`top` barely" not in printed
 
 
-def test_check_warns_only_of_arms_that_are_alike(lab, recstudy):
+def test_check_warns_only_of_arms_that_are_alike(in_data_folder, recstudy):
     study_with({name: ARMS[name] for name in ("base", "twin", "top")})
     recstudy("train", "mine", *RATINGS[:2])
     printed = recstudy("check", "mine").out
@@ -51,7 +51,7 @@ def test_check_warns_only_of_arms_that_are_alike(lab, recstudy):
     assert "`base` and `twin` barely differ: 100% of simulated people" in printed
 
 
-def test_rating_arms_and_a_plug_in_that_reads_answers(lab, recstudy):
+def test_rating_arms_and_a_plug_in_that_reads_answers(in_data_folder, recstudy):
     arms = {"near": {"type": "item_knn"}, "own": {"type": "plugins/own.py:score"}}
     folder = study_with(arms, elicitation=[{"type": "ratings", "initial": 10}], **GENDER)
     (folder / "plugins").mkdir()
@@ -66,14 +66,14 @@ def test_rating_arms_and_a_plug_in_that_reads_answers(lab, recstudy):
     assert table["utility"].idxmax() == "near"
 
 
-def test_arms_that_need_no_model(lab, recstudy):
+def test_arms_that_need_no_model(in_data_folder, recstudy):
     study_with({"one": {"type": "random"}, "other": {"type": "random"}}, elicitation=[])
     arms, _ = evaluated(recstudy)
     assert arms["overlap"].tolist() == pytest.approx([5 / 32] * 2, abs=0.02)
     assert "utility" not in arms and "parity" not in arms
 
 
-def test_a_pilots_choices_give_both_parts_and_no_stale_table_stays(lab, recstudy):
+def test_a_pilots_choices_give_both_parts_and_no_stale_table_stays(in_data_folder, recstudy):
     study_with({name: ARMS[name] for name in ("base", "fair")}, **GENDER)
     recstudy("simulate", "mine", "--participants", 45, "--out", "pilot")
     arms, _ = evaluated(recstudy, "--choices", "pilot", "--repetitions", 1)
@@ -90,7 +90,7 @@ def test_a_pilots_choices_give_both_parts_and_no_stale_table_stays(lab, recstudy
         (("--users", "users.csv"), "describe data"),
     ],
 )
-def test_options_that_would_do_nothing_are_refused(lab, recstudy, options, message):
+def test_options_that_would_do_nothing_are_refused(in_data_folder, recstudy, options, message):
     study_with()
     assert message in recstudy("evaluate", "--study", "mine", "--out", "out", *options).err
 
@@ -100,7 +100,7 @@ def sets_of(walk):
     return rows.groupby(["step", "choice_set"], sort=False)["item"].agg(list).tolist()
 
 
-def test_informative_sets_follow_the_picks_and_not_the_arm(lab, recstudy):
+def test_informative_sets_follow_the_picks_and_not_the_arm(in_data_folder, recstudy):
     steps = [
         {"name": "warm_up", "type": "choices", "sets": 1, "options": 2},
         {"type": "choices", "sets": 5, "select": "informative"},
@@ -115,10 +115,10 @@ def test_informative_sets_follow_the_picks_and_not_the_arm(lab, recstudy):
             if walk.screen.type != "choices":
                 walk.submit()
                 continue
-            screen, turn = walk.procedure.at(walk.run)
-            view = screen.view(turn)
+            screen, visit = walk.procedure.at(walk.run)
+            view = screen.view(visit)
             walk.procedure.prepare(walk.run, walk.now)  # As a reload does.
-            assert screen.view(turn) == view
+            assert screen.view(visit) == view
             sets = [[item.id for item in options] for options in view["sets"]]
             seen += sets
             walk.submit(**{f"choice_{n}": own[place] for n, own in enumerate(sets, view["first"])})

@@ -30,7 +30,7 @@ def setting(rows, column, value):
     return edit
 
 
-def test_the_table_and_the_report(evaluate, means, tmp_path):
+def test_the_table_and_the_report(draws_figures, evaluate, means, tmp_path):
     result = evaluate("--simulated", repetitions=10)
     found = means()
     assert found["biased", "ndcg"] > found["best_rated", "ndcg"] + 0.05

@@ -15,7 +15,12 @@ from tests.support.studies import ROOT, copy_study
 
 @pytest.fixture(scope="module")
 def demo(tmp_path_factory):
-    simulate_training_data.main(folder := tmp_path_factory.mktemp("demo"))
+    """Return the options that name simulated choices among the courses, and the users' groups."""
+    folder = tmp_path_factory.mktemp("demo")
+    with pytest.MonkeyPatch.context() as patch:  # The other tables are not read.
+        patch.setattr(simulate_training_data, "RATERS", 2)
+        patch.setattr(simulate_training_data, "FILM_VIEWERS_PER_GROUP", 1)
+        simulate_training_data.main(folder)
     return [f"--{name}={folder}/simulated_{name}.csv" for name in ("choices", "users")]
 
 

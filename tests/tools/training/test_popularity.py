@@ -25,13 +25,13 @@ def stored_counts(folder):
 
 
 @pytest.mark.parametrize("elicitation", [[], RATES], ids=["choice model", "rating model"])
-def test_ratings_count_their_raters(lab, recstudy, elicitation):
+def test_ratings_count_their_raters(in_data_folder, recstudy, elicitation):
     folder = study_with(POPULAR, elicitation=elicitation)
     recstudy("train", "mine", "--ratings", "ratings.csv")
     assert stored_counts(folder) == people_per_item(pd.read_csv("ratings.csv"), "userId", "movieId")
 
 
-def test_a_thousand_plays_are_one_listener(lab, recstudy):
+def test_a_thousand_plays_are_one_listener(in_data_folder, recstudy):
     clicks = pd.read_csv("clicks.inter", sep="\t").set_axis(["user", "item"], axis=1)
     pd.concat([clicks, *[clicks[:1]] * 1000]).to_csv("plays.csv", index=False)
     folder = study_with(POPULAR, elicitation=[])
@@ -47,18 +47,18 @@ def test_choices_count_the_people_who_picked_an_item(planted, tmp_path, recstudy
     assert stored_counts(folder) == people_per_item(choices.query("chosen == 1"), "user", "item")
 
 
-def test_a_rating_pilot_counts_those_who_knew_an_item(lab, recstudy):
+def test_a_rating_pilot_counts_those_who_knew_an_item(in_data_folder, recstudy):
     folder = study_with(POPULAR, elicitation=RATES)
     recstudy("simulate", "mine", "--participants", 12, "--seed", 1, "--out", "pilot")
     recstudy("train", "mine", "--ratings", "pilot")
-    export = read_export(lab / "pilot")
+    export = read_export(in_data_folder / "pilot")
     known = people_per_item(export.ratings.query("heard_before == 1"), "participant", "item")
     counts = stored_counts(folder)
     # Training leaves out whoever dropped out, so a count may be lower.
     assert counts and all(count <= known[item] for item, count in counts.items())
 
 
-def test_vectors_give_no_counts_even_with_a_bias(lab, recstudy):
+def test_vectors_give_no_counts_even_with_a_bias(in_data_folder, recstudy):
     vectors = pd.read_csv("vectors.csv").assign(bias=np.arange(len(IDS)) / 10)
     vectors.to_csv("vectors.csv", index=False)
     folder = study_with(POPULAR, elicitation=[])

@@ -26,7 +26,7 @@ def interval_in(output):
 @pytest.mark.parametrize(
     "source", [("--ratings", "ratings.csv"), ("--interactions", "clicks.inter")]
 )
-def test_every_method_removes_the_planted_bias(lab, world, recstudy, source):
+def test_every_method_removes_the_planted_bias(in_data_folder, world, recstudy, source):
     arms = LOGIT | {name: {"type": "logit", "debias": {"method": name}} for name in METHODS}
     folder = study_with(arms, **GENDER)
     trained = recstudy("train", "mine", *source, "--users", "users.csv")
@@ -48,7 +48,9 @@ def test_every_method_removes_the_planted_bias(lab, world, recstudy, source):
 
 @pytest.mark.parametrize("pools", [True, False])
 @pytest.mark.parametrize("source", ["--ratings", "--interactions"])
-def test_data_without_tastes_are_worth_nothing_and_check_says_so(lab, recstudy, source, pools):
+def test_data_without_tastes_are_worth_nothing_and_check_says_so(
+    in_data_folder, recstudy, source, pools
+):
     study_with(pools=pools)
     rows, rng = pd.read_csv("ratings.csv"), np.random.default_rng(0)
     rows.assign(rating=rng.permutation(rows["rating"])).to_csv("noise.csv", index=False)
@@ -69,7 +71,7 @@ def test_the_ratios_interval_covers_the_truth():
     assert worth.difference_interval == pytest.approx(paired)
 
 
-def test_one_file_trains_both_models_of_a_study_that_needs_both(lab, recstudy):
+def test_one_file_trains_both_models_of_a_study_that_needs_both(in_data_folder, recstudy):
     arms = LOGIT | {"neighbours": {"type": "item_knn"}}
     folder = study_with(arms, elicitation=[{"type": "choices"}, {"type": "ratings", "initial": 10}])
     assert "--ratings" in recstudy("train", "mine", "--vectors", "vectors.csv").out
@@ -84,7 +86,7 @@ def test_one_file_trains_both_models_of_a_study_that_needs_both(lab, recstudy):
     assert Walk(study, recommender="neighbours").finish().person.status == "completed"
 
 
-def test_a_study_that_personalises_nothing_is_not_warned_of_it(lab, recstudy):
+def test_a_study_that_personalises_nothing_is_not_warned_of_it(in_data_folder, recstudy):
     folder = study_with({"top": {"type": "popular"}, "any": {"type": "random"}}, elicitation=[])
     trained = recstudy("train", "mine", "--interactions", "clicks.inter")
     assert "interval" not in trained.out and "unvalidated" not in trained.out
@@ -115,7 +117,7 @@ def test_vectors_as_libraries_save_them(tmp_path, name):
     assert ("Not used as dimensions: title, year." in read.notes) == (name == "titled.csv")
 
 
-def test_vectors_recommend_what_is_like_the_picks(lab, world, recstudy):
+def test_vectors_recommend_what_is_like_the_picks(in_data_folder, world, recstudy):
     folder = study_with()
     assert "unvalidated" in recstudy("train", "mine", "--vectors", "vectors.csv").out
     sets = np.arange(0, ITEMS, 2).reshape(-1, 4)
@@ -134,7 +136,9 @@ def test_vectors_recommend_what_is_like_the_picks(lab, world, recstudy):
         ("i63,1,2,3", "has 3 numbers, and most have 2"),
     ],
 )
-def test_bad_vectors_get_one_message_and_the_old_model_stays(lab, recstudy, last_row, message):
+def test_bad_vectors_get_one_message_and_the_old_model_stays(
+    in_data_folder, recstudy, last_row, message
+):
     model = study_with() / "model.npz"
     recstudy("train", "mine", "--vectors", "vectors.csv")
     old = model.read_bytes()
@@ -154,7 +158,7 @@ def test_bad_vectors_get_one_message_and_the_old_model_stays(lab, recstudy, last
         (["--text-model", "."], "holds model.onnx and tokenizer.json"),
     ],
 )
-def test_sources_that_make_no_model_are_refused(lab, recstudy, options, message):
+def test_sources_that_make_no_model_are_refused(in_data_folder, recstudy, options, message):
     folder = study_with()
     refused = recstudy("train", "mine", *options)
     assert refused.status and message in refused.err

@@ -37,7 +37,9 @@ def folder(tmp_path, monkeypatch):
     return write_study(Path("studies/mine"), items, arms, steps, pilot={"sets": 16})
 
 
-def test_texts_alone_recommend_the_like_and_are_unvalidated_everywhere(folder, recstudy):
+def test_texts_alone_recommend_the_like_and_are_unvalidated_everywhere(
+    folder, few_simulated_people, recstudy
+):
     assert recstudy("simulate", "mine", "--participants", 25, "--out", "pilot").status == 0
     assert "unvalidated" in recstudy("train", "mine", "--texts").out
     study = load_study(folder)

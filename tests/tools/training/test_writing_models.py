@@ -17,7 +17,7 @@ def files_in(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
-def test_a_model_with_nan_is_not_saved(lab, recstudy):
+def test_a_model_with_nan_is_not_saved(in_data_folder, recstudy):
     folder = study_with()
     recstudy("train", "mine", "--vectors", "vectors.csv")
     before = files_in(folder)
@@ -27,7 +27,9 @@ def test_a_model_with_nan_is_not_saved(lab, recstudy):
     assert files_in(folder) == before
 
 
-def test_if_the_second_model_does_not_load_the_first_stays_too(lab, recstudy, monkeypatch):
+def test_if_the_second_model_does_not_load_the_first_stays_too(
+    in_data_folder, recstudy, monkeypatch
+):
     arms = LOGIT | {"near": {"type": "item_knn"}}
     folder = study_with(arms, elicitation=[{"type": "choices"}, {"type": "ratings"}])
     recstudy("train", "mine", "--vectors", "vectors.csv")
@@ -43,7 +45,7 @@ def test_if_the_second_model_does_not_load_the_first_stays_too(lab, recstudy, mo
 
 
 @pytest.mark.parametrize("others", [{}, LOGIT])
-def test_a_model_without_groups_does_not_take_an_arm_away(lab, recstudy, others):
+def test_a_model_without_groups_does_not_take_an_arm_away(in_data_folder, recstudy, others):
     folder = study_with(others | {"fair": {"type": "logit", "debias": {}}}, **GENDER)
     recstudy("train", "mine", "--ratings", "ratings.csv", "--users", "users.csv")
     before = files_in(folder)
@@ -55,14 +57,14 @@ def test_a_model_without_groups_does_not_take_an_arm_away(lab, recstudy, others)
     assert load_study(folder).mode == ("experiment" if others else "pilot")
 
 
-def test_ratings_that_are_all_alike_make_no_model(lab, recstudy):
+def test_ratings_that_are_all_alike_make_no_model(in_data_folder, recstudy):
     folder = study_with()
     pd.read_csv("ratings.csv").assign(rating=1).to_csv("ones.csv", index=False)
     assert "--interactions" in recstudy("train", "mine", "--ratings", "ones.csv").err
     assert not (folder / "model.npz").exists()
 
 
-def test_a_model_without_counts_does_not_take_popularity_away(lab, recstudy):
+def test_a_model_without_counts_does_not_take_popularity_away(in_data_folder, recstudy):
     folder = study_with(LOGIT | {"top": {"type": "popular"}})
     pd.read_csv("vectors.csv").assign(bias=np.arange(ITEMS) / 10).to_csv("vectors.csv", index=False)
     assert recstudy("train", "mine", "--vectors", "vectors.csv").status == 0
