@@ -67,3 +67,7 @@ def _check_popularity_column(study: Study) -> Iterator[InputError]:
             numbers_in(study.catalogue, POPULARITY, study.catalogue.ids)
         except InputError as error:
             yield Objection(error.message, file=study.folder / "study.toml", place="recommenders")
+
+
+def tests_popularity(plan: "Any") -> bool:  # noqa
+    return has_hypothesis_on_popularity(Outline(plan))

@@ -1,3 +1,5 @@
+"""Test that the rating model is trained, predicts, and survives being saved."""
+
 import numpy as np
 import pytest
 from hypothesis import given

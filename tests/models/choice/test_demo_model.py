@@ -1,3 +1,5 @@
+"""Test that the model of the bundled study `courses` recommends sensibly."""
+
 import numpy as np
 import pytest
 

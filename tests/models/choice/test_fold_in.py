@@ -1,3 +1,5 @@
+"""Test that a new user's embedding is the optimum, and stays finite."""
+
 import numpy as np
 import pytest
 from hypothesis import given

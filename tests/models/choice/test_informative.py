@@ -1,3 +1,5 @@
+"""Test the selection of informative choice sets."""
+
 from collections import Counter
 from itertools import combinations
 

@@ -1,3 +1,5 @@
+"""Test the built-in de-biasing methods, and the checks on a researcher's own."""
+
 import numpy as np
 import pytest
 
@@ -44,3 +46,10 @@ def test_a_faulty_method_is_explained(tmp_path, name, code, message):
     (tmp_path / "methods.py").write_text(code)
     with pytest.raises(InputError, match=message):
         methods.find_method(name, tmp_path)(MODEL, USERS, DebiasingSettings())
+
+
+def test_a_method_cannot_import_a_file_that_the_fingerprint_does_not_cover(tmp_path):
+    (tmp_path / "beside_methods.py").write_text("def mine(m, u, s): return u.base")
+    (tmp_path / "methods.py").write_text("from beside_methods import mine")
+    with pytest.raises(InputError, match="No module named 'beside_methods'"):
+        methods.find_method("mine", tmp_path)

@@ -1,3 +1,5 @@
+"""Test that a choice model is saved and loaded, and that a damaged file is refused."""
+
 import numpy as np
 import pytest
 

@@ -1,3 +1,5 @@
+"""Provide made-up items, models and a participant to the recommenders' tests."""
+
 import textwrap
 
 import pytest

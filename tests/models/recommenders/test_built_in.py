@@ -1,3 +1,5 @@
+"""Test what each built-in recommender and re-ranker gives, mostly by worked examples."""
+
 from dataclasses import replace
 
 import numpy as np

@@ -1,4 +1,4 @@
-"""What every recommender promises, alone and under each re-ranker."""
+"""Test what every recommender promises, alone and under each re-ranker."""
 
 import copy
 from dataclasses import replace

@@ -1,3 +1,5 @@
+"""Test the figures of the manipulation check."""
+
 from dataclasses import replace
 
 import numpy as np

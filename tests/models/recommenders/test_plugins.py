@@ -1,3 +1,5 @@
+"""Test how a researcher's own code is loaded and called, and how its failures are explained."""
+
 import re
 import sys
 import tomllib

@@ -1,3 +1,5 @@
+"""Test that each fault in a recommender's declaration is named with its place and cure."""
+
 import pytest
 
 from recommender_core.models.recommenders.checks import declaration_problems

@@ -1,3 +1,5 @@
+"""Simulate training data with known tastes, and keep `train` and `evaluate` quick."""
+
 import shutil
 from types import SimpleNamespace
 
@@ -7,6 +9,7 @@ import pytest
 
 from recommender_core.files.catalogue import read_catalogue
 from recommender_core.files.reports.report import Report
+from recommender_core.models.fitting import feedback, hold_out
 from recommender_core.tools.evaluation import arms
 from recommender_core.tools.training.reading import read_choice_data
 from tests.support.plans import IDS
@@ -33,9 +36,16 @@ def few_simulated_people(monkeypatch):
     monkeypatch.setattr(arms, "PEOPLE_TO_EVALUATE", 100)
 
 
+@pytest.fixture
+def quick_training(monkeypatch):
+    """Let `train` test its model and place the groups on few users, where neither is looked at."""
+    monkeypatch.setattr(hold_out, "MAX_SCORED", 15)
+    monkeypatch.setattr(feedback, "_PEOPLE_PER_GROUP_MEAN", 15)
+
+
 @pytest.fixture(scope="session")
 def planted(tmp_path_factory):
-    """Simulated tables with two tastes and a known group effect. Odd items are recommended."""
+    """Simulate choices with two tastes and a known group effect. Odd items are recommended."""
     rng, folder = np.random.default_rng(1), tmp_path_factory.mktemp("planted")
     sign, effect = np.where(np.arange(USERS) % 4, 1, -1), rng.normal(0, 0.8, ITEMS)
     utility = rng.normal(size=(USERS, 2)) @ rng.normal(size=(2, ITEMS)) + np.outer(sign, effect)
@@ -63,18 +73,25 @@ def planted(tmp_path_factory):
         table.to_csv(paths[name], index=False)
     catalogue = read_catalogue(paths["items"])
     data = read_choice_data(paths["choices"], catalogue.ids, paths["users"], paths["rankings"])
-    return SimpleNamespace(tables=tables, data=data, catalogue=catalogue, effect=effect)
+    return SimpleNamespace(
+        tables=tables, paths=paths, data=data, catalogue=catalogue, effect=effect
+    )
 
 
 @pytest.fixture
 def files(planted, tmp_path):
-    """Options that name the planted tables. A keyword edits that table, or with None omits it."""
+    """Return a function that gives the options naming the planted tables.
+
+    A keyword passes a function that edits the table of that name, or None to omit the table.
+    """
 
     def options(**edits):
         named = []
         for name, table in planted.tables.items():
-            if edit := edits.get(name, lambda table: table):
-                edit(table.copy()).to_csv(tmp_path / f"{name}.csv", index=False)
+            if name not in edits:
+                named += [f"--{name}", planted.paths[name]]
+            elif edits[name] is not None:
+                edits[name](table.copy()).to_csv(tmp_path / f"{name}.csv", index=False)
                 named += [f"--{name}", tmp_path / f"{name}.csv"]
         return named
 
@@ -83,7 +100,7 @@ def files(planted, tmp_path):
 
 @pytest.fixture(scope="session")
 def world():
-    """Simulated people with two tastes and a known group effect."""
+    """Simulate people with two tastes and a known group effect."""
     rng = np.random.default_rng(0)
     traits, effect = rng.normal(size=(len(IDS), 2)), rng.normal(0, 0.7, len(IDS))
     sign = np.where(np.arange(RATERS) % 3, 1, -1)

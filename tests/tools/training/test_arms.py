@@ -1,4 +1,4 @@
-"""The manipulation check of `evaluate` and `check`, and informative sets in a running study."""
+"""Test the comparison of arms in `evaluate` and `check`, and informative sets in a study."""
 
 from pathlib import Path
 
@@ -9,6 +9,8 @@ from recommender_core.experiment.records import Choice
 from recommender_core.study import load_study
 from tests.support.plans import GENDER, LOGIT, study_with
 from tests.support.studies import Walk
+
+pytestmark = pytest.mark.usefixtures("quick_training")
 
 ARMS = LOGIT | {
     "twin": {"type": "logit", "debias": {"strength": 0}},

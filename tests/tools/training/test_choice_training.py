@@ -1,3 +1,5 @@
+"""Test the fit of a choice model against its documented loss and planted effects."""
+
 from dataclasses import replace
 
 import numpy as np

@@ -1,3 +1,5 @@
+"""Test the script that converts the published course choices into tables."""
+
 import pickle
 from fractions import Fraction
 

@@ -1,3 +1,5 @@
+"""Test `evaluate --choices`: its table, its report and its messages."""
+
 import re
 
 import pandas as pd

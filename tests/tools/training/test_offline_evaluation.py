@@ -1,3 +1,5 @@
+"""Test that the offline evaluation leaks nothing, and that its tests are right."""
+
 from dataclasses import replace
 
 import numpy as np

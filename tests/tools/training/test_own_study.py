@@ -1,4 +1,4 @@
-"""The documented method and `tune --write`, on a copy of the bundled study."""
+"""Test the manual's own method and `tune --write` on the bundled study's items."""
 
 import re
 import shutil

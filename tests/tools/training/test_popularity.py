@@ -11,6 +11,8 @@ from recommender_core.study.loading import launch_objections
 from tests.support.plans import IDS, study_with, write_study
 from tests.support.studies import edit_toml
 
+pytestmark = pytest.mark.usefixtures("quick_training")
+
 POPULAR = {"hits": {"type": "popular"}, "any": {"type": "random"}}
 RATES = [{"type": "ratings", "initial": 4}]
 

@@ -1,4 +1,4 @@
-"""`train` from ratings, clicks, vectors and texts, on simulated people with planted tastes."""
+"""Test `train` from ratings, clicks and vectors, on simulated people with planted tastes."""
 
 import re
 from pathlib import Path
@@ -71,7 +71,9 @@ def test_the_ratios_interval_covers_the_truth():
     assert worth.difference_interval == pytest.approx(paired)
 
 
-def test_one_file_trains_both_models_of_a_study_that_needs_both(in_data_folder, recstudy):
+def test_one_file_trains_both_models_of_a_study_that_needs_both(
+    in_data_folder, quick_training, recstudy
+):
     arms = LOGIT | {"neighbours": {"type": "item_knn"}}
     folder = study_with(arms, elicitation=[{"type": "choices"}, {"type": "ratings", "initial": 10}])
     assert "--ratings" in recstudy("train", "mine", "--vectors", "vectors.csv").out

@@ -1,10 +1,7 @@
-"""`train --texts`, with the real sentence model. It is downloaded once."""
+"""Test `train --texts` with the real sentence model, which is downloaded once."""
 
 import json
-import os
 import socket
-import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -62,17 +59,23 @@ def test_texts_alone_recommend_the_like_and_are_unvalidated_everywhere(
     assert "unvalidated" not in recstudy("check", "mine").out
 
 
-def test_without_a_network_there_is_one_message_and_the_old_model_stays(folder, tmp_path):
+def test_without_a_network_there_is_one_message_and_the_old_model_stays(
+    folder, recstudy, monkeypatch
+):
+    import huggingface_hub as hub
+
     (folder / "model.npz").write_text("The old model")
+    monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+    monkeypatch.setattr(hub, "try_to_load_from_cache", lambda *_: None)
+    # The download would retry for half a minute, and print a line each time.
+    monkeypatch.setattr(hub, "hf_hub_download", lambda *_: pytest.fail("It tried to download."))
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
-        hub = {"HF_ENDPOINT": f"http://127.0.0.1:{closed.getsockname()[1]}"}
-        hub |= {"HF_HUB_CACHE": str(tmp_path / "cache"), "NO_PROXY": "127.0.0.1"}
-        code = "from recommender_core.cli import main; main()"
-        command = [sys.executable, "-c", code, "train", "mine", "--texts"]
-        refused = subprocess.run(command, env=os.environ | hub, capture_output=True, text=True)
-    assert refused.returncode and refused.stderr.count("\n") == 1, refused.stderr
-    assert "Check the network" in refused.stderr
+        address = f"http://127.0.0.1:{closed.getsockname()[1]}"
+        monkeypatch.setattr(hub, "hf_hub_url", lambda *_: address)
+        refused = recstudy("train", "mine", "--texts")
+    assert refused.status and refused.err.count("\n") == 1, refused.err
+    assert "Check the network" in refused.err
     assert (folder / "model.npz").read_text() == "The old model"
 
 
@@ -104,6 +107,26 @@ def test_a_study_in_another_language_is_told_of_other_models(folder, recstudy):
     assert "--text-model" in recstudy("train", "mine", "--texts").out
 
 
+@pytest.fixture(scope="module")
+def model_files():
+    from huggingface_hub import hf_hub_download
+
+    names = ("onnx/model.onnx", "tokenizer.json")
+    return [Path(hf_hub_download(DEFAULT_MODEL, name)) for name in names]
+
+
+@pytest.fixture(scope="module")
+def tokens_of_apple_pie(model_files):
+    """Return the vectors that the model itself gives to the four tokens of "apple pie"."""
+    import onnxruntime
+
+    weights, tokenizer = model_files
+    vocabulary = json.loads(tokenizer.read_text("utf-8"))["model"]["vocab"]
+    ids = np.array([[vocabulary[token] for token in ("[CLS]", "apple", "pie", "[SEP]")]])
+    given = {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0}
+    return onnxruntime.InferenceSession(weights).run(None, given)[0][0]
+
+
 @pytest.mark.parametrize(
     ("pooling", "pooled"),
     [
@@ -112,21 +135,17 @@ def test_a_study_in_another_language_is_told_of_other_models(folder, recstudy):
         ({"pooling_mode": "lasttoken"}, lambda t: t[-1]),
     ],
 )
-def test_a_model_is_used_with_its_own_length_and_pooling(tmp_path, pooling, pooled):
-    import onnxruntime
-    from huggingface_hub import hf_hub_download
-
-    for name in ("onnx/model.onnx", "tokenizer.json"):
-        (tmp_path / Path(name).name).symlink_to(hf_hub_download(DEFAULT_MODEL, name))
+def test_a_model_is_used_with_its_own_length_and_pooling(
+    model_files, tokens_of_apple_pie, tmp_path, pooling, pooled
+):
+    for file in model_files:
+        (tmp_path / file.name).symlink_to(file)
     (tmp_path / "sentence_bert_config.json").write_text('{"max_seq_length": 4}')
     (tmp_path / "1_Pooling").mkdir()
     (tmp_path / "1_Pooling/config.json").write_text(json.dumps(pooling))
     found = text_vectors(catalogue_of(["apple pie with cream", "sea bass"]), str(tmp_path), "en")
 
-    vocabulary = json.loads((tmp_path / "tokenizer.json").read_text("utf-8"))["model"]["vocab"]
-    ids = np.array([[vocabulary[token] for token in ("[CLS]", "apple", "pie", "[SEP]")]])
-    given = {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0}
-    right = pooled(onnxruntime.InferenceSession(tmp_path / "model.onnx").run(None, given)[0][0])
+    right = pooled(tokens_of_apple_pie)
     assert found.vectors[0] == pytest.approx(right / np.linalg.norm(right), abs=1e-6)
     assert found.notes == ("Of 1 long text(s), only the first 4 tokens count.",)
 

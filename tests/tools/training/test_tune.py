@@ -1,3 +1,5 @@
+"""Test `recstudy tune`."""
+
 import tomllib
 
 import pandas as pd

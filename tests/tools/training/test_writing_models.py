@@ -12,6 +12,8 @@ from recommender_core.study import load_study
 from recommender_core.tools.training import study_models
 from tests.support.plans import GENDER, ITEMS, LOGIT, study_with
 
+pytestmark = pytest.mark.usefixtures("quick_training")
+
 
 def files_in(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
