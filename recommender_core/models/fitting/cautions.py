@@ -20,7 +20,7 @@ def about_choices(data: ChoiceData, model: ChoiceModel) -> Iterator[str]:
     """Yield the cautions for a model that was trained on choices."""
     choices = data.choices
     # With texts or vectors, an item that was never shown is known by those like it.
-    is_known = model.base.vectors.any(axis=1)
+    is_known = np.asarray(model.base.vectors.any(axis=1))
     is_known[choices.options[choices.options != NO_OPTION]] = True
     yield from about_coverage(choices.users, choices.items, is_known)
     yield from about_groups(data.groups, model)

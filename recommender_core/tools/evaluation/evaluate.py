@@ -67,7 +67,7 @@ def evaluate_study(out: Path, study: Study, sources: Sources) -> list[str]:
         )
     path = sources.ratings or sources.interactions
     held_out = None
-    notes = []
+    notes: list[str] = []
     if path:
         data = _read_feedback(study, sources, path)
         notes += data.notes
