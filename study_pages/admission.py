@@ -33,7 +33,7 @@ from recommender_core.experiment.plan.participant_ids import (
 )
 from recommender_core.experiment.run import Run
 from recommender_core.experiment.screens.parts.way_back import has_way_back
-from recommender_core.migrations.server_data import overlong_label_prefix
+from recommender_core.migrations import server_data
 from recommender_core.study import Study
 from study_pages import storage
 from study_pages.configs import is_study
@@ -214,7 +214,7 @@ def _slot_of(session: Session, person_id: str) -> Any:
     label = label_for(person_id)
     if slot := session.pp_set.filter_by(label=label).first():
         return slot
-    is_overlong = _slot.label.startswith(overlong_label_prefix(label), autoescape=True)
+    is_overlong = _slot.label.startswith(server_data.overlong_label_prefix(label), autoescape=True)
     return session.pp_set.filter(is_overlong).first()
 
 

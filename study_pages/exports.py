@@ -13,8 +13,7 @@ from otree.models import BasePlayer, Session
 
 from recommender_core.analysis.export import writer
 from recommender_core.experiment.records import ROW_TYPES, Condition, Participant, columns_of
-from recommender_core.migrations import migrate_description
-from recommender_core.migrations.server_data import StoredRow, complete_conditions, complete_person
+from recommender_core.migrations import migrate_description, server_data
 from study_pages.storage import execute, run_from
 from study_pages.tables import PARTICIPANTS, ROWS, VERSIONS
 
@@ -44,7 +43,9 @@ def export_conditions(players: Players) -> CsvRows:
     """Return the table `conditions`, which lists the levels that each participant has met."""
     session_ids = _session_ids(players)
     rows = list(_stored_rows(Condition, session_ids))
-    return writer.tidy_table(Condition, complete_conditions(rows, _stored_people(session_ids)))
+    return writer.tidy_table(
+        Condition, server_data.complete_conditions(rows, _stored_people(session_ids))
+    )
 
 
 def export_of(record: type) -> Callable[[Players], CsvRows]:
@@ -60,16 +61,16 @@ def _session_ids(players: Players) -> set[int]:
     return {player.session_id for player in players}
 
 
-def _stored_people(session_ids: set[int]) -> Iterator[StoredRow]:
+def _stored_people(session_ids: set[int]) -> Iterator[server_data.StoredRow]:
     """Yield the row of each participant in these sessions, in the order of their slots."""
     sessions = dbq(Session).filter(Session.id.in_(session_ids))
     session_vars = {session.id: session._vars for session in sessions}
     query = PARTICIPANTS.select().where(PARTICIPANTS.c.session_id.in_(session_ids))
     for person in execute(query.order_by(PARTICIPANTS.c.participant_id)):
-        yield complete_person(dict(person), session_vars[person["session_id"]])
+        yield server_data.complete_person(dict(person), session_vars[person["session_id"]])
 
 
-def _stored_rows(record: type, session_ids: set[int]) -> Iterator[StoredRow]:
+def _stored_rows(record: type, session_ids: set[int]) -> Iterator[server_data.StoredRow]:
     """Yield one table's rows in these sessions, each with its participant's code and study."""
     table = ROWS[record]
     columns = [PARTICIPANTS.c.participant, PARTICIPANTS.c.study]

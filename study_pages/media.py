@@ -23,7 +23,7 @@ from starlette.types import Receive, Scope, Send
 
 from recommender_core.experiment.content.media import MEDIA, Clip
 from recommender_core.files.file_names import as_saved
-from recommender_core.migrations.server_data import image_named_in, may_ask_for_images_by_name
+from recommender_core.migrations import server_data
 from recommender_core.study import Study
 from study_pages.middleware import Middleware
 from study_pages.versions.choosing import versions_in_use
@@ -104,7 +104,7 @@ def with_images_by_name(look_up_static: StaticLookup) -> StaticLookup:
     """
 
     async def look_up(path: str) -> tuple[str, os.stat_result | None]:
-        if named := image_named_in(path):
+        if named := server_data.image_named_in(path):
             study_name, image = named
             if file := _image_by_name(study_name, image):
                 return str(file), file.stat()
@@ -116,7 +116,7 @@ def with_images_by_name(look_up_static: StaticLookup) -> StaticLookup:
 def _image_by_name(study_name: str, image: str) -> Path | None:
     """Return the image's file, if a session of the study may ask for it by its own name."""
     sessions = [session for session in dbq(Session) if session.config["name"] == study_name]
-    if any(may_ask_for_images_by_name(session._vars) for session in sessions):
+    if any(server_data.may_ask_for_images_by_name(session._vars) for session in sessions):
         for study in versions_in_use(study_name):
             if file := _image_file(study, image):
                 return file

@@ -15,7 +15,7 @@ from starlette.responses import RedirectResponse, Response
 
 from recommender_core.experiment import records
 from recommender_core.experiment.plan.participant_ids import label_for
-from recommender_core.migrations.server_data import overlong_label_prefix
+from recommender_core.migrations import server_data
 
 _KEY_PARAMETER = "key"
 _KEY_COOKIE = "recstudy_key"
@@ -35,7 +35,9 @@ def is_own_id(typed: str, person: records.Participant) -> bool:
     """Return whether a visitor without the key has typed this person's ID."""
     own_label = label_for(person.prolific_pid or "")
     typed_label = label_for(typed)
-    return own_label == typed_label or own_label.startswith(overlong_label_prefix(typed_label))
+    return own_label == typed_label or own_label.startswith(
+        server_data.overlong_label_prefix(typed_label)
+    )
 
 
 def own_address(participant: Participant) -> str:

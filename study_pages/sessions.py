@@ -6,7 +6,7 @@ from otree.session import CreateSessionInvalidArgs
 
 from recommender_core.errors import InputError, InputErrors, Objection
 from recommender_core.experiment.procedure.procedure import Procedure
-from recommender_core.migrations.server_data import mark_new_session
+from recommender_core.migrations import server_data
 from recommender_core.study import Study
 from study_pages import storage
 from study_pages.configs import FORCE_PREFIX, warnings_of
@@ -63,7 +63,7 @@ def open_session(session: Session) -> None:
     # The mode is stored, so that a pilot stays a pilot when a model is trained while it runs.
     session.vars["mode"] = study.mode
     session.vars["devserver"] = IN_MEMORY
-    mark_new_session(session.vars)
+    server_data.mark_new_session(session.vars)
     storage.note_version(study, session.id)
     store_served_study(session)
 

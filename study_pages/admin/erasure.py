@@ -20,7 +20,7 @@ from recommender_core.experiment import records
 from recommender_core.experiment.plan.panel import CONNECT, PROLIFIC
 from recommender_core.experiment.plan.participant_ids import label_for
 from recommender_core.experiment.run import Run
-from recommender_core.migrations.server_data import overlong_label_prefix
+from recommender_core.migrations import server_data
 from study_pages import storage
 from study_pages.admin.pages import render_in_frame
 from study_pages.configs import is_study
@@ -81,7 +81,9 @@ def _slots_named(typed: str) -> list[Participant]:
     if by_code and not by_code.label:
         return [by_code]
     label = by_code.label if by_code else label_for(typed)
-    is_overlong = Participant.label.startswith(overlong_label_prefix(label), autoescape=True)
+    is_overlong = Participant.label.startswith(
+        server_data.overlong_label_prefix(label), autoescape=True
+    )
     return visited.filter((Participant.label == label) | is_overlong).order_by(Participant.id).all()
 
 

@@ -165,6 +165,6 @@ def test_a_dropout_is_told_of_the_two_recommenders_that_they_saw_of_three(recstu
     recstudy("payments", export_in_memory(study, [after, midway]))
     found = messages()
     told = {name for name in "xyz" if f"You saw {name}." in found["after"]}
-    assert told == set(after.run.recommenders_met) and "only some" not in found["after"]
+    assert told == set(after.run.memory.recommenders_met) and "only some" not in found["after"]
     # A page that was never sent has left no record of its lists.
     assert "only some of these" in found["at"] and found["at"].count("You saw ") >= 3

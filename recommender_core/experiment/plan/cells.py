@@ -40,6 +40,6 @@ def williams_square(factors: Mapping[str, Sequence[str]]) -> dict[str, list[Cell
     for start in range(count):
         orders.append([conditions[(start + offset) % count] for offset in zigzag])
     if count % 2 == 1 and count > 1:
-        # An odd number of conditions is balanced only if each order also runs backwards.
+        # An odd number of conditions is balanced only if each order also runs in reverse.
         orders += [order[::-1] for order in orders]
     return {str(number): order for number, order in enumerate(orders, start=1)}

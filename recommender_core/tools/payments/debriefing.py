@@ -21,7 +21,7 @@ from recommender_core.experiment.screens.parts.debrief_passages import (
 )
 from recommender_core.experiment.screens.recommendations.compare import CompareScreen
 from recommender_core.experiment.screens.recommendations.price import PriceScreen
-from recommender_core.study.languages import default_texts
+from recommender_core.experiment.step_types import default_texts
 from recommender_core.tools.payments.approvals import write_ids
 from recommender_core.tools.payments.people import Payee
 
