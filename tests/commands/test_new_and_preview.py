@@ -42,7 +42,7 @@ def test_a_rating_pilot_trains_a_rating_model(studies, recstudy):
     (studies / "jokes/model.npz").unlink()
     rows = Walk(load_study(studies / "jokes")).finish().stored(Rating)
     assert Counter(row.condition for row in rows) == {"initial": 50}
-    recstudy("simulate", "jokes", "--participants", 40, "--out", "pilot")
+    recstudy("simulate", "jokes", "--participants", 10, "--out", "pilot")
     assert recstudy("train", "jokes", "--ratings", "pilot").status == 0
     assert load_study(studies / "jokes").model.provenance.simulated
 
@@ -103,8 +103,10 @@ def preview(recstudy, name):
     return BeautifulSoup(Path("preview/preview.html").read_text("utf-8"), "html.parser")
 
 
-def test_the_preview_holds_every_text_of_every_language(studies, recstudy):
+def test_the_preview_holds_every_text_of_every_language_and_no_code(studies, recstudy):
+    edit_toml(studies / "courses/study.toml", {"prolific.completed": "SECRETC0DE"})
     study, page = load_study(studies / "courses"), preview(recstudy, "courses")
+    assert "SECRETC0DE" not in str(page)
     shown = " ".join(page.get_text().split())
     assert study.fingerprint in shown and study.model.fingerprint in shown
     never = (
@@ -148,4 +150,3 @@ def test_a_study_without_a_model_previews_pilot_and_experiment(dishes, recstudy)
     assert "receive recommendations" not in page.select_one(".screen").get_text()
     assert "random stand-ins" in page.get_text()
     assert str(page).count("data:image/png;base64") == 1 < len(page.select("img"))
-    assert "SECRETC0DE" not in str(preview(recstudy, "courses"))

@@ -97,8 +97,6 @@ class PowerReport:
             self._add_results(results.report, svg, seed)
             _add_assumptions(results.report, self._scenario, self._planted)
 
-    write = write_to  # MOVED
-
     def _figure(self) -> Figure:
         """Draw a panel for each test, with its power by size."""
         count = len(self._trials.tests)

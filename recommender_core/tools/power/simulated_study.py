@@ -182,8 +182,13 @@ class SimulatedStudy:
 
 def frame_of(columns: Columns) -> pd.DataFrame:
     """Return the columns as a table in which text has the type `object`, as in an export."""
-    typed = {name: pd.Series(values, dtype=values.dtype) for name, values in columns.items()}
-    return pd.DataFrame(typed, copy=False)
+    length = len(next(iter(columns.values())))
+    index = pd.RangeIndex(length)
+    typed = {
+        name: pd.Series(values, index, object, copy=False) if values.dtype == object else values
+        for name, values in columns.items()
+    }
+    return pd.DataFrame(typed, index, copy=False)
 
 
 def _assign_cells(population: Population, people: People, rng: np.random.Generator) -> Labels:

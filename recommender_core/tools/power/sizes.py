@@ -70,6 +70,3 @@ def _round_size(size: float) -> int:
     """Round to two digits, and at least to fives."""
     step = max(10 ** (len(str(int(size))) - 2), 5)
     return max(round(size / step) * step, 10)
-
-
-AROUND_THE_PAPERS = {"choice": debiasing.SAMPLE_SIZES}

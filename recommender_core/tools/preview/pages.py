@@ -188,7 +188,7 @@ def _wording_of(element: Tag, titles: re.Pattern[str]) -> frozenset[str]:
 
 def _cut_repeats(page: Any, titles: re.Pattern[str]) -> int:
     """Of neighbours that ask the same about other items, keep the first. Return how many went."""
-    holds_a_question = set()
+    holds_a_question: set[int] = set()
     for question in page(class_="question"):
         holds_a_question.update(id(element) for element in (question, *question.parents))
     seen: set[tuple[int, frozenset[str]]] = set()

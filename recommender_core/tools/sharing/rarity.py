@@ -105,7 +105,9 @@ def _answers_about_oneself(sample: Sample) -> pd.DataFrame:
     They have the last version's names, the index of the export's own rows, and the columns
     `is_choice` and `before_assignment`.
     """
-    early_steps, question_steps, questions = set(), set(), []
+    early_steps: set[str] = set()
+    question_steps: set[str] = set()
+    questions = []
     for version in sample.stored.descriptions:
         for mode in version.plan.modes:
             outline = Outline(version.plan, mode)

@@ -212,7 +212,7 @@ class Population:
         for effect, steps in self._effects[quantity]:
             applies = people.match(effect.where, index)
             if len(steps) < len(quantity.steps):
-                applies &= np.isin(index.step, list(steps))
+                applies &= index.is_in_steps(steps)
             shift = np.where(applies, effect.d, 0.0)
             if effect.per:
                 shift *= self._deviations_of_cause(effect.per, effect.outcome, people, index)
@@ -229,8 +229,8 @@ class Population:
         if not drawn:
             return np.zeros(len(index))
         match_on = self.quantities.match_on(cause, outcome)
-        steps = list(self.quantities.steps_of(cause))
-        in_steps = np.concatenate([np.isin(earlier.step, steps) for earlier, _ in drawn])
+        steps = self.quantities.steps_of(cause)
+        in_steps = np.concatenate([earlier.is_in_steps(steps) for earlier, _ in drawn])
         key_columns = zip(*(earlier.keys(match_on) for earlier, _ in drawn), strict=True)
         keys = [np.concatenate(parts)[in_steps] for parts in key_columns]
         deviations = np.concatenate([deviation for _, deviation in drawn])[in_steps]

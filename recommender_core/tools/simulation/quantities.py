@@ -211,6 +211,8 @@ class SingleChoiceQuantity(Quantity):
                 column = self.options.index(option)
                 shares[:, column] += shift
                 is_moved[column] = True
+        if not is_moved.any():
+            return shares
         shares = shares.clip(0, 1)
         unmoved = shares[:, ~is_moved]
         if unmoved.any():

@@ -28,6 +28,9 @@ _CALIBRATION_ITEMS = 50
 _MADE_UP_CATEGORIES = 8
 """A pilot's items without a category get one of so many at random."""
 
+_calibrated_strengths: dict[object, float] = {}
+"""Calibrating takes thousands of predictions, so its result outlives a reload of the study."""
+
 
 @dataclass(frozen=True, eq=False)
 class Tastes:
@@ -98,7 +101,11 @@ def _tastes_from_rating_model(study: Study, model: RatingModel, rating_sd: float
     def tastes_at(strength: float) -> Tastes:
         return _rating_tastes(items, model.baselines[rows], strength * loadings, rating_sd)
 
-    return tastes_at(_calibrate_strength(study, model, tastes_at))
+    task = rating_task(study.plan)
+    key = (model.fingerprint, items, task.initial, tuple(task.points), rating_sd)
+    if key not in _calibrated_strengths:
+        _calibrated_strengths[key] = _calibrate_strength(study, model, tastes_at)
+    return tastes_at(_calibrated_strengths[key])
 
 
 def _calibrate_strength(

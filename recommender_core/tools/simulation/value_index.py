@@ -1,6 +1,6 @@
 """Label simulated values with whose they are, and where in the study they are given."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
@@ -71,6 +71,13 @@ class ValueIndex:
         return type(self)(
             self.person[rows], self.step[rows], self.repeat[rows], self.subject[rows], levels
         )
+
+    def is_in_steps(self, steps: Iterable[str]) -> Flags:
+        """Return whether each value is given in one of these steps."""
+        found = np.zeros(len(self), bool)
+        for step in steps:  # For text, this is far faster than np.isin.
+            found |= self.step == step
+        return found
 
     def page_numbers(self) -> Indices:
         """Return the number of the page that each value is on, counted from 0."""

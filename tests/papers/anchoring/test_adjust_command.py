@@ -10,6 +10,7 @@ from recommender_core.analysis.export.writer import complete_table
 from recommender_core.experiment.description import Description
 from recommender_core.experiment.records import Rating
 from recommender_core.experiment.screens.parts.respondent import Respondent
+from recommender_core.files.reports.writer import ResultsWriter
 from recommender_core.papers.anchoring.adjusting.wording import conclusion
 from recommender_core.study import load_study
 from tests.support.studies import Walk, copy_study, edit_toml
@@ -48,13 +49,17 @@ def rating_tables(study, people, alpha=0.4, respondent=AnchoredRater):
 
 
 @pytest.fixture
-def adjust(recstudy, tmp_path, jokes):
-    def run(tables, *options, study=jokes):
+def adjust(recstudy, tmp_path, jokes, monkeypatch):
+    """Run `recstudy adjust` on an export of these tables. It draws its figure only on request."""
+
+    def run(tables, *options, study=jokes, draw=False):
+        if not draw:
+            monkeypatch.setattr(ResultsWriter, "write_figure", lambda *_, **__: b"")
         with (tmp_path / "export.csv").open("w", encoding="utf-8", newline="") as file:
             descriptions = [Description.of(study)] if study else []
             csv.writer(file).writerows(complete_table(descriptions, tables))
-        out = tmp_path / "out"
-        return recstudy("adjust", tmp_path / "export.csv", "--out", out, "--samples", 2, *options)
+        arguments = tmp_path / "export.csv", "--out", tmp_path / "out", "--samples", 2, *options
+        return recstudy("adjust", *arguments, draw=draw)
 
     run.table = lambda name: pd.read_csv(tmp_path / "out/tables" / f"{name}.csv")
     run.report = lambda: (tmp_path / "out/report.html").read_text("utf-8")
@@ -67,7 +72,7 @@ def test_it_finds_the_planted_slope_and_runs_both_experiments(adjust, jokes, tmp
     tables["participants"][1]["status"] = "active"
     tables["participants"][2]["session_kind"] = "test"
     (tmp_path / "ids.txt").write_text("secret4\nSECRET99\n")
-    result = adjust(tables, "--leave-out", tmp_path / "ids.txt")
+    result = adjust(tables, "--leave-out", tmp_path / "ids.txt", draw=True)
     assert result.status == 0
     assert "1 of the IDs to leave out are not in this export" in result.out
 

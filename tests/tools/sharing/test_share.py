@@ -46,13 +46,11 @@ def run(*arguments):
     assert status_of(*arguments) == 0
 
 
-@pytest.fixture(scope="module")
-def lab(tmp_path_factory):
-    """A study with every kind of secret, its export, its analysis and its shared folder."""
-    lab = tmp_path_factory.mktemp("lab")
-    write_study(lab / "planted", {name: HYPOTHESES[name] for name in KINDS}, PANEL)
+def write_study_and_export(lab, kinds, count):
+    """Write a study with these hypotheses, and an export of it with every kind of secret."""
+    write_study(lab / "planted", {name: HYPOTHESES[name] for name in kinds}, PANEL)
     (lab / "planted/old_export.csv").write_text(secret("pid", 0))
-    data = walked(load_study(lab / "planted"), PEOPLE)
+    data = walked(load_study(lab / "planted"), count)
     people = data.tables["participants"]
     codes = {person["participant"]: secret("code", n)[:8] for n, person in enumerate(people)}
     for row in (row for rows in data.tables.values() for row in rows):
@@ -64,6 +62,18 @@ def lab(tmp_path_factory):
     remark = {"question": "remark", "value": None, "text": f"{REMARK}, ID {secret('pid', 0)}."}
     data.tables["answers"].append(data.tables["answers"][0] | remark)
     write_complete_table(data.descriptions, data.tables, lab / "export.csv")
+    return lab
+
+
+@pytest.fixture(scope="module")
+def small_lab(tmp_path_factory):
+    return write_study_and_export(tmp_path_factory.mktemp("small_lab"), ["by_pet"], 8)
+
+
+@pytest.fixture(scope="module")
+def lab(tmp_path_factory):
+    """Return a folder with a study, its export, its analysis and its shared folder."""
+    lab = write_study_and_export(tmp_path_factory.mktemp("lab"), KINDS, PEOPLE)
     (lab / "withdrawn.txt").write_text("\n".join(secret("pid", n + 1) for n in range(WITHDRAWN)))
     given = lab / "export.csv", "--leave-out", lab / "withdrawn.txt"
     run("analyse", *given, "--out", lab / "own")
@@ -139,25 +149,30 @@ def test_methods_and_readme_open_by_saying_that_the_data_are_simulated(lab):
     assert "simulated" in (lab / "shared/README.md").read_text("utf-8").split("\n\n")[1]
 
 
-def test_text_and_catalogue_come_when_asked_for_and_rare_answers_are_named(lab, recstudy):
-    options = "--with-text", "--with-catalogue", "--folder", lab / "planted"
-    result = recstudy("share", lab / "export.csv", *options, "--out", lab / "more")
-    shared = text_of(lab / "more")
+def test_text_and_catalogue_come_when_asked_for_and_rare_answers_are_named(small_lab, recstudy):
+    options = "--with-text", "--with-catalogue", "--folder", small_lab / "planted"
+    result = recstudy("share", small_lab / "export.csv", *options, "--out", small_lab / "more")
+    shared = text_of(small_lab / "more")
     assert f"{REMARK}, ID REMOVED." in shared and secret("pid", 0) not in shared
-    assert load_study(lab / "more/study").fingerprint == load_study(lab / "planted").fingerprint
+    assert (
+        load_study(small_lab / "more/study").fingerprint
+        == load_study(small_lab / "planted").fingerprint
+    )
     assert "Someone who knows them might find their row" in result.out
 
 
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (("--out", "shared"), "is not empty"),
+        (("--out", "planted"), "is not empty"),
         (("--out", "new", "--drop", "typo"), "Nobody answered a question `typo`"),
         (("--out", "new", "--with-catalogue"), "Name the study's --folder"),
     ],
 )
-def test_a_mistake_is_refused_and_leaves_nothing(lab, recstudy, monkeypatch, arguments, message):
-    monkeypatch.chdir(lab)
+def test_a_mistake_is_refused_and_leaves_nothing(
+    small_lab, recstudy, monkeypatch, arguments, message
+):
+    monkeypatch.chdir(small_lab)
     result = recstudy("share", "export.csv", *arguments)
     assert result.status == 1 and message in result.err
-    assert not (lab / "new").exists()
+    assert not (small_lab / "new").exists()

@@ -75,7 +75,8 @@ class Experiments:
     @property
     def can_sample(self) -> bool:
         """Whether there are enough ratings for the first experiment."""
-        return bool(self.test_sets) and np.count_nonzero(self.training_sizes) >= MIN_PEOPLE
+        people_to_train_on = int(np.count_nonzero(self.training_sizes))
+        return bool(self.test_sets) and people_to_train_on >= MIN_PEOPLE
 
     def score_sample(
         self, adjusted: Mapping[str, pd.Series], rng: np.random.Generator

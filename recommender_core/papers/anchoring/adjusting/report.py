@@ -49,9 +49,6 @@ def write_adjustment_report(results: AdjustmentResults, out: Path) -> list[str]:
     return [*report.warnings, *selected.private_notes]
 
 
-write_results = write_adjustment_report  # MOVED
-
-
 def _add_table(report: Report, frame: pd.DataFrame, caption: str) -> None:
     """Add a table of statistics, with headers that a reader understands."""
     frame, headers = for_readers(frame)
