@@ -7,6 +7,7 @@ from recommender_core.analysis.export.tables import Export
 from recommender_core.analysis.sample import Sample
 from recommender_core.analysis.versions.changes import MISSING, NOT_COMPARABLE, UNUSED, Change
 from recommender_core.experiment.plan.hypotheses import Hypothesis
+from recommender_core.files.catalogue_doubts import looks_like_misread_utf8
 
 _MOST_CODES_NAMED = 20
 _CONSEQUENCES = {
@@ -18,7 +19,12 @@ _CONSEQUENCES = {
 
 def cautions(sample: Sample) -> list[str]:
     """Return the warnings for the top of a report."""
-    return [*_origin_cautions(sample), *_change_cautions(sample), *_repeat_cautions(sample)]
+    return [
+        *_origin_cautions(sample),
+        *_change_cautions(sample),
+        *_repeat_cautions(sample),
+        *_encoding_cautions(sample),
+    ]
 
 
 def unknown_ids(export: Export, leave_out: Collection[str]) -> list[str]:
@@ -95,6 +101,15 @@ def _repeat_cautions(sample: Sample) -> Iterator[str]:
         yield (
             f"{len(codes):,} included participant(s) had taken part before under the same Prolific "
             f"ID: {', '.join(named)}. Drop them with --leave-out."
+        )
+
+
+def _encoding_cautions(sample: Sample) -> Iterator[str]:
+    """Warn if the export was edited by hand and saved in a way that garbled its accents."""
+    if any(map(looks_like_misread_utf8, sample.stored.answers["text"].unique())):
+        yield (
+            "Some answers look garbled by a wrong encoding, such as KÃ¶nig for König. Analyse the "
+            "export as it was downloaded."
         )
 
 

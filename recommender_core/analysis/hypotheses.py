@@ -30,10 +30,14 @@ def hypothesis_results(sample: Sample) -> list[hypotheses.Result]:
 
 
 def _test_all(sample: Sample) -> list[hypotheses.Result]:
+    pairs = sample.compute_once(declared_observations)
+    return hypotheses.with_holm_correction([hypotheses.test(*pair) for pair in pairs])
+
+
+def declared_observations(sample: Sample) -> list[tuple[Hypothesis, hypotheses.Observations]]:
+    """Return each declared hypothesis with the rows that it is about. A pilot has none."""
     declared = () if sample.is_pilot else sample.plan.hypotheses
-    return hypotheses.with_holm_correction(
-        [hypotheses.test(h, observations_for(sample, h)) for h in declared]
-    )
+    return [(hypothesis, observations_for(sample, hypothesis)) for hypothesis in declared]
 
 
 # What the plan alone says about a hypothesis.

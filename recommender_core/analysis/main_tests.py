@@ -1,7 +1,5 @@
 """Give the p-values of a study's main tests, from the same functions that the report uses."""
 
-import pandas as pd
-
 from recommender_core.analysis.export.tables import Export
 from recommender_core.analysis.hypotheses import hypothesis_results
 from recommender_core.analysis.paper import tests_of_papers
@@ -17,11 +15,9 @@ def main_tests(export: Export) -> dict[str, float]:
     """
     sample = Sample(export)
     declared = {result.name: result.p for result in hypothesis_results(sample)}
-    return declared | tests_of_papers(sample, PAPERS)
+    return declared | p_values(sample)
 
 
-def p_values(sample: Sample, ratings: pd.DataFrame | None = None) -> dict[str, float]:
-    """Return the p-values of the papers' tests. Pass `ratings` to test simulated ones."""
-    if ratings is not None:
-        sample = sample.with_people(sample.included, ratings)
+def p_values(sample: Sample) -> dict[str, float]:
+    """Return the p-values of the papers' own tests, without the declared hypotheses."""
     return tests_of_papers(sample, PAPERS)

@@ -1,6 +1,8 @@
 """Gather every value that a study's steps recorded in one long table, with its conditions."""
 
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -13,6 +15,15 @@ from recommender_core.experiment.plan.timeline import step_and_repeat
 PLACE = ["person", "step", "list", "item"]
 """These columns say what a value is about. Without a list or an item, they hold 0 and ""."""
 _COLUMN_TYPES = {"person": int, "step": object, "list": int, "item": object, "value": object}
+_SCOPES = (
+    ("participant", "step"),
+    ("participant", "step", "list"),
+    ("participant", "step", "item"),
+    ("participant", "step", "list", "item"),
+)
+"""A within factor's level is stored for one of these sets of columns, the most general first."""
+_LevelIndex = dict[tuple[str, tuple[str, ...]], dict[tuple[Any, ...], str]]
+"""This maps a factor and a scope to the level that was stored for each value of that scope."""
 
 
 def observations(
@@ -77,37 +88,48 @@ def levels_at(sample: Sample, rows: pd.DataFrame, *, as_stored: bool = False) ->
     """
     people = sample.export.participants
     person = pd.Index(people["participant"]).get_indexer(rows["participant"])
-    conditions = (sample.stored if as_stored else sample.export).conditions
-    within = conditions[conditions["step"].to_numpy() != ""]
-    within_factors = set(within["factor"])
+    within = sample.compute_once(_stored_within_levels if as_stored else _within_levels)
     columns = {}
     for factor in sample.all_factors:
         if factor in sample.factors:
             levels = people[factor].to_numpy(object)[person]
         else:
             levels = np.full(len(rows), "", dtype=object)
-        if factor in within_factors:
-            levels = _with_stored_levels(levels, rows, within[within["factor"] == factor])
+        for keys in _SCOPES:
+            level_at = within.get((factor, keys))
+            if level_at and set(keys) <= set(rows):
+                pairs = zip(_keys_of(rows, keys), levels, strict=True)
+                levels = np.array([level_at.get(key, level) for key, level in pairs], dtype=object)
         columns[factor] = levels
     return pd.DataFrame(columns, rows.index, dtype=object)
 
 
-def _with_stored_levels(
-    levels: np.ndarray, rows: pd.DataFrame, conditions: pd.DataFrame
-) -> np.ndarray:
-    """Overwrite `levels` wherever one factor's `conditions` name the row's step, list or item."""
-    scopes = conditions.groupby([conditions["item"] != "", conditions["list"] > 0])
-    for (is_for_item, is_for_list), part in scopes:
-        keys = ["participant", "step"]
-        if is_for_list:
-            keys.append("list")
-        if is_for_item:
-            keys.append("item")
-        if set(keys) <= set(rows):
-            comparable = part[[*keys, "level"]].astype({key: rows[key].dtype for key in keys})
-            found = look_up(rows, comparable, keys, "level")
-            levels = np.where(found.isna(), levels, found)
-    return levels
+def _within_levels(sample: Sample) -> _LevelIndex:
+    return _index_levels(sample.export.conditions)
+
+
+def _stored_within_levels(sample: Sample) -> _LevelIndex:
+    return _index_levels(sample.stored.conditions)
+
+
+def _index_levels(conditions: pd.DataFrame) -> _LevelIndex:
+    """Arrange the levels that were stored for steps, lists and items for looking them up."""
+    index: _LevelIndex = defaultdict(dict)
+    within = conditions[conditions["step"] != ""]
+    columns = ("factor", "level", "participant", "step", "list", "item")
+    for factor, level, participant, step, list_number, item in _keys_of(within, columns):
+        place = {"participant": participant, "step": step}
+        if list_number > 0:
+            place["list"] = list_number
+        if item:
+            place["item"] = item
+        index[factor, tuple(place)].setdefault(tuple(place.values()), level)
+    return index
+
+
+def _keys_of(rows: pd.DataFrame, columns: Iterable[str]) -> Iterator[tuple[Any, ...]]:
+    """Yield each row's values in these columns."""
+    return zip(*(rows[column].tolist() for column in columns), strict=True)
 
 
 def computed_measures(sample: Sample) -> pd.DataFrame:
@@ -120,9 +142,11 @@ def computed_measures(sample: Sample) -> pd.DataFrame:
 
 def look_up(rows: pd.DataFrame, table: pd.DataFrame, keys: list[str], column: str) -> pd.Series:
     """Return, for each of `rows`, the column in the row of `table` with the same keys, or NaN."""
-    entries = table[[*keys, column]].drop_duplicates(keys)
-    found = rows[keys].merge(entries, how="left", on=keys)[column]
-    return found.set_axis(rows.index)
+    row_number: dict[tuple[Any, ...], int] = {}
+    for number, key in enumerate(_keys_of(table, keys)):
+        row_number.setdefault(key, number)
+    numbers = np.array([row_number.get(key, -1) for key in _keys_of(rows, keys)], dtype=int)
+    return table[column].reset_index(drop=True).reindex(numbers).set_axis(rows.index)
 
 
 class _MeasureReader:
@@ -236,6 +260,10 @@ class _MeasureReader:
         """Return the measure's values, and a NaN wherever it was asked for and not given."""
         values = self.values(measure)
         own_name = measure.name.removeprefix(f"{measure.step}.")
+        if measure.questionnaire and measure.type != "pick":
+            places, _ = self._sheets[measure.questionnaire, measure.step]
+            if len(values) == len(places):  # Nobody skipped it, which spares a slow merge.
+                return values
         if measure.questionnaire:
             asked = self._where_question_was_asked(measure)
         elif own_name in ("picked_position", "pick_seconds") or own_name.startswith("picked."):

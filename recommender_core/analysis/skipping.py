@@ -4,9 +4,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
-from recommender_core.analysis.hypotheses import applicable_factors, observations_for
+from recommender_core.analysis.hypotheses import applicable_factors
 from recommender_core.analysis.sample import Sample
 from recommender_core.analysis.statistics import hypotheses
 from recommender_core.analysis.statistics.hypotheses.hypotheses import with_columns
@@ -38,13 +39,13 @@ class Skips:
         return sum(cell.skipped for cell in self.cells)
 
 
-def skips_of(sample: Sample, hypothesis: Hypothesis) -> Skips:
+def skips_of(sample: Sample, hypothesis: Hypothesis, observed: hypotheses.Observations) -> Skips:
     """Count the skips of a hypothesis's outcome at the compared levels.
 
+    `observed` comes from `observations_for`.
     The cells are those of every factor that applies to the outcome, between or within people.
     """
     measure = sample.plan.measures_named(hypothesis.outcome)[0]
-    observed = observations_for(sample, hypothesis)
     levels: dict[str, Sequence[str]] = dict(with_columns(hypothesis, observed).compare)
     rows = observed.rows
     for name, pair in levels.items():
@@ -80,7 +81,10 @@ def count_skips(rows: pd.DataFrame, skipped: pd.Series, levels: Levels) -> Skips
 
 
 def _is_in_cell(rows: pd.DataFrame, cell: Mapping[str, str]) -> pd.Series:
-    return (rows[list(cell)] == list(cell.values())).all(axis=1)
+    inside = np.full(len(rows), True)
+    for factor, level in cell.items():
+        inside &= rows[factor].to_numpy() == level
+    return pd.Series(inside, rows.index)
 
 
 def _distinct_parts(rows: pd.DataFrame, levels: Levels) -> Iterator[pd.Series]:

@@ -110,6 +110,11 @@ class Outline:
         return list(dict.fromkeys(name for s in self.steps for name in self.recommenders_of(s)))
 
     @property
+    def has_disclosures(self) -> bool:
+        """Tell whether any step keeps something back that the debrief reveals."""
+        return any(s.disclosures for variants in self.variants.values() for s in variants)
+
+    @property
     def exits(self) -> set[str]:
         """Return the statuses with which a step may end the study, besides screening out."""
         return set().union(*(settings_types()[step.type].exits for step in self.steps))

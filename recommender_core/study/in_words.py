@@ -14,7 +14,6 @@ from recommender_core.experiment.plan.plan import RECOMMENDER, Block, Plan, Step
 from recommender_core.experiment.plan.questionnaire import Questionnaire
 from recommender_core.experiment.plan.timeline import ASSIGN
 from recommender_core.experiment.records import EXPERIMENT, PILOT
-from recommender_core.experiment.screens.sequence import Sequence
 from recommender_core.experiment.trained_models import observations_of
 from recommender_core.files.catalogue import POOLS
 from recommender_core.models.choice.settings import DebiasingSettings
@@ -100,8 +99,7 @@ def summary_of(study: Study) -> list[tuple[str, str]]:
     for name in plan.recommenders:
         if debiasing := debiasing_of(plan, name):
             rows.append((f"De-biasing: {name}", f"{debiasing.method}, centre {debiasing.centre}"))
-    has_disclosures = any(screen.disclosures for screen in Sequence(plan, EXPERIMENT).screens)
-    if has_disclosures or any(passage.when for passage in plan.debrief):
+    if outline.has_disclosures or any(passage.when for passage in plan.debrief):
         text = "Some participants are told more only afterwards. See the debrief."
         rows.append(("Deception", text))
     for name, questionnaire in study.questionnaires.items():

@@ -2,7 +2,14 @@ import itertools
 
 import pytest
 
-from tests.analysis.exports import Data, Output, report_of
+from tests.analysis.exports import (
+    Data,
+    Output,
+    assert_has_no_gaps,
+    report_of,
+    sections_of,
+    treating_figures,
+)
 
 
 @pytest.fixture(scope="session")
@@ -18,26 +25,36 @@ def joke_data(jokes):
 
 @pytest.fixture(scope="session")
 def course_report(course_data, tmp_path_factory):
-    return report_of(course_data, tmp_path_factory.mktemp("courses"))
+    return report_of(course_data, tmp_path_factory.mktemp("courses"), figures="drawn")
 
 
 @pytest.fixture(scope="session")
 def joke_report(joke_data, tmp_path_factory):
-    return report_of(joke_data, tmp_path_factory.mktemp("jokes"))
+    return report_of(joke_data, tmp_path_factory.mktemp("jokes"), figures="drawn")
 
 
 @pytest.fixture
 def analyse(recstudy, tmp_path):
+    """Return a function that analyses `Data` or an export's file, and checks the text for gaps.
+
+    A file, an option or `out` makes it run the command. `sections` limits the report to these.
+    """
     numbers = itertools.count()
 
-    def run(data, *options, out=None, draw=False):
+    def run(data, *options, out=None, figures="skipped", sections=()):
         number = next(numbers)
-        path = data.write(tmp_path / f"export{number}.csv") if isinstance(data, Data) else data
-        out = out or tmp_path / f"out{number}"
-        result = recstudy("analyse", path, "--out", out, *options, draw=draw)
-        assert result.status == 0, result.err
-        output = Output(out)
-        assert not {"nan", "inf", "None"} & set(output.text.replace(",", " ").split())
+        folder = out or tmp_path / f"out{number}"
+        if sections:
+            output = sections_of(data, folder, *sections)
+        elif isinstance(data, Data) and not options and not out:
+            output = report_of(data, folder, figures)
+        else:
+            path = data.write(tmp_path / f"export{number}.csv") if isinstance(data, Data) else data
+            with treating_figures(figures):
+                result = recstudy("analyse", path, "--out", folder, *options, draw=True)
+            assert result.status == 0, result.err
+            output = Output(folder)
+        assert_has_no_gaps(output)
         return output
 
     return run

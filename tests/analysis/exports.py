@@ -1,18 +1,22 @@
-"""Exports to analyse, and what the command made of them."""
+"""Make exports to analyse, and read what the analysis wrote."""
 
 import copy
 import csv
 import html
 import re
+from unittest.mock import patch
 
+import matplotlib
 import pandas as pd
-import pytest
 
 from recommender_core.analysis.export import Export
 from recommender_core.analysis.export.writer import complete_table
 from recommender_core.analysis.report.document import Document
 from recommender_core.analysis.report.writing import write_analysis
+from recommender_core.analysis.sample import Sample
 from recommender_core.experiment.description import Description
+from recommender_core.files.reports.writer import ResultsWriter, writing_results
+from recommender_core.papers.registry import PAPERS
 from recommender_core.tools.simulation.defaults import with_defaults
 from recommender_core.tools.simulation.export_file import tables_of
 from recommender_core.tools.simulation.scenario import Scenario
@@ -20,7 +24,7 @@ from recommender_core.tools.simulation.session import Session
 
 
 class Data:
-    """An export as plain records, which a test may change before writing it."""
+    """Data holds an export as plain records, which a test may change before writing it."""
 
     def __init__(self, descriptions, tables):
         self.descriptions, self.tables = descriptions, tables
@@ -40,7 +44,7 @@ class Data:
         return Data(self.descriptions + other.descriptions, tables)
 
     def only(self, keep=lambda person: True):
-        """A copy."""
+        """Return a copy with the people for whom `keep` is true."""
         codes = {person["participant"] for person in self.people if keep(person)}
         tables = {
             name: [copy.copy(row) for row in rows if row["participant"] in codes]
@@ -66,13 +70,15 @@ def write_rows(path, rows, delimiter=",", encoding="utf-8"):
 
 
 class Output:
+    """Output reads the folder that an analysis wrote."""
+
     def __init__(self, folder):
         self.folder = folder
         self.html = (folder / "report.html").read_text("utf-8")
         self.text = html.unescape(re.sub(r"<style>.*</style>|<[^>]+>", " ", self.html, flags=re.S))
 
     def sentences(self, containing=""):
-        """The paragraphs that are neither notes nor warnings."""
+        """Return the paragraphs that are neither notes nor warnings."""
         found = map(html.unescape, re.findall(r'<p class="text">(.*)</p>', self.html))
         return [sentence for sentence in found if containing in sentence]
 
@@ -88,9 +94,32 @@ class Output:
         return self.html + "".join(path.read_text("utf-8") for path in files)
 
 
-def report_of(data, folder):
-    """Figures are built, but not drawn."""
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(Document, "figure", lambda *_: None)
-        write_analysis(data.export(), data.export(), (), folder)
+def treating_figures(figures):
+    """Return a context in which a report's figures are "skipped", only "built", or "drawn"."""
+    if figures == "skipped":
+        return patch.object(Document, "figure")
+    if figures == "built":
+        return patch.object(ResultsWriter, "write_figure", return_value=b"")
+    return matplotlib.rc_context({"savefig.dpi": 20})
+
+
+def report_of(data, folder, figures="skipped"):
+    """Write the whole analysis of the real and simulated people in `data`."""
+    export = data.export()
+    with treating_figures(figures):
+        write_analysis(export, export.select(), (), folder, PAPERS)
     return Output(folder)
+
+
+def sections_of(data, folder, *sections):
+    """Write only these sections of the report, which takes a fraction of the time."""
+    sample = Sample(data.export())
+    with treating_figures("skipped"), writing_results(folder, "Some sections") as results:
+        document = Document(results)
+        for section in sections:
+            section(document, sample)
+    return Output(folder)
+
+
+def assert_has_no_gaps(output):
+    assert not {"nan", "inf", "None"} & set(output.text.replace(",", " ").split())

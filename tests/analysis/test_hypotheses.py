@@ -7,9 +7,10 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from recommender_core.analysis.hypotheses import results
+from recommender_core.analysis.hypotheses import observations_for
 from recommender_core.analysis.main_tests import main_tests
 from recommender_core.analysis.sample import Sample
+from recommender_core.analysis.statistics import hypotheses
 from recommender_core.errors import InputError
 from recommender_core.experiment.description import Description
 from recommender_core.experiment.screens.respondent import Respondent
@@ -26,7 +27,7 @@ def data(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def report(data, tmp_path_factory):
-    return report_of(data, tmp_path_factory.mktemp("report"))
+    return report_of(data, tmp_path_factory.mktemp("report"), figures="built")
 
 
 @pytest.mark.parametrize(
@@ -161,7 +162,7 @@ def test_a_hypothesis_that_changed_after_the_first_arrival_is_named(data, analys
     later = Description.of(load_study(write_study(tmp_path / "kinds", edited)))
     few = data.only(lambda person: person["participant"] < "p0012")
     few.people[-1]["study_fingerprint"] = later.study_fingerprint
-    output = analyse(Data([*few.descriptions, later], few.tables), draw=True)
+    output = analyse(Data([*few.descriptions, later], few.tables), figures="drawn")
     assert re.search(
         "changed after the first arrival:.*duel was removed.*within was edited", output.text
     )
@@ -172,7 +173,9 @@ def test_a_hypothesis_that_changed_after_the_first_arrival_is_named(data, analys
 
 @pytest.mark.parametrize("people", [0, 1, 5])
 def test_too_few_people_give_a_cause_and_no_error(data, analyse, people):
-    output = analyse(data.only(lambda person: int(person["participant"][1:]) < people))
+    output = analyse(
+        data.only(lambda person: int(person["participant"][1:]) < people), figures="built"
+    )
     table = output.table("hypotheses")
     assert len(table) == len(HYPOTHESES) and (table["p"].isna() == table["cause"].notna()).all()
 
@@ -180,7 +183,9 @@ def test_too_few_people_give_a_cause_and_no_error(data, analyse, people):
 def test_a_factor_with_an_empty_cell_is_pooled_and_that_is_said(data):
     cats = {r["participant"] for r in data.tables["answers"] if r["text"] == "cat"}
     kept = data.only(lambda person: person["participant"] not in cats or "long" in person["cell"])
-    (result,) = (r for r in results(Sample(kept.export())) if r.name == "by_pet")
+    sample = Sample(kept.export())
+    (by_pet,) = (each for each in sample.plan.hypotheses if each.name == "by_pet")
+    result = hypotheses.test(by_pet, observations_for(sample, by_pet))
     assert result.estimable and "The levels of size are pooled" in result.caveats[-1]
 
 

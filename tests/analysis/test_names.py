@@ -10,9 +10,9 @@ import pytest
 from recommender_core.experiment.description import Description
 from recommender_core.experiment.screens.respondent import Respondent
 from recommender_core.study import load_study
+from tests.analysis.edited_study import edited_study
 from tests.analysis.exports import Data, Output, report_of
 from tests.analysis.planted import walked
-from tests.analysis.test_versions import study_with
 from tests.support.commands import status_of
 from tests.tools.sharing.test_r_script import run_r
 
@@ -98,18 +98,32 @@ def renamed(text, names):
 
 
 def numbers_in(table, texts):
-    """Sorted, since names decide the order of some rows."""
+    """Return the table's numbers sorted, since names decide the order of some rows."""
     return np.sort(table.loc[:, ~texts].to_numpy(float), axis=0)
 
 
-@pytest.mark.parametrize("listed", NAMES, ids=lambda listed: listed.split()[0])
-def test_awkward_names_change_no_result(plain, listed, tmp_path):
-    (data, expected), names = plain, dict(zip(ROLES.split(), listed.split(), strict=True))
+@pytest.fixture(scope="module", params=NAMES, ids=lambda listed: listed.split()[0])
+def shared(request, plain, tmp_path_factory):
+    """Share the plain data under awkward names, and return those names and the package."""
+    data, _ = plain
+    names = dict(zip(ROLES.split(), request.param.split(), strict=True))
+    tmp_path = tmp_path_factory.mktemp("awkward")
     description = Description.from_json(renamed(data.descriptions[0].to_json(), names))
     awkward = Data([description], json.loads(renamed(json.dumps(data.tables), names)))
     out = tmp_path / "shared"
     assert status_of("share", awkward.write(tmp_path / "export.csv"), "--out", out) == 0
+    return names, out
+
+
+@pytest.mark.outside
+def test_r_agrees_under_awkward_names(shared):
+    _, out = shared
     assert run_r(out).returncode == 0
+
+
+def test_awkward_names_change_no_result(plain, shared):
+    _, expected = plain
+    names, out = shared
     found = Output(out)
     for name in {n for n in expected.names() if not n.startswith("codebook")}:
         right, table = expected.table(name), found.table(renamed(name, names))
@@ -126,7 +140,7 @@ def test_awkward_names_change_no_result(plain, listed, tmp_path):
 
 
 def test_a_group_question_that_is_asked_again_has_a_column_of_its_own(tmp_path):
-    study = study_with(
+    study = edited_study(
         tmp_path / "study",
         ('["mood", "extra"]', '["mood", "about"]'),
         ("factors.size", 'groups = { question = "pet", labels = ["cat", "dog"] }\nfactors.size'),

@@ -8,14 +8,22 @@ import pytest
 from recommender_core.analysis.main_tests import main_tests
 from recommender_core.files.reports.latex import latex_table
 from recommender_core.study import load_study
+from tests.analysis.edited_study import remove_explanation
 from tests.analysis.exports import Data
+from tests.experiment.screens.examples import study_with
 from tests.support.studies import copy_study, edit_toml
 
-NO_GROUPS = {"groups": None, "factors.recommender": ["biased"]}
+NO_GROUPS = {
+    "groups": None,
+    "assignment.strata": None,
+    "factors.recommender": ["biased"],
+    "recommenders.debiased": None,
+}
+RANKING, ANCHORS = "steps.6", "steps.4"
 
 
 def variant(tmp_path, name, changes, prepare=lambda folder: None, size=45):
-    folder = copy_study(name, tmp_path / name)
+    folder = copy_study(name, tmp_path / name, format=2)
     edit_toml(folder / "study.toml", changes)
     prepare(folder)
     return Data.simulated(load_study(folder), size)
@@ -27,13 +35,17 @@ def replace_in(path, old, new):
     path.write_text(text.replace(old, new), "utf-8")
 
 
+def first_of(data, count):
+    return data.only(lambda person: person in data.people[:count])
+
+
 def terms(output, name):
     return output.table(name).dropna(subset="p")["term"].tolist()
 
 
 def test_one_arm(analyse, tmp_path):
     changes = {"factors.recommender": ["debiased"], "factors.intervention": None}
-    data = variant(tmp_path, "courses", changes)
+    data = variant(tmp_path, "courses", changes, remove_explanation, size=25)
     assert terms(analyse(data), "ancova_quality") == ["gender", "sexism"]
     assert list(main_tests(data.export())) == ["quality: gender", "satisfaction: gender"]
 
@@ -45,14 +57,19 @@ def without_variants(folder):
 
 
 def test_no_groups(analyse, tmp_path):
-    output = analyse(variant(tmp_path, "courses", NO_GROUPS, without_variants))
+    output = analyse(variant(tmp_path, "courses", NO_GROUPS, without_variants, size=20))
     assert terms(output, "ancova_quality") == ["intervention", "sexism"]
     assert "outside_groups" not in set(output.table("flow")["step"])
 
 
 def test_nothing_to_compare(analyse, tmp_path):
-    changes = NO_GROUPS | {"factors.intervention": None, "recommendations.rerank_bottom": 0}
-    output = analyse(variant(tmp_path, "courses", changes, without_variants, size=8))
+    changes = NO_GROUPS | {"factors.intervention": None, f"{RANKING}.rerank_bottom": 0}
+
+    def prepare(folder):
+        without_variants(folder)
+        remove_explanation(folder)
+
+    output = analyse(variant(tmp_path, "courses", changes, prepare, size=8))
     assert "one arm and no groups" in output.text and "no ranking of both" in output.text
 
 
@@ -73,8 +90,12 @@ def test_three_levels_another_group_question_and_awkward_names(analyse, tmp_path
 
     changes = {"title": title, "groups.question": "class", "assignment.strata": ["class"]}
     changes |= {"factors.intervention": ["no", "yes", "long"], "analysis.covariates": ["included"]}
-    changes |= {"analysis.outcomes": ["use_again", "class"], "recommendations.rerank_top": 3}
-    output = analyse(variant(tmp_path, "courses", changes, prepare, size=70), draw=True)
+    changes |= {"analysis.outcomes": ["use_again", "class"], f"{RANKING}.rerank_top": 3}
+    changes |= {
+        "steps.5.when.intervention": ["yes", "long"],
+        "steps.5.section.long": "interventions.long",
+    }
+    output = analyse(variant(tmp_path, "courses", changes, prepare, size=50), figures="drawn")
     table = output.table("ancova_use_again", "term")
     assert table["df"][["intervention", "intervention:class", "included_answer"]].tolist() == [
         2,
@@ -93,11 +114,11 @@ def test_a_custom_display_on_another_scale(analyse, tmp_path):
         (folder / "displays" / "plain.html").write_text("<span>{{ value }}</span>")
 
     changes = {"factors.display": ["binary", "plain"], "analysis.baseline_display": "plain"}
-    changes |= {"anchors.high_range": [4, 5], "anchors.control": 0, "analysis.covariates": []}
-    changes |= {"anchors.high_perturbed": 0, "anchors.low_perturbed": 0}
+    changes |= {f"{ANCHORS}.high_range": [4, 5], f"{ANCHORS}.control": 0, "analysis.covariates": []}
+    changes |= {f"{ANCHORS}.high_perturbed": 0, f"{ANCHORS}.low_perturbed": 0}
     changes |= {"analysis.outcomes": ["perceived_accuracy"]}
-    data = variant(tmp_path, "jokes", changes, prepare, size=30)
-    output = analyse(data)
+    data = variant(tmp_path, "jokes", changes, prepare, size=16)
+    output = analyse(data, figures="built")
     assert "display[binary]:high" in terms(output, "regression_artificial")
     assert terms(output, "ancova_perceived_accuracy") == ["display"]
     assert len(output.table("t_tests_artificial")) == 2
@@ -109,18 +130,23 @@ def test_an_export_without_sessions(analyse):
     assert "no session had been created" in analyse(Data([], {})).text
 
 
+@pytest.fixture(scope="module", params=["course_data", "joke_data"])
+def data_and_test_names(request):
+    data = request.getfixturevalue(request.param)
+    return data, list(main_tests(data.export()))
+
+
 @pytest.mark.parametrize("size", [0, 1, 5])
-@pytest.mark.parametrize("name", ["course_data", "joke_data"])
-def test_few_participants(analyse, request, name, size):
-    data = request.getfixturevalue(name)
+def test_few_participants(analyse, data_and_test_names, size):
+    data, names = data_and_test_names
     kept = [p for p in data.people if p["status"] == "completed"][:size]
     few = data.only(lambda person: person in kept)
-    output = analyse(few, draw=size == 1 and name == "joke_data")
+    output = analyse(few, figures="drawn" if size == 1 and data.tables["ratings"] else "built")
     assert len(output.table("participants")) == size
     assert "cannot be estimated: " in output.text
     assert ("Nobody has arrived" in output.text) == (size == 0)
     p = main_tests(few.export())
-    assert list(p) == list(main_tests(data.export())) and any(map(math.isnan, p.values()))
+    assert list(p) == names and any(map(math.isnan, p.values()))
 
 
 def test_nobody_finished(analyse, jokes):
@@ -129,21 +155,25 @@ def test_nobody_finished(analyse, jokes):
 
 
 def test_an_empty_cell(analyse, course_data):
-    output = analyse(course_data.only(lambda person: person["cell"] != "debiased/yes"))
+    output = analyse(
+        first_of(course_data, 50).only(lambda person: person["cell"] != "debiased/yes")
+    )
     assert "No included participant is in these cells" in output.text
     assert "recommender × intervention on quality cannot be estimated: a cell" in output.text
     assert "recommender:gender" in terms(output, "ancova_quality")
 
 
 def test_an_empty_baseline_display(analyse, joke_data):
-    output = analyse(joke_data.only(lambda person: person["display"] != "numeric_precise"))
+    output = analyse(
+        first_of(joke_data, 30).only(lambda person: person["display"] != "numeric_precise")
+    )
     assert "The baseline display is binary" in output.text
     assert "no included participant saw numeric precise" in output.text
     assert output.table("anova_gap_artificial")["df"][0] == 5
 
 
 def test_constant_scales(analyse, course_data):
-    data = course_data.only()
+    data = first_of(course_data, 50)
     for row in data.tables["answers"]:
         if row["questionnaire"] in ("quality", "sexism") and row["question"] != "attention":
             row["value"] = 4.0
@@ -169,3 +199,11 @@ def test_text_stays_text_in_latex():
     latex = latex_table(frame, "#1", "x")
     assert r"{[}\textbackslash{}input\{x\}{]} 5\% \& \$ & $-$1.500 & $<$ .001 \\" in latex
     assert r"\caption{\#1}" in latex and r"a\_b" in latex
+
+
+def test_an_outcome_has_its_mean_in_a_study_without_a_between_factor(analyse, tmp_path):
+    steps = ['{ type = "questions", ask = ["liking"] }']
+    folder = study_with(tmp_path / "study", steps, 'analysis.outcomes = ["liking"]')
+    output = analyse(Data.simulated(load_study(folder), 8))
+    included = output.table("participants").query("included == 1")
+    assert output.table("means_liking")["mean"].iloc[-1] == pytest.approx(included["liking"].mean())

@@ -12,6 +12,7 @@ from recommender_core.analysis.report.writing import write_analysis
 from recommender_core.experiment.description import Description
 from recommender_core.study import load_study
 from recommender_core.tools.simulation.export_file import tables_of
+from tests.analysis.exports import treating_figures
 from tests.experiment.screens.examples import study_with
 from tests.support.studies import Walk
 
@@ -72,7 +73,8 @@ def excluded(export):
 def test_the_report_flags_the_planted_and_tests_with_and_without_them(tmp_path):
     study = study_excluding(tmp_path / "s", ["speeding", "away"])
     export = export_of((study, range(20)))
-    said = write_analysis(export, export, (), tmp_path / "out")
+    with treating_figures("skipped"):
+        said = write_analysis(export, export, (), tmp_path / "out", papers=())
     tables = {path.stem: pd.read_csv(path) for path in (tmp_path / "out/tables").glob("*.csv")}
 
     flags = tables["quality"].set_index("participant")[list(PLANTED.values())].stack()

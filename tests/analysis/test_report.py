@@ -1,4 +1,4 @@
-"""The bundled studies' reports."""
+"""The reports of the bundled studies are complete, and agree with the stored rows."""
 
 import re
 
@@ -8,13 +8,21 @@ import pytest
 import statsmodels.formula.api as smf
 from pytest import approx
 
+from recommender_core.analysis import paper
 from recommender_core.analysis.export.writer import COLUMNS
 from recommender_core.analysis.main_tests import main_tests
-from tests.analysis.exports import Data
+from recommender_core.analysis.sample import Sample
+from recommender_core.experiment.screens.screen import Screen
+from recommender_core.papers.anchoring.results.anchoring import later_ratings
+from recommender_core.papers.anchoring.results.slope_section import report_slopes
+from recommender_core.papers.debiasing.results.effects import report_effects
+from recommender_core.papers.registry import PAPERS
+from recommender_core.study import load_study
+from tests.analysis.exports import Data, assert_has_no_gaps
 
 
-def test_courses(analyse, courses, course_data):
-    output = analyse(course_data, draw=True)
+def test_courses(course_report, courses, course_data):
+    output = course_report
     people = output.table("participants", "participant")
     assert len(people) == 120
 
@@ -65,8 +73,8 @@ def test_courses(analyse, courses, course_data):
     assert_complete(output)
 
 
-def test_jokes(analyse, joke_data):
-    output = analyse(joke_data, draw=True)
+def test_jokes(joke_report, joke_data):
+    output = joke_report
     people = output.table("participants").query("included == 1")
     ratings = output.table("ratings").merge(people, on=["participant", "display"])
     assert len(ratings) == 80 * len(people)
@@ -98,7 +106,8 @@ def test_jokes(analyse, joke_data):
 
 
 def assert_complete(output):
-    """Self-contained, labelled, listed and explained."""
+    """Check that the report is self-contained, and each file labelled, listed and explained."""
+    assert_has_no_gaps(output)
     assert not re.search(r'(src|href)="(?!data:|#)', output.html)
     assert "Simulated data" in output.text and "Simulated model" in output.text
     files = {path.relative_to(output.folder).as_posix() for path in output.folder.glob("*/*")}
@@ -114,42 +123,51 @@ def assert_complete(output):
         assert list(book["column"][book["source"] == f"{name}.csv"]) == list(output.table(name))
 
 
+def slope_section(document, sample):
+    report_slopes(document, sample, later_ratings(sample))
+
+
 def test_planted_effects_are_recovered(analyse, courses, jokes):
     effect = {
         "outcome": "quality",
         "d": -1,
         "where": {"recommender": "debiased", "gender": "female"},
     }
-    output = analyse(Data.simulated(courses, 300, effects=[effect]))
+    output = analyse(Data.simulated(courses, 300, effects=[effect]), sections=[report_effects])
     within = output.table("contrasts_quality", "within")
     for group, planted in (("female", -1), ("male", 0)):
         assert within.loc[group, "d_low"] < planted < within.loc[group, "d_high"]
     assert within.loc["female", "d_high"] < -0.5
     planted = {"binary": 0, "star_only": 0.6}
-    slopes = analyse(Data.simulated(jokes, 140, anchoring=planted, anchoring_sd=0)).table("slopes")
+    data = Data.simulated(jokes, 140, anchoring=planted, anchoring_sd=0)
+    slopes = analyse(data, sections=[slope_section]).table("slopes")
     assert slopes.set_index("display")["slope"][list(planted)].to_dict() == approx(
         planted, abs=0.08
     )
 
 
 def test_shuffled_conditions_reject_one_time_in_twenty(course_data):
-    export, rng, p = course_data.export(), np.random.default_rng(0), []
+    sample = Sample(course_data.export())
+    rng = np.random.default_rng(0)
+    p = []
     for _ in range(150):
-        people = export.participants
-        done = people.index[people["status"] == "completed"]
-        for column in ("recommender", "intervention", "group"):
-            people.loc[done, column] = rng.permutation(people.loc[done, column].to_numpy())
-        p += main_tests(export).values()
+        shuffled = {name: rng.permutation(sample.included[name]) for name in sample.between}
+        people = sample.included.assign(**shuffled)
+        p += paper.tests_of_papers(sample.with_people(people), PAPERS).values()
     assert np.mean(np.array(p) < 0.05) == approx(0.05, abs=0.02)
+
+
+def is_first(person):
+    return person["participant"] == "s0n00001"
 
 
 def test_a_rerun_leaves_nothing_stale_and_nothing_of_the_user_is_lost(
     analyse, course_data, joke_data, tmp_path
 ):
     out = tmp_path / "results"
-    assert "ancova_quality" in analyse(course_data, out=out).names()
+    assert "ancova_quality" in analyse(course_data.only(is_first), out=out).names()
     (out / "tables" / "mine.csv").write_text("mine")
-    names = analyse(joke_data, out=out).names()
+    names = analyse(joke_data.only(is_first), out=out).names()
     assert "mine" in names and "ancova_quality" not in names
 
 
@@ -157,6 +175,26 @@ def test_a_rerun_leaves_nothing_stale_and_nothing_of_the_user_is_lost(
 def test_a_file_in_the_way_is_named(recstudy, course_data, tmp_path, blocked):
     (tmp_path / blocked).parent.mkdir(exist_ok=True)
     (tmp_path / blocked).write_text("mine")
-    result = recstudy("analyse", course_data.write(tmp_path / "e.csv"), "--out", tmp_path / "out")
+    result = recstudy(
+        "analyse", course_data.only(is_first).write(tmp_path / "e.csv"), "--out", tmp_path / "out"
+    )
     assert result.status == 1 and "--out" in result.err
     assert not list(tmp_path.rglob("report.html"))
+
+
+@pytest.mark.parametrize("design", ["courses", "jokes", "side_by_side", "prices"])
+def test_an_analysis_builds_no_screen(analyse, request, recstudy, tmp_path, monkeypatch, design):
+    if design in ("courses", "jokes"):
+        study = request.getfixturevalue(design)
+    else:
+        monkeypatch.chdir(tmp_path)
+        (tmp_path / "studies").mkdir()
+        assert recstudy("new", design, "--from", design).status == 0
+        study = load_study(tmp_path / "studies" / design)
+    path = Data.simulated(study, 4).write(tmp_path / "export.csv")
+
+    def refuse(*_):
+        raise AssertionError("The analysis built a screen.")
+
+    monkeypatch.setattr(Screen, "__init__", refuse)
+    assert "Its steps were: informed consent; " in analyse(path).text

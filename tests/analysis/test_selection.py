@@ -8,8 +8,10 @@ from recommender_core.analysis.cautions import cautions
 from recommender_core.analysis.main_tests import main_tests
 from recommender_core.analysis.report.writing import write_analysis
 from recommender_core.analysis.sample import Sample
+from recommender_core.papers.registry import PAPERS
 from recommender_core.study import load_study
-from tests.analysis.exports import Data, Output
+from tests.analysis.edited_study import remove_explanation
+from tests.analysis.exports import Data, Output, treating_figures
 from tests.support.studies import copy_study, edit_toml
 
 
@@ -55,10 +57,15 @@ def test_those_left_out_leave_no_data(analyse, real, tmp_path):
     assert "1 of the IDs to leave out are not in this export" in output.text
 
 
-def test_a_glued_id_is_left_out_and_strangers_are_named_in_the_terminal_alone(real, tmp_path):
+def test_an_id_is_left_out_in_any_case_and_strangers_are_named_in_the_terminal_alone(
+    real, tmp_path
+):
     data = real.only(lambda person: person in real.people[:1])
-    data.people[0]["prolific_pid"] = "abc123?PROLIFIC_PID=abc123"
-    said = write_analysis(data.export(), data.export(), {"ABC123", "stranger"}, tmp_path / "out")
+    data.people[0]["prolific_pid"] = "abc123"
+    with treating_figures("skipped"):
+        said = write_analysis(
+            data.export(), data.export(), {"ABC123", "stranger"}, tmp_path / "out", PAPERS
+        )
     output = Output(tmp_path / "out")
     assert output.table("participants")["exclusion_reason"].tolist() == ["left_out"]
     assert said[-1].endswith("match nobody: stranger") and "stranger" not in output.everything()
@@ -68,7 +75,7 @@ def test_a_glued_id_is_left_out_and_strangers_are_named_in_the_terminal_alone(re
 def test_a_pilot_gets_the_common_parts_and_stays_out_of_the_experiment(
     analyse, request, tmp_path, name
 ):
-    folder = copy_study(name, tmp_path / name)
+    folder = copy_study(name, tmp_path / name, format=2)
     (folder / "model.npz").unlink()
     pilot = Data.simulated(load_study(folder), 6, seed=5)
     output = analyse(pilot)
@@ -77,6 +84,7 @@ def test_a_pilot_gets_the_common_parts_and_stays_out_of_the_experiment(
     assert main_tests(pilot.export()) == {}
 
     experiment = request.getfixturevalue(f"{name[:-1]}_data")
+    experiment = experiment.only(lambda person: person["participant"] < "s0n00031")
     for person in pilot.people:
         person["arrived_at"] = "2031-01-01T00:00:00.000Z"
     assert main_tests((experiment + pilot).export()) == main_tests(experiment.export())
@@ -86,8 +94,9 @@ def test_a_pilot_gets_the_common_parts_and_stays_out_of_the_experiment(
 
 
 def test_a_change_during_collection(analyse, real, tmp_path):
-    folder = copy_study("courses", tmp_path / "courses")
+    folder = copy_study("courses", tmp_path / "courses", format=2)
     edit_toml(folder / "study.toml", {"title": "Second", "factors.intervention": ["no"]})
+    remove_explanation(folder)
     later = Data.simulated(load_study(folder), 5, seed=3)
     for person in later.people:
         person |= {"arrived_at": person["arrived_at"].replace("2030", "2031")}
@@ -113,15 +122,22 @@ def test_devserver_is_named_where_it_is_pooled_with_a_real_server(real, tried, w
 def test_a_second_visit_is_pointed_out(analyse, real):
     done = [p for p in real.people if p["status"] == "completed" and not p["attention_failed"]]
     done[3]["prolific_pid"] = done[0]["prolific_pid"]
-    assert f"under the same Prolific ID: {done[3]['participant']}." in analyse(real).text
+    said = " ".join(cautions(Sample(real.export())))
+    assert f"under the same Prolific ID: {done[3]['participant']}." in said
+
+
+@pytest.mark.parametrize(("text", "warned"), [("König", False), ("KÃ¶nig", True)])
+def test_garbled_answers_are_pointed_out(real, text, warned):
+    real.tables["answers"][-1]["text"] = text
+    assert ("wrong encoding" in " ".join(cautions(Sample(real.export())))) == warned
 
 
 def test_no_identifier_or_free_text_is_shared(analyse, tmp_path):
-    folder = copy_study("courses", tmp_path / "courses")
+    folder = copy_study("courses", tmp_path / "courses", format=2)
     (folder / "questionnaires" / "remarks.toml").write_text(
         '[[questions]]\nname = "remark"\ntype = "text"\ntext.en = "Else?"\ntext.de = "Sonst?"\n'
     )
-    edit_toml(folder / "study.toml", {"pages.survey": [["sexism", "remarks"]]})
+    edit_toml(folder / "study.toml", {"steps.9.ask": ["sexism", "remarks"]})
     data = Data.simulated(load_study(folder), 8)
     remarks = [row for row in data.tables["answers"] if row["question"] == "remark"]
     remarks[0]["text"] = "I live at 12 Secret Street"

@@ -8,7 +8,11 @@ from typing import Any
 import pandas as pd
 
 from recommender_core.analysis.cautions import version_caveats_for
-from recommender_core.analysis.hypotheses import hypothesis_results
+from recommender_core.analysis.hypotheses import (
+    declared_observations,
+    hypothesis_results,
+    observations_for,
+)
 from recommender_core.analysis.report import apa, verdicts
 from recommender_core.analysis.report.cells import percent
 from recommender_core.analysis.report.document import Document
@@ -72,7 +76,10 @@ def report_hypotheses(document: Document, sample: Sample) -> None:
         document.text("The study declares none, so every result in this report is exploratory.")
     _report_edits(document, sample)
     _write_tables(document, declared, results)
-    skips = {hypothesis.name: skips_of(sample, hypothesis) for hypothesis in declared}
+    skips = {
+        hypothesis.name: skips_of(sample, hypothesis, observed)
+        for hypothesis, observed in sample.compute_once(declared_observations)
+    }
     _report_all_skips(document, sample, skips)
     for hypothesis, result in zip(declared, results, strict=True):
         _report_hypothesis(document, sample, hypothesis, result, skips[hypothesis.name])
@@ -199,11 +206,11 @@ def _report_findings(
 def _report_all_skips(document: Document, sample: Sample, by_hypothesis: dict[str, Skips]) -> None:
     """Count the skipped values of the hypotheses' outcomes, and of those under [analysis]."""
     plan = sample.plan
-    by_outcome = {
-        name: skips_of(sample, Hypothesis(name="described", outcome=name))
-        for name in plan.analysis.outcomes
-        if plan.measures_named(name)
-    }
+    by_outcome = {}
+    for name in plan.analysis.outcomes:
+        if plan.measures_named(name):
+            uncompared = Hypothesis(name="described", outcome=name)
+            by_outcome[name] = skips_of(sample, uncompared, observations_for(sample, uncompared))
     counted = [(each.name, each.outcome, by_hypothesis[each.name]) for each in plan.hypotheses]
     counted += [("", outcome, skips) for outcome, skips in by_outcome.items()]
     rows = []

@@ -35,15 +35,13 @@ def write_analysis(
     selected: Export,
     leave_out: Collection[str],
     out: Path,
-    papers: Sequence[Paper] | None = None,
+    papers: Sequence[Paper],
 ) -> list[str]:
     """Write report.html, tables/ and figures/, and return the messages for the researcher.
 
     `selected` is the part of the export `whole` that is analysed, and holds one study. `leave_out`
     holds participant codes or Prolific IDs. Those of `papers` that apply add their own analyses.
     """
-    if papers is None:  # INTERIM
-        papers = __import__("recommender_core.papers.registry", fromlist=["_"]).PAPERS
     for folder in (out, out / "tables", out / "figures"):
         check_folder(folder)
     leave_out = cleaned_ids(leave_out)

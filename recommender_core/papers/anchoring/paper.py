@@ -36,7 +36,7 @@ def main_p_values(sample: Sample) -> dict[str, float]:
     if not manipulations(sample):
         return {}
     ratings = later_ratings(sample)
-    p_values = {}
+    p_values: dict[str, float] = {}
     for manipulation in manipulations(sample):
         tests = _p_values_of(Anchoring(sample, ratings, manipulation))
         p_values |= {f"{manipulation.name}: {name}": p for name, p in tests.items()}

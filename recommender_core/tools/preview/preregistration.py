@@ -10,6 +10,7 @@ from recommender_core.experiment.outline import Outline
 from recommender_core.experiment.plan.cells import cells_of
 from recommender_core.experiment.plan.hypotheses import Hypothesis
 from recommender_core.experiment.plan.plan import Plan
+from recommender_core.experiment.plan.questionnaire import Question
 from recommender_core.experiment.records import (
     EXPERIMENT,
     FAILED_COMPREHENSION,
@@ -136,7 +137,7 @@ def _test_in_words(plan: Plan, hypothesis: Hypothesis) -> str:
 def _exclusions(study: Study, outline: Outline) -> Iterator[str]:
     """List the rules of exclusion that can apply to this study, and its flags of quality."""
     quality = study.plan.quality
-    questions = []
+    questions: list[Question] = []
     for name in outline.questionnaires:
         questions += study.questionnaires[name].questions
     can_apply = {

@@ -74,14 +74,13 @@ def manipulations(sample: Sample) -> list[Manipulation]:
     return [m for m in (ARTIFICIAL, PERTURBED) if getattr(counts, m.high) or getattr(counts, m.low)]
 
 
-def later_ratings(sample: Sample, ratings: pd.DataFrame | None = None) -> pd.DataFrame:
+def later_ratings(sample: Sample) -> pd.DataFrame:
     """Return the included people's ratings after the initial ones, ready for the models.
 
     They gain the person's display and covariates, and `drift`: the rating minus the true
-    prediction. `ratings` takes the place of the export's table.
+    prediction.
     """
-    if ratings is None:
-        ratings = sample.export.ratings
+    ratings = sample.export.ratings
     columns = ["participant", "condition", "predicted", "shown", "item_mean", "rating"]
     later = ratings.loc[ratings["condition"].to_numpy() != anchors.INITIAL, columns]
     later = sample.rows_of_included(later, sample.covariates)
