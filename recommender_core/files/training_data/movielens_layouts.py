@@ -69,9 +69,7 @@ LAYOUTS = (
     # 100K
     MovieLensLayout(
         MovieLensFile("u.data", "\t", _RATED),
-        MovieLensFile(
-            "u.item", "|", ("item", "title", "date", "video", "address", *GENRES_100K)
-        ),
+        MovieLensFile("u.item", "|", ("item", "title", "date", "video", "address", *GENRES_100K)),
         MovieLensFile("u.user", "|", ("user", "age", "gender", "occupation", "zip")),
     ),
 )

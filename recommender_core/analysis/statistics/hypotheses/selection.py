@@ -27,7 +27,7 @@ _NOBODY = "Nobody at the compared levels has all the values needed."
 
 def select_rows(hypothesis: Hypothesis, observations: Observations) -> tuple[CodedRows, list[str]]:
     """Return the complete rows of the compared levels, and caveats on what was left out."""
-    asked, compared = _rows_asked_for(hypothesis, observations)
+    asked, at_compared_levels = _rows_asked_for(hypothesis, observations)
     complete = _is_complete(asked, hypothesis, observations)
     if observations.type == "pick":
         keep = _is_pick_in_complete_pair(asked, complete)
@@ -41,9 +41,11 @@ def select_rows(hypothesis: Hypothesis, observations: Observations) -> tuple[Cod
         raise NotEstimable("Nobody has a complete pair: a value at each compared level.")
 
     caveats = []
-    missing = compared - complete.sum()
+    missing = at_compared_levels - complete.sum()
     if missing:
-        caveats.append(f"Left out for a missing answer or level: {missing} of {compared} values.")
+        caveats.append(
+            f"Left out for a missing answer or level: {missing} of {at_compared_levels} values."
+        )
     unpaired = (complete & ~keep).sum()
     if unpaired:
         caveats.append(
