@@ -187,7 +187,7 @@ def _print_planted_effects(study: "Study", scenario: "Scenario") -> None:
     """Say which effect the scenario plants for each of the study's hypotheses."""
     from recommender_core.tools.simulation.effect_sizes import planted_effects
 
-    effects = list(planted_effects(study, scenario))
+    effects = planted_effects(study, scenario)
     if effects:
         print("Planted for each hypothesis:")
     for planted in effects:

@@ -5,10 +5,10 @@ import logging
 import re
 import subprocess
 import sys
-import tomllib
 
 import pytest
 
+from recommender_core import __version__
 from recommender_core.cli import PHASES, options
 from recommender_core.files.reports.progress import with_progress
 from tests.support.studies import ROOT
@@ -27,8 +27,7 @@ def test_the_help_lists_the_commands_by_phase(recstudy):
 
 
 def test_the_version_is_that_of_the_package(recstudy):
-    version = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]["version"]
-    assert recstudy("--version") == (0, f"recstudy {version}\n", "")
+    assert recstudy("--version") == (0, f"recstudy {__version__}\n", "")
 
 
 def test_starting_imports_no_heavy_library():

@@ -57,7 +57,7 @@ def test_a_questionnaire(follow_example, recstudy):
     walk.submit(q1="5", q2="2", q3="often", q4="12,5", q5="=Größe")
     stored = [a.value or a.text for a in walk.stored(Answer) if a.questionnaire == "trust"]
     assert stored == [5, 2, "often", 12.5, "=Größe"]
-    assert walk.run.scores["trust"] == 4.5
+    assert walk.run.memory.scores["trust"] == 4.5
     assert analysed_table(recstudy, "participants")["trust"].notna().any()
 
 

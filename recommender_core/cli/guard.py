@@ -1,1 +1,0 @@
-from recommender_core.cli import guard_results as guard_results  # MOVED
