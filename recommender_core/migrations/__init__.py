@@ -15,10 +15,19 @@ Only `recstudy upgrade` rewrites files, through `StudySource.rewrite`. The tests
 open what the releases themselves have stored.
 """
 
+from recommender_core.migrations import server_data, versions_met
 from recommender_core.migrations.descriptions import migrate_description
 from recommender_core.migrations.rows import migrate_rows
 from recommender_core.migrations.runs import migrate_run
 from recommender_core.migrations.source import StudySource
 from recommender_core.migrations.studies import migrate_study
 
-__all__ = ["StudySource", "migrate_description", "migrate_rows", "migrate_run", "migrate_study"]
+__all__ = [
+    "StudySource",
+    "migrate_description",
+    "migrate_rows",
+    "migrate_run",
+    "migrate_study",
+    "server_data",
+    "versions_met",
+]

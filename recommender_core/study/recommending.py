@@ -25,8 +25,7 @@ from recommender_core.models.recommenders.columns import popularity_column
 from recommender_core.models.recommenders.declarations import RecommenderSpec
 from recommender_core.models.recommenders.plugin import plugin_files
 from recommender_core.models.recommenders.registry import chain_of, settings_of, uses_popularity
-from recommender_core.study.learning import has_learning_block
-from recommender_core.study.popularity import tests_popularity
+from recommender_core.study.learning import has_hypothesis_on_popularity, has_learning_block
 
 _METHODS_WITHOUT_CENTRE = ("projection", "subtraction")
 
@@ -118,7 +117,7 @@ def _popularity_counts_matter(study: Study, shown: list[RecommenderSpec]) -> boo
     rerankers = [spec.rerank for spec in shown if spec.rerank and spec.rerank.weight > 0]
     if any(uses_popularity(rerank, study.catalogue) for rerank in rerankers):
         return True
-    return tests_popularity(study.plan)
+    return has_hypothesis_on_popularity(Outline(study.plan))
 
 
 def _own_items_matter(study: Study, sequence: Sequence) -> bool:

@@ -1,4 +1,4 @@
-"""Opening the fixtures, and describing commands and their files in the way that they record."""
+"""Open the fixtures, and describe commands and their files in the way that the fixtures do."""
 
 import csv
 import json
@@ -74,13 +74,13 @@ def put_exports_into(folder, release=RELEASE):
 
 
 def flags_in(help_text):
-    """The options that `--help` lists, each with whether it is required."""
+    """Return the options that `--help` lists, each with whether it is required."""
     plain = re.sub(r"\x1b\[[\d;]*m", "", help_text)
     return {flag: "*" in mark for mark, flag in re.findall(r"^│([ *]{1,4})(--[\w-]+)", plain, re.M)}
 
 
 def files_in(folder):
-    """Each file's name, with its columns if it is a table."""
+    """Return each file's name, with its columns if it is a table."""
     files = sorted(path for path in folder.rglob("*") if path.is_file())
     return {path.relative_to(folder).as_posix(): _columns(path) for path in files}
 

@@ -112,5 +112,5 @@ PARTS = {
 
 
 def results_of(part, project):
-    """As flat lists. `project` holds the release's studies and exports."""
+    """Return a part's results as flat lists. `project` has the release's studies and exports."""
     return {name: np.ravel(value).tolist() for name, value in PARTS[part](project).items()}

@@ -1,4 +1,4 @@
-"""Makes the fixtures of a new release: `python -m tests.release.record FOLDER`, in its checkout."""
+"""Make the fixtures of a new release: `python -m tests.release.record FOLDER`, in its checkout."""
 
 import json
 import lzma

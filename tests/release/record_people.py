@@ -1,4 +1,4 @@
-"""Leaves people on the screens of a running server, and later records how they go on."""
+"""Leave people on the screens of a running server, and later record how they go on."""
 
 import itertools
 from urllib.parse import urlsplit

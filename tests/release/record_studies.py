@@ -1,4 +1,4 @@
-"""Makes the studies of a release's fixtures, with that release's own commands.
+"""Make the studies of a release's fixtures, with that release's own commands.
 
 All training data are simulated here, for the made-up films of the designs.
 """

@@ -9,6 +9,8 @@ from matplotlib.figure import Figure
 from recommender_core.analysis.export import read_export
 from recommender_core.analysis.main_tests import main_tests
 from recommender_core.study import load_study
+from recommender_core.tools.evaluation import arms
+from recommender_core.tools.power import templates
 from tests.release import frozen, library
 from tests.release.frozen import (
     CHANGED_BY_A_CORRECTED_DEFAULT,
@@ -51,6 +53,15 @@ def projects(tmp_path_factory):
 def project(projects, release, monkeypatch):
     monkeypatch.chdir(projects[release])
     return projects[release]
+
+
+@pytest.fixture(autouse=True)
+def few_simulated_people(monkeypatch):
+    """Let the commands simulate fewer people, since no test here looks at what they estimate."""
+    monkeypatch.setattr(arms, "PEOPLE_TO_EVALUATE", 20)
+    monkeypatch.setattr(arms, "_PEOPLE_TO_CHECK", 10)
+    for name in ("ONLY_ROWS", "LIKINGS", "VALUES"):
+        monkeypatch.setattr(templates, f"_PEOPLE_IF_{name}_ARE_COPIED", 60)
 
 
 @in_each_release(studies_of)
