@@ -30,11 +30,15 @@ def with_known_popularity(study: Study, doubts: list[InputError]) -> Study:
         return study
     specs = plan.recommenders.values()
     rerankers = [spec.rerank for spec in specs if spec.rerank]
-    reranks_by_it = any(uses_popularity(reranker, study.catalogue) for reranker in rerankers)
-    ranks_by_it = any(spec.type == "popular" for spec in specs)
-    if not (reranks_by_it or ranks_by_it or has_hypothesis_on_popularity(Outline(plan))):
+    reranks_by_popularity = any(
+        uses_popularity(reranker, study.catalogue) for reranker in rerankers
+    )
+    ranks_by_popularity = any(spec.type == "popular" for spec in specs)
+    if not (
+        reranks_by_popularity or ranks_by_popularity or has_hypothesis_on_popularity(Outline(plan))
+    ):
         return study
-    if not reranks_by_it:  # A re-ranker refuses a faulty column itself.
+    if not reranks_by_popularity:  # A re-ranker refuses a faulty column itself.
         doubts += _check_popularity_column(study)
     inputs = study.resources
     if len({inputs.met_by.get(item) for item in inputs.pool}) > 1:

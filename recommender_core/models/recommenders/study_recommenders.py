@@ -37,7 +37,6 @@ class Recommenders:
         self.specs = dict(specs)
         self.names = tuple(specs)
         self.inputs = inputs
-        self.resources = inputs  # MOVED
         self._scorers = {name: self._build_scorer(name) for name in specs}
         self._quality_names = qualities_available(specs, inputs.catalogue)
 
