@@ -6,7 +6,6 @@ from dataclasses import replace
 from recommender_core.errors import InputError, Objection
 from recommender_core.experiment.loaded_study import Study
 from recommender_core.experiment.outline import Outline
-from recommender_core.experiment.plan.plan import Plan
 from recommender_core.models.recommenders.catalogue_columns import (
     POPULARITY,
     numbers_in,
@@ -72,7 +71,3 @@ def _check_popularity_column(study: Study) -> Iterator[InputError]:
             numbers_in(study.catalogue, POPULARITY, study.catalogue.ids)
         except InputError as error:
             yield Objection(error.message, file=study.folder / "study.toml", place="recommenders")
-
-
-def tests_popularity(plan: Plan) -> bool:
-    return has_hypothesis_on_popularity(Outline(plan))
