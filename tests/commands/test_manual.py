@@ -46,7 +46,7 @@ def page_of(walk):
 
 def analysed_table(recstudy, name):
     """Simulate and analyse the study `mine`, and return one table of the results."""
-    assert recstudy("simulate", "mine", "--participants", 20, "--out", "export").status == 0
+    assert recstudy("simulate", "mine", "--participants", 40, "--out", "export").status == 0
     assert recstudy("analyse", "export", "--out", "results").status == 0
     return pd.read_csv(f"results/tables/{name}.csv")
 
