@@ -49,7 +49,7 @@ def power_of_one(tmp_path, steps, tables, declared, size, repetitions=250):
         repetitions,
         0,
         1,
-        templates=collect_templates(study, assumed, 8, 0),
+        templates=collect_templates(study, assumed, 60, 0),
     )
     assert trials.tests == tuple(declared)
     return (trials.p[:, 0, 0] < 0.05).mean()
