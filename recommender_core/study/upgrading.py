@@ -66,7 +66,7 @@ def _load_rewritten(draft: Path, folder: Path) -> Study:
 
 def _runs_the_same(before: Study, after: Study) -> bool:
     # The wording of a questionnaire that no step asks may go, since nobody sees it.
-    unseen_texts = set()
+    unseen_texts: set[str] = set()
     for name in before.questionnaires.keys() - after.questionnaires.keys():
         unseen_texts.update(key for key, _ in before.questionnaires[name].wordings(name))
     return _what_matters(before, unseen_texts) == _what_matters(after, unseen_texts)
