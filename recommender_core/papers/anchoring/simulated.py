@@ -26,7 +26,7 @@ PUBLISHED_SLOPES = {
     **dict.fromkeys(("numeric_precise", "numeric_vague", "star_numeric"), 0.35),
     **dict.fromkeys(("binary", "graphic_precise", "graphic_vague", "star_only"), 0.25),
 }
-"""The mean slope under each of the paper's displays. docs/rehearsal.md derives them."""
+"""The mean slope under each of the paper's displays. docs/paper-anchoring.md derives them."""
 
 _DRAWS_OF_OPINION = 20
 

@@ -1,6 +1,6 @@
 """Give a simulation the figures of Krause, Göritz and Gratz (2025).
 
-docs/rehearsal.md derives each of them, and says which are assumed rather than published.
+docs/paper-debiasing.md derives each of them, and says which are assumed rather than published.
 """
 
 from collections.abc import Mapping, Sequence

@@ -1,4 +1,4 @@
-"""Fill in what a scenario leaves out. docs/rehearsal.md derives each number.
+"""Fill in what a scenario leaves out. docs/rehearsal.md lists the defaults.
 
 The figures that come from a paper are in `simulated.py` in that paper's folder.
 """

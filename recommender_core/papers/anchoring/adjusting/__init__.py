@@ -1,7 +1,7 @@
 """Take the anchors' pull out of ratings afterwards, and test whether recommenders gain from it.
 
 This is `recstudy adjust`, after section 3 of Adomavicius, Bockstedt, Curley and Zhang (2014).
-docs/adjustment.md explains the method. Start with `results.adjust`. The steps are:
+docs/paper-anchoring.md explains the method. Start with `results.adjust`. The steps are:
 
 1. `selection.py` picks the ratings of the included participants from an export.
 2. `adjustments.py` estimates the anchoring slopes and adjusts the ratings, by the formulas of

@@ -28,7 +28,7 @@ SWEPT_ALPHAS = tuple(step / 10 for step in range(10))
 
 @dataclass(frozen=True)
 class AdjustmentOptions:
-    """AdjustmentOptions are the command's options, which docs/adjustment.md explains."""
+    """AdjustmentOptions are the command's options, which docs/paper-anchoring.md explains."""
 
     alpha: float | None = None
     variant: Variant = field(default_factory=Variant)
