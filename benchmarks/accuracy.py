@@ -7,18 +7,20 @@ import numpy as np
 from benchmarks.measuring import DATA, read_data_set, verdict
 from recommender_core.files.tables.reading import read_table
 from recommender_core.models.choice.settings import TrainingSettings
-from recommender_core.models.fitting.choices import train_choice_model
-from recommender_core.papers.debiasing.offline_evaluation.offline import evaluate
-from recommender_core.papers.debiasing.offline_evaluation.setup import protocol_for
+from recommender_core.models.fitting.from_choices import train_choice_model
+from recommender_core.papers.debiasing.offline_evaluation.comparison import compare_methods_offline
+from recommender_core.papers.debiasing.offline_evaluation.setup import set_up_evaluation
 
 REPETITIONS = 100
 
 
 def on_course_choices(seed: int) -> list[bool]:
     data, catalogue = read_data_set("course_choices")
-    means = evaluate(protocol_for(data, catalogue), REPETITIONS, seed).figures.mean()
-    unsharpened = protocol_for(data, catalogue, training=TrainingSettings(sharpening=0))
-    plain = evaluate(unsharpened, REPETITIONS, seed).figures.mean()
+    means = compare_methods_offline(
+        set_up_evaluation(data, catalogue), REPETITIONS, seed
+    ).figures.mean()
+    unsharpened = set_up_evaluation(data, catalogue, training=TrainingSettings(sharpening=0))
+    plain = compare_methods_offline(unsharpened, REPETITIONS, seed).figures.mean()
     print(
         f"course_choices: nDCG of best_rated {means['best_rated', 'ndcg']:.4f}, and without "
         f"sharpening {plain['biased', 'ndcg']:.4f}; length ratio "
@@ -33,7 +35,9 @@ def on_course_choices(seed: int) -> list[bool]:
 def on_simulated_groups(seed: int) -> list[bool]:
     data, catalogue = read_data_set("simulated_groups")
     midpoint, population = (
-        evaluate(protocol_for(data, catalogue, centre=centre), REPETITIONS, seed).figures.mean()
+        compare_methods_offline(
+            set_up_evaluation(data, catalogue, centre=centre), REPETITIONS, seed
+        ).figures.mean()
         for centre in ("midpoint", "population")
     )
     table = midpoint.unstack(sort=False)

@@ -15,11 +15,11 @@ from statistics import median
 
 from benchmarks.measuring import RECSTUDY, Cost, cost_of, verdict
 from recommender_core.analysis.export import read_export
-from recommender_core.analysis.hypotheses import observed
+from recommender_core.analysis.hypotheses import observations_for
 from recommender_core.analysis.main_tests import main_tests
 from recommender_core.analysis.sample import Sample
 from recommender_core.analysis.statistics import hypotheses
-from recommender_core.study.designs import design_folders
+from recommender_core.study.folders import design_folders
 from recommender_core.tools.simulation.export_file import EXPORT_NAME
 
 SMALL, LARGE = 800, 8000
@@ -65,7 +65,7 @@ def megabytes_of_mediation(folder: Path) -> float:
     """The peak of what the test of an indirect effect allocates, without the export."""
     sample = Sample(read_export(folder))
     hypothesis = next(each for each in sample.plan.hypotheses if each.through)
-    observations = observed(sample, hypothesis)
+    observations = observations_for(sample, hypothesis)
     tracemalloc.start()
     hypotheses.test(hypothesis, observations)
     peak = tracemalloc.get_traced_memory()[1]

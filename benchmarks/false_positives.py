@@ -4,7 +4,7 @@ import argparse
 
 import numpy as np
 
-from recommender_core.analysis.statistics.assumptions import assumption_checks
+from recommender_core.analysis.statistics.anova import assumption_checks
 from tests.support.null_studies import FACTORS, ancova, regression, rejection_rates, unequal_groups
 
 

@@ -10,7 +10,8 @@ from benchmarks.measuring import cpu_seconds, verdict
 from recommender_core.files.catalogue import ELICITATION, RECOMMENDATION, read_catalogue
 from recommender_core.files.project import bundled_project
 from recommender_core.models.choice.model import ChoiceModel, Factors, Floats
-from recommender_core.models.recommenders import Recommenders, Resources
+from recommender_core.models.recommenders.shared_inputs import SharedInputs
+from recommender_core.models.recommenders.study_recommenders import Recommenders
 from tests.support.arms import specs_of
 
 PEOPLE, SETS, OPTIONS = 200, 10, 4
@@ -35,7 +36,7 @@ def main() -> bool:
     model, catalogue = ChoiceModel.load(folder / "model.npz"), read_catalogue(folder / "items.csv")
     pool = catalogue.pool(RECOMMENDATION)
     specs = specs_of(biased={"type": "logit"}, debiased={"type": "logit", "debias": {}})
-    recommender = Recommenders(specs, Resources(catalogue, pool, folder, model))
+    recommender = Recommenders(specs, SharedInputs(catalogue, pool, folder, model))
     people = [
         rng.choice(catalogue.pool(ELICITATION), (SETS, OPTIONS), replace=False).tolist()
         for _ in range(PEOPLE)

@@ -11,7 +11,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from recommender_core.files.catalogue import Catalogue, read_catalogue
-from recommender_core.tools.training.inputs import ChoiceData, read_choice_data
+from recommender_core.models.fitting.inputs import ChoiceData
+from recommender_core.tools.training.reading import read_choice_data
 from tests.support.data_sets import DATA, MISSING
 
 RECSTUDY = "from recommender_core.cli import main; main()"

@@ -13,11 +13,12 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.measuring import RECSTUDY, cost_of, verdict
-from recommender_core.analysis.hypotheses import results
-from recommender_core.analysis.main_tests import p_values
+from recommender_core.analysis.hypotheses import hypothesis_results
+from recommender_core.analysis.paper import p_values_of_papers
 from recommender_core.analysis.sample import Sample
 from recommender_core.files.project import bundled_project
 from recommender_core.papers.debiasing.simulated import SAMPLE_SIZES
+from recommender_core.papers.registry import PAPERS
 from recommender_core.study import Study, load_study
 from recommender_core.tools.power.trials import run_trials
 from recommender_core.tools.simulation.export_file import export_of
@@ -88,7 +89,8 @@ def null(scratch: Path) -> bool:
 
 def in_full(study: Study, size: int, seed: int) -> list[float]:
     sample = Sample(export_of(study, Session(study, load_scenario(study), seed).run(size)))
-    return [*(result.p_holm for result in results(sample)), *p_values(sample).values()]
+    declared = [result.p_holm for result in hypothesis_results(sample)]
+    return [*declared, *p_values_of_papers(sample, PAPERS).values()]
 
 
 def agreement(scratch: Path) -> bool:

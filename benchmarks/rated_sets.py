@@ -8,11 +8,12 @@ import pandas as pd
 
 from benchmarks.measuring import DATA
 from recommender_core.files.catalogue import POOLS, Catalogue, Item
+from recommender_core.models.arrays import Rows
 from recommender_core.models.choice.fold_in import fold_in
 from recommender_core.models.choice.model import ChoiceModel, Floats
 from recommender_core.models.fitting.from_ratings import RatingFeedback
+from recommender_core.models.fitting.inputs import ChoiceModelNeeds
 from recommender_core.papers.anchoring.jester import read_ratings
-from recommender_core.tools.training.needs import ChoiceNeed, Rows
 
 OPTIONS, TOP, MOST_SCORED, FILMS = 4, 5, 400, 200
 
@@ -38,7 +39,7 @@ def complete(matrix: Floats) -> Rows:
 
 
 class Split(NamedTuple):
-    need: ChoiceNeed
+    need: ChoiceModelNeeds
     training: Floats
     scored: Floats
     rng: np.random.Generator
@@ -70,7 +71,7 @@ def splits(matrix: Floats, candidates: Rows, count: int, first: int = 0) -> Iter
         rng = np.random.default_rng(seed)
         places = rng.permutation(matrix.shape[1])
         items = [Item(str(n), {}, pool=POOLS[place % 2]) for n, place in enumerate(places)]
-        need = ChoiceNeed(Catalogue(items), options=OPTIONS, top=TOP)
+        need = ChoiceModelNeeds(Catalogue(items), options=OPTIONS, top=TOP)
         left_out = rng.permutation(candidates)[: min(len(candidates) // 3, MOST_SCORED)]
         rated = np.isfinite(matrix[left_out])
         enough = rated[:, need.elicitation].sum(axis=1) >= 3 * OPTIONS

@@ -18,14 +18,16 @@ from benchmarks.measuring import cpu_seconds, read_data_set, verdict
 from recommender_core.files.training_data.choices import Choices
 from recommender_core.models.choice.informative import informative_sets
 from recommender_core.models.choice.settings import TrainingSettings
-from recommender_core.models.fitting.choices import train_choice_model
-from recommender_core.models.recommenders import Profile, Recommenders, Resources
-from recommender_core.models.recommenders.columns import default_pool
-from recommender_core.models.recommenders.manipulation import (
+from recommender_core.models.fitting.from_choices import train_choice_model
+from recommender_core.models.recommenders.catalogue_columns import default_pool
+from recommender_core.models.recommenders.manipulation_check import (
     figures_by_arm,
     lists_for,
     pairs_of_arms,
 )
+from recommender_core.models.recommenders.participant import Profile
+from recommender_core.models.recommenders.shared_inputs import SharedInputs
+from recommender_core.models.recommenders.study_recommenders import Recommenders
 from tests.support.arms import made_up_people, made_up_resources, specs_of
 from tests.support.postgres import Postgres
 
@@ -103,7 +105,7 @@ def placebo() -> list[bool]:
         known = data.choices.subset(~np.isin(data.choices.user, left_out))
         model = train_choice_model(replace(data, choices=known), TrainingSettings(), split)
         people = [_newcomer(data.choices, user, set(pool), groups[user]) for user in left_out]
-        recommenders = Recommenders(PLACEBO_ARMS, Resources(catalogue, pool, Path(), model))
+        recommenders = Recommenders(PLACEBO_ARMS, SharedInputs(catalogue, pool, Path(), model))
         lists = lists_for(recommenders, people, COUNT)
         table = pd.DataFrame.from_dict(figures_by_arm(lists, len(pool), labels), orient="index")
         table["cost"] = table["utility"]["base"] - table["utility"]

@@ -8,16 +8,16 @@ from benchmarks.rated_sets import OPTIONS, Split, movielens, movielens_table, sc
 from recommender_core.files.training_data.choices import Choices
 from recommender_core.files.training_data.movielens import read_movielens
 from recommender_core.models.choice.model import Factors
-from recommender_core.models.fitting.choices import train_choice_model
 from recommender_core.models.fitting.feedback import deal
+from recommender_core.models.fitting.from_choices import train_choice_model
 from recommender_core.models.fitting.from_content import (
     content_factors,
     model_from_content,
     model_with_pilot,
 )
+from recommender_core.models.fitting.inputs import ChoiceData
 from recommender_core.models.fitting.sentence_files import DEFAULT_MODEL
 from recommender_core.models.fitting.sentences import text_vectors
-from recommender_core.tools.training.inputs import ChoiceData
 
 SPLITS, SETS = 20, 10
 PILOT_PEOPLE, PILOT_SETS, FEWEST_RATED = 30, 40, 40

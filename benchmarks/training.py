@@ -9,10 +9,12 @@ import torch
 from benchmarks.measuring import DATA, RECSTUDY, cost_of, cpu_seconds, read_data_set, verdict
 from benchmarks.training_baseline import baseline_fit
 from recommender_core.models.choice.settings import TrainingSettings
-from recommender_core.models.fitting.choices import train_choice_model
-from recommender_core.papers.debiasing.offline_evaluation.offline import evaluate
-from recommender_core.papers.debiasing.offline_evaluation.setup import protocol_for
-from recommender_core.papers.debiasing.offline_evaluation.significance import compare_methods
+from recommender_core.models.fitting.from_choices import train_choice_model
+from recommender_core.papers.debiasing.offline_evaluation.comparison import (
+    compare_methods_offline,
+    paired_tests,
+)
+from recommender_core.papers.debiasing.offline_evaluation.setup import set_up_evaluation
 
 
 def command_seconds() -> float:
@@ -27,14 +29,14 @@ def command_seconds() -> float:
 def main() -> bool:
     torch.set_num_threads(1)
     courses, _ = read_data_set("course_choices")
-    protocol = protocol_for(*read_data_set("simulated_groups"))
+    protocol = set_up_evaluation(*read_data_set("simulated_groups"))
     baseline_fit(courses.choices, epochs=1)  # torch loads parts of itself on first use.
 
     # In turns, so that a change in the machine's load meets all three alike.
     jobs = (
         lambda: baseline_fit(courses.choices),
         lambda: train_choice_model(courses, TrainingSettings()),
-        lambda: compare_methods(evaluate(protocol, 100).figures, 0),
+        lambda: paired_tests(compare_methods_offline(protocol, 100).figures, 0),
     )
     rounds = [[cpu_seconds(job) for job in jobs] for _ in range(3)]
     baseline, fit, table = map(median, zip(*rounds, strict=True))

@@ -21,10 +21,11 @@ from benchmarks.measuring import cpu_seconds, peak_gigabytes, verdict
 from recommender_core.files.catalogue import POOLS, Catalogue, Item
 from recommender_core.models.choice.settings import TrainingSettings
 from recommender_core.models.fitting import logit
-from recommender_core.models.fitting.choices import train_choice_model
-from recommender_core.papers.debiasing.offline_evaluation.offline import evaluate
-from recommender_core.papers.debiasing.offline_evaluation.setup import BIASED, protocol_for
-from recommender_core.tools.training.inputs import ChoiceData, read_choice_data
+from recommender_core.models.fitting.from_choices import train_choice_model
+from recommender_core.models.fitting.inputs import ChoiceData
+from recommender_core.papers.debiasing.offline_evaluation.comparison import compare_methods_offline
+from recommender_core.papers.debiasing.offline_evaluation.setup import BIASED, set_up_evaluation
+from recommender_core.tools.training.reading import read_choice_data
 
 USERS, SETS, OPTIONS, TASTES = 284, 40, 4, 4
 RUNS = {1: 21, 10: 3, 100: 1}
@@ -78,7 +79,7 @@ def measure(folder: Path, items: int, runs: int) -> Measured:
 
 
 def _ndcg_of_newcomers(data: ChoiceData, catalogue: Catalogue) -> float:
-    figures = evaluate(protocol_for(data, catalogue), 1).figures
+    figures = compare_methods_offline(set_up_evaluation(data, catalogue), 1).figures
     return float(figures[BIASED, "ndcg_fold_in"].mean())
 
 

@@ -13,7 +13,7 @@ import numpy as np
 
 from recommender_core.errors import InputError
 from recommender_core.files.catalogue import ELICITATION, RECOMMENDATION
-from recommender_core.files.project import new_folder
+from recommender_core.files.results import new_folder
 from recommender_core.files.tables.writing import write_table
 
 USER, CHOSEN, OPTIONS, SET_TYPE, ELICITED, RECOMMENDED, RANKINGS = 0, 2, 3, 4, 5, 6, 9

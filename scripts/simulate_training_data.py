@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from recommender_core.files.catalogue import POOLS, Catalogue, read_catalogue
 from recommender_core.files.tables.writing import write_table
-from recommender_core.models.choice.choice_sets import deal_sets
+from recommender_core.models.random_draws import deal_sets
 
 STUDIES = Path(__file__).parent.parent / "studies"
 FILMS = STUDIES.parent / "designs" / "common" / "items.csv"

@@ -231,7 +231,3 @@ def _crossed_factors(
                 "have fewer than two people."
             )
     return crossed
-
-
-results = hypothesis_results  # MOVED
-observed = observations_for  # MOVED

@@ -93,6 +93,3 @@ def known_names(export: Export) -> set[str]:
 def _names_of(code: str, prolific_id: str) -> set[str]:
     """Return the names by which a researcher may refer to one person, in lower case."""
     return {name.casefold() for name in (code, prolific_id) if name}
-
-
-named = is_named_in  # MOVED

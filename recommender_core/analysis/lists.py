@@ -13,7 +13,7 @@ from recommender_core.analysis.observations import (
 )
 from recommender_core.analysis.sample import Sample
 from recommender_core.experiment.plan.plan import RECOMMENDER
-from recommender_core.models.recommenders.manipulation import QUALITIES, Listed
+from recommender_core.models.recommenders.manipulation_check import QUALITIES, RecommendedList
 
 _LIST = ["person", "step", "list"]
 """These columns identify one list."""
@@ -37,7 +37,7 @@ def shown_items(sample: Sample) -> pd.DataFrame:
     return rows.sort_values(["person", "at", "list", "position"], ignore_index=True)
 
 
-def lists_shown(sample: Sample) -> list[Listed]:
+def lists_shown(sample: Sample) -> list[RecommendedList]:
     """Return each list that was shown, in the form that the manipulation check takes."""
     items = sample.compute_once(shown_items)
     ranks = _ranks_by_arm(sample, items)
@@ -52,7 +52,7 @@ def lists_shown(sample: Sample) -> list[Listed]:
         person = key[0]
         other_ranks = {name: own for name, own in ranks[key].items() if name in arms_shown - {arm}}
         group = groups[person] if groups else None
-        lists.append(Listed(str(person), arm, listed, other_ranks, qualities[key], group))
+        lists.append(RecommendedList(str(person), arm, listed, other_ranks, qualities[key], group))
     return lists
 
 

@@ -2,7 +2,7 @@
 
 from recommender_core.analysis.export.tables import Export
 from recommender_core.analysis.hypotheses import hypothesis_results
-from recommender_core.analysis.paper import tests_of_papers
+from recommender_core.analysis.paper import p_values_of_papers
 from recommender_core.analysis.sample import Sample
 from recommender_core.papers.registry import PAPERS
 
@@ -15,9 +15,4 @@ def main_tests(export: Export) -> dict[str, float]:
     """
     sample = Sample(export)
     declared = {result.name: result.p for result in hypothesis_results(sample)}
-    return declared | p_values(sample)
-
-
-def p_values(sample: Sample) -> dict[str, float]:
-    """Return the p-values of the papers' own tests, without the declared hypotheses."""
-    return tests_of_papers(sample, PAPERS)
+    return declared | p_values_of_papers(sample, PAPERS)

@@ -40,7 +40,7 @@ def papers_for(plan: Plan, papers: Iterable[Paper]) -> list[Paper]:
     return [paper for paper in papers if paper.applies(plan)]
 
 
-def tests_of_papers(sample: Sample, papers: Iterable[Paper]) -> dict[str, float]:
+def p_values_of_papers(sample: Sample, papers: Iterable[Paper]) -> dict[str, float]:
     """Return the p-value of each main test of the papers that apply. A pilot has no tests."""
     p_values: dict[str, float] = {}
     if not sample.is_pilot:

@@ -8,9 +8,8 @@ import pandas as pd
 from recommender_core.analysis.observations import included_rows
 from recommender_core.analysis.sample import Sample
 from recommender_core.analysis.statistics import NotEstimable
-from recommender_core.analysis.statistics.hypotheses import Assessment, assess
 from recommender_core.analysis.statistics.means import mean_of
-from recommender_core.analysis.statistics.reliability import cronbach_alpha
+from recommender_core.analysis.statistics.scales import Assessment, assess, cronbach_alpha
 from recommender_core.analysis.variables import AnswerSheet, Variable
 
 _ALPHA_COLUMNS = ["alpha", "alpha_low", "alpha_high"]

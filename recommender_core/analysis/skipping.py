@@ -10,8 +10,11 @@ import pandas as pd
 from recommender_core.analysis.hypotheses import applicable_factors
 from recommender_core.analysis.sample import Sample
 from recommender_core.analysis.statistics import hypotheses
-from recommender_core.analysis.statistics.hypotheses.hypotheses import with_columns
-from recommender_core.analysis.statistics.hypotheses.sample import combinations, is_present
+from recommender_core.analysis.statistics.hypotheses.coded_rows import (
+    is_present,
+    level_combinations,
+)
+from recommender_core.analysis.statistics.hypotheses.testing import with_column_names
 from recommender_core.experiment.plan.hypotheses import Hypothesis
 
 Levels = Mapping[str, Sequence[str]]
@@ -46,7 +49,7 @@ def skips_of(sample: Sample, hypothesis: Hypothesis, observed: hypotheses.Observ
     The cells are those of every factor that applies to the outcome, between or within people.
     """
     measure = sample.plan.measures_named(hypothesis.outcome)[0]
-    levels: dict[str, Sequence[str]] = dict(with_columns(hypothesis, observed).compare)
+    levels: dict[str, Sequence[str]] = dict(with_column_names(hypothesis, observed).compare)
     rows = observed.rows
     for name, pair in levels.items():
         rows = rows[rows[name].isin(pair)]
@@ -68,7 +71,7 @@ def count_skips(rows: pd.DataFrame, skipped: pd.Series, levels: Levels) -> Skips
     `rows` has a row for every value that was asked for, with `person` and the factors.
     """
     cells = []
-    for cell in combinations(levels):
+    for cell in level_combinations(levels):
         inside = _is_in_cell(rows, cell)
         if inside.any():
             people = rows["person"][inside].nunique()
@@ -93,7 +96,7 @@ def _distinct_parts(rows: pd.DataFrame, levels: Levels) -> Iterator[pd.Series]:
     for name, own_levels in levels.items():
         single_levels += [{name: level} for level in own_levels]
     seen = set()
-    for cell in [*single_levels, *combinations(levels)]:
+    for cell in [*single_levels, *level_combinations(levels)]:
         inside = _is_in_cell(rows, cell)
         if inside.nunique() == 2 and inside.to_numpy().tobytes() not in seen:
             # A part and its rest are the same comparison.

@@ -20,7 +20,7 @@ from recommender_core import __version__
 from recommender_core.cli import analysing, designing, importing, recruiting, rehearsing, training
 from recommender_core.errors import InputError
 from recommender_core.files import results
-from recommender_core.files.project import check_folder
+from recommender_core.files.results import check_folder
 
 PHASES: dict[str, dict[str, Callable[..., None] | typer.Typer]] = {
     "1. Design the study": {

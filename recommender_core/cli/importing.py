@@ -9,7 +9,7 @@ import typer
 
 from recommender_core.cli import options
 from recommender_core.errors import InputError
-from recommender_core.files.project import new_folder
+from recommender_core.files.results import new_folder
 
 data_sets = typer.Typer(help="Turn a public data set into recstudy's tables.", no_args_is_help=True)
 """This group has one subcommand for each data set."""

@@ -9,7 +9,7 @@ import typer
 
 from recommender_core.cli import options
 from recommender_core.errors import InputError
-from recommender_core.files.project import new_folder
+from recommender_core.files.results import new_folder
 
 if TYPE_CHECKING:
     from recommender_core.study import Study

@@ -9,12 +9,13 @@ import typer
 
 from recommender_core.cli import options
 from recommender_core.errors import InputError
-from recommender_core.files.project import new_folder
+from recommender_core.files.results import new_folder
 
 if TYPE_CHECKING:
     from recommender_core.files.catalogue import Catalogue
+    from recommender_core.models.fitting.inputs import ChoiceData
     from recommender_core.study import Study
-    from recommender_core.tools.training.inputs import ChoiceData, Selection
+    from recommender_core.tools.training.sources import DataSelection
 
 ChoicesFile = Annotated[Path | None, typer.Option(help="Choices, or a pilot's export.")]
 RatingsFile = Annotated[Path | None, typer.Option(help="Ratings, or a pilot's export.")]
@@ -57,9 +58,8 @@ def train(
     """Train the models that the study's recommenders need, and say what they are worth."""
     from recommender_core.models.fitting.sentence_files import DEFAULT_MODEL
     from recommender_core.study import find_study, load_study
-    from recommender_core.tools.training.inputs import Selection
     from recommender_core.tools.training.installing import install_models
-    from recommender_core.tools.training.sources import Sources
+    from recommender_core.tools.training.sources import DataSelection, Sources
     from recommender_core.tools.training.study_models import train_models
 
     _check_scale(scale, ratings)
@@ -76,7 +76,7 @@ def train(
         vectors=vectors,
         text_model=text_model or None,
         users=users,
-        selection=Selection(loaded.name, session or (), include_tests, left_out, scale),
+        selection=DataSelection(loaded.name, session or (), include_tests, left_out, scale),
         simulated=simulated,
         seed=seed,
     )
@@ -119,11 +119,11 @@ def tune(
 ) -> None:
     """Choose dimensions and penalties by Bayesian optimisation."""
     options.require_extra("train", "optuna")
-    from recommender_core.tools.training.inputs import Selection
+    from recommender_core.tools.training.sources import DataSelection
 
     if write and not study:
         raise InputError("--write needs a study to write into. Name it with --study.")
-    selection = Selection(None, session or (), include_tests, options.ids_in(leave_out))
+    selection = DataSelection(None, session or (), include_tests, options.ids_in(leave_out))
     data, catalogue, loaded = _read_choice_inputs(
         choices, items, users, None, groups, study, selection, simulated
     )
@@ -131,11 +131,13 @@ def tune(
     # optuna is slow to import, so bad input is refused first.
     from recommender_core.files.reports.progress import with_progress
     from recommender_core.files.tables.writing import write_table
+    from recommender_core.models.fitting.tuning import search_settings, tuning_data
     from recommender_core.tools.training.settings_file import write_training
-    from recommender_core.tools.training.tuning import search, tuning_data
 
     for_tuning = tuning_data(data, catalogue, share)
-    tried = list(with_progress(search(for_tuning, trials, patience, seed), trials, "Trials"))
+    tried = list(
+        with_progress(search_settings(for_tuning, trials, patience, seed), trials, "Trials")
+    )
     best = min(tried, key=lambda trial: trial.loss)
 
     ending = "Stopped early after" if len(tried) < trials else "Ran"
@@ -199,15 +201,14 @@ def evaluate(
     """Compare a study's arms, and with --choices the de-biasing methods, before anyone is paid."""
     from recommender_core.study import find_study, load_study
     from recommender_core.tools.evaluation.evaluate import evaluate_on_choices, evaluate_study
-    from recommender_core.tools.training.inputs import Selection
     from recommender_core.tools.training.settings_file import read_training
-    from recommender_core.tools.training.sources import Sources
+    from recommender_core.tools.training.sources import DataSelection, Sources
 
     data_files = [file for file in (choices, ratings, interactions) if file]
     if len(data_files) > 1:
         raise InputError("Give only one of --choices, --ratings and --interactions.")
     _check_scale(scale, ratings)
-    selection = Selection(None, session or (), include_tests, options.ids_in(leave_out), scale)
+    selection = DataSelection(None, session or (), include_tests, options.ids_in(leave_out), scale)
     if choices:
         data, catalogue, loaded = _read_choice_inputs(
             choices, items, users, rankings, groups, study, selection, simulated
@@ -261,7 +262,7 @@ def _read_choice_inputs(
     rankings: Path | None,
     groups: tuple[str, str] | None,
     study_name: str | None,
-    selection: "Selection",
+    selection: "DataSelection",
     simulated: bool,
 ) -> tuple["ChoiceData", "Catalogue", "Study | None"]:
     """Read the choices and the catalogue that the options of `tune` and `evaluate` name.
@@ -270,7 +271,7 @@ def _read_choice_inputs(
     """
     from recommender_core.files.catalogue import read_catalogue
     from recommender_core.study import find_study, load_study
-    from recommender_core.tools.training.inputs import read_choice_data
+    from recommender_core.tools.training.reading import read_choice_data
 
     if groups and groups[0].casefold() == groups[1].casefold():
         raise InputError("--groups needs two different labels.")

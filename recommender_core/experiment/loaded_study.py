@@ -16,7 +16,8 @@ from recommender_core.experiment.records import EXPERIMENT, PILOT
 from recommender_core.experiment.trained_models import NO_GROUPS, Model, Models
 from recommender_core.files.catalogue import RECOMMENDATION, Catalogue
 from recommender_core.models.choice.settings import TrainingSettings
-from recommender_core.models.recommenders import Recommenders, Resources
+from recommender_core.models.recommenders.shared_inputs import SharedInputs
+from recommender_core.models.recommenders.study_recommenders import Recommenders
 
 PAGES = "pages"
 """This folder of a study holds its own templates."""
@@ -64,11 +65,11 @@ class Study:
         return PILOT if self.models.missing else EXPERIMENT
 
     @cached_property
-    def resources(self) -> Resources:
+    def resources(self) -> SharedInputs:
         """The catalogue, models and rules that the study's recommenders work with."""
         pool = self.catalogue.pool(RECOMMENDATION)
         models, rules = self.models, self.plan.recommending
-        return Resources(self.catalogue, pool, self.folder, models.choice, models.rating, rules)
+        return SharedInputs(self.catalogue, pool, self.folder, models.choice, models.rating, rules)
 
     @cached_property
     def images(self) -> frozenset[str]:

@@ -7,7 +7,7 @@ from recommender_core.experiment.loaded_study import Study
 from recommender_core.experiment.outline import answer_measures, time_measure
 from recommender_core.experiment.plan.plan import Measure
 from recommender_core.experiment.plan.questionnaire import Questionnaire
-from recommender_core.experiment.screens.contract import Screen
+from recommender_core.experiment.screens.screen import Screen
 from recommender_core.experiment.screens.sequence import Sequence
 
 

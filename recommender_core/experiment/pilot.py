@@ -9,8 +9,7 @@ from recommender_core.experiment.plan.by_level import factors_in
 from recommender_core.experiment.plan.plan import Plan, Step, all_steps
 from recommender_core.experiment.plan.timeline import ASSIGN
 from recommender_core.experiment.trained_models import CHOICE_MODEL, RATING_MODEL
-from recommender_core.files.names import Names
-from recommender_core.files.settings import Settings
+from recommender_core.files.settings import Names, Settings
 
 SurveyPages = tuple[Annotated[Names, Field(min_length=1)], ...]
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from recommender_core.experiment.records import Participant
 from recommender_core.models.random_draws import generator_for
-from recommender_core.models.recommenders import Profile
+from recommender_core.models.recommenders.participant import Profile
 
 ChoiceMade = list[Any]
 """A pair: the IDs of the items that were offered, and the ID of the one that was chosen."""

@@ -189,6 +189,3 @@ def _decimal_or_thousands(cells: Sequence[str]) -> str:
     if with_comma and with_point:
         return next(filter(maybe_thousands, with_point + with_comma), "")
     return ""
-
-
-place_of = place_of_item  # MOVED

@@ -6,8 +6,6 @@ from pathlib import Path
 from recommender_core.errors import InputError
 from recommender_core.files import results
 from recommender_core.files.layout import PROJECT_PARTS
-from recommender_core.files.results import check_folder as check_folder  # MOVED
-from recommender_core.files.results import new_folder as new_folder  # MOVED
 
 _PACKAGE = Path(__file__).parent.parent
 _NOT_COPIED = shutil.ignore_patterns("__pycache__", "_project")

@@ -9,9 +9,6 @@ from pydantic import BaseModel
 from recommender_core.errors import InputError
 from recommender_core.files import validation
 from recommender_core.files.characters import character_at_fault
-from recommender_core.files.validation import place_of as place_of  # MOVED
-from recommender_core.files.validation import unknown_key as unknown_key  # MOVED
-from recommender_core.files.validation import validated as validated  # MOVED
 
 MAX_BYTES = 1_000_000
 MAX_DEPTH = 20

@@ -15,19 +15,20 @@ Only `recstudy upgrade` rewrites files, through `StudySource.rewrite`. The tests
 open what the releases themselves have stored.
 """
 
-from recommender_core.migrations import server_data, versions_met
+from recommender_core.migrations import server_data
 from recommender_core.migrations.descriptions import migrate_description
 from recommender_core.migrations.rows import migrate_rows
 from recommender_core.migrations.runs import migrate_run
 from recommender_core.migrations.source import StudySource
 from recommender_core.migrations.studies import migrate_study
+from recommender_core.migrations.versions_met import guess_final_versions
 
 __all__ = [
     "StudySource",
+    "guess_final_versions",
     "migrate_description",
     "migrate_rows",
     "migrate_run",
     "migrate_study",
     "server_data",
-    "versions_met",
 ]

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 import pandas as pd
 
 from recommender_core.experiment.anchors import INITIAL
-from recommender_core.experiment.plan.identity import clean_id
+from recommender_core.experiment.plan.participant_ids import clean_id
 from recommender_core.experiment.records import FACTOR_COLUMNS
 from recommender_core.migrations.format_1.settings import BIASED, DEBIASED
 

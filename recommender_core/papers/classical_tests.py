@@ -10,12 +10,18 @@ from recommender_core.analysis.report import apa
 from recommender_core.analysis.report.document import Document
 from recommender_core.analysis.report.wording import listed, spoken, term_name
 from recommender_core.analysis.statistics import NotEstimable
-from recommender_core.analysis.statistics.anova import COLUMNS, RESIDUAL, anova, robust_anova
-from recommender_core.analysis.statistics.assumptions import VARIANCES, assumption_checks
+from recommender_core.analysis.statistics.anova import (
+    COLUMNS,
+    RESIDUAL,
+    VARIANCES,
+    anova,
+    assumption_checks,
+    robust_anova,
+)
+from recommender_core.analysis.statistics.design_matrix import LinearModel, Term
 from recommender_core.analysis.statistics.effect_sizes import d_interval, partial_eta_squared
-from recommender_core.analysis.statistics.means import above_zero
+from recommender_core.analysis.statistics.means import t_test_above_zero
 from recommender_core.analysis.statistics.robust import F_COLUMNS
-from recommender_core.analysis.statistics.terms import LinearModel, Term
 
 ONE_TAILED_COLUMNS = ["t", "df", "p", "d_z", "d_low", "d_high"]
 _ETA_COLUMNS = ["eta_sq", "eta_sq_low", "eta_sq_high"]
@@ -23,7 +29,7 @@ _ETA_COLUMNS = ["eta_sq", "eta_sq_low", "eta_sq_high"]
 
 def one_tailed_test(differences: ArrayLike) -> dict[str, float]:
     """Test whether the mean of paired differences is above zero, and return ONE_TAILED_COLUMNS."""
-    test = above_zero(differences)
+    test = t_test_above_zero(differences)
     d_per_t = (test.df + 1) ** -0.5
     values = (test.t, test.df, test.p, test.t * d_per_t, *d_interval(test.t, test.df, d_per_t))
     return dict(zip(ONE_TAILED_COLUMNS, values, strict=True))

@@ -16,7 +16,7 @@ from recommender_core.experiment.records import COMPLETED, EXITS
 from recommender_core.experiment.step_types import default_texts
 from recommender_core.files.catalogue import Catalogue, write_catalogue
 from recommender_core.files.file_names import as_saved
-from recommender_core.files.project import new_folder
+from recommender_core.files.results import new_folder
 from recommender_core.files.settings import LANGUAGE_PATTERN
 from recommender_core.files.toml_file import read_toml
 from recommender_core.study.folders import is_design

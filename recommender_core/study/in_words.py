@@ -18,7 +18,7 @@ from recommender_core.experiment.trained_models import observations_of
 from recommender_core.files.catalogue import POOLS
 from recommender_core.models.choice.settings import DebiasingSettings
 from recommender_core.models.recommenders.logit import LogitSettings
-from recommender_core.models.recommenders.manipulation import popularity_meaning
+from recommender_core.models.recommenders.manipulation_check import explain_popularity
 from recommender_core.models.recommenders.registry import settings_of, uses_popularity
 from recommender_core.study.learning import (
     has_hypothesis_on_popularity,
@@ -250,7 +250,7 @@ def _rules_in_words(plan: Plan, shown: list[str]) -> Iterator[str]:
     ranks_by_popularity = rules.popularity == "met" and any(s.type == "popular" for s in specs)
     reranks_by_popularity = any(s.rerank and uses_popularity(s.rerank, None) for s in specs)
     if ranks_by_popularity or reranks_by_popularity or has_hypothesis_on_popularity(outline):
-        yield popularity_meaning(rules)
+        yield explain_popularity(rules)
     if may_list_own_items(outline):
         if rules.exclude_own_items:
             yield "Nobody is recommended an item that they picked or rated."

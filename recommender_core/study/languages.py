@@ -25,17 +25,16 @@ from recommender_core.experiment.content.texts import (
 from recommender_core.experiment.loaded_study import Study
 from recommender_core.experiment.plan.plan import Plan
 from recommender_core.experiment.plan.questionnaire import Questionnaire, labels_key
-from recommender_core.experiment.screens.contract import OwnText, Screen
 from recommender_core.experiment.screens.debrief.exit import ExitScreen
-from recommender_core.experiment.screens.debrief.passages import recommender_key
-from recommender_core.experiment.screens.debrief.way_back import texts_of_other_panels
+from recommender_core.experiment.screens.parts.debrief_passages import recommender_key
+from recommender_core.experiment.screens.parts.way_back import texts_of_other_panels
+from recommender_core.experiment.screens.screen import OwnText, Screen
 from recommender_core.experiment.screens.sequence import Sequence, sequences_of
 from recommender_core.experiment.step_types import built_in_texts
-from recommender_core.experiment.step_types import default_texts as default_texts  # MOVED
 from recommender_core.files.toml_file import read_settings, read_toml
 from recommender_core.files.validation import unknown_key
 from recommender_core.migrations import StudySource
-from recommender_core.models.recommenders import default_debrief
+from recommender_core.models.recommenders.debrief import default_debrief
 
 Gaps = dict[str, tuple[str, ...]]
 """For each key that the study knows, the gaps that its text may use."""

@@ -11,9 +11,9 @@ from recommender_core.experiment.plan.cells import cells_of
 from recommender_core.experiment.plan.plan import Block, Plan, Step
 from recommender_core.experiment.plan.timeline import block_of, in_different_repeats
 from recommender_core.experiment.trained_models import CHOICE_MODEL, RATING_MODEL
-from recommender_core.models.recommenders.columns import POPULARITY
-from recommender_core.models.recommenders.plugin_files import is_plugin
-from recommender_core.models.recommenders.registry import chain_of, reads
+from recommender_core.models.recommenders.catalogue_columns import POPULARITY
+from recommender_core.models.recommenders.plugin import is_plugin
+from recommender_core.models.recommenders.registry import placebo_chain, reads
 
 
 def has_hypothesis_on_popularity(outline: Outline) -> bool:
@@ -88,7 +88,9 @@ def _used_by(settings: Any, plan: Plan) -> Iterator[str]:
     if RATING_MODEL in settings.needs(plan):  # The step shows predicted ratings.
         yield "ratings"
     for shown in settings.recommenders(plan):
-        for name in chain_of(shown, plan.recommenders):  # A placebo reads what its original reads.
+        for name in placebo_chain(
+            shown, plan.recommenders
+        ):  # A placebo reads what its original reads.
             spec = plan.recommenders[name]
             yield from reads(spec)
             if spec.rerank and spec.rerank.type == "calibration" and spec.rerank.weight > 0:

@@ -23,8 +23,8 @@ from recommender_core.experiment.records import EXPERIMENT
 from recommender_core.experiment.screens.sequence import Sequence, sequences_of
 from recommender_core.experiment.trained_models import MODEL_FILE, NO_GROUPS, Models
 from recommender_core.files.catalogue import Catalogue, read_catalogue
+from recommender_core.files.catalogue_doubts import ambiguous_numbers
 from recommender_core.files.file_names import composed
-from recommender_core.files.own_numbers import ambiguous_numbers
 from recommender_core.files.toml_file import read_toml
 from recommender_core.migrations import StudySource, migrate_study
 from recommender_core.models.recommenders.checks import declaration_problems
@@ -34,7 +34,6 @@ from recommender_core.study import checks, models
 from recommender_core.study.checks.follow_ons import FollowOns
 from recommender_core.study.checks.questionnaires import questionnaire_doubts, read_questionnaire
 from recommender_core.study.fingerprint import fingerprint_of
-from recommender_core.study.folders import NAME_RULE, STUDY_NAME, find_study, study_folders  # noqa: F401  # MOVED
 from recommender_core.study.languages import LanguageReader, screens_with_exit
 from recommender_core.study.popularity import with_known_popularity
 from recommender_core.study.readiness import launch_warnings

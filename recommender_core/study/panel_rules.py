@@ -13,8 +13,8 @@ from recommender_core.experiment.plan.cells import cells_of
 from recommender_core.experiment.plan.panel import ID_GAP, PROLIFIC, Panel, is_address, lacks_id
 from recommender_core.experiment.plan.timeline import ASSIGN
 from recommender_core.experiment.records import FAILED_COMPREHENSION
-from recommender_core.experiment.screens.contract import Screen
 from recommender_core.experiment.screens.recommendations.price import PriceScreen
+from recommender_core.experiment.screens.screen import Screen
 from recommender_core.experiment.screens.sequence import Sequence, sequences_of
 
 _FEWEST_ATTEMPTS = 2

@@ -11,9 +11,9 @@ from recommender_core.experiment.duration import expected_minutes
 from recommender_core.experiment.loaded_study import Study
 from recommender_core.experiment.plan.panel import PLACEHOLDER, PROLIFIC, SERVICES, SONA
 from recommender_core.experiment.records import COMPLETED, SCREENED_OUT
-from recommender_core.experiment.screens.contract import Screen
-from recommender_core.experiment.screens.debrief.passages import recommender_key
-from recommender_core.experiment.screens.debrief.way_back import texts_of_other_panels
+from recommender_core.experiment.screens.parts.debrief_passages import recommender_key
+from recommender_core.experiment.screens.parts.way_back import texts_of_other_panels
+from recommender_core.experiment.screens.screen import Screen
 from recommender_core.experiment.screens.sequence import Sequence, sequences_of
 from recommender_core.experiment.trained_models import MODEL_FILE, NO_GROUPS, observations_of
 from recommender_core.files.catalogue_doubts import catalogue_doubts

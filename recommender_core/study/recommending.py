@@ -16,15 +16,19 @@ from recommender_core.experiment.plan.cells import cells_of
 from recommender_core.experiment.plan.plan import Block
 from recommender_core.experiment.plan.timeline import in_different_repeats
 from recommender_core.experiment.records import EXPERIMENT
-from recommender_core.experiment.screens.contract import Screen
-from recommender_core.experiment.screens.recommendations.notes import shows_match
+from recommender_core.experiment.screens.parts.item_notes import shows_match
 from recommender_core.experiment.screens.recommendations.ranking import RankingScreen
+from recommender_core.experiment.screens.screen import Screen
 from recommender_core.experiment.screens.sequence import Sequence
 from recommender_core.files.catalogue import ELICITATION, RECOMMENDATION
-from recommender_core.models.recommenders.columns import popularity_column
+from recommender_core.models.recommenders.catalogue_columns import popularity_column
 from recommender_core.models.recommenders.declarations import RecommenderSpec
 from recommender_core.models.recommenders.plugin import plugin_files
-from recommender_core.models.recommenders.registry import chain_of, settings_of, uses_popularity
+from recommender_core.models.recommenders.registry import (
+    placebo_chain,
+    settings_of,
+    uses_popularity,
+)
 from recommender_core.study.learning import has_hypothesis_on_popularity, has_learning_block
 
 _METHODS_WITHOUT_CENTRE = ("projection", "subtraction")
@@ -42,7 +46,7 @@ def rules_in_effect(study: Study) -> dict[str, Any]:
     sequence = Sequence(study.plan, EXPERIMENT)
     specs = study.plan.recommenders
     # A placebo counts together with the recommender that it imitates.
-    shown = [specs[link] for name in sequence.recommenders for link in chain_of(name, specs)]
+    shown = [specs[link] for name in sequence.recommenders for link in placebo_chain(name, specs)]
     found: dict[str, Any] = {}
     if rules.popularity == "met" and _popularity_counts_matter(study, shown):
         found["popularity"] = study.resources.met_by

@@ -16,9 +16,9 @@ from pydantic import BaseModel
 from pydantic.json_schema import GenerateJsonSchema
 
 from recommender_core.experiment.plan.by_level import BY
-from recommender_core.experiment.screens.registry import screen_types
+from recommender_core.experiment.step_types import screen_types
 from recommender_core.files.layout import SCHEMA_FILE
-from recommender_core.files.names import OneOrMore
+from recommender_core.files.settings import OneOrMore
 from recommender_core.models.recommenders.registry import SETTINGS
 from recommender_core.study.folders import project_of
 from recommender_core.study.settings_file.sections import (

@@ -110,7 +110,7 @@ def test_lopsided_anchors_are_pointed_out(analyse, joke_data, joke_report):
 )
 def test_the_debiasing_is_named(analyse, course_report, tmp_path, changes, named, unnamed):
     assert "by deconfounding" in course_report.text and "is the midpoint" in course_report.text
-    folder = copy_study("courses", tmp_path / "courses", format=2)
+    folder = copy_study("courses", tmp_path / "courses")
     edit_toml(folder / "study.toml", changes)
     text = analyse(Data.simulated(load_study(folder), 0), sections=[report_methods]).text
     assert named in text and unnamed not in text

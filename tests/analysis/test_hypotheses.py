@@ -13,7 +13,7 @@ from recommender_core.analysis.sample import Sample
 from recommender_core.analysis.statistics import hypotheses
 from recommender_core.errors import InputError
 from recommender_core.experiment.description import Description
-from recommender_core.experiment.screens.respondent import Respondent
+from recommender_core.experiment.screens.parts.respondent import Respondent
 from recommender_core.study import load_study
 from tests.analysis.exports import Data, report_of
 from tests.analysis.planted import HYPOTHESES, LISTS, SIZE, STYLE, walked, write_study

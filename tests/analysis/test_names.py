@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from recommender_core.experiment.description import Description
-from recommender_core.experiment.screens.respondent import Respondent
+from recommender_core.experiment.screens.parts.respondent import Respondent
 from recommender_core.study import load_study
 from tests.analysis.edited_study import edited_study
 from tests.analysis.exports import Data, Output, report_of

@@ -23,7 +23,7 @@ RANKING, ANCHORS = "steps.6", "steps.4"
 
 
 def variant(tmp_path, name, changes, prepare=lambda folder: None, size=45):
-    folder = copy_study(name, tmp_path / name, format=2)
+    folder = copy_study(name, tmp_path / name)
     edit_toml(folder / "study.toml", changes)
     prepare(folder)
     return Data.simulated(load_study(folder), size)

@@ -48,7 +48,7 @@ def ancova_data(courses):
 
 @pytest.fixture
 def anchoring_data(tmp_path):
-    folder = copy_study("jokes", tmp_path / "jokes", format=2)
+    folder = copy_study("jokes", tmp_path / "jokes")
     edit_toml(folder / "study.toml", {"analysis.covariates": ["gender", "age", "numeracy"]})
     study, panel = load_study(folder), pd.read_csv(REFERENCE / "anchoring_input.csv")
     people, answers = [], []

@@ -75,7 +75,7 @@ def test_an_id_is_left_out_in_any_case_and_strangers_are_named_in_the_terminal_a
 def test_a_pilot_gets_the_common_parts_and_stays_out_of_the_experiment(
     analyse, request, tmp_path, name
 ):
-    folder = copy_study(name, tmp_path / name, format=2)
+    folder = copy_study(name, tmp_path / name)
     (folder / "model.npz").unlink()
     pilot = Data.simulated(load_study(folder), 6, seed=5)
     output = analyse(pilot)
@@ -94,7 +94,7 @@ def test_a_pilot_gets_the_common_parts_and_stays_out_of_the_experiment(
 
 
 def test_a_change_during_collection(analyse, real, tmp_path):
-    folder = copy_study("courses", tmp_path / "courses", format=2)
+    folder = copy_study("courses", tmp_path / "courses")
     edit_toml(folder / "study.toml", {"title": "Second", "factors.intervention": ["no"]})
     remove_explanation(folder)
     later = Data.simulated(load_study(folder), 5, seed=3)
@@ -133,7 +133,7 @@ def test_garbled_answers_are_pointed_out(real, text, warned):
 
 
 def test_no_identifier_or_free_text_is_shared(analyse, tmp_path):
-    folder = copy_study("courses", tmp_path / "courses", format=2)
+    folder = copy_study("courses", tmp_path / "courses")
     (folder / "questionnaires" / "remarks.toml").write_text(
         '[[questions]]\nname = "remark"\ntype = "text"\ntext.en = "Else?"\ntext.de = "Sonst?"\n'
     )

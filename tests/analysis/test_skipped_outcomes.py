@@ -3,12 +3,17 @@
 import numpy as np
 import pytest
 
-from recommender_core.experiment.screens.respondent import Respondent
+from recommender_core.experiment.screens.parts.respondent import Respondent
 from recommender_core.study import load_study
-from recommender_core.tools.power.trials import results_of
+from recommender_core.tools.power.trials import results_at_size
 from tests.analysis.exports import report_of
 from tests.analysis.planted import walked
-from tests.tools.simulation.rehearsing import RECOMMENDERS, drawn, hypothesis, made_up_study
+from tests.tools.simulation.rehearsing import (
+    RECOMMENDERS,
+    hypothesis,
+    made_up_study,
+    simulate_for_power,
+)
 
 PEOPLE = 80
 STYLE, LISTS = 'style = ["a", "b"]', 'recommender = ["rich", "lean"]'
@@ -144,5 +149,5 @@ def test_a_difference_between_cells_is_warned_of(report, name):
 
 
 def test_power_pairs_those_who_picked_an_item_both_times(study):
-    results = {r.name: r for r in results_of(study, drawn(study, 200), 200, 0.5)}
+    results = {r.name: r for r in results_at_size(study, simulate_for_power(study, 200), 200, 0.5)}
     assert np.isfinite(results["picked"].p) and results["picked"].n < 0.8 * results["plain"].n

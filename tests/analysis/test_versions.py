@@ -11,7 +11,7 @@ from recommender_core.analysis.hypotheses import hypothesis_results
 from recommender_core.analysis.observations import observations
 from recommender_core.analysis.report.flow import report_flow
 from recommender_core.analysis.sample import Sample
-from recommender_core.experiment.screens.respondent import Respondent
+from recommender_core.experiment.screens.parts.respondent import Respondent
 from tests.analysis.edited_study import (
     answers_of,
     edited_midway,

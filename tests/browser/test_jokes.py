@@ -22,7 +22,7 @@ STYLES = "".join(
 
 @pytest.fixture(scope="module")
 def project(project):
-    short = copy_study("jokes", project / "studies" / "short", format=2)
+    short = copy_study("jokes", project / "studies" / "short")
     counts = {f"steps.4.{condition}": 1 for condition in ("accurate", "control", "low_perturbed")}
     edit_toml(short / "study.toml", counts | {"steps.3.initial": 3, "steps.4.high_perturbed": 0})
     return project
@@ -149,7 +149,7 @@ def test_each_display_is_accessible_and_equally_tall(draw, display):
 
 
 def test_ten_stars_and_their_number_fit_a_phone(browser, tmp_path):
-    folder = copy_study("jokes", tmp_path / "wide", format=2)
+    folder = copy_study("jokes", tmp_path / "wide")
     edit_toml(folder / "study.toml", {"steps.3.maximum": 10, "steps.3.step": 1})
     study = load_study(folder, with_model=False)
     page = browser.new_page(viewport={"width": 300, "height": 200})

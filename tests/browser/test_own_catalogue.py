@@ -32,7 +32,7 @@ def test_a_study_trained_on_real_choices(project, browser, recstudy, shared_data
 
 
 def test_markup_in_a_catalogue_shows_as_text_and_images_show(project, browser):
-    folder = copy_study("courses", project / "studies" / "markup", format=2)
+    folder = copy_study("courses", project / "studies" / "markup")
     items = pd.read_csv(folder / "items.csv", dtype=str)
     items["title"] = MARKUP + " " + items["item"]
     items.assign(description=MARKUP, image="a dot.png").to_csv(folder / "items.csv", index=False)

@@ -8,7 +8,7 @@ def studies(tmp_path, monkeypatch):
     """The working directory holds copies of the bundled studies."""
     monkeypatch.chdir(tmp_path)
     for name in ("courses", "jokes"):
-        copy_study(name, tmp_path / "studies" / name, format=2)
+        copy_study(name, tmp_path / "studies" / name)
     return tmp_path / "studies"
 
 

@@ -59,7 +59,7 @@ def test_the_last_page_claims_no_real_prediction_where_there_was_none(tmp_path, 
 
 
 def test_each_leaver_of_courses_is_told_what_they_met_in_their_language(recstudy):
-    study = load_study(copy_study("courses", Path("studies/courses"), format=2))
+    study = load_study(copy_study("courses", Path("studies/courses")))
     misled = {"recommender": "biased", "intervention": "yes"}
     walks = [
         arrive(study, 1, "early", **misled).go_to("practice"),
@@ -147,7 +147,7 @@ def test_whoever_left_among_true_and_altered_predictions_is_told_what_may_have_b
 
 
 def test_a_pilot_s_dropout_is_not_sent_the_experiment_s_debrief(recstudy):
-    folder = copy_study("courses", Path("studies/courses"), format=2)
+    folder = copy_study("courses", Path("studies/courses"))
     (folder / "model.npz").unlink()
     study = load_study(folder)
     recstudy("payments", export_in_memory(study, [arrive(study, 1, "ann").go_to("survey_1")]))

@@ -30,7 +30,7 @@ def short_survey(tmp_path_factory):
 
 
 def test_courses_pays_for_the_ten_minutes_that_it_states(recstudy):
-    copy_study("courses", Path("studies/courses"), format=2)
+    copy_study("courses", Path("studies/courses"))
     assert "takes 10 minutes" in recstudy("recruit", "courses", *WHERE, "--minutes", 8).err
     assert "as the consent page states" in recstudy("recruit", "courses", *WHERE).out
     assert paid_time() == (10, 150)

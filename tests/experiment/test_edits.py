@@ -17,7 +17,7 @@ def midway(request, tmp_path):
     def begin(name):
         """Return a copy of a bundled study to edit, and someone who is midway in the original."""
         walk = Walk(request.getfixturevalue(name), **FORCED[name]).go_to(SCREENS[name])
-        return copy_study(name, tmp_path / name, format=2), walk
+        return copy_study(name, tmp_path / name), walk
 
     return begin
 

@@ -22,7 +22,7 @@ def test_each_default_has_the_same_gaps_in_both_languages_and_falls_back_to_engl
 
 
 def test_a_language_file_may_replace_a_default(tmp_path):
-    folder, key = copy_study("courses", tmp_path / "courses", format=2), "errors.ambiguous_number"
+    folder, key = copy_study("courses", tmp_path / "courses"), "errors.ambiguous_number"
     assert key not in load_study(folder).texts["en"].entries
     edit_toml(folder / "texts/en.toml", {key: "{whole} or {fraction}?"})
     walk = Walk(load_study(folder)).submit()

@@ -6,7 +6,7 @@ from recommender_core.errors import InputError
 from recommender_core.files.tables import long_table
 from recommender_core.files.training_data.interactions import read_interactions
 from recommender_core.models.rating.model import RatingModel
-from recommender_core.tools.training.inputs import read_rating_data
+from recommender_core.tools.training.reading import read_rating_data
 from tests.support.plans import IDS, study_with
 
 FIVE, TEN = [1, 2, 3, 4, 5], [*range(1, 11)]

@@ -137,7 +137,7 @@ def test_categories_that_nearly_agree_are_both_named(tmp_path):
 
 def test_check_warns_of_a_damaged_title(tmp_path, recstudy, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    items = copy_study("courses", tmp_path / "studies/courses", format=2) / "items.csv"
+    items = copy_study("courses", tmp_path / "studies/courses") / "items.csv"
     title = read_catalogue(items).items[2].titles[""]
     items.write_text(items.read_text("utf-8").replace(title, "Fish &amp; Chips", 1), "utf-8")
     assert "row 4, item c003: Part of 'Fish &amp; Chips'" in recstudy("check", "courses").out

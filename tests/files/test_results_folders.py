@@ -20,7 +20,7 @@ UNCLAIMED = "Nothing records it as that command's result"
 @pytest.fixture
 def project(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    copy_study("jokes", tmp_path / "studies/jokes", format=2)
+    copy_study("jokes", tmp_path / "studies/jokes")
 
 
 def contents(folder):

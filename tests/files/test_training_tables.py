@@ -2,7 +2,7 @@ import pytest
 
 from recommender_core.errors import InputError
 from recommender_core.files.catalogue import MAX_ITEMS, read_catalogue, write_catalogue
-from recommender_core.tools.training.inputs import read_choice_data, read_rating_data
+from recommender_core.tools.training.reading import read_choice_data, read_rating_data
 
 ITEMS = ["a", "b", "007"]
 CHOICES = (

@@ -89,7 +89,7 @@ def test_on_jester_it_is_no_worse_than_surprise(shared_data):
     ],
 )
 def test_train_takes_a_ratings_table_or_leaves_the_model_alone(recstudy, tmp_path, last, expected):
-    study, path = copy_study("jokes", tmp_path / "jokes", format=2), tmp_path / "ratings.csv"
+    study, path = copy_study("jokes", tmp_path / "jokes"), tmp_path / "ratings.csv"
     write_table(path, ["user", "item", "rating"], [["a", "j001", 5], ["a", "j002", 1], last])
     result = recstudy("train", study, "--ratings", path)
     model = RatingModel.load(study / "model.npz")

@@ -46,7 +46,7 @@ PRIVATE = {
 def test_the_archive_holds_the_project_and_no_participants_data(tmp_path):
     lab = tmp_path / "lab"
     create_project(lab)
-    copy_study("courses", lab / "studies/dishes", format=2)
+    copy_study("courses", lab / "studies/dishes")
     project = {path.relative_to(lab).as_posix() for path in lab.rglob("*") if path.is_file()}
     for name, text in (OWN | PRIVATE).items():
         (lab / name).parent.mkdir(parents=True, exist_ok=True)

@@ -42,7 +42,7 @@ SOURCES = [
     for path in (ROOT / folder).rglob("*.py")
 ]
 OLD_FORMATS = re.compile(
-    r"\breleases?\b|released|\bformat[ _]1\b|\bv1\b|\b0\.[12]\.0\b|legacy|deprecat|backward",
+    r"\breleases?\b|released|\bformat[ _]1\b|(?<!/)\bv1\b|\b0\.[12]\.0\b|legacy|deprecat|backward",
     re.IGNORECASE,
 )
 

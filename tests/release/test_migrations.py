@@ -36,7 +36,9 @@ def stored(release, tmp_path_factory):
 def test_every_stored_run_gets_todays_keys(stored):
     for row in stored["participants"]:
         person = Participant(**{name: row.get(name) for name in columns_of(Participant)})
-        of_session = [each for each in stored["versions"] if each["session_id"] == row["session_id"]]
+        of_session = [
+            each for each in stored["versions"] if each["session_id"] == row["session_id"]
+        ]
         versions = [(each["fingerprints"], each["description"]) for each in of_session]
         migrated = migrate_run(person, json.loads(row["memory"]), versions.copy)
         run = Run(person, Memory.from_stored(migrated))

@@ -68,7 +68,7 @@ def test_a_deleted_session_leaves_nothing_for_the_next_one_to_inherit(server):
 
 def test_devserver_warns_reports_a_broken_study_and_serves_the_others(tmp_path):
     create_project(tmp_path)
-    broken = copy_study("courses", tmp_path / "studies" / "broken", format=2)
+    broken = copy_study("courses", tmp_path / "studies" / "broken")
     edit_toml(broken / "study.toml", {"steps.4.stes": 3})
     with Server(tmp_path, development=True) as server:
         assert "did you mean `sets`" in server.log.read_text()

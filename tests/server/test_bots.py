@@ -4,7 +4,7 @@ import shutil
 import pandas as pd
 import pytest
 
-from recommender_core.experiment.plan.assignment import cells_of
+from recommender_core.experiment.plan.cells import cells_of
 from recommender_core.study import load_study
 from tests.support.server import run_otree
 from tests.support.studies import ROOT

@@ -59,7 +59,7 @@ def edited(tmp_path_factory):
     project = tmp_path_factory.mktemp("edited")
     create_project(project)
     for name in EDITS:
-        add_pictures(copy_study("courses", project / "studies" / name, format=2))
+        add_pictures(copy_study("courses", project / "studies" / name))
     with Server(project) as server:
         studies = {
             name: SimpleNamespace(

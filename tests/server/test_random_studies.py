@@ -18,7 +18,7 @@ from statistics import mean
 
 import pytest
 
-from recommender_core.experiment.screens.registry import screen_types
+from recommender_core.experiment.step_types import screen_types
 from recommender_core.tools.sharing.r_script import SCRIPT
 from tests.support.random_studies import write_random_study
 from tests.support.random_studies.sections import CODES

@@ -24,7 +24,7 @@ SETTINGS, QUALITY = "study.toml", "questionnaires/quality.toml"
 def copy_of(tmp_path, monkeypatch):
     """Copy a bundled study into the project in the working directory, and return its folder."""
     monkeypatch.chdir(tmp_path)
-    return lambda name: copy_study(name, Path("studies", name), format=2)
+    return lambda name: copy_study(name, Path("studies", name))
 
 
 def edit_items(folder, change):

@@ -5,8 +5,9 @@ import numpy as np
 from recommender_core.files.catalogue import Catalogue, Item
 from recommender_core.models.choice.model import ChoiceModel, Factors
 from recommender_core.models.rating.model import RatingModel
-from recommender_core.models.recommenders import Profile, Resources
 from recommender_core.models.recommenders.declarations import RecommenderSpec
+from recommender_core.models.recommenders.participant import Profile
+from recommender_core.models.recommenders.shared_inputs import SharedInputs
 
 GENRES = ["drama", "comedy", "action", "horror", "crime", "music"]
 GROUPS = ("female", "male")
@@ -55,7 +56,7 @@ def made_up_resources(folder, items=80, dimensions=4):
     similarities = (np.corrcoef(vectors) * 60).astype(np.int8)
     baselines = 3 + intercepts / 2
     rating_model = RatingModel(ids, (1.0, 5.0), baselines, baselines, similarities, None, met_by)
-    return Resources(catalogue, ids, folder, choice_model, rating_model)
+    return SharedInputs(catalogue, ids, folder, choice_model, rating_model)
 
 
 def made_up_people(resources, count):

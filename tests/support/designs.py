@@ -2,7 +2,7 @@
 
 from recommender_core.files.project import create_project
 from recommender_core.study.creating import create_study
-from recommender_core.study.designs import design_folders
+from recommender_core.study.folders import design_folders
 from tests.support.browsing import TouchUser
 
 DESIGNS = design_folders()

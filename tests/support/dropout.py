@@ -6,8 +6,8 @@ from datetime import timedelta
 
 import numpy as np
 
-from recommender_core.experiment.plan.assignment import cell_name, cells_of, least_filled
-from recommender_core.experiment.plan.places import Places
+from recommender_core.experiment.plan.assignment import PlaceCounter, draw_least_filled_cell
+from recommender_core.experiment.plan.cells import cell_name, cells_of
 from recommender_core.experiment.records import ACTIVE, COMPLETED, Participant, timestamp
 from tests.support.studies import START
 
@@ -58,7 +58,7 @@ def finishers(
         is_long = foreseen and rule != "blind" and (cell, page) == (cells[-1], str(LONG_PAGE))
         return STUDY_MINUTES / PAGES + long_page * is_long
 
-    rng, places = np.random.default_rng(seed), Places(STALE_MINUTES, estimate)
+    rng, places = np.random.default_rng(seed), PlaceCounter(STALE_MINUTES, estimate)
     gaps = rng.exponential(minutes_apart, arrivals) if minutes_apart else [1000] * arrivals
     people = []
 
@@ -70,7 +70,7 @@ def finishers(
             held = places.held(stratum, now)
         elif rule == "whole":
             held = _whole_places(people, stratum, now)
-        cell = cell_name(least_filled(factors, held, rng))
+        cell = cell_name(draw_least_filled_cell(factors, held, rng))
         person = Participant(participant=str(number), stratum=stratum, cell=cell)
         people.append(person)
         # People differ in pace, and pages in length.

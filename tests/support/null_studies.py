@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from recommender_core.analysis.statistics.anova import anova, robust_anova
-from recommender_core.analysis.statistics.panel import regress
-from recommender_core.analysis.statistics.terms import LinearModel, Term
+from recommender_core.analysis.statistics.clustered_regression import regress
+from recommender_core.analysis.statistics.design_matrix import LinearModel, Term
 
 Outcome = dict[str, tuple[float, float]]
 """By test: the classical and the robust p."""

@@ -6,7 +6,7 @@ import surprise
 from numpy.typing import NDArray
 
 from recommender_core.files.training_data.ratings import Ratings
-from recommender_core.models.fitting.ratings import train_rating_model
+from recommender_core.models.fitting.rating_model import train_rating_model
 from recommender_core.models.rating.model import RatingModel
 from recommender_core.rating.adjustment import Floats
 

@@ -8,16 +8,15 @@ import numpy as np
 import tomlkit
 
 from recommender_core.experiment.procedure.procedure import Procedure
-from recommender_core.experiment.screens.respondent import Respondent
+from recommender_core.experiment.screens.parts.respondent import Respondent
 
 ROOT = Path(__file__).parent.parent.parent
 START = datetime(2030, 1, 1, tzinfo=UTC)
 
 
-def copy_study(name, target, format=1):
-    """In format 1 as it was released, or in format 2 as it is bundled."""
-    home = ROOT / "tests/release/0.1.0" if format == 1 else ROOT
-    return Path(shutil.copytree(home / "studies" / name, target))
+def copy_study(name, target):
+    """Copy a bundled study to the folder `target`, and return that folder."""
+    return Path(shutil.copytree(ROOT / "studies" / name, target))
 
 
 def edit_toml(path, changes):

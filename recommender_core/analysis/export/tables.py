@@ -154,9 +154,6 @@ def column_types(record_type: type) -> dict[str, Any]:
     return {"participant": str} | types_of(record_type)
 
 
-kinds_of = column_types  # MOVED
-
-
 def _options_of(version: Description) -> list[tuple[str, str]]:
     """Return each pair of a question's name and an option that can be stored as its answer."""
     pairs = []

@@ -11,7 +11,7 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
-from recommender_core.analysis.statistics.terms import ALL, Levels
+from recommender_core.analysis.statistics.design_matrix import ALL, Levels
 from recommender_core.analysis.variables import unused_name
 
 _FACTOR_MARK = "level of "

@@ -11,7 +11,6 @@ from recommender_core.analysis.report.layout import DECIMALS, for_readers
 from recommender_core.analysis.report.wording import spoken
 from recommender_core.analysis.statistics import NotEstimable
 from recommender_core.files.reports.latex import latex_table
-from recommender_core.files.reports.writer import CONTENTS as CONTENTS  # MOVED
 from recommender_core.files.reports.writer import ResultsWriter
 
 _DIGITS = 12

@@ -8,12 +8,12 @@ import pandas as pd
 from recommender_core.analysis.lists import lists_shown
 from recommender_core.analysis.report.document import Document
 from recommender_core.analysis.sample import Sample
-from recommender_core.models.recommenders.manipulation import (
+from recommender_core.models.recommenders.manipulation_check import (
     PARITY_MEANING,
-    barely_differing,
+    explain_figures,
     figures_by_arm,
-    meanings,
     pairs_of_arms,
+    warnings_of_similar_arms,
 )
 
 
@@ -26,7 +26,7 @@ def report_manipulation_check(document: Document, sample: Sample) -> None:
     places = {arm: place for place, arm in enumerate(sample.plan.recommenders)}
     lists.sort(key=lambda listed: places.get(listed.arm, len(places)))
     document.section("Manipulation check")
-    explained = meanings(sample.plan.recommending)
+    explained = explain_figures(sample.plan.recommending)
     document.text(f"These are the lists that the included people were shown. {explained}")
     groups = sample.plan.groups.labels if sample.plan.groups else ()
     figures = figures_by_arm(lists, sample.description.pool or nan, groups)
@@ -44,5 +44,5 @@ def report_manipulation_check(document: Document, sample: Sample) -> None:
     pairs = pairs_of_arms(lists)
     if pairs:
         document.table("arm_pairs", pd.DataFrame(map(asdict, pairs)), "Each pair of arms")
-    for warning in barely_differing(pairs):
+    for warning in warnings_of_similar_arms(pairs):
         document.warning(warning.replace("`", ""))

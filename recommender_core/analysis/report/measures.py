@@ -15,8 +15,8 @@ from recommender_core.analysis.report.document import Document
 from recommender_core.analysis.report.wording import measure_name
 from recommender_core.analysis.sample import Sample
 from recommender_core.analysis.statistics import hypotheses
+from recommender_core.analysis.statistics.design_matrix import ALL
 from recommender_core.analysis.statistics.means import mean_of
-from recommender_core.analysis.statistics.terms import ALL
 from recommender_core.experiment.plan.hypotheses import Hypothesis
 from recommender_core.experiment.plan.plan import Measure
 

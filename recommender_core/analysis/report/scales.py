@@ -17,9 +17,8 @@ from recommender_core.analysis.scales import (
     scales_by_version,
     versions_that_rescore,
 )
-from recommender_core.analysis.statistics.hypotheses import Assessment
 from recommender_core.analysis.statistics.means import mean_of
-from recommender_core.analysis.statistics.reliability import item_rest_correlation
+from recommender_core.analysis.statistics.scales import Assessment, item_rest_correlation
 
 _LOWEST_AVE = 0.5
 _HIGHEST_HTMT = 0.85

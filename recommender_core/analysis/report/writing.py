@@ -27,7 +27,7 @@ from recommender_core.analysis.sample import Sample
 from recommender_core.files.reports.progress import with_progress
 from recommender_core.files.reports.writer import writing_results
 from recommender_core.files.results import check_folder
-from recommender_core.files.training_data.leaving_out import unmatched
+from recommender_core.files.training_data.leaving_out import note_on_unmatched_ids
 
 
 def write_analysis(
@@ -62,7 +62,7 @@ def write_analysis(
     if document.not_estimated:
         summary += f" {document.not_estimated} result(s) cannot be estimated; the report says why."
     warnings = [f"Warning: {text}" for text in document.report.warnings]
-    return [summary, *warnings, *unmatched(leave_out, known_names(whole))]
+    return [summary, *warnings, *note_on_unmatched_ids(leave_out, known_names(whole))]
 
 
 def _report_sample(document: Document, sample: Sample, whole: Export, papers: list[Paper]) -> None:

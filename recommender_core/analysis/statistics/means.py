@@ -51,6 +51,3 @@ def t_test_above_zero(differences: Any) -> TTest:
     mean = mean_of(differences)
     t = mean.mean / mean.se
     return TTest(t, mean.n - 1, special.stdtr(mean.n - 1, -t))
-
-
-above_zero = t_test_above_zero  # MOVED

@@ -11,7 +11,7 @@ from recommender_core.experiment.description import Description
 from recommender_core.experiment.plan.hypotheses import Hypothesis
 from recommender_core.experiment.plan.plan import Measure
 from recommender_core.experiment.records import OTHER_VERSION
-from recommender_core.migrations.versions_met import guess_final_versions
+from recommender_core.migrations import guess_final_versions
 
 
 class History:

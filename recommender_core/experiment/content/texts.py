@@ -87,7 +87,3 @@ def flattened(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str,
             yield from flattened(value, f"{prefix}{key}.")
         else:
             yield f"{prefix}{key}", value
-
-
-FIELD = GAP  # MOVED
-worded = bilingual  # MOVED

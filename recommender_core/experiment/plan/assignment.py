@@ -193,10 +193,3 @@ class PlaceCounter:
             if chance == 0:
                 self._not_stale[stratum].remove(participant)
         return held
-
-
-from recommender_core.experiment.plan.cells import Cell as Cell  # noqa  # MOVED
-from recommender_core.experiment.plan.cells import cell_name as cell_name  # noqa: E402  # MOVED
-from recommender_core.experiment.plan.cells import cells_of as cells_of  # noqa: E402  # MOVED
-
-least_filled = draw_least_filled_cell  # MOVED

@@ -51,7 +51,3 @@ def value_at_levels(value: Any, levels: Mapping[str, str]) -> Any:
     if isinstance(value, list):
         return [value_at_levels(inner, levels) for inner in value]
     return value
-
-
-tables_in = by_level_tables  # MOVED
-resolved = value_at_levels  # MOVED

@@ -15,8 +15,15 @@ from recommender_core.experiment.plan.cells import Cell, order_factor, williams_
 from recommender_core.experiment.plan.hypotheses import Hypothesis
 from recommender_core.experiment.plan.quality import Quality
 from recommender_core.experiment.records import EXPERIMENT, PILOT
-from recommender_core.files.names import Distinct, Name, Names, Option, Options, Wording
-from recommender_core.files.settings import Settings
+from recommender_core.files.settings import (
+    Distinct,
+    Name,
+    Names,
+    Option,
+    Options,
+    Settings,
+    Wording,
+)
 from recommender_core.models.recommenders.declarations import RecommenderSpec, Recommending
 
 RECOMMENDER = "recommender"
@@ -234,6 +241,3 @@ def shortest_seconds(measure: Measure) -> float | None:
     if measure.questionnaire:
         return None
     return _SHORTEST_SECONDS.get(measure.name.removeprefix(f"{measure.step}."))
-
-
-flat = all_steps  # MOVED

@@ -82,6 +82,3 @@ def in_different_repeats(plan: Plan, one: str, other: str) -> bool:
     step, repeat = step_and_repeat(one)
     other_step, other_repeat = step_and_repeat(other)
     return repeat != other_repeat and block_of(plan, step) == block_of(plan, other_step)
-
-
-matches = applies_at  # MOVED

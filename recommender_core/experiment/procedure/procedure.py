@@ -53,7 +53,7 @@ from recommender_core.experiment.screens.sequence import Sequence
 from recommender_core.experiment.screens.visit import Page, PageVisit
 from recommender_core.experiment.steps import EXIT
 from recommender_core.experiment.trained_models import Models
-from recommender_core.models.recommenders import RecommenderError
+from recommender_core.models.own_code import RecommenderError
 
 PlacesHeld = Callable[[str], Mapping[str, float]]
 """Given a stratum, such a function says how many people are expected to finish in each cell."""

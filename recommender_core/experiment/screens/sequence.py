@@ -145,7 +145,3 @@ class Sequence:
 def sequences_of(plan: Plan) -> list[Sequence]:
     """Return the experiment's sequence, and the pilot's if the study can have one."""
     return [Sequence(plan, mode) for mode in plan.modes]
-
-
-settings_of = declared_settings  # MOVED
-variants_of = levels_with_own_settings  # MOVED

@@ -113,6 +113,3 @@ class Report:
 def _template() -> jinja2.Template:
     source = Path(__file__).with_name("report.html").read_text("utf-8")
     return jinja2.Template(source, autoescape=True, trim_blocks=True)
-
-
-shown = cell_text  # MOVED

@@ -220,6 +220,3 @@ def _check_extent(sheet: Any, path: Path) -> None:
 
 def _as_shown(value: Any) -> str:
     return "" if pd.isna(value) else str(value)
-
-
-readings = possible_grids  # MOVED

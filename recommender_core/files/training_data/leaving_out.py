@@ -141,6 +141,3 @@ def within_catalogue(table: Table, items: Sequence[str]) -> tuple[Table, list[st
         f"item(s) that are not in the catalogue, such as `{outside[0]:.100}`.{hint}"
     )
     return kept, [note]
-
-
-unmatched = note_on_unmatched_ids  # MOVED

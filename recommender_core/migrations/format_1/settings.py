@@ -11,8 +11,7 @@ from pydantic import Field, model_validator
 from recommender_core.experiment.pilot import Pilot, SurveyPages
 from recommender_core.experiment.plan.panel import PanelSections
 from recommender_core.experiment.plan.plan import Analysis, Assignment, Groups
-from recommender_core.files.names import Distinct, Language, Names
-from recommender_core.files.settings import Settings
+from recommender_core.files.settings import Distinct, Language, Names, Settings
 from recommender_core.models.choice.settings import DebiasingSettings, TrainingSettings
 from recommender_core.models.rating.settings import AnchorSettings, DisplaySettings, RatingTask
 

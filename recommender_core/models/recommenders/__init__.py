@@ -14,16 +14,3 @@ A list is made in these steps:
 `manipulation_check.py` measures how much the recommenders' lists differ, and `debrief.py` tells
 participants what a recommender did.
 """
-
-from recommender_core.models.recommenders.checks import declaration_problems as problems  # noqa  # MOVED
-from recommender_core.models.recommenders.debrief import default_debrief as default_debrief  # noqa  # MOVED
-from recommender_core.models.recommenders.participant import Profile as Profile  # noqa  # MOVED
-from recommender_core.models.recommenders.plugin_files import plugin_files as plugin_files  # noqa  # MOVED
-from recommender_core.models.recommenders.plugin import is_plugin as is_plugin  # noqa  # MOVED
-from recommender_core.models.recommenders.ranker import ParticipantRanker as PersonalRecommenders  # noqa  # MOVED
-from recommender_core.models.recommenders.ranking import Ranking as Ranking  # noqa  # MOVED
-from recommender_core.models.recommenders.registry import needs as needs  # noqa  # MOVED
-from recommender_core.models.recommenders.registry import qualities_available as qualities_available  # noqa  # MOVED
-from recommender_core.models.recommenders.shared_inputs import SharedInputs as Resources  # noqa  # MOVED
-from recommender_core.models.recommenders.study_recommenders import Recommenders as Recommenders  # noqa  # MOVED
-from recommender_core.models.own_code import RecommenderError as RecommenderError  # noqa  # MOVED

@@ -53,9 +53,6 @@ def placebo_chain(name: str, specs: Specs) -> list[str]:
     return chain
 
 
-chain_of = placebo_chain  # MOVED
-
-
 def needs(name: str, specs: Specs, catalogue: Catalogue | None = None) -> frozenset[str]:
     """Return what a recommender needs from its study, as a set of these words.
 

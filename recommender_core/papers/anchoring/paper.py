@@ -10,7 +10,7 @@ from recommender_core.analysis.report.document import Document
 from recommender_core.analysis.sample import Sample
 from recommender_core.analysis.statistics import NotEstimable
 from recommender_core.analysis.statistics.anova import anova
-from recommender_core.analysis.statistics.means import above_zero
+from recommender_core.analysis.statistics.means import t_test_above_zero
 from recommender_core.experiment.outline import occurs_once
 from recommender_core.experiment.plan.plan import Plan
 from recommender_core.papers.anchoring.results.anchoring import (
@@ -48,7 +48,7 @@ def _p_values_of(anchoring: Anchoring) -> dict[str, float]:
     p_values = {}
     for display in anchoring.displays:
         try:
-            p = float(above_zero(anchoring.gaps(display)).p)
+            p = float(t_test_above_zero(anchoring.gaps(display)).p)
         except NotEstimable:
             p = nan
         p_values[f"high > low, {display}"] = p

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from scipy import special
 
 from recommender_core.analysis.statistics import NotEstimable
-from recommender_core.analysis.statistics.panel import regress
-from recommender_core.analysis.statistics.terms import TOLERANCE, independent_columns
+from recommender_core.analysis.statistics.clustered_regression import regress
+from recommender_core.analysis.statistics.least_squares import TOLERANCE, independent_columns
 from recommender_core.experiment.anchors import ACCURATE
 
 PERSON_COLUMNS = ["participant", "display", "ratings", "slope", "se"]

@@ -9,7 +9,7 @@ from recommender_core.experiment.plan.cells import cells_of
 from recommender_core.experiment.plan.hypotheses import Hypothesis
 from recommender_core.experiment.plan.plan import RECOMMENDER, Measure
 from recommender_core.experiment.records import EXPERIMENT
-from recommender_core.experiment.screens.recommendations.price_anchors import ANCHOR
+from recommender_core.experiment.screens.recommendations.price import ANCHOR
 from recommender_core.experiment.screens.sequence import Sequence
 from recommender_core.study.checks.questions import entry_choices
 

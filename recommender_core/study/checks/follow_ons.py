@@ -10,7 +10,7 @@ from fnmatch import fnmatchcase
 from recommender_core.errors import Finding
 from recommender_core.experiment.loaded_study import Study
 from recommender_core.experiment.plan.hypotheses import Hypothesis
-from recommender_core.experiment.screens.recommendations.listing import QUALITIES
+from recommender_core.experiment.screens.parts.recommended_lists import QUALITIES
 from recommender_core.experiment.screens.sequence import Sequence
 from recommender_core.experiment.step_types import settings_types
 from recommender_core.study.checks.questions import entry_questionnaires

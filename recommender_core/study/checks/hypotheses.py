@@ -5,9 +5,8 @@ from collections.abc import Iterator
 
 from recommender_core.errors import Finding
 from recommender_core.experiment.loaded_study import Study
-from recommender_core.experiment.plan.durations import shortest_seconds
 from recommender_core.experiment.plan.hypotheses import Hypothesis
-from recommender_core.experiment.plan.plan import Block, Measure, Plan, all_steps
+from recommender_core.experiment.plan.plan import Block, Measure, Plan, all_steps, shortest_seconds
 from recommender_core.experiment.screens.sequence import Sequence
 from recommender_core.study.checks.comparisons import StepsByCell, comparison_problems
 

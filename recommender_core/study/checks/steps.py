@@ -6,11 +6,11 @@ from typing import Any
 
 from recommender_core.errors import Finding
 from recommender_core.experiment.loaded_study import Study
-from recommender_core.experiment.plan.assignment import Cell, cells_of
+from recommender_core.experiment.plan.cells import Cell, cells_of
 from recommender_core.experiment.records import PILOT
-from recommender_core.experiment.screens.contract import Screen
 from recommender_core.experiment.screens.parts.playback import seconds_to_play
-from recommender_core.experiment.screens.rating_pages import RatingPagesScreen
+from recommender_core.experiment.screens.parts.rating_pages import RatingPagesScreen
+from recommender_core.experiment.screens.screen import Screen
 from recommender_core.experiment.screens.sequence import Sequence
 from recommender_core.experiment.steps import EXIT
 from recommender_core.experiment.trained_models import MODEL_CLASSES

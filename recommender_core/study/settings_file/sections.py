@@ -20,8 +20,15 @@ from recommender_core.experiment.plan.plan import (
     When,
 )
 from recommender_core.experiment.plan.quality import Quality
-from recommender_core.files.names import Distinct, Language, Name, Names, Option, Wording
-from recommender_core.files.settings import Settings
+from recommender_core.files.settings import (
+    Distinct,
+    Language,
+    Name,
+    Names,
+    Option,
+    Settings,
+    Wording,
+)
 from recommender_core.models.choice.settings import TrainingSettings
 from recommender_core.models.recommenders.declarations import Recommending, Rerank
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from recommender_core.analysis.paper import tests_of_papers
+from recommender_core.analysis.paper import p_values_of_papers
 from recommender_core.analysis.sample import Sample
 from recommender_core.papers.registry import PAPERS
 from recommender_core.study import Study
@@ -20,14 +20,14 @@ class PaperTests:
 
     def __init__(self, study: Study) -> None:
         self._empty_sample = Sample(export_of(study, []))
-        self.names = list(tests_of_papers(self._empty_sample, PAPERS))
+        self.names = list(p_values_of_papers(self._empty_sample, PAPERS))
         """The names of the tests, which depend on the design alone. There may be none."""
 
     def p_values(self, simulated: SimulatedStudy, sizes: Sequence[int]) -> list[dict[str, float]]:
         """Return, for each of these numbers of arrivals, the p-value of each test."""
         if not self.names:
             return [{} for _ in sizes]
-        return [tests_of_papers(sample, PAPERS) for sample in self.samples(simulated, sizes)]
+        return [p_values_of_papers(sample, PAPERS) for sample in self.samples(simulated, sizes)]
 
     def samples(self, simulated: SimulatedStudy, sizes: Sequence[int]) -> Iterator[Sample]:
         """Yield the study's sample as it is once each of these numbers of people has arrived."""

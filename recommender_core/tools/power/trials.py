@@ -153,6 +153,3 @@ def _load_in_this_process(folder: Path, version: str) -> tuple[Study, PaperTests
     if study.version != version:
         raise InputError("The study changed while power was computed. Start again.", file=folder)
     return study, PaperTests(study)
-
-
-results_of = results_at_size  # MOVED

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from recommender_core.errors import InputError
 from recommender_core.experiment.procedure.procedure import Procedure
-from recommender_core.experiment.screens.recommendations import notes
+from recommender_core.experiment.screens.parts import item_notes
 from recommender_core.models.own_code import RecommenderError
 from recommender_core.models.recommenders.participant import Profile
 from recommender_core.models.recommenders.plugin import is_plugin
@@ -89,7 +89,7 @@ def _collect_profiles(procedure: Procedure) -> _ExampleProfiles:
             screen, visit = procedure.at(run)
             if screen.recommenders:
                 profiles.last = run.profile
-            if notes.gives_reasons(visit):
+            if item_notes.gives_reasons(visit):
                 profiles.with_reasons |= dict.fromkeys(screen.recommenders, profiles.last)
     return profiles
 

@@ -24,7 +24,7 @@ from recommender_core.files.tables.reading import Table, read_table
 from recommender_core.files.training_data import choices, groups, rankings, ratings
 from recommender_core.files.training_data.groups import UserGroups
 from recommender_core.files.training_data.interactions import Interactions, read_interactions
-from recommender_core.files.training_data.leaving_out import unmatched, without_people
+from recommender_core.files.training_data.leaving_out import note_on_unmatched_ids, without_people
 from recommender_core.models.fitting.inputs import ChoiceData
 from recommender_core.tools.training.sources import DataSelection
 
@@ -164,7 +164,9 @@ def _select_pilot_participants(
     study = selection.study if selection.study in piloted_studies else None
     export = export.select(study, selection.sessions, selection.include_tests)
     people = export.participants
-    notes += unmatched(selection.leave_out, (*people["participant"], *people["prolific_pid"]))
+    notes += note_on_unmatched_ids(
+        selection.leave_out, (*people["participant"], *people["prolific_pid"])
+    )
     # Someone outside the two groups still shows which items go together.
     reasons = exclusion_reasons(export, selection.leave_out, any_group=True)
     is_included = reasons == ""

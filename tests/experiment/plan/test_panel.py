@@ -55,7 +55,7 @@ def test_prolifics_whole_link_stands_for_its_code(tmp_path):
 
 
 def test_a_panel_keeps_the_fingerprint_and_texts_about_prolific_are_named(tmp_path):
-    folder = copy_study("courses", tmp_path / "courses", format=2)
+    folder = copy_study("courses", tmp_path / "courses")
     for language in ("en", "de"):
         about_prolific = {"closed.full": "Return it on Prolific.", "exit.link": "Back to Prolific"}
         edit_toml(folder / "texts" / f"{language}.toml", about_prolific)

@@ -147,7 +147,7 @@ def test_without_a_usable_slope_nothing_is_adjusted(adjust, jokes, respondent, e
     ],
 )
 def test_the_experiments_follow_the_design(adjust, tmp_path, changes, expected):
-    folder = copy_study("jokes", tmp_path / "jokes", format=2)
+    folder = copy_study("jokes", tmp_path / "jokes")
     edit_toml(folder / "study.toml", changes)
     study = load_study(folder)
     assert adjust(rating_tables(study, 3), study=study).status == 0
@@ -189,7 +189,7 @@ def test_analyse_and_adjust_give_the_same_slopes_and_warnings(adjust, recstudy, 
 
 
 def test_a_pilot_has_nothing_to_adjust(adjust, tmp_path):
-    folder = copy_study("jokes", tmp_path / "jokes", format=2)
+    folder = copy_study("jokes", tmp_path / "jokes")
     (folder / "model.npz").unlink()
     pilot = load_study(folder)
     assert "a pilot's" in adjust(rating_tables(pilot, 3), study=pilot).out

@@ -33,9 +33,6 @@ def simulate_for_power(study, size, template_people=60, seed=0, **settings):
     return SimulatedStudy(Population(study, assumed), templates, size, np.random.default_rng(seed))
 
 
-drawn = simulate_for_power  # MOVED
-
-
 def sample_for_power(study, size, template_people=60, **settings):
     """Return the sample on which `power` would run the papers' tests."""
     simulated = simulate_for_power(study, size, template_people, **settings)

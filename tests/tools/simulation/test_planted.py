@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from recommender_core.analysis.paper import tests_of_papers as p_values_of_papers
+from recommender_core.analysis.paper import p_values_of_papers
 from recommender_core.analysis.sample import Sample
 from recommender_core.papers.anchoring.results.anchoring import (
     Anchoring,

@@ -24,7 +24,7 @@ from tests.tools.simulation.rehearsing import (
 
 
 def test_two_arms_have_the_power_of_a_t_test(tmp_path):
-    folder = copy_study("courses", tmp_path / "plain", format=2)
+    folder = copy_study("courses", tmp_path / "plain")
     changes = {"factors.recommender": ["biased"], "groups": None, "assignment.strata": []}
     changes |= {"recommenders.debiased": None}
     changes |= {"analysis.covariates": [], "analysis.outcomes": ["quality"]}
@@ -196,7 +196,7 @@ def test_bad_options_are_refused(recstudy, tmp_path, option):
 
 
 def test_a_study_without_tests_is_told_why(recstudy, tmp_path):
-    folder = copy_study("courses", tmp_path / "study", format=2)
+    folder = copy_study("courses", tmp_path / "study")
     edit_toml(folder / "study.toml", {"analysis.outcomes": []})
     assert "no main test" in recstudy("power", folder).err
     (folder / "model.npz").unlink()

@@ -8,7 +8,7 @@ import pytest
 from recommender_core.analysis.export import read_export
 from recommender_core.analysis.export.writer import COLUMNS
 from recommender_core.analysis.main_tests import main_tests
-from recommender_core.analysis.paper import tests_of_papers as p_values_of_papers
+from recommender_core.analysis.paper import p_values_of_papers
 from recommender_core.analysis.sample import Sample
 from recommender_core.papers.registry import PAPERS
 from recommender_core.study import load_study
@@ -58,7 +58,7 @@ def test_another_export_or_a_file_in_the_way_is_left_alone(recstudy, tmp_path):
 
 @pytest.mark.parametrize("name", ["courses", "jokes"])
 def test_a_pilot_has_tastes_for_categories(tmp_path, name):
-    folder = copy_study(name, tmp_path / name, format=2)
+    folder = copy_study(name, tmp_path / name)
     (folder / "model.npz").unlink()
     study = load_study(folder)
     export = simulate_export(study, 40)
@@ -103,7 +103,7 @@ OWN_DISPLAY = {"factors.display": ["numeric_precise", "own"], "steps.3.initial":
     ],
 )
 def test_a_changed_study_is_simulated_both_ways(tmp_path, name, changes, removed_steps, tests):
-    folder = copy_study(name, tmp_path / name, format=2)
+    folder = copy_study(name, tmp_path / name)
     (folder / "questionnaires" / "trust.toml").write_text(OWN_QUESTIONNAIRE)
     (folder / "displays").mkdir()
     shutil.copy(ROOT / "rating_displays/displays/star_only.html", folder / "displays/own.html")
@@ -124,7 +124,7 @@ def test_a_changed_study_is_simulated_both_ways(tmp_path, name, changes, removed
 
 
 def test_a_study_that_screens_everyone_out_is_refused(recstudy, tmp_path):
-    folder = copy_study("jokes", tmp_path / "jokes", format=2)
+    folder = copy_study("jokes", tmp_path / "jokes")
     edit_toml(folder / "questionnaires/about_you.toml", {"questions.2.screen_out": ["no", "yes"]})
     assert "`native_speaker`" in recstudy("simulate", folder, "--out", tmp_path / "out").err
 

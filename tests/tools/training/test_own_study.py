@@ -26,7 +26,7 @@ def demo(tmp_path_factory):
 
 @pytest.fixture
 def folder(tmp_path):
-    return copy_study("courses", tmp_path / "mine", format=2)
+    return copy_study("courses", tmp_path / "mine")
 
 
 def documented(language):

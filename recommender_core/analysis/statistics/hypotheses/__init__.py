@@ -15,9 +15,6 @@ from recommender_core.analysis.statistics.hypotheses.result import (
     Result,
     with_holm_correction,
 )
-from recommender_core.analysis.statistics.hypotheses.result import with_holm_correction as holm  # noqa: F401, E501  # MOVED
 from recommender_core.analysis.statistics.hypotheses.testing import test
-from recommender_core.analysis.statistics.scales import Assessment as Assessment  # MOVED
-from recommender_core.analysis.statistics.scales import assess as assess  # MOVED
 
 __all__ = ["Cell", "Check", "Observations", "Result", "test", "with_holm_correction"]

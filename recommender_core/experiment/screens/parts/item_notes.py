@@ -15,7 +15,7 @@ from recommender_core.experiment.plan.plan import Plan
 from recommender_core.experiment.screens.screen import OwnText
 from recommender_core.experiment.screens.visit import PageVisit
 from recommender_core.files.catalogue import COLUMNS, RECOMMENDATION
-from recommender_core.models.recommenders import PersonalRecommenders
+from recommender_core.models.recommenders.ranker import ParticipantRanker
 from recommender_core.models.recommenders.registry import reads
 
 NOTE = "recommendations.note"
@@ -25,7 +25,7 @@ MATCH = "match"
 _ANYTHING_IN_BRACES = re.compile(r"\{([^{}]*)\}")
 
 
-def note_for(item: str, recommender: str, person: PersonalRecommenders, visit: PageVisit) -> str:
+def note_for(item: str, recommender: str, person: ParticipantRanker, visit: PageVisit) -> str:
     """Return an item's note. It is empty if any gap is, so that nobody reads half a sentence."""
     note = visit.texts.text(NOTE)
     catalogue, language = visit.study.catalogue, visit.texts.language

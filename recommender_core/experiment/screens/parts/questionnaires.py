@@ -52,8 +52,6 @@ class ScreenWithQuestions(Screen[SettingsType]):
                 on_page.append(asked)
         return on_page
 
-    asked = questions_on_page  # MOVED
-
     def view(self, visit: PageVisit) -> dict[str, Any]:
         """Give the template one entry in `blocks` for each section."""
         by_section: dict[Section, list[QuestionOnPage]] = {}

@@ -17,12 +17,9 @@ from recommender_core.experiment.screens.parts.picks import pool_problems
 from recommender_core.experiment.screens.screen import Screen
 from recommender_core.experiment.screens.visit import ItemView, PageVisit
 from recommender_core.files.catalogue import RECOMMENDATION
-from recommender_core.models.recommenders import (
-    Ranking,
-    RecommenderError,
-    needs,
-    qualities_available,
-)
+from recommender_core.models.own_code import RecommenderError
+from recommender_core.models.recommenders.ranking import Ranking
+from recommender_core.models.recommenders.registry import needs, qualities_available
 
 StoredList = dict[str, Any]
 """A list is kept in its step's state as JSON, with these keys:

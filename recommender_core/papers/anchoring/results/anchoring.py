@@ -9,8 +9,8 @@ import pandas as pd
 
 from recommender_core.analysis.sample import Sample
 from recommender_core.analysis.statistics import NotEstimable
-from recommender_core.analysis.statistics.panel import Effects, Regression, regress
-from recommender_core.analysis.statistics.terms import LinearModel, Term
+from recommender_core.analysis.statistics.clustered_regression import Effects, Regression, regress
+from recommender_core.analysis.statistics.design_matrix import LinearModel, Term
 from recommender_core.experiment import anchors
 from recommender_core.experiment.outline import occurs_once
 from recommender_core.models.rating.settings import AnchorSettings

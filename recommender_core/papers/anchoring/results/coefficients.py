@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from recommender_core.analysis.statistics.clustered_regression import Effects, Regression
 from recommender_core.analysis.statistics.multiplicity import holm
-from recommender_core.analysis.statistics.panel import Effects, Regression
 from recommender_core.analysis.statistics.robust import F_COLUMNS, T_COLUMNS
 from recommender_core.papers.anchoring.results.anchoring import Anchoring
 

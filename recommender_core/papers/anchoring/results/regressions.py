@@ -13,7 +13,7 @@ from recommender_core.analysis.report import apa
 from recommender_core.analysis.report.document import Document
 from recommender_core.analysis.report.wording import level_name, listed, spoken, term_name
 from recommender_core.analysis.statistics import NotEstimable
-from recommender_core.analysis.statistics.panel import FEWEST_PER_LEVEL, Regression
+from recommender_core.analysis.statistics.clustered_regression import FEWEST_PER_LEVEL, Regression
 from recommender_core.papers.anchoring.results.anchoring import (
     ARTIFICIAL,
     DISPLAY,

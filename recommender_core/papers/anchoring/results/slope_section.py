@@ -12,9 +12,9 @@ from recommender_core.analysis.report.plots import label_categories
 from recommender_core.analysis.report.wording import level_name
 from recommender_core.analysis.sample import Sample
 from recommender_core.analysis.statistics import NotEstimable
+from recommender_core.analysis.statistics.design_matrix import ALL
 from recommender_core.analysis.statistics.multiplicity import holm
 from recommender_core.analysis.statistics.robust import T_COLUMNS
-from recommender_core.analysis.statistics.terms import ALL
 from recommender_core.files.reports.figures import PALETTE
 from recommender_core.papers.anchoring.results.anchoring import DISPLAY, displays_of, manipulations
 from recommender_core.papers.anchoring.slopes import PERSON_COLUMNS, personal_slopes, pooled_slope

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 import pandas as pd
 
-from recommender_core.files.reports.report import Report, shown
+from recommender_core.files.reports.report import Report, cell_text
 from recommender_core.files.reports.writer import ResultsWriter
 from recommender_core.papers.debiasing.offline_evaluation.comparison import (
     MIN_REPETITIONS_TO_TEST,
@@ -79,7 +79,7 @@ def _mean_and_quartiles(values: pd.Series) -> str:
     if values.isna().all():
         return "undefined"
     lower, upper = values.quantile([0.25, 0.75])
-    return f"{shown(values.mean())} [{shown(lower)}, {shown(upper)}]"
+    return f"{cell_text(values.mean())} [{cell_text(lower)}, {cell_text(upper)}]"
 
 
 def _add_main_table(report: Report, setup: EvaluationSetup, figures: pd.DataFrame) -> None:

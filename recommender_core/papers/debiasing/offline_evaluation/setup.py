@@ -207,9 +207,6 @@ def set_up_evaluation(
     return setup
 
 
-protocol_for = set_up_evaluation  # MOVED
-
-
 def _setup_for_study(data: ChoiceData, catalogue: Catalogue, study: Study) -> EvaluationSetup:
     """Return the study's setup. Of several de-biased recommenders, the first gives the settings."""
     rules = study.plan.recommending

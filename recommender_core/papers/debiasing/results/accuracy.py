@@ -10,9 +10,9 @@ from recommender_core.analysis.report.document import Document
 from recommender_core.analysis.report.wording import cell_name
 from recommender_core.analysis.sample import Sample
 from recommender_core.analysis.statistics import NotEstimable
+from recommender_core.analysis.statistics.design_matrix import LinearModel
 from recommender_core.analysis.statistics.means import mean_of
 from recommender_core.analysis.statistics.multiplicity import holm
-from recommender_core.analysis.statistics.terms import LinearModel
 from recommender_core.experiment.outline import occurs_once
 from recommender_core.papers.classical_tests import (
     ONE_TAILED_COLUMNS,

@@ -8,7 +8,7 @@ import pandas as pd
 from recommender_core.analysis.sample import Sample
 from recommender_core.analysis.statistics import NotEstimable
 from recommender_core.analysis.statistics.anova import anova
-from recommender_core.analysis.statistics.terms import LinearModel, Term
+from recommender_core.analysis.statistics.design_matrix import LinearModel, Term
 
 
 def design_terms(sample: Sample) -> list[Term]:

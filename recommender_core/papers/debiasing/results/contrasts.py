@@ -11,10 +11,10 @@ from recommender_core.analysis.report.document import Document
 from recommender_core.analysis.report.wording import level_name, spoken
 from recommender_core.analysis.sample import Sample
 from recommender_core.analysis.statistics import NotEstimable
-from recommender_core.analysis.statistics.contrasts import AdjustedMeans
+from recommender_core.analysis.statistics.anova import AdjustedMeans
+from recommender_core.analysis.statistics.design_matrix import LinearModel
 from recommender_core.analysis.statistics.multiplicity import holm
 from recommender_core.analysis.statistics.robust import T_COLUMNS
-from recommender_core.analysis.statistics.terms import LinearModel
 
 _TEST_COLUMNS = ["difference", "se", "ci_low", "ci_high", "t", "df", "p", "d", "d_low", "d_high"]
 

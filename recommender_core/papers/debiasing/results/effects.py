@@ -15,8 +15,8 @@ from recommender_core.analysis.report.plots import (
 )
 from recommender_core.analysis.report.wording import listed, spoken
 from recommender_core.analysis.sample import Sample
+from recommender_core.analysis.statistics.design_matrix import ALL
 from recommender_core.analysis.statistics.means import mean_of
-from recommender_core.analysis.statistics.terms import ALL
 from recommender_core.papers.classical_tests import anova_table, report_anova
 from recommender_core.papers.covariates import (
     compare_verdicts,

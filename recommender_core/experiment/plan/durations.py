@@ -1,1 +1,0 @@
-from recommender_core.experiment.plan.plan import shortest_seconds as shortest_seconds  # noqa  # MOVED

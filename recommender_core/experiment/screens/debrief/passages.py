@@ -1,9 +1,0 @@
-from recommender_core.experiment.screens.parts.debrief_passages import COMPARED as COMPARED  # noqa: F401, E501  # MOVED
-from recommender_core.experiment.screens.parts.debrief_passages import SOME_LISTS as SOME_LISTS  # noqa: F401, E501  # MOVED
-from recommender_core.experiment.screens.parts.debrief_passages import PASSAGE_TEXTS as PASSAGE_TEXTS  # noqa: F401, E501  # MOVED
-from recommender_core.experiment.screens.parts.debrief_passages import StepMet as StepMet  # noqa: F401, E501  # MOVED
-from recommender_core.experiment.screens.parts.debrief_passages import Draws as Draws  # noqa: F401, E501  # MOVED
-from recommender_core.experiment.screens.parts.debrief_passages import recommender_key as recommender_key  # noqa: F401, E501  # MOVED
-from recommender_core.experiment.screens.parts.debrief_passages import steps_met as steps_met  # noqa: F401, E501  # MOVED
-from recommender_core.experiment.screens.parts.debrief_passages import finishers_debrief as finishers_debrief  # noqa: F401, E501  # MOVED
-from recommender_core.experiment.screens.parts.debrief_passages import leavers_debrief as leavers_debrief  # noqa: F401, E501  # MOVED

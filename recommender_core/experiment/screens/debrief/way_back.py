@@ -1,9 +1,0 @@
-from recommender_core.experiment.screens.parts.way_back import EXAMPLE_CODE as EXAMPLE_CODE  # noqa: F401, E501  # MOVED
-from recommender_core.experiment.screens.parts.way_back import EXAMPLE_ADDRESS as EXAMPLE_ADDRESS  # noqa: F401, E501  # MOVED
-from recommender_core.experiment.screens.parts.way_back import PROLIFIC_TEXTS as PROLIFIC_TEXTS  # noqa: F401, E501  # MOVED
-from recommender_core.experiment.screens.parts.way_back import PANEL_TEXTS as PANEL_TEXTS  # noqa: F401, E501  # MOVED
-from recommender_core.experiment.screens.parts.way_back import asks_to_return as asks_to_return  # noqa: F401, E501  # MOVED
-from recommender_core.experiment.screens.parts.way_back import texts_of_other_panels as texts_of_other_panels  # noqa: F401, E501  # MOVED
-from recommender_core.experiment.screens.parts.way_back import set_example_way_back as settle_as_example  # noqa: F401, E501  # MOVED
-from recommender_core.experiment.screens.parts.way_back import has_way_back as has_way_back  # noqa: F401, E501  # MOVED
-from recommender_core.experiment.screens.parts.way_back import way_back_view as way_back_view  # noqa: F401, E501  # MOVED

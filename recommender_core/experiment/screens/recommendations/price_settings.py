@@ -1,1 +1,0 @@
-from recommender_core.experiment.screens.recommendations.price import PriceSettings as PriceSettings  # noqa: F401, E501  # MOVED

@@ -1,1 +1,0 @@
-from recommender_core.experiment.run import Run as Run  # MOVED
