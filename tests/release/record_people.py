@@ -63,7 +63,8 @@ class Crowd:
         self.leave(self.arrive().finish())
         if self.study == "placebo":
             self.leave(self.arrive().submit(consent="no"))
-            self.leave(self.arrive().submit().submit(q2="16"))
+            # The first time, the page only asks a person who is too young to check their answers.
+            self.leave(self.arrive().submit().submit(q2="16").submit(q2="16"))
         if self.study == "from_texts":
             self.leave(self.arrive().go_to("Practice").submit(q1="wrong").submit(q1="wrong"))
             for way in (POSTS, RELOADS):
