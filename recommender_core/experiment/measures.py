@@ -12,21 +12,20 @@ from recommender_core.experiment.screens.sequence import Sequence
 
 
 def measures_of(
-    sequence: Sequence, questionnaires: Mapping[str, Questionnaire], study: Study | None = None
+    sequence: Sequence, questionnaires: Mapping[str, Questionnaire], study: Study
 ) -> tuple[Measure, ...]:
     """Return the measures of every step, in the order of the steps.
 
-    A screen's own measures depend on the study's items and models. Without `study`, the result
-    therefore holds only the answers and the times.
+    A screen's own measures depend on the items and models of the `study`. To get only the answers
+    and the times without one, use `outline.basic_measures`.
     """
     found: dict[tuple[str, str], Measure] = {}
     for screen in sequence.screens:
         if not screen.pages:
             continue
         measures = [*_answer_measures(screen, questionnaires), time_measure(screen.name)]
-        if study:
-            measures += screen.measures(study)
-            measures += screen.playback_measures(study)
+        measures += screen.measures(study)
+        measures += screen.playback_measures(study)
         for measure in measures:
             key = (measure.step, measure.name)
             found[key] = _merge_levels(found.get(key, measure), measure)

@@ -15,7 +15,7 @@ SurveyPages = tuple[Annotated[Names, Field(min_length=1)], ...]
 
 
 class Pilot(Settings):
-    """What is collected while the study has no model."""
+    """The section [pilot] says what is collected while the study has no model."""
 
     sets: int = Field(40, ge=2, le=200)
     ranking: int = Field(10, ge=0, le=30)
