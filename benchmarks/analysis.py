@@ -18,7 +18,7 @@ from recommender_core.analysis.export import read_export
 from recommender_core.analysis.hypotheses import observations_for
 from recommender_core.analysis.main_tests import main_tests
 from recommender_core.analysis.sample import Sample
-from recommender_core.analysis.statistics import hypotheses
+from recommender_core.analysis.statistics.hypotheses.testing import run_test
 from recommender_core.study.folders import design_folders
 from recommender_core.tools.simulation.export_file import EXPORT_NAME
 
@@ -67,7 +67,7 @@ def megabytes_of_mediation(folder: Path) -> float:
     hypothesis = next(each for each in sample.plan.hypotheses if each.through)
     observations = observations_for(sample, hypothesis)
     tracemalloc.start()
-    hypotheses.test(hypothesis, observations)
+    run_test(hypothesis, observations)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     return peak / 1e6

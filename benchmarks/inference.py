@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 from statsmodels.formula.api import ols
 
-from recommender_core.analysis.statistics import hypotheses
+from recommender_core.analysis.statistics.hypotheses.testing import run_test
 from tests.analysis.statistics import against_r, studies
 
 
@@ -42,7 +42,7 @@ def main() -> None:
         covered = f"{studies.coverage(kind, options.runs):.1%}" if name in studies.KINDS else ""
         study = kind(np.random.default_rng(0), 800, 0.0)
         cost = milliseconds(
-            partial(hypotheses.test, study.hypothesis, study.observations, draws=399, details=False)
+            partial(run_test, study.hypothesis, study.observations, draws=399, details=False)
         )
         print(
             f"| {name} | {wrong:.1%} | {covered} | {cost:.1f} | {cost / baseline:.1f} |", flush=True

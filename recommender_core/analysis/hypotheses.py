@@ -12,8 +12,13 @@ import pandas as pd
 
 from recommender_core.analysis.observations import look_up, observations
 from recommender_core.analysis.sample import Sample
-from recommender_core.analysis.statistics import hypotheses
-from recommender_core.analysis.statistics.hypotheses.observations import column_for, compared_column
+from recommender_core.analysis.statistics.hypotheses.observations import (
+    Observations,
+    column_for,
+    compared_column,
+)
+from recommender_core.analysis.statistics.hypotheses.result import Result, with_holm_correction
+from recommender_core.analysis.statistics.hypotheses.testing import run_test
 from recommender_core.analysis.variables import Variable
 from recommender_core.experiment.outline import Outline
 from recommender_core.experiment.plan.hypotheses import Hypothesis
@@ -23,18 +28,18 @@ Levels = dict[str, Sequence[str]]
 _NO_AND_YES = {"no": 0.0, "yes": 1.0}
 
 
-def hypothesis_results(sample: Sample) -> list[hypotheses.Result]:
+def hypothesis_results(sample: Sample) -> list[Result]:
     """Return the result of each declared hypothesis, with Holm's correction. A pilot has none."""
     # Several sections of a report need the results, and a bootstrap is slow.
     return sample.compute_once(_test_all)
 
 
-def _test_all(sample: Sample) -> list[hypotheses.Result]:
+def _test_all(sample: Sample) -> list[Result]:
     pairs = sample.compute_once(declared_observations)
-    return hypotheses.with_holm_correction([hypotheses.test(*pair) for pair in pairs])
+    return with_holm_correction([run_test(*pair) for pair in pairs])
 
 
-def declared_observations(sample: Sample) -> list[tuple[Hypothesis, hypotheses.Observations]]:
+def declared_observations(sample: Sample) -> list[tuple[Hypothesis, Observations]]:
     """Return each declared hypothesis with the rows that it is about. A pilot has none."""
     declared = () if sample.is_pilot else sample.plan.hypotheses
     return [(hypothesis, observations_for(sample, hypothesis)) for hypothesis in declared]
@@ -71,7 +76,7 @@ def is_mirrored(plan: Plan, hypothesis: Hypothesis) -> bool:
 # The rows of a hypothesis.
 
 
-def observations_for(sample: Sample, hypothesis: Hypothesis) -> hypotheses.Observations:
+def observations_for(sample: Sample, hypothesis: Hypothesis) -> Observations:
     """Return the outcome's rows, skipped ones included, with the columns that the test needs."""
     measures = sample.plan.measures_named(hypothesis.outcome)
     outcome = measures[0]
@@ -108,7 +113,7 @@ def observations_for(sample: Sample, hypothesis: Hypothesis) -> hypotheses.Obser
     for name, shortest in times_in(sample.plan, hypothesis).items():
         times["value" if name == hypothesis.outcome else column_for(name)] = shortest
     mirrored = is_mirrored(sample.plan, hypothesis)
-    return hypotheses.Observations(kind, factors, rows, options, tuple(caveats), times, mirrored)
+    return Observations(kind, factors, rows, options, tuple(caveats), times, mirrored)
 
 
 def applicable_factors(sample: Sample, rows: pd.DataFrame, measure: Measure) -> Levels:

@@ -9,12 +9,12 @@ import pandas as pd
 
 from recommender_core.analysis.hypotheses import applicable_factors
 from recommender_core.analysis.sample import Sample
-from recommender_core.analysis.statistics import hypotheses
 from recommender_core.analysis.statistics.hypotheses.coded_rows import (
     is_present,
     level_combinations,
 )
-from recommender_core.analysis.statistics.hypotheses.testing import with_column_names
+from recommender_core.analysis.statistics.hypotheses.observations import Observations
+from recommender_core.analysis.statistics.hypotheses.testing import run_test, with_column_names
 from recommender_core.experiment.plan.hypotheses import Hypothesis
 
 Levels = Mapping[str, Sequence[str]]
@@ -42,7 +42,7 @@ class Skips:
         return sum(cell.skipped for cell in self.cells)
 
 
-def skips_of(sample: Sample, hypothesis: Hypothesis, observed: hypotheses.Observations) -> Skips:
+def skips_of(sample: Sample, hypothesis: Hypothesis, observed: Observations) -> Skips:
     """Count the skips of a hypothesis's outcome at the compared levels.
 
     `observed` comes from `observations_for`.
@@ -109,9 +109,9 @@ def _p_against_the_rest(rows: pd.DataFrame, skipped: pd.Series, inside: pd.Serie
     sides = {"part": ("inside", "outside")}
     part = inside.map({True: "inside", False: "outside"})
     table = pd.DataFrame({"person": rows["person"], "part": part, "value": skipped.astype(float)})
-    result = hypotheses.test(
+    result = run_test(
         Hypothesis(name="skipping", outcome="skipped", compare=sides),
-        hypotheses.Observations("binary", sides, table),
+        Observations("binary", sides, table),
         details=False,
     )
     return result.p if result.estimable else 1.0

@@ -13,7 +13,7 @@ from recommender_core.experiment.plan.panel import Panel
 from recommender_core.experiment.plan.plan import Plan
 from recommender_core.experiment.plan.questionnaire import Questionnaire
 from recommender_core.experiment.records import EXPERIMENT, PILOT
-from recommender_core.experiment.trained_models import NO_GROUPS, Model, Models
+from recommender_core.experiment.trained_models import NO_GROUPS, Models, TrainedModel
 from recommender_core.files.catalogue import RECOMMENDATION, Catalogue
 from recommender_core.models.choice.settings import TrainingSettings
 from recommender_core.models.recommenders.shared_inputs import SharedInputs
@@ -55,7 +55,7 @@ class Study:
     """Warnings of what the study's files hold that is valid, but probably not meant."""
 
     @property
-    def model(self) -> Model | None:
+    def model(self) -> TrainedModel | None:
         """The model in model.npz, if there is one."""
         return self.models.first
 

@@ -9,12 +9,15 @@ from pathlib import Path
 from recommender_core.models.choice.model import ChoiceModel
 from recommender_core.models.rating.model import RatingModel
 
-Model = ChoiceModel | RatingModel
+TrainedModel = ChoiceModel | RatingModel
 CHOICE_MODEL = "choice_model"
 RATING_MODEL = "rating_model"
 ANY_MODEL = "any_model"
 """Something with this need works with a model of either type."""
-MODEL_CLASSES: dict[str, type[Model]] = {CHOICE_MODEL: ChoiceModel, RATING_MODEL: RatingModel}
+MODEL_CLASSES: dict[str, type[TrainedModel]] = {
+    CHOICE_MODEL: ChoiceModel,
+    RATING_MODEL: RatingModel,
+}
 MODEL_FILE = "model.npz"
 NO_GROUPS = (
     "A de-biased arm needs each training user's group, and this model was trained without them. "
@@ -33,13 +36,13 @@ class Models:
 
     needed: tuple[str, ...] = ()
     """The types of model that the study needs: CHOICE_MODEL, RATING_MODEL, both or none."""
-    found: Mapping[str, Model] = field(default_factory=dict)
+    found: Mapping[str, TrainedModel] = field(default_factory=dict)
     """The models that it has, by type. The first is the one in model.npz."""
     files: Mapping[str, Path] = field(default_factory=dict)
     """The path of each of those models, within the study's folder."""
 
     @property
-    def first(self) -> Model | None:
+    def first(self) -> TrainedModel | None:
         """The model in model.npz, if there is one."""
         return next(iter(self.found.values()), None)
 

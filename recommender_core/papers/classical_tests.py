@@ -105,7 +105,7 @@ def _effect_in_words(term: Term, outcome: str, *, is_covariate: bool) -> str:
     return f"The effect of {name} on {outcome}"
 
 
-def _moderation_caveat(term: Term, rows: dict[Term, apa.Row]) -> str:
+def _moderation_caveat(term: Term, rows: dict[Term, apa.ResultRow]) -> str:
     """Return a further sentence if the term is part of a significant interaction."""
     moderators = []
     for other, row in rows.items():

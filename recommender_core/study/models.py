@@ -4,11 +4,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from recommender_core.errors import InputError, InputErrors
+from recommender_core.experiment.outline import Outline
 from recommender_core.experiment.plan.plan import RECOMMENDER, Factor, Plan
 from recommender_core.experiment.records import EXPERIMENT
 from recommender_core.experiment.screens.elicitation.ratings import rating_task
-from recommender_core.experiment.screens.recommendations.item_list import ListScreen
-from recommender_core.experiment.screens.recommendations.ranking import RankingScreen
 from recommender_core.experiment.screens.sequence import Sequence
 from recommender_core.experiment.trained_models import (
     ANY_MODEL,
@@ -16,8 +15,8 @@ from recommender_core.experiment.trained_models import (
     MODEL_CLASSES,
     MODEL_FILE,
     RATING_MODEL,
-    Model,
     Models,
+    TrainedModel,
     further_file,
 )
 from recommender_core.files.catalogue import Catalogue
@@ -52,17 +51,18 @@ def _models_for(all_needs: set[str], plan: Plan) -> tuple[str, ...]:
     return (RATING_MODEL,) if only_rates else (CHOICE_MODEL,)
 
 
-def list_length(sequence: Sequence) -> int:
+def list_length(plan: Plan) -> int:
     """Return how many recommendations count as a participant's list when a model is judged.
 
     That is the length of the first `list` step, or else the `top` of the first `ranking` step.
     """
-    list_step = sequence.first(ListScreen)
+    outline = Outline(plan)
+    list_step = outline.first("list")
     if list_step:
-        return list_step.settings.length
-    ranking_step = sequence.first(RankingScreen)
-    if ranking_step and ranking_step.settings.top:
-        return ranking_step.settings.top
+        return list_step.length
+    ranking_step = outline.first("ranking")
+    if ranking_step and ranking_step.top:
+        return ranking_step.top
     return DEFAULT_LIST_LENGTH
 
 
@@ -74,7 +74,7 @@ def read_models(folder: Path, plan: Plan, catalogue: Catalogue) -> Models:
     all_needs = _needs_of_plan(plan, catalogue)
     needed = _models_for(all_needs, plan)
     any_type_will_do = all_needs.isdisjoint(MODEL_CLASSES)
-    found: dict[str, Model] = {}
+    found: dict[str, TrainedModel] = {}
     files: dict[str, Path] = {}
     if (folder / MODEL_FILE).exists():
         allowed = list(needed)
@@ -100,7 +100,7 @@ def read_models(folder: Path, plan: Plan, catalogue: Catalogue) -> Models:
     return Models(needed, found, files)
 
 
-def _load_as_one_of(path: Path, model_types: list[str]) -> tuple[str, Model]:
+def _load_as_one_of(path: Path, model_types: list[str]) -> tuple[str, TrainedModel]:
     """Return the first type as which the file loads, and the model, or raise the first error."""
     errors = []
     for model_type in model_types:
@@ -111,7 +111,7 @@ def _load_as_one_of(path: Path, model_types: list[str]) -> tuple[str, Model]:
     raise errors[0]
 
 
-def _find_mismatches(plan: Plan, catalogue: Catalogue, model: Model) -> Iterator[str]:
+def _find_mismatches(plan: Plan, catalogue: Catalogue, model: TrainedModel) -> Iterator[str]:
     """Yield a message where the model's items, scale or groups differ from the study's."""
     unknown = sorted(set(catalogue.ids) - set(model.items))
     if unknown:

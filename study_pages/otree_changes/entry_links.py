@@ -19,7 +19,7 @@ from study_pages.configs import is_study
 from study_pages.links import is_study_room
 from study_pages.otree_changes.patching import replace, wrap
 
-Handler = Callable[[Any, Request], Response]
+LinkHandler = Callable[[Any, Request], Response]
 _ENTRY_VIEWS = (
     "AssignVisitorToRoom",
     "SessionWideLink",
@@ -40,7 +40,7 @@ def apply() -> None:
     replace("models:Participant.set_label", _set_safe_label)
 
 
-def _room_link(original: Handler) -> Handler:
+def _room_link(original: LinkHandler) -> LinkHandler:
     """Wrap the view of /room/NAME."""
 
     def get(view: Any, request: Request) -> Response:
@@ -52,7 +52,7 @@ def _room_link(original: Handler) -> Handler:
     return get
 
 
-def _session_link(original: Handler) -> Handler:
+def _session_link(original: LinkHandler) -> LinkHandler:
     """Wrap the view of /join/CODE, the link to a session that needs no room."""
 
     def get(view: Any, request: Request) -> Response:
@@ -66,7 +66,7 @@ def _session_link(original: Handler) -> Handler:
     return get
 
 
-def _slot_link(original: Handler) -> Handler:
+def _slot_link(original: LinkHandler) -> LinkHandler:
     """Wrap the view of /InitializeParticipant/CODE, the link to a single slot."""
 
     def get(view: Any, request: Request) -> Response:
@@ -78,7 +78,7 @@ def _slot_link(original: Handler) -> Handler:
     return get
 
 
-def _ignoring_head_requests(original: Handler) -> Handler:
+def _ignoring_head_requests(original: LinkHandler) -> LinkHandler:
     """Wrap a view so that link checkers spend no slot. Starlette hands their HEAD to `get`."""
 
     def get(view: Any, request: Request) -> Response:

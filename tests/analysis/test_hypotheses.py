@@ -10,7 +10,7 @@ from scipy import stats
 from recommender_core.analysis.hypotheses import observations_for
 from recommender_core.analysis.main_tests import main_tests
 from recommender_core.analysis.sample import Sample
-from recommender_core.analysis.statistics import hypotheses
+from recommender_core.analysis.statistics.hypotheses.testing import run_test
 from recommender_core.errors import InputError
 from recommender_core.experiment.description import Description
 from recommender_core.experiment.screens.parts.respondent import Respondent
@@ -185,7 +185,7 @@ def test_a_factor_with_an_empty_cell_is_pooled_and_that_is_said(data):
     kept = data.only(lambda person: person["participant"] not in cats or "long" in person["cell"])
     sample = Sample(kept.export())
     (by_pet,) = (each for each in sample.plan.hypotheses if each.name == "by_pet")
-    result = hypotheses.test(by_pet, observations_for(sample, by_pet))
+    result = run_test(by_pet, observations_for(sample, by_pet))
     assert result.estimable and "The levels of size are pooled" in result.caveats[-1]
 
 

@@ -153,7 +153,7 @@ def test_shuffled_conditions_reject_one_time_in_twenty(course_data):
     for _ in range(150):
         shuffled = {name: rng.permutation(sample.included[name]) for name in sample.between}
         people = sample.included.assign(**shuffled)
-        p += paper.tests_of_papers(sample.with_people(people), PAPERS).values()
+        p += paper.p_values_of_papers(sample.with_people(people), PAPERS).values()
     assert np.mean(np.array(p) < 0.05) == approx(0.05, abs=0.02)
 
 

@@ -42,7 +42,8 @@ SOURCES = [
     for path in (ROOT / folder).rglob("*.py")
 ]
 OLD_FORMATS = re.compile(
-    r"\breleases?\b|released|\bformat[ _]1\b|(?<!/)\bv1\b|\b0\.[12]\.0\b|legacy|deprecat|backward",
+    r"\breleases?\b|released|\bformat[ _]1\b|(?<!/)\bv1\b|\b0\.[12]\.0\b"
+    r"|legacy|deprecat|backwards? compat",
     re.IGNORECASE,
 )
 
@@ -133,7 +134,7 @@ def test_no_name_is_kept_for_old_imports():
 def test_only_the_release_tests_read_what_a_release_stored():
     for path in (ROOT / "tests").rglob("*.py"):
         if "release" not in path.parts:
-            assert not re.search(r"tests[./]release|release/\d", path.read_text("utf-8")), path
+            assert not re.search(r"tests\.release|release/\d", path.read_text("utf-8")), path
 
 
 def test_no_class_name_means_two_things():

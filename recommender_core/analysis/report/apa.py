@@ -6,7 +6,7 @@ from typing import Any
 
 LEVEL = 0.05
 """A p-value below this level is called significant."""
-Row = Mapping[str, Any]
+ResultRow = Mapping[str, Any]
 """This is one row of a table of results, by the names of its columns."""
 
 
@@ -57,17 +57,17 @@ def holm_corrected(p: float, p_holm: float) -> str:
     return f", Holm-corrected {p_value(p_holm)}" if p_value(p_holm) != p_value(p) else ""
 
 
-def t_test(row: Row) -> str:
+def t_test(row: ResultRow) -> str:
     return f"t({row['df']:.0f}) = {number(row['t'])}, {p_value(row['p'])}"
 
 
-def one_tailed(row: Row) -> str:
+def one_tailed(row: ResultRow) -> str:
     """Write a one-tailed paired t-test with its effect size."""
     size = f"dz = {number(row['d_z'])}, {interval(row['d_low'], row['d_high'])}"
     return f"{t_test(row)} (one-tailed){holm_corrected(row['p'], row['p_holm'])}, {size}"
 
 
-def f_test(row: Row, df_error: int) -> str:
+def f_test(row: ResultRow, df_error: int) -> str:
     """Write a classical F-test with its effect size."""
     size = bounded(row["eta_sq"], 3)
     bounds = bounded_interval(row["eta_sq_low"], row["eta_sq_high"], 3)
@@ -75,7 +75,7 @@ def f_test(row: Row, df_error: int) -> str:
     return f"{test}, ηp² = {size}, {bounds}"
 
 
-def robust_t(row: Row) -> str:
+def robust_t(row: ResultRow) -> str:
     """Write a robust t-test with its interval."""
     p = row["p_robust"]
     test = f"robust t({row['df_robust']:.1f}) = {number(row['t_robust'])}, {p_value(p)}"
@@ -83,19 +83,19 @@ def robust_t(row: Row) -> str:
     return f"{test}{holm_corrected(p, row.get('p_robust_holm', p))}, {bounds}"
 
 
-def robust_f(row: Row) -> str:
+def robust_f(row: ResultRow) -> str:
     df = f"{row['df']:.0f}, {row['df_error_robust']:.1f}"
     return f"robust F({df}) = {number(row['F_robust'])}, {p_value(row['p_robust'])}"
 
 
-def robust_t_verdict(row: Row) -> str:
+def robust_t_verdict(row: ResultRow) -> str:
     """End a sentence with "was significant, …", by the robust t-test after Holm's correction."""
     if isnan(row["p_robust"]):
         return _no_verdict(t_test(row))
     return f"was {significant(row['p_robust_holm'])}, {robust_t(row)} (classical {t_test(row)})"
 
 
-def robust_f_verdict(row: Row, df_error: int) -> str:
+def robust_f_verdict(row: ResultRow, df_error: int) -> str:
     """End a sentence by the robust F-test. If the classical test agrees, that comes first."""
     classical = f_test(row, df_error)
     if isnan(row["p_robust"]):

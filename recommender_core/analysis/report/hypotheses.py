@@ -21,7 +21,7 @@ from recommender_core.analysis.report.wording import listed, measure_name, spoke
 from recommender_core.analysis.sample import Sample
 from recommender_core.analysis.skipping import Skips, skips_of
 from recommender_core.analysis.statistics.design_matrix import ALL
-from recommender_core.analysis.statistics.hypotheses import Result
+from recommender_core.analysis.statistics.hypotheses.result import Result
 from recommender_core.experiment.plan.hypotheses import Hypothesis
 from recommender_core.experiment.records import EXPERIMENT
 from recommender_core.study.in_words import claim_of

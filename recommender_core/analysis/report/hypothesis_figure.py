@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from recommender_core.analysis.report.plots import draw_means, label_categories
 from recommender_core.analysis.report.verdicts import quantity
 from recommender_core.analysis.report.wording import spoken
-from recommender_core.analysis.statistics.hypotheses import Cell, Result
+from recommender_core.analysis.statistics.hypotheses.result import CellResult, Result
 from recommender_core.experiment.plan.hypotheses import Hypothesis
 from recommender_core.experiment.plan.plan import Measure
 
@@ -27,7 +27,7 @@ def draw_hypothesis(
     _draw_estimate(estimate_axes, hypothesis, result)
 
 
-def _category_and_series(cell: Cell) -> tuple[str, str]:
+def _category_and_series(cell: CellResult) -> tuple[str, str]:
     """Return where a cell stands along the x-axis, and the series to which it belongs."""
     levels = list(cell.levels.values())
     if cell.option:
@@ -37,7 +37,7 @@ def _category_and_series(cell: Cell) -> tuple[str, str]:
     return levels[0], ", ".join(levels[1:])
 
 
-def _draw_cells(axes: Axes, cells: tuple[Cell, ...]) -> None:
+def _draw_cells(axes: Axes, cells: tuple[CellResult, ...]) -> None:
     """Draw the cells, with the answers or else the first factor along the x-axis."""
     figures = {_category_and_series(c): (c.estimate, c.ci_low, c.ci_high) for c in cells}
     categories = list(dict.fromkeys(category for category, _ in figures))

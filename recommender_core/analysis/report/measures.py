@@ -14,8 +14,10 @@ from recommender_core.analysis.report import apa
 from recommender_core.analysis.report.document import Document
 from recommender_core.analysis.report.wording import measure_name
 from recommender_core.analysis.sample import Sample
-from recommender_core.analysis.statistics import hypotheses
 from recommender_core.analysis.statistics.design_matrix import ALL
+from recommender_core.analysis.statistics.hypotheses.observations import Observations
+from recommender_core.analysis.statistics.hypotheses.result import Result
+from recommender_core.analysis.statistics.hypotheses.testing import run_test
 from recommender_core.analysis.statistics.means import mean_of
 from recommender_core.experiment.plan.hypotheses import Hypothesis
 from recommender_core.experiment.plan.plan import Measure
@@ -152,9 +154,9 @@ def report_pick_positions(document: Document, sample: Sample) -> None:
         document.text(sentence)
 
 
-def _test_equal_shares(measure: Measure, picks: pd.DataFrame, options: int) -> hypotheses.Result:
+def _test_equal_shares(measure: Measure, picks: pd.DataFrame, options: int) -> Result:
     """Test whether each of so many positions gets the same share of the picks."""
     positions = [str(position) for position in range(1, options + 1)]
     rows = picks[["person"]].assign(value=picks["position"].astype(int).astype(str))
     equal = Hypothesis(name="position", outcome=measure.name)
-    return hypotheses.test(equal, hypotheses.Observations("choice", {}, rows, positions))
+    return run_test(equal, Observations("choice", {}, rows, positions))

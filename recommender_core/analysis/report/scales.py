@@ -43,7 +43,7 @@ def report_scales(document: Document, sample: Sample) -> None:
 
 
 def _report_reliability(
-    document: Document, sample: Sample, results: ScaleResults, row: apa.Row
+    document: Document, sample: Sample, results: ScaleResults, row: apa.ResultRow
 ) -> None:
     """Put one row of the table of scales into sentences."""
     name = row["scale"]

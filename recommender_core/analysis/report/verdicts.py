@@ -7,7 +7,7 @@ import numpy as np
 from recommender_core.analysis.hypotheses import kind_of
 from recommender_core.analysis.report import apa
 from recommender_core.analysis.report.wording import measure_name, spoken
-from recommender_core.analysis.statistics.hypotheses import Check, Result
+from recommender_core.analysis.statistics.hypotheses.result import Check, Result
 from recommender_core.experiment.plan.hypotheses import Hypothesis
 from recommender_core.experiment.plan.plan import Measure, shortest_seconds
 

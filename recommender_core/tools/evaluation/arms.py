@@ -103,7 +103,7 @@ def _compare_lists(
     assert study.recommender is not None
     sequence = Sequence(study.plan, EXPERIMENT)
     pool_size = len(study.recommender.inputs.pool)
-    length = min(list_length(sequence), pool_size)
+    length = min(list_length(study.plan), pool_size)
     lists = lists_for(study.recommender, people, length, sequence.recommenders)
     if study.plan.groups and held_out is None:
         labels = list(study.plan.groups.labels)

@@ -4,7 +4,7 @@ from dataclasses import asdict
 
 import pandas as pd
 
-from recommender_core.experiment.trained_models import Model
+from recommender_core.experiment.trained_models import TrainedModel
 from recommender_core.files.reports.report import Report
 from recommender_core.files.reports.writer import ResultsWriter
 from recommender_core.models.recommenders.manipulation_check import (
@@ -69,7 +69,7 @@ def describe_people(comparison: ArmComparison) -> str:
     return f"Each arm's list of {comparison.length} for the same {who}."
 
 
-def _saved_models(comparison: ArmComparison) -> list[Model]:
+def _saved_models(comparison: ArmComparison) -> list[TrainedModel]:
     """Return the models that came from the study's folder, and were not trained for this report."""
     trained_here = comparison.held_out.models if comparison.held_out else {}
     models = comparison.study.models.found

@@ -19,7 +19,7 @@ from recommender_core.experiment.run import Run
 from recommender_core.experiment.screens.parts.question import QuestionOnPage
 from recommender_core.experiment.screens.parts.respondent import Respondent
 from recommender_core.experiment.screens.visit import PageVisit
-from recommender_core.experiment.trained_models import CHOICE_MODEL, RATING_MODEL, Model
+from recommender_core.experiment.trained_models import CHOICE_MODEL, RATING_MODEL, TrainedModel
 from recommender_core.files.catalogue import ELICITATION
 from recommender_core.files.model_file import Provenance
 from recommender_core.files.training_data.choices import NO_OPTION
@@ -106,7 +106,7 @@ class HeldOutPeople:
     source: str
     """This is the name of the file that the users came from."""
     simulated: bool
-    models: dict[str, Model] = field(default_factory=dict)
+    models: dict[str, TrainedModel] = field(default_factory=dict)
     """This holds, by their type, those of the study's models that the data could train."""
     people: list[dict[str, Any]] = field(default_factory=list)
     """Each entry holds those fields of a person's `Profile` that the data can fill."""

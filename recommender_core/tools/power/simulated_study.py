@@ -8,8 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from recommender_core.analysis.statistics.hypotheses import Observations
-from recommender_core.analysis.statistics.hypotheses.observations import column_for
+from recommender_core.analysis.statistics.hypotheses.observations import Observations, column_for
 from recommender_core.experiment.plan.assignment import PlaceCounter, draw_least_filled_cell
 from recommender_core.experiment.plan.cells import cell_name, cells_of
 from recommender_core.experiment.plan.hypotheses import Hypothesis
@@ -24,14 +23,14 @@ from recommender_core.tools.simulation.value_index import (
     Flags,
     Floats,
     Indices,
-    Labels,
+    LabelArray,
     MatchOn,
     ValueIndex,
     group_numbers,
     look_up,
 )
 
-Columns = Mapping[str, NDArray[Any]]
+SimulatedColumns = Mapping[str, NDArray[Any]]
 
 
 class SimulatedStudy:
@@ -53,7 +52,7 @@ class SimulatedStudy:
         self.people = arrivals.take(self._included)
         """The people who are included in the analysis, in order of arrival."""
         self._template_people = self._choose_template_people(cells[self._included])
-        self._drawn: dict[str, tuple[ValueIndex, Columns]] = {}
+        self._drawn: dict[str, tuple[ValueIndex, SimulatedColumns]] = {}
         for name, rows in templates.to_draw.items():
             quantity = self._quantities.quantity_for(name)
             assert quantity is not None
@@ -95,7 +94,7 @@ class SimulatedStudy:
         """Return the rows of the first `size` arrivals."""
         return rows.iloc[: np.searchsorted(rows["person"].to_numpy(), self.count_included(size))]
 
-    def _choose_template_people(self, cells: Labels) -> Indices:
+    def _choose_template_people(self, cells: LabelArray) -> Indices:
         """Draw for each person a template person of their cell, and if possible of their group."""
         templates = self._templates
         declared_groups = self._population.study.plan.groups
@@ -180,7 +179,7 @@ class SimulatedStudy:
         return frame_of(redraw_ratings(copied, slopes, self._population.rating_task, self._rng))
 
 
-def frame_of(columns: Columns) -> pd.DataFrame:
+def frame_of(columns: SimulatedColumns) -> pd.DataFrame:
     """Return the columns as a table in which text has the type `object`, as in an export."""
     length = len(next(iter(columns.values())))
     index = pd.RangeIndex(length)
@@ -191,7 +190,7 @@ def frame_of(columns: Columns) -> pd.DataFrame:
     return pd.DataFrame(typed, index, copy=False)
 
 
-def _assign_cells(population: Population, people: People, rng: np.random.Generator) -> Labels:
+def _assign_cells(population: Population, people: People, rng: np.random.Generator) -> LabelArray:
     """Assign people by the live study's rule. Set `people.levels`, and return the cells' names.
 
     Whoever will finish counts as finished at once, and a dropout is last seen on arrival.

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from recommender_core.analysis.hypotheses import observations_for
 from recommender_core.analysis.observations import observations
 from recommender_core.analysis.sample import Sample
-from recommender_core.analysis.statistics.hypotheses import Observations
+from recommender_core.analysis.statistics.hypotheses.observations import Observations
 from recommender_core.experiment.plan.plan import RECOMMENDER
 from recommender_core.experiment.plan.timeline import step_and_repeat
 from recommender_core.experiment.screens.elicitation.ratings import rating_task
@@ -29,7 +29,7 @@ from recommender_core.tools.simulation.scenario import Scenario
 from recommender_core.tools.simulation.session import simulate_without_effects
 from recommender_core.tools.simulation.study_quantities import StudyQuantities, quantities_of
 from recommender_core.tools.simulation.tastes import Tastes, tastes_of
-from recommender_core.tools.simulation.value_index import Floats, Indices, Labels, ValueIndex
+from recommender_core.tools.simulation.value_index import Floats, Indices, LabelArray, ValueIndex
 
 # The more a simulated study copies from the template people, the more of them it needs.
 _PEOPLE_IF_ONLY_ROWS_ARE_COPIED = 240
@@ -77,9 +77,9 @@ class TemplateRows:
 class Templates:
     """Templates hold all that the template people met, as plain data for other processes."""
 
-    cells: Labels
+    cells: LabelArray
     """Each template person's cell."""
-    groups: Labels
+    groups: LabelArray
     """Each template person's group."""
     to_draw: Mapping[str, TemplateRows]
     """The rows of each measure that is drawn afresh. A cause comes before what it moves."""

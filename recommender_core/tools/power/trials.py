@@ -12,7 +12,8 @@ import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
 
-from recommender_core.analysis.statistics import hypotheses as inference
+from recommender_core.analysis.statistics.hypotheses.result import Result, with_holm_correction
+from recommender_core.analysis.statistics.hypotheses.testing import run_test
 from recommender_core.errors import InputError
 from recommender_core.experiment.records import PILOT
 from recommender_core.files.reports.progress import with_progress
@@ -107,7 +108,7 @@ def run_trials(
 
 def results_at_size(
     study: Study, simulated: SimulatedStudy, size: int, alpha: float
-) -> list[inference.Result]:
+) -> list[Result]:
     """Test the hypotheses as the report does, with no more bootstrap draws than α needs."""
     hypotheses = study.plan.hypotheses
     draws = math.ceil(10 * len(hypotheses) / alpha)
@@ -115,10 +116,8 @@ def results_at_size(
     results = []
     for hypothesis in hypotheses:
         observations = simulated.observations(hypothesis, size)
-        results.append(
-            inference.test(hypothesis, observations, alpha=alpha, draws=draws, details=False)
-        )
-    return inference.with_holm_correction(results)
+        results.append(run_test(hypothesis, observations, alpha=alpha, draws=draws, details=False))
+    return with_holm_correction(results)
 
 
 def _run_repetitions(

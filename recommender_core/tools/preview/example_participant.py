@@ -21,7 +21,7 @@ from recommender_core.experiment.run import Run
 from recommender_core.experiment.screens.elicitation.ratings import rating_task
 from recommender_core.experiment.screens.parts.questionnaires import ScreenWithQuestions
 from recommender_core.experiment.screens.parts.respondent import Respondent
-from recommender_core.experiment.trained_models import CHOICE_MODEL, Model
+from recommender_core.experiment.trained_models import CHOICE_MODEL, TrainedModel
 from recommender_core.files.model_file import Provenance
 from recommender_core.models.choice.model import ChoiceModel, Factors
 from recommender_core.models.rating.model import RatingModel
@@ -102,7 +102,7 @@ def _fresh_rng() -> np.random.Generator:
     return np.random.default_rng(1)
 
 
-def _stand_in_model(model_type: str, study: Study) -> Model:
+def _stand_in_model(model_type: str, study: Study) -> TrainedModel:
     """Return a model that knows nothing, and ranks or predicts at random."""
     items = study.catalogue.ids
     provenance = Provenance(simulated=False, source="", users=0, observations=0)

@@ -10,7 +10,7 @@ from typing import Any
 
 import pandas as pd
 
-from recommender_core.analysis.statistics.hypotheses import Observations
+from recommender_core.analysis.statistics.hypotheses.observations import Observations
 from recommender_core.analysis.statistics.hypotheses.testing import with_column_names
 from recommender_core.experiment.plan.hypotheses import Hypothesis
 from recommender_core.files.tables.writing import write_table

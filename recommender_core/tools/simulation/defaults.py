@@ -16,7 +16,7 @@ from recommender_core.tools.simulation.quantities import (
     SingleChoiceQuantity,
     TimeQuantity,
 )
-from recommender_core.tools.simulation.scenario import Effect, Scale, Scenario
+from recommender_core.tools.simulation.scenario import Effect, ScaleAssumptions, Scenario
 from recommender_core.tools.simulation.study_quantities import StudyQuantities, quantities_of
 
 # Means and SDs are given for a scale from 1 to 7, and are stretched to the quantity's own range.
@@ -47,7 +47,7 @@ def with_defaults(given: Scenario, study: Study) -> Scenario:
         for display in quantities.factor_levels.get("display", ()):
             slopes[display] = PUBLISHED_SLOPES.get(display, _USUAL_ANCHORING_SLOPE)
     scales = {
-        quantity.name: complete_scale(quantity, given.scales.get(quantity.name, Scale()))
+        quantity.name: complete_scale(quantity, given.scales.get(quantity.name, ScaleAssumptions()))
         for quantity in _quantities_with_a_scale(given, quantities)
     }
     shares = {
@@ -73,7 +73,7 @@ def without_effects(scenario: Scenario) -> Scenario:
     return scenario.model_copy(update={"effects": (), "anchoring": no_slopes, "anchoring_sd": 0.0})
 
 
-def complete_scale(quantity: ScaledQuantity, given: Scale) -> Scale:
+def complete_scale(quantity: ScaledQuantity, given: ScaleAssumptions) -> ScaleAssumptions:
     """Fill in what `given` leaves out, and return the nearest scale that the quantity can have."""
     wanted = _default_scale(quantity).model_copy(update=given.model_dump(exclude_none=True))
     return quantity.nearest_possible_scale(wanted)
@@ -110,11 +110,11 @@ def _quantities_with_a_scale(given: Scenario, quantities: StudyQuantities) -> li
     ]
 
 
-def _default_scale(quantity: ScaledQuantity) -> Scale:
+def _default_scale(quantity: ScaledQuantity) -> ScaleAssumptions:
     """Return the mean, SD and alpha that a quantity has if the scenario gives none."""
     if isinstance(quantity, TimeQuantity):
         seconds = _SECONDS_PER_PAGE * quantity.pages
-        return Scale(mean=seconds, sd=_SD_OF_TIMES * seconds)
+        return ScaleAssumptions(mean=seconds, sd=_SD_OF_TIMES * seconds)
     low, high = quantity.bounds
     mean, sd, alpha = _USUAL_SCALE
     # The paper's figures are for the paper's questions, whatever a new study calls its own.
@@ -127,7 +127,7 @@ def _default_scale(quantity: ScaledQuantity) -> Scale:
         if not isinstance(quantity, PriceQuantity):
             low, high = _likely_range(low, high)
     step = (high - low) / 6 if high != low else 1
-    return Scale(
+    return ScaleAssumptions(
         mean=round(low + (mean - 1) * step, 4), sd=max(round(sd * step, 4), 0.001), alpha=alpha
     )
 

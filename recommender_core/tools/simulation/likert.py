@@ -19,7 +19,7 @@ from recommender_core.tools.simulation.quantities import (
     DrawnValues,
     ScaledQuantity,
 )
-from recommender_core.tools.simulation.scenario import Scale, Scenario
+from recommender_core.tools.simulation.scenario import ScaleAssumptions, Scenario
 from recommender_core.tools.simulation.value_index import Floats
 
 # The grid on which a standard normal variable is integrated.
@@ -129,19 +129,19 @@ class ScoreQuantity(ScaledQuantity):
     multiplier: int
     """What turns the mean answer into the score: the number of questions for a sum, or else 1."""
 
-    def _model(self, scale: Scale) -> LikertModel:
+    def _model(self, scale: ScaleAssumptions) -> LikertModel:
         assert scale.mean is not None and scale.sd and scale.alpha
         repeats = self.items if self.is_averaged else 1
         shape = ScaleShape(self.points, len(self.questions), repeats)
         mean, sd = scale.mean / self.multiplier, scale.sd / self.multiplier
         return calibrate(shape, mean, sd, scale.alpha)
 
-    def nearest_possible_scale(self, wanted: Scale) -> Scale:
+    def nearest_possible_scale(self, wanted: ScaleAssumptions) -> ScaleAssumptions:
         """Return `wanted`, unless so few points and questions cannot give it."""
         mean, sd, correlation = self._model(wanted).moments()
         count = len(self.questions)
         alpha = count * correlation / (1 + (count - 1) * correlation)
-        nearest = Scale(
+        nearest = ScaleAssumptions(
             mean=round(mean * self.multiplier, 3),
             sd=round(max(sd * self.multiplier, 0.001), 3),
             alpha=round(min(max(alpha, 0.05), 0.99), 3),

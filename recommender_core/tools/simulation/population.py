@@ -23,7 +23,7 @@ from recommender_core.tools.simulation.value_index import (
     Flags,
     Floats,
     Indices,
-    Labels,
+    LabelArray,
     ValueIndex,
     look_up,
 )
@@ -45,9 +45,9 @@ class People:
     traits: dict[str, Floats]
     """For each quantity, a standard normal number that all of a person's values have in common.
     A quantity that compares lists has a column of them for each recommender."""
-    options: dict[str, Labels] = field(default_factory=dict)
+    options: dict[str, LabelArray] = field(default_factory=dict)
     """The answers to each single-choice question, before any effect."""
-    levels: Mapping[str, Labels] = field(default_factory=dict)
+    levels: Mapping[str, LabelArray] = field(default_factory=dict)
     """The levels of each between factor, once the people are assigned."""
     deviations: dict[str, list[tuple[ValueIndex, Floats]]] = field(
         default_factory=lambda: defaultdict(list)

@@ -14,8 +14,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import log_ndtr, ndtr
 
-from recommender_core.tools.simulation.scenario import Scale, Scenario
-from recommender_core.tools.simulation.value_index import Floats, Indices, Labels
+from recommender_core.tools.simulation.scenario import ScaleAssumptions, Scenario
+from recommender_core.tools.simulation.value_index import Floats, Indices, LabelArray
 
 ITEM = "item"
 LIST = "list"
@@ -106,7 +106,7 @@ class ScaledQuantity(Quantity):
         assert scale.mean is not None and scale.sd
         return scale.mean, scale.sd
 
-    def nearest_possible_scale(self, wanted: Scale) -> Scale:
+    def nearest_possible_scale(self, wanted: ScaleAssumptions) -> ScaleAssumptions:
         """Return the scale nearest to `wanted` that this quantity can have."""
         return wanted.model_copy(update={"alpha": None})
 
@@ -198,7 +198,7 @@ class SingleChoiceQuantity(Quantity):
         upper_ends = self._shifted_shares(before, inputs).cumsum(axis=1)
         point = ndtr(inputs.trait)[:, None] * upper_ends[:, -1:]
         chosen = np.count_nonzero(point >= upper_ends[:, :-1], axis=1)
-        answers: Labels = np.array(self.options, object)[chosen]
+        answers: LabelArray = np.array(self.options, object)[chosen]
         is_counted = (answers == self.counted).astype(float)
         return DrawnValues({self.name: answers}, is_counted - before[self.counted])
 

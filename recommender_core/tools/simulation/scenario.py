@@ -41,8 +41,8 @@ class Effect(Settings):
     """The answer to a single-choice question whose share moves."""
 
 
-class Scale(Settings):
-    """A Scale describes the distribution of a score or a numeric answer before any effect."""
+class ScaleAssumptions(Settings):
+    """ScaleAssumptions describe the distribution of a score or a numeric answer before any effect."""
 
     mean: float | None = None
     sd: float | None = Field(None, ge=0.001)
@@ -67,5 +67,5 @@ class Scenario(Settings):
     dropouts: tuple[Dropout, ...] = Field((), max_length=200)
     effects: tuple[Effect, ...] = Field((), max_length=200)
     anchoring: dict[str, Annotated[float, Field(ge=0, le=0.95)]] = {}
-    scales: dict[str, Scale] = {}
+    scales: dict[str, ScaleAssumptions] = {}
     shares: dict[str, dict[str, Probability]] = {}

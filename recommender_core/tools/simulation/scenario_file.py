@@ -20,7 +20,7 @@ from recommender_core.tools.simulation.quantities import (
     ScaledQuantity,
     SingleChoiceQuantity,
 )
-from recommender_core.tools.simulation.scenario import Effect, Scale, Scenario, Where
+from recommender_core.tools.simulation.scenario import Effect, ScaleAssumptions, Scenario, Where
 from recommender_core.tools.simulation.study_quantities import (
     StudyQuantities,
     quantities_of,
@@ -128,7 +128,9 @@ def _check_where(
             yield from _check_known(f"{place}.{name}", label, labels[name])
 
 
-def _check_scale(place: str, scale: Scale, quantity: ScaledQuantity) -> Iterator[Finding]:
+def _check_scale(
+    place: str, scale: ScaleAssumptions, quantity: ScaledQuantity
+) -> Iterator[Finding]:
     """Check that the quantity can have this mean, SD and alpha."""
     low, high = quantity.bounds
     if scale.mean is not None and not low <= scale.mean <= high:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 Flags = NDArray[np.bool_]
 Indices = NDArray[np.intp]
-Labels = NDArray[np.object_]
+LabelArray = NDArray[np.object_]
 
 
 class MatchOn(NamedTuple):
@@ -30,12 +30,12 @@ class ValueIndex:
     """
 
     person: Indices
-    step: Labels
+    step: LabelArray
     repeat: Indices
     """The repeat of the block, counted from 1. It is 0 outside a block."""
-    subject: Labels
+    subject: LabelArray
     """The item that the value is about, or the recommender of the list. It may be empty."""
-    levels: Mapping[str, Labels]
+    levels: Mapping[str, LabelArray]
     """For each factor, the level under which the value is given."""
 
     @classmethod

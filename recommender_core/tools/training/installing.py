@@ -8,14 +8,19 @@ from pathlib import Path
 
 from recommender_core.errors import InputError
 from recommender_core.experiment.loaded_study import Study
-from recommender_core.experiment.trained_models import MODEL_CLASSES, NO_GROUPS, Model, Models
+from recommender_core.experiment.trained_models import (
+    MODEL_CLASSES,
+    NO_GROUPS,
+    Models,
+    TrainedModel,
+)
 from recommender_core.files.model_file import UNUSABLE
 from recommender_core.study.loading import with_recommenders
 from recommender_core.study.models import read_models
 from recommender_core.study.popularity import with_known_popularity
 
 
-def install_models(study: Study, models: Mapping[Path, Model]) -> None:
+def install_models(study: Study, models: Mapping[Path, TrainedModel]) -> None:
     """Write every model to its path or, if one of them is unusable, none.
 
     `study` must have been loaded without its models.
@@ -30,7 +35,7 @@ def install_models(study: Study, models: Mapping[Path, Model]) -> None:
             draft.replace(path)
 
 
-def _save_and_reload(model: Model, draft: Path) -> Model:
+def _save_and_reload(model: TrainedModel, draft: Path) -> TrainedModel:
     """Save the model as `draft`, and return it as a server would read it."""
     try:
         model.save(draft)
@@ -39,7 +44,7 @@ def _save_and_reload(model: Model, draft: Path) -> Model:
         raise InputError(UNUSABLE) from None
 
 
-def _check_in_study(study: Study, models: list[Model]) -> None:
+def _check_in_study(study: Study, models: list[TrainedModel]) -> None:
     """Refuse models with which the study would not load, or would lose what it can do today."""
     before = study
     with suppress(InputError):  # Old models that are damaged or out of date are worth nothing.

@@ -14,7 +14,12 @@ from recommender_core.experiment.records import EXPERIMENT
 from recommender_core.experiment.screens.elicitation.choices import ChoicesScreen, ChoicesSettings
 from recommender_core.experiment.screens.elicitation.ratings import rating_task
 from recommender_core.experiment.screens.sequence import Sequence
-from recommender_core.experiment.trained_models import CHOICE_MODEL, NO_GROUPS, RATING_MODEL, Model
+from recommender_core.experiment.trained_models import (
+    CHOICE_MODEL,
+    NO_GROUPS,
+    RATING_MODEL,
+    TrainedModel,
+)
 from recommender_core.files.model_file import Provenance
 from recommender_core.files.training_data.groups import groups_from, read_users
 from recommender_core.files.training_data.interactions import Interactions
@@ -49,7 +54,7 @@ _CANNOT_DEBIAS = f"The study cannot run its de-biased arms, or their placebos. {
 class NewModel(NamedTuple):
     """A NewModel is a model that was just trained, with the path at which it belongs."""
 
-    model: Model
+    model: TrainedModel
     path: Path
     notes: list[str]
     """These are printed once. The lasting cautions are in the model's provenance."""
@@ -79,7 +84,7 @@ def choice_model_needs(study: Study) -> ChoiceModelNeeds | None:
         study.catalogue,
         sets=asked.sets,
         options=asked.options,
-        top=list_length(sequence),
+        top=list_length(plan),
         training=study.training,
         fold_in_penalty=first_debiasing.fold_in_penalty if first_debiasing else None,
         labels=plan.groups.labels if plan.groups else (),
@@ -100,7 +105,7 @@ def rating_model_needs(study: Study) -> RatingModelNeeds | None:
         items=study.catalogue.ids,
         scale=task.scale,
         ratings=task.initial,
-        top=list_length(Sequence(study.plan, EXPERIMENT)),
+        top=list_length(study.plan),
         file=study.models.file_of(RATING_MODEL),
     )
 

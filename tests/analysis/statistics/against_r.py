@@ -7,7 +7,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from recommender_core.analysis.statistics import hypotheses
+from recommender_core.analysis.statistics.hypotheses.result import with_holm_correction
+from recommender_core.analysis.statistics.hypotheses.testing import run_test
 from recommender_core.analysis.statistics.scales import assess
 from tests.analysis.statistics.studies import ARM, LISTS, STYLE, declare, observe
 
@@ -27,7 +28,7 @@ def scales():
 def run(type, rows, value, compare, without=(), options=(), about=None, **keys):
     rows = rows.assign(value=rows[value]).drop(columns=list(without))
     observations = replace(observe(type, dict(rows.items()), options), **(about or {}))
-    return hypotheses.test(declare(compare, **keys), observations, draws=99)
+    return run_test(declare(compare, **keys), observations, draws=99)
 
 
 def our_figures():
@@ -90,7 +91,7 @@ def our_figures():
         "factor_correlation": found.pairs["factor_correlation"],
     }
     p = EXPECTED["holm"]["p"]
-    corrected = hypotheses.with_holm_correction([replace(pick, p=value) for value in p])
+    corrected = with_holm_correction([replace(pick, p=value) for value in p])
     figures["holm"] = {"p": p, "p_holm": [result.p_holm for result in corrected]}
     return figures
 

@@ -8,8 +8,8 @@ import pandas as pd
 from scipy.special import expit, logit, ndtr
 
 from recommender_core.analysis.skipping import count_skips
-from recommender_core.analysis.statistics import hypotheses
-from recommender_core.analysis.statistics.hypotheses import Observations
+from recommender_core.analysis.statistics.hypotheses.observations import Observations
+from recommender_core.analysis.statistics.hypotheses.testing import run_test
 from recommender_core.experiment.plan.hypotheses import Hypothesis
 
 ARM = {"arm": ("a", "b")}
@@ -351,7 +351,7 @@ def results(kind, runs, effect, people=60, draws=999):
     for run in range(runs):
         rng = np.random.default_rng([run, effect > 0])
         study = kind(rng, people, effect)
-        result = hypotheses.test(
+        result = run_test(
             study.hypothesis, study.observations, seed=run, draws=draws, details=False
         )
         by_option = isinstance(study.truth, dict)
@@ -393,7 +393,7 @@ def false_alarms(kind, name, runs):
     alarms = 0
     for run in range(runs):
         study = kind(np.random.default_rng(run), 60, 0.4)
-        checks = hypotheses.test(study.hypothesis, study.observations).checks
+        checks = run_test(study.hypothesis, study.observations).checks
         alarms += {check.name: check.p for check in checks}[name] < 0.05
     return alarms / runs
 

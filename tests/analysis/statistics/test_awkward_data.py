@@ -5,7 +5,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from recommender_core.analysis.statistics import hypotheses
+from recommender_core.analysis.statistics.hypotheses.result import with_holm_correction
+from recommender_core.analysis.statistics.hypotheses.testing import run_test
 from tests.analysis.statistics import studies
 from tests.analysis.statistics.studies import ARM, LISTS, declare
 
@@ -19,7 +20,7 @@ def run(kind, change=lambda rows: rows, hypothesis=None, factors=None, **options
         rows=change(study.observations.rows),
         factors={**study.observations.factors, **(factors or {})},
     )
-    return hypotheses.test(hypothesis or study.hypothesis, observations, draws=199, **options)
+    return run_test(hypothesis or study.hypothesis, observations, draws=199, **options)
 
 
 def with_columns(**columns):
@@ -84,7 +85,7 @@ def test_pairs_are_complete_at_each_level_of_another_within_factor():
 def test_a_choice_with_one_answer_that_lets_people_go_on_has_no_test():
     study = studies.choice(np.random.default_rng(0), 60, 0.0, compare={})
     only_red = replace(study.observations, options=("red",))
-    assert "only one answer" in hypotheses.test(study.hypothesis, only_red).cause
+    assert "only one answer" in run_test(study.hypothesis, only_red).cause
 
 
 def test_a_time_of_0_counts_as_the_shortest_and_that_is_said():
@@ -98,7 +99,7 @@ def test_the_bootstrap_holds_no_number_per_person_and_draw(kind):
     def peak_bytes(people):
         study = kind(np.random.default_rng(0), people, 0.4)
         tracemalloc.start()
-        hypotheses.test(study.hypothesis, study.observations, draws=250, details=False)
+        run_test(study.hypothesis, study.observations, draws=250, details=False)
         peak = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
         return peak
@@ -113,7 +114,7 @@ def test_scraps_of_a_study_give_a_result_or_a_cause(name):
     rows = study.observations.rows
     for share in np.linspace(0.02, 1, 12):
         scraps = replace(study.observations, rows=rows[rng.random(len(rows)) < share])
-        result = hypotheses.test(study.hypothesis, scraps, draws=199)
+        result = run_test(study.hypothesis, scraps, draws=199)
         assert result.cause or (0 <= result.p <= 1 and result.ci_low < result.ci_high)
 
 
@@ -200,7 +201,7 @@ def test_the_bootstrap_follows_its_seed():
 
 def test_a_hypothesis_without_a_result_still_counts_for_holm():
     results = [replace(run(studies.between), p=0.03), run(studies.between, lambda rows: rows[:0])]
-    tested, failed = hypotheses.with_holm_correction(results)
+    tested, failed = with_holm_correction(results)
     assert results[0].supported and not tested.supported
     assert tested.p_holm == pytest.approx(0.06)
     assert np.isnan(failed.p_holm)

@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 import pytest
 
-from recommender_core.analysis.statistics import hypotheses
+from recommender_core.analysis.statistics.hypotheses.testing import run_test
 from tests.analysis.statistics import studies
 
 RUNS = 80
@@ -38,9 +38,7 @@ def test_the_conclusion_follows_from_the_interval(name, expect):
 
     @cache
     def run(alpha):
-        return hypotheses.test(
-            hypothesis, study.observations, alpha=alpha, draws=199, details=False
-        )
+        return run_test(hypothesis, study.observations, alpha=alpha, draws=199, details=False)
 
     p = run(0.05).p
     assert 0 < p <= 1
@@ -60,8 +58,8 @@ def test_the_checks_find_a_planted_order_effect_and_a_favoured_side():
     study = studies.within(np.random.default_rng(0), 300, 0.0)
     rows = study.observations.rows
     tired = replace(study.observations, rows=rows.assign(value=rows["value"] - rows["repeat"] / 2))
-    (order,) = hypotheses.test(study.hypothesis, tired).checks
+    (order,) = run_test(study.hypothesis, tired).checks
     assert order.ci_low < -0.5 < order.ci_high < 0
     study = studies.pick(np.random.default_rng(0), 600, 0.0)
-    (side,) = hypotheses.test(study.hypothesis, study.observations).checks
+    (side,) = run_test(study.hypothesis, study.observations).checks
     assert 0 < side.ci_low < 0.5 < side.ci_high

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 from scipy.stats import binom
 
-from recommender_core.analysis.statistics import hypotheses
+from recommender_core.analysis.statistics.hypotheses.testing import run_test
 from tests.analysis.statistics import studies
 
 ALPHA = 0.05
@@ -38,7 +38,7 @@ def count_false_positives(name, runs):
     count = 0
     for run in range(runs):
         study = KINDS[name](rng, 60, 0.0)
-        result = hypotheses.test(
+        result = run_test(
             study.hypothesis, study.observations, alpha=ALPHA, seed=run, draws=199, details=False
         )
         if result.supported:

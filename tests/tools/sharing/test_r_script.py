@@ -9,8 +9,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from recommender_core.analysis.statistics import hypotheses
 from recommender_core.analysis.statistics.hypotheses.observations import column_for
+from recommender_core.analysis.statistics.hypotheses.result import with_holm_correction
+from recommender_core.analysis.statistics.hypotheses.testing import run_test
 from recommender_core.tools.sharing.r_script import SCRIPT, write_r_script
 from tests.analysis.statistics.studies import KINDS
 
@@ -34,7 +35,7 @@ def write_script_and_report(folder, kinds, change=lambda study: study):
         if study.observations.mirrored:  # Only an equivalence's bound shows the unit of d.
             keys["expect"] = "equivalent"
         tested.append((study.hypothesis.model_copy(update=keys), study.observations))
-    results = hypotheses.with_holm_correction([hypotheses.test(*pair) for pair in tested])
+    results = with_holm_correction([run_test(*pair) for pair in tested])
     assert all(result.estimable for result in results)
     (folder / "tables").mkdir()
     reported = pd.DataFrame(map(asdict, results))

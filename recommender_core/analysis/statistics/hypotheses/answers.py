@@ -16,7 +16,7 @@ from recommender_core.analysis.statistics.hypotheses.conclusion import (
     with_cohens_h,
 )
 from recommender_core.analysis.statistics.hypotheses.estimates import CellMeans, Estimate
-from recommender_core.analysis.statistics.hypotheses.result import Cell, Check, Result
+from recommender_core.analysis.statistics.hypotheses.result import CellResult, Check, Result
 
 _TRENDS = {
     "repeat": ("order", "Change per later position in the order"),
@@ -71,7 +71,7 @@ def compare_choices(builder: ResultBuilder, sample: CodedRows, options: Sequence
     result = builder.conclude_for_options(
         {option: _difference_of_shares(sample, fit, chance) for option, fit in fits.items()}
     )
-    cells: list[Cell] = []
+    cells: list[CellResult] = []
     for option, fit in fits.items():
         cells += builder.cells(sample, fit, shares=True, option=option)
     return replace(

@@ -13,7 +13,7 @@ from recommender_core.analysis.statistics.hypotheses.estimates import (
     CellMeans,
     Estimate,
 )
-from recommender_core.analysis.statistics.hypotheses.result import Cell, Result
+from recommender_core.analysis.statistics.hypotheses.result import CellResult, Result
 from recommender_core.experiment.plan.hypotheses import Hypothesis
 
 NO_VARIANCE = "The outcome does not vary between people, so there is no error to judge it by."
@@ -93,7 +93,7 @@ class ResultBuilder:
 
     def cells(
         self, sample: CodedRows, fit: CellMeans, *, shares: bool, option: str = "", by: str = ""
-    ) -> tuple[Cell, ...]:
+    ) -> tuple[CellResult, ...]:
         """Return a Cell per combination of the compared levels, or per level of the factor `by`."""
         if not self.details:
             return ()
@@ -106,7 +106,7 @@ class ResultBuilder:
                 weights = fit.average(levels)
                 mean = fit.share(weights) if shares else fit.estimate(weights)
                 low, high = mean.interval(self.alpha / 2)
-                cells.append(Cell(levels, mean.value, low, high, people, option))
+                cells.append(CellResult(levels, mean.value, low, high, people, option))
         return tuple(cells)
 
 

@@ -11,8 +11,8 @@ from recommender_core.analysis.statistics import multiplicity
 
 
 @dataclass(frozen=True)
-class Cell:
-    """A Cell is a mean or a share for the figure, with a two-sided interval at 1 − alpha."""
+class CellResult:
+    """A CellResult is a mean or a share for the figure, with a two-sided interval at 1 − alpha."""
 
     levels: Mapping[str, str]
     estimate: float
@@ -68,7 +68,7 @@ class Result:
     """The standardised effect is Cohen's "d" for a number, and Cohen's "h" for a share."""
     option: str = ""
     """This names the answer or list whose share is estimated, if `compare` does not."""
-    cells: tuple[Cell, ...] = ()
+    cells: tuple[CellResult, ...] = ()
     checks: tuple[Check, ...] = ()
     caveats: tuple[str, ...] = ()
     cause: str = ""

@@ -21,14 +21,14 @@ from recommender_core.analysis.statistics.hypotheses.observations import (
     compared_column,
 )
 from recommender_core.analysis.statistics.hypotheses.picks import comparable_sets, compare_picks
-from recommender_core.analysis.statistics.hypotheses.result import Cell, Result
+from recommender_core.analysis.statistics.hypotheses.result import CellResult, Result
 from recommender_core.analysis.statistics.hypotheses.selection import select_rows
 from recommender_core.experiment.plan.hypotheses import Hypothesis
 
 _FEW_DEGREES_OF_FREEDOM = 4
 
 
-def test(
+def run_test(
     hypothesis: Hypothesis,
     observations: Observations,
     *,
@@ -209,7 +209,7 @@ def _with_logged_times(observations: Observations) -> Observations:
     return replace(observations, rows=observations.rows.assign(**logged), caveats=tuple(caveats))
 
 
-def _in_seconds(cell: Cell) -> Cell:
+def _in_seconds(cell: CellResult) -> CellResult:
     """Turn a cell's mean of log seconds into its geometric mean."""
     estimate, low, high = np.exp([cell.estimate, cell.ci_low, cell.ci_high]).tolist()
     return replace(cell, estimate=estimate, ci_low=low, ci_high=high)

@@ -26,8 +26,8 @@ TRIGGERS = ("hover", "focus", "tap")
 """These are the ways in which a tooltip can be opened."""
 
 
-class Term(Settings):
-    """A Term is a few highlighted words in a text, with the tooltip that explains them."""
+class TooltipTerm(Settings):
+    """A TooltipTerm is a few highlighted words in a text, with the tooltip that explains them."""
 
     text: Wording
     tooltip: Wording
@@ -39,7 +39,7 @@ class TextSettings(StepSettings):
     title: Wording = {}
     text: Wording = {}
     """This is Markdown. {NAME} is the term of that name, and ![…](FILE) an image in images/."""
-    terms: dict[Name, Term] = {}
+    terms: dict[Name, TooltipTerm] = {}
     section: Annotated[str, StringConstraints(pattern=r"^[a-z0-9_.]+$")] | None = None
     """This section of the language files holds `title`, `body` and `terms` instead."""
 

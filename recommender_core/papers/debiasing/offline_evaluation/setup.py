@@ -11,9 +11,7 @@ import pandas as pd
 from recommender_core import metrics
 from recommender_core.errors import InputError
 from recommender_core.experiment.loaded_study import Study
-from recommender_core.experiment.records import EXPERIMENT
-from recommender_core.experiment.screens.elicitation.choices import ChoicesScreen
-from recommender_core.experiment.screens.sequence import Sequence
+from recommender_core.experiment.outline import Outline
 from recommender_core.files.catalogue import ELICITATION, RECOMMENDATION, Catalogue
 from recommender_core.files.training_data.choices import NO_OPTION, Choices
 from recommender_core.files.training_data.rankings import Rankings
@@ -210,8 +208,7 @@ def set_up_evaluation(
 def _setup_for_study(data: ChoiceData, catalogue: Catalogue, study: Study) -> EvaluationSetup:
     """Return the study's setup. Of several de-biased recommenders, the first gives the settings."""
     rules = study.plan.recommending
-    sequence = Sequence(study.plan, EXPERIMENT)
-    choices_step = sequence.first(ChoicesScreen)
+    choices_step = Outline(study.plan).first("choices")
     debiasings = list(debiasing_by_recommender(study.plan.recommenders, rules).values())
     own_names = {debiasing.method for debiasing in debiasings} - BUILT_IN_METHODS.keys()
     return EvaluationSetup(
@@ -221,7 +218,7 @@ def _setup_for_study(data: ChoiceData, catalogue: Catalogue, study: Study) -> Ev
         training=study.training,
         debiasing=debiasings[0] if debiasings else DebiasingSettings(centre=rules.centre),
         own_methods={name: find_method(name, study.folder) for name in sorted(own_names)},
-        fold_in_sets=choices_step.settings.sets if choices_step else EvaluationSetup.fold_in_sets,
-        top=list_length(sequence),
+        fold_in_sets=choices_step.sets if choices_step else EvaluationSetup.fold_in_sets,
+        top=list_length(study.plan),
         exclude_own_items=rules.exclude_own_items,
     )

@@ -103,7 +103,7 @@ def _level_in_words(sample: Sample, factor: str, level: str) -> str:
     return f"with {level_name(factor, level)}"
 
 
-def _caveat(sample: Sample, row: apa.Row, p_of_term: pd.Series) -> str:
+def _caveat(sample: Sample, row: apa.ResultRow, p_of_term: pd.Series) -> str:
     """Return a further sentence if a contrast would claim more than the F-test that it follows."""
     if row["within"] == _all_groups(sample):
         p = p_of_term[row["factor"]]
