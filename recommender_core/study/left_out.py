@@ -95,7 +95,7 @@ def read_around_faults(
     except InputError as error:
         problems += error.problems
     starts = {location[:2] for location in fault_locations(content, model) if location}
-    # Going backwards, removing an entry of a list does not move the other faulty ones.
+    # Start at the end, so that removing an entry of a list does not move the other faulty ones.
     for key, *inner in sorted(starts, reverse=True):
         if key in collections and inner:
             del content[key][inner[0]]
