@@ -42,7 +42,7 @@ class Effect(Settings):
 
 
 class ScaleAssumptions(Settings):
-    """ScaleAssumptions describe the distribution of a score or a numeric answer before any effect."""
+    """These settings give the distribution of a score or a numeric answer before any effect."""
 
     mean: float | None = None
     sd: float | None = Field(None, ge=0.001)
