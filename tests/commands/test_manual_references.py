@@ -75,9 +75,12 @@ def test_every_page_that_the_source_names_exists():
 
 def test_every_source_path_that_the_manual_names_exists():
     path_pattern = r"`((?:recommender_core|study_pages|tests|scripts)/[\w./-]*)`"
+    missing = []
     for page in PAGES:
         for path in re.findall(path_pattern, without_code_blocks(page)):
-            assert (ROOT / path).exists(), (page.name, path)
+            if not (ROOT / path).exists():
+                missing.append((page.name, path))
+    assert missing == []
 
 
 def test_every_command_in_an_example_has_the_options_shown():
