@@ -5,12 +5,12 @@
 """
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 from scipy.stats import rankdata
 
+from recommender_core.files.arrays import Floats
 from recommender_core.files.training_data.choices import NO_OPTION, Choices
 
-Floats = NDArray[np.float64]
 SIGNS = (1, -1)
 
 

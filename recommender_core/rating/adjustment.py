@@ -7,9 +7,10 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-Floats = NDArray[np.float64]
+from recommender_core.files.arrays import Floats
+
 _SLACK = 1e-9  # 3.1 − 2.6 is not quite 0.5 in binary.
 
 

@@ -11,6 +11,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from recommender_core.errors import InputError
+from recommender_core.files.arrays import Floats, Rows
 from recommender_core.files.tables.cells import possible_grids, too_many_cells
 from recommender_core.files.tables.header import Header, clean, find_header
 
@@ -63,7 +64,7 @@ class Table:
         codes, values = self.coded(column, required=False)
         return np.array(values, dtype=object)[codes]
 
-    def coded(self, column: str, *, required: bool = True) -> tuple[NDArray[np.intp], list[str]]:
+    def coded(self, column: str, *, required: bool = True) -> tuple[Rows, list[str]]:
         """Return each cell's index into the distinct values, and those in order of appearance.
 
         If the column is `required`, an empty cell is an error.
@@ -76,7 +77,7 @@ class Table:
             raise self.error(np.argmax(codes == values.index("")), message)
         return codes, values
 
-    def numbers(self, column: str, *, required: bool = True) -> NDArray[np.float64]:
+    def numbers(self, column: str, *, required: bool = True) -> Floats:
         """Return numbers with a decimal point or comma. An empty cell, where allowed, is NaN."""
         codes, values = self.coded(column, required=required)
         has_point = any("." in value for value in values)
@@ -88,7 +89,7 @@ class Table:
                     raise self.error(np.argmax(codes == code), f"{cause}. Use one decimal mark.")
         return self._parsed(column, codes, values, number_in, "a number, such as 3.5")
 
-    def counts(self, column: str) -> NDArray[np.float64]:
+    def counts(self, column: str) -> Floats:
         """Return numbers that may be thousands. 1,200 is refused unless another is like 1,5."""
         codes, values = self.coded(column)
         marked = [value for value in values if "." in value or "," in value]
@@ -97,7 +98,7 @@ class Table:
             raise self.error(np.argmax(codes == values.index(marked[0])), message)
         return self.numbers(column)
 
-    def flags(self, column: str, *, required: bool = True) -> NDArray[np.float64]:
+    def flags(self, column: str, *, required: bool = True) -> Floats:
         """Return 1 for yes and 0 for no. An empty cell, where allowed, is NaN."""
         codes, values = self.coded(column, required=required)
         expected = "1 or 0, TRUE or FALSE, yes or no"
@@ -106,11 +107,11 @@ class Table:
     def _parsed(
         self,
         column: str,
-        codes: NDArray[np.intp],
+        codes: Rows,
         values: list[str],
         parse: Callable[[str], float | None],
         expected: str,
-    ) -> NDArray[np.float64]:
+    ) -> Floats:
         """Parse each distinct value once. `parse` gives None for one that is not as `expected`."""
         parsed = [parse(value) if value else np.nan for value in values]
         if None in parsed:
@@ -119,7 +120,7 @@ class Table:
             raise self.error(np.argmax(codes == code), message)
         return np.array(parsed, dtype=float)[codes]
 
-    def indices(self, column: str, known: Sequence[str], cure: str) -> NDArray[np.intp]:
+    def indices(self, column: str, known: Sequence[str], cure: str) -> Rows:
         """Return each cell's index into `known`. `cure` ends the message for any other value."""
         codes, values = self.coded(column)
         found = pd.Index(known, dtype=object).get_indexer(values)
@@ -205,7 +206,7 @@ def table_below(path: Path, header: Header, cells: pd.DataFrame) -> Table:
     return Table(path, pd.DataFrame(columns, row_numbers, copy=False)).where(is_row_filled)
 
 
-def _cleaned_codes(column: pd.Categorical) -> tuple[NDArray[np.intp], NDArray[np.object_]]:
+def _cleaned_codes(column: pd.Categorical) -> tuple[Rows, NDArray[np.object_]]:
     """Clean each distinct text once. Return each cell's index into the texts, and those texts."""
     texts = [clean(text) for text in column.categories.tolist()]
     texts.append("")  # A cell that a short row lacks has the code -1.

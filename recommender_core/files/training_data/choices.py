@@ -9,6 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from recommender_core.errors import InputError
+from recommender_core.files.arrays import Rows
 from recommender_core.files.tables.reading import Table
 
 COLUMNS = ("user", "choice_set", "item", "chosen")
@@ -23,10 +24,10 @@ class Choices:
 
     users: tuple[str, ...]
     items: tuple[str, ...]
-    user: NDArray[np.intp]
-    options: NDArray[np.intp]
+    user: Rows
+    options: Rows
     """Each row has a set's items in the order shown. Smaller sets are padded with NO_OPTION."""
-    chosen: NDArray[np.intp]
+    chosen: Rows
     """This is the item that was picked from each set."""
 
     def __len__(self) -> int:

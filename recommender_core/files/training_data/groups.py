@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from recommender_core.errors import InputError
+from recommender_core.files.arrays import Floats
 from recommender_core.files.tables.reading import Table, near_miss, read_table
 from recommender_core.files.training_data.column_names import GROUP, USER
 
@@ -21,7 +21,7 @@ class UserGroups:
     """UserGroups holds the two groups that de-biasing compares, and who is in which."""
 
     labels: tuple[str, str]
-    sign: NDArray[np.float64]
+    sign: Floats
     """A user has 1 in the first group, -1 in the second, and 0 in neither."""
 
 

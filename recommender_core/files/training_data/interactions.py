@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
 from recommender_core.errors import InputError
+from recommender_core.files.arrays import Floats, Rows
 from recommender_core.files.tables.long_table import first_cells, read_long_table
 from recommender_core.files.tables.reading import Table
 from recommender_core.files.training_data import labels
@@ -31,9 +31,9 @@ class Interactions:
 
     users: tuple[str, ...]
     items: tuple[str, ...]
-    user: NDArray[np.intp]
-    item: NDArray[np.intp]
-    count: NDArray[np.float64]
+    user: Rows
+    item: Rows
+    count: Floats
     """This says how often they did, and is above 0."""
     notes: tuple[str, ...] = ()
     """These tell the researcher what was left out, and why."""
@@ -73,9 +73,7 @@ def _with_positive_count(table: Table) -> tuple[Table, list[str]]:
     return kept, [f"Left out {len(table) - len(kept):,} row(s) whose count is 0 or less."]
 
 
-def _summed_by_pair(
-    pairs: NDArray[np.intp], counts: NDArray[np.float64] | None
-) -> tuple[NDArray[np.intp], NDArray[np.float64]]:
+def _summed_by_pair(pairs: Rows, counts: Floats | None) -> tuple[Rows, Floats]:
     """Return the distinct pairs, and each one's sum of `counts`, or else its number of rows."""
     if counts is None:
         distinct, events = np.unique(pairs, return_counts=True)

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
 from recommender_core.errors import InputError
+from recommender_core.files.arrays import Floats, Rows
 from recommender_core.files.tables.reading import Table
 from recommender_core.files.training_data.choices import UNKNOWN_ITEM
 
@@ -18,9 +18,9 @@ MAX_RANK = 1000
 class Rankings:
     """Rankings holds an entry per ranked item. Users and items are indexed as in the choices."""
 
-    user: NDArray[np.intp]
-    item: NDArray[np.intp]
-    rank: NDArray[np.float64]
+    user: Rows
+    item: Rows
+    rank: Floats
     """A rank of 1 is the best. Ties are allowed."""
 
 

@@ -2,11 +2,10 @@
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
+from recommender_core.files.arrays import Floats
 from recommender_core.files.tables.reading import Table
 
-Floats = NDArray[np.float64]
 Scale = tuple[float, float]
 
 _SURVEY_CODES = (8, 9, 66, 77, 88, 97, 98, 99, 777, 888, 997, 998, 999, 9998, 9999)

@@ -7,9 +7,9 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from recommender_core.errors import InputError
+from recommender_core.files.arrays import Counts, Floats, Rows
 from recommender_core.files.tables.long_table import read_long_table
 from recommender_core.files.tables.reading import MISSING, Table
 from recommender_core.files.training_data.choices import UNKNOWN_ITEM
@@ -31,18 +31,18 @@ class Ratings:
 
     users: tuple[str, ...]
     items: tuple[str, ...]
-    user: NDArray[np.intp]
-    item: NDArray[np.intp]
-    value: NDArray[np.float64]
+    user: Rows
+    item: Rows
+    value: Floats
     notes: tuple[str, ...] = ()
     """These tell the researcher what was left out or changed, and why."""
     simulated: bool = False
-    known_by: NDArray[np.intp] | None = None
+    known_by: Counts | None = None
     """If a study dealt the items at random, this counts each one's raters who knew it before."""
     scale: Scale | None = None
     """These are the lowest and the highest possible rating, if the researcher has named them."""
 
-    def of_users(self, users: NDArray[np.intp]) -> Self:
+    def of_users(self, users: Rows) -> Self:
         """Return only these users' ratings. All users keep their indices."""
         kept = np.isin(self.user, users)
         return replace(self, user=self.user[kept], item=self.item[kept], value=self.value[kept])

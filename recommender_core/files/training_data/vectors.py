@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from recommender_core.errors import InputError
+from recommender_core.files.arrays import Floats
 from recommender_core.files.tables.cells import check_size, read_bytes
 from recommender_core.files.tables.reading import near_miss
 from recommender_core.files.training_data.vector_columns import BIAS, find_columns, split_off_header
@@ -23,7 +23,6 @@ from recommender_core.files.training_data.vector_text import (
     rows_of_cells,
 )
 
-Floats = NDArray[np.float64]
 _ID_ARRAY = re.compile(r"(item|movie|i)s?([ _-]?ids?)?(:token)?|ids?", re.I)
 _VECTORS = re.compile(r"(item_)?(vectors|factors|features|embeddings?)", re.I)
 

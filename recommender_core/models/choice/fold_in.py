@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from recommender_core.files.arrays import Floats, Rows
 from recommender_core.files.training_data.choices import NO_OPTION
-from recommender_core.models.arrays import Floats, Rows
 from recommender_core.models.choice.model import Factors
 
 _TOLERANCE = 1e-7

@@ -11,8 +11,8 @@ from functools import lru_cache
 
 import numpy as np
 
+from recommender_core.files.arrays import Counts, Floats, Rows
 from recommender_core.files.training_data.choices import NO_OPTION
-from recommender_core.models.arrays import Counts, Floats, Rows
 from recommender_core.models.choice.fold_in import fold_in
 from recommender_core.models.choice.model import ChoiceModel, Factors
 

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from recommender_core.errors import InputError
-from recommender_core.models.arrays import Floats
+from recommender_core.files.arrays import Floats
 from recommender_core.models.choice.model import ChoiceModel
 from recommender_core.models.choice.settings import DebiasingSettings
 from recommender_core.models.own_code import CodeFolder, RecommenderError, explaining_failures

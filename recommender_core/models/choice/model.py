@@ -11,6 +11,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from recommender_core.files.arrays import Counts, Floats, Rows
 from recommender_core.files.model_file import (
     Arrays,
     Provenance,
@@ -19,7 +20,6 @@ from recommender_core.files.model_file import (
     write_model_file,
 )
 from recommender_core.files.training_data.choices import NO_OPTION
-from recommender_core.models.arrays import Counts, Floats, Rows
 
 KIND = "choice"
 

@@ -12,9 +12,9 @@ from typing import ClassVar, NamedTuple, Self
 import numpy as np
 from scipy import sparse
 
+from recommender_core.files.arrays import Counts, Floats, Rows
 from recommender_core.files.model_file import Provenance
 from recommender_core.files.training_data.groups import UserGroups
-from recommender_core.models.arrays import Counts, Floats, Rows
 from recommender_core.models.choice.fold_in import fold_in
 from recommender_core.models.choice.model import ChoiceModel, Factors
 from recommender_core.models.fitting.inputs import ChoiceModelNeeds

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from recommender_core.files.arrays import Counts, Floats, Rows
 from recommender_core.files.model_file import Provenance
 from recommender_core.files.training_data.choices import Choices
-from recommender_core.models.arrays import Counts, Floats, Rows
 from recommender_core.models.choice.methods import UserEmbeddings
 from recommender_core.models.choice.model import ChoiceModel
 from recommender_core.models.choice.settings import MIN_FOLD_IN_PENALTY, TrainingSettings

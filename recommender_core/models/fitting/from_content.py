@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from recommender_core.files.arrays import Counts
 from recommender_core.files.model_file import Provenance
 from recommender_core.files.training_data.choices import NO_OPTION
 from recommender_core.files.training_data.vectors import ItemVectors
-from recommender_core.models.arrays import Counts
 from recommender_core.models.choice.model import ChoiceModel, Factors
 from recommender_core.models.fitting.from_choices import train_choice_model
 from recommender_core.models.fitting.inputs import ChoiceData, ChoiceModelNeeds

@@ -8,8 +8,8 @@ from typing import Self
 
 import numpy as np
 
+from recommender_core.files.arrays import Floats, Mask
 from recommender_core.files.training_data.interactions import Interactions
-from recommender_core.models.arrays import Floats, Mask
 from recommender_core.models.choice.model import Factors
 from recommender_core.models.fitting.feedback import Feedback, SimulatedPicks, deal
 from recommender_core.models.fitting.inputs import ChoiceModelNeeds

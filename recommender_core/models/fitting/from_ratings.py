@@ -6,8 +6,8 @@ from typing import Self
 
 import numpy as np
 
+from recommender_core.files.arrays import Floats, Mask, Rows
 from recommender_core.files.training_data.ratings import Ratings
-from recommender_core.models.arrays import Floats, Mask, Rows
 from recommender_core.models.choice.informative import SetSelector
 from recommender_core.models.choice.model import Factors
 from recommender_core.models.fitting.feedback import Feedback, SimulatedPicks, deal

@@ -15,8 +15,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from recommender_core.files.arrays import Floats, Mask, Rows
 from recommender_core.files.training_data.choices import NO_OPTION, Choices
-from recommender_core.models.arrays import Floats, Mask, Rows
 from recommender_core.models.fitting.newcomers import count_earlier_choices
 
 FOLDS = 5

@@ -7,11 +7,11 @@ from typing import Self
 
 import numpy as np
 
+from recommender_core.files.arrays import Floats, Mask, Rows
 from recommender_core.files.catalogue import ELICITATION, RECOMMENDATION, Catalogue
 from recommender_core.files.training_data.choices import Choices
 from recommender_core.files.training_data.groups import UserGroups
 from recommender_core.files.training_data.rankings import Rankings
-from recommender_core.models.arrays import Floats, Mask, Rows
 from recommender_core.models.choice.settings import TrainingSettings
 
 

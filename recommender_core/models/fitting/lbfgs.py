@@ -9,7 +9,7 @@ from collections.abc import Callable
 
 from scipy.linalg.blas import saxpy
 
-from recommender_core.models.arrays import Singles
+from recommender_core.files.arrays import Singles
 
 RecentSteps = deque[tuple[Singles, Singles, float]]
 """Each entry holds a step, the change of the gradient over it, and the product of the two."""

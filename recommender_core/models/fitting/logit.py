@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from recommender_core.files.arrays import Floats, Mask, Singles
 from recommender_core.files.training_data.choices import Choices
-from recommender_core.models.arrays import Floats, Mask, Singles
 from recommender_core.models.choice.model import Factors
 from recommender_core.models.choice.settings import TrainingSettings
 from recommender_core.models.fitting.lbfgs import minimise

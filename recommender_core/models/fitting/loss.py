@@ -3,8 +3,8 @@
 import numpy as np
 from scipy import sparse
 
+from recommender_core.files.arrays import Rows, Singles
 from recommender_core.files.training_data.choices import NO_OPTION, Choices
-from recommender_core.models.arrays import Rows, Singles
 from recommender_core.models.choice.settings import TrainingSettings
 
 _BATCH_SIZE = 12_000

@@ -8,8 +8,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from recommender_core.files.arrays import Counts, Floats, Rows
 from recommender_core.files.training_data.choices import Choices
-from recommender_core.models.arrays import Counts, Floats, Rows
 from recommender_core.models.choice.model import Factors
 from recommender_core.models.choice.settings import (
     MAX_PENALTY,

@@ -7,9 +7,9 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from recommender_core.errors import InputError
+from recommender_core.files.arrays import Floats
 from recommender_core.files.model_file import Provenance
 from recommender_core.files.training_data.ratings import Ratings
-from recommender_core.models.arrays import Floats
 from recommender_core.models.rating.model import SIMILARITY_STEPS, USER_DAMPING, RatingModel
 
 MAX_ITEMS = 5000

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from recommender_core.errors import InputError
+from recommender_core.files.arrays import Floats
 from recommender_core.files.catalogue import Catalogue
 from recommender_core.files.reports.progress import with_progress
 from recommender_core.files.training_data.vectors import ItemVectors
-from recommender_core.models.arrays import Floats
 from recommender_core.models.fitting.sentence_files import (
     DEFAULT_MODEL,
     POOLING_FILE,

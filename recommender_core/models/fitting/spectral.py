@@ -11,7 +11,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import LinearOperator, eigsh
 
-from recommender_core.models.arrays import Floats
+from recommender_core.files.arrays import Floats
 
 _NOISE_SHARE = 0.7
 """This share of an item's variance is taken to say nothing about any other item."""

@@ -7,13 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 import optuna
-from numpy.typing import NDArray
 from scipy.special import logsumexp
 
 from recommender_core.errors import InputError
+from recommender_core.files.arrays import Floats, Rows
 from recommender_core.files.catalogue import ELICITATION, Catalogue
 from recommender_core.files.training_data.choices import NO_OPTION, Choices
-from recommender_core.models.arrays import Floats
 from recommender_core.models.choice.settings import TrainingSettings
 from recommender_core.models.fitting.from_choices import fit_both
 from recommender_core.models.fitting.hold_out import FOLDS, known_choices, tuning_users
@@ -48,7 +47,7 @@ class TuningData(NamedTuple):
 
     data: ChoiceData
     """These are all choices of the tuning users, and the known choices of everybody else."""
-    fold: NDArray[np.intp]
+    fold: Rows
     """This gives for each choice the fold that holds it out, or -1 if none does."""
     share: float
     """This is the share of the users that are kept for tuning."""

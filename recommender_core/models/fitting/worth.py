@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import stats
 
+from recommender_core.files.arrays import Floats, Rows
 from recommender_core.files.reports.progress import with_progress
-from recommender_core.models.arrays import Floats, Rows
 from recommender_core.models.fitting.hold_out import MAX_SCORED, UserSplit, cross_validation_splits
 
 MIN_SCORED = 10

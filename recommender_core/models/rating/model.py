@@ -14,6 +14,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
+from recommender_core.files.arrays import Counts, Floats
 from recommender_core.files.model_file import (
     Arrays,
     Provenance,
@@ -21,7 +22,6 @@ from recommender_core.files.model_file import (
     open_model_file,
     write_model_file,
 )
-from recommender_core.models.arrays import Counts, Floats
 
 KIND = "rating"
 SIMILARITY_STEPS = 127

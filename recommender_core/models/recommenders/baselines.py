@@ -7,9 +7,9 @@ import numpy as np
 from pydantic import Field
 
 from recommender_core.errors import Finding, InputError
+from recommender_core.files.arrays import Floats
 from recommender_core.files.catalogue import Catalogue
 from recommender_core.files.settings import Settings
-from recommender_core.models.arrays import Floats
 from recommender_core.models.recommenders.catalogue_columns import default_pool, numbers_in
 from recommender_core.models.recommenders.participant import EstimatedTaste
 from recommender_core.models.recommenders.scorer import NoSettings, Scorer

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from recommender_core.errors import InputError, nearest_name
+from recommender_core.files.arrays import Floats
 from recommender_core.files.catalogue import COLUMNS, RECOMMENDATION, Catalogue
-from recommender_core.models.arrays import Floats
 
 POPULARITY = "popularity"
 _MAYBE_THOUSANDS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from recommender_core.models.arrays import Floats
+from recommender_core.files.arrays import Floats
 from recommender_core.models.recommenders.participant import EstimatedTaste
 from recommender_core.models.recommenders.scorer import NoSettings, Scorer
 

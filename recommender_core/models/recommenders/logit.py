@@ -7,9 +7,9 @@ import numpy as np
 from pydantic import Field
 
 from recommender_core.errors import Finding, InputError
+from recommender_core.files.arrays import Floats
 from recommender_core.files.catalogue import Catalogue
 from recommender_core.files.settings import Name, Settings
-from recommender_core.models.arrays import Floats
 from recommender_core.models.choice.methods import UserEmbeddings, find_method
 from recommender_core.models.choice.settings import (
     MAX_PENALTY,

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from recommender_core.models.arrays import Floats, Mask
+from recommender_core.files.arrays import Floats, Mask
 from recommender_core.models.recommenders.declarations import Recommending
 from recommender_core.models.recommenders.participant import Profile
 from recommender_core.models.recommenders.study_recommenders import Recommenders

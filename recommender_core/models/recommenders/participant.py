@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from recommender_core.files.arrays import Floats
 from recommender_core.files.training_data.groups import sign_of
-from recommender_core.models.arrays import Floats
 from recommender_core.models.choice.fold_in import fold_in
 from recommender_core.models.recommenders.shared_inputs import SharedInputs
 

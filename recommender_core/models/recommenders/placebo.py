@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from recommender_core.files.arrays import Floats
 from recommender_core.files.settings import Name, Settings
-from recommender_core.models.arrays import Floats
 from recommender_core.models.recommenders.participant import EstimatedTaste
 from recommender_core.models.recommenders.ranking import RankedRows, best_first
 from recommender_core.models.recommenders.scorer import Scorer

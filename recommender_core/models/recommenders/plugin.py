@@ -13,8 +13,8 @@ from typing import Any, NamedTuple, cast
 import numpy as np
 
 from recommender_core.errors import InputError
+from recommender_core.files.arrays import Floats
 from recommender_core.files.catalogue import Catalogue
-from recommender_core.models.arrays import Floats
 from recommender_core.models.own_code import CodeFolder, RecommenderError
 from recommender_core.models.recommenders.declarations import RecommenderSpec, Specs
 from recommender_core.models.recommenders.participant import EstimatedTaste

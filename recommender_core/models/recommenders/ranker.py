@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from recommender_core.models.arrays import Floats, Rows
+from recommender_core.files.arrays import Floats, Rows
 from recommender_core.models.random_draws import generator_for
 from recommender_core.models.recommenders.declarations import Specs
 from recommender_core.models.recommenders.participant import EstimatedTaste

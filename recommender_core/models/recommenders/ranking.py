@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from recommender_core.models.arrays import Floats, Rows
+from recommender_core.files.arrays import Floats, Rows
 
 
 class Ranking(NamedTuple):

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from recommender_core.models.arrays import Floats
+from recommender_core.files.arrays import Floats
 from recommender_core.models.recommenders.declarations import Rerank
 from recommender_core.models.recommenders.participant import EstimatedTaste, Profile
 from recommender_core.models.recommenders.ranking import RankedRows

@@ -8,9 +8,9 @@ from typing import Any, ClassVar
 import numpy as np
 
 from recommender_core.errors import Finding
+from recommender_core.files.arrays import Floats
 from recommender_core.files.catalogue import Catalogue
 from recommender_core.files.settings import Settings
-from recommender_core.models.arrays import Floats
 from recommender_core.models.recommenders.participant import EstimatedTaste
 from recommender_core.models.recommenders.shared_inputs import SharedInputs
 

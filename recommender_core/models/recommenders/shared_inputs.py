@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
+from recommender_core.files.arrays import Floats, Rows
 from recommender_core.files.catalogue import Catalogue
-from recommender_core.models.arrays import Floats, Rows
 from recommender_core.models.choice.model import ChoiceModel
 from recommender_core.models.rating.model import SIMILARITY_STEPS, RatingModel
 from recommender_core.models.recommenders.catalogue_columns import (

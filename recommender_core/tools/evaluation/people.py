@@ -20,13 +20,13 @@ from recommender_core.experiment.screens.parts.question import QuestionOnPage
 from recommender_core.experiment.screens.parts.respondent import Respondent
 from recommender_core.experiment.screens.visit import PageVisit
 from recommender_core.experiment.trained_models import CHOICE_MODEL, RATING_MODEL, TrainedModel
+from recommender_core.files.arrays import Rows
 from recommender_core.files.catalogue import ELICITATION
 from recommender_core.files.model_file import Provenance
 from recommender_core.files.training_data.choices import NO_OPTION
 from recommender_core.files.training_data.groups import UserGroups
 from recommender_core.files.training_data.interactions import Interactions
 from recommender_core.files.training_data.ratings import Ratings
-from recommender_core.models.arrays import Rows
 from recommender_core.models.fitting.feedback import model_from_feedback
 from recommender_core.models.fitting.from_choices import train_choice_model
 from recommender_core.models.fitting.hold_out import known_choices, split_by_group, split_ratings

@@ -9,8 +9,8 @@ import pandas as pd
 from joblib import Parallel, delayed
 
 from recommender_core.analysis.statistics.multiplicity import holm
+from recommender_core.files.arrays import Floats
 from recommender_core.files.reports.progress import with_progress
-from recommender_core.models.arrays import Floats
 from recommender_core.papers.debiasing.offline_evaluation.repetition import Repetition, SplitResult
 from recommender_core.papers.debiasing.offline_evaluation.setup import BASELINES, EvaluationSetup
 

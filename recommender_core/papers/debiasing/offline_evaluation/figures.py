@@ -5,8 +5,8 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from recommender_core import metrics
+from recommender_core.files.arrays import Floats
 from recommender_core.files.reports.figures import MARKERS, PALETTE, new_figure
-from recommender_core.models.arrays import Floats
 from recommender_core.papers.debiasing.offline_evaluation.setup import EvaluationSetup
 
 MAX_CATEGORIES = 30

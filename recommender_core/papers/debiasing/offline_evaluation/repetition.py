@@ -10,8 +10,8 @@ import numpy as np
 
 from recommender_core import metrics
 from recommender_core.errors import InputError
+from recommender_core.files.arrays import Floats, Mask
 from recommender_core.files.training_data.choices import Choices
-from recommender_core.models.arrays import Floats, Mask
 from recommender_core.models.choice.methods import Method, UserEmbeddings
 from recommender_core.models.choice.model import ChoiceModel
 from recommender_core.models.fitting.from_choices import (

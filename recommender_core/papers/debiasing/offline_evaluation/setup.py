@@ -12,10 +12,10 @@ from recommender_core import metrics
 from recommender_core.errors import InputError
 from recommender_core.experiment.loaded_study import Study
 from recommender_core.experiment.outline import Outline
+from recommender_core.files.arrays import Floats, Mask, Rows
 from recommender_core.files.catalogue import ELICITATION, RECOMMENDATION, Catalogue
 from recommender_core.files.training_data.choices import NO_OPTION, Choices
 from recommender_core.files.training_data.rankings import Rankings
-from recommender_core.models.arrays import Floats, Mask, Rows
 from recommender_core.models.choice.methods import BUILT_IN_METHODS, Method, biased, find_method
 from recommender_core.models.choice.settings import Centre, DebiasingSettings, TrainingSettings
 from recommender_core.models.fitting.hold_out import KnownChoices, known_choices, tuning_users
