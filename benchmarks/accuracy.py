@@ -1,4 +1,7 @@
-"""Accuracy and de-biasing with the default settings, over 100 splits. An argument is the seed."""
+"""Measure accuracy and de-biasing with the default settings, over 100 splits.
+
+An optional argument gives the seed.
+"""
 
 import sys
 
@@ -15,15 +18,16 @@ REPETITIONS = 100
 
 
 def on_course_choices(seed: int) -> list[bool]:
+    """Check how well the model ranks the real course choices, and return each target's verdict."""
     data, catalogue = read_data_set("course_choices")
     means = compare_methods_offline(
         set_up_evaluation(data, catalogue), REPETITIONS, seed
     ).figures.mean()
     unsharpened = set_up_evaluation(data, catalogue, training=TrainingSettings(sharpening=0))
-    plain = compare_methods_offline(unsharpened, REPETITIONS, seed).figures.mean()
+    unsharpened_means = compare_methods_offline(unsharpened, REPETITIONS, seed).figures.mean()
     print(
         f"course_choices: nDCG of best_rated {means['best_rated', 'ndcg']:.4f}, and without "
-        f"sharpening {plain['biased', 'ndcg']:.4f}; length ratio "
+        f"sharpening {unsharpened_means['biased', 'ndcg']:.4f}; length ratio "
         f"{means['biased', 'length_ratio']:.2f}"
     )
     return [
@@ -33,13 +37,13 @@ def on_course_choices(seed: int) -> list[bool]:
 
 
 def on_simulated_groups(seed: int) -> list[bool]:
+    """Check how well de-biasing removes a planted group effect, and return each verdict."""
     data, catalogue = read_data_set("simulated_groups")
-    midpoint, population = (
-        compare_methods_offline(
-            set_up_evaluation(data, catalogue, centre=centre), REPETITIONS, seed
-        ).figures.mean()
-        for centre in ("midpoint", "population")
-    )
+    means = {}
+    for centre in ("midpoint", "population"):
+        setup = set_up_evaluation(data, catalogue, centre=centre)
+        means[centre] = compare_methods_offline(setup, REPETITIONS, seed).figures.mean()
+    midpoint, population = means["midpoint"], means["population"]
     table = midpoint.unstack(sort=False)
     table.loc["population centre"] = population["deconfounding"]
     columns = ["ndcg", "u_par_rank", "dcc_female", "dcc_male", "top_changed"]

@@ -1,6 +1,7 @@
-"""A simulation: how close each adjustment comes to a known truth. No person was anchored here.
+"""Simulate anchoring, and measure how close each adjustment comes to the known truth.
 
-Real Jester ratings are the truth, and the predictions are the rating model's.
+Real Jester ratings are the truth, and the predictions are the rating model's. No real person was
+anchored here.
 """
 
 import numpy as np
@@ -15,6 +16,7 @@ ALPHA, REPETITIONS = 0.35, 20
 
 
 def main() -> None:
+    """Print each adjustment's error under four kinds of simulated anchoring."""
     rng = np.random.default_rng(0)
     rows = predictions(read_ratings([JESTER]), rng)
     print(f"SIMULATION. RMSE against the truth, mean of {REPETITIONS} runs")

@@ -1,8 +1,8 @@
-"""Time and memory of `recstudy analyse` on simulated exports of 800 and 8,000 participants.
+"""Measure the time and memory of `recstudy analyse` with 800 and 8,000 simulated participants.
 
-The baseline is a process that imports the same libraries and reads the same file with pandas.
-Each design is then analysed with 800 participants, beside `courses`. `diversity` also shows how
-memory grows with a mediator.
+The baseline is a process that imports the same libraries and reads the same file with pandas. Each
+design is then analysed with 800 participants, beside `courses`. The design `diversity` also shows
+how memory grows with a mediator.
 """
 
 import tempfile
@@ -30,7 +30,8 @@ BASELINE = (
 IMPORTS = "import recommender_core.cli, recommender_core.analysis.report.writing"
 
 
-def analysed(study: str, size: int, folder: Path) -> tuple[Cost, str]:
+def simulate_and_analyse(study: str, size: int, folder: Path) -> tuple[Cost, str]:
+    """Simulate and analyse a study, and return the analysis's cost and a text about its time."""
     cost_of(RECSTUDY, "simulate", study, "--participants", size, "--out", folder)
     baseline = cost_of(BASELINE, folder / EXPORT_NAME)
     cost = cost_of(RECSTUDY, "analyse", folder / EXPORT_NAME, "--out", folder / "results")
@@ -39,14 +40,16 @@ def analysed(study: str, size: int, folder: Path) -> tuple[Cost, str]:
 
 
 def main_tests_ms(folder: Path, calls: int = 20) -> float:
-    export, start = read_export(folder / EXPORT_NAME), time.process_time()
+    """Return the mean CPU milliseconds of the main tests on the export in the folder."""
+    export = read_export(folder / EXPORT_NAME)
+    start = time.process_time()
     for _ in range(calls):
         main_tests(export)
     return 1000 * (time.process_time() - start) / calls
 
 
 def designs_beside_courses(scratch: Path, rounds: int = 3) -> None:
-    """Medians of alternating rounds."""
+    """Compare each design's time of analysis with that of `courses`, by medians over rounds."""
     studies = {name: scratch / "studies" / name for name in design_folders()}
     for name in studies:
         cost_of(RECSTUDY, "new", name, "--from", name, cwd=scratch)
@@ -57,12 +60,16 @@ def designs_beside_courses(scratch: Path, rounds: int = 3) -> None:
         out = tempfile.mkdtemp(dir=scratch)
         seconds[name].append(cost_of(RECSTUDY, "analyse", scratch / name, "--out", out).cpu_seconds)
     for name in studies:
-        own = median(seconds[name])
-        verdict(f"{name}: {own:.1f} s, × courses", own / median(seconds["courses"]), at_most=2)
+        design_seconds = median(seconds[name])
+        verdict(
+            f"{name}: {design_seconds:.1f} s, × courses",
+            design_seconds / median(seconds["courses"]),
+            at_most=2,
+        )
 
 
 def megabytes_of_mediation(folder: Path) -> float:
-    """The peak of what the test of an indirect effect allocates, without the export."""
+    """Return the most memory that the test of an indirect effect takes, without the export."""
     sample = Sample(read_export(folder))
     hypothesis = next(each for each in sample.plan.hypotheses if each.through)
     observations = observations_for(sample, hypothesis)
@@ -74,9 +81,14 @@ def megabytes_of_mediation(folder: Path) -> float:
 
 
 def growth_of_memory(exports: list[Path], out: Path) -> None:
-    """`exports` are the folders of a small and a large simulation of a study with a mediator."""
+    """Check that memory grows no faster than the number of participants.
+
+    `exports` are the folders of a small and a large simulation of a study with a mediator.
+    """
     imports = 1000 * cost_of(IMPORTS).gigabytes
-    whole = [1000 * cost_of(RECSTUDY, "analyse", e, "--out", out).gigabytes for e in exports]
+    whole = [
+        1000 * cost_of(RECSTUDY, "analyse", export, "--out", out).gigabytes for export in exports
+    ]
     # A new process's peak is never below its parent's, so this one must not read the exports.
     with ProcessPoolExecutor(1) as other_process:
         alone = list(other_process.map(megabytes_of_mediation, exports))
@@ -91,22 +103,25 @@ def growth_of_memory(exports: list[Path], out: Path) -> None:
 
 
 def memory_with_a_mediator(scratch: Path) -> None:
+    """Simulate the design `diversity` at both sizes, and check how its memory grows."""
     cost_of(RECSTUDY, "new", "diversity", "--from", "diversity", cwd=scratch)
-    study, exports = scratch / "studies/diversity", [scratch / "small", scratch / "large"]
+    study = scratch / "studies/diversity"
+    exports = [scratch / "small", scratch / "large"]
     for size, folder in zip((SMALL, LARGE), exports, strict=True):
         cost_of(RECSTUDY, "simulate", study, "--participants", size, "--out", folder)
     growth_of_memory(exports, scratch / "results")
 
 
 def main() -> None:
+    """Print the figures for the mediator, the two bundled studies and the designs."""
     print("SIMULATED exports; CPU time")
     with tempfile.TemporaryDirectory() as scratch:
         memory_with_a_mediator(Path(scratch))
     for study in ("courses", "jokes"):
         with tempfile.TemporaryDirectory() as scratch:
-            small, text = analysed(study, SMALL, Path(scratch, "small"))
+            small, text = simulate_and_analyse(study, SMALL, Path(scratch, "small"))
             print(f"{study}, {SMALL}: {text} (target: about 10 s); {small.gigabytes:.2f} GB")
-            large, text = analysed(study, LARGE, Path(scratch, "large"))
+            large, text = simulate_and_analyse(study, LARGE, Path(scratch, "large"))
             growth = large.cpu_seconds / small.cpu_seconds
             print(
                 f"{study}, {LARGE}: {text}, {growth:.1f} × {SMALL}'s "

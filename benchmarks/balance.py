@@ -1,4 +1,4 @@
-"""How equal the finished cells end up when people abandon the study, or one page is long."""
+"""Measure how equal the finished cells end up when people leave early, or one page is long."""
 
 import numpy as np
 
@@ -15,11 +15,13 @@ CASES = {
 
 
 def report(name: str, minutes_apart: float | None, rule: str, long_page: float = 0) -> None:
+    """Print the median and the largest difference between cells, over many simulated studies."""
     spreads = [spread(minutes_apart, seed, rule, long_page) for seed in range(RUNS)]
     print(f"{name}: median spread {np.median(spreads):g}, largest {max(spreads)}", flush=True)
 
 
 def report_long_page(launch_minutes: float) -> None:
+    """Print how many people finish each of two arms when one arm has a ten-minute page."""
     print(f"200 people within {launch_minutes} minutes, one of two arms with a ten-minute page")
     for name, rule, foreseen in (
         ("its length is estimated", "chance", True),
@@ -32,6 +34,7 @@ def report_long_page(launch_minutes: float) -> None:
 
 
 def main() -> None:
+    """Compare the server's rule of assignment with simpler rules, at several rates of arrival."""
     for name, (minutes_apart, long_page) in CASES.items():
         report(name, minutes_apart, "chance", long_page)
         report("  baseline, a whole place until stale", minutes_apart, "whole", long_page)

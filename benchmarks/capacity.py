@@ -1,6 +1,7 @@
-"""The server's CPU, load and memory on PostgreSQL, beside a bare oTree app. About 20 minutes.
+"""Measure the server's CPU, load and memory on PostgreSQL, beside a bare oTree app.
 
-With the argument `informative`, only 800 people at once with informative sets, in about 6 minutes.
+This takes about 20 minutes. With the argument `informative`, it only tests 800 people at once with
+informative sets, which takes about 6 minutes.
 """
 
 import sys
@@ -9,6 +10,7 @@ import time
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
+from statistics import fmean
 
 import psutil
 
@@ -40,6 +42,7 @@ LANGUAGE_CODE, REAL_WORLD_CURRENCY_CODE, USE_POINTS = "en", "GBP", False
 ADMIN_USERNAME, ADMIN_PASSWORD = "admin", os.environ["OTREE_ADMIN_PASSWORD"]
 SECRET_KEY = os.environ["OTREE_SECRET_KEY"]
 """
+# This copies the first 20 participants until 9,000 slots are taken.
 _FILL = """
 INSERT INTO recstudy_participants
   (participant_id, session_id, stratum, cell, status, last_seen_at, memory)
@@ -51,7 +54,8 @@ UPDATE otree_participant SET visited = true, label = code WHERE id BETWEEN 21 AN
 """
 
 
-def _bare_project(folder: Path) -> None:
+def _write_bare_project(folder: Path) -> None:
+    """Write the baseline: an oTree project whose pages hold nothing but a button."""
     (folder / "bare").mkdir()
     (folder / "_static").mkdir()
     (folder / "bare" / "__init__.py").write_text(_BARE_APP)
@@ -61,11 +65,14 @@ def _bare_project(folder: Path) -> None:
 
 
 class Site:
-    """A server with a database of its own and one session."""
+    """A Site is a running server with a database of its own and one session."""
 
     def __init__(self, stack: ExitStack, postgres: Postgres, study: str, slots: int) -> None:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        (_bare_project if study == "bare" else create_project)(folder)
+        if study == "bare":
+            _write_bare_project(folder)
+        else:
+            create_project(folder)
         if study == INFORMATIVE:
             add_informative_study(folder)
         (folder / "Procfile").write_text("web: otree prodserver")
@@ -75,38 +82,49 @@ class Site:
         self.server.open_session(study, slots)
         query = "welcome_page_ok=1&participant_label" if study == "bare" else "PROLIFIC_PID"
         self.newcomer = partial(Person, self.server.port, f"/room/{study}?{query}={{}}".format)
-        self._web, self._postgres = psutil.Process(self.server.process.pid), postgres
+        self._web = psutil.Process(self.server.process.pid)
+        self._postgres = postgres
 
     def cpu_per_person(self, people: int) -> tuple[float, float]:
-        """Seconds in the web process and the database together, and steps per person."""
+        """Send people through the study, and return the CPU seconds and the steps per person.
+
+        The seconds are those of the web process and the database together.
+        """
         query = f"SELECT pid FROM pg_stat_activity WHERE datname = '{self.database}'"
         processes = [self._web, *(psutil.Process(pid) for (pid,) in self._postgres.query(query))]
-        before = _cpu(processes)
+        before = _cpu_seconds_of(processes)
         steps = sum(self.newcomer().finish() for _ in range(people))
-        return (_cpu(processes) - before) / people, steps / people
+        return (_cpu_seconds_of(processes) - before) / people, steps / people
 
     def peak_megabytes(self) -> float:
+        """Return the most memory that the web process has held so far."""
         status = Path(f"/proc/{self._web.pid}/status").read_text()
         return int(status.split("VmHWM:")[1].split()[0]) / 1000
 
 
-def _cpu(processes: list[psutil.Process]) -> float:
+def _cpu_seconds_of(processes: list[psutil.Process]) -> float:
     return sum(sum(process.cpu_times()[:2]) for process in processes if process.is_running())
 
 
 def _most_held(crowd: Crowd, start: int) -> int:
-    """Raises the load by a quarter until it fails, and gives up at 10,000."""
-    people, held = start, 0
+    """Return the most people that the server can serve at once.
+
+    The load rises by a quarter until the server fails, or until it passes 10,000 people.
+    """
+    people = start
+    held = 0
     while people <= 10_000:
         load = crowd.work(people, 30)
         print(f"  {people} people: p95 {load.p95:.2f} s, {load.errors} errors in {load.steps}")
         if not load.held:
             break
-        people, held = round(people * 1.25 / 10) * 10, people
+        held = people
+        people = round(people * 1.25 / 10) * 10
     return held
 
 
 def main() -> None:
+    """Print the CPU time per person, the cost of an export, and the load that the server holds."""
     with ExitStack() as stack:
         postgres = stack.enter_context(Postgres())
         bare = Site(stack, postgres, "bare", 1000)
@@ -114,33 +132,42 @@ def main() -> None:
         for site in (bare, small, large):
             site.cpu_per_person(20)
         postgres.query(_FILL, large.database)
-        rounds = [[site.cpu_per_person(10) for site in (bare, small, large)] for _ in range(8)]
-        cpu = [sum(one[site][0] for one in rounds) / len(rounds) for site in range(3)]
-        steps = [sum(one[site][1] for one in rounds) / len(rounds) for site in range(3)]
-        print(f"CPU per participant: baseline {cpu[0]:.3f} s, courses {cpu[1]:.3f} s")
-        print(f"  ratio {cpu[1] / cpu[0]:.2f} (target: at most 0.40)")
-        print(f"  at 10,000 slots, 9,000 taken: {cpu[2] / cpu[1]:.2f} times (target: at most 1.2)")
+        # The sites take turns, so that a change in the machine's load meets all three alike.
+        rounds: dict[Site, list[tuple[float, float]]] = {bare: [], small: [], large: []}
+        for _ in range(8):
+            for site, results in rounds.items():
+                results.append(site.cpu_per_person(10))
+        cpu, steps = {}, {}
+        for site, results in rounds.items():
+            cpu[site] = fmean(seconds for seconds, _ in results)
+            steps[site] = fmean(count for _, count in results)
+        print(f"CPU per participant: baseline {cpu[bare]:.3f} s, courses {cpu[small]:.3f} s")
+        print(f"  ratio {cpu[small] / cpu[bare]:.2f} (target: at most 0.40)")
+        growth = cpu[large] / cpu[small]
+        print(f"  at 10,000 slots, 9,000 taken: {growth:.2f} times (target: at most 1.2)")
 
         small.cpu_per_person(700)
         print(f"Web process after 800: {small.peak_megabytes():.0f} MB (target: under 250)")
         request = {"app_name": "consent", "is_custom": True, "for_excel": True}
-        admin, start = small.server.admin(), time.monotonic()
+        admin = small.server.admin()
+        start = time.monotonic()
         lines = over_socket(small.server, "export", request, admin)["data"].count("\n")
         print(f"Export of 800, {lines:,} rows: {time.monotonic() - start:.1f} s (target: a few)")
         print(f"  peak {small.peak_megabytes():.0f} MB (target: under 400)", flush=True)
 
         loaded = Site(stack, postgres, "courses", 6000)
-        crowd = Crowd(loaded.newcomer, 800, steps[1])
+        crowd = Crowd(loaded.newcomer, 800, steps[small])
         for people in (500, 800):
             load = crowd.work(people, 120)
             print(f"{people} people: p95 {load.p95:.3f} s, {load.errors} errors in {load.steps}")
         print(f"  target: under 1 s and none; peak {loaded.peak_megabytes():.0f} MB", flush=True)
         most = _most_held(crowd, 1500)
-        baseline = _most_held(Crowd(bare.newcomer, 100, steps[0]), 300)
+        baseline = _most_held(Crowd(bare.newcomer, 100, steps[bare]), 300)
         print(f"Most people held: courses {most}, baseline {baseline}")
 
 
 def informative(people: int = 800, seconds: int = 120) -> bool:
+    """Return whether the server holds so many people at once who choose from informative sets."""
     with ExitStack() as stack:
         site = Site(stack, stack.enter_context(Postgres()), INFORMATIVE, 3 * people + 10)
         _, steps = site.cpu_per_person(3)

@@ -1,4 +1,4 @@
-"""Participants for a load test: light enough that the client is not what gets measured."""
+"""Simulate participants for a load test, so cheaply that only the server's time is measured."""
 
 import html
 import queue
@@ -20,7 +20,7 @@ _GIVE_UP_AFTER = 10
 
 
 class Person:
-    """Fetches pages only. A browser would also fetch the baseline's styles and scripts."""
+    """A Person fetches and submits pages, without the styles and scripts that a browser fetches."""
 
     def __init__(self, port: int, link: Callable[[str], str]) -> None:
         self._port, self._link = port, link
@@ -31,9 +31,13 @@ class Person:
         return bool(self.path) and "<form" not in self.page
 
     def step(self) -> None:
-        """Arrive, or submit a page; either way, until the next page is there."""
-        body = urlencode(self._answers()) if self.path else None
-        path = self.path or self._link(uuid.uuid4().hex)
+        """Enter the study or submit the current page, and wait until the next page is there."""
+        body: str | None = None
+        if self.path:
+            path = self.path
+            body = urlencode(self._answers())
+        else:
+            path = self._link(uuid.uuid4().hex)
         connection = HTTPConnection("127.0.0.1", self._port, timeout=60)
         try:
             while True:
@@ -44,7 +48,8 @@ class Person:
                 if reply.status not in (302, 303, 307):
                     break
                 target = urlsplit(reply.headers["Location"])
-                path, body = target._replace(scheme="", netloc="").geturl(), None
+                path = target._replace(scheme="", netloc="").geturl()
+                body = None
         finally:
             connection.close()
         if reply.status != 200 or body is not None or 'class="alert"' in page:
@@ -52,6 +57,7 @@ class Person:
         self.path, self.page = path, page
 
     def _answers(self) -> dict[str, str]:
+        """Return random answers that the current page accepts."""
         options: dict[str, list[str]] = {}
         for name, value in _RADIO.findall(self.page):
             options.setdefault(name, []).append(value)
@@ -67,6 +73,7 @@ class Person:
         return values | {"consent": "yes", "confirm": "yes"}
 
     def finish(self) -> int:
+        """Go through the rest of the study, and return the number of steps that it took."""
         steps = 0
         while not self.finished:
             self.step()
@@ -75,6 +82,8 @@ class Person:
 
 
 class Load(NamedTuple):
+    """A Load holds the 95th percentile of the waits in seconds, and counts errors and steps."""
+
     p95: float
     errors: int
     steps: int
@@ -85,7 +94,7 @@ class Load(NamedTuple):
 
 
 class Crowd:
-    """People spread evenly over the study. Whoever finishes is replaced by a newcomer."""
+    """A Crowd holds people spread evenly over the study, and replaces whoever finishes."""
 
     def __init__(self, newcomer: Callable[[], Person], size: int, steps: float) -> None:
         self._newcomer, self._steps = newcomer, steps
@@ -98,7 +107,10 @@ class Crowd:
             self._idle.put(person)
 
     def work(self, people: int, seconds: float) -> Load:
-        """Steps fall due at random, at the rate of so many people, however slow the server is."""
+        """Send steps at the rate of so many people, and return how the server coped.
+
+        Steps fall due at random times, however slow the server is.
+        """
         rng = np.random.default_rng(people)
         count = rng.poisson(people * self._steps / STUDY_SECONDS * seconds)
         schedule = time.monotonic() + np.sort(rng.uniform(0, seconds, count))
@@ -109,9 +121,11 @@ class Crowd:
                 jobs.append(pool.submit(self._step, due))
         waits = [job.result() for job in jobs]
         done = [wait for wait in waits if wait is not None]
-        return Load(float(np.percentile(done or [np.inf], 95)), len(waits) - len(done), count)
+        p95 = float(np.percentile(done or [np.inf], 95))
+        return Load(p95, errors=len(waits) - len(done), steps=count)
 
     def _step(self, due: float) -> float | None:
+        """Let one person take a step, and return the wait in seconds, or None if it failed."""
         if time.monotonic() - due > _GIVE_UP_AFTER:
             return None
         person = self._idle.get()

@@ -1,4 +1,4 @@
-"""How often the classical and the robust tests reject a true null, in simulated studies."""
+"""Measure how often the classical and the robust tests reject a true null in simulated studies."""
 
 import argparse
 
@@ -9,13 +9,14 @@ from tests.support.null_studies import FACTORS, ancova, regression, rejection_ra
 
 
 def warning_rate(sd_of_men: float, runs: int) -> float:
-    """How often the report would warn of a failed assumption."""
+    """Return the share of simulated studies whose report would warn of a failed assumption."""
     rng = np.random.default_rng(0)
     checks = (assumption_checks(unequal_groups(rng, sd_of_men), list(FACTORS)) for _ in range(runs))
     return float(np.mean([(table["p_holm"] < 0.05).any() for table in checks]))
 
 
 def main() -> None:
+    """Print the rates of false positives, and the rates of warnings about assumptions."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=4000)
     runs = parser.parse_args().runs

@@ -1,4 +1,4 @@
-"""One participant's fold-in and ranking under both models, beside scipy's optimiser."""
+"""Time one participant's fold-in and ranking under both models, beside scipy's optimiser."""
 
 import sys
 from statistics import median
@@ -18,8 +18,9 @@ PEOPLE, SETS, OPTIONS = 200, 10, 4
 
 
 def general_optimiser(factors: Factors, options: np.ndarray) -> None:
-    """BFGS with the exact gradient, for someone who picks each first option."""
-    vectors, penalty = factors.vectors[options], factors.fold_in_penalty
+    """Fold in someone who picks each first option, by BFGS with the exact gradient."""
+    vectors = factors.vectors[options]
+    penalty = factors.fold_in_penalty
 
     def loss(embedding: Floats) -> tuple[float, Floats]:
         utilities = vectors @ embedding + factors.intercepts[options]
@@ -32,8 +33,11 @@ def general_optimiser(factors: Factors, options: np.ndarray) -> None:
 
 
 def main() -> bool:
-    folder, rng = bundled_project() / "studies" / "courses", np.random.default_rng(0)
-    model, catalogue = ChoiceModel.load(folder / "model.npz"), read_catalogue(folder / "items.csv")
+    """Print both times per participant, and return whether ours meets its target."""
+    folder = bundled_project() / "studies" / "courses"
+    rng = np.random.default_rng(0)
+    model = ChoiceModel.load(folder / "model.npz")
+    catalogue = read_catalogue(folder / "items.csv")
     pool = catalogue.pool(RECOMMENDATION)
     specs = specs_of(biased={"type": "logit"}, debiased={"type": "logit", "debias": {}})
     recommender = Recommenders(specs, SharedInputs(catalogue, pool, folder, model))
@@ -51,10 +55,13 @@ def main() -> bool:
             for factors in (model.base, model.deconfounded):
                 general_optimiser(factors, np.array([model.rows(shown) for shown in sets]))
 
-    rounds = [[1000 * cpu_seconds(job) / PEOPLE for job in (ours, baseline)] for _ in range(5)]
-    own, general = map(median, zip(*rounds, strict=True))
-    print(f"scipy's BFGS takes {general:.2f} ms, {general / own:.1f} times as long")
-    return verdict("CPU milliseconds per participant", own, at_most=1)
+    our_times, general_times = [], []
+    for _ in range(5):
+        our_times.append(1000 * cpu_seconds(ours) / PEOPLE)
+        general_times.append(1000 * cpu_seconds(baseline) / PEOPLE)
+    our_ms, general_ms = median(our_times), median(general_times)
+    print(f"scipy's BFGS takes {general_ms:.2f} ms, {general_ms / our_ms:.1f} times as long")
+    return verdict("CPU milliseconds per participant", our_ms, at_most=1)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
-"""The gain of a choice model from ratings, with random and informative sets, beside ALS and EASE.
+"""Compare the gain of a choice model trained on ratings with that of ALS and EASE.
 
-An argument is the number of splits. It needs the `baselines` extra.
+People choose from random sets or from informative ones. An optional argument gives the number of
+splits. This benchmark needs the `baselines` extra.
 """
 
 import sys
@@ -24,8 +25,9 @@ BEST_RATED, RANDOM, MORE, INFORMATIVE = "best-rated", "10 random", "18 random", 
 
 
 def informative_options(model: ChoiceModel, split: Split, ratings: Floats) -> Rows:
+    """Return the informative sets that a person with these ratings is shown, one set a row."""
     pool = [model.items[row] for row in split.askable(ratings)]
-    targets = [model.items[row] for row in split.need.recommendation]
+    targets = [model.items[row] for row in split.needs.recommendation]
     shown: list[list[str]] = []
     chosen: list[str] = []
     for _ in range(SETS):
@@ -35,11 +37,14 @@ def informative_options(model: ChoiceModel, split: Split, ratings: Floats) -> Ro
 
 
 def baseline_scores(split: Split, options: Rows) -> Iterator[tuple[str, Floats]]:
-    """Both learn from the items that people rated above their own mean, and are told the picks."""
+    """Yield the name and the scores of EASE and of ALS, for each of their settings.
+
+    Both learn from the items that people rated above their own mean, and are told the picks.
+    """
     likes = (split.training > np.nanmean(split.training, axis=1, keepdims=True)).astype(float)
     picks = np.zeros(split.scored.shape)
-    for row, ratings, own in zip(picks, split.scored, options, strict=True):
-        row[split.pick(ratings, own)] = 1
+    for row, ratings, sets in zip(picks, split.scored, options, strict=True):
+        row[split.pick(ratings, sets)] = 1
     for penalty in (100, 500, 2000, 10_000):
         # Steck (2019), "Embarrassingly Shallow Autoencoders for Sparse Data".
         inverse = np.linalg.inv(likes.T @ likes + penalty * np.eye(likes.shape[1]))
@@ -55,11 +60,14 @@ def baseline_scores(split: Split, options: Rows) -> Iterator[tuple[str, Floats]]
 
 
 def gains(split: Split) -> dict[str, float]:
+    """Return the gain of each method on one split."""
     feedback = split.feedback
-    about = Provenance(simulated=False, source="", users=0, observations=0)
-    model = model_from_feedback(feedback, None, split.need, about, 0)
-    random = np.array([deal(split.askable(r), MORE_SETS, OPTIONS, split.rng) for r in split.scored])
-    informative = np.array([informative_options(model, split, r) for r in split.scored])
+    provenance = Provenance(simulated=False, source="", users=0, observations=0)
+    model = model_from_feedback(feedback, None, split.needs, provenance, 0)
+    random = np.array(
+        [deal(split.askable(ratings), MORE_SETS, OPTIONS, split.rng) for ratings in split.scored]
+    )
+    informative = np.array([informative_options(model, split, ratings) for ratings in split.scored])
     scores = {
         BEST_RATED: feedback.baseline,
         RANDOM: scores_after(model, split, random[:, :SETS]),
@@ -71,17 +79,19 @@ def gains(split: Split) -> dict[str, float]:
 
 
 def ratios(name: str, matrix: Floats, candidates: Rows, count: int) -> pd.Series:
+    """Print and return each method's mean gain, divided by that of the best-rated items."""
     table = pd.DataFrame([gains(split) for split in splits(matrix, candidates, count)])
     best_rated = table.pop(BEST_RATED)
     means = table.mean() / best_rated.mean()
-    beside = table.sub(table[RANDOM], axis=0).sem() / best_rated.mean()
-    summary = pd.DataFrame({"ratio": means, "SE of the difference from 10 random": beside})
+    standard_errors = table.sub(table[RANDOM], axis=0).sem() / best_rated.mean()
+    summary = pd.DataFrame({"ratio": means, "SE of the difference from 10 random": standard_errors})
     print(f"\n{name}: the best-rated items gain {best_rated.mean():.3f}")
     print(summary.round(3).to_string(), flush=True)
     return means
 
 
 def verdicts(means: pd.Series, least: float) -> list[bool]:
+    """Check the ratios against their targets. `least` is the target for ten random sets."""
     # Each baseline gets the setting that did best on these very people.
     rival = means.filter(regex="EASE|ALS").max()
     return [
@@ -92,6 +102,7 @@ def verdicts(means: pd.Series, least: float) -> list[bool]:
 
 
 def main(count: int) -> bool:
+    """Return whether every target is met on both data sets, with `count` splits of each."""
     jokes, films = jester(), movielens()
     met = verdicts(ratios("movielens_small", films, np.arange(len(films)), count), 1.10)
     met += verdicts(ratios("jester, who rated every joke", jokes, complete(jokes), count), 1.17)

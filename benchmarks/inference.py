@@ -1,4 +1,4 @@
-"""The tests of hypotheses: agreement with R, false positives, coverage and speed."""
+"""Measure the tests of hypotheses: agreement with R, false positives, coverage and speed."""
 
 import argparse
 import time
@@ -13,6 +13,7 @@ from tests.analysis.statistics import against_r, studies
 
 
 def milliseconds(call: Callable[[], object], calls: int = 30) -> float:
+    """Return the mean CPU milliseconds of a call, after one call to warm up."""
     call()
     start = time.process_time()
     for _ in range(calls):
@@ -21,6 +22,7 @@ def milliseconds(call: Callable[[], object], calls: int = 30) -> float:
 
 
 def main() -> None:
+    """Print the differences from R, and then a table with one row for each kind of study."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=2000)
     parser.add_argument("--only", default="", help="the kinds whose names start with this")
@@ -38,22 +40,23 @@ def main() -> None:
     for name, kind in (studies.KINDS | studies.ONE_SIDED).items():
         if not name.startswith(options.only):
             continue
-        wrong = studies.false_positives(kind, options.runs)
+        false_rate = studies.false_positives(kind, options.runs)
         covered = f"{studies.coverage(kind, options.runs):.1%}" if name in studies.KINDS else ""
         study = kind(np.random.default_rng(0), 800, 0.0)
         cost = milliseconds(
             partial(run_test, study.hypothesis, study.observations, draws=399, details=False)
         )
         print(
-            f"| {name} | {wrong:.1%} | {covered} | {cost:.1f} | {cost / baseline:.1f} |", flush=True
+            f"| {name} | {false_rate:.1%} | {covered} | {cost:.1f} | {cost / baseline:.1f} |",
+            flush=True,
         )
     for name, (kind, check) in studies.CHECKS.items():
         if name.startswith(options.only):
             print(f"| {name} | {studies.false_alarms(kind, check, options.runs):.1%} |", flush=True)
     for name, kind in studies.SKIPS.items():
         if name.startswith(options.only):
-            wrong = studies.false_warnings_of_skips(kind, options.runs)
-            print(f"| {name} | {wrong:.1%} |", flush=True)
+            false_rate = studies.false_warnings_of_skips(kind, options.runs)
+            print(f"| {name} | {false_rate:.1%} |", flush=True)
 
 
 if __name__ == "__main__":

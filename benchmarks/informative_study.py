@@ -1,4 +1,4 @@
-"""The design `popularity` with informative sets, on 2,000 made-up items."""
+"""Create a study of the design `popularity` with informative sets, on 2,000 made-up items."""
 
 import contextlib
 from pathlib import Path
@@ -12,7 +12,9 @@ NAME, ITEMS, DIMENSIONS = "informative", 2000, 32
 
 
 def add_informative_study(project: Path) -> Path:
-    rng, ids = np.random.default_rng(0), pd.RangeIndex(ITEMS, name="item")
+    """Create and train the study in the project, and return the study's folder."""
+    rng = np.random.default_rng(0)
+    ids = pd.RangeIndex(ITEMS, name="item")
     pd.DataFrame({"title": [f"Made-up film {n}" for n in ids]}, ids).to_csv(project / "items.csv")
     vectors = pd.DataFrame(rng.normal(size=(ITEMS, DIMENSIONS)), ids)
     vectors.assign(bias=rng.normal(size=ITEMS)).to_csv(project / "vectors.csv")

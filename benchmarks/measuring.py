@@ -1,4 +1,4 @@
-"""What the benchmarks share."""
+"""Read the benchmarks' data sets, measure time and memory, and print figures beside targets."""
 
 import os
 import resource
@@ -19,16 +19,20 @@ RECSTUDY = "from recommender_core.cli import main; main()"
 
 
 class Cost(NamedTuple):
+    """A Cost holds the time and the peak memory of one process."""
+
     cpu_seconds: float
     wall_seconds: float
     gigabytes: float
 
 
 def read_data_set(name: str) -> tuple[ChoiceData, Catalogue]:
+    """Return the choices and the catalogue of a data set, or stop if it is missing."""
     folder = DATA / name
     if not folder.is_dir():
         raise SystemExit(f"This benchmark {MISSING}.")
-    catalogue, users = read_catalogue(folder / "items.csv"), folder / "users.csv"
+    catalogue = read_catalogue(folder / "items.csv")
+    users = folder / "users.csv"
     data = read_choice_data(
         folder / "choices.csv",
         catalogue.ids,
@@ -45,7 +49,7 @@ def cpu_seconds(work: Callable[[], object]) -> float:
 
 
 def peak_gigabytes(usage: resource.struct_rusage) -> float:
-    """macOS counts in bytes, Linux in kibibytes."""
+    """Return the peak memory in gigabytes. macOS counts it in bytes, and Linux in kibibytes."""
     return usage.ru_maxrss / (1e9 if sys.platform == "darwin" else 1e9 / 1024)
 
 
@@ -56,8 +60,12 @@ def cost_of(
     env: Mapping[str, str] | None = None,
     quiet: bool = True,
 ) -> Cost:
-    """Of a fresh Python process, with its start. If `quiet`, only a failure shows its output."""
-    command, started = [sys.executable, "-c", code, *map(str, arguments)], time.perf_counter()
+    """Run the code in a fresh Python process, and return the cost, including its start.
+
+    If `quiet` is true, the process's output is shown only when it fails.
+    """
+    command = [sys.executable, "-c", code, *map(str, arguments)]
+    started = time.perf_counter()
     with tempfile.TemporaryFile() as log:
         output = log if quiet else None
         process = subprocess.Popen(command, cwd=cwd, env=env, stdout=output, stderr=output)
@@ -71,7 +79,7 @@ def cost_of(
 
 
 def verdict(name: str, figure: float, *, at_least: float = -1e9, at_most: float = 1e9) -> bool:
-    """Print a figure beside its target."""
+    """Print a figure beside its target, and return whether the target is met."""
     met = at_least <= figure <= at_most
     target = f"at least {at_least:g}" if at_least > -1e9 else f"at most {at_most:g}"
     print(f"{name:<68}{figure:>9.4g}  {target:<16}{'met' if met else 'MISSED'}", flush=True)

@@ -1,4 +1,7 @@
-"""Pages of 200 people while 20 fetch a 20 MB video, beside the same without. About 3 minutes."""
+"""Time the pages of 200 people with and without 20 others who fetch a 20 MB video.
+
+This takes about 3 minutes.
+"""
 
 import multiprocessing
 import os
@@ -26,12 +29,12 @@ from tests.support.server import Server
 PEOPLE, VIEWERS = 200, 20
 MEGABYTES = {"usual.mp4": 20, "large.mp4": 200}
 BYTES_PER_SECOND = 25e6 / 8
-"""Of each viewer's connection."""
+"""Each viewer's connection has this speed."""
 ROUND_SECONDS = 30
 
 
 def _add_videos(study: Path) -> dict[str, str]:
-    """A real video, padded to its size. Returns each one's address."""
+    """Give the study a real video padded to each size, and return each file's address."""
     (study / "media").mkdir()
     for name, megabytes in MEGABYTES.items():
         size = megabytes * 10**6
@@ -45,13 +48,17 @@ def _add_videos(study: Path) -> dict[str, str]:
 
 
 def _view(port: int, path: str, stop: Event, _viewer: int) -> int:
-    """Fetches the file again and again, and returns the bytes received."""
-    started, received = time.monotonic(), 0
+    """Fetch the file again and again until told to stop, and return the bytes received."""
+    started = time.monotonic()
+    received = 0
     while not stop.is_set():
         connection = HTTPConnection("127.0.0.1", port, timeout=60)
         connection.request("GET", path, headers={"Range": "bytes=0-"})
         reply = connection.getresponse()
-        while not stop.is_set() and (chunk := reply.read(2**18)):
+        while not stop.is_set():
+            chunk = reply.read(2**18)
+            if not chunk:
+                break
             received += len(chunk)
             time.sleep(max(started + received / BYTES_PER_SECOND - time.monotonic(), 0))
         connection.close()
@@ -59,6 +66,7 @@ def _view(port: int, path: str, stop: Event, _viewer: int) -> int:
 
 
 def _all_view(port: int, path: str, stop: Event) -> None:
+    """Let all viewers fetch the file at once, and print how fast they received it."""
     started = time.monotonic()
     with ThreadPoolExecutor(VIEWERS) as pool:
         received = sum(pool.map(partial(_view, port, path, stop), range(VIEWERS)))
@@ -67,7 +75,7 @@ def _all_view(port: int, path: str, stop: Event) -> None:
 
 @contextmanager
 def _viewers(port: int, path: str) -> Iterator[None]:
-    """In a process of their own, so that they do not slow the clock of the pages."""
+    """Run the viewers in a process of their own, so that they do not slow the timing of pages."""
     stop = multiprocessing.Event()
     process = multiprocessing.Process(target=_all_view, args=(port, path, stop))
     process.start()
@@ -79,13 +87,16 @@ def _viewers(port: int, path: str) -> Iterator[None]:
 
 
 def _p95(crowd: Crowd, label: str) -> float:
+    """Run one round, and return the 95th percentile of the waits, or infinity after any error."""
     load = crowd.work(PEOPLE, ROUND_SECONDS)
     print(f"{label}: p95 {load.p95:.3f} s, {load.errors} errors in {load.steps}", flush=True)
     return float("inf") if load.errors else load.p95
 
 
 def _megabytes_while_viewing(server: Server, path: str) -> float:
-    process, samples = psutil.Process(server.process.pid), []
+    """Return the most memory that the server holds during five seconds of viewing."""
+    process = psutil.Process(server.process.pid)
+    samples = []
     with _viewers(server.port, path):
         for _ in range(50):
             time.sleep(0.1)
@@ -94,6 +105,7 @@ def _megabytes_while_viewing(server: Server, path: str) -> float:
 
 
 def main() -> None:
+    """Check that videos do not slow the pages much, and that a larger file needs no more memory."""
     with tempfile.TemporaryDirectory() as folder:
         create_project(Path(folder))
         paths = _add_videos(Path(folder, "studies", "courses"))

@@ -1,4 +1,4 @@
-"""Importing and training on simulated ratings in MovieLens's layout, against pandas' reading.
+"""Time importing and training on simulated MovieLens ratings, beside pandas' reading of them.
 
 python -m benchmarks.movielens [FOLDER]
 
@@ -25,7 +25,7 @@ USERS_AT_ONCE = 10_000
 
 
 def write_movielens(folder: Path, count: int) -> None:
-    """About four in five ratings fall on the top 2,000 films."""
+    """Write `count` simulated ratings, of which about four in five fall on the top 2,000 films."""
     rng = np.random.default_rng(0)
     films = np.arange(1, FILMS + 1)
     titles = [f"Simulated film {film} ({1950 + film % 70})" for film in films]
@@ -58,13 +58,18 @@ def write_movielens(folder: Path, count: int) -> None:
 
 
 def _lines(cells: list[tuple[np.ndarray, str]]) -> bytes:
-    """Columns of whole numbers, each with the mark after it. pandas would take minutes."""
+    """Return lines of text from columns of whole numbers, each paired with the mark after it.
+
+    pandas would take minutes to write as many lines.
+    """
     columns = []
     for numbers, mark in cells:
         for power in range(len(str(numbers.max())) - 1, -1, -1):
             leading = numbers // 10**power
             digits = (ord("0") + leading % 10).astype(np.uint8)
-            columns.append(digits * ((leading > 0) | (power == 0)))
+            if power > 0:
+                digits[leading == 0] = 0  # Leading zeros become null bytes, which are dropped.
+            columns.append(digits)
         columns.append(np.full(len(numbers), ord(mark), np.uint8))
     characters = np.column_stack(columns)
     return characters[characters > 0].tobytes()
@@ -75,6 +80,7 @@ def pandas_seconds(path: Path) -> float:
 
 
 def main(kept: str = "") -> bool:
+    """Return whether time and memory meet their targets. `kept` names a folder for the files."""
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         source = Path(kept).resolve() if kept else folder / "ml"

@@ -1,5 +1,6 @@
-"""How long power curves take, how often tests reject with no effect, and whether `power` agrees
-with `simulate`. Name parts to run only those: speed, null, agreement.
+"""Measure the speed of `power`, its rate of false positives, and its agreement with `simulate`.
+
+Name parts as arguments to run only those: speed, null, agreement.
 """
 
 import io
@@ -34,20 +35,23 @@ NULL_STUDIES, FULL_STUDIES, DRAWN_STUDIES = 400, 200, 1000
 
 
 def folder_of(name: str, scratch: Path) -> Path:
+    """Return the folder of a bundled study, or create the study of three arms in `scratch`."""
     if name != THREE_ARMS:
         return bundled_project() / "studies" / name
-    if not (folder := scratch / "studies" / name).exists():
+    folder = scratch / "studies" / name
+    if not folder.exists():
         cost_of(RECSTUDY, "new", name, "--from", name, cwd=scratch)
     return folder
 
 
 def speed(scratch: Path) -> bool:
+    """Return whether three arms take no longer than `power courses` at the baseline commit."""
     archive = subprocess.check_output(["git", "archive", FIRST_RELEASE], cwd=ROOT)
     with tarfile.open(fileobj=io.BytesIO(archive)) as files:
         files.extractall(scratch / "release", filter="data")
 
     def power(code: Path, study: object, *options: object) -> float:
-        """The CPU seconds of the code in this folder."""
+        """Return the CPU seconds of `recstudy power` as the code in the folder `code` runs it."""
         command = ("power", study, "--jobs", 1, "--out", tempfile.mkdtemp(dir=scratch), *options)
         env = os.environ | {"PYTHONPATH": str(code)}
         return cost_of(RECSTUDY, *command, cwd=code, env=env).cpu_seconds
@@ -60,14 +64,15 @@ def speed(scratch: Path) -> bool:
         "Three arms and three hypotheses": (three_arms,),
         "The same at the sizes of courses": (three_arms, "--sizes", sizes),
     }
-    met = [
-        verdict(f"{n}, × that", power(ROOT, *run) / baseline, at_most=1) for n, run in runs.items()
-    ]
+    met = []
+    for name, arguments in runs.items():
+        met.append(verdict(f"{name}, × that", power(ROOT, *arguments) / baseline, at_most=1))
     print(f"Today's `power courses`, × that: {power(ROOT, 'courses') / baseline:.2f}")
     return all(met)
 
 
 def null(scratch: Path) -> bool:
+    """Return whether the tests reject rarely enough in studies without any effect."""
     met = []
     for name, size in NULL_SIZES.items():
         study = load_study(folder_of(name, scratch))
@@ -75,8 +80,9 @@ def null(scratch: Path) -> bool:
         trials = run_trials(study, assumed, [size], NULL_STUDIES, 0, 1)
         rejected = trials.p[:, 0] < 0.05
         if study.plan.hypotheses:  # With no effect, an equivalence is true.
-            false = [h.expect != "equivalent" for h in study.plan.hypotheses]
-            rate = rejected[:, : len(false)][:, false].any(axis=1).mean()
+            is_false = [hypothesis.expect != "equivalent" for hypothesis in study.plan.hypotheses]
+            upheld = rejected[:, : len(is_false)]
+            rate = upheld[:, is_false].any(axis=1).mean()
             met.append(
                 verdict(f"{name}: studies with a false hypothesis upheld", rate, at_most=0.07)
             )
@@ -87,19 +93,20 @@ def null(scratch: Path) -> bool:
     return all(met)
 
 
-def in_full(study: Study, size: int, seed: int) -> list[float]:
+def p_values_of_full_study(study: Study, size: int, seed: int) -> list[float]:
+    """Simulate a whole study page by page, and return the p-values of its tests."""
     sample = Sample(export_of(study, Session(study, load_scenario(study), seed).run(size)))
     declared = [result.p_holm for result in hypothesis_results(sample)]
     return [*declared, *p_values_of_papers(sample, PAPERS).values()]
 
 
 def agreement(scratch: Path) -> bool:
+    """Return whether `power` finds the same power as whole simulated studies do."""
     met = []
     for name, size in COMPARED_SIZES.items():
         study = load_study(folder_of(name, scratch))
-        full = (np.array([in_full(study, size, seed) for seed in range(FULL_STUDIES)]) < 0.05).mean(
-            0
-        )
+        p_values = [p_values_of_full_study(study, size, seed) for seed in range(FULL_STUDIES)]
+        full = (np.array(p_values) < 0.05).mean(axis=0)
         trials = run_trials(study, load_scenario(study), [size], DRAWN_STUDIES, 0, 1)
         drawn = (trials.p[:, 0] < 0.05).mean(axis=0)
         pooled = np.average([full, drawn], axis=0, weights=[FULL_STUDIES, DRAWN_STUDIES])
@@ -110,6 +117,7 @@ def agreement(scratch: Path) -> bool:
 
 
 def main() -> None:
+    """Run the parts that the arguments name, or all, and fail if a target is missed."""
     parts = {part.__name__: part for part in (speed, null, agreement)}
     with tempfile.TemporaryDirectory() as scratch:
         met = [parts[name](Path(scratch)) for name in sys.argv[1:] or parts]

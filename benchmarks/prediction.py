@@ -1,4 +1,4 @@
-"""The rating model against Surprise's item-based KNNBaseline, on Jester."""
+"""Compare the rating model with Surprise's item-based KNNBaseline, on the Jester ratings."""
 
 import time
 from collections.abc import Callable
@@ -17,7 +17,7 @@ TIMINGS = 5
 
 
 def measure(predict: Callable[[int], ArrayLike], truth: Floats) -> tuple[float, float]:
-    """RMSE, and the least of several CPU times per participant, in milliseconds."""
+    """Return the RMSE, and the least of several CPU times per participant in milliseconds."""
     seconds = []
     for _ in range(TIMINGS):
         start = time.process_time()
@@ -28,8 +28,10 @@ def measure(predict: Callable[[int], ArrayLike], truth: Floats) -> tuple[float, 
 
 
 def main() -> None:
+    """Hide half of some people's ratings, and print how well and how fast each model finds them."""
     matrix = read_ratings([JESTER])
-    people, rng = scored_raters(matrix), np.random.default_rng(1)
+    people = scored_raters(matrix)
+    rng = np.random.default_rng(1)
     orders = np.array([rng.permutation(matrix.shape[1]) for _ in people])
     hidden = orders[:, KNOWN:]
     truth = matrix[people[:, None], hidden]
@@ -37,10 +39,11 @@ def main() -> None:
 
     # As in a live study, the model has never met these people. Surprise must train on them.
     model = model_of(np.delete(matrix, people, axis=0))
-    asked = [
-        ({str(i): float(matrix[person, i]) for i in order[:KNOWN]}, list(map(str, order[KNOWN:])))
-        for person, order in zip(people, orders, strict=True)
-    ]
+    asked = []
+    for person, order in zip(people, orders, strict=True):
+        known_ratings = {str(item): float(matrix[person, item]) for item in order[:KNOWN]}
+        hidden_items = [str(item) for item in order[KNOWN:]]
+        asked.append((known_ratings, hidden_items))
     error, duration = measure(lambda n: model.predict(*asked[n]), truth)
     print(f"recstudy: RMSE {error:.4f}, {duration:.3f} ms per participant")
     for similarity in ("pearson_baseline", "msd"):

@@ -1,4 +1,4 @@
-"""Real ratings, split into people to train on and people who pick by their own ratings."""
+"""Split real ratings into people to train on and people who pick by their own ratings."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -19,7 +19,7 @@ OPTIONS, TOP, MOST_SCORED, FILMS = 4, 5, 400, 200
 
 
 def jester() -> Floats:
-    """Users by items, NaN where there is no rating."""
+    """Return the Jester ratings as users by items, with NaN where there is no rating."""
     return read_ratings([DATA / "jester" / "jester-5k.csv"])
 
 
@@ -28,37 +28,45 @@ def movielens() -> Floats:
 
 
 def movielens_table() -> pd.DataFrame:
+    """Return the ratings of the most rated MovieLens films, as users by films."""
     table = pd.read_csv(DATA / "movielens_small" / "ratings.csv")
     table = table[table["movieId"].isin(table["movieId"].value_counts().index[:FILMS])]
     return table.pivot(index="userId", columns="movieId", values="rating")
 
 
 def complete(matrix: Floats) -> Rows:
-    """Those who rated every item, and so can answer any set."""
+    """Return the rows of the people who rated every item, and so can answer any set."""
     return np.flatnonzero(np.isfinite(matrix).all(axis=1))
 
 
 class Split(NamedTuple):
-    need: ChoiceModelNeeds
+    """A Split holds the ratings of the people to train on and of the people to be scored."""
+
+    needs: ChoiceModelNeeds
     training: Floats
     scored: Floats
     rng: np.random.Generator
 
     @property
     def feedback(self) -> RatingFeedback:
+        """Return the training ratings in the form from which a choice model is fitted."""
         user, item = np.nonzero(np.isfinite(self.training))
         return RatingFeedback.of(user, item, self.training[user, item], self.training.shape)
 
     def askable(self, ratings: Floats) -> Rows:
-        return self.need.elicitation[np.isfinite(ratings[self.need.elicitation])]
+        """Return the items of the elicitation pool that this person rated."""
+        return self.needs.elicitation[np.isfinite(ratings[self.needs.elicitation])]
 
     def pick(self, ratings: Floats, options: Rows) -> Rows:
-        """The best-rated option of each set. Ties go to the first, and the order is random."""
+        """Return the best-rated option of each set. Ties go to the first, in a random order."""
         return options[np.arange(len(options)), ratings[options].argmax(axis=1)]
 
     def gain(self, scores: Floats) -> float:
-        """The mean rating of the top items that a person rated, less their mean of the pool."""
-        pool = self.need.recommendation
+        """Return by how much people rated their top-scored items above their mean of the pool.
+
+        Only items that a person rated can be among their top items.
+        """
+        pool = self.needs.recommendation
         ratings = self.scored[:, pool]
         ranked = np.where(np.isfinite(ratings), np.asarray(scores)[..., pool], -np.inf)
         top = np.take_along_axis(ratings, np.argsort(-ranked, axis=1)[:, :TOP], axis=1)
@@ -66,21 +74,22 @@ class Split(NamedTuple):
 
 
 def splits(matrix: Floats, candidates: Rows, count: int, first: int = 0) -> Iterator[Split]:
-    """Each draws the two pools anew, and leaves a third of the `candidates` out of training."""
+    """Yield splits that each draw new pools and leave a third of `candidates` out of training."""
     for seed in range(first, first + count):
         rng = np.random.default_rng(seed)
         places = rng.permutation(matrix.shape[1])
         items = [Item(str(n), {}, pool=POOLS[place % 2]) for n, place in enumerate(places)]
-        need = ChoiceModelNeeds(Catalogue(items), options=OPTIONS, top=TOP)
+        needs = ChoiceModelNeeds(Catalogue(items), options=OPTIONS, top=TOP)
         left_out = rng.permutation(candidates)[: min(len(candidates) // 3, MOST_SCORED)]
         rated = np.isfinite(matrix[left_out])
-        enough = rated[:, need.elicitation].sum(axis=1) >= 3 * OPTIONS
-        enough &= rated[:, need.recommendation].sum(axis=1) >= 2 * TOP
-        yield Split(need, np.delete(matrix, left_out, axis=0), matrix[left_out[enough]], rng)
+        enough = rated[:, needs.elicitation].sum(axis=1) >= 3 * OPTIONS
+        enough &= rated[:, needs.recommendation].sum(axis=1) >= 2 * TOP
+        yield Split(needs, np.delete(matrix, left_out, axis=0), matrix[left_out[enough]], rng)
 
 
 def scores_after(model: ChoiceModel, split: Split, options: Rows) -> Floats:
-    """`options` are people by sets by options."""
-    pairs = zip(split.scored, options, strict=True)
-    embeddings = [fold_in(model.base, own, split.pick(ratings, own)) for ratings, own in pairs]
+    """Return each person's scores after their picks. `options` is people by sets by options."""
+    embeddings = []
+    for ratings, sets in zip(split.scored, options, strict=True):
+        embeddings.append(fold_in(model.base, sets, split.pick(ratings, sets)))
     return model.base.scores(np.array(embeddings))

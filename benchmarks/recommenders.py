@@ -1,4 +1,4 @@
-"""Five arms and an informative set beside a bare oTree page, and what the placebo costs and leaves.
+"""Time the recommenders beside a bare oTree page, and check what the placebo does to lists.
 
 An argument, `speed` or `placebo`, runs that part alone.
 """
@@ -48,11 +48,12 @@ PLACEBO_ARMS = specs_of(
 
 
 def speed() -> list[bool]:
+    """Check the time of five arms and of one informative set against that of a bare page."""
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        resources = made_up_resources(folder, items=2000, dimensions=32)
-        recommenders = Recommenders(FIVE_ARMS, resources)
-        people = made_up_people(resources, 100)
+        inputs = made_up_resources(folder, items=2000, dimensions=32)
+        recommenders = Recommenders(FIVE_ARMS, inputs)
+        people = made_up_people(inputs, 100)
         bare = Site(stack, stack.enter_context(Postgres()), "bare", 1000)
         bare.cpu_per_person(3)
 
@@ -63,29 +64,31 @@ def speed() -> list[bool]:
                     person.ranking(name, COUNT)
 
         def select() -> None:
-            model, rng = resources.choice_model, np.random.default_rng(0)
+            model = inputs.choice_model
+            rng = np.random.default_rng(0)
             for profile in people:
                 shown, chosen = zip(*profile.choices[: SETS - 1], strict=True)
-                informative_sets(model, shown, chosen, resources.pool, resources.pool, 1, 4, rng)
+                informative_sets(model, shown, chosen, inputs.pool, inputs.pool, 1, 4, rng)
 
-        own = []
-        sets = []
-        page = []
+        arm_times = []
+        set_times = []
+        page_times = []
         for _ in range(7):
-            own.append(1000 * cpu_seconds(score) / len(people))
-            sets.append(1000 * cpu_seconds(select) / len(people))
+            arm_times.append(1000 * cpu_seconds(score) / len(people))
+            set_times.append(1000 * cpu_seconds(select) / len(people))
             seconds, steps = bare.cpu_per_person(3)
-            page.append(1000 * seconds / steps)
-    print(f"CPU: five arms {median(own):.2f} ms, a bare oTree page {median(page):.2f} ms")
-    print(f"The tenth informative set: {median(sets):.2f} ms")
+            page_times.append(1000 * seconds / steps)
+    arms_ms, set_ms, page_ms = median(arm_times), median(set_times), median(page_times)
+    print(f"CPU: five arms {arms_ms:.2f} ms, a bare oTree page {page_ms:.2f} ms")
+    print(f"The tenth informative set: {set_ms:.2f} ms")
     return [
-        verdict("Five arms, 2,000 items / a bare page", median(own) / median(page), at_most=0.5),
-        verdict("One set, 2,000 items / a bare page", median(sets) / median(page), at_most=0.2),
+        verdict("Five arms, 2,000 items / a bare page", arms_ms / page_ms, at_most=0.5),
+        verdict("One set, 2,000 items / a bare page", set_ms / page_ms, at_most=0.2),
     ]
 
 
 def _newcomer(choices: Choices, user: int, pool: set[str], group: str) -> Profile:
-    """The user's first choices that show no item of the recommendation pool."""
+    """Return a profile of the user's first choices that show no item of the recommendation pool."""
     picks = []
     for row in np.flatnonzero(choices.user == user):
         shown = [choices.items[option] for option in choices.options[row]]
@@ -95,9 +98,11 @@ def _newcomer(choices: Choices, user: int, pool: set[str], group: str) -> Profil
 
 
 def placebo() -> list[bool]:
+    """Check that the placebo costs as much utility as de-biasing, and leaves the bias in place."""
     data, catalogue = read_data_set("simulated_groups")
     assert data.groups is not None
-    labels, pool = data.groups.labels, default_pool(catalogue)
+    labels = data.groups.labels
+    pool = default_pool(catalogue)
     groups = [labels[0] if sign > 0 else labels[1] for sign in data.groups.sign]
     tables = []
     for split in range(SPLITS):
@@ -119,14 +124,16 @@ def placebo() -> list[bool]:
     columns += ["parity", "parity_chance", "people"]
     print("simulated_groups (simulated)", means[columns].round(3).to_string(), sep="\n")
     cost = means["cost"]["placebo"] / means["cost"]["debiased"]
-    left = means["u_par_rank"]["placebo"] / means["u_par_rank"]["base"]
+    bias_left = means["u_par_rank"]["placebo"] / means["u_par_rank"]["base"]
     return [
         verdict("Placebo's cost / de-biasing's, error", abs(cost - 1), at_most=0.1),
-        verdict("Placebo's U_Par^rank / the base model's", left, at_least=0.8),
+        verdict("Placebo's U_Par^rank / the base model's", bias_left, at_least=0.8),
     ]
 
 
 if __name__ == "__main__":
     parts = {"speed": speed, "placebo": placebo}
-    verdicts = [met for name in sys.argv[1:] or parts for met in parts[name]()]
+    verdicts = []
+    for part in sys.argv[1:] or parts:
+        verdicts += parts[part]()
     sys.exit(not all(verdicts))

@@ -1,4 +1,4 @@
-"""The gain of a model from the films' titles and genres, alone and with a small pilot."""
+"""Measure the gain of a model made from the films' titles and genres, with and without a pilot."""
 
 import numpy as np
 import pandas as pd
@@ -24,16 +24,17 @@ PILOT_PEOPLE, PILOT_SETS, FEWEST_RATED = 30, 40, 40
 
 
 def pilot(split: Split) -> ChoiceData:
-    """Training users, who pick by their ratings from random sets of the films that they rated."""
-    able = split.training[np.isfinite(split.training).sum(axis=1) >= FEWEST_RATED]
-    people = split.rng.permutation(able)[:PILOT_PEOPLE]
+    """Simulate a pilot in which training users pick by their ratings from films that they rated."""
+    eligible = split.training[np.isfinite(split.training).sum(axis=1) >= FEWEST_RATED]
+    people = split.rng.permutation(eligible)[:PILOT_PEOPLE]
     sets = [
-        deal(np.flatnonzero(np.isfinite(own)), PILOT_SETS, OPTIONS, split.rng) for own in people
+        deal(np.flatnonzero(np.isfinite(ratings)), PILOT_SETS, OPTIONS, split.rng)
+        for ratings in people
     ]
-    chosen = [split.pick(own, options) for own, options in zip(people, sets, strict=True)]
+    chosen = [split.pick(ratings, options) for ratings, options in zip(people, sets, strict=True)]
     choices = Choices(
         users=tuple(map(str, range(PILOT_PEOPLE))),
-        items=split.need.items,
+        items=split.needs.items,
         user=np.repeat(np.arange(PILOT_PEOPLE), PILOT_SETS),
         options=np.vstack(sets),
         chosen=np.concatenate(chosen),
@@ -42,29 +43,39 @@ def pilot(split: Split) -> ChoiceData:
 
 
 def gains(split: Split, content: Factors) -> dict[str, float]:
-    data, need = pilot(split), split.need
-    alone = train_choice_model(data, need.training)
+    """Return the gain on one split of the texts, the pilot, both, and the best-rated films."""
+    data = pilot(split)
+    needs = split.needs
+    pilot_model = train_choice_model(data, needs.training)
     models = {
-        "texts": model_from_content(content, need, alone.provenance),
-        "pilot": alone,
-        "pilot and texts": model_with_pilot(content, data, need, 0),
+        "texts": model_from_content(content, needs, pilot_model.provenance),
+        "pilot": pilot_model,
+        "pilot and texts": model_with_pilot(content, data, needs, 0),
     }
-    sets = np.array([deal(split.askable(own), SETS, OPTIONS, split.rng) for own in split.scored])
+    sets = np.array(
+        [deal(split.askable(ratings), SETS, OPTIONS, split.rng) for ratings in split.scored]
+    )
     found = {name: split.gain(scores_after(model, split, sets)) for name, model in models.items()}
     return found | {"best-rated": split.gain(split.feedback.baseline)}
 
 
 def main() -> None:
+    """Print each model's mean gain, divided by that of the best-rated films."""
     # The import may break ties at the last place in another way, so it takes a few more.
     catalogue = read_movielens(DATA / "movielens_small", 220).catalogue
     rows = pd.Index(catalogue.ids).get_indexer(movielens_table().columns.astype(str))
     assert (rows >= 0).all()
     content = content_factors(text_vectors(catalogue, DEFAULT_MODEL, "en"), 32).of_items(rows)
     matrix = movielens()
-    table = pd.DataFrame(gains(s, content) for s in splits(matrix, np.arange(len(matrix)), SPLITS))
+    table = pd.DataFrame(
+        gains(split, content) for split in splits(matrix, np.arange(len(matrix)), SPLITS)
+    )
     best_rated = table.pop("best-rated").mean()
-    beside = table.sub(table["pilot"], axis=0).sem() / best_rated
-    summary = {"ratio": table.mean() / best_rated, "SE of the difference from the pilot": beside}
+    standard_errors = table.sub(table["pilot"], axis=0).sem() / best_rated
+    summary = {
+        "ratio": table.mean() / best_rated,
+        "SE of the difference from the pilot": standard_errors,
+    }
     print(pd.DataFrame(summary).round(3).to_string())
 
 

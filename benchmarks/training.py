@@ -1,4 +1,4 @@
-"""CPU time of one fit and of the whole table, as a share of the authors' training recipe."""
+"""Time one fit and the whole offline evaluation, beside the training recipe of Krause et al."""
 
 import sys
 import tempfile
@@ -18,6 +18,7 @@ from recommender_core.papers.debiasing.offline_evaluation.setup import set_up_ev
 
 
 def command_seconds() -> float:
+    """Return the CPU seconds of `recstudy evaluate`, with its start and its report."""
     files = [
         f"--{name}={DATA / 'simulated_groups' / name}.csv"
         for name in ("choices", "items", "users", "rankings")
@@ -27,19 +28,21 @@ def command_seconds() -> float:
 
 
 def main() -> bool:
+    """Print the times, and return whether they meet their targets."""
     torch.set_num_threads(1)
     courses, _ = read_data_set("course_choices")
-    protocol = set_up_evaluation(*read_data_set("simulated_groups"))
+    setup = set_up_evaluation(*read_data_set("simulated_groups"))
     baseline_fit(courses.choices, epochs=1)  # torch loads parts of itself on first use.
 
-    # In turns, so that a change in the machine's load meets all three alike.
-    jobs = (
-        lambda: baseline_fit(courses.choices),
-        lambda: train_choice_model(courses, TrainingSettings()),
-        lambda: paired_tests(compare_methods_offline(protocol, 100).figures, 0),
-    )
-    rounds = [[cpu_seconds(job) for job in jobs] for _ in range(3)]
-    baseline, fit, table = map(median, zip(*rounds, strict=True))
+    # The three jobs take turns, so that a change in the machine's load meets all alike.
+    baseline_times, fit_times, table_times = [], [], []
+    for _ in range(3):
+        baseline_times.append(cpu_seconds(lambda: baseline_fit(courses.choices)))
+        fit_times.append(cpu_seconds(lambda: train_choice_model(courses, TrainingSettings())))
+        table_times.append(
+            cpu_seconds(lambda: paired_tests(compare_methods_offline(setup, 100).figures, 0))
+        )
+    baseline, fit, table = median(baseline_times), median(fit_times), median(table_times)
     whole = command_seconds()
     print(f"CPU seconds: baseline {baseline:.2f}, one fit {fit:.3f}, table {table:.1f}")
     print(f"The command, with start-up and report: {whole:.1f} s, {whole / baseline:.1f} baselines")

@@ -1,4 +1,4 @@
-"""The training recipe of Krause et al. in plain torch."""
+"""Train a choice model by the recipe of Krause et al. in plain torch, as a baseline for speed."""
 
 import torch
 
@@ -8,6 +8,7 @@ DIMENSIONS, BATCH, EPOCHS, LEARNING_RATE, L2 = 8, 64, 24, 1.0, 4e-5
 
 
 def baseline_fit(choices: Choices, epochs: int = EPOCHS) -> None:
+    """Fit a multinomial logit by stochastic gradient descent. Only the time is of interest."""
     torch.manual_seed(0)
     users = (0.05 * torch.randn(len(choices.users), DIMENSIONS)).requires_grad_()
     items = (0.05 * torch.randn(len(choices.items), DIMENSIONS)).requires_grad_()

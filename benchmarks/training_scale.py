@@ -1,6 +1,6 @@
-"""Time and memory of reading, training and evaluating simulated choices, as the data grow.
+"""Measure how reading, training and evaluating grow in time and memory with more choices.
 
-Arguments are the numbers of items, by default 100 and 5000.
+The choices are simulated. Arguments give the numbers of items, by default 100 and 5000.
 """
 
 import multiprocessing
@@ -29,16 +29,20 @@ from recommender_core.tools.training.reading import read_choice_data
 
 USERS, SETS, OPTIONS, TASTES = 284, 40, 4, 4
 RUNS = {1: 21, 10: 3, 100: 1}
+"""For each multiple of the number of users, training is timed so many times."""
 
 
 def write_choices(folder: Path, users: int, items: int) -> None:
-    """Even items are one pool and odd items the other."""
+    """Write simulated choices and users. Even items form one pool, and odd items the other."""
     rng = np.random.default_rng(0)
     user = np.repeat(np.arange(users), SETS)
-    number, stretch = np.tile(np.arange(SETS), users), items // 2 // OPTIONS
+    number = np.tile(np.arange(SETS), users)
+    # Each option comes from its own stretch of the pool, so that no set holds an item twice.
+    stretch = items // 2 // OPTIONS
     places = rng.integers(stretch, size=(len(user), OPTIONS)) + stretch * np.arange(OPTIONS)
     options = 2 * places + number[:, None] % 2
-    tastes, traits = rng.normal(0, 0.8, (users, TASTES)), rng.normal(0, 0.8, (items, TASTES))
+    tastes = rng.normal(0, 0.8, (users, TASTES))
+    traits = rng.normal(0, 0.8, (items, TASTES))
     tastes[::4, 0] += 1
     utilities = np.einsum("sk,sok->so", tastes[user], traits[options])
     utilities += rng.gumbel(size=options.shape)
@@ -51,7 +55,7 @@ def write_choices(folder: Path, users: int, items: int) -> None:
 
 
 class Measured(NamedTuple):
-    """Times are CPU seconds."""
+    """A Measured holds the figures of one size of data, with the times in CPU seconds."""
 
     reading: float
     training: float
@@ -66,6 +70,7 @@ def _read(folder: Path, items: int) -> tuple[ChoiceData, Catalogue]:
 
 
 def measure(folder: Path, items: int, runs: int) -> Measured:
+    """Read, train and evaluate the choices in the folder. Training is timed `runs` times."""
     started = time.process_time()
     data, catalogue = _read(folder, items)
     reading = time.process_time() - started
@@ -84,22 +89,26 @@ def _ndcg_of_newcomers(data: ChoiceData, catalogue: Catalogue) -> float:
 
 
 def ndcg_with_all_steps(folder: Path, items: int) -> float:
+    """Return the nDCG of a fit that does not stop early on large data."""
     with patch.object(logit, "_ROUNDS_FOR_MANY", logit._MAX_ROUNDS):
         return _ndcg_of_newcomers(*_read(folder, items))
 
 
 def grow(items: int) -> list[bool]:
+    """Print the figures for 1, 10 and 100 times the choices, and return each target's verdict."""
     print(f"\n{items:,} items\n   choices   read s  train s  split s  peak GB     nDCG")
     found = {}
     for factor, runs in RUNS.items():
-        fresh = multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1)
-        with tempfile.TemporaryDirectory() as name, fresh:
-            fresh.apply(write_choices, (Path(name), USERS * factor, items))
-            found[factor] = fresh.apply(measure, (Path(name), items, runs))
+        fresh_process = multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1)
+        with tempfile.TemporaryDirectory() as name, fresh_process:
+            fresh_process.apply(write_choices, (Path(name), USERS * factor, items))
+            found[factor] = fresh_process.apply(measure, (Path(name), items, runs))
             cells = "".join(f"{value:9.3f}" for value in found[factor])
             print(f"{USERS * factor * SETS:>10,}{cells}", flush=True)
             if factor == 100:
-                lost = fresh.apply(ndcg_with_all_steps, (Path(name), items)) - found[100].ndcg
+                lost = (
+                    fresh_process.apply(ndcg_with_all_steps, (Path(name), items)) - found[100].ndcg
+                )
     growth = found[100].training / found[1].training / 100
     return [
         verdict("Training time per choice, 100 times the choices / 1 time", growth, at_most=1.5),
@@ -109,5 +118,7 @@ def grow(items: int) -> list[bool]:
 
 
 if __name__ == "__main__":
-    verdicts = [met for items in map(int, sys.argv[1:] or (100, 5000)) for met in grow(items)]
+    verdicts = []
+    for item_count in sys.argv[1:] or ["100", "5000"]:
+        verdicts += grow(int(item_count))
     sys.exit(not all(verdicts))

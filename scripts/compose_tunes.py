@@ -1,4 +1,4 @@
-"""Writes the sounds of the design `prices`: eight random notes for each item of its catalogue."""
+"""Write the sounds of the design `prices`: eight random notes for each item of its catalogue."""
 
 import wave
 from pathlib import Path
@@ -14,6 +14,7 @@ PENTATONIC = (0, 2, 4, 7, 9, 12)
 
 
 def tune(rng: np.random.Generator) -> bytes:
+    """Return a random pentatonic tune as 8-bit samples."""
     time = np.arange(int(RATE * NOTE_SECONDS)) / RATE
     envelope = np.minimum(time * 100, 1) * (1 - time / NOTE_SECONDS)
     semitones = rng.integers(0, 12) + rng.choice(PENTATONIC, NOTES)

@@ -1,4 +1,4 @@
-"""Turns the data.pkl of Krause et al. (2024), doi:10.1145/3641291, into recstudy's tables.
+"""Turn the data.pkl of Krause et al. (2024), doi:10.1145/3641291, into recstudy's tables.
 
 python scripts/convert_course_choices.py data.pkl FOLDER
 """
@@ -17,7 +17,9 @@ from recommender_core.files.results import new_folder
 from recommender_core.files.tables.writing import write_table
 
 USER, CHOSEN, OPTIONS, SET_TYPE, ELICITED, RECOMMENDED, RANKINGS = 0, 2, 3, 4, 5, 6, 9
-CURE = "Use data/user_study/data.pkl from github.com/krauthorDFKI/DiscreteChoiceForBiasMitigation."
+ADVICE = (
+    "Use data/user_study/data.pkl from github.com/krauthorDFKI/DiscreteChoiceForBiasMitigation."
+)
 _RECONSTRUCT = np.empty(0).__reduce__()[0]
 _ALLOWED = {
     ("numpy", "ndarray"): np.ndarray,
@@ -37,23 +39,21 @@ class ArraysOnly(pickle.Unpickler):
 
 
 def tables_of(data: Any) -> dict[str, list[list[object]]]:
-    """Each table's header and rows, by file name."""
+    """Return each table's header and rows, by file name."""
     choices: list[list[object]] = [["user", "choice_set", "item", "chosen", "exposure"]]
-    made: dict[int, int] = {}
+    sets_so_far: dict[int, int] = {}
     columns = (data[part].tolist() for part in (USER, CHOSEN, OPTIONS, SET_TYPE))
     for user, chosen, options, kind in zip(*columns, strict=True):
-        made[user] = made.get(user, 0) + 1
+        sets_so_far[user] = sets_so_far.get(user, 0) + 1
         exposure = "overexposed" if kind == "BIAS" else "uniform"
-        choices += [[user, made[user], item, item == chosen, exposure] for item in options]
+        choices += [[user, sets_so_far[user], item, item == chosen, exposure] for item in options]
     pools = dict.fromkeys(data[ELICITED], ELICITATION)
     pools |= dict.fromkeys(data[RECOMMENDED], RECOMMENDATION)
     # The titles were not published.
     items: list[list[object]] = [[item, f"Course {item}", pools[item]] for item in sorted(pools)]
-    rankings: list[list[object]] = [
-        [user, item, rank]
-        for user, order in enumerate(data[RANKINGS].tolist())
-        for rank, item in enumerate(order, start=1)
-    ]
+    rankings: list[list[object]] = []
+    for user, order in enumerate(data[RANKINGS].tolist()):
+        rankings += [[user, item, rank] for rank, item in enumerate(order, start=1)]
     return {
         "choices.csv": choices,
         "items.csv": [["item", "title", "pool"], *items],
@@ -62,11 +62,12 @@ def tables_of(data: Any) -> dict[str, list[list[object]]]:
 
 
 def convert(source: Path, folder: Path) -> None:
+    """Read the published pickle, and write its tables to a new folder."""
     with source.open("rb") as file:
         try:
             tables = tables_of(ArraysOnly(file).load())
         except Exception as error:  # A damaged pickle may raise anything.
-            message = f"This is not the published data set: {error}. {CURE}"
+            message = f"This is not the published data set: {error}. {ADVICE}"
             raise InputError(message, file=source) from None
     with new_folder(folder) as draft:
         for name, (header, *rows) in tables.items():

@@ -1,4 +1,4 @@
-"""Packs the oTree project into the wheel, for `recstudy init`. The repository has one copy."""
+"""Pack the oTree project into the wheel for `recstudy init`, so the repository needs one copy."""
 
 import runpy
 from pathlib import Path
@@ -8,6 +8,8 @@ from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
 
 class PackProject(BuildHookInterface):
+    """This build hook adds the project's files and the hook for `otree zip` to the wheel."""
+
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
         root = Path(self.root)
         zip_hook = {str(root / "scripts" / "recstudy_zip.pth"): "recstudy_zip.pth"}

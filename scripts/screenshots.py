@@ -1,4 +1,4 @@
-"""Redraws the manual's pictures of the pages."""
+"""Redraw the manual's pictures of the pages."""
 
 import io
 import tempfile
@@ -24,13 +24,14 @@ OVERVIEW = (
     ("explanations", "Because you picked"),
     ("prices", "What would you pay?"),
 )
-"""The README's pages: a study, and words that tell the page from the others."""
+"""The README shows these pages. Each is named by its study and by words that only it holds."""
 
 
 def walk(browser: Browser, server: Server, study: str) -> list[tuple[str, bytes]]:
-    """The text and the picture of each page."""
+    """Go through a study, and return the text and the picture of each page."""
     server.open_session(study, 1, **FORCED.get(study, {}))
-    user, pages = Shopper(browser, server.room_link(study, "example")), []
+    user = Shopper(browser, server.room_link(study, "example"))
+    pages = []
     while user.name != "End":
         pages.append((user.page.inner_text("main"), user.page.screenshot()))
         user.complete_page()
@@ -38,6 +39,7 @@ def walk(browser: Browser, server: Server, study: str) -> list[tuple[str, bytes]
 
 
 def draw_pages(browser: Browser) -> None:
+    """Save one picture of each design's pages, and the overview for the README."""
     with (
         tempfile.TemporaryDirectory() as folder,
         Server(project_of_designs(Path(folder))) as server,
@@ -46,11 +48,14 @@ def draw_pages(browser: Browser) -> None:
     for name in DESIGNS:
         # Consent, the entry questions and the closing ones are alike in all.
         save_side_by_side([shot for _, shot in walks[name][2:-1]], f"design-{name}.png")
-    shots = [next(s for text, s in walks[study] if words in text) for study, words in OVERVIEW]
+    shots = []
+    for study, words in OVERVIEW:
+        shots.append(next(shot for text, shot in walks[study] if words in text))
     save_side_by_side(shots, "pages.png")
 
 
 def save_side_by_side(shots: list[bytes], name: str) -> None:
+    """Save the screenshots in one row, as one picture of the manual."""
     sheet = Image.new("RGB", (376 * len(shots) + 16, 772), "#d5dbe1")
     for place, shot in enumerate(shots):
         sheet.paste(Image.open(io.BytesIO(shot)), (16 + 376 * place, 16))
@@ -58,9 +63,11 @@ def save_side_by_side(shots: list[bytes], name: str) -> None:
 
 
 def draw_displays(browser: Browser) -> None:
+    """Save a picture of the same predicted rating in every display."""
     study = load_study(ROOT / "studies" / "jokes")
-    texts, shared = study.texts["en"], ROOT / "study_pages/templates"
-    styles = "".join((shared / name).read_text() for name in ("page.css", "ratings.css"))
+    texts = study.texts["en"]
+    templates = ROOT / "study_pages/templates"
+    styles = "".join((templates / name).read_text() for name in ("page.css", "ratings.css"))
     scale = RatingTask(), DisplaySettings()
     cells = "".join(
         f'<div class="prediction" style="margin: 0"><span class="quiet">{name}</span>'

@@ -1,4 +1,4 @@
-"""Reading and using the admin's pages without a browser."""
+"""Read and use the admin's pages without a browser."""
 
 from urllib.parse import urljoin
 
@@ -6,11 +6,13 @@ from bs4 import BeautifulSoup
 
 
 def report_of(client, server, session):
+    """Fetch a session's admin report, and return the element that holds the monitor."""
     page = client.get(f"{server.url}/AdminReport/{session}")
     return BeautifulSoup(page.text, "html.parser").select_one("#monitor")
 
 
 def rows(report, table):
+    """Return the text of each cell of the report's table with this id, row by row."""
     found = report.select(f"#{table} tr")
     return [[cell.get_text() for cell in row.select("th, td")] for row in found]
 

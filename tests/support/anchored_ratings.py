@@ -1,4 +1,4 @@
-"""Simulated anchoring on top of known ratings, and how close each adjustment comes to them."""
+"""Simulate anchoring on top of known ratings, and measure how well each adjustment undoes it."""
 
 import numpy as np
 import pandas as pd
@@ -12,9 +12,10 @@ ANCHORED = 25
 
 
 def predictions(matrix: Floats, rng: np.random.Generator) -> pd.DataFrame:
-    """Each person's true and predicted ratings of items that the model did not see them rate."""
+    """Return people's true and predicted ratings of items that the model did not see them rate."""
     people = scored_raters(matrix)
-    model, frames = model_of(np.delete(matrix, people, axis=0)), []
+    model = model_of(np.delete(matrix, people, axis=0))
+    frames = []
     for person in people:
         order = rng.permutation(matrix.shape[1])
         known, later = order[:KNOWN], order[KNOWN : KNOWN + ANCHORED]
@@ -27,16 +28,26 @@ def predictions(matrix: Floats, rng: np.random.Generator) -> pd.DataFrame:
 def anchor(
     rows: pd.DataFrame, rng: np.random.Generator, alpha: float, spread: float, step: float
 ) -> pd.DataFrame:
-    """`spread` multiplies both SDs of α. With a `step`, ratings are given in such steps."""
+    """Return the rows with a shown anchor, and a rating that the anchor pulled by about `alpha`.
+
+    `spread` multiplies both SDs of α. If `step` is not 0, ratings are rounded to such steps.
+    """
     person, people = pd.factorize(rows["participant"])
     varying = rng.normal(0, SD_PEOPLE, len(people))[person] + rng.normal(0, SD_RATINGS, len(rows))
     shown = (rows["predicted"] + rng.integers(-1, 2, len(rows))).clip(*SCALE)
     pull = (alpha + spread * varying) * (shown - rows["truth"])
     rating = (rows["truth"] + pull + rng.normal(0, SD_NOISE, len(rows))).clip(*SCALE)
-    return rows.assign(shown=shown, rating=(rating / step).round() * step if step else rating)
+    if step:
+        rating = (rating / step).round() * step
+    return rows.assign(shown=shown, rating=rating)
 
 
 def errors(rows: pd.DataFrame) -> dict[str, float]:
-    """The adjuster sees what an export holds: neither the truth nor the planted α."""
+    """Return each adjustment's RMSE against the truth.
+
+    The adjuster sees only what an export holds: neither the truth nor the planted α.
+    """
     adjusted = Adjuster.fit(rows.drop(columns="truth"), SCALE).ratings(Variant())
-    return {name: ((v - rows["truth"]) ** 2).mean() ** 0.5 for name, v in adjusted.items()}
+    return {
+        name: ((ratings - rows["truth"]) ** 2).mean() ** 0.5 for name, ratings in adjusted.items()
+    }

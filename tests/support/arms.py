@@ -1,4 +1,4 @@
-"""Made-up items, models and people for recommenders."""
+"""Make up items, models and people for the tests of recommenders."""
 
 import numpy as np
 
@@ -14,17 +14,17 @@ GROUPS = ("female", "male")
 
 
 def specs_of(**tables):
-    """From tables as study.toml has them."""
+    """Return the recommenders' declarations, from tables as study.toml has them."""
     specs = {}
     for name, table in tables.items():
-        own = {key: table[key] for key in ("type", "rerank", "debrief") if key in table}
-        settings = {key: value for key, value in table.items() if key not in own}
-        specs[name] = RecommenderSpec(settings=settings, **own)
+        general = {key: table[key] for key in ("type", "rerank", "debrief") if key in table}
+        settings = {key: value for key, value in table.items() if key not in general}
+        specs[name] = RecommenderSpec(settings=settings, **general)
     return specs
 
 
 def catalogue_of(**columns):
-    """Items a, b, c and so on, with these cells."""
+    """Return a catalogue of the items a, b, c and so on, with these columns."""
     rows = [dict(zip(columns, cells, strict=True)) for cells in zip(*columns.values(), strict=True)]
     items = []
     for number, row in enumerate(rows):
@@ -34,21 +34,23 @@ def catalogue_of(**columns):
 
 
 def made_up_resources(folder, items=80, dimensions=4):
+    """Return the recommenders' shared inputs, with a made-up catalogue and both kinds of model."""
     rng = np.random.default_rng(0)
     ids = tuple(f"i{number}" for number in range(items))
-    catalogue = Catalogue(
-        [
+    years = 1900 + rng.permutation(items)
+    genre_pairs = rng.choice(GENRES, (items, 2))
+    entries = []
+    for item, year, genres in zip(ids, years, genre_pairs, strict=True):
+        entries.append(
             Item(item, {"": item}, cells={"year": str(year), "genres": "|".join(genres)})
-            for item, year, genres in zip(
-                ids, 1900 + rng.permutation(items), rng.choice(GENRES, (items, 2)), strict=True
-            )
-        ]
-    )
+        )
+    catalogue = Catalogue(entries)
     vectors = rng.normal(size=(items, dimensions)) * 1.5 / dimensions**0.5
     intercepts = rng.normal(scale=0.5, size=items)
     base = Factors(vectors, intercepts, np.zeros(items), 2.0)
     # The groups differ in the first dimension, which the deconfounded model holds apart.
-    others = vectors * (np.arange(dimensions) > 0)
+    others = vectors.copy()
+    others[:, 0] = 0
     deconfounded = Factors(others, intercepts, vectors[:, 0], 2.0)
     means = np.outer([1.0, -1.0], np.eye(dimensions)[0])
     met_by = np.random.default_rng(2).permutation(items)
@@ -59,10 +61,10 @@ def made_up_resources(folder, items=80, dimensions=4):
     return SharedInputs(catalogue, ids, folder, choice_model, rating_model)
 
 
-def made_up_people(resources, count):
-    """Each makes ten choices and rates six items. The groups alternate."""
+def made_up_people(inputs, count):
+    """Return profiles with ten choices and six ratings each. The two groups alternate."""
     rng = np.random.default_rng(1)
-    model = resources.choice_model
+    model = inputs.choice_model
     people = []
     for number in range(count):
         taste = model.group_means[number % 2] + rng.normal(scale=0.6, size=len(model.group_means.T))

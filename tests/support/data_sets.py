@@ -1,4 +1,4 @@
-"""Where the real data sets lie. They may not be redistributed, so they are not in the checkout."""
+"""Say where the real data sets lie. They may not be redistributed, so the checkout lacks them."""
 
 import os
 from pathlib import Path

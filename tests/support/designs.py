@@ -1,4 +1,4 @@
-"""A project with a study of each design, and someone on a phone who gets through any of them."""
+"""Create a project with a study of each design, and a phone user who gets through any of them."""
 
 from recommender_core.files.project import create_project
 from recommender_core.study.creating import create_study
@@ -7,7 +7,7 @@ from tests.support.browsing import TouchUser
 
 DESIGNS = design_folders()
 RIGHT_ANSWERS = {"example_1": 1, "example_2": 2}
-"""Of the questions on how a price is drawn."""
+"""These options are the right answers to the questions on how a price is drawn."""
 
 
 def project_of_designs(folder):
@@ -18,9 +18,13 @@ def project_of_designs(folder):
 
 
 class Shopper(TouchUser):
+    """A Shopper is a phone user who also passes the quiz on prices, listens and states prices."""
+
     def index_to_pick(self, question):
         field = question.locator("input").first.get_attribute("name")
-        return RIGHT_ANSWERS.get(field) or super().index_to_pick(question)
+        if field in RIGHT_ANSWERS:
+            return RIGHT_ANSWERS[field]
+        return super().index_to_pick(question)
 
     def complete_page(self):
         for card in self.page.locator(".card:has(.amount)").all():

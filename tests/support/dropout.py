@@ -1,4 +1,4 @@
-"""Simulated arrivals, of whom some abandon the study: by default a fifth of one cell."""
+"""Simulate people who arrive at a study, of whom some leave: by default a fifth of one cell."""
 
 import heapq
 from collections import Counter
@@ -17,14 +17,16 @@ LONG_PAGE = PAGES // 2
 
 
 def spread(minutes_apart, seed, rule="chance", long_page=0):
-    """The largest difference between finished cells within one of two equal strata."""
+    """Return the largest difference between finished cells within one of two equal strata."""
     by_stratum = finishers(minutes_apart, seed, rule, long_page)
     return max(int(np.ptp(counts)) for counts in by_stratum)
 
 
 def with_ten_minute_page(launch_minutes, seed, rule="chance", foreseen=True):
-    """The finishers of two arms, of which the second has the long page. 200 people arrive, and a
-    tenth of each arm abandons."""
+    """Return how many people finish each of two arms, of which the second has the long page.
+
+    Two hundred people arrive, and a tenth of each arm leaves early.
+    """
     design = {"factors": {"page": ("short", "long")}, "strata": 1, "arrivals": 200}
     (counts,) = finishers(
         launch_minutes / 200, seed, rule, 9, foreseen=foreseen, abandoning=(0.1, 0.1), **design
@@ -44,7 +46,7 @@ def finishers(
     arrivals=ARRIVALS,
     abandoning=(0.2, 0, 0, 0),
 ):
-    """For each stratum, how many finished in each cell.
+    """Return, for each stratum, how many people finished in each cell.
 
     With `minutes_apart` None, each person has finished or gone stale before the next arrives.
     The rule is the server's ("chance"), the same without regard to the page ("blind"), a whole
@@ -55,16 +57,21 @@ def finishers(
     cells = [cell_name(cell) for cell in cells_of(factors)]
 
     def estimate(cell, page):
+        """Return the minutes that the study expects this page to take."""
         is_long = foreseen and rule != "blind" and (cell, page) == (cells[-1], str(LONG_PAGE))
-        return STUDY_MINUTES / PAGES + long_page * is_long
+        if is_long:
+            return STUDY_MINUTES / PAGES + long_page
+        return STUDY_MINUTES / PAGES
 
-    rng, places = np.random.default_rng(seed), PlaceCounter(STALE_MINUTES, estimate)
+    rng = np.random.default_rng(seed)
+    places = PlaceCounter(STALE_MINUTES, estimate)
     gaps = rng.exponential(minutes_apart, arrivals) if minutes_apart else [1000] * arrivals
     people = []
 
     def visit(number, minute):
-        """Yields the time of each page before sending it."""
-        stratum, now = str(rng.integers(strata)), START + timedelta(minutes=minute)
+        """Take one person through the study, and yield the time of each page before it is sent."""
+        stratum = str(rng.integers(strata))
+        now = START + timedelta(minutes=minute)
         held = {}
         if rule in ("chance", "blind"):
             held = places.held(stratum, now)
@@ -76,7 +83,8 @@ def finishers(
         # People differ in pace, and pages in length.
         pace = rng.lognormal(-0.05, 0.3)
         minutes = STUDY_MINUTES / PAGES * pace * rng.lognormal(-0.18, 0.6, PAGES)
-        minutes[LONG_PAGE] += long_page * (cell == cells[-1])
+        if cell == cells[-1]:
+            minutes[LONG_PAGE] += long_page
         share = abandoning[cells.index(cell)]
         abandons = share > 0 and rng.random() < share
         sent = rng.integers(PAGES) if abandons else PAGES
@@ -89,16 +97,19 @@ def finishers(
             person.last_seen_at = timestamp(START + timedelta(minutes=at))
             places.note(person)
 
-    queue = [(at, n, visit(n, at)) for n, at in enumerate(np.cumsum(gaps).tolist())]
+    # The queue holds each person's next event, so that all pages are sent in the order of time.
+    queue = [(at, number, visit(number, at)) for number, at in enumerate(np.cumsum(gaps).tolist())]
     while queue:
         _, number, pages = heapq.heappop(queue)
-        if (at := next(pages, None)) is not None:
+        at = next(pages, None)
+        if at is not None:
             heapq.heappush(queue, (at, number, pages))
     finished = Counter((p.stratum, p.cell) for p in people if p.status == COMPLETED)
     return [[finished[str(stratum), cell] for cell in cells] for stratum in range(strata)]
 
 
 def _whole_places(people, stratum, now):
+    """Count, for each cell, everyone in the stratum who has finished or has not gone stale."""
     fresh = timestamp(now - timedelta(minutes=STALE_MINUTES))
     return Counter(
         person.cell

@@ -1,4 +1,4 @@
-"""A panel on loopback: it sends one person to a study, and notes where they come back."""
+"""Run a mock panel on loopback, which sends a person to a study and notes where they return."""
 
 import threading
 from html import escape
@@ -25,7 +25,7 @@ SECTIONS = {
 
 
 def filled(study_url, panel, person):
-    """The link as that panel makes it from the URL that the researcher pasted."""
+    """Return the link that the panel makes for a person from the URL that the researcher pasted."""
     if panel == "connect":
         ids = {"participantId": person, "assignmentId": "visit1", "projectId": "study1"}
         return f"{study_url}?{urlencode(ids)}"
@@ -37,6 +37,8 @@ def filled(study_url, panel, person):
 
 
 class MockPanel(ThreadingHTTPServer):
+    """A MockPanel shows a link to `study_link`, and lists in `returns` where people come back."""
+
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
@@ -51,7 +53,7 @@ class MockPanel(ThreadingHTTPServer):
         self.server_close()
 
     def stand_in_for_other_hosts(self, context):
-        """In this browser context, no request leaves loopback."""
+        """Answer this browser context's requests to other hosts, so that none leaves loopback."""
 
         def answer(route):
             reply = requests.get(f"{self.url}/return/{quote(route.request.url)}", timeout=60)
@@ -61,6 +63,8 @@ class MockPanel(ThreadingHTTPServer):
 
 
 class _Handler(BaseHTTPRequestHandler):
+    """This handler serves the page with the study's link, and records each return."""
+
     def do_GET(self):
         body = f'<a href="{escape(self.server.study_link)}">Start</a>'
         if self.path.startswith("/return/"):

@@ -1,4 +1,4 @@
-"""Small paid studies, and exports of real people who went through them."""
+"""Write small paid studies, and exports that count their participants as real people."""
 
 import csv
 import tomllib
@@ -16,13 +16,13 @@ PANEL_STUDY = "5f" * 12
 
 
 def price_step(currency="$", name="pay"):
-    """Whoever states 0 buys nothing, and gets the whole 0.99 as a bonus."""
+    """Return a paid price step as TOML. Whoever states 0 gets the whole 0.99 as a bonus."""
     paid = f'paid = true, delivery = "By post.", maximum = 0.99, currency = "{currency}"'
     return f'{{ name = "{name}", type = "price", items = 1, {paid} }}'
 
 
 def on_panel(steps, name="shop", panel=None, files=None):
-    """A study under studies/ in the working directory, by default with Prolific's codes."""
+    """Write a study under studies/ in the working folder, by default with Prolific's codes."""
     folder = study_with(
         Path("studies", name), steps, "", "jokes", {"model.npz": None} | (files or {})
     )
@@ -39,18 +39,23 @@ def with_late_assignment(folder):
 
 
 def arrive(study, seed, panel_id, panel_study=PANEL_STUDY, **options):
+    """Return the Walk of someone who arrives from a panel in a real session."""
     walk = Walk(study, seed, **options)
     person = walk.person
-    person.prolific_pid, person.prolific_study_id = panel_id, panel_study
-    person.session_kind, person.devserver = "real", False
+    person.prolific_pid = panel_id
+    person.prolific_study_id = panel_study
+    person.session_kind = "real"
+    person.devserver = False
     return walk
 
 
 def earn_bonus(study, seed, panel_id, panel_study=PANEL_STUDY):
+    """Return the finished Walk of someone who states a price of 0, and so earns the bonus."""
     return arrive(study, seed, panel_id, panel_study).go_to("pay-2").submit(price_1="0").finish()
 
 
 def write_export(study, walks, name="export.csv"):
+    """Write the export of these walks to a file, and return the file's name."""
     tables = {"participants": [asdict(walk.person) for walk in walks]}
     for walk in walks:
         for row in walk.rows:
@@ -62,5 +67,6 @@ def write_export(study, walks, name="export.csv"):
 
 
 def lines_of(folder, pattern):
+    """Return the lines of all files in the folder that match the pattern."""
     files = sorted(Path(folder).glob(pattern))
     return [line for path in files for line in path.read_text("utf-8").splitlines()]

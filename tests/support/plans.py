@@ -1,4 +1,4 @@
-"""Small studies in format 2 on a catalogue of the test's own, with no model yet."""
+"""Write small studies that have a catalogue of the test's own, and no model yet."""
 
 from pathlib import Path
 
@@ -19,7 +19,7 @@ options = { female = "Female", male = "Male", other = "Another" }
 
 
 def write_study(folder, items, recommenders, elicitation=({"type": "choices"},), **tables):
-    """`items` is a data frame. Every recommender is an arm."""
+    """Write a study with one arm for each recommender. `items` is a data frame."""
     (folder / "questionnaires").mkdir(parents=True)
     (folder / "questionnaires" / "about_you.toml").write_text(_ABOUT_YOU)
     items.to_csv(folder / "items.csv", index=False)
@@ -32,7 +32,7 @@ def write_study(folder, items, recommenders, elicitation=({"type": "choices"},),
 
 
 def study_with(recommenders=LOGIT, pools=True, **more):
-    """The study `mine`, under the working folder."""
+    """Write the study `mine` under the working folder, and return its folder."""
     items = pd.DataFrame({"item": IDS, "title": [f"Film {item}" for item in IDS]})
     if pools:
         items["pool"] = ["elicitation", "recommendation"] * (ITEMS // 2)

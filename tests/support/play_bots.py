@@ -1,7 +1,8 @@
-"""Run as a script in a project: what `otree test` does, for several studies in one process.
+"""Play the bots of several studies in one process, as `otree test` does for one study.
 
-Its arguments are the number of bots, the folder for the export, and the studies' names. A study
-whose bots fail gets a file NAME.failure there, and the others are still played.
+Run this script in a project. Its arguments are the number of bots, the folder for the export, and
+the studies' names. A study whose bots fail gets a file NAME.failure in that folder, and the others
+are still played.
 """
 
 import os

@@ -1,4 +1,4 @@
-"""Rating models of a matrix of raters by items: ours, and Surprise's to compare it with."""
+"""Train our rating model and Surprise's on a matrix of raters by items, to compare them."""
 
 import numpy as np
 import pandas as pd
@@ -15,18 +15,23 @@ SCORED, KNOWN = 300, 50
 
 
 def scored_raters(matrix: Floats) -> NDArray[np.intp]:
-    """The model's constants were chosen on the next 400 in this order, without these."""
+    """Return the rows of the raters on whom the models are scored.
+
+    Our model's constants were chosen on the next 400 raters in this order, without these.
+    """
     complete = np.flatnonzero(np.isfinite(matrix).all(axis=1))
     return np.random.default_rng(0).permutation(complete)[:SCORED]
 
 
 def model_of(matrix: Floats) -> RatingModel:
+    """Return our rating model, trained on the matrix."""
     users, items = (tuple(map(str, range(size))) for size in matrix.shape)
     user, item = np.nonzero(np.isfinite(matrix))
     return train_rating_model(Ratings(users, items, user, item, matrix[user, item]), SCALE)
 
 
 def surprise_of(matrix: Floats, similarity: str) -> surprise.KNNBaseline:
+    """Return Surprise's item-based KNNBaseline, trained on the matrix."""
     user, item = np.nonzero(np.isfinite(matrix))
     frame = pd.DataFrame({"user": user, "item": item, "rating": matrix[user, item]})
     data = surprise.Dataset.load_from_df(frame, surprise.Reader(rating_scale=SCALE))

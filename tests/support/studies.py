@@ -1,4 +1,4 @@
-"""Copies of the bundled studies to edit, and participants who need no server."""
+"""Copy and edit the bundled studies, and take participants through them without a server."""
 
 import shutil
 from datetime import UTC, datetime, timedelta
@@ -20,12 +20,13 @@ def copy_study(name, target):
 
 
 def edit_toml(path, changes):
-    """Set dotted keys; None removes one."""
+    """Change a TOML file's settings by their dotted keys. The value None removes a setting."""
     document = tomlkit.parse(path.read_text("utf-8")).unwrap()
     for dotted, value in changes.items():
         *parents, key = dotted.split(".")
         section = document
         for parent in parents:
+            # A number picks an entry of a list.
             section = section[int(parent)] if parent.isdigit() else section.setdefault(parent, {})
         if value is None:
             del section[key]
@@ -35,7 +36,7 @@ def edit_toml(path, changes):
 
 
 class Walk:
-    """One participant, driven through the procedure directly."""
+    """A Walk takes one participant through a study's procedure, without a server."""
 
     def __init__(self, study, seed=1, language="en", respondent=None, **forced):
         self.procedure = Procedure(study)
@@ -48,7 +49,9 @@ class Walk:
             now=START,
             forced=forced,
         )
-        self.person, self.now, self.rows = self.run.person, START, []
+        self.person = self.run.person
+        self.now = START
+        self.rows = []
         self.respondent = respondent or Respondent(np.random.default_rng(seed))
 
     @property
@@ -56,9 +59,11 @@ class Walk:
         return self.procedure.screen(self.run)
 
     def answers(self):
+        """Return simulated answers to the current screen."""
         return self.procedure.simulate(self.run, self.respondent)
 
     def submit(self, **changes):
+        """Submit the current screen after 30 seconds, with `changes` to the simulated answers."""
         self.now += timedelta(seconds=30)
         self.rows += self.procedure.submit(
             self.run, self.answers() | changes, self.now, lambda _: {}
@@ -66,6 +71,7 @@ class Walk:
         return self
 
     def go_to(self, name):
+        """Submit screens until the one with this name is reached."""
         while self.person.screen != name:
             self.submit()
         return self
@@ -74,4 +80,5 @@ class Walk:
         return self.go_to("exit")
 
     def stored(self, record):
+        """Return the rows of this class of record that the walk has stored so far."""
         return [row for row in self.rows if isinstance(row, record)]

@@ -1,4 +1,4 @@
-"""Random studies that `check` accepts, each made from a seed.
+"""Write random studies that `check` accepts, each made from a seed.
 
 A study grows by random additions, and one that `check` refuses is taken back. So nothing here
 knows the rules of a valid study, and whatever `check` lets through can come up.
@@ -17,7 +17,7 @@ FEATURED = 3
 
 
 def write_random_study(folder, seed):
-    """Returns the content of its study.toml."""
+    """Write the study of this seed to the folder, and return the content of its study.toml."""
     draft = Draft(folder, seed)
     add_catalogue(draft)
     draft.add(sections.add_panel)

@@ -1,4 +1,4 @@
-"""A study in the making, and the dice that shape it."""
+"""Hold a random study while it grows, and make the random draws that shape it."""
 
 import copy
 import random
@@ -16,12 +16,12 @@ NAMES = """
     anchor condition status language mode class if function true share total source score id x
     trust ease variety style
 """.split()  # noqa: SIM905
-"""Legal names. Most also mean something to pandas, R, oTree or recstudy's own tables."""
+"""These names are legal. Most also mean something to pandas, R, oTree or recstudy's tables."""
 OPTIONS = """
     0 1 2 10 007 1e3 na nan null none inf true false yes no all a b value order control other
     short long a_b
 """.split()  # noqa: SIM905
-"""Legal names of levels, answers and recommenders. Many read as a number or as a missing value."""
+"""Levels, answers and recommenders may have these names. Many read as a number or as missing."""
 WORDS = [
     "Some plain words",
     'Tom & Jerry\'s <b>"best"</b>',
@@ -32,13 +32,17 @@ WORDS = [
 ]
 LANGUAGES = [["en"], ["en"], ["de"], ["en", "de"], ["de", "en-us"], ["fr", "en"]]
 SCALES = [(1, 5, 0.5), (1, 5, 1), (0, 10, 1), (1, 7, 1)]
-"""Of ratings: the minimum, the maximum and the step."""
+"""Each rating scale has a minimum, a maximum and a step."""
 
 
 class Draft:
+    """A Draft holds a study's settings and files, and keeps only additions that `check` accepts."""
+
     def __init__(self, folder, seed):
-        self.folder, self.dice = folder, random.Random(seed)
-        self.languages, self.scale = self.pick(LANGUAGES), self.pick(SCALES)
+        self.folder = folder
+        self.dice = random.Random(seed)
+        self.languages = self.pick(LANGUAGES)
+        self.scale = self.pick(SCALES)
         self.settings = {
             "format": 2,
             "title": self.pick(WORDS),
@@ -46,17 +50,18 @@ class Draft:
             "steps": [{"type": "consent"}, {"type": "assign"}],
         }
         self.files = {f"texts/{language}.toml": "" for language in self.languages}
-        """The other files, as text or bytes, by their path in the folder."""
+        """This holds the other files, as text or bytes, by their path in the folder."""
         self.questionnaires = {}
-        """Each one's content, by name."""
-        self.items, self.has_sound = [], False
+        """This holds each questionnaire's content, by its name."""
+        self.items = []
+        self.has_sound = False
         self.open_factors = {}
-        """The levels of the factors on which the step that is being drawn may depend."""
+        """The step that is being drawn may depend on these factors, given with their levels."""
         self.study = None
-        """As loaded after the last addition, without models."""
+        """This is the study as it was loaded after the last addition, without models."""
         self._written = {}
 
-    # Chance.
+    # These methods make random draws.
 
     def chance(self, probability):
         return self.dice.random() < probability
@@ -68,29 +73,31 @@ class Draft:
         return self.dice.choice(list(options))
 
     def some(self, options, fewest, most):
+        """Return a random sample of the options, of a random size from `fewest` to `most`."""
         options = list(options)
         return self.dice.sample(options, min(self.number(fewest, most), len(options)))
 
     def perhaps(self, **settings):
-        """Each setting or not, so that defaults are tried too."""
+        """Return a random part of the settings, so that the defaults are tried too."""
         return {key: value for key, value in settings.items() if self.chance(0.4)}
 
     def name(self):
-        """One that no questionnaire, question or factor has. A step may have it too."""
-        questions = [q["name"] for each in self.questionnaires.values() for q in each["questions"]]
-        taken = {*self.questionnaires, *questions, *self.settings.get("factors", {})}
+        """Return a name that no questionnaire, question or factor has. A step may have it."""
+        taken = {*self.questionnaires, *self.settings.get("factors", {})}
+        for questionnaire in self.questionnaires.values():
+            taken.update(question["name"] for question in questionnaire["questions"])
         free = [name for name in NAMES if name not in taken]
         return self.pick(free) if free else f"name_{len(taken)}"
 
     def words(self, ending=""):
-        """A text in each of the study's languages."""
+        """Return a random text in each of the study's languages."""
         return self.in_each_language(self.pick(WORDS) + ending)
 
     def in_each_language(self, text):
         return text if len(self.languages) == 1 else dict.fromkeys(self.languages, text)
 
     def one_of(self, *values):
-        """One of these values, or at times one for each level of a factor."""
+        """Return one of these values, or at times a table with one for each level of a factor."""
         if not self.open_factors or self.chance(0.7):
             return self.pick(values)
         factor = self.pick(self.open_factors)
@@ -98,7 +105,7 @@ class Draft:
         levels = enumerate(self.open_factors[factor])
         return {"by": factor} | {level: values[place % len(values)] for place, level in levels}
 
-    # What it has so far.
+    # These methods say what the study has so far.
 
     @property
     def recommenders(self):
@@ -110,14 +117,21 @@ class Draft:
         return {name: levels for name, levels in factors.items() if isinstance(levels, list)}
 
     def steps_of_type(self, *types):
-        steps = (step for part in self.settings["steps"] for step in part.get("steps", [part]))
+        """Return the steps of these types, including those inside blocks."""
+        steps = []
+        for step_or_block in self.settings["steps"]:
+            steps += step_or_block.get("steps", [step_or_block])
         return [step for step in steps if step["type"] in types]
 
-    # Growing.
+    # These methods make the study grow.
 
     def add(self, addition, *arguments, chance=1):
-        """Calls `addition(draft, ...)` until `check` accepts the result, or else gives up."""
-        for _ in range(ATTEMPTS if self.chance(chance) else 0):
+        """Call `addition(draft, ...)` until `check` accepts the result, or else give up.
+
+        `chance` is the probability that the addition is tried at all.
+        """
+        attempts = ATTEMPTS if self.chance(chance) else 0
+        for _ in range(attempts):
             before = copy.deepcopy((self.settings, self.questionnaires, self.files))
             addition(self, *arguments)
             self.write()
@@ -129,15 +143,18 @@ class Draft:
         self.write()
 
     def write(self):
+        """Bring the study's folder up to date, writing only the files that changed."""
         tables = {f"questionnaires/{name}.toml": each for name, each in self.questionnaires.items()}
         wanted = self.files | tables | {"study.toml": self.settings}
         for path in self._written.keys() - wanted.keys():
             (self.folder / path).unlink()
         for path, content in wanted.items():
-            if self._written.get(path) != content:
-                content = tomlkit.dumps(content) if isinstance(content, dict) else content
-                (self.folder / path).parent.mkdir(parents=True, exist_ok=True)
-                (self.folder / path).write_bytes(
-                    content.encode() if isinstance(content, str) else content
-                )
+            if self._written.get(path) == content:
+                continue
+            if isinstance(content, dict):
+                content = tomlkit.dumps(content)
+            if isinstance(content, str):
+                content = content.encode()
+            (self.folder / path).parent.mkdir(parents=True, exist_ok=True)
+            (self.folder / path).write_bytes(content)
         self._written = copy.deepcopy(wanted)

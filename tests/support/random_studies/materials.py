@@ -1,4 +1,4 @@
-"""A random study's catalogue and models."""
+"""Make a random study's catalogue and models."""
 
 import csv
 import io
@@ -13,13 +13,14 @@ from tests.support.random_studies.draft import WORDS
 from tests.support.studies import ROOT
 
 ITEMS = 100
-"""As many as the bundled models have, which stand in for trained ones."""
+"""A catalogue has as many items as the bundled models, which stand in for trained ones."""
 AWKWARD_IDS = ["NA", "nan", "None", "007", "7", "1.0", "1e3", "-1", "a b", "é", "TRUE", "=A1"]
 NUMBER_COLUMNS = ["year", "value", "price"]
 GENRES = ["Drama", "Comedy", "NA", "Sci-Fi"]
 
 
 def add_catalogue(draft):
+    """Give the draft a catalogue with random columns, and at times with awkward ids or sound."""
     plain = [f"{draft.pick(['', 'i'])}{number}" for number in range(100, 100 + ITEMS)]
     draft.items = draft.pick([plain, (AWKWARD_IDS + plain)[:ITEMS], [*map(str, range(ITEMS))]])
     columns = {
@@ -49,7 +50,7 @@ def add_catalogue(draft):
 
 
 def write_models(draft):
-    """The bundled demo models, with this study's items, groups and scale."""
+    """Write the bundled demo models, changed to this study's items, groups and scale."""
     for place, kind in enumerate(draft.study.models.needed):
         model = _choice_model(draft) if kind == CHOICE_MODEL else _rating_model(draft)
         path = draft.folder / (further_file(kind) if place else MODEL_FILE)
@@ -59,11 +60,14 @@ def write_models(draft):
 
 
 def _choice_model(draft):
-    model, groups = ChoiceModel.load(ROOT / "studies/courses/model.npz"), draft.study.plan.groups
+    model = ChoiceModel.load(ROOT / "studies/courses/model.npz")
+    groups = draft.study.plan.groups
     return replace(model, groups=groups.labels) if groups else model
 
 
 def _rating_model(draft):
-    model, scale = RatingModel.load(ROOT / "studies/jokes/model.npz"), draft.scale[:2]
-    means, baselines = (np.interp(v, model.scale, scale) for v in (model.means, model.baselines))
+    model = RatingModel.load(ROOT / "studies/jokes/model.npz")
+    scale = draft.scale[:2]
+    means = np.interp(model.means, model.scale, scale)
+    baselines = np.interp(model.baselines, model.scale, scale)
     return replace(model, scale=scale, means=means, baselines=baselines)

@@ -1,4 +1,4 @@
-"""A random study's questionnaires. Each `new_…` function adds one and returns its name."""
+"""Make a random study's questionnaires. Each `new_…` function adds one and returns its name."""
 
 from tests.support.random_studies.draft import OPTIONS
 
@@ -6,26 +6,32 @@ RANGES = [{}, {"minimum": 18, "maximum": 99}, {"minimum": -5, "maximum": 5}, {"m
 
 
 def asked(draft):
-    """The value of `ask`: new questionnaires, or at times one that another step asks too."""
+    """Return a value for `ask`: new questionnaires, or at times one that another step asks too."""
     if draft.questionnaires and draft.chance(0.25):
         return [draft.pick(draft.questionnaires)]
-    return [draft.pick([new_scale, new_mixture])(draft) for _ in range(draft.pick([1, 1, 1, 2]))]
+    names = []
+    for _ in range(draft.pick([1, 1, 1, 2])):
+        new_questionnaire = draft.pick([new_scale, new_mixture])
+        names.append(new_questionnaire(draft))
+    return names
 
 
 def new_scale(draft):
+    """Add a scored scale of Likert questions, at times with an attention check."""
     questions = [_likert(draft) for _ in range(draft.number(1, 4))]
     if draft.chance(0.2):
         questions.append({"text": draft.words(" Pick {expected}."), "expected": 2})
-    return _added(draft, questions, score=draft.pick(["mean", "sum"]))
+    return _add_questionnaire(draft, questions, score=draft.pick(["mean", "sum"]))
 
 
 def new_mixture(draft):
+    """Add a questionnaire with questions of different types."""
     kinds = draft.some([_likert, _likert_of_its_own, _choice, _number, _text], 1, 3)
-    return _added(draft, [kind(draft) for kind in kinds])
+    return _add_questionnaire(draft, [kind(draft) for kind in kinds])
 
 
 def new_entry_questions(draft):
-    """A required choice, which can serve for groups and strata, and perhaps some screening."""
+    """Add a required choice, which can serve for groups and strata, and perhaps some screening."""
     questions = [{"type": "choice", "text": draft.words(), "options": _options(draft)}]
     if draft.chance(0.4):
         limits = draft.perhaps(screen_out_below=18, screen_out_above=65)
@@ -33,32 +39,35 @@ def new_entry_questions(draft):
     if draft.chance(0.3):
         choice = _choice(draft)
         questions.append(choice | {"screen_out": draft.some(choice["options"], 1, 2)})
-    return _added(draft, questions)
+    return _add_questionnaire(draft, questions)
 
 
 def new_quiz(draft):
+    """Add one or two questions that have a right answer."""
     options = _options(draft)
     choice = {"type": "choice", "options": options, "expected": draft.pick(options)}
     questions = draft.some([choice, {"expected": 1}], 1, 2)
-    return _added(draft, [question | {"text": draft.words()} for question in questions])
+    return _add_questionnaire(draft, [question | {"text": draft.words()} for question in questions])
 
 
 def new_comparison(draft, lists):
-    """About so many lists side by side."""
+    """Add questions that compare lists side by side. `lists` is the number of lists."""
     sides = [*"abc"[:lists], *draft.some(["neither"], 0, 1)]
     choice = _choice(draft) | {"options": {side: draft.words() for side in sides}}
     if lists > 2 or draft.chance(0.4):
-        return _added(draft, [choice])
+        return _add_questionnaire(draft, [choice])
     labels = draft.in_each_language(["Clearly A", "Clearly B"])
     questions = [_likert(draft) for _ in range(draft.number(1, 2))]
-    return _added(draft, questions, labels=labels, **draft.perhaps(score="mean"))
+    return _add_questionnaire(draft, questions, labels=labels, **draft.perhaps(score="mean"))
 
 
-def _added(draft, questions, **settings):
+def _add_questionnaire(draft, questions, **settings):
+    """Name the questions, add them to the draft as a questionnaire, and return its name."""
     if any("type" not in question and "labels" not in question for question in questions):
         labels = draft.in_each_language(["Not at all", "Very much"])
         settings = {"labels": labels} | draft.perhaps(points=draft.number(2, 11)) | settings
-    name, named = draft.name(), []
+    name = draft.name()
+    named = []
     headings = draft.perhaps(title=draft.words(), intro=draft.words())
     draft.questionnaires[name] = settings | headings | {"questions": named}
     for question in questions:
@@ -67,7 +76,10 @@ def _added(draft, questions, **settings):
 
 
 def _question(draft, **settings):
-    return {"text": draft.words()} | ({"optional": True} if draft.chance(0.2) else {}) | settings
+    question = {"text": draft.words()}
+    if draft.chance(0.2):
+        question["optional"] = True
+    return question | settings
 
 
 def _likert(draft):

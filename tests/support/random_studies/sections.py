@@ -1,4 +1,4 @@
-"""The additions to a random study.toml other than single steps."""
+"""Add everything but single steps to a random study.toml: recommenders, factors and so on."""
 
 import math
 
@@ -31,7 +31,7 @@ def score(profile, items, context):
     return context.rng.random(len(items)) + len(profile.choices) * context.settings["bonus"]
 """
 MOST_CELLS = 12
-"""Orders included. With more, a small simulated sample would leave some cells empty."""
+"""This limit counts orders too. With more cells, a small simulated sample leaves some empty."""
 
 
 def add_panel(draft):
@@ -39,6 +39,7 @@ def add_panel(draft):
 
 
 def add_groups_and_strata(draft):
+    """Use the first entry question for the groups, for the strata, for both or for neither."""
     question = next(iter(draft.questionnaires.values()))["questions"][0]
     if draft.chance(0.7):
         labels = draft.some(question["options"], 2, 2)
@@ -48,6 +49,7 @@ def add_groups_and_strata(draft):
 
 
 def add_recommender(draft):
+    """Add a recommender that suits the steps so far, at times with re-ranking."""
     debias = draft.perhaps(
         method=draft.pick(["deconfounding", "projection", "subtraction"]),
         centre=draft.pick(["midpoint", "population"]),
@@ -64,7 +66,8 @@ def add_recommender(draft):
         kinds += [{"type": "item_knn"}] * 2
     if draft.steps_of_type("choices"):
         kinds += [{"type": "logit"} | draft.perhaps(fold_in_penalty=3)]
-        kinds += [{"type": "logit", "debias": debias}] * ("groups" in draft.settings) * 2
+        if "groups" in draft.settings:
+            kinds += [{"type": "logit", "debias": debias}] * 2
         kinds += [{"type": "placebo", "of": other} for other in draft.recommenders[-1:]]
     recommender = draft.pick(kinds)
     if recommender["type"].startswith("plugins/"):
@@ -85,8 +88,9 @@ def add_rules_for_recommenders(draft):
 
 
 def add_between_factor(draft):
-    """With a step that depends on it."""
-    if factor := _new_factor(draft):
+    """Add a factor between participants, and a step that depends on it."""
+    factor = _new_factor(draft)
+    if factor:
         name, levels, types = factor
         draft.settings.setdefault("factors", {})[name] = levels
         step = _step_that_varies(draft, draft.pick(types), {name: levels})
@@ -94,26 +98,34 @@ def add_between_factor(draft):
 
 
 def add_block(draft):
-    """For one new within factor or two, or once more for those of an earlier block."""
+    """Add a block of steps for one or two new within factors, or for those of an earlier block."""
     earlier = [part["for_each"] for part in draft.settings["steps"] if "for_each" in part]
-    factors, steps = {}, []
+    factors = {}
+    steps = []
     if earlier and draft.chance(0.5):
         factors = {name: draft.settings["factors"][name]["levels"] for name in earlier[0]}
-    for _ in range(0 if factors else draft.pick([1, 1, 1, 2])):
-        if factor := _new_factor(draft):
-            name, factors[name], types = factor
-            draft.settings.setdefault("factors", {})[name] = {"levels": factor[1], "within": True}
-            steps.append(_step_that_varies(draft, draft.pick(types), {name: factors[name]}))
-    for step_type in draft.some(["questions", "questions", "list", *STEPS], 0 if steps else 1, 1):
-        steps.insert(
-            draft.number(0, 2), new_step(draft, step_type, draft.between_factors | factors)
-        )
+    else:
+        for _ in range(draft.pick([1, 1, 1, 2])):
+            factor = _new_factor(draft)
+            if not factor:
+                continue
+            name, levels, types = factor
+            factors[name] = levels
+            draft.settings.setdefault("factors", {})[name] = {"levels": levels, "within": True}
+            steps.append(_step_that_varies(draft, draft.pick(types), {name: levels}))
+    fewest = 0 if steps else 1
+    for step_type in draft.some(["questions", "questions", "list", *STEPS], fewest, 1):
+        place = draft.number(0, 2)
+        steps.insert(place, new_step(draft, step_type, draft.between_factors | factors))
     if factors:
         draft.settings["steps"].append({"for_each": list(factors), "steps": steps})
 
 
 def _new_factor(draft):
-    """Its name, its levels, and the types of step that it suits. None if there is no room."""
+    """Return a new factor's name, its levels, and the types of step that it suits.
+
+    Return None if the study has too many cells for another factor.
+    """
     if math.prod(map(len, draft.study.plan.assigned_in(EXPERIMENT).values())) > MOST_CELLS / 3:
         return None
     count = draft.pick([1, 2, 2, 2, 2, 2, 3, 3])
@@ -128,6 +140,7 @@ def _new_factor(draft):
 
 
 def _step_that_varies(draft, step_type, factors):
+    """Return a new step that depends on the one factor in `factors`."""
     ((name, levels),) = factors.items()
     step = new_step(draft, step_type, draft.between_factors | factors)
     if name not in ("recommender", "display") and f"'by': '{name}'" not in str(step):
@@ -137,11 +150,20 @@ def _step_that_varies(draft, step_type, factors):
 
 
 def add_hypothesis(draft):
-    """On any measure that the study records, with the rarer kinds of measure made likelier."""
-    plan, kinds = draft.study.plan, {}
+    """Add a hypothesis on any measure of the study, with rarer kinds of measure made likelier."""
+    plan = draft.study.plan
     untreated = Sequence(plan, EXPERIMENT).untreated if draft.chance(0.9) else ()
-    for m in (measure for measure in plan.measures if measure.step not in untreated):
-        kinds.setdefault((m.source, m.type, m.per_item, m.per_list, not m.question), []).append(m)
+    kinds = {}
+    for measure in plan.measures:
+        if measure.step not in untreated:
+            kind = (
+                measure.source,
+                measure.type,
+                measure.per_item,
+                measure.per_list,
+                not measure.question,
+            )
+            kinds.setdefault(kind, []).append(measure)
     outcome = draft.pick(draft.pick(kinds.values()))
     entry = next(iter(draft.questionnaires.values()))["questions"][0]
     levels = {name: factor.levels for name, factor in plan.factors.items()} | outcome.varied
@@ -168,6 +190,7 @@ def add_hypothesis(draft):
 
 
 def _name_of(draft, measure):
+    """Return a measure's name. An answer's name at times has its step in front."""
     is_answer = "." not in measure.name
     return f"{measure.step}.{measure.name}" if is_answer and draft.chance(0.3) else measure.name
 

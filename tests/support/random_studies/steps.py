@@ -1,4 +1,4 @@
-"""A random study's steps. Each screen type has a function in STEPS that draws its settings."""
+"""Make a random study's steps. Each screen type has a function in STEPS that draws its settings."""
 
 from tests.support.random_studies import questionnaires
 from tests.support.random_studies.draft import NAMES
@@ -11,7 +11,7 @@ GAPS = ["", " {label}", " {year}", " {match}", " {because}"]
 
 
 def add_entry(draft):
-    """What comes before assignment."""
+    """Add the entry questions before assignment, and at times one more step."""
     steps = [{"type": "questions", "ask": [questionnaires.new_entry_questions(draft)]}]
     if draft.chance(0.4):
         steps.append(new_step(draft, draft.pick(["questions", "questions", *STEPS]), {}))
@@ -19,7 +19,7 @@ def add_entry(draft):
 
 
 def add_step(draft, step_type):
-    """Mostly as the last step, and at times right before assignment."""
+    """Add a step of this type, mostly at the end and at times right before assignment."""
     steps = draft.settings["steps"]
     if draft.chance(0.5 if step_type in ("quiz", "practice") else 0.9):
         steps.append(new_step(draft, step_type, draft.between_factors))
@@ -28,7 +28,7 @@ def add_step(draft, step_type):
 
 
 def new_step(draft, step_type, factors):
-    """`factors` has the levels of those on which it may depend."""
+    """Return a random step of this type, which may depend on `factors`, given with their levels."""
     draft.open_factors = factors
     step = {"type": step_type}
     if draft.chance(0.8):
@@ -61,6 +61,7 @@ def _text(draft):
 
 
 def _page(draft):
+    """Write a page's own template, and return the settings of the step that shows it."""
     settings = {"template": f"page_{len(draft.files)}.html"} | draft.perhaps(ask=asked(draft))
     parts = ["<p>{{ texts.lead }}</p>", f'{{{{ item("{draft.pick(draft.items)}") }}}}']
     for name in settings.get("ask", []):
@@ -95,18 +96,21 @@ def _anchors(draft):
 
 
 def _shown_ratings(draft):
+    """Return settings for how predicted ratings are shown, unless a factor decides the display."""
     if "display" in draft.open_factors:
         return {}
     return draft.perhaps(display=draft.one_of(*DISPLAYS), decimals=2, half_width=0.5)
 
 
 def _recommender(draft):
+    """Return the setting that names a step's recommender, unless a factor decides it."""
     if "recommender" in draft.open_factors or not draft.recommenders:
         return {}
     return {"recommender": draft.one_of(*draft.recommenders)}
 
 
-def _of_lists(draft):
+def _list_settings(draft):
+    """Return the settings that `list` and `compare` steps share."""
     note = draft.one_of(*(draft.words(gap) for gap in GAPS))
     optional = draft.perhaps(fresh=draft.one_of(True, False), note=note, ask_each=asked(draft))
     return {"length": draft.one_of(1, 2, 4)} | optional
@@ -114,29 +118,37 @@ def _of_lists(draft):
 
 def _list(draft):
     pick = {"pick": draft.one_of(True, "optional", False)} if draft.chance(0.7) else {}
-    return _recommender(draft) | _of_lists(draft) | pick | draft.perhaps(ask=asked(draft))
+    return _recommender(draft) | _list_settings(draft) | pick | draft.perhaps(ask=asked(draft))
 
 
 def _ranking(draft):
     places = {key: draft.number(0, 3) for key in ("top", "rerank_top", "rerank_bottom")}
-    return {"random": draft.one_of(2, 4)} if draft.chance(0.3) else _recommender(draft) | places
+    if draft.chance(0.3):
+        return {"random": draft.one_of(2, 4)}
+    return _recommender(draft) | places
 
 
 def _compare(draft):
     lists = draft.some(draft.recommenders, 2, 4)
     shown = draft.number(2, 3) if len(lists) > 2 else 2
-    settings = {"lists": lists} | ({"show": shown} if shown < len(lists) else {})
+    settings = {"lists": lists}
+    if shown < len(lists):
+        settings["show"] = shown
     if shown == 2:
         settings["lists"] = draft.one_of(lists, draft.some(draft.recommenders, 2, 2))
     if draft.chance(0.7):
         settings["ask"] = [questionnaires.new_comparison(draft, shown)]
-    return settings | _of_lists(draft) | {"pick": draft.one_of(True, True, False)}
+    return settings | _list_settings(draft) | {"pick": draft.one_of(True, True, False)}
 
 
 def _price(draft):
-    lists = [s.get("name", s["type"]) for s in draft.steps_of_type("list", "compare", "ranking")]
-    of_a_list = lists and draft.chance(0.5)
-    settings = {"of": draft.pick(lists)} if of_a_list else {"items": draft.one_of(1, 2, 4)}
+    lists = [
+        step.get("name", step["type"]) for step in draft.steps_of_type("list", "compare", "ranking")
+    ]
+    if lists and draft.chance(0.5):
+        settings = {"of": draft.pick(lists)}
+    else:
+        settings = {"items": draft.one_of(1, 2, 4)}
     if draft.chance(0.6):
         settings |= {"anchors": draft.some(ANCHORS, 1, 3)} | _shown_ratings(draft)
     if draft.chance(0.4):
@@ -159,4 +171,4 @@ STEPS = {
     "choices": _choices,
     "ratings": _ratings,
 }
-"""Every screen type but `consent` and `assign`, which each study has once."""
+"""This holds every screen type but `consent` and `assign`, which each study has once."""
