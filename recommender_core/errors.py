@@ -9,9 +9,9 @@ Finding = tuple[str, str]
 
 
 class InputError(ValueError):
-    """An InputError reports input that the researcher must correct.
+    """The researcher gave input that they must correct.
 
-    Its message names the cause and the cure. `place` is a line, a column or a key in `file`.
+    The message names the cause and the cure. `place` is a line, a column or a key in `file`.
     """
 
     def __init__(self, message: str, *, file: Path | str | None = None, place: str = "") -> None:
@@ -40,7 +40,7 @@ class Objection(InputError):
 
 
 class InputErrors(InputError):
-    """InputErrors holds all the problems found in one pass, so that all can be mended at once."""
+    """Several problems are raised together, so that all can be mended at once."""
 
     def __init__(self, problems: list[InputError]) -> None:
         self._problems: list[InputError] = []

@@ -23,7 +23,7 @@ _MOST_FAULTS_LISTED = 50
 ANY_LANGUAGE = ""
 _TRANSLATED = ("title", "text", "description")
 _PLAINLY_A_LANGUAGE = re.compile(r"(?!id$|no$|nr$)[a-z]{2}(-[a-z]{2})?")
-"""This matches de or pt-br. `title_id` is Indonesian only in a study in that language."""
+"""de and pt-br are plainly languages. `title_id` is Indonesian only in an Indonesian study."""
 
 
 @dataclass(frozen=True)
@@ -32,13 +32,13 @@ class Item:
 
     id: str
     titles: Mapping[str, str]
-    """This maps each language to a title. The column `title` stands under ANY_LANGUAGE."""
+    """Titles are by language. The column `title` stands under ANY_LANGUAGE."""
     descriptions: Mapping[str, str] = field(default_factory=dict)
     category: str = ""
     pool: str = ""
     image: str = ""
     cells: Mapping[str, str] = field(default_factory=dict)
-    """These are the researcher's own columns, such as a year or a price."""
+    """The researcher's own columns, such as a year or a price, are kept here by name."""
     row: int = field(default=0, compare=False)
     """Messages name this row of the item's file. It is 0 if the item is from no file."""
 

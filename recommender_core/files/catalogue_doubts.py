@@ -9,32 +9,12 @@ from pathlib import Path
 
 from recommender_core.errors import Finding, Objection
 from recommender_core.files.catalogue import RECOMMENDATION, Catalogue, Item
+from recommender_core.files.garbled_text import looks_garbled
+from recommender_core.files.garbled_text import looks_misread as looks_like_misread_utf8  # noqa: F401  # MOVED
 from recommender_core.files.tables.reading import maybe_thousands, number_in
 
 _SPREADSHEET_DATE = re.compile(r"(\d{4}-\d\d-\d\d )?\d\d:\d\d:\d\d")
 _ENTITY = re.compile(r"&#?\w+;")
-# UTF-8 that was read as Windows-1252 shows a lead byte, and then bytes from 0x80 to 0xBF.
-_TAIL = f"[\x80-\xbf{bytes(range(0x80, 0xA0)).decode('windows-1252', 'ignore')}]"
-_GARBLED = re.compile(
-    f"[ÂÃ]{_TAIL}|(?<=[a-z])[ÄÅ]{_TAIL}|[âð]{_TAIL}{{2}}"
-    f"|(?:[Â-ß]{_TAIL}|[à-ï]{_TAIL}{{2}}){{2}}|[\x80-\x9f\ufffd]"
-)
-# These are the signs of other encodings that were read as Windows-1252.
-_OTHER_ALPHABET = re.compile(
-    "|".join(
-        (
-            r"(?<![^\W\d])[À-ÿ]{3,}(?![^\W\d])",  # A word of accents only: Âîéíà for Война.
-            "(?=[¡-ÿ]{0,3}[À-ÿ])[¡-ÿ]{5}",  # Chinese, Korean or Thai.
-            "(?:[ƒ‚].){2}",  # Japanese.
-            "[A-Za-z][³¹¼¾¿£¥±¶][a-zà-ÿ]",  # Ma³y for Mały.
-            "ø[íá]|ýþ|ðý",  # Czech ří and Turkish ış.
-            "[A-Za-z][„‚ƒ†‡ˆ‰][a-z]",  # M„rchen from DOS.
-            "[A-Za-z][ŠŸ][a-z]|[a-z]Ž",  # FŸr and CafŽ from an old Mac.
-        )
-    )
-)
-# Excel saves the characters that Windows-1252 lacks as question marks.
-_QUESTION_MARKS = re.compile(r"^[\W\d]*\?\?[\W\d]*$")
 _ESCAPE = re.compile(r"""\\(["',]|u[0-9a-fA-F]{4}|x[0-9a-f]{2}|n(?![a-z])|$)""")
 _TABLE_ROW = re.compile(r"\n[\w-]{1,40}[,;|\t][^\W\d]")
 _IN_GROUPS = re.compile(r"[1-9]\d{0,2}([.,'’\s]\d{3})+([.,]\d+)?")
@@ -49,13 +29,7 @@ def catalogue_doubts(catalogue: Catalogue) -> Iterator[Finding]:
         _has_html_entity,
         "is HTML, and participants will see it so. Type the character itself",
     )
-    yield from _odd_texts(
-        catalogue,
-        _looks_garbled,
-        "looks garbled by a wrong encoding. Save the original as CSV (UTF-8) or .xlsx, or type "
-        "it again",
-        in_every_column=True,
-    )
+    yield from garbled_texts(catalogue)
     yield from _odd_texts(
         catalogue,
         _ESCAPE.search,
@@ -68,6 +42,17 @@ def catalogue_doubts(catalogue: Catalogue) -> Iterator[Finding]:
         "looks like further rows, which two quotation marks have joined. Check those marks",
     )
     yield from _similar_categories(catalogue)
+
+
+def garbled_texts(catalogue: Catalogue) -> Iterator[Finding]:
+    """Yield a doubt for the items that have a garbled text in any column."""
+    yield from _odd_texts(
+        catalogue,
+        looks_garbled,
+        "looks garbled by a wrong encoding. Save the original as CSV (UTF-8) or .xlsx, or type "
+        "it again",
+        in_every_column=True,
+    )
 
 
 def place_of_item(item: Item) -> str:
@@ -89,17 +74,6 @@ def _odd_titles(catalogue: Catalogue) -> Iterator[Finding]:
 
 def _has_html_entity(text: str) -> bool:
     return any(not html.unescape(found).endswith(";") for found in _ENTITY.findall(text))
-
-
-def looks_like_misread_utf8(text: str) -> bool:
-    """Tell whether a text looks like KÃ¶nig. One stray byte in a UTF-8 file can cause that."""
-    return not text.isascii() and bool(_GARBLED.search(text))
-
-
-def _looks_garbled(text: str) -> bool:
-    if _QUESTION_MARKS.search(text) or looks_like_misread_utf8(text):
-        return True
-    return not text.isascii() and bool(_OTHER_ALPHABET.search(text))
 
 
 def _odd_texts(

@@ -30,12 +30,12 @@ class Provenance(Settings):
 
     simulated: bool
     source: str
-    """This is the name of the file that the model was trained on."""
+    """The model was trained on a file of this name."""
     users: int
     observations: int
     settings: dict[str, Any] = {}
     cautions: tuple[str, ...] = ()
-    """These say what was thin in the training data, or is doubtful about the model."""
+    """Cautions say what was thin in the training data, or is doubtful about the model."""
 
     @property
     def label(self) -> str:

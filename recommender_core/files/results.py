@@ -19,7 +19,7 @@ from typing import NamedTuple
 from recommender_core.errors import InputError
 
 RECORD = ".recstudy.json"
-"""This file in a results folder maps the name of each file to the command that wrote it."""
+"""Each results folder records in this file which command wrote which of its files."""
 
 _USUAL_FILES = {
     "adjust": ("report.html", "tables/slopes.csv"),
@@ -43,11 +43,11 @@ _GIT_IGNORE = ".gitignore"
 
 
 class _RunningCommand(NamedTuple):
-    """A _RunningCommand names the command that is at work, and the folder for its results."""
+    """The command of this name is at work, and its results go to the folder `out`."""
 
     name: str
     out: Path | None
-    """This is the folder given with --out, or None if the command chooses its folder."""
+    """Without --out this is None, and the command chooses its folder."""
 
 
 _running: ContextVar[_RunningCommand | None] = ContextVar("running", default=None)

@@ -19,7 +19,7 @@ _IMPORT_LOCK = threading.RLock()
 
 
 class RecommenderError(InputError):
-    """A RecommenderError says that a researcher's code failed, or returned unusable scores."""
+    """A researcher's code failed, or returned unusable scores."""
 
 
 class CodeFolder:

@@ -129,6 +129,7 @@ def test_a_backslash_that_breaks_the_row_is_named_as_the_cause(tmp_path):
         ("战争与和平", "gbk"),
         ("토지와 바다", "euc-kr"),
         ("ドラマ", "shift-jis"),
+        ("東京物語", "shift-jis"),
         ("スター・ウォーズ、新たなる希望", "shift-jis"),
         ("Mały Książę", "windows-1250"),
         ("Tři oříšky", "windows-1250"),
@@ -146,6 +147,7 @@ def test_a_catalogue_in_another_encoding_is_named_by_its_row(tmp_path, title, en
 @pytest.mark.parametrize("encoding", ["utf-8", "windows-1252"])
 def test_western_titles_raise_no_doubt(tmp_path, encoding):
     titles = "Þýðing|Hääyö|Jäääär|Ação|Créée|¿Qué?|8½|Alien³|Œuvre|Tuška|Die drei ???|«Été»…|5 m²"
+    titles += "|Žižek|Šaša|“I’ll”"
     rows = "".join(f"i{n},{title}\n" for n, title in enumerate(titles.split("|")))
     assert not doubts_about(tmp_path, "item,title\n" + rows, encoding)
 

@@ -10,7 +10,7 @@ from recommender_core.files.reports.writer import ResultsWriter
 AGREE = "非常同意"
 
 
-def warnings_of_a_chinese_figure(folder):
+def warnings_of_a_chinese_figure(folder, only_in_report=False):
     results = ResultsWriter(folder, "Title")
     figure = results.new_figure(2, 2)
     axes = figure.subplots()
@@ -20,6 +20,9 @@ def warnings_of_a_chinese_figure(folder):
     figure.legend()
     with warnings.catch_warnings():
         warnings.simplefilter("error")  # Matplotlib warns of each character that it lacks.
+        if only_in_report:
+            results.report.figure(figure, "Answers")
+            return results.report.warnings
         svg = results.write_figure("answers", figure, formats=["svg"]).decode()
     assert AGREE in svg and "Zürich" in svg
     return results.report.warnings
@@ -31,7 +34,8 @@ def test_an_installed_font_draws_chinese(tmp_path):
     assert warnings_of_a_chinese_figure(tmp_path) == []
 
 
-def test_without_a_font_the_report_warns_once(tmp_path):
+@pytest.mark.parametrize("only_in_report", [False, True])
+def test_without_a_font_the_report_warns_once(tmp_path, only_in_report):
     with matplotlib.rc_context({"font.family": ["sans-serif"]}):
-        (warning,) = warnings_of_a_chinese_figure(tmp_path)
+        (warning,) = warnings_of_a_chinese_figure(tmp_path, only_in_report)
     assert "appear as boxes" in warning and "Install" in warning

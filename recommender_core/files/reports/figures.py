@@ -8,7 +8,7 @@ from matplotlib import font_manager
 from matplotlib.figure import Figure
 
 PALETTE = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#7F7F7F")
-"""These are Okabe and Ito's colours. Tell series apart by marker or hatching too."""
+"""Okabe and Ito chose these colours. Tell series apart by marker or hatching too."""
 MARKERS = ("o", "s", "^", "D", "v", "P", "X", "*")
 
 _FALLBACK_FONTS = (

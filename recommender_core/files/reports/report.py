@@ -1,7 +1,9 @@
 """Build a report, and write it as one HTML file that needs nothing else."""
 
 import base64
-from collections.abc import Mapping, Sequence
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -11,6 +13,12 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from recommender_core.files.reports.figures import svg_of
+
+_NO_FONT = (
+    "Some characters in the figures appear as boxes, because no font for them was found. Install "
+    "a Noto Sans font for their script, delete fontlist-*.json in Matplotlib's cache folder, and "
+    "run this again."
+)
 
 
 def cell_text(value: Any, column: str = "", decimals: int = 3) -> str:
@@ -98,10 +106,23 @@ class Report:
 
     def figure(self, figure: Figure | bytes, caption: str) -> None:
         """Add a figure, or its SVG if that has been drawn already."""
-        svg = figure if isinstance(figure, bytes) else svg_of(figure)
+        with self.noting_missing_fonts():
+            svg = figure if isinstance(figure, bytes) else svg_of(figure)
         self._parts.append(
             {"kind": "figure", "text": caption, "svg": base64.b64encode(svg).decode()}
         )
+
+    @contextmanager
+    def noting_missing_fonts(self) -> Iterator[None]:
+        """Add one warning to the report if a figure drawn in this block lacks a font."""
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.filterwarnings("always", "Glyph .* missing from")
+            yield
+        for warning in caught:
+            if "missing from" not in str(warning.message):
+                warnings.warn(warning.message, stacklevel=1)
+            elif _NO_FONT not in self.warnings:
+                self.warning(_NO_FONT)
 
     def write(self, path: Path) -> None:
         """Write the report as one HTML file, with its styles and figures inside."""

@@ -9,7 +9,6 @@ For example:
         results.report.figure(svg, "The means with their intervals")
 """
 
-import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -25,11 +24,6 @@ from recommender_core.files.tables.writing import safe_cell, write_safe_rows, wr
 
 REPORT = "report.html"
 CONTENTS = "contents.csv"
-_NO_FONT = (
-    "Some characters in the figures appear as boxes, because no font for them was found. Install "
-    "a Noto Sans font for their script, delete fontlist-*.json in Matplotlib's cache folder, and "
-    "run this again."
-)
 
 
 class ResultsWriter:
@@ -45,7 +39,7 @@ class ResultsWriter:
         self.simulated = simulated
         self.report = Report(title)
         self.captions = {REPORT: title}
-        """This maps the name of each file to what it holds, in the order of writing."""
+        """Each file's caption says what it holds. They stand in the order of writing."""
 
     def path_for(self, name: str, caption: str = "") -> Path:
         """List a file among the results, and return the path at which to write it."""
@@ -91,7 +85,7 @@ class ResultsWriter:
         `lay_out_once` keeps the first format's layout for the second, which saves half the time.
         """
         svg = b""
-        with self._reporting_missing_characters():
+        with self.report.noting_missing_fonts():
             for file_format in formats:
                 path = self.path_for(f"{name}.{file_format}", caption)
                 if file_format == "svg":
@@ -106,18 +100,6 @@ class ResultsWriter:
     def write_contents(self) -> None:
         """Write contents.csv, which lists the files written so far with their captions."""
         write_table(self.draft / CONTENTS, ["file", "content"], self.captions.items())
-
-    @contextmanager
-    def _reporting_missing_characters(self) -> Iterator[None]:
-        """Turn Matplotlib's warning of each character that it cannot draw into one warning."""
-        with warnings.catch_warnings(record=True) as caught:
-            warnings.filterwarnings("always", "Glyph .* missing from")
-            yield
-        for warning in caught:
-            if "missing from" not in str(warning.message):
-                warnings.warn(warning.message, stacklevel=1)
-            elif _NO_FONT not in self.report.warnings:
-                self.report.warning(_NO_FONT)
 
 
 @contextmanager

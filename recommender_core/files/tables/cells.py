@@ -33,7 +33,7 @@ class CellGrid:
 
     sheet: str | None
     top: list[list[str]]
-    """These are the first rows, which are cheap to read and show whether this way is right."""
+    """The first rows are cheap to read, and show whether this way is right."""
     cells: Callable[[], pd.DataFrame]
     """Call this for all cells as categorical text, indexed by a spreadsheet's row numbers."""
     separator: str = ""
@@ -47,7 +47,7 @@ class CellGrid:
 
 
 class RowError(InputError):
-    """A RowError reports a row that cannot be split into cells."""
+    """A row cannot be split into cells."""
 
     def __init__(self, message: str, path: Path, row: int) -> None:
         super().__init__(message, file=path, place=f"row {row}")
@@ -57,7 +57,7 @@ class RowError(InputError):
 def decode(content: bytes) -> str:
     """Return the text of a file in Unicode or Windows-1252.
 
-    Any other encoding comes out garbled, in ways that `catalogue_doubts` knows and warns of.
+    Any other encoding comes out garbled, in ways that `garbled_text` recognises.
     """
     try:
         return content.decode("utf-8-sig")

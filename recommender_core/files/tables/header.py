@@ -15,7 +15,7 @@ _SPACING = re.compile(r"[\s_-]+")
 
 
 class MissingColumns(InputError):
-    """MissingColumns reports a table that lacks a column. `found` lists those that it has."""
+    """A table lacks a column. `found` lists those that it has."""
 
     def __init__(self, message: str, file: Path, found: Sequence[str]) -> None:
         super().__init__(message, file=file)

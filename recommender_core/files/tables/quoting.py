@@ -14,7 +14,7 @@ class Requoted(NamedTuple):
 
     text: str
     doubt: int | None = None
-    """This is the position of the first mark that may be text, and may as well enclose a cell."""
+    """The mark at this position is the first that may either be text or enclose a cell."""
 
 
 def requoted(text: str, separator: str) -> Requoted:

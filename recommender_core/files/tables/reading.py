@@ -21,9 +21,9 @@ FLAGS = {
     **dict.fromkeys(("1", "1.0", "1,0", "true", "yes", "y", "wahr", "ja"), 1.0),
     **dict.fromkeys(("0", "0.0", "0,0", "false", "no", "n", "falsch", "nein"), 0.0),
 }
-"""This maps each way to write yes or no, in lower case, to 1 or 0."""
+"""Each way to write yes or no, in lower case, stands for 1 or 0."""
 MISSING = ("na", "n/a", "#n/a", "<na>", "nan", "null", "none", "\\n")
-"""These are the words of R, Excel, pandas and databases for no value, in lower case."""
+"""R, Excel, pandas and databases write these for no value. They are in lower case here."""
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Table:
 
     path: Path
     frame: pd.DataFrame
-    """This holds categorical text without outer spaces, by row number. An empty cell is ""."""
+    """Cells are categorical text without outer spaces, by row number. An empty cell is ""."""
 
     def __contains__(self, column: str) -> bool:
         return column in self.frame

@@ -20,7 +20,7 @@ UNKNOWN_ITEM = "Add it to the catalogue, or remove its rows."
 
 @dataclass(frozen=True, eq=False)
 class Choices:
-    """Choices holds arrays with an entry per choice set, as indices into `users` and `items`."""
+    """Each array has an entry per choice set, and holds indices into `users` or `items`."""
 
     users: tuple[str, ...]
     items: tuple[str, ...]
@@ -28,7 +28,7 @@ class Choices:
     options: Rows
     """Each row has a set's items in the order shown. Smaller sets are padded with NO_OPTION."""
     chosen: Rows
-    """This is the item that was picked from each set."""
+    """Each entry is the item that was picked, and not its place in the set."""
 
     def __len__(self) -> int:
         return len(self.user)

@@ -9,6 +9,7 @@ import pandas as pd
 
 from recommender_core.errors import InputError
 from recommender_core.files.arrays import Floats
+from recommender_core.files.garbled_text import note_on_garbled
 from recommender_core.files.tables.reading import Table, near_miss, read_table
 from recommender_core.files.training_data.column_names import GROUP, USER
 
@@ -23,6 +24,8 @@ class UserGroups:
     labels: tuple[str, str]
     sign: Floats
     """A user has 1 in the first group, -1 in the second, and 0 in neither."""
+    notes: tuple[str, ...] = ()
+    """The notes tell the researcher of users in neither group, and of labels that look garbled."""
 
 
 def sign_of(group: str | None, labels: Sequence[str]) -> float:
@@ -48,7 +51,7 @@ def groups_from(table: Table, users: Sequence[str], labels: Sequence[str] = ()) 
         message = f"The user `{absent}` is in the training data but has no group.{hint} Add a row."
         raise InputError(message, file=table.path)
     listed = table.where(np.isin(np.arange(len(table)), rows))
-    listed.coded("group")  # This refuses an empty cell.
+    _, spellings = listed.coded("group")  # This also refuses an empty cell.
     given = [group.casefold() for group in table.text("group")[rows]]
     if set(_INITIALS.values()) == {label.casefold() for label in labels}:
         given = [_INITIALS.get(group, group) for group in given]
@@ -67,7 +70,11 @@ def groups_from(table: Table, users: Sequence[str], labels: Sequence[str] = ()) 
             "Correct the labels, or leave the users file out."
         )
         raise InputError(message, file=table.path)
-    return UserGroups((wanted[0], wanted[1]), np.array([sign_of(group, wanted) for group in given]))
+    sign = np.array([sign_of(group, wanted) for group in given])
+    notes = note_on_garbled("group", spellings)
+    if others := np.count_nonzero(sign == 0):
+        notes.append(f"{others} user(s) in neither group train with no group term.")
+    return UserGroups((wanted[0], wanted[1]), sign, tuple(notes))
 
 
 def _first_row_of_rarest(table: Table) -> int:

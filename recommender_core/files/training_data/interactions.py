@@ -24,7 +24,7 @@ COLUMNS = ("user", "item")
 
 @dataclass(frozen=True, eq=False)
 class Interactions:
-    """Interactions holds an entry for each pair of a user and an item that they interacted with.
+    """Each array has an entry per pair of a user and an item that they interacted with.
 
     `user` and `item` are indices into `users` and `items`.
     """
@@ -34,9 +34,9 @@ class Interactions:
     user: Rows
     item: Rows
     count: Floats
-    """This says how often they did, and is above 0."""
+    """Each pair occurred so many times, which is more than 0."""
     notes: tuple[str, ...] = ()
-    """These tell the researcher what was left out, and why."""
+    """The notes tell the researcher what was left out, and why."""
     simulated: bool = False
 
 

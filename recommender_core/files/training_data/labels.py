@@ -20,7 +20,7 @@ _VALUES = {
     **dict.fromkeys(("view", "click", "play", "addtocart", "buy", "purchase"), 1.0),
     **dict.fromkeys(("impression", "shown", "skip"), 0.0),
 }
-"""This maps every way to write a label, in lower case, to 1 for yes or 0 for no."""
+"""Each way to write a label, in lower case, stands for 1 (yes) or 0 (no)."""
 _NO_LABELS = ("user", "item", "count", "simulated")
 
 

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from recommender_core.errors import InputError
-from recommender_core.files.catalogue_doubts import looks_like_misread_utf8
+from recommender_core.files.garbled_text import note_on_garbled
 from recommender_core.files.tables.cells import WORKBOOKS, decode, possible_grids, read_bytes
 from recommender_core.files.tables.header import MissingColumns, clean
 from recommender_core.files.tables.reading import Table, near_miss, read_table
@@ -112,12 +112,8 @@ def without_people(table: Table, leave_out: Collection[str]) -> tuple[Table, lis
 
 
 def note_on_garbled_users(table: Table) -> list[str]:
-    """Return a note if a user's ID looks garbled, because that user may then count as two."""
-    users = table.frame["user"].array.categories.tolist()
-    garbled = next(filter(looks_like_misread_utf8, users), None)
-    if garbled is None:
-        return []
-    return [f"The user `{garbled:.100}` looks garbled by a wrong encoding. Save the file as UTF-8."]
+    """Return a note if a user's ID looks garbled. One user may then count as two, or two as one."""
+    return note_on_garbled("user", table.frame["user"].array.categories.tolist())
 
 
 def within_catalogue(table: Table, items: Sequence[str]) -> tuple[Table, list[str]]:

@@ -45,10 +45,10 @@ class MovieLens:
 
     catalogue: Catalogue
     ratings: Table
-    """These are the ratings of the catalogue's films, in MovieLens's own stars."""
+    """Only the catalogue's films are rated here, in MovieLens's own stars."""
     users: list[str]
     genders: Mapping[str, str]
-    """This maps each user to a gender, and is empty if the data set has none."""
+    """Genders are by user. Most editions of the data set have none."""
     notes: list[str]
 
     def write(self, folder: Path) -> None:

@@ -16,7 +16,7 @@ MAX_RANK = 1000
 
 @dataclass(frozen=True, eq=False)
 class Rankings:
-    """Rankings holds an entry per ranked item. Users and items are indexed as in the choices."""
+    """Each array has an entry per ranked item. Users and items are indexed as in the choices."""
 
     user: Rows
     item: Rows

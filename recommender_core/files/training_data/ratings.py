@@ -27,7 +27,7 @@ ALIASES = USER | ITEM | RATING
 
 @dataclass(frozen=True, eq=False)
 class Ratings:
-    """Ratings holds an entry per rating. `user` and `item` are indices into `users` and `items`."""
+    """Each array has an entry per rating. `user` and `item` index `users` and `items`."""
 
     users: tuple[str, ...]
     items: tuple[str, ...]
@@ -35,12 +35,12 @@ class Ratings:
     item: Rows
     value: Floats
     notes: tuple[str, ...] = ()
-    """These tell the researcher what was left out or changed, and why."""
+    """The notes tell the researcher what was left out or changed, and why."""
     simulated: bool = False
     known_by: Counts | None = None
     """If a study dealt the items at random, this counts each one's raters who knew it before."""
     scale: Scale | None = None
-    """These are the lowest and the highest possible rating, if the researcher has named them."""
+    """The lowest and the highest possible rating are known only if the researcher named them."""
 
     def of_users(self, users: Rows) -> Self:
         """Return only these users' ratings. All users keep their indices."""

@@ -13,12 +13,12 @@ BIAS = re.compile(r"(item[ _-]?)?(bias|biases|intercept)(:float)?", re.I)
 _ID = re.compile(
     r"(items?|movies?|(.*[ _.-])?ids?|.*(?-i:[a-z]I)ds?|isbn[ _-]?(10|13)?|asin|sku)(:token)?", re.I
 )
-"""This matches names such as `track_id` and `trackId`, but not `hybrid`."""
+"""`track_id` and `trackId` name IDs, but `hybrid` does not."""
 _DIMENSION = re.compile(r".*(\d|vectors?|factors|features|emb|embeddings?)(:float(_seq)?)?", re.I)
 _FACT = re.compile(r"title|name|genres?|category|year|price|popularity|count", re.I)
-"""This matches the names of what a table may say about an item besides its vector."""
+"""A table may say these things about an item besides its vector."""
 _INDEX = re.compile(r"|index|level_0|unnamed: [\d.]+|\.\.\.1", re.I)
-"""This matches the names that pandas and R give to the row labels that they write."""
+"""pandas and R give these names to the row labels that they write."""
 _STARTS_WITH_NUMBER = re.compile(
     r"[\[(\s]*[-+−]?([.,]?\d[\d.,e+-]*|nan|inf)([\s,\])].*)?", re.I | re.S
 )

@@ -22,9 +22,7 @@ class UserEmbeddings:
     """UserEmbeddings describes the users whom a method is to score, one per row."""
 
     base: Floats
-    """These are the embeddings under the base model."""
     deconfounded: Floats
-    """These are the embeddings under the model with group terms."""
     sign: Floats
     """A user has 1 in the model's first group, -1 in its second, and 0 in neither."""
 

@@ -34,7 +34,7 @@ class Factors:
     vectors: Floats
     intercepts: Floats
     group_effects: Floats
-    """These are all zero in the base model."""
+    """The base model's group effects are all zero."""
     fold_in_penalty: float
 
     def scores(self, embeddings: Floats) -> Floats:
@@ -58,17 +58,17 @@ class ChoiceModel:
     items: tuple[str, ...]
     provenance: Provenance
     base: Factors
-    """This is the biased model of equation 6."""
+    """The base model is the biased one of equation 6."""
     deconfounded: Factors
-    """This is the model of equation 13. Without groups it is the base model."""
+    """The deconfounded model follows equation 13. Without groups it equals the base model."""
     groups: tuple[str, ...]
     """There are two labels, or none. The first group has the sign 1, and the second -1."""
     group_means: Floats
     """Each row is a group's mean embedding under the base model."""
     mean_sign: float
-    """This is the training users' mean sign: 2p − 1, where p is the first group's share."""
+    """The training users' mean sign is 2p − 1, where p is the first group's share."""
     met_by: Counts | None = None
-    """This says how many people of the training data met each item, if that is known.
+    """So many people of the training data met each item, if that is known.
 
     The fingerprint leaves it out, since it changes no prediction.
     """

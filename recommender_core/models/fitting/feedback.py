@@ -27,7 +27,7 @@ class SimulatedPicks(NamedTuple):
     """SimulatedPicks holds the choices that a user would make, with items named by their rows."""
 
     options: Rows
-    """This is a matrix of sets by options."""
+    """Each row holds the options of one set."""
     chosen: Rows
 
 
@@ -36,7 +36,7 @@ class Feedback(ABC):
     """Feedback holds ratings or clicks, fits a choice model to them, and turns them into picks."""
 
     matrix: sparse.csr_array
-    """This is a matrix of users by items. An entry that is stored as 0 is a rating of 0."""
+    """Rows are users, and columns are items. An entry that is stored as 0 is a rating of 0."""
     known_by: Counts | None = None
     """If a study dealt the items at random, this says how many users had met each one before."""
     origin: ClassVar[str]

@@ -24,7 +24,7 @@ class BothFits:
     deconfounded: LogitFit
     """Without groups this is the base model."""
     sign: Floats
-    """This gives each user's group as 1, -1 or 0."""
+    """Each user's group is 1, -1, or 0 for neither."""
 
     def sharpened(self, amount: float) -> "BothFits":
         return BothFits(self.base.sharpened(amount), self.deconfounded.sharpened(amount), self.sign)

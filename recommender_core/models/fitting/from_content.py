@@ -19,7 +19,7 @@ _INTERCEPT_SD = 0.5
 _HALVING_SHOWINGS = 100
 """With so many showings of each item in the pilot, the vectors count half as much."""
 _REGRESSION_PENALTY = 10.0
-"""This is the ridge penalty of the regression that predicts the intercepts from the vectors."""
+"""The regression that predicts the intercepts from the vectors has this ridge penalty."""
 _INFORMATION_PER_SHOWING = 0.19
 """One showing in a set of four tells p(1 − p), or this much, about an item's intercept."""
 

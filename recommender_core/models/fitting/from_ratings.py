@@ -22,7 +22,7 @@ _LIKES_PRIOR = 5
 _UTILITY_PER_SD = 1.2
 """One standard deviation of the ratings is worth so many logits."""
 _LIKES_WEIGHT = 1.5
-"""This weighs which items a user liked against how they rated them."""
+"""Which items a user liked counts so much more than how they rated them."""
 _POPULARITY_WEIGHT = 0.1
 """An item's intercept rises so much with the logarithm of its number of ratings."""
 
@@ -73,9 +73,8 @@ class RatingFeedback(Feedback):
             residuals -= self.repeat_by_entry(sign == -1) * second.astype(np.float32)[item]
             means = means + (first + second) / 2
             group_effects = (first - second) / 2
-        residuals /= (sd * np.sqrt(self.users_per_item + _COVARIANCE_PRIOR)).astype(np.float32)[
-            item
-        ]
+        item_lengths = sd * np.sqrt(self.users_per_item + _COVARIANCE_PRIOR)
+        residuals /= item_lengths.astype(np.float32)[item]
         tastes = UserItemMatrix(self.matrix_with(residuals), np.zeros((self.matrix.shape[0], 0)))
         vectors = leading_vectors([tastes, self._likes(sign)], dimensions)
         intercepts = means / sd + _POPULARITY_WEIGHT * np.log(self.users_per_item + _MEAN_PRIOR)

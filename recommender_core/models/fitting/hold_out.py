@@ -6,6 +6,9 @@
 2. The model gets a few answers of each scored user, as it would of a participant
    (`KnownChoices`, `split_ratings`).
 3. It is judged by that user's other answers, which are held out.
+
+Only the drawing of the splits differs. `train` must not waste the few users of a pilot, so it
+cross-validates. `evaluate` repeats the paper's protocol, which scores a third of each group.
 """
 
 import hashlib
@@ -92,7 +95,7 @@ class KnownChoices(NamedTuple):
 
     is_known: Mask
     by_pool: bool
-    """This is true if the elicitation pool's sets are known, and false for users' first halves."""
+    """If sets were not drawn by pool, the first half of each user's choices is known."""
 
     def of_user(self, choices: Choices, user: int, count: int) -> tuple[Rows, Rows]:
         """Return the rows of the user's first `count` known choices, and of all held-out ones."""

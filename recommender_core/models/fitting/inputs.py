@@ -23,10 +23,10 @@ class ChoiceData:
     groups: UserGroups | None = None
     rankings: Rankings | None = None
     source: str = ""
-    """This is the name of the file that the choices came from."""
+    """The choices came from a file of this name."""
     simulated: bool = False
     notes: tuple[str, ...] = ()
-    """These tell the researcher who was left out, and why."""
+    """The notes tell the researcher who was left out, and why."""
 
     @property
     def sign(self) -> Floats:
@@ -52,17 +52,17 @@ class ChoiceModelNeeds:
     training: TrainingSettings = field(default_factory=TrainingSettings)
     fold_in_penalty: float | None = None
     labels: tuple[str, ...] = ()
-    """These name the study's two groups, if it has any."""
+    """A study with groups has two labels, and any other has none."""
     debiases: bool = False
-    """This is true if some participants meet a de-biased recommender."""
+    """Some participants meet a de-biased recommender."""
     file: Path = Path("model.npz")
     """The model is saved at this path within the study's folder."""
     informative: bool = False
-    """This is true if the study selects informative choice sets, and false for random ones."""
+    """The study selects informative choice sets, and not random ones."""
     batch: int = 1
     """Informative sets are selected so many at a time."""
     is_personal: bool = True
-    """This is false if participants make no choices, so that only the intercepts are used."""
+    """Participants make choices. If they make none, only the intercepts are used."""
 
     @property
     def items(self) -> tuple[str, ...]:

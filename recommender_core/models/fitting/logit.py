@@ -28,7 +28,7 @@ _START_SCALE = 0.15
 _CURVATURE = 0.15
 """One showing adds about p(1 − p), or this, to the loss's second derivative by a utility."""
 _TYPICAL_SQUARE = 0.25
-"""This is roughly the square of an embedding's entry, in a dimension that matters."""
+"""In a dimension that matters, an embedding's entry has roughly this square."""
 
 
 class LogitFit(NamedTuple):

@@ -32,7 +32,6 @@ class LogitLoss:
         ]
 
         self.penalties = np.zeros((user_count + item_count, dimensions + 2), np.float32)
-        """This holds the penalty of each parameter."""
         self.penalties[:, :dimensions] = settings.embedding_penalty
         self.penalties[user_count:, dimensions] = settings.intercept_penalty
         self.penalties[user_count:, dimensions + 1] = settings.group_penalty
@@ -41,7 +40,7 @@ class LogitLoss:
         options_seen = np.bincount(choices.user, is_shown.sum(axis=1), user_count)
         times_shown = np.bincount(choices.options[is_shown], minlength=item_count)
         self.showings = np.append(options_seen, times_shown)
-        """This says for each row how many options the user saw, or how often the item was shown."""
+        """A user's entry counts the options that they saw, and an item's how often it was shown."""
 
     def __call__(self, parameters: Singles) -> tuple[float, Singles]:
         """Return the loss and its gradient."""

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from recommender_core.errors import InputError
 
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
-"""This is the ONNX export of sentence-transformers/all-MiniLM-L6-v2. It reads English."""
+"""The default is the ONNX export of sentence-transformers/all-MiniLM-L6-v2. It reads English."""
 _DEFAULT_LENGTH = 256
 """The default model reads so many tokens. A model that states no length gets the same."""
 _LENGTH_FILE = "sentence_bert_config.json"
@@ -28,7 +28,7 @@ class SentenceModel(NamedTuple):
     tokenizer: Path
     max_tokens: int
     pooling: list[str]
-    """This says how tokens' vectors become the text's, such as `mean`. It is empty if unknown."""
+    """Pooling, such as `mean`, turns the tokens' vectors into the text's. It may be unknown."""
 
 
 def find_sentence_model(name: str) -> SentenceModel:

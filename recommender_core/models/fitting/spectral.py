@@ -26,7 +26,7 @@ class UserItemMatrix(NamedTuple):
 
     matrix: sparse.csr_array
     covariates: Floats
-    """This is users by traits, such as their group. What they explain is taken out of `matrix`."""
+    """Each column is a trait of the users, such as their group. Its effect is removed from X."""
 
 
 def leading_vectors(parts: Sequence[UserItemMatrix], dimensions: int) -> Floats:

@@ -39,18 +39,18 @@ class TuningTrial(NamedTuple):
 
     settings: TrainingSettings
     loss: float
-    """This is the cross-validated negative log-likelihood per choice."""
+    """The loss is the cross-validated negative log-likelihood per choice."""
 
 
 class TuningData(NamedTuple):
     """TuningData holds the choices that tuning may see, because `evaluate` never scores them."""
 
     data: ChoiceData
-    """These are all choices of the tuning users, and the known choices of everybody else."""
+    """Tuning sees all choices of its own users, and the known choices of everybody else."""
     fold: Rows
-    """This gives for each choice the fold that holds it out, or -1 if none does."""
+    """Each choice is held out by this fold, or by none if the number is -1."""
     share: float
-    """This is the share of the users that are kept for tuning."""
+    """This share of the users is kept for tuning."""
 
 
 def tuning_data(data: ChoiceData, catalogue: Catalogue, share: float) -> TuningData:

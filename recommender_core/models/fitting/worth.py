@@ -23,7 +23,7 @@ class GainWording(NamedTuple):
     """A GainWording holds the words in which the gains on one kind of data are reported."""
 
     baseline: str
-    """This names the ranking that needs no model, such as "the best-rated items"."""
+    """The ranking that needs no model is called, for example, "the best-rated items"."""
     unit: str
 
 
@@ -31,13 +31,13 @@ class ListGains(NamedTuple):
     """ListGains says how much more one person likes three rankings' tops than the average item."""
 
     model: float
-    """This is the gain of the model's ranking for this person."""
+    """The first ranking is the model's, for this person."""
     baseline: float
-    """This is the gain of the ranking that needs no model, such as that by mean rating."""
+    """The second needs no model, and goes for example by mean rating."""
     impersonal: float
-    """This is the gain of the model's ranking for someone of whom it knows nothing."""
+    """The third is the model's, for someone of whom it knows nothing."""
     changed: float
-    """This is the share of the model's top that is not in the impersonal top."""
+    """Personalisation has replaced this share of the impersonal top."""
 
 
 class Worth(NamedTuple):
@@ -46,9 +46,9 @@ class Worth(NamedTuple):
     people: int
     gain: float
     baseline: float
-    """This is the mean gain of the better of the two rankings that are the same for everybody."""
+    """Of the two rankings that are the same for everybody, the better one gains so much."""
     difference_interval: tuple[float, float]
-    """This is the 95% interval of the gain less the baseline."""
+    """The gain less the baseline has this 95% interval."""
     ratio_interval: tuple[float, float] | None
     """The gain over the baseline has an interval only if the baseline clearly beats chance."""
     changed: float

@@ -39,14 +39,14 @@ class RatingModel:
     items: tuple[str, ...]
     scale: tuple[float, float]
     means: Floats
-    """This holds each item's plain mean rating."""
+    """An item's mean is the plain average of its ratings."""
     baselines: Floats
-    """This holds the rating that an average user would give each item."""
+    """An item's baseline is the rating that an average user would give it."""
     similarities: NDArray[np.int8]
-    """This is a matrix of items by items, in which SIMILARITY_STEPS stands for 1."""
+    """Similarities are items by items, and SIMILARITY_STEPS stands for 1."""
     provenance: Provenance
     met_by: Counts | None = None
-    """This says how many people of the training data met each item, if that is known.
+    """So many people of the training data met each item, if that is known.
 
     The fingerprint leaves it out, since it changes no prediction.
     """

@@ -52,17 +52,17 @@ PARITY_MEANING = (
 
 @dataclass(frozen=True, eq=False)
 class RecommendedList:
-    """A RecommendedList is the list that one arm gave one person."""
+    """One arm gave one person this list."""
 
     person: str
     arm: str
     items: Sequence[str]
     ranks: Mapping[str, Sequence[int]] = field(default_factory=dict)
-    """This maps each other arm to its ranks of these items for this person, counted from 1."""
+    """Each other arm gives these items these ranks for this person, counted from 1."""
     qualities: Mapping[str, float] = field(default_factory=dict)
     group: str | None = None
     pool_ranks: Floats | None = None
-    """This holds the arm's rank of every item of the pool, if known. A withheld item has NaN."""
+    """The arm's ranks of all the pool's items may be known too. A withheld item has NaN."""
 
 
 @dataclass(frozen=True)
@@ -72,11 +72,11 @@ class ArmOverlap:
     first: str
     second: str
     lists: int
-    """This is the number of lists that were compared."""
+    """So many lists were compared."""
     overlap: float
-    """This is the mean share of one arm's list that is also on the other's."""
+    """On average, this share of one arm's list is also on the other's."""
     identical: float
-    """This is the share of lists that have the same items under both arms, in any order."""
+    """This share of the lists has the same items under both arms, in any order."""
 
 
 class Parity(NamedTuple):

@@ -18,9 +18,9 @@ class Profile:
     choices: Sequence[tuple[Sequence[str], str]] = ()
     """Each choice is a pair of the IDs shown and the ID picked."""
     ratings: Mapping[str, float] = field(default_factory=dict)
-    """This maps an item's ID to its rating."""
+    """Ratings are by the item's ID."""
     answers: Mapping[str, float | str] = field(default_factory=dict)
-    """This maps a question's name to its answer."""
+    """Answers are by the question's name."""
     group: str | None = None
 
     @property

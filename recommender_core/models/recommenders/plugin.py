@@ -31,9 +31,9 @@ class PluginContext:
 
     catalogue: Catalogue
     settings: dict[str, Any]
-    """These are the recommender's other keys in study.toml."""
+    """The settings are the recommender's other keys in study.toml."""
     folder: Path
-    """This is the study's folder."""
+    """The study's own files lie in this folder."""
     rng: np.random.Generator
     """The participant's seed starts this generator, so that their list can be reproduced."""
 

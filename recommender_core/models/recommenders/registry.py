@@ -29,7 +29,7 @@ BUILT_IN: dict[str, type[Scorer]] = {
     "random": Random,
     "column": Column,
 }
-"""This maps each `type` that study.toml may name to its class."""
+"""study.toml may name each of these as a recommender's `type`."""
 SETTINGS = {name: scorer.settings_model for name, scorer in BUILT_IN.items()}
 _MODEL_NEEDS = frozenset({"choice_model", "rating_model", "any_model"})
 

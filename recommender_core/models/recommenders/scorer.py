@@ -30,7 +30,7 @@ class Scorer(ABC):
     settings_model: ClassVar[type[Settings]] = NoSettings
     """This class declares the keys that the recommender takes in study.toml."""
     reads: ClassVar[frozenset[str]] = frozenset()
-    """This holds "choices" and "ratings" if the scores can depend on the participant's own."""
+    """List "choices" and "ratings" here if the scores can depend on the participant's own."""
 
     def __init__(self, settings: Any, inputs: SharedInputs) -> None:
         self.settings = settings

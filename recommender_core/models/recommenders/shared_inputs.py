@@ -30,7 +30,7 @@ class SharedInputs:
     pool: Sequence[str]
     """These items may be recommended. Scores come in this order."""
     folder: Path
-    """This is the study's folder."""
+    """The study's own files lie in this folder."""
     choice_model: ChoiceModel | None = None
     rating_model: RatingModel | None = None
     rules: Recommending = field(default_factory=Recommending)

@@ -34,10 +34,10 @@ class ArmComparison:
     length: int
     """Each list had so many items."""
     figures: dict[str, dict[str, float]]
-    """This holds each arm's figures, under the names that `figures_by_arm` gives them."""
+    """Each arm's figures have the names that `figures_by_arm` gives them."""
     pairs: list[ArmOverlap]
     held_out: HeldOutPeople | None
-    """This is None if the people were simulated from the study's model."""
+    """Nobody is held out if the people were simulated from the study's model."""
 
     @property
     def simulated(self) -> bool:

@@ -75,7 +75,7 @@ def evaluate_study(out: Path, study: Study, sources: Sources) -> list[str]:
         if sources.users:
             labels = study.plan.groups.labels if study.plan.groups else ()
             groups = groups_from(read_users(sources.users), data.users, labels)
-            notes += reading.notes_on_groups(groups)
+            notes += groups.notes
         held_out = hold_out_from_feedback(study, data, groups, path.name, sources.seed)
     elif sources.users or sources.simulated or sources.selection.selects_people:
         raise InputError(

@@ -104,10 +104,10 @@ class HeldOutPeople:
     """HeldOutPeople holds users of the researcher's data, and models that have not seen them."""
 
     source: str
-    """This is the name of the file that the users came from."""
+    """The users came from a file of this name."""
     simulated: bool
     models: dict[str, TrainedModel] = field(default_factory=dict)
-    """This holds, by their type, those of the study's models that the data could train."""
+    """Those of the study's models that the data could train stand here by their type."""
     people: list[dict[str, Any]] = field(default_factory=list)
     """Each entry holds those fields of a person's `Profile` that the data can fill."""
 

@@ -22,9 +22,12 @@ from recommender_core.experiment.screens.elicitation.ratings import rating_task
 from recommender_core.files.tables.header import MissingColumns
 from recommender_core.files.tables.reading import Table, read_table
 from recommender_core.files.training_data import choices, groups, rankings, ratings
-from recommender_core.files.training_data.groups import UserGroups
 from recommender_core.files.training_data.interactions import Interactions, read_interactions
-from recommender_core.files.training_data.leaving_out import note_on_unmatched_ids, without_people
+from recommender_core.files.training_data.leaving_out import (
+    note_on_garbled_users,
+    note_on_unmatched_ids,
+    without_people,
+)
 from recommender_core.models.fitting.inputs import ChoiceData
 from recommender_core.tools.training.sources import DataSelection
 
@@ -70,23 +73,18 @@ def read_choice_data(
         simulated = pilot.simulated
     else:
         table, notes = without_people(source, selection.leave_out)
+        notes += note_on_garbled_users(table)
         simulated = source.marked_simulated
 
     observed = choices.choices_from(table, items)
     user_groups = None
     if users_table is not None:
         user_groups = groups.groups_from(users_table, observed.users, labels)
-        notes += notes_on_groups(user_groups)
+        notes += user_groups.notes
     own_rankings = None
     if ranks_table is not None:
         own_rankings = rankings.rankings_from(ranks_table, observed.users, items)
     return ChoiceData(observed, user_groups, own_rankings, path.name, simulated, tuple(notes))
-
-
-def notes_on_groups(user_groups: UserGroups) -> list[str]:
-    """Return a note if some users are in neither group."""
-    others = np.count_nonzero(user_groups.sign == 0)
-    return [f"{others} user(s) in neither group train with no group term."] if others else []
 
 
 def read_rating_data(

@@ -19,7 +19,7 @@ class DataSelection:
     include_tests: bool = False
     leave_out: Collection[str] = ()
     scale: tuple[float, float] | None = None
-    """This is the scale of a table of ratings. Numbers outside it stand for "not rated"."""
+    """A table's ratings lie on this scale. Numbers outside it stand for "not rated"."""
 
     @property
     def selects_people(self) -> bool:
@@ -35,7 +35,7 @@ class Sources:
     interactions: Path | None = None
     vectors: Path | None = None
     text_model: str | None = None
-    """This names a sentence model if the catalogue's texts are to be used."""
+    """A sentence model is named only if the catalogue's texts are to be used."""
     users: Path | None = None
     selection: DataSelection = field(default_factory=DataSelection)
     simulated: bool = False

@@ -52,12 +52,12 @@ _CANNOT_DEBIAS = f"The study cannot run its de-biased arms, or their placebos. {
 
 
 class NewModel(NamedTuple):
-    """A NewModel is a model that was just trained, with the path at which it belongs."""
+    """A model that was just trained waits here until it is written to its path."""
 
     model: TrainedModel
     path: Path
     notes: list[str]
-    """These are printed once. The lasting cautions are in the model's provenance."""
+    """The notes are printed once. The lasting cautions are in the model's provenance."""
 
 
 class _Content(NamedTuple):
@@ -259,7 +259,7 @@ def _train_on_feedback(
     groups = None
     if sources.users:
         groups = groups_from(read_users(sources.users), data.users, needs.labels)
-        notes += reading.notes_on_groups(groups)
+        notes += groups.notes
     provenance = Provenance(
         simulated=sources.simulated or data.simulated,
         source=path.name,

@@ -36,9 +36,7 @@ def live_fold_in(factors, data, sets):
 @pytest.mark.parametrize("dense_limit", [0, 1000], ids=["sparse", "dense"])
 def test_the_fit_is_a_minimum_of_the_documented_loss(planted, monkeypatch, dense_limit):
     monkeypatch.setattr(loss, "_DENSE_LIMIT", dense_limit)
-    monkeypatch.setattr(
-        loss, "_BATCH_SIZE", 1000
-    )  # This splits some users' choices between blocks.
+    monkeypatch.setattr(loss, "_BATCH_SIZE", 1000)  # Some users' choices fall into two batches.
     choices, sign = planted.data.choices, planted.data.groups.sign
     factors, embeddings = fit_logit(choices, DEFAULTS, random_start(choices, DEFAULTS, 0), sign)
     users = np.c_[embeddings, np.ones(90), sign]

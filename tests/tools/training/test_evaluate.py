@@ -99,6 +99,11 @@ def test_too_few_choices_for_tastes_are_warned_of(evaluate):
     assert "learns no personal tastes" in result.out
 
 
+def test_a_garbled_catalogue_is_warned_of(evaluate):
+    result = evaluate(items=setting(1, "title", "Der KÃ¶nig"), users=None, repetitions=1)
+    assert re.search("Warning: The catalogue, row 3.* garbled by a wrong encoding", result.out)
+
+
 def test_the_seed_alone_decides_the_result(evaluate, tmp_path):
     written = []
     for options in ((), ("--jobs", 2), ("--seed", 1)):

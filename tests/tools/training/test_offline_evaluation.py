@@ -82,9 +82,8 @@ def test_tuning_sees_nothing_that_is_scored(planted):
 def test_a_studys_fold_in_penalty_is_used(planted):
     setup = set_up_evaluation(planted.data, planted.catalogue)
     strong = replace(setup, debiasing=DebiasingSettings(fold_in_penalty=50))
-    assert compare_methods_offline(setup, 3).figures[
-        "biased", "length_ratio"
-    ].mean() == pytest.approx(1, 0.15)
+    figures = compare_methods_offline(setup, 3).figures
+    assert figures["biased", "length_ratio"].mean() == pytest.approx(1, 0.15)
     assert compare_methods_offline(strong, 1).figures["biased", "length_ratio"].item() < 0.3
 
 

@@ -25,9 +25,9 @@ class MethodComparison(NamedTuple):
     """A MethodComparison holds the results of all splits."""
 
     figures: pd.DataFrame
-    """This has one row per split, and its columns are pairs of a method and a metric."""
+    """Each row is a split, and each column a pair of a method and a metric."""
     rank_shifts: dict[str, Floats]
-    """This maps each method to its mean rank shifts, as groups by the pool's items."""
+    """Each method's mean rank shifts are a matrix of groups by the pool's items."""
 
 
 def compare_methods_offline(

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from recommender_core.files.catalogue_doubts import garbled_texts
 from recommender_core.models.fitting.cautions import FEW_USERS
 from recommender_core.papers.debiasing.offline_evaluation.setup import (
     BASELINES,
@@ -33,6 +34,9 @@ def find_doubts(setup: EvaluationSetup, figures: pd.DataFrame) -> Iterator[str]:
 def _doubts_about_data(setup: EvaluationSetup) -> Iterator[str]:
     if setup.data.simulated:
         yield "These data are simulated. The figures say nothing about real people."
+    # No `check` has seen a catalogue that is given with --items, and the report shows its texts.
+    for place, message in garbled_texts(setup.catalogue):
+        yield f"The catalogue, {place}: {message}"
     choices = setup.data.choices
     unseen = np.setdiff1d(setup.pool_rows, choices.options)
     if len(unseen):

@@ -47,7 +47,7 @@ class SplitResult:
     figures: dict[tuple[str, str], float] = field(default_factory=dict)
     """The keys are pairs of a method and a metric."""
     rank_shifts: dict[str, Floats] = field(default_factory=dict)
-    """This maps each method to how far it moves items up, as groups by the pool's items."""
+    """Each method moves items up so far, as a matrix of groups by the pool's items."""
 
 
 class Repetition:

@@ -93,7 +93,7 @@ class EvaluationSetup:
     training: TrainingSettings = field(default_factory=TrainingSettings)
     debiasing: DebiasingSettings = field(default=DebiasingSettings(centre="population"))
     own_methods: Mapping[str, Method] = field(default_factory=dict)
-    """These are the researcher's methods from methods.py, by name."""
+    """The researcher's own methods come from methods.py."""
     fold_in_sets: int = 10
     """A new participant makes so many choices."""
     top: int = 5
