@@ -1,10 +1,13 @@
 """Test `evaluate --choices`: its table, its report and its messages."""
 
 import re
+from unittest.mock import Mock
 
 import pandas as pd
 import pytest
 from bs4 import BeautifulSoup
+
+from recommender_core.papers.debiasing.offline_evaluation import comparison
 
 
 @pytest.fixture
@@ -32,7 +35,9 @@ def setting(rows, column, value):
     return edit
 
 
-def test_the_table_and_the_report(draws_figures, evaluate, means, tmp_path):
+def test_the_table_and_the_report(draws_figures, evaluate, means, tmp_path, monkeypatch):
+    progress = Mock(wraps=comparison.with_progress)
+    monkeypatch.setattr(comparison, "with_progress", progress)
     result = evaluate("--simulated", repetitions=10)
     found = means()
     assert found["biased", "ndcg"] > found["best_rated", "ndcg"] + 0.05
@@ -51,7 +56,7 @@ def test_the_table_and_the_report(draws_figures, evaluate, means, tmp_path):
     assert len(page("img")) == 2
     assert not page("b")
     assert not re.search(r'(src|href)="(?!data:|#)', html)
-    assert result.err == ""
+    assert result.err == "" and progress.call_args.args[1:] == (10, "Splits")
 
 
 def test_the_midpoint_is_warned_of_and_the_default_centre_helps(evaluate, means):
@@ -91,7 +96,7 @@ def test_a_third_group_and_a_label_that_is_a_metric(evaluate, means):
     assert {"dcc_own", "dcc_group_own", "dcc_own_group_old"} <= set(means()["deconfounding"].index)
 
 
-def test_too_few_choices_for_tastes_are_warned_of(evaluate):
+def test_too_few_choices_for_tastes_are_warned_of(draws_figures, evaluate):
     def few(choices):
         return choices[(choices["choice_set"] < 2) & (choices["user"].str.len() == 2)]
 
