@@ -28,11 +28,12 @@ def migrate_rows(stored: Mapping[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:
 
 
 def _with_clean_ids(people: pd.DataFrame) -> pd.DataFrame:
-    """Cut off what a faulty link had glued to an ID, and blank placeholders such as [ID].
+    """Cut off what a faulty link had glued to an ID, which release 0.1.0 stored with it.
 
-    Releases before 0.3.0 stored whatever stood in the link.
+    Releases before 0.3.0 also stored placeholders such as [ID]. Those stay as they are, because a
+    researcher's --leave-out list may name them.
     """
-    ids = [clean_id(stored) or "" for stored in people["prolific_pid"].tolist()]
+    ids = [clean_id(stored) or stored for stored in people["prolific_pid"].tolist()]
     return people.assign(prolific_pid=pd.Series(ids, people.index, dtype=object))
 
 

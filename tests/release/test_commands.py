@@ -125,6 +125,20 @@ def test_a_command_writes_the_old_files_and_columns(recstudy, monkeypatch, tmp_p
         assert not set(columns) - set(written[file]), file
 
 
+@pytest.mark.parametrize("release", [RELEASE])
+@pytest.mark.parametrize("name", COMMANDS[RELEASE])
+def test_the_first_releases_results_are_never_overwritten(recstudy, tmp_path, name):
+    """That release did not record which command wrote a folder's files."""
+    old_files = [tmp_path / file for file in recorded("files.json")[name]]
+    for file in old_files:
+        file.parent.mkdir(exist_ok=True)
+        file.write_text("old")
+    result = recstudy(*COMMANDS[RELEASE][name].split(), "--out", tmp_path)
+    assert result.status == 1 and "Name another --out, or move the old files away" in result.err
+    assert {file for file in tmp_path.rglob("*") if file.is_file()} == set(old_files)
+    assert {file.read_text() for file in old_files} == {"old"}
+
+
 @pytest.mark.parametrize("release", [SECOND_RELEASE])
 def test_an_old_model_says_that_it_lacks_the_counts(recstudy):
     checked = recstudy("check", "old_popularity")

@@ -2,12 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from recommender_core.analysis.export.tables import Export
 from recommender_core.errors import InputError
 from recommender_core.experiment.content.texts import Texts
+from recommender_core.experiment.plan.participant_ids import clean_id
 from recommender_core.experiment.records import COMPLETED
 from recommender_core.files.results import new_folder
 from recommender_core.study import load_study
@@ -46,6 +47,7 @@ class PaymentOptions:
 def write_payout(everyone: Export, options: PaymentOptions, out: Path) -> list[str]:
     """Write every list, and return what to tell the researcher. summary.txt keeps that too."""
     chosen = everyone.select(options.study, options.sessions, options.include_tests)
+    chosen = _with_usable_ids(chosen)
     # Whoever arrived under devserver was rehearsing.
     export = chosen.of_people((chosen.participants["devserver"] != 1) | options.include_tests)
     submissions = read_submissions(options.prolific) if options.prolific else None
@@ -84,6 +86,14 @@ def write_payout(everyone: Export, options: PaymentOptions, out: Path) -> list[s
         if not export.simulated:
             ledger.save()
     return lines
+
+
+def _with_usable_ids(export: Export) -> Export:
+    """Return the export with every ID left empty that no panel could pay, such as [ID]."""
+    people = export.participants
+    usable = people["prolific_pid"].map(clean_id).notna()
+    ids = people["prolific_pid"].where(usable, "")
+    return replace(export, participants=people.assign(prolific_pid=ids))
 
 
 def _refuse_to_replace_lists(out: Path, options: PaymentOptions, ledger: Ledger) -> None:
