@@ -56,9 +56,11 @@ def adjust(
         Literal["both", "paper", "leak-free"],
         typer.Option(help="Score on the initial ratings (paper) or the controls (leak-free)."),
     ] = "both",
-    samples: Annotated[int, typer.Option(min=2, max=200, help="Random samples to compare.")] = 30,
+    samples: Annotated[
+        int, typer.Option(min=2, max=200, help="How many random samples to compare.")
+    ] = 30,
     max_participants: Annotated[
-        int, typer.Option(min=3, max=5000, help="The experiments draw at most this many.")
+        int, typer.Option(min=3, max=5000, help="The most participants that the experiments use.")
     ] = 500,
     seed: options.Seed = 0,
     study: options.WhichStudy = None,
@@ -110,22 +112,18 @@ def share(
     leave_out: options.LeaveOut = None,
     folder: options.StudyFolder = None,
     drop: Annotated[
-        list[str] | None, typer.Option(help="Leave out the answers to this question. Repeatable.")
+        list[str] | None, options.repeatable("<name>", "Leave out the answers to this question.")
     ] = None,
     with_text: Annotated[
-        bool, typer.Option("--with-text", help="Keep free text. Read it before you publish it.")
+        bool, options.flag("--with-text", "Keep free text. Read it before you publish it.")
     ] = False,
     with_catalogue: Annotated[
         bool,
-        typer.Option(
-            "--with-catalogue", help="Add items, media and models, if you may publish them."
-        ),
+        options.flag("--with-catalogue", "Add items, media and models, if you may publish them."),
     ] = False,
     with_rare_answers: Annotated[
         bool,
-        typer.Option(
-            "--with-rare-answers", help="Keep answers about themselves that few people gave."
-        ),
+        options.flag("--with-rare-answers", "Keep answers about themselves that few people gave."),
     ] = False,
 ) -> None:
     """Write an anonymous package of the study and its data, for OSF or Zenodo."""

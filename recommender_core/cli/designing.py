@@ -24,7 +24,7 @@ def init(folder: Annotated[Path, typer.Argument(help="A new or empty folder.")])
 def new(
     name: Annotated[str, typer.Argument(help="The new folder's name under studies/.")],
     source: Annotated[str, typer.Option("--from", help="The design or study to start from.")],
-    items: Annotated[Path | None, typer.Option(help="Your own catalogue.")] = None,
+    items: Annotated[Path | None, typer.Option(help="A table of your own items.")] = None,
 ) -> None:
     """Make a study folder to edit."""
     from recommender_core.experiment.records import PILOT
@@ -108,7 +108,7 @@ def language(
 def check(
     study: options.StudyArgument,
     strict: Annotated[
-        bool, typer.Option("--strict", help="Fail on warnings too, as before a launch.")
+        bool, options.flag("--strict", "Fail on warnings too, as before a launch.")
     ] = False,
 ) -> None:
     """List every problem that would stop or spoil the study."""

@@ -23,7 +23,7 @@ def jester(
     ],
     out: options.Out,
     leave_out: Annotated[
-        list[str] | None, typer.Option(help="Jokes by number, such as 1,5. Repeatable.")
+        list[str] | None, options.repeatable("<numbers>", "Leave out these jokes, such as 1,5.")
     ] = None,
 ) -> None:
     """Write items.csv and ratings.csv, on a scale of 1 to 5, from Jester's files."""

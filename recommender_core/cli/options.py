@@ -2,11 +2,22 @@
 
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 from recommender_core.errors import InputError
+
+
+def flag(name: str, help_text: str) -> Any:
+    """Declare an option without a value. By default, the help would show it with `<bool>`."""
+    return typer.Option(name, metavar="", help=help_text)
+
+
+def repeatable(value: str, help_text: str) -> Any:
+    """Declare an option that may be given several times, each with one `value` such as <path>."""
+    return typer.Option(metavar=value, help=f"{help_text} Repeatable.")
+
 
 StudyArgument = Annotated[str, typer.Argument(help="A name under studies/, or a study's folder.")]
 ExportArgument = Annotated[
@@ -20,15 +31,11 @@ WhichStudy = Annotated[str | None, typer.Option(help="Which study, if the export
 StudyFolder = Annotated[
     Path | None, typer.Option(help="The study's folder, if it is not under studies/.")
 ]
-Sessions = Annotated[
-    list[str] | None, typer.Option("--session", help="Use only this session. Repeatable.")
-]
-IncludeTests = Annotated[
-    bool, typer.Option("--include-tests", help="Also use test, demo and bot sessions.")
-]
+Sessions = Annotated[list[str] | None, repeatable("<code>", "Use only this session.")]
+IncludeTests = Annotated[bool, flag("--include-tests", "Also use test, demo and bot sessions.")]
 LeaveOut = Annotated[
     list[Path] | None,
-    typer.Option(help="A file of Prolific IDs, participant codes or users. Repeatable."),
+    repeatable("<path>", "Leave out the panel IDs, participant codes or users in this file."),
 ]
 
 

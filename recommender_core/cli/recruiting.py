@@ -24,39 +24,47 @@ def recruit(
     url: Annotated[str, typer.Option(help="The server's public https address.")],
     out: options.Out,
     places: Annotated[
-        int | None, _count_option("How many to pay. Default: the planned sample.")
+        int | None, _count_option("How many people to pay. Default: the planned sample.")
     ] = None,
     hourly_rate: Annotated[
-        float | None, typer.Option(help="Such as 10.50. Default: the panel's recommendation.")
+        float | None,
+        typer.Option(help="The pay per hour, such as 10.50. Default: the panel's advice."),
     ] = None,
-    reward: Annotated[float | None, typer.Option(help="Per person, in place of a rate.")] = None,
+    reward: Annotated[
+        float | None, typer.Option(help="The pay per person, in place of an hourly rate.")
+    ] = None,
     currency: Annotated[
-        str, typer.Option(help="Your account's. Default: that of the bonus, or GBP on Prolific.")
+        str, typer.Option(help="Your account's currency. Default: the bonus's, or GBP on Prolific.")
     ] = "",
     minutes: Annotated[
-        int | None, _count_option("Default: from --pilot, or estimated.", 1440)
+        int | None, _count_option("The time to pay for. Default: from --pilot, or estimated.", 1440)
     ] = None,
     pilot: Annotated[
-        Path | None, typer.Option(help="An earlier export: it gives the time, and is blocked.")
+        Path | None,
+        typer.Option(help="A pilot's export. It gives the time, and its people are barred."),
     ] = None,
     block: Annotated[
-        list[str] | None, typer.Option(help="The ID of a Prolific study to block. Repeatable.")
+        list[str] | None,
+        options.repeatable("<id>", "Bar those who took part in this Prolific study."),
     ] = None,
     project: Annotated[
         str, typer.Option(help="The ID of the Prolific project. Default: the account's first.")
     ] = "",
     devices: Annotated[
-        list[str] | None, typer.Option(help="Any of desktop,tablet,mobile. Default: all.")
+        list[str] | None,
+        typer.Option(metavar="<str>", help="Any of desktop,tablet,mobile. Default: all."),
     ] = None,
     at_once: Annotated[int, _count_option("The most people at work at one time.")] = 100,
     screen_out_slots: Annotated[
-        int | None, _count_option("Default: a quarter of the places.")
+        int | None,
+        _count_option("How many screened-out people to pay. Default: a quarter of the places."),
     ] = None,
     screen_out_reward: Annotated[
-        float | None, typer.Option(help="Default: the pay until then, two minutes at least.")
+        float | None,
+        typer.Option(help="The pay if screened out. Default: for the time worked, or two minutes."),
     ] = None,
     make_codes: Annotated[
-        bool, typer.Option("--make-codes", help="Replace placeholder codes in study.toml.")
+        bool, options.flag("--make-codes", "Replace placeholder codes in study.toml.")
     ] = False,
 ) -> None:
     """Write what Prolific or another panel needs to set the study up."""
@@ -136,15 +144,17 @@ def _read_pilot_people(path: Path, study: str) -> "pd.DataFrame":
 def payments(
     export: options.ExportArgument,
     prolific: Annotated[
-        list[Path] | None, typer.Option(help="Prolific's demographic export. Repeatable.")
+        list[Path] | None, options.repeatable("<path>", "Prolific's demographic export.")
     ] = None,
     paid: Annotated[
         list[Path] | None,
-        typer.Option(help="Bonuses already paid: an earlier list, or its folder. Repeatable."),
+        options.repeatable("<path>", "A list of bonuses that you have paid, or its folder."),
     ] = None,
     list_again: Annotated[
         bool,
-        typer.Option("--list-again", help="Earlier lists that are not --paid were never sent."),
+        options.flag(
+            "--list-again", "List bonuses again, as the lists not in --paid were never sent."
+        ),
     ] = False,
     out: options.Out = Path("payments"),
     study: options.WhichStudy = None,
@@ -152,7 +162,7 @@ def payments(
     session: options.Sessions = None,
     include_tests: Annotated[
         bool,
-        typer.Option("--include-tests", help="Also use test, demo, bot and devserver sessions."),
+        options.flag("--include-tests", "Also use test, demo, bot and devserver sessions."),
     ] = False,
 ) -> None:
     """List whom to approve, give a bonus, credit or debrief, and compare with Prolific's list."""

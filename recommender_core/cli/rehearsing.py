@@ -25,7 +25,7 @@ ScenarioFile = Annotated[
         show_default="the study's own effects",
     ),
 ]
-NoEffects = Annotated[bool, typer.Option("--no-effects", help="Plant no effects and no anchoring.")]
+NoEffects = Annotated[bool, options.flag("--no-effects", "Plant no effects and no anchoring.")]
 
 
 def preview(study: options.StudyArgument, out: options.Out) -> None:
@@ -120,7 +120,10 @@ def power(
     scenario: ScenarioFile = None,
     no_effects: NoEffects = False,
     jobs: Annotated[
-        int | None, typer.Option(min=1, max=256, help="Processes.", show_default="one per core")
+        int | None,
+        typer.Option(
+            min=1, max=256, help="Processes that share the work.", show_default="one per core"
+        ),
     ] = None,
 ) -> None:
     """Estimate each test's power by sample size, from simulated studies."""

@@ -17,11 +17,11 @@ if TYPE_CHECKING:
     from recommender_core.study import Study
     from recommender_core.tools.training.sources import DataSelection
 
-ChoicesFile = Annotated[Path | None, typer.Option(help="Choices, or a pilot's export.")]
-RatingsFile = Annotated[Path | None, typer.Option(help="Ratings, or a pilot's export.")]
-InteractionsFile = Annotated[Path | None, typer.Option(help="Clicks or purchases.")]
+ChoicesFile = Annotated[Path | None, typer.Option(help="A table of choices, or a pilot's export.")]
+RatingsFile = Annotated[Path | None, typer.Option(help="A table of ratings, or a pilot's export.")]
+InteractionsFile = Annotated[Path | None, typer.Option(help="A table of clicks or purchases.")]
 ItemsFile = Annotated[Path | None, typer.Option(help="The catalogue, unless --study gives it.")]
-UsersFile = Annotated[Path | None, typer.Option(help="Each user's group.")]
+UsersFile = Annotated[Path | None, typer.Option(help="A table of each user's group.")]
 GroupLabels = Annotated[
     tuple[str, str] | None, typer.Option(metavar="A B", help="The two groups to compare.")
 ]
@@ -30,7 +30,7 @@ RatingRange = Annotated[
     typer.Option(metavar="LOW HIGH", help="The scale of --ratings. Other numbers are left out."),
 ]
 IsSimulated = Annotated[
-    bool, typer.Option("--simulated", help="Label the results as from simulated data.")
+    bool, options.flag("--simulated", "Label the results as from simulated data.")
 ]
 
 
@@ -41,17 +41,17 @@ def train(
     ratings: RatingsFile = None,
     seed: options.Seed = 0,
     simulated: Annotated[
-        bool, typer.Option("--simulated", help="Label the model as a demo from simulated data.")
+        bool, options.flag("--simulated", "Label the model as a demo from simulated data.")
     ] = False,
     session: options.Sessions = None,
     include_tests: options.IncludeTests = False,
     leave_out: options.LeaveOut = None,
     interactions: InteractionsFile = None,
     vectors: Annotated[Path | None, typer.Option(help="Item vectors trained elsewhere.")] = None,
-    texts: Annotated[bool, typer.Option("--texts", help="Use the catalogue's own words.")] = False,
+    texts: Annotated[bool, options.flag("--texts", "Train on the catalogue's texts.")] = False,
     text_model: Annotated[
         str | None,
-        typer.Option(help="Use them with this sentence model: a folder, or a Hugging Face name."),
+        typer.Option(help="The sentence model for --texts: a folder, or a Hugging Face name."),
     ] = None,
     scale: RatingRange = None,
 ) -> None:
@@ -90,7 +90,7 @@ def train(
 
 
 def tune(
-    choices: Annotated[Path, typer.Option(help="Choices, or a pilot's export.")],
+    choices: Annotated[Path, typer.Option(help="A table of choices, or a pilot's export.")],
     items: ItemsFile = None,
     users: UsersFile = None,
     groups: GroupLabels = None,
@@ -98,7 +98,7 @@ def tune(
         str | None, typer.Option(help="Take the catalogue, groups and settings from this study.")
     ] = None,
     write: Annotated[
-        bool, typer.Option("--write", help="Put the result into the study's study.toml.")
+        bool, options.flag("--write", "Put the result into the study's study.toml.")
     ] = False,
     out: Annotated[
         Path | None, typer.Option(help="A folder for training.toml and trials.csv.")
@@ -185,10 +185,10 @@ def evaluate(
     ] = None,
     centre: Annotated[
         Literal["midpoint", "population"] | None,
-        typer.Option(help="Deconfounding's centre. By default the study's, or population."),
+        typer.Option(help="The centre of deconfounding. Default: the study's, or population."),
     ] = None,
     repetitions: Annotated[
-        int | None, typer.Option(min=1, max=1000, help="How many splits. By default 100.")
+        int | None, typer.Option(min=1, max=1000, help="How many splits. Default: 100.")
     ] = None,
     seed: options.Seed = 0,
     jobs: Annotated[int, typer.Option(min=1, max=32, help="Processes that share the work.")] = 1,

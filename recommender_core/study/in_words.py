@@ -103,8 +103,12 @@ def summary_of(study: Study) -> list[tuple[str, str]]:
         text = "Some participants are told more only afterwards. See the debrief."
         rows.append(("Deception", text))
     for name, questionnaire in study.questionnaires.items():
-        size = counted(len(questionnaire.questions), "question")
-        rows.append((f"Questionnaire ({size})", questionnaire_in_words(name, questionnaire)))
+        text = questionnaire_in_words(name, questionnaire)
+        questions = questionnaire.questions
+        others = [each for each in questions if not each.is_attention_check]
+        if questionnaire.score and len(others) > len(questionnaire.scored):
+            text += f" It has {len(questions)} questions in all."
+        rows.append(("Questionnaire", text))
     if plan.analysis.outcomes:
         rows.append(("Outcomes", ", ".join(plan.analysis.outcomes)))
     if plan.analysis.covariates:

@@ -109,7 +109,7 @@ def texts_in_use(study: Study, language: str) -> dict[str, Entry]:
 
 @dataclass
 class _Wording:
-    """_Wording collects one language's texts, and what the study demands of them."""
+    """Collect one language's texts, and what the study demands of them."""
 
     gaps: Gaps
     required: set[str]

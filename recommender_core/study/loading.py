@@ -80,7 +80,7 @@ def read_source(folder: Path) -> StudySource:
 
 
 class _Loader:
-    """A _Loader goes on after a fault wherever it can, so that one `check` names all faults.
+    """The loader goes on after a fault wherever it can, so that one `check` names all faults.
 
     It first reads each file without its faulty parts. It then checks the parts against each other,
     and holds back the findings that only follow from a part's absence.
@@ -142,7 +142,7 @@ class _Loader:
         return replace(study, doubts=tuple(self._doubts))
 
     def stands_alone(self, finding: InputError) -> bool:
-        """Tell whether the finding holds, whatever the faulty parts were meant to be."""
+        """Tell whether the finding is a fault of its own, and no consequence of a reported one."""
         return not self._is_follow_on(finding.place)
 
     def _is_follow_on(self, place: str) -> bool:
@@ -278,7 +278,7 @@ class _Loader:
     def _check(
         self, study: Study, file_problems: list[InputError], recommender_findings: list[Finding]
     ) -> None:
-        """Check the parts of the study against each other, and report all that stands alone."""
+        """Check the parts of the study against each other, and report the faults of their own."""
         experiment = self._sequences[0]
         left_out = self._declared.left_out
         self._follow_ons = FollowOns(left_out, study, experiment, recommender_findings)
@@ -298,7 +298,7 @@ class _Loader:
         self._doubts += questionnaire_doubts(study, experiment, left_out)
 
     def _as_errors(self, findings: Iterable[Finding]) -> list[InputError]:
-        """Return the findings that stand alone, each with its place as study.toml spells it."""
+        """Return the findings, except mere consequences, with their places in study.toml."""
         return [
             InputError(message, file=self._settings_file, place=self._place_in_file(place))
             for place, message in findings

@@ -72,7 +72,8 @@ def pool_objections(study: Study, sequence: Sequence) -> Iterator[InputError]:
             places = screen.settings.length
         # A pool that is too small for the list alone has an error of its own.
         is_too_small = places <= size < places + own_items
-        if is_too_small and own_items + places >= sum(worst_cases.get(screen.name, ())):
+        most_needed = sum(worst_cases.get(screen.name, (0, 0)))
+        if is_too_small and own_items + places >= most_needed:
             worst_cases[screen.name] = (own_items, places)
     for step, (own_items, places) in worst_cases.items():
         message = (

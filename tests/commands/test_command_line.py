@@ -26,6 +26,13 @@ def test_the_help_lists_the_commands_by_phase(recstudy):
     assert [name for name in listed if name in usual_order] == usual_order
 
 
+@pytest.mark.parametrize("command", ["", "train", "recruit", "payments", "share"])
+def test_the_help_shows_no_value_for_a_flag_and_no_python_type(recstudy, command):
+    text = recstudy(*command.split(), "--help").out
+    own_options = text[: text.rindex("-help")]  # typer adds --help itself, as the last option.
+    assert "Options" in own_options and not re.search(r"<bool>|<list\[", own_options)
+
+
 def test_the_version_is_that_of_the_package(recstudy):
     assert recstudy("--version") == (0, f"recstudy {__version__}\n", "")
 

@@ -10,8 +10,7 @@ import pytest
 import recommender_core
 from recommender_core.study import load_study
 from recommender_core.study.languages import texts_in_use
-from recommender_core.study.loading import inspect_study
-from tests.study.findings import as_lines, listed_for
+from tests.study.findings import listed_for
 from tests.support.studies import ROOT, copy_study, edit_toml
 
 # The places of the bundled studies' steps.
@@ -127,12 +126,11 @@ MISTAKES_IN_JOKES = [
     [("courses", *mistake) for mistake in MISTAKES_IN_COURSES]
     + [("jokes", *mistake) for mistake in MISTAKES_IN_JOKES],
 )
-def test_a_mistake_is_named(copy_of, study, file, changes, message):
-    folder = copy_of(study)
-    edit_toml(folder / file, changes)
-    loaded, problems, _ = inspect_study(folder)
-    assert loaded is None
-    assert message in as_lines(problems)
+def test_a_mistake_is_named(copy_of, recstudy, study, file, changes, message):
+    edit_toml(copy_of(study) / file, changes)
+    result = recstudy("check", study)
+    assert result.status == 1 and "The study cannot run" in result.out
+    assert message in result.out
 
 
 def test_thousands_of_nested_brackets_get_a_message(copy_of, recstudy):
@@ -165,14 +163,16 @@ TO_TEN = {f"{RATINGS}.minimum": 0, f"{RATINGS}.maximum": 10, f"{RATINGS}.step": 
         ),
     ],
 )
-def test_what_is_valid_but_hardly_meant_gets_a_warning(copy_of, study, file, changes, message):
+def test_what_is_valid_but_hardly_meant_gets_a_warning(
+    copy_of, recstudy, study, file, changes, message
+):
     assert message not in usual_warnings(study)
     folder = copy_of(study)
     (folder / "model.npz").unlink()
     edit_toml(folder / file, changes)
-    errors, warnings = listed_for(folder)
-    assert not errors
-    assert message in warnings
+    result = recstudy("check", study)
+    assert result.status == 0
+    assert message in result.out
 
 
 def test_twin_titles_and_titles_turned_into_dates_get_a_warning(copy_of):

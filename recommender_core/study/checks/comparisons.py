@@ -15,7 +15,7 @@ from recommender_core.study.checks.questions import entry_choices
 
 
 class _StepInCell(NamedTuple):
-    """A _StepInCell is one step as the people of one cell meet it."""
+    """Describe one step as the people of one cell meet it."""
 
     name: str
     levels: dict[str, str]
@@ -24,7 +24,7 @@ class _StepInCell(NamedTuple):
 
 
 class StepsByCell:
-    """StepsByCell knows which steps each cell meets, and so where each measure is recorded."""
+    """Work out which steps each cell meets, and so where each measure is recorded."""
 
     def __init__(self, study: Study, sequence: Sequence) -> None:
         self.plan = study.plan

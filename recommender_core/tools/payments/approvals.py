@@ -43,7 +43,7 @@ _COLUMN_ALIASES = {"entered_code": "completion_code"}
 
 
 class ServerRecord(NamedTuple):
-    """A ServerRecord holds what the study's export says of one person's visit."""
+    """A ServerRecord holds what the study's export says about one person's visit."""
 
     prolific_pid: str
     status: str
@@ -80,11 +80,11 @@ class Mismatch(NamedTuple):
 
 @dataclass(frozen=True)
 class Approvals:
-    """Approvals sets the study's records beside Prolific's. Both are keyed by ID in lower case."""
+    """Compare the study's records with Prolific's. Both are keyed by ID in lower case."""
 
     visits: Mapping[str, ServerRecord]
     submissions: Mapping[str, Submission] | None = None
-    """This is None if the researcher has given no export from Prolific."""
+    """Prolific's records are None if the researcher has given no export from there."""
 
     def _submissions(self) -> Mapping[str, Submission]:
         return self.submissions or {}

@@ -34,7 +34,7 @@ def write_debriefs(
     draft: Path,
     out: Path,
 ) -> Iterator[str]:
-    """Write one message and one list of IDs for each debrief that differs, and tell of them.
+    """Write one message and one list of IDs for each distinct debrief. Yield the lines to print.
 
     `texts` holds the study's texts by language, as far as they were found. `at_work` holds the IDs,
     in lower case, of those whom the panel still shows as taking part.

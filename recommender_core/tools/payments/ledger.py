@@ -37,11 +37,11 @@ class LedgerEntry(Settings):
     """The hash shows that two bonuses are the same person's, without holding the panel's ID."""
     amount: Decimal
     file: str
-    """This is the full path of the list that held the bonus."""
+    """The list that held the bonus is named by its full path."""
     at: str
     paid: bool = False
     certain: bool = True
-    """This is false if the list could mean another bonus of the same person."""
+    """An entry is not certain if its list could mean another bonus of the same person."""
 
     @property
     def key(self) -> BonusKey:
@@ -78,7 +78,7 @@ class Ledger:
             for entry in _read_entries(file):
                 ledger._add(entry)
         for folder in neighbours:
-            # If a folder lacks its part of the ledger, its lists are all that tells of it.
+            # Without its part of the ledger, a folder's lists are the only record of its bonuses.
             if not (folder / _LEDGER_PART).exists():
                 for file in _files_naming_bonuses(folder):
                     ledger._take_in_list(file, paid=False)

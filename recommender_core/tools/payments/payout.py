@@ -29,7 +29,7 @@ from recommender_core.tools.payments.people import Payee, people_in
 
 @dataclass(frozen=True, kw_only=True)
 class PaymentOptions:
-    """PaymentOptions holds the command's options, under the names that they have there."""
+    """Hold the options of `recstudy payments`, under the names that they have there."""
 
     study: str | None
     sessions: Sequence[str]
@@ -45,7 +45,7 @@ class PaymentOptions:
 
 
 def write_payout(everyone: Export, options: PaymentOptions, out: Path) -> list[str]:
-    """Write every list, and return what to tell the researcher. summary.txt keeps that too."""
+    """Write every list, and return the lines to print. They are also saved in summary.txt."""
     chosen = everyone.select(options.study, options.sessions, options.include_tests)
     chosen = _with_usable_ids(chosen)
     # Whoever arrived under devserver was rehearsing.
@@ -157,7 +157,7 @@ def _notes_on_those_not_approved(
 
 
 def _notes_on_those_left_out(everyone: Export, chosen: Export, export: Export) -> Iterator[str]:
-    """Yield how many of `everyone` are not in the `chosen` sessions, or only rehearsed there."""
+    """Yield a line on those who only rehearsed, and one on those outside the `chosen` sessions."""
     if rehearsed := len(chosen.participants) - len(export.participants):
         yield (
             f"{rehearsed} arrived under devserver, and were left out as a rehearsal. If they were "

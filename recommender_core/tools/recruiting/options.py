@@ -18,7 +18,7 @@ _LOCAL_ENDINGS = ("localhost", "localdomain", "local", "internal", "lan")
 
 @dataclass(frozen=True, kw_only=True)
 class RecruitOptions:
-    """RecruitOptions holds the command's options as typed, with amounts such as 1.50."""
+    """Hold the command's options as they were typed, with amounts such as 1.50."""
 
     url: str
     places: int | None

@@ -25,12 +25,12 @@ _SCREENING_MINUTES = 2
 
 
 class HourlyRates(NamedTuple):
-    """HourlyRates holds what a panel demands and recommends per hour, in one currency."""
+    """A panel demands and recommends these amounts per hour, in one currency."""
 
     minimum: int
     recommended: int
     minimum_screen_out: int = 0
-    """This is the least payment for someone who is screened out, however soon."""
+    """Someone who is screened out gets at least this amount, however soon that happens."""
 
 
 RATES = {
@@ -114,7 +114,7 @@ class Pay:
     minutes: int
     reward: int
     rates: HourlyRates | None
-    """These are the panel's rates in this currency, if they are known."""
+    """The panel's rates are None if they are not known for this currency."""
 
     @property
     def hourly(self) -> int:
@@ -127,8 +127,8 @@ class Pay:
     def screen_out_reward(self, given: float | None, minutes_worked: float) -> int:
         """Return what someone gets who is screened out after so many minutes, within the limits.
 
-        Unless the researcher has `given` an amount, it is the pay for those minutes, and at least
-        that for two minutes or half the study.
+        Unless the researcher has `given` an amount, it is the pay for the minutes worked. These
+        count as at least two minutes, or half the study if that is shorter.
         """
         minimum = self.rates.minimum_screen_out if self.rates else 0
         if given is None:

@@ -38,7 +38,7 @@ _SCREENED_OUT_PER_PLACE = 0.25
 
 
 class ScreenOut(NamedTuple):
-    """ScreenOut says how many who are screened out Prolific will pay, and how many cents each."""
+    """Prolific pays up to `slots` people who are screened out, with `reward` cents each."""
 
     slots: int
     reward: int
@@ -50,7 +50,7 @@ class Posting:
 
     study: Study
     panel: Panel
-    """This is the study's panel, with `made_codes` in place of its placeholders."""
+    """The study's panel has `made_codes` here in place of its placeholders."""
     made_codes: dict[str, str]
     exits: list[str]
     """A participant can leave this study by these exits."""
@@ -66,7 +66,7 @@ class Posting:
     project: str
     """The Prolific project with this ID gets the draft. If it is empty, the first one does."""
     notes: list[str]
-    """These sentences tell the researcher what they must still see to by hand."""
+    """These sentences tell the researcher what they must still do by hand."""
 
     @property
     def title(self) -> str:
@@ -150,7 +150,7 @@ def _refuse_unfit_study(study: Study) -> None:
 
 
 def _tasks_by_hand(panel: Panel, sequence: Screens, bonus_currency: str) -> Iterator[str]:
-    """Yield a note on each thing that neither the draft nor the panel's form can see to."""
+    """Yield a note on each thing that the researcher must do outside the draft or the form."""
     if PLACEHOLDER in panel.completed and panel.type in (SONA, CONNECT):
         yield (
             f"{panel.name} shows its completion address once the study is set up there. Paste it "
