@@ -193,7 +193,7 @@ class Procedure:
         self._enter_repeat(run, visit.page.placed)
         memory.step_states.setdefault(visit.name, {})
         try:
-            screen.prepare(visit)
+            self.draw_stimuli(screen, visit)
         except RecommenderError as error:
             memory.failure = str(error)
             return
@@ -202,6 +202,10 @@ class Procedure:
         memory.failure = None
         person.study_changed |= self.differs_for(person)
         memory.prepared_page = person.screen
+
+    def draw_stimuli(self, screen: Screen[Any], visit: PageVisit) -> None:
+        """Let the screen draw what its page shows. A subclass that shows no page may skip that."""
+        screen.prepare(visit)
 
     def _enter_repeat(self, run: Run, placed: PlacedStep) -> None:
         """Let the run know only what this repeat of a block may learn from."""
