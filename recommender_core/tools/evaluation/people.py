@@ -6,7 +6,6 @@ left out of training.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from datetime import datetime
 from typing import Any
 
 import numpy as np
@@ -15,9 +14,9 @@ from recommender_core.experiment.anchors import Anchor
 from recommender_core.experiment.loaded_study import Study
 from recommender_core.experiment.procedure.procedure import Procedure
 from recommender_core.experiment.procedure.walker import walk_through
-from recommender_core.experiment.run import Run
 from recommender_core.experiment.screens.parts.question import QuestionOnPage
 from recommender_core.experiment.screens.parts.respondent import Respondent
+from recommender_core.experiment.screens.screen import Screen
 from recommender_core.experiment.screens.visit import PageVisit
 from recommender_core.experiment.trained_models import CHOICE_MODEL, RATING_MODEL, TrainedModel
 from recommender_core.files.arrays import Rows
@@ -74,12 +73,9 @@ class _RespondentWithTaste(Respondent):
 class _ProcedureWithoutLists(Procedure):
     """This procedure makes no recommendations, which would take half the time and go unused."""
 
-    def prepare(self, run: Run, now: datetime) -> None:
-        screen, visit = self.at(run)
-        if screen.recommenders:
-            self._enter_repeat(run, visit.page.placed)  # This decides what the profile holds.
-        else:
-            super().prepare(run, now)
+    def draw_stimuli(self, screen: Screen[Any], visit: PageVisit) -> None:
+        if not screen.recommenders:
+            super().draw_stimuli(screen, visit)
 
 
 def simulated_profiles(study: Study, groups: Sequence[str | None], seed: int) -> list[Profile]:
