@@ -88,9 +88,8 @@ def _used_by(settings: Any, plan: Plan) -> Iterator[str]:
     if RATING_MODEL in settings.needs(plan):  # The step shows predicted ratings.
         yield "ratings"
     for shown in settings.recommenders(plan):
-        for name in placebo_chain(
-            shown, plan.recommenders
-        ):  # A placebo reads what its original reads.
+        # A placebo reads what its original reads.
+        for name in placebo_chain(shown, plan.recommenders):
             spec = plan.recommenders[name]
             yield from reads(spec)
             if spec.rerank and spec.rerank.type == "calibration" and spec.rerank.weight > 0:

@@ -22,7 +22,7 @@ class FilePart(NamedTuple):
 
 
 class FaultyStep(NamedTuple):
-    """A FaultyStep notes what is known of a step that was dropped, or has lost some settings."""
+    """Note what is known of a step that was dropped, or has lost some settings."""
 
     name: str
     type: str | None
@@ -38,7 +38,7 @@ class FaultyStep(NamedTuple):
 
 @dataclass
 class LeftOut:
-    """LeftOut collects all the faulty parts without which a study was read."""
+    """Collect all the faulty parts without which a study was read."""
 
     parts: set[FilePart] = field(default_factory=set)
     """The faulty sections and entries of study.toml."""

@@ -84,7 +84,7 @@ def _add_empty_texts(path: Path, keys: list[str]) -> None:
 
 
 class _SettingsRewriter:
-    """A _SettingsRewriter turns the text of a valid study.toml of format 1 into today's lines.
+    """Turn the text of a valid study.toml of format 1 into today's lines.
 
     Each comment is put above its setting where that is possible, and at the end otherwise.
     """
@@ -190,7 +190,7 @@ def _as_toml(value: Any) -> str:
 
 
 class _Comments:
-    """_Comments holds a TOML file's comments by the dotted key that each stands above or beside.
+    """Hold a TOML file's comments by the dotted key that each stands above or beside.
 
     A comment can be taken only once, so that none is written twice.
     """

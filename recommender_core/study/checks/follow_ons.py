@@ -21,7 +21,7 @@ _SETTINGS_CHECKED_AGAINST_ITEMS = ("options", "random", "note", "template", "lis
 
 
 class FollowOns:
-    """FollowOns is the set of places at which findings are held back. Test it with `in`.
+    """Hold the places at which findings are held back. Test for a place with `in`.
 
     Each method `_spoilt_by_…` yields some of the places as patterns, in which * is any text.
     """
