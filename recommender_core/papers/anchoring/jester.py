@@ -14,9 +14,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from bs4 import BeautifulSoup
-from numpy.typing import NDArray
 
 from recommender_core.errors import InputError
+from recommender_core.files.arrays import Floats
 from recommender_core.files.catalogue import MAX_TEXT_LENGTH
 from recommender_core.files.tables.cells import (
     MAX_ROWS,
@@ -65,7 +65,7 @@ class Jester:
 
     texts: dict[int, str]
     """The text of each joke by its number, in the order of the columns of `ratings`."""
-    ratings: NDArray[np.float64]
+    ratings: Floats
     """The ratings from 1 to 5, as people by jokes, with NaN where there is none."""
     dropped: int = 0
     """How many cells held neither a rating from -10 to 10 nor 99."""
@@ -103,7 +103,7 @@ def read_jester(paths: Sequence[Path], texts_path: Path, leave_out: Collection[i
     return Jester({joke: texts[joke] for joke in jokes}, ratings, dropped)
 
 
-def read_ratings(paths: Sequence[Path]) -> NDArray[np.float64]:
+def read_ratings(paths: Sequence[Path]) -> Floats:
     """Return the ratings of all files as people by jokes, from 1 to 5, with NaN for none."""
     ratings, _ = _read_rating_files(paths)
     return ratings
@@ -128,7 +128,7 @@ def _read_files(path: Path, is_wanted: Callable[[Path], bool]) -> list[tuple[Pat
 # The ratings
 
 
-def _read_rating_files(paths: Sequence[Path]) -> tuple[NDArray[np.float64], int]:
+def _read_rating_files(paths: Sequence[Path]) -> tuple[Floats, int]:
     """Return all files' people one below the other, and how many cells lay outside the scale."""
     parts = []
     seen: dict[bytes, Path] = {}
@@ -180,7 +180,7 @@ def _find_rating_table(path: Path, content: bytes) -> Table:
     return Table(path, cells.set_axis(names, axis=1))
 
 
-def _parse_ratings(table: Table) -> NDArray[np.float64]:
+def _parse_ratings(table: Table) -> Floats:
     """Check that the table has Jester's layout, and return its ratings with NaN for 99."""
     cells = np.column_stack([table.numbers(name, required=False) for name in table.frame])
     counts, values = cells[:, 0], cells[:, 1:]

@@ -14,10 +14,9 @@ from numpy.typing import NDArray
 
 from recommender_core.analysis.sample import Sample
 from recommender_core.experiment.anchors import INITIAL
+from recommender_core.files.arrays import Floats
 from recommender_core.models.rating.settings import RatingTask
 from recommender_core.papers.anchoring.results.anchoring import manipulations
-
-Floats = NDArray[np.float64]
 
 SAMPLE_SIZES = (35, 70, 140, 210, 280, 420, 560, 840)
 """The numbers of arrivals that `recstudy power` tries. They lie around the paper's 287."""

@@ -11,5 +11,7 @@ this:
    unless they are given. `paper_tests.py` adds the papers' own tests to those of the hypotheses.
 4. `curves.py` turns the p-values into power, and `report.py` writes the results.
 
-Start with `trials.run_trials`.
+Start with `trials.run_trials`. The words *quantity*, *trait* and *shift* are explained in
+`tools/simulation/__init__.py`. What is particular to one paper, such as drawing its ratings afresh
+or its usual sample sizes, is in `papers/*/simulated.py`.
 """

@@ -6,8 +6,8 @@ from scipy.optimize import isotonic_regression
 from scipy.special import ndtri
 from statsmodels.stats.proportion import proportion_confint
 
+from recommender_core.files.arrays import Floats
 from recommender_core.tools.power.trials import Trials
-from recommender_core.tools.simulation.value_index import Floats
 
 TARGETS = (0.8, 0.9)
 _RESAMPLES = 1000

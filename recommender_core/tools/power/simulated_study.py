@@ -14,14 +14,13 @@ from recommender_core.experiment.plan.cells import cell_name, cells_of
 from recommender_core.experiment.plan.hypotheses import Hypothesis
 from recommender_core.experiment.records import ACTIVE, COMPLETED, Participant, timestamp
 from recommender_core.experiment.screens.parts.picks import NO_YES
+from recommender_core.files.arrays import Floats, Mask
 from recommender_core.papers.anchoring.simulated import choose_template_raters, redraw_ratings
 from recommender_core.tools.power.templates import TemplateRows, Templates
 from recommender_core.tools.simulation.population import NO_OPTION, People, Population
 from recommender_core.tools.simulation.quantities import PickedNumberQuantity
 from recommender_core.tools.simulation.session import arrival_times
 from recommender_core.tools.simulation.value_index import (
-    Flags,
-    Floats,
     Indices,
     LabelArray,
     MatchOn,
@@ -121,7 +120,8 @@ class SimulatedStudy:
         for question in hypothesis.compare.keys() - quantities.factor_levels.keys():
             columns[column_for(question)] = self.people.options[question][rows.index.person]
         if self.has_drawn(outcome):
-            columns["value"] = self._as_tested(outcome, rows.index, MatchOn(True, True))
+            value_by_value = MatchOn(repeat=True, subject=True)
+            columns["value"] = self._as_tested(outcome, rows.index, value_by_value)
         for name in sorted(set(hypothesis.measures) - {outcome, *hypothesis.compare}):
             if self.has_drawn(name):
                 match_on = quantities.match_on(name, outcome)
@@ -144,7 +144,8 @@ class SimulatedStudy:
     ) -> Floats:
         """Return the numbers of the picked items, for `rows` that are copies of `template_rows`.
 
-        They are the template people's, less what differs between cells by chance, plus the effects.
+        The template people's numbers differ between cells by chance, and every simulated study
+        would inherit that difference. So it is taken out before the effects are added.
         """
         plan = self._population.study.plan
         factors = [factor for factor in template_rows.index.levels if factor in plan.factors]
@@ -224,7 +225,7 @@ def _assign_cells(population: Population, people: People, rng: np.random.Generat
     return names
 
 
-def _is_included(population: Population, people: People) -> Flags:
+def _is_included(population: Population, people: People) -> Mask:
     """Return whether each person passes all the rules of analysis/inclusion.py."""
     included = ~(_leaves_before_task(people) | population.drops_out(people))
     included &= ~people.fails_attention
@@ -234,5 +235,5 @@ def _is_included(population: Population, people: People) -> Flags:
     return included
 
 
-def _leaves_before_task(people: People) -> Flags:
+def _leaves_before_task(people: People) -> Mask:
     return people.refuses_consent | people.is_screened_out | people.fails_comprehension

@@ -21,6 +21,7 @@ from recommender_core.analysis.statistics.hypotheses.observations import Observa
 from recommender_core.experiment.plan.plan import RECOMMENDER
 from recommender_core.experiment.plan.timeline import step_and_repeat
 from recommender_core.experiment.screens.elicitation.ratings import rating_task
+from recommender_core.files.arrays import Floats
 from recommender_core.papers.anchoring.simulated import rating_templates
 from recommender_core.study import Study
 from recommender_core.tools.simulation.export_file import export_of
@@ -29,7 +30,7 @@ from recommender_core.tools.simulation.scenario import Scenario
 from recommender_core.tools.simulation.session import simulate_without_effects
 from recommender_core.tools.simulation.study_quantities import StudyQuantities, quantities_of
 from recommender_core.tools.simulation.tastes import Tastes, tastes_of
-from recommender_core.tools.simulation.value_index import Floats, Indices, LabelArray, ValueIndex
+from recommender_core.tools.simulation.value_index import Indices, LabelArray, ValueIndex
 
 # The more a simulated study copies from the template people, the more of them it needs.
 _PEOPLE_IF_ONLY_ROWS_ARE_COPIED = 240
@@ -48,7 +49,10 @@ class TemplateRows:
 
     @classmethod
     def from_frame(cls, frame: pd.DataFrame, factors: list[str], about: str = "") -> Self:
-        """Read a table with `person`, `step`, `item` and the factors. `about` is a Quantity's."""
+        """Read a table with the columns `person`, `step`, `item` and one for each factor.
+
+        `about` is LIST if the values are about whole lists, which their recommenders tell apart.
+        """
         frame = frame.sort_values("person", kind="stable")
         columns = {name: frame[name].to_numpy() for name in frame}
         placed = [step_and_repeat(name) for name in columns["step"]]

@@ -16,6 +16,7 @@ from recommender_core.analysis.statistics.hypotheses.result import Result, with_
 from recommender_core.analysis.statistics.hypotheses.testing import run_test
 from recommender_core.errors import InputError
 from recommender_core.experiment.records import PILOT
+from recommender_core.files.arrays import Floats
 from recommender_core.files.reports.progress import with_progress
 from recommender_core.study import Study, load_study
 from recommender_core.tools.power.paper_tests import PaperTests
@@ -27,7 +28,6 @@ from recommender_core.tools.power.templates import (
 )
 from recommender_core.tools.simulation.population import Population
 from recommender_core.tools.simulation.scenario import Scenario
-from recommender_core.tools.simulation.value_index import Floats
 
 _REPETITIONS_PER_TASK = 5
 _FEWEST_BOOTSTRAP_DRAWS = 399

@@ -29,7 +29,7 @@ from recommender_core.study import Study
 from recommender_core.study.loading import with_recommenders
 from recommender_core.study.readiness import exits_of
 
-_WHO_ENDS_SO = {
+_NOTE_BY_STATUS = {
     "no_consent": "after declining",
     "failed_comprehension": "after a failed check of comprehension",
     "screened_out": "after being screened out",
@@ -55,7 +55,7 @@ def cells_to_show(procedure: Procedure) -> list[Cell]:
 
 
 def example_runs(procedure: Procedure, language: str, cell: Cell) -> Iterator[Run]:
-    """Yield the run of an example participant of this cell, on each page in visit."""
+    """Yield the run of an example participant of this cell, on each page in turn."""
     respondent = Respondent(_fresh_rng())
     groups = procedure.study.plan.groups
     for run in walk_through(procedure, respondent, language=language, cell=cell):
@@ -89,7 +89,7 @@ def versions_of_page(procedure: Procedure, run: Run) -> list[tuple[str, Run]]:
         versions.append(("worded for other groups", run_with(group=None)))
     if run.person.status != ACTIVE:
         for status in sorted(exits_of(procedure.study, procedure.sequence.screens) - {COMPLETED}):
-            versions.append((_WHO_ENDS_SO[status], run_with(status=status)))
+            versions.append((_NOTE_BY_STATUS[status], run_with(status=status)))
     return versions
 
 

@@ -37,7 +37,7 @@ EXPORT = "export.csv"
 
 @dataclass(frozen=True)
 class ShareOptions:
-    """ShareOptions are the options of `recstudy share`."""
+    """The options of `recstudy share` say what goes into the shared folder, and what stays out."""
 
     leave_out: Collection[str] = ()
     """The IDs of the people whose answers stay out."""

@@ -19,7 +19,7 @@ _STEPS_OF_QUESTIONS = ("questions", "page")
 
 @dataclass
 class ProtectedExport:
-    """A ProtectedExport lacks the rare answers that the declared analysis can do without."""
+    """The export comes without the rare answers that no test needs. The rest says what went."""
 
     export: Export
     thinned: list[str] = field(default_factory=list)

@@ -1,6 +1,11 @@
 """Simulate participants, for `recstudy simulate` and `recstudy power`.
 
-docs/rehearsal.md says what is assumed. The code has three parts; start with `session.py`.
+docs/rehearsal.md says what is assumed. `recstudy simulate` takes three steps, and reading the code
+in that order works best:
+
+    scenario = scenario_file.load_scenario(study)
+    visits = session.Session(study, scenario, seed).run(participants)
+    export_file.write_export(study, visits, path)
 
 What to assume:
 - `scenario.py` has the settings of a scenario file, and `scenario_file.py` reads and checks one.
@@ -13,7 +18,8 @@ The model of people, which `simulate` and `power` share:
   `quantities.py` and `likert.py` have one class for each kind, and `study_quantities.py` finds
   the quantities of a study.
 - `population.py` draws people with their traits, and then the values of a quantity for them.
-  `value_index.py` says for each value whose it is, and where in the study it is given.
+  A *trait* is a person's standard normal tendency to give high values, and a *shift* is the sum
+  of the planted effects. `value_index.py` says whose each value is, and where it is given.
 - `tastes.py` says how much people like each item, which decides their choices and ratings.
   `pick_effects.py` shifts those likings where an effect on the picked item is planted.
 
@@ -21,6 +27,9 @@ Going through the real screens, one person at a time:
 - `person.py` answers a screen's questions from the model of people.
 - `session.py` lets people arrive and overlap on a simulated clock.
 - `export_file.py` writes their rows as the server would export them.
+
+What comes from one of the two papers is in `papers/*/simulated.py`: the published figures that
+`defaults.py` falls back on, and the model of a rating that follows an anchor.
 
 The same seed must give the same data, so do not reorder the random draws.
 """

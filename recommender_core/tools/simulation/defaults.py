@@ -97,7 +97,11 @@ def _default_effects(quantities: StudyQuantities, scenario: Scenario) -> tuple[E
 
 
 def _quantities_with_a_scale(given: Scenario, quantities: StudyQuantities) -> list[ScaledQuantity]:
-    """Return all numbers, but a time only if something names it. Others follow from the page."""
+    """Return the quantities that get a mean and an SD.
+
+    A time gets them only if the study or the scenario names it. Any other time follows from how
+    much there is to answer on the page.
+    """
     names = [*quantities.named_by_hypotheses, *given.scales]
     names += quantities.study.plan.analysis.outcomes
     for effect in given.effects:
@@ -149,7 +153,8 @@ def _default_shares(question: SingleChoiceQuantity, study: Study) -> dict[str, f
     if groups and groups.question == question.name:
         common = groups.labels
     elif question.name == "gender":
-        common = question.eligible[:2]  # They are as common as if they were the groups.
+        # With equal shares, a third of people would choose an option such as "other".
+        common = question.eligible[:2]
     rare = [option for option in question.eligible if option not in common]
     common_total = 1 - _SHARE_OUTSIDE_GROUPS if rare else 1
     shares = {}

@@ -32,7 +32,8 @@ Compare = Mapping[str, Sequence[str]]
 class EffectCalculator:
     """An EffectCalculator says what a list of effects does to the means of a study's measures.
 
-    Its methods take a measure by name. Results are in the unit of effects, unless they say not.
+    Its methods take a measure by name. Unless a method says otherwise, its result is in the unit
+    of effects: SDs for a number, and a plain difference for a share.
     """
 
     def __init__(self, quantities: StudyQuantities, scenario: Scenario) -> None:
@@ -106,7 +107,7 @@ class EffectCalculator:
         return unit * math.hypot(1, math.hypot(*added_sds) / quantity.sd(self._scenario))
 
     def sd_of_mediator(self, mediator: str, outcome: str) -> float:
-        """Return a mediator's SD as the outcome meets it. Its mean over items varies less."""
+        """Return the SD of a mediator, or of its mean over items if that mean moves the outcome."""
         quantity = self.quantity(mediator)
         sd = quantity.sd(self._scenario)
         if quantity.about != ITEM or self._quantities.match_on(mediator, outcome).subject:

@@ -13,6 +13,7 @@ from scipy.optimize import least_squares
 from scipy.special import ndtr
 
 from recommender_core.experiment.plan.questionnaire import Question, Questionnaire
+from recommender_core.files.arrays import Floats
 from recommender_core.tools.simulation.quantities import (
     PERSON_SHARE,
     DrawInputs,
@@ -20,7 +21,6 @@ from recommender_core.tools.simulation.quantities import (
     ScaledQuantity,
 )
 from recommender_core.tools.simulation.scenario import ScaleAssumptions, Scenario
-from recommender_core.tools.simulation.value_index import Floats
 
 # The grid on which a standard normal variable is integrated.
 _NODES = np.linspace(-5, 5, 61)

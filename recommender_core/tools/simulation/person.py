@@ -15,12 +15,13 @@ from recommender_core.experiment.screens.parts.respondent import Offer, Responde
 from recommender_core.experiment.screens.recommendations.price import ANCHOR
 from recommender_core.experiment.screens.screen import Screen
 from recommender_core.experiment.screens.visit import PageVisit
+from recommender_core.files.arrays import Floats
 from recommender_core.papers.anchoring.simulated import draw_one_rating
 from recommender_core.tools.simulation.pick_effects import PickEffects
 from recommender_core.tools.simulation.population import NO_OPTION, Population, screening_answer
 from recommender_core.tools.simulation.quantities import ITEM, LIST, Quantity
 from recommender_core.tools.simulation.tastes import Tastes
-from recommender_core.tools.simulation.value_index import Floats, ValueIndex
+from recommender_core.tools.simulation.value_index import ValueIndex
 
 _CHANCE_OF_A_SLIP = 0.03
 """How often someone who understands the task still fails an attempt that is not their last."""

@@ -14,9 +14,9 @@ from scipy.optimize import minimize
 from scipy.special import logsumexp, softmax
 
 from recommender_core.experiment.screens.parts.picks import cell_as_number
+from recommender_core.files.arrays import Floats
 from recommender_core.files.catalogue import Catalogue
 from recommender_core.tools.simulation.quantities import PickedNumberQuantity
-from recommender_core.tools.simulation.value_index import Floats
 
 _STEEPEST_SLOPE = 30
 """The limit, in logits per SD, that ends the search for an effect that the lists cannot give."""

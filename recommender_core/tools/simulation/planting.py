@@ -14,6 +14,7 @@ from scipy.optimize import linprog
 
 from recommender_core.experiment.plan.cells import Cell
 from recommender_core.experiment.plan.hypotheses import Hypothesis
+from recommender_core.files.arrays import Floats
 from recommender_core.tools.simulation.effect_sizes import (
     Compare,
     EffectCalculator,
@@ -22,7 +23,6 @@ from recommender_core.tools.simulation.effect_sizes import (
 from recommender_core.tools.simulation.quantities import ListPickQuantity, SingleChoiceQuantity
 from recommender_core.tools.simulation.scenario import Effect, Scenario
 from recommender_core.tools.simulation.study_quantities import StudyQuantities
-from recommender_core.tools.simulation.value_index import Floats
 
 _USUAL_PATH = 0.6
 """The highest partial correlation of a mediator and its outcome that is chosen freely."""

@@ -14,19 +14,13 @@ import numpy as np
 from recommender_core.experiment.plan.questionnaire import Question
 from recommender_core.experiment.records import FAILED_COMPREHENSION
 from recommender_core.experiment.screens.elicitation.ratings import rating_task
+from recommender_core.files.arrays import Floats, Mask
 from recommender_core.study import Study
 from recommender_core.study.checks.questions import entry_questionnaires
 from recommender_core.tools.simulation.quantities import ITEM, DrawInputs, DrawnValues, Quantity
 from recommender_core.tools.simulation.scenario import Effect, Scenario, Where
 from recommender_core.tools.simulation.study_quantities import quantities_of
-from recommender_core.tools.simulation.value_index import (
-    Flags,
-    Floats,
-    Indices,
-    LabelArray,
-    ValueIndex,
-    look_up,
-)
+from recommender_core.tools.simulation.value_index import Indices, LabelArray, ValueIndex, look_up
 
 NO_OPTION = ""
 """The key under which `Population.shifts` sums the effects that name no `option`."""
@@ -34,12 +28,12 @@ NO_OPTION = ""
 
 @dataclass
 class People:
-    """People holds what is known of some simulated people. Each array has an entry per person."""
+    """Each array describes the same simulated people, with one entry per person."""
 
-    refuses_consent: Flags
-    is_screened_out: Flags
-    fails_comprehension: Flags
-    fails_attention: Flags
+    refuses_consent: Mask
+    is_screened_out: Mask
+    fails_comprehension: Mask
+    fails_attention: Mask
     patience: Floats
     """A number from 0 to 1. Whoever has less than their dropout rate drops out."""
     traits: dict[str, Floats]
@@ -70,7 +64,7 @@ class People:
             levels={factor: levels[rows] for factor, levels in self.levels.items()},
         )
 
-    def match(self, where: Where, index: ValueIndex | None = None) -> Flags:
+    def match(self, where: Where, index: ValueIndex | None = None) -> Mask:
         """Return whether `where` applies to each person, or to each value if `index` is given."""
         person = np.arange(len(self)) if index is None else index.person
         matches = np.ones(len(person), bool)
@@ -143,18 +137,19 @@ class Population:
 
     def _draw_traits(self, count: int, rng: np.random.Generator) -> dict[str, Floats]:
         """Draw a trait per person and quantity. Those of the analysis's outcomes correlate."""
-        goodwill = rng.standard_normal(count)
+        common_factor = rng.standard_normal(count)
         traits = {}
         for name, quantity in self.quantities.by_name.items():
             if quantity.compares_lists:
                 traits[name] = rng.standard_normal((count, len(self._recommender_column)))
             elif quantity in self._outcomes:
-                traits[name] = _mix_with_noise(goodwill, self.scenario.outcome_correlation, rng)
+                correlation = self.scenario.outcome_correlation
+                traits[name] = _mix_with_noise(common_factor, correlation, rng)
             else:
                 traits[name] = rng.standard_normal(count)
         return traits
 
-    def drops_out(self, people: People) -> Flags:
+    def drops_out(self, people: People) -> Mask:
         """Return whether each person drops out, given the levels that they are assigned to."""
         rates = np.full(len(people), self.scenario.rates.dropout)
         for dropout in self.scenario.dropouts:

@@ -14,8 +14,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import log_ndtr, ndtr
 
+from recommender_core.files.arrays import Floats
 from recommender_core.tools.simulation.scenario import ScaleAssumptions, Scenario
-from recommender_core.tools.simulation.value_index import Floats, Indices, LabelArray
+from recommender_core.tools.simulation.value_index import Indices, LabelArray
 
 ITEM = "item"
 LIST = "list"

@@ -77,7 +77,7 @@ class StudyQuantities:
         return frozenset(measure.step for measure in self.measures_named(name))
 
     def _match_on(self, one: str, other: str) -> MatchOn:
-        """Return how one person's values of two measures pair up."""
+        """Return whether a person's values of two measures pair up by repeat, and by subject."""
         repeated_for = self.repeated_for(one)
         about = self.about(one)
         return MatchOn(

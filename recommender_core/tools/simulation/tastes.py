@@ -9,13 +9,13 @@ from scipy.linalg import eigh
 from scipy.optimize import brentq
 
 from recommender_core.experiment.screens.elicitation.ratings import rating_task
+from recommender_core.files.arrays import Floats
 from recommender_core.files.training_data.groups import sign_of
 from recommender_core.models.random_draws import generator_for
 from recommender_core.models.rating.model import SIMILARITY_STEPS, RatingModel
 from recommender_core.papers.anchoring.simulated import draw_ratings
 from recommender_core.study import Study
 from recommender_core.tools.simulation.study_quantities import quantities_of
-from recommender_core.tools.simulation.value_index import Floats
 
 _RATING_DIMENSIONS = 20
 """How many directions of taste are taken from a rating model's item similarities."""

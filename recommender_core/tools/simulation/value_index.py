@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
-Flags = NDArray[np.bool_]
+from recommender_core.files.arrays import Mask
+
 Indices = NDArray[np.intp]
 LabelArray = NDArray[np.object_]
 
@@ -65,14 +65,14 @@ class ValueIndex:
     def __len__(self) -> int:
         return len(self.person)
 
-    def take(self, rows: Indices | Flags) -> Self:
+    def take(self, rows: Indices | Mask) -> Self:
         """Return the index of these entries alone."""
         levels = {factor: labels[rows] for factor, labels in self.levels.items()}
         return type(self)(
             self.person[rows], self.step[rows], self.repeat[rows], self.subject[rows], levels
         )
 
-    def is_in_steps(self, steps: Iterable[str]) -> Flags:
+    def is_in_steps(self, steps: Iterable[str]) -> Mask:
         """Return whether each value is given in one of these steps."""
         found = np.zeros(len(self), bool)
         for step in steps:  # For text, this is far faster than np.isin.

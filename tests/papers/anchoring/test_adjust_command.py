@@ -10,7 +10,6 @@ from recommender_core.analysis.export.writer import complete_table
 from recommender_core.experiment.description import Description
 from recommender_core.experiment.records import Rating
 from recommender_core.experiment.screens.parts.respondent import Respondent
-from recommender_core.files.reports.writer import ResultsWriter
 from recommender_core.papers.anchoring.adjusting.wording import conclusion
 from recommender_core.study import load_study
 from tests.support.studies import Walk, copy_study, edit_toml
@@ -49,12 +48,10 @@ def rating_tables(study, people, alpha=0.4, respondent=AnchoredRater):
 
 
 @pytest.fixture
-def adjust(recstudy, tmp_path, jokes, monkeypatch):
+def adjust(recstudy, tmp_path, jokes):
     """Run `recstudy adjust` on an export of these tables. It draws its figure only on request."""
 
     def run(tables, *options, study=jokes, draw=False):
-        if not draw:
-            monkeypatch.setattr(ResultsWriter, "write_figure", lambda *_, **__: b"")
         with (tmp_path / "export.csv").open("w", encoding="utf-8", newline="") as file:
             descriptions = [Description.of(study)] if study else []
             csv.writer(file).writerows(complete_table(descriptions, tables))

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+import shutil
 
 import pandas as pd
 import pytest
@@ -13,6 +14,7 @@ from recommender_core.experiment.records import ROW_TYPES, Participant, columns_
 from recommender_core.study import load_study
 from recommender_core.tools.sharing.anonymous import PRIVATE
 from tests.analysis.planted import HYPOTHESES, walked, write_study
+from tests.project.test_git import added_by_git, files_in
 from tests.support.commands import status_of
 from tests.tools.sharing.test_r_script import run_r
 
@@ -40,10 +42,6 @@ REWRITTEN = "participant session text at arrived_at consented_at last_seen_at fi
 
 def secret(kind, number):
     return hashlib.sha256(f"{kind}{number}".encode()).hexdigest()[:24]
-
-
-def run(*arguments):
-    assert status_of(*arguments) == 0
 
 
 def write_study_and_export(lab, kinds, count):
@@ -76,8 +74,10 @@ def lab(tmp_path_factory):
     lab = write_study_and_export(tmp_path_factory.mktemp("lab"), KINDS, PEOPLE)
     (lab / "withdrawn.txt").write_text("\n".join(secret("pid", n + 1) for n in range(WITHDRAWN)))
     given = lab / "export.csv", "--leave-out", lab / "withdrawn.txt"
-    run("analyse", *given, "--out", lab / "own")
-    run("share", *given, "--folder", lab / "planted", "--out", lab / "shared")
+    assert status_of("analyse", *given, "--out", lab / "own") == 0
+    # The figures are drawn, since their labels are searched for secrets too.
+    options = "--folder", lab / "planted", "--out", lab / "shared"
+    assert status_of("share", *given, *options, draw=True) == 0
     return lab
 
 
@@ -91,9 +91,19 @@ def test_no_id_code_token_time_or_free_text_is_in_any_file(lab):
     columns = ["participant", "session", "arrived_at", "finished_at", *PRIVATE[:-1]]
     secrets = {*people[columns].to_numpy().ravel(), *map(str, people["seed"].astype(int))}
     assert len(secrets) > 5 * PEOPLE
+    assert list((lab / "shared/figures").glob("*.svg"))
     assert [text for text in (*secrets, TOKEN, REMARK, "2030-") if text in shared] == []
     assert not list((lab / "shared/study").glob("*.csv"))
     assert "[[hypotheses]]" in (lab / "shared/study/study.toml").read_text()
+
+
+def test_git_takes_the_whole_shared_folder(lab, tmp_path, monkeypatch):
+    """`analyse` hides its results from git, but a shared folder is meant to be published."""
+    repository = shutil.copytree(lab / "shared", tmp_path / "repository")
+    monkeypatch.chdir(repository)
+    files = files_in(repository)
+    assert {"report.html", "export.csv", "tables/hypotheses.csv", "study/study.toml"} <= files
+    assert added_by_git() == files
 
 
 def test_every_stored_column_has_been_judged():
@@ -154,10 +164,9 @@ def test_text_and_catalogue_come_when_asked_for_and_rare_answers_are_named(small
     result = recstudy("share", small_lab / "export.csv", *options, "--out", small_lab / "more")
     shared = text_of(small_lab / "more")
     assert f"{REMARK}, ID REMOVED." in shared and secret("pid", 0) not in shared
-    assert (
-        load_study(small_lab / "more/study").fingerprint
-        == load_study(small_lab / "planted").fingerprint
-    )
+    assert REMARK not in (small_lab / "more/report.html").read_text("utf-8")
+    copied, original = (load_study(small_lab / name) for name in ("more/study", "planted"))
+    assert copied.fingerprint == original.fingerprint
     assert "Someone who knows them might find their row" in result.out
 
 

@@ -42,15 +42,8 @@ def test_two_arms_have_the_power_of_a_t_test(tmp_path):
 def power_of_one(tmp_path, steps, tables, declared, size, repetitions=250):
     study = made_up_study(tmp_path / "study", steps, RECOMMENDERS + tables, declared)
     assumed = scenario(study, rates=NO_LOSSES)
-    trials = run_trials(
-        study,
-        assumed,
-        [size],
-        repetitions,
-        0,
-        1,
-        templates=collect_templates(study, assumed, 60, 0),
-    )
+    templates = collect_templates(study, assumed, 12, 0)  # All their values are drawn afresh.
+    trials = run_trials(study, assumed, [size], repetitions, 0, 1, templates=templates)
     assert trials.tests == tuple(declared)
     return (trials.p[:, 0, 0] < 0.05).mean()
 

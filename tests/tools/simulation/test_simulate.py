@@ -21,7 +21,7 @@ from tests.tools.simulation.rehearsing import remove_steps, sample_for_power, si
 @pytest.mark.parametrize("name", ["courses", "jokes"])
 def test_the_export_is_the_admins_and_can_be_repeated(recstudy, tmp_path, name):
     def export(folder, *options):
-        options = "--participants", 4, "--out", tmp_path / folder, *options
+        options = "--participants", 12, "--out", tmp_path / folder, *options
         assert recstudy("simulate", name, *options).status == 0
         return (tmp_path / folder / EXPORT_NAME).read_bytes()
 
@@ -33,7 +33,7 @@ def test_the_export_is_the_admins_and_can_be_repeated(recstudy, tmp_path, name):
     assert not {"True", "False", "None", "nan"} & {cell for row in rows for cell in row}
     people = read_export(tmp_path / "first").participants
     assert set(people["session_kind"]) == {"simulated"}
-    assert people["prolific_pid"].nunique() == 4
+    assert people["prolific_pid"].nunique() == 12
     assert all(re.fullmatch(r"simulated\d{15}", code) for code in people["prolific_pid"])
     assert people["arrived_at"].is_monotonic_increasing
     assert (people["last_seen_at"][:-1].to_numpy() > people["arrived_at"][1:].to_numpy()).any()

@@ -14,8 +14,9 @@ from numpy.typing import ArrayLike
 from statsmodels.stats.meta_analysis import combine_effects
 
 from recommender_core.analysis.statistics import NotEstimable
+from recommender_core.files.arrays import Floats
 from recommender_core.papers.anchoring.slopes import personal_slopes, pooled_slope
-from recommender_core.rating.adjustment import Floats, Variant, inverted, recentred
+from recommender_core.rating.adjustment import Variant, inverted, recentred
 
 # The kinds of training data.
 UNBIASED = "unbiased"

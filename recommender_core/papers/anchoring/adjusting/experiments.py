@@ -17,9 +17,9 @@ from surprise import SVD, BaselineOnly, Dataset, KNNBaseline, Reader
 
 from recommender_core.analysis.statistics.multiplicity import holm
 from recommender_core.experiment.anchors import CONTROL, INITIAL
+from recommender_core.files.arrays import Floats
 from recommender_core.papers.anchoring.adjusting.adjustments import MIN_PEOPLE, UNBIASED
 from recommender_core.papers.anchoring.adjusting.selection import is_anchored
-from recommender_core.rating.adjustment import Floats
 
 PAPER = "paper"
 LEAK_FREE = "leak-free"

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
+from recommender_core.files.arrays import Floats
 from recommender_core.files.reports.progress import with_progress
 from recommender_core.papers.anchoring.adjusting.adjustments import (
     ADJUSTMENTS,
@@ -19,7 +20,7 @@ from recommender_core.papers.anchoring.adjusting.experiments import (
     compare_training_data,
 )
 from recommender_core.papers.anchoring.adjusting.selection import SelectedRatings
-from recommender_core.rating.adjustment import Floats, Variant
+from recommender_core.rating.adjustment import Variant
 
 SWEEP = "sweep"
 """The name of the training data that are adjusted by each of SWEPT_ALPHAS in turn."""
@@ -28,7 +29,7 @@ SWEPT_ALPHAS = tuple(step / 10 for step in range(10))
 
 @dataclass(frozen=True)
 class AdjustmentOptions:
-    """AdjustmentOptions are the command's options, which docs/paper-anchoring.md explains."""
+    """docs/paper-anchoring.md explains these options of `recstudy adjust`."""
 
     alpha: float | None = None
     variant: Variant = field(default_factory=Variant)
