@@ -1,9 +1,11 @@
 """Read what a plan's steps ask and show, without building their screens.
 
-An analysis and the descriptions of a study use an Outline. To run the steps, use a `Sequence`.
+An analysis and the descriptions of a study use an Outline. To run the steps, use a `Sequence`,
+which adds screens and pages to one.
 """
 
 from collections.abc import Iterator, Mapping
+from functools import cached_property
 from typing import Any
 
 from recommender_core.experiment.plan.by_level import BY, factors_in, value_at_levels
@@ -44,23 +46,37 @@ class Outline:
         self.plan = plan
         self.mode = mode
         self.steps = list(all_steps(plan.steps_in(mode)))
-        """This lists each step once, in order."""
+        """Each step once, also if a block repeats it."""
         self.placed = placed_steps(plan, mode)
-        """This lists each step once per repeat of its block."""
+        """The steps as they are met, with one entry for each repeat."""
         types = [step.type for step in self.steps]
         self.untreated = {step.name for step in self.steps[: types.index(ASSIGN)]}
-        """These are the names of the steps before assignment."""
-        self._factors = {} if mode == PILOT else plan.factors
-        self.variants = {step.name: self._variants_of(step) for step in self.steps}
-        """This maps a step's name to its settings: one set, or several if they differ by level."""
+        """The names of the steps that come before assignment."""
+        self.factors = {} if mode == PILOT else plan.factors
+        """The factors by which settings may differ. A pilot has none."""
+        self.variants: dict[str, list[StepSettings]] = {}
+        """Each step's settings, by the step's name. There are several if they differ by level."""
+        self.variant_levels: dict[str, list[Cell]] = {}
+        """The levels that each of those variants is for."""
+        self._varying_factors: dict[str, list[str]] = {}
+        self._variant_indices: dict[str, dict[tuple[str, ...], int]] = {}
+        for step in self.steps:
+            self._add_variants(step)
 
-    def _variants_of(self, step: Step) -> list[StepSettings]:
-        cells = levels_with_own_settings(step, self._factors)
-        return [self._settings_at(step, levels) for levels in cells]
+    def _add_variants(self, step: Step) -> None:
+        declared = declared_settings(step, self.factors)
+        cells = levels_with_own_settings(step, self.factors)
+        model = settings_types()[step.type]
+        name = step.name
+        self.variants[name] = [model.model_validate(value_at_levels(declared, c)) for c in cells]
+        self.variant_levels[name] = cells
+        self._varying_factors[name] = list(factors_in(declared))
+        self._variant_indices[name] = {tuple(cell.values()): i for i, cell in enumerate(cells)}
 
-    def _settings_at(self, step: Step, levels: Mapping[str, str]) -> StepSettings:
-        values = value_at_levels(declared_settings(step, self._factors), levels)
-        return settings_types()[step.type].model_validate(values)
+    def variant_index(self, step: Step, levels: Mapping[str, str]) -> int:
+        """Return which of the step's variants someone with these levels gets, counted from 0."""
+        own_levels = tuple([levels[factor] for factor in self._varying_factors[step.name]])
+        return self._variant_indices[step.name][own_levels]
 
     def settings_of_type(self, step_type: str) -> list[Any]:
         """Return the settings of all steps of one type, such as "ranking", at all their levels."""
@@ -74,12 +90,21 @@ class Outline:
         """Return the settings of the earliest step of one type at its first level, or None."""
         return next(iter(self.settings_of_type(step_type)), None)
 
-    def met_in(self, cell: Mapping[str, str]) -> Iterator[tuple[PlacedStep, Any]]:
-        """Yield the steps that a person in this cell meets, each with its settings there."""
+    def levels_at(self, placed: PlacedStep, cell: Mapping[str, str]) -> dict[str, str]:
+        """Return a cell's levels, with the within levels that its order gives to this repeat."""
+        return {**cell, **within_levels(self.plan, placed, cell)}
+
+    def variants_met_in(self, cell: Mapping[str, str]) -> Iterator[tuple[PlacedStep, int]]:
+        """Yield each step that someone in this cell meets, with the index of their variant."""
         for placed in self.placed:
-            levels = {**cell, **within_levels(self.plan, placed, cell)}
+            levels = self.levels_at(placed, cell)
             if applies_at(placed.step.when, levels):
-                yield placed, self._settings_at(placed.step, levels)
+                yield placed, self.variant_index(placed.step, levels)
+
+    def met_in(self, cell: Mapping[str, str]) -> Iterator[tuple[PlacedStep, Any]]:
+        """Yield each step that someone in this cell meets, with its settings there."""
+        for placed, index in self.variants_met_in(cell):
+            yield placed, self.variants[placed.step.name][index]
 
     def asks_of(self, step: Step) -> list[Ask]:
         """Return what the step asks at any of its levels."""
@@ -99,14 +124,14 @@ class Outline:
             names += settings.recommenders(self.plan)
         return list(dict.fromkeys(names))
 
-    @property
+    @cached_property
     def questionnaires(self) -> list[str]:
-        """Return the names of all questionnaires, in the order in which they are first asked."""
+        """The names of all questionnaires, in the order in which they are first asked."""
         return list(dict.fromkeys(name for step in self.steps for name in self.asked_in(step)))
 
-    @property
+    @cached_property
     def recommenders(self) -> list[str]:
-        """Return the names of the recommenders that somebody meets."""
+        """The names of the recommenders whose output somebody sees."""
         return list(dict.fromkeys(name for s in self.steps for name in self.recommenders_of(s)))
 
     @property

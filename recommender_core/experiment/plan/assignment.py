@@ -11,6 +11,7 @@ import statistics
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Collection, Mapping, Sequence
 from datetime import datetime
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -46,16 +47,24 @@ def draw_least_filled_cell(
     `orders` names those of the `factors` that only counterbalance an order. They are drawn
     afterwards, one by one, so the arms stay as even as they would be without any orders.
     """
-    filled = []
-    for name, places in held.items():
-        if name is not None:
-            filled.append((dict(zip(factors, name.split("/"), strict=False)), places))
+    factor_names = tuple(factors)
+    filled = [
+        (_cell_named(name, factor_names), places)
+        for name, places in held.items()
+        if name is not None
+    ]
 
     arms = {name: levels for name, levels in factors.items() if name not in orders}
     chosen = _draw_levels(arms, {}, filled, rng)
     for name in orders:
         chosen |= _draw_levels({name: factors[name]}, chosen, filled, rng)
     return chosen
+
+
+@lru_cache(maxsize=4096)
+def _cell_named(name: str, factors: tuple[str, ...]) -> Cell:
+    """Return the cell that `cell_name` gives this name. It is shared, so do not change it."""
+    return dict(zip(factors, name.split("/"), strict=False))
 
 
 def _draw_levels(
@@ -72,7 +81,7 @@ def _draw_levels(
     among_all = dict.fromkeys(itertools.product(*factors.values()), 0.0)
     among_chosen = dict(among_all)
     for cell, places in filled:
-        levels = tuple(cell.get(name, "") for name in factors)
+        levels = tuple([cell.get(name, "") for name in factors])
         if levels not in among_all:
             continue
         among_all[levels] += places

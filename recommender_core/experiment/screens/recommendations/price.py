@@ -2,42 +2,34 @@
 
 The design is that of Adomavicius, Bockstedt, Curley and Zhang (2018). With real money the step has
 three pages: the rule of the purchase with two examples, the prices, and the outcome of the draw.
-Otherwise it has only the prices.
+Otherwise it has only the prices. The settings are in `price_settings.py`.
 """
 
 from collections.abc import Iterator
 from functools import cached_property
-from typing import Annotated, Any, Self
+from typing import Any
 
 from markupsafe import Markup
-from pydantic import Field, model_validator
 
 from recommender_core.errors import Finding
 from recommender_core.experiment.anchors import (
-    ACCURATE,
     CONTROL,
-    HIGH_ARTIFICIAL,
     HIGH_PERTURBED,
-    LOW_ARTIFICIAL,
     LOW_PERTURBED,
     Anchor,
-    AnchorDealer,
 )
 from recommender_core.experiment.content.texts import bilingual
 from recommender_core.experiment.loaded_study import Study
 from recommender_core.experiment.plan.panel import currency_code
-from recommender_core.experiment.plan.plan import Measure, Plan, all_steps
+from recommender_core.experiment.plan.plan import Measure
 from recommender_core.experiment.plan.questionnaire import Question
 from recommender_core.experiment.plan.timeline import PlacedStep
 from recommender_core.experiment.records import EXPERIMENT, Condition, Measurement, Row
 from recommender_core.experiment.screens.elicitation.ratings import rating_task
 from recommender_core.experiment.screens.parts.form import Form
 from recommender_core.experiment.screens.parts.picks import yes_or_no_measure
-from recommender_core.experiment.screens.parts.playback import PlaybackSettings
 from recommender_core.experiment.screens.parts.predictions import (
     DISPLAY_TEXTS,
-    PREDICTIONS,
-    PredictionSettings,
     display_doubts,
     display_problems,
     draw_prediction,
@@ -53,21 +45,21 @@ from recommender_core.experiment.screens.parts.purchase import (
     example_deals,
     format_cents,
     parse_cents,
-    to_cents,
 )
 from recommender_core.experiment.screens.parts.question import Section
 from recommender_core.experiment.screens.parts.questionnaires import ScreenWithQuestions
 from recommender_core.experiment.screens.parts.rating_pages import RatingPagesScreen
 from recommender_core.experiment.screens.parts.respondent import Respondent
+from recommender_core.experiment.screens.recommendations.price_settings import (
+    PriceSettings,
+    steps_with_lists,
+)
 from recommender_core.experiment.screens.screen import ItemUse
 from recommender_core.experiment.screens.sequence import Sequence
 from recommender_core.experiment.screens.visit import Page, PageVisit
-from recommender_core.experiment.steps import Ask
-from recommender_core.experiment.trained_models import RATING_MODEL
 from recommender_core.files.catalogue import RECOMMENDATION
-from recommender_core.files.settings import Distinct, Name, Names, OneOrMore, Wording
 from recommender_core.models.random_draws import sample
-from recommender_core.models.rating.settings import AnchorName, RatingTask
+from recommender_core.models.rating.settings import RatingTask
 
 ANCHOR = "anchor"
 """A hypothesis uses this name for the items' conditions."""
@@ -76,125 +68,6 @@ PRICES_PAGE = "prices"
 OUTCOME_PAGE = "outcome"
 SECONDS_PER_PRICE = 5
 SECONDS_FOR_RULE = 60
-_STEPS_WITH_LISTS = ("list", "compare", "ranking")
-
-
-class PriceAnchorSettings(PredictionSettings):
-    """These settings of a `price` step decide which predicted rating stands beside each item."""
-
-    anchors: Annotated[tuple[AnchorName, ...], Distinct, OneOrMore] = ()
-    """These are dealt evenly over the items. With only a `display`, all get a true prediction."""
-    high_range: tuple[float, float] | None = None
-    """By default it runs from 5/8 to 7/8 of the rating scale."""
-    low_range: tuple[float, float] | None = None
-    """By default it runs from 1/8 to 3/8 of the rating scale."""
-    perturbation: float = Field(1, gt=0)
-
-    @property
-    def conditions(self) -> tuple[str, ...]:
-        if self.anchors:
-            return self.anchors
-        return (ACCURATE,) if "display" in self.model_fields_set else ()
-
-    @property
-    def shows_ratings(self) -> bool:
-        return bool(set(self.conditions) - {CONTROL})
-
-    @property
-    def needs_predictions(self) -> bool:
-        return bool(set(self.conditions) & {ACCURATE, HIGH_PERTURBED, LOW_PERTURBED})
-
-    @property
-    def alters_ratings(self) -> bool:
-        return bool(set(self.conditions) - {ACCURATE, CONTROL})
-
-    @property
-    def idle_settings(self) -> list[str]:
-        """The settings that the step gives, although none of its conditions uses them."""
-        is_used = dict.fromkeys(PredictionSettings.model_fields, self.shows_ratings) | {
-            "high_range": HIGH_ARTIFICIAL in self.conditions,
-            "low_range": LOW_ARTIFICIAL in self.conditions,
-            "perturbation": HIGH_PERTURBED in self.conditions or LOW_PERTURBED in self.conditions,
-        }
-        return [name for name in is_used if name in self.model_fields_set and not is_used[name]]
-
-    def dealer(self, task: RatingTask) -> AnchorDealer:
-        """Return the dealer for these settings on this rating scale."""
-        eighth = (task.maximum - task.minimum) / 8
-        return AnchorDealer(
-            scale=task.scale,
-            high_range=self.high_range or (task.maximum - 3 * eighth, task.maximum - eighth),
-            low_range=self.low_range or (task.minimum + eighth, task.minimum + 3 * eighth),
-            perturbation=self.perturbation,
-            decimals=self.decimals,
-        )
-
-
-class PriceSettings(PriceAnchorSettings, PlaybackSettings):
-    """These are the settings of a `price` step."""
-
-    of: Name | None = None
-    """The list of this earlier step is priced."""
-    items: int = Field(10, ge=1, le=60)
-    """Without `of`, so many random items are priced that the person has not seen."""
-    maximum: float = Field(1, ge=0.1, le=1_000_000)
-    currency: str = Field("$", min_length=1, max_length=5)
-    paid: bool = False
-    """One item and a price are drawn, and the person may really buy."""
-    endowment: float | None = Field(None, le=1_000_000)
-    """A purchase is paid from this money. By default it is `maximum`."""
-    delivery: Wording = {}
-    """This text says how a buyer gets the item."""
-    ask_each: Names = ()
-    """These questionnaires are asked under each item."""
-    title: Wording = {}
-    intro: Wording = {}
-    question: Wording = {}
-
-    follows_factor = ("display",)
-
-    @model_validator(mode="after")
-    def _can_be_paid(self) -> Self:
-        if self.of and "items" in self.model_fields_set:
-            raise ValueError("Give either `of` or `items`.")
-        if any(amount != round(amount, 2) for amount in (self.maximum, self.endowment or 0)):
-            raise ValueError("Write `maximum` and `endowment` with at most two decimals.")
-        if self.endowment is not None and self.endowment < self.maximum:
-            raise ValueError("`endowment` must be at least `maximum`, or a buyer could owe money.")
-        if self.paid and not self.delivery:
-            raise ValueError("`paid` needs `delivery`, a text that says how a buyer gets the item.")
-        return self
-
-    @property
-    def maximum_cents(self) -> int:
-        return to_cents(self.maximum)
-
-    @property
-    def endowment_cents(self) -> int:
-        return to_cents(self.endowment or self.maximum)
-
-    @property
-    def asks(self) -> list[Ask]:
-        return [Ask(name, per_item=True) for name in self.ask_each]
-
-    @property
-    def disclosures(self) -> list[str]:
-        return [PREDICTIONS] if self.alters_ratings else []
-
-    def needs(self, plan: Plan) -> frozenset[str]:
-        needed = {"ratings", RATING_MODEL} if self.needs_predictions else set()
-        if self.of in _steps_with_lists(plan):
-            needed.add(f"step {self.of}")
-        return frozenset(needed)
-
-    def describe(self, plan: Plan) -> str:
-        items = f"each item of {self.of}" if self.of else f"{self.items} random items"
-        text = f"stating a price of up to {self.maximum:g} {self.currency} for {items}"
-        if self.shows_ratings:
-            text += f", beside a predicted rating ({', '.join(self.conditions)})"
-        if self.paid:
-            text += ", with one purchase for real money (Becker-DeGroot-Marschak)"
-        return text
 
 
 class PriceScreen(ScreenWithQuestions[PriceSettings]):
@@ -453,7 +326,7 @@ class PriceScreen(ScreenWithQuestions[PriceSettings]):
         if not self.settings.of:
             return ItemUse(shown=self.settings.items, avoids="shown")
         count = 0
-        if self.settings.of in _steps_with_lists(self.plan):
+        if self.settings.of in steps_with_lists(self.plan):
             for source in self._source_steps(self._first_repeat):
                 count += max(each.item_use.shown for each in self._sequence.variants(source.step))
         return ItemUse(shown_again=count)
@@ -494,7 +367,7 @@ class PriceScreen(ScreenWithQuestions[PriceSettings]):
 
     def problems(self, study: Study) -> Iterator[Finding]:
         settings = self.settings
-        lists = _steps_with_lists(self.plan)
+        lists = steps_with_lists(self.plan)
         if settings.of and settings.of not in lists:
             cure = f"Name one of: {', '.join(lists)}." if lists else "Write `items` instead."
             yield "of", f"`{settings.of}` is no step that shows a list. {cure}"
@@ -537,8 +410,3 @@ class PriceScreen(ScreenWithQuestions[PriceSettings]):
         if not settings.paid and not self.place.levels_of.get("paid"):
             for name in sorted(settings.model_fields_set & {"endowment", "delivery"}):
                 yield name, "It has no effect without paid = true. Remove it."
-
-
-def _steps_with_lists(plan: Plan) -> list[str]:
-    """Return the names of the steps whose items can be priced."""
-    return [step.name for step in all_steps(plan.steps) if step.type in _STEPS_WITH_LISTS]
