@@ -13,7 +13,7 @@ PAUSING_EXPORT = """
 
 def custom_export_pausing(players):
     import pathlib, time
-    for row in exports.complete(players):
+    for row in exports.export_everything(players):
         yield row
         if row[0] == "participants" and not pathlib.Path("paused").exists():
             pathlib.Path("paused").touch()

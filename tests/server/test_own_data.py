@@ -60,17 +60,8 @@ def test_from_a_spreadsheet_through_a_pilot_to_the_analysis(project, recstudy):
 
     trained = recstudy("train", "dishes", "--choices", "pilot.csv").out
     assert "1,680 choices by 42 users" in trained and "Left out 6: failed an attention" in trained
-    arguments = (
-        "--study",
-        "dishes",
-        "--choices",
-        "pilot.csv",
-        "--repetitions",
-        5,
-        "--out",
-        "offline",
-    )
-    assert recstudy("evaluate", *arguments).status == 0
+    given = "--study", "dishes", "--choices", "pilot.csv", "--repetitions", 5, "--jobs", 1
+    assert recstudy("evaluate", *given, "--out", "offline").status == 0
     metrics = pd.read_csv("offline/metrics.csv").groupby(["metric", "method"])["value"].mean()
     assert metrics["ndcg", "biased"] > metrics["ndcg", "popularity"] + 0.1
     assert metrics["u_par_rank", "deconfounding"] < metrics["u_par_rank", "biased"]

@@ -1,4 +1,4 @@
-"""A participant in Chromium, who uses a mouse, a touch screen or only a keyboard."""
+"""Play a participant in Chromium, who uses a mouse, a touch screen or only a keyboard."""
 
 import os
 import shutil
@@ -14,7 +14,7 @@ DESKTOP = {"viewport": {"width": 1200, "height": 800}}
 
 
 def whole_chromium():
-    """The path of the browser that people use, as opposed to its headless shell."""
+    """Return the path of the browser that people use, as opposed to its headless shell."""
     executable = os.environ.get("RECSTUDY_CHROMIUM") or shutil.which("chromium")
     if not executable:
         pytest.skip("needs chromium on the PATH, or its path in RECSTUDY_CHROMIUM")
@@ -42,6 +42,8 @@ def serious_violations(page):
 
 
 class MouseUser:
+    """A MouseUser opens a link on a desktop, and can complete any page of the bundled studies."""
+
     device = DESKTOP
 
     def __init__(self, browser, link, **context):
@@ -146,6 +148,8 @@ class MouseUser:
 
 
 class TouchUser(MouseUser):
+    """A TouchUser does the same on a phone, by tapping and swiping."""
+
     device = PHONE
 
     def press(self, control):
@@ -174,6 +178,8 @@ class TouchUser(MouseUser):
 
 
 class KeyboardUser(MouseUser):
+    """A KeyboardUser does the same with Tab, Enter, Space and the arrow keys."""
+
     def tab_to(self, control):
         for _ in range(60):
             if control.evaluate("element => element === document.activeElement"):

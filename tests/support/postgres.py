@@ -1,4 +1,4 @@
-"""A PostgreSQL of the tests' own, on loopback."""
+"""Run a PostgreSQL of the tests' own, on loopback."""
 
 import os
 import shutil

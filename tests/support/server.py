@@ -1,7 +1,9 @@
-"""A real oTree server on loopback, in a project of its own."""
+"""Run a real oTree server on loopback, in a project of its own."""
 
 import asyncio
+import compileall
 import csv
+import functools
 import io
 import json
 import os
@@ -30,20 +32,31 @@ PRODUCTION = {
 
 
 def environment(binaries=Path(sys.executable).parent, **extra):
-    """Free of the developer's own oTree settings, so that no test meets a real database."""
+    """Return the environment without the developer's oTree settings, and so their database."""
     kept = {k: v for k, v in os.environ.items() if not k.startswith(("OTREE_", "DATABASE_URL"))}
     return kept | {"PATH": f"{binaries}{os.pathsep}{os.environ['PATH']}"} | extra
 
 
 def lend_bytecode(project):
-    """A project is a copy of the checkout's code, which each server would compile again."""
-    for cache in ROOT.glob("recommender_core/**/__pycache__"):
+    """Give a project the checkout's compiled code, which each server would otherwise make anew."""
+    for cache in _compiled_code():
         copy = project / cache.relative_to(ROOT)
         if copy.parent.is_dir() and not copy.exists():
             shutil.copytree(cache, copy)
 
 
+@functools.cache
+def _compiled_code():
+    """Compile the code that the server runs, and return the folders that hold the result."""
+    folders = []
+    for package in (ROOT / "recommender_core", ROOT / "study_pages"):
+        compileall.compile_dir(package, quiet=1)
+        folders += package.rglob("__pycache__")
+    return folders
+
+
 def run_otree(project, *arguments, **extra):
+    """Run an `otree` command in the project, with `extra` added to its environment."""
     lend_bytecode(project)
     return subprocess.run(
         ["otree", *map(str, arguments)],
@@ -63,7 +76,7 @@ def free_port():
 
 
 class Server:
-    """By default the Procfile's command, in production mode."""
+    """A Server runs the Procfile's command in production mode, or else `otree devserver`."""
 
     def __init__(self, project, *, development=False, **extra):
         lend_bytecode(project)
@@ -119,7 +132,7 @@ class Server:
         )
 
     def open_session(self, study, slots=8, room=True, **settings):
-        """Returns the session's code."""
+        """Create a session, by default in the study's room, and return its code."""
         response = self.try_session(study, slots, room, **settings)
         assert response.ok, response.text + self.log.read_text()[-3000:]
         return response.json()["code"]
@@ -128,7 +141,7 @@ class Server:
         return f"{self.url}/room/{study}?PROLIFIC_PID={quote(person)}&STUDY_ID=s1&SESSION_ID=x1"
 
     def start_links(self, session, ids=True):
-        """Each slot's own link, by default with an ID that nobody else has."""
+        """Return each slot's own link, by default with an ID that nobody else has."""
         people = self.api("GET", f"/api/sessions/{session}", json={}).json()["participants"]
         links = [f"{self.url}/InitializeParticipant/{person['code']}" for person in people]
         if not ids:
@@ -150,7 +163,7 @@ class Server:
         )
 
     def admin(self):
-        """A logged-in HTTP session."""
+        """Return an HTTP session that is logged in as the admin."""
         client = requests.Session()
         page = client.get(f"{self.url}/login").text
         token = page.split('name="csrftoken" value="')[1].split('"')[0]
@@ -164,7 +177,7 @@ def rows_of(content):
 
 
 def over_socket(server, path, message, client=None):
-    """The admin's pages download and delete this way. `client` lends its login."""
+    """Send a message over a WebSocket as the admin's pages do, with the login of `client`."""
     cookies = "; ".join(f"{k}={v}" for k, v in client.cookies.items()) if client else ""
 
     async def exchange():

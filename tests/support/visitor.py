@@ -1,4 +1,4 @@
-"""A participant who knows only the HTML, as a browser without scripts does."""
+"""Play a participant who knows only the HTML, as a browser without scripts does."""
 
 import random
 import re
@@ -17,7 +17,7 @@ def item_titles(part_of_page):
 
 
 class Visitor:
-    """Opens a link, and fills in each page with random answers that are valid."""
+    """A Visitor opens a link, and fills in each page with random answers that are valid."""
 
     def __init__(self, link, seed=0):
         self.client = requests.Session()
