@@ -111,7 +111,7 @@ class _PageCollector:
                 if visit.page.index > 0 and excerpt.wording <= wording_so_far:
                     continue  # A later page of the step says nothing new.
                 wording_so_far |= excerpt.wording
-                displays = tuple(screen.displays) if excerpt.html.find(class_="drawing") else ()
+                displays = tuple(screen.displays) if _with_class(excerpt.html, "drawing") else ()
                 key = screen.name, task, displays, excerpt.wording, excerpt.particulars
                 if key not in self.pages:
                     self.pages[key] = PreviewPage(
@@ -154,9 +154,11 @@ def _conditions_in_words(met: Sequence[Cell], factors: Mapping[str, Sequence[str
 def _make_excerpt(html: str, item_titles: Iterable[str]) -> _Excerpt:
     page = _parse_and_disarm(html)
     titles = re.compile("|".join(map(re.escape, sorted(item_titles, key=len, reverse=True))))
-    images = [image["src"] for image in page("img") if not image.find_parent(class_="item")]
+    items = _with_class(page, "item")
+    images_of_items = {id(image) for item in items for image in item("img")}
+    images = [image["src"] for image in page("img") if id(image) not in images_of_items]
     # Without items, a page's numbers are the study's own, so its whole text tells it apart.
-    whole_text = "" if page.find(class_="item") else page.main.get_text()
+    whole_text = "" if items else page.main.get_text()
     wording = _wording_of(page.main, titles)
     return _Excerpt(page, wording, (*images, whole_text), _cut_repeats(page, titles))
 
@@ -164,21 +166,32 @@ def _make_excerpt(html: str, item_titles: Iterable[str]) -> _Excerpt:
 def _parse_and_disarm(html: str) -> Any:
     """Parse a page, and take out all that runs, plays or leads away."""
     page: Any = BeautifulSoup(html, "html.parser")
-    for element in [*page("script"), *page(hidden=True), *page(class_="progress")]:
-        element.decompose()
-    for button in page("button"):
-        button["type"] = "button"
-    for link in page("a", class_="primary", href=True):
-        del link["href"]
-    for player in page(["audio", "video"]):
-        player.clear()
-        player.attrs = {"controls": ""}
+    for element in page.find_all():
+        classes = element.get("class", ())
+        if element.name == "script" or element.has_attr("hidden") or "progress" in classes:
+            element.extract()
+        elif element.name == "button":
+            element["type"] = "button"
+        elif element.name == "a" and "primary" in classes:
+            del element["href"]
+        elif element.name in ("audio", "video"):
+            element.clear()
+            element.attrs = {"controls": ""}
     return page
+
+
+def _with_class(element: Any, name: str) -> list[Any]:
+    """Return the elements of this class within `element`. `find_all(class_=...)` is far slower."""
+    return [
+        inner
+        for inner in element.descendants
+        if isinstance(inner, Tag) and name in inner.attrs.get("class", ())
+    ]
 
 
 def _wording_of(element: Tag, titles: re.Pattern[str]) -> frozenset[str]:
     """Return an element's texts, without the items and numbers that differ between people."""
-    texts_of_items = {id(text) for item in element(class_="item") for text in item.strings}
+    texts_of_items = {id(text) for item in _with_class(element, "item") for text in item.strings}
     wording = set()
     for text in element.strings:
         if id(text) not in texts_of_items:
@@ -189,12 +202,13 @@ def _wording_of(element: Tag, titles: re.Pattern[str]) -> frozenset[str]:
 def _cut_repeats(page: Any, titles: re.Pattern[str]) -> int:
     """Of neighbours that ask the same about other items, keep the first. Return how many went."""
     holds_a_question: set[int] = set()
-    for question in page(class_="question"):
-        holds_a_question.update(id(element) for element in (question, *question.parents))
+    for question in _with_class(page, "question"):
+        holds_a_question.update(map(id, (question, *question.parents)))
+    holds_an_item = {id(parent) for item in _with_class(page, "item") for parent in item.parents}
     seen: set[tuple[int, frozenset[str]]] = set()
     repeats = []
     for element in page.main.find_all():
-        if id(element) in holds_a_question and element.find(class_="item"):
+        if id(element) in holds_a_question and id(element) in holds_an_item:
             key = id(element.parent), _wording_of(element, titles)
             if key in seen:
                 repeats.append(element)
