@@ -79,7 +79,7 @@ function placePicker(row) {
   const picker = document.createElement("select");
   picker.append(...asShown.map((_, place) => new Option(place + 1)));
   picker.setAttribute("aria-label", rankField(row).getAttribute("aria-label"));
-  picker.tabIndex = -1; // A keyboard has the arrow keys, and enough stops already.
+  picker.tabIndex = -1; // Keyboard users have the arrow keys, so the Tab key skips this.
   picker.addEventListener("change", () => {
     const wanted = picker.selectedIndex;
     forgetPress();

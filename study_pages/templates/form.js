@@ -1,8 +1,8 @@
 "use strict";
-// What every page's scripts share.
+// Defines what every page's scripts share: the form and the page's clock.
 var form = document.getElementById("form"); // Not const: oTree's browser bots declare it again.
 
-// The clock of all that a page measures. It starts when the page is there, and stands still while
+// All times are read from this clock. It starts when the page has arrived, and stands still while
 // the page waits for the server, so that a slow server does not look like a slow person.
 let waitedMs = performance.now();
 let waitingSince = null;
@@ -19,6 +19,6 @@ function resumePageTime() {
 }
 
 document.documentElement.classList.add("scripted");
-// Back leads to the current page, to which the earlier page's position would mean nothing.
+// The back button leads to the current page again, so the earlier page's scroll position is useless.
 history.scrollRestoration = "manual";
 addEventListener("pageshow", (event) => event.persisted && location.reload());

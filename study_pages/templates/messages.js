@@ -1,4 +1,4 @@
-// The marks beside questions, and the summary above them.
+// Shows and removes the error messages beside questions, and their summary above the form.
 function newMessage(kind, text) {
   const message = document.createElement("p");
   message.className = kind;
@@ -7,7 +7,8 @@ function newMessage(kind, text) {
   return message;
 }
 
-const describedIn = (question) =>
+// Returns the element for which a screen reader should read out the question's message.
+const controlOf = (question) =>
   question.matches("fieldset") ? question : question.querySelector("input, textarea, select");
 
 function mark(question, message) {
@@ -15,7 +16,7 @@ function mark(question, message) {
   if (legend) legend.after(message);
   else question.prepend(message);
   question.setAttribute("data-invalid", "");
-  if (message.id) describedIn(question).setAttribute("aria-describedby", message.id);
+  if (message.id) controlOf(question).setAttribute("aria-describedby", message.id);
 }
 
 function unmark(question) {
@@ -23,11 +24,11 @@ function unmark(question) {
   if (!message) return;
   message.remove();
   question.removeAttribute("data-invalid");
-  describedIn(question).removeAttribute("aria-describedby");
+  controlOf(question).removeAttribute("aria-describedby");
   const summary = document.getElementById("problems");
   const link = summary?.querySelector(`a[href="#${message.id}"]`);
   if (!link) return;
-  // Not every browser makes up for a summary that shrinks above what is being answered.
+  // The summary shrinks. Scroll so that the question stays in place, since not every browser does.
   const before = question.getBoundingClientRect().top;
   link.parentElement.remove();
   const left = summary.querySelectorAll("li").length;
@@ -41,7 +42,7 @@ function showQuestion(question) {
   question.scrollIntoView({ block: "center" });
 }
 
-// `refused` is this same page, as the server sent it back.
+// Takes over the messages from `refused`, which is this same page as the server sent it back.
 function copyMessages(refused) {
   document.getElementById("problems")?.remove();
   const marked = refused.querySelectorAll(".question");

@@ -1,10 +1,10 @@
 // Notes each play as "when it began:how long it lasted", in the hidden field of its file.
-// Only what was played counts: not what was skipped, and no muted sound.
+// Skipped passages and muted sound do not count as played.
 const listening = document.getElementById("listening").dataset;
 const players = [...form.querySelectorAll(".player > [data-field]")];
 const STALL_MS = 4000;
-const stalled = new Set(); // Players that have waited so long for their file.
-const heldBack = new Set(); // Players that have kept the person from going on.
+const stalled = new Set(); // These players have waited STALL_MS for their file.
+const heldBack = new Set(); // These players have kept the person from going on.
 const playsField = (player) => form.elements[player.dataset.field];
 const playsOf = (player) =>
   playsField(player).value.split(" ").filter(Boolean).map((play) => play.split(":").map(Number));
@@ -12,7 +12,7 @@ const msLeft = (player) =>
   player.dataset.required - playsOf(player).reduce((sum, [, ms]) => sum + ms, 0);
 const isSilent = (player) => player.matches("audio") && (player.muted || player.volume === 0);
 
-// Which of the notes in `listening` says best what the person has to do now.
+// Returns the name of the note in `listening` that says what the person has to do now.
 function noteFor(player) {
   if (player.error || stalled.has(player)) return "failed";
   if (msLeft(player) <= 0) return player.dataset.required > 0 ? "enough" : "";
@@ -87,7 +87,7 @@ function notePlayed(player, ms, beganAt) {
   if (players.every((each) => msLeft(each) <= 0)) unmark(document.getElementById("listening"));
 }
 
-function follow(player) {
+function watchPlays(player) {
   let beganAt, position, checkedAt;
   const restart = () => ([position, checkedAt] = [player.currentTime, pageTime()]);
   player.addEventListener("play", () => {
@@ -110,19 +110,19 @@ function follow(player) {
   }
 }
 
-// Before a page's own script, which may hide these players to show the next.
+// This must run before a page's own script, which may hide these players to show the next ones.
 function holdBackUntilPlayed(event) {
-  const wanting = players.filter((player) => player.offsetParent && msLeft(player) > 0);
-  if (!wanting.length) return players.forEach((player) => player.pause());
+  const unfinished = players.filter((player) => player.offsetParent && msLeft(player) > 0);
+  if (!unfinished.length) return players.forEach((player) => player.pause());
   event.preventDefault();
   event.stopPropagation();
-  for (const player of wanting) {
+  for (const player of unfinished) {
     heldBack.add(player);
     if (player.error) loadAgain(player);
     showPlayerNote(player);
   }
-  wanting[0].focus({ preventScroll: true });
-  wanting[0].scrollIntoView({ block: "center" });
+  unfinished[0].focus({ preventScroll: true });
+  unfinished[0].scrollIntoView({ block: "center" });
 }
 
 // A file's length and first picture are fetched only once its player comes into view.
@@ -130,7 +130,7 @@ const playersInView = new IntersectionObserver((entries) => {
   for (const entry of entries) if (entry.isIntersecting) entry.target.preload = "metadata";
 });
 for (const player of players) {
-  follow(player);
+  watchPlays(player);
   watchForStalls(player);
   playersInView.observe(player);
 }

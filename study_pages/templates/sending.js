@@ -1,5 +1,5 @@
-// Sends the page from where it is, so that neither a lost connection nor a refusal leads to one
-// of the browser's own error pages. Sending twice is safe: the server takes each page once.
+// Sends the form without leaving the page, so that neither a lost connection nor a refusal leads to
+// one of the browser's own error pages. Sending twice is safe: the server takes each page once.
 const SAY_SENDING_MS = 1500;
 const ALLOW_RESENDING_MS = 10000;
 const GIVE_UP_MS = 60000;
@@ -60,7 +60,7 @@ function endAttempt() {
   resumePageTime();
 }
 
-// On the document, so that a page's own script can hold the form back first.
+// This listens on the document, so that a page's own script can hold the form back first.
 document.addEventListener("submit", async (event) => {
   if (event.defaultPrevented || event.target !== form) return;
   event.preventDefault();
@@ -77,8 +77,8 @@ document.addEventListener("submit", async (event) => {
   }
 });
 
-// An answer that is changed while the page is under way would be lost. The style sheet keeps
-// fingers and the mouse away, and this the keyboard.
+// An answer that is changed while the form is being sent would be lost. The style sheet blocks
+// fingers and the mouse, and this function blocks the keyboard.
 function holdAnswers(event) {
   if (!attempt || event.target.closest(".actions")) return;
   const changesAnswer = /^(.|Arrow.*)$/.test(event.key) && !event.ctrlKey && !event.metaKey;

@@ -11,7 +11,8 @@ from recommender_core.experiment.anchors import AnchorDealer, lopsided_anchors
 from recommender_core.experiment.records import Rating
 from recommender_core.experiment.screens.parts.respondent import Respondent
 from recommender_core.models.rating.settings import AnchorSettings
-from tests.support.studies import Walk
+from recommender_core.study import load_study
+from tests.support.studies import Walk, copy_study
 
 POINTS = [1, 1.5, 2, 2.5, 3, 3.5, 4, 4.5, 5]
 CONDITIONS = ["high_artificial", "low_artificial", "high_perturbed", "low_perturbed", "accurate"]
@@ -101,3 +102,13 @@ def test_artificial_and_control_items_are_alike_and_every_page_gets_every_condit
 def test_anchors_are_lopsided_when_one_is_over_twice_as_far_from_the_mean(mean, warned):
     assert bool(lopsided_anchors(AnchorSettings(), mean)) == warned
     assert lopsided_anchors(AnchorSettings(low_artificial=0), mean) is None
+
+
+def test_a_display_of_the_studys_own_is_drawn_anew_for_each_item(tmp_path):
+    folder = copy_study("jokes", tmp_path / "jokes")
+    (folder / "displays").mkdir(exist_ok=True)
+    by_chance = "{% set shown_as = range(10 ** 5)|random %}{{ shown_as }}"
+    (folder / "displays/numeric_precise.html").write_text(by_chance)
+    rows = Walk(load_study(folder), display="numeric_precise").finish().stored(Rating)
+    shown = [row for row in rows if row.shown is not None]
+    assert len({row.shown_as for row in shown}) > len({row.shown for row in shown})

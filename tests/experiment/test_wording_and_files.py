@@ -1,5 +1,7 @@
 """Wording that a folder need not hold, and the files that pages carry."""
 
+import re
+
 import pytest
 from bs4 import BeautifulSoup
 
@@ -8,6 +10,7 @@ from recommender_core.experiment.content.texts import GAP
 from recommender_core.experiment.procedure.rendering import Renderer
 from recommender_core.experiment.screens.parts.form import Complaint
 from recommender_core.experiment.step_types import default_texts
+from recommender_core.files.layout import APPS
 from recommender_core.study import load_study
 from study_pages.versions import archive
 from tests.support.studies import ROOT, Walk, copy_study, edit_toml
@@ -72,3 +75,15 @@ def test_without_scripts_the_summary_links_to_each_question_by_name(courses):
     assert [link.get_text() for link in page.select("#problems a")] == names
     assert all(page.select(link["href"]) for link in page.select("#problems a"))
     assert page.select_one(".count").get_text() == "Left to check: 2"
+
+
+def test_no_script_or_style_that_reaches_a_participant_speaks_of_the_design():
+    telling = re.compile(
+        r"\b(groups|arms?|conditions?|treatments?|experiment\w*|anchor\w*)\b", re.I
+    )
+    folders = [ROOT / "study_pages/templates", *(ROOT / app for app in APPS)]
+    inlined = [
+        path for folder in folders for path in folder.iterdir() if path.suffix in (".js", ".css")
+    ]
+    assert len(inlined) > 15
+    assert [path.name for path in inlined if telling.search(path.read_text("utf-8"))] == []

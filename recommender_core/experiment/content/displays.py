@@ -42,6 +42,8 @@ class Display:
         except (jinja2.TemplateSyntaxError, UnicodeDecodeError) as error:
             message = f"This is no valid UTF-8 Jinja template: {error}. Correct it."
             raise InputError(message, file=self.path) from None
+        self.is_repeatable = not own.parent.is_dir()
+        """Whether a value always looks the same. A study's own templates might draw at random."""
         self._passed_trials: list[tuple[Texts, RatingTask, DisplaySettings]] = []
 
     def draw(

@@ -134,7 +134,16 @@ class AnchorsScreen(RatingPagesScreen[AnchorsSettings]):
     def _draw(self, entry: Anchor, visit: PageVisit) -> list[Any] | None:
         if entry.shown is None:
             return None
-        return list(draw_prediction(entry.shown, visit, self.task, self.settings))
+        key = visit.texts.language, repr(entry.shown)  # As numbers, -0.0 and 0.0 are one key.
+        is_repeatable = visit.study.displays[self.settings.display].is_repeatable
+        if key not in self._drawn or not is_repeatable:
+            self._drawn[key] = draw_prediction(entry.shown, visit, self.task, self.settings)
+        return list(self._drawn[key])
+
+    @cached_property
+    def _drawn(self) -> dict[tuple[str, str], Drawing]:
+        """The drawings so far, by language and value. Values are rounded, so they recur often."""
+        return {}
 
     def text_section(self, visit: PageVisit) -> str:
         is_anchored = self._page_slices[visit.page.index].start < self.settings.anchored
