@@ -4,7 +4,7 @@ The tests themselves are in `statistics/`. Where the data limit what a test can 
 here append a sentence to a list of `caveats`, which the report prints under the result.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import product
 from typing import Any, Literal
 
@@ -12,6 +12,7 @@ import pandas as pd
 
 from recommender_core.analysis.observations import look_up, observations
 from recommender_core.analysis.sample import Sample
+from recommender_core.analysis.statistics.design_matrix import Levels
 from recommender_core.analysis.statistics.hypotheses.observations import (
     Observations,
     column_for,
@@ -24,7 +25,6 @@ from recommender_core.experiment.outline import Outline
 from recommender_core.experiment.plan.hypotheses import Hypothesis
 from recommender_core.experiment.plan.plan import RECOMMENDER, Measure, Plan, shortest_seconds
 
-Levels = dict[str, Sequence[str]]
 _NO_AND_YES = {"no": 0.0, "yes": 1.0}
 
 
@@ -83,7 +83,7 @@ def observations_for(sample: Sample, hypothesis: Hypothesis) -> Observations:
     rows = _values(sample, measures, with_skipped=True)
     caveats = list(_reverse_key_caveats(sample, hypothesis))
 
-    compared: Levels = {}
+    compared: dict[str, Sequence[str]] = {}
     for name in hypothesis.compare:
         if name in sample.all_factors:
             compared[name] = sample.all_factors[name]
@@ -208,17 +208,17 @@ def _pages_with_both_lists(
 def _crossed_factors(
     sample: Sample,
     rows: pd.DataFrame,
-    compared: Mapping[str, Sequence[str]],
+    compared: Levels,
     measure: Measure,
     caveats: list[str],
-) -> Levels:
+) -> dict[str, Sequence[str]]:
     """Return the other factors over whose levels the comparison is averaged.
 
     A factor is among them if each of its cells with the earlier ones has two people or more.
     """
     for name, pair in compared.items():
         rows = rows[rows[name].isin(pair)]
-    crossed: Levels = {}
+    crossed: dict[str, Sequence[str]] = {}
     for name, declared in applicable_factors(sample, rows, measure).items():
         levels = [level for level in declared if (rows[name] == level).any()]
         if name in compared or len(declared) < 2 or not levels:

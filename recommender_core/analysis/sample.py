@@ -28,7 +28,6 @@ REASONS = {IN_PILOT: "Took part in the pilot"} | inclusion.REASONS
 """The reasons for which a person may be missing from a sample, with their words in a report."""
 
 Computed = TypeVar("Computed")
-Levels = dict[str, tuple[str, ...]]
 
 
 class Sample:
@@ -105,7 +104,7 @@ class Sample:
     # The design.
 
     @cached_property
-    def factors(self) -> Levels:
+    def factors(self) -> dict[str, tuple[str, ...]]:
         """Return the between factors with their levels, and any that only other versions had."""
         if self.is_pilot:
             return {}
@@ -119,7 +118,7 @@ class Sample:
         return factors
 
     @cached_property
-    def all_factors(self) -> Levels:
+    def all_factors(self) -> dict[str, tuple[str, ...]]:
         """Return the between factors, and those that differ by repeat, by list or by item."""
         if self.is_pilot:
             return {}
@@ -130,7 +129,7 @@ class Sample:
         return factors
 
     @property
-    def between(self) -> Levels:
+    def between(self) -> dict[str, tuple[str, ...]]:
         """Return the between factors and the protected group, each with its levels."""
         if self.group and self.plan.groups:
             return self.factors | {self.group: self.plan.groups.labels}

@@ -9,6 +9,7 @@ import pandas as pd
 
 from recommender_core.analysis.hypotheses import applicable_factors
 from recommender_core.analysis.sample import Sample
+from recommender_core.analysis.statistics.design_matrix import Levels
 from recommender_core.analysis.statistics.hypotheses.coded_rows import (
     is_present,
     level_combinations,
@@ -16,8 +17,6 @@ from recommender_core.analysis.statistics.hypotheses.coded_rows import (
 from recommender_core.analysis.statistics.hypotheses.observations import Observations
 from recommender_core.analysis.statistics.hypotheses.testing import run_test, with_column_names
 from recommender_core.experiment.plan.hypotheses import Hypothesis
-
-Levels = Mapping[str, Sequence[str]]
 
 
 class SkipsInCell(NamedTuple):

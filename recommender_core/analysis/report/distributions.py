@@ -17,8 +17,8 @@ from recommender_core.analysis.report.cells import factor_column, percent
 from recommender_core.analysis.report.document import Document
 from recommender_core.analysis.report.plots import GROUP_COLOUR
 from recommender_core.analysis.report.wording import spoken
-from recommender_core.analysis.sample import Levels, Sample
-from recommender_core.analysis.statistics.design_matrix import ALL
+from recommender_core.analysis.sample import Sample
+from recommender_core.analysis.statistics.design_matrix import ALL, Levels
 from recommender_core.experiment.plan.plan import RECOMMENDER
 from recommender_core.experiment.plan.questionnaire import Question, Questionnaire, labels_key
 from recommender_core.files.reports.figures import PALETTE
