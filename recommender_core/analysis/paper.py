@@ -23,6 +23,8 @@ class Paper:
 
     applies: Callable[[Plan], bool]
     """Tells whether a study's design has anything that the paper analyses."""
+    has_tests: Callable[[Sample], bool]
+    """Tells whether the paper's tests are made, and not only its descriptions of the data."""
     tests: Callable[[Sample], dict[str, float]]
     """Returns the p-value of each main test by its name, or NaN if it cannot be estimated."""
     sections: tuple[ReportSection, ...]

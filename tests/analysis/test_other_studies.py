@@ -6,11 +6,13 @@ import pandas as pd
 import pytest
 
 from recommender_core.analysis.main_tests import main_tests
+from recommender_core.experiment.screens.parts.respondent import Respondent
 from recommender_core.files.reports.latex import latex_table
 from recommender_core.study import load_study
 from tests.analysis.edited_study import remove_explanation
 from tests.analysis.exports import Data
-from tests.experiment.screens.examples import study_with
+from tests.analysis.planted import walked
+from tests.experiment.screens.examples import RATINGS, study_with
 from tests.support.studies import copy_study, edit_toml
 
 NO_GROUPS = {
@@ -118,7 +120,7 @@ def test_a_custom_display_on_another_scale(analyse, tmp_path):
     changes |= {f"{ANCHORS}.high_perturbed": 0, f"{ANCHORS}.low_perturbed": 0}
     changes |= {"analysis.outcomes": ["perceived_accuracy"]}
     data = variant(tmp_path, "jokes", changes, prepare, size=16)
-    output = analyse(data, figures="built")
+    output = analyse(data)
     assert "display[binary]:high" in terms(output, "regression_artificial")
     assert terms(output, "ancova_perceived_accuracy") == ["display"]
     assert len(output.table("t_tests_artificial")) == 2
@@ -204,6 +206,23 @@ def test_text_stays_text_in_latex():
 def test_an_outcome_has_its_mean_in_a_study_without_a_between_factor(analyse, tmp_path):
     steps = ['{ type = "questions", ask = ["liking"] }']
     folder = study_with(tmp_path / "study", steps, 'analysis.outcomes = ["liking"]')
-    output = analyse(Data.simulated(load_study(folder), 8))
+    output = analyse(Data.simulated(load_study(folder), 8), out=tmp_path / "results")
     included = output.table("participants").query("included == 1")
     assert output.table("means_liking")["mean"].iloc[-1] == pytest.approx(included["liking"].mean())
+
+
+def test_repeated_anchors_have_their_display_named_and_no_pooled_test(analyse, tmp_path):
+    anchors = '{{ type = "anchors", name = "{}", display = "binary" }}'
+    steps = [RATINGS, anchors.format("first"), anchors.format("second")]
+    study = load_study(study_with(tmp_path / "study", steps, catalogue="jokes"))
+    output = analyse(walked(study, 4, Respondent))
+    assert set(output.table("participants")["display"]) == {"binary"}
+    assert not {"slopes", "t_tests_artificial"} & output.names()
+    assert "called classical here" not in output.text
+
+
+def test_an_intervention_alone_announces_no_classical_tests(analyse, tmp_path):
+    steps = ['{ type = "questions", ask = ["liking"], when = { intervention = "yes" } }']
+    folder = study_with(tmp_path / "study", steps, 'factors.intervention = ["no", "yes"]')
+    output = analyse(Data.simulated(load_study(folder), 4))
+    assert "tooltips" in output.names() and "called classical here" not in output.text

@@ -75,9 +75,10 @@ def _report_sample(document: Document, sample: Sample, whole: Export, papers: li
 
 def _sections(sample: Sample, whole: Export, papers: list[Paper]) -> list[ReportSection]:
     """Return the report's sections in their order."""
+    has_papers = any(paper.has_tests(sample) for paper in papers)
     sections: list[ReportSection] = [
         report_hypotheses,
-        partial(report_overview, whole=whole, has_papers=bool(papers)),
+        partial(report_overview, whole=whole, has_papers=has_papers),
         report_flow,
         report_quality,
         report_manipulation_check,

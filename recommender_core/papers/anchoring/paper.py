@@ -27,8 +27,13 @@ from recommender_core.papers.classical_tests import p_values_of_terms
 
 
 def applies(plan: Plan) -> bool:
-    """Tell whether the study has one step in which people rate items beside anchors."""
-    return occurs_once(plan, "anchors")
+    """Tell whether people rate items beside anchors."""
+    return bool(plan.steps_of_type("anchors"))
+
+
+def has_tests(sample: Sample) -> bool:
+    """Tell whether the anchors come in one step. The tests would pool several."""
+    return occurs_once(sample.plan, "anchors")
 
 
 def main_p_values(sample: Sample) -> dict[str, float]:
@@ -63,7 +68,7 @@ def _p_values_of(anchoring: Anchoring) -> dict[str, float]:
 
 def report_anchoring(document: Document, sample: Sample) -> None:
     """Add the comparisons and regressions for each kind of anchor, and then the slopes."""
-    if not displays_of(sample):
+    if not has_tests(sample) or not displays_of(sample):
         return
     ratings = later_ratings(sample)
     for manipulation in manipulations(sample):
@@ -83,6 +88,7 @@ def participant_columns(sample: Sample) -> dict[str, pd.Series]:
 
 ANCHORING = Paper(
     applies=applies,
+    has_tests=has_tests,
     tests=main_p_values,
     sections=(report_anchoring,),
     participant_columns=participant_columns,

@@ -26,6 +26,11 @@ def applies(plan: Plan) -> bool:
     return has_outcomes or occurs_once(plan, "ranking") or INTERVENTION in plan.between
 
 
+def has_tests(sample: Sample) -> bool:
+    """Tell whether there are outcomes or a single ranking to test."""
+    return bool(sample.outcomes) or occurs_once(sample.plan, "ranking")
+
+
 def main_p_values(sample: Sample) -> dict[str, float]:
     """Return the p-value of each factor and interaction in the ANCOVA of each outcome."""
     p_values: dict[str, float] = {}
@@ -59,6 +64,7 @@ def report_tooltips(document: Document, sample: Sample) -> None:
 
 DEBIASING = Paper(
     applies=applies,
+    has_tests=has_tests,
     tests=main_p_values,
     sections=(report_accuracy, report_effects),
     participant_columns=participant_columns,
