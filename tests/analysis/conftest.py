@@ -7,7 +7,6 @@ from tests.analysis.exports import (
     Output,
     assert_has_no_gaps,
     report_of,
-    sections_of,
     treating_figures,
 )
 
@@ -37,16 +36,14 @@ def joke_report(joke_data, tmp_path_factory):
 def analyse(recstudy, tmp_path):
     """Return a function that analyses `Data` or an export's file, and checks the text for gaps.
 
-    A file, an option or `out` makes it run the command. `sections` limits the report to these.
+    A file, an option or `out` makes it run the command.
     """
     numbers = itertools.count()
 
-    def run(data, *options, out=None, figures="skipped", sections=()):
+    def run(data, *options, out=None, figures="built"):
         number = next(numbers)
         folder = out or tmp_path / f"out{number}"
-        if sections:
-            output = sections_of(data, folder, *sections)
-        elif isinstance(data, Data) and not options and not out:
+        if isinstance(data, Data) and not options and not out:
             output = report_of(data, folder, figures)
         else:
             path = data.write(tmp_path / f"export{number}.csv") if isinstance(data, Data) else data

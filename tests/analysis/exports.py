@@ -13,9 +13,8 @@ from recommender_core.analysis.export import Export
 from recommender_core.analysis.export.writer import complete_table
 from recommender_core.analysis.report.document import Document
 from recommender_core.analysis.report.writing import write_analysis
-from recommender_core.analysis.sample import Sample
 from recommender_core.experiment.description import Description
-from recommender_core.files.reports.writer import ResultsWriter, writing_results
+from recommender_core.files.reports.writer import ResultsWriter
 from recommender_core.papers.registry import PAPERS
 from recommender_core.tools.simulation.defaults import with_defaults
 from recommender_core.tools.simulation.export_file import tables_of
@@ -108,16 +107,6 @@ def report_of(data, folder, figures="skipped"):
     export = data.export()
     with treating_figures(figures):
         write_analysis(export, export.select(), (), folder, PAPERS)
-    return Output(folder)
-
-
-def sections_of(data, folder, *sections):
-    """Write only these sections of the report, which takes a fraction of the time."""
-    sample = Sample(data.export())
-    with treating_figures("skipped"), writing_results(folder, "Some sections") as results:
-        document = Document(results)
-        for section in sections:
-            section(document, sample)
     return Output(folder)
 
 

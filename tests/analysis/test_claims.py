@@ -9,9 +9,6 @@ import statsmodels.formula.api as smf
 from pytest import approx
 from statsmodels.stats.anova import anova_lm
 
-from recommender_core.analysis.report.methods import report_methods
-from recommender_core.papers.anchoring.paper import report_anchoring
-from recommender_core.papers.debiasing.results.effects import report_effects
 from recommender_core.study import load_study
 from tests.analysis.edited_study import edited_study
 from tests.analysis.exports import Data, report_of
@@ -38,7 +35,7 @@ def test_no_sentence_calls_significant_what_its_own_figures_do_not(request, name
 
 def test_a_subgroups_sentence_has_a_caveat_unless_the_interaction_holds(analyse, courses):
     effect = {"outcome": "quality", "d": -2, "where": {"recommender": "debiased", "gender": "male"}}
-    output = analyse(Data.simulated(courses, 100, effects=[effect]), sections=[report_effects])
+    output = analyse(Data.simulated(courses, 100, effects=[effect]))
     for outcome, interacts in (("quality", True), ("satisfaction", False)):
         p = output.table(f"ancova_{outcome}", "term").loc["recommender:gender", "p"]
         assert (p < 0.05) == interacts
@@ -78,7 +75,7 @@ def test_unequal_variances_are_pointed_out(analyse, course_data, course_report):
     for row in (row for row in data.tables["answers"] if row["questionnaire"] == "quality"):
         row["value"] = 4 + given[row["participant"]] * (1.5 if row["participant"] in men else 0.4)
     warning = r'class="warning">[^<]*The variance of quality differs by gender'
-    assert re.search(warning, analyse(data, sections=[report_effects]).html)
+    assert re.search(warning, analyse(data).html)
     assert not re.search(warning, course_report.html)
 
 
@@ -87,7 +84,7 @@ def test_lopsided_anchors_are_pointed_out(analyse, joke_data, joke_report):
     for number, row in enumerate(data.tables["ratings"]):
         if row["shown"] is None:
             row["rating"] = 3.5 if number % 5 < 3 else 4.0
-    output = analyse(data, sections=[report_anchoring])
+    output = analyse(data)
     assert re.search(r'class="warning">[^<]*lopsided around the mean rating of 3.70', output.html)
     assert all("lopsided" in s for s in output.sentences("higher beside no prediction"))
     assert "lopsided" not in joke_report.text
@@ -112,7 +109,7 @@ def test_the_debiasing_is_named(analyse, course_report, tmp_path, changes, named
     assert "by deconfounding" in course_report.text and "is the midpoint" in course_report.text
     folder = copy_study("courses", tmp_path / "courses")
     edit_toml(folder / "study.toml", changes)
-    text = analyse(Data.simulated(load_study(folder), 0), sections=[report_methods]).text
+    text = analyse(Data.simulated(load_study(folder), 0)).text
     assert named in text and unnamed not in text
 
 

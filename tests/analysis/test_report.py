@@ -13,9 +13,6 @@ from recommender_core.analysis.export.writer import COLUMNS
 from recommender_core.analysis.main_tests import main_tests
 from recommender_core.analysis.sample import Sample
 from recommender_core.experiment.screens.screen import Screen
-from recommender_core.papers.anchoring.results.anchoring import later_ratings
-from recommender_core.papers.anchoring.results.slope_section import report_slopes
-from recommender_core.papers.debiasing.results.effects import report_effects
 from recommender_core.papers.registry import PAPERS
 from recommender_core.study import load_study
 from tests.analysis.exports import Data, assert_has_no_gaps
@@ -123,24 +120,20 @@ def assert_complete(output):
         assert list(book["column"][book["source"] == f"{name}.csv"]) == list(output.table(name))
 
 
-def slope_section(document, sample):
-    report_slopes(document, sample, later_ratings(sample))
-
-
 def test_planted_effects_are_recovered(analyse, courses, jokes):
     effect = {
         "outcome": "quality",
         "d": -1,
         "where": {"recommender": "debiased", "gender": "female"},
     }
-    output = analyse(Data.simulated(courses, 300, effects=[effect]), sections=[report_effects])
+    output = analyse(Data.simulated(courses, 300, effects=[effect]))
     within = output.table("contrasts_quality", "within")
     for group, planted in (("female", -1), ("male", 0)):
         assert within.loc[group, "d_low"] < planted < within.loc[group, "d_high"]
     assert within.loc["female", "d_high"] < -0.5
     planted = {"binary": 0, "star_only": 0.6}
     data = Data.simulated(jokes, 140, anchoring=planted, anchoring_sd=0)
-    slopes = analyse(data, sections=[slope_section]).table("slopes")
+    slopes = analyse(data).table("slopes")
     assert slopes.set_index("display")["slope"][list(planted)].to_dict() == approx(
         planted, abs=0.08
     )

@@ -122,8 +122,7 @@ def test_devserver_is_named_where_it_is_pooled_with_a_real_server(real, tried, w
 def test_a_second_visit_is_pointed_out(analyse, real):
     done = [p for p in real.people if p["status"] == "completed" and not p["attention_failed"]]
     done[3]["prolific_pid"] = done[0]["prolific_pid"]
-    said = " ".join(cautions(Sample(real.export())))
-    assert f"under the same Prolific ID: {done[3]['participant']}." in said
+    assert f"under the same Prolific ID: {done[3]['participant']}." in analyse(real).text
 
 
 @pytest.mark.parametrize(("text", "warned"), [("König", False), ("KÃ¶nig", True)])

@@ -9,7 +9,6 @@ import pytest
 from recommender_core.analysis.cautions import cautions
 from recommender_core.analysis.hypotheses import hypothesis_results
 from recommender_core.analysis.observations import observations
-from recommender_core.analysis.report.flow import report_flow
 from recommender_core.analysis.sample import Sample
 from recommender_core.experiment.screens.parts.respondent import Respondent
 from tests.analysis.edited_study import (
@@ -19,7 +18,7 @@ from tests.analysis.edited_study import (
     mood_from_rows,
     unkeyed_mood,
 )
-from tests.analysis.exports import Output, sections_of
+from tests.analysis.exports import Output, report_of
 from tests.analysis.planted import walked
 from tests.support.commands import status_of
 from tests.tools.sharing.test_r_script import run_r
@@ -167,7 +166,7 @@ def test_dropouts_at_a_renamed_step_are_counted_together(edited, tmp_path):
     data = edited(("after", "later"))
     for person, screen in ((data.people[0], "after"), (data.people[-1], "later")):
         person |= {"status": "active", "screen": screen, "finished_at": None}
-    stopped = sections_of(data, tmp_path, report_flow).table("dropout_screens", "screen")
+    stopped = report_of(data, tmp_path).table("dropout_screens", "screen")
     assert stopped["unfinished"].to_dict() == {"later": 2}
 
 
