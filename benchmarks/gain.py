@@ -14,8 +14,8 @@ from scipy import sparse
 
 from benchmarks.measuring import verdict
 from benchmarks.rated_sets import OPTIONS, Split, complete, jester, movielens, scores_after, splits
+from recommender_core.files.arrays import Rows
 from recommender_core.files.model_file import Provenance
-from recommender_core.models.arrays import Rows
 from recommender_core.models.choice.informative import informative_sets
 from recommender_core.models.choice.model import ChoiceModel, Floats
 from recommender_core.models.fitting.feedback import deal, model_from_feedback

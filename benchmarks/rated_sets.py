@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.measuring import DATA
+from recommender_core.files.arrays import Rows
 from recommender_core.files.catalogue import POOLS, Catalogue, Item
-from recommender_core.models.arrays import Rows
 from recommender_core.models.choice.fold_in import fold_in
 from recommender_core.models.choice.model import ChoiceModel, Floats
 from recommender_core.models.fitting.from_ratings import RatingFeedback

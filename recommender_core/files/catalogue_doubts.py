@@ -10,7 +10,6 @@ from pathlib import Path
 from recommender_core.errors import Finding, Objection
 from recommender_core.files.catalogue import RECOMMENDATION, Catalogue, Item
 from recommender_core.files.garbled_text import looks_garbled
-from recommender_core.files.garbled_text import looks_misread as looks_like_misread_utf8  # noqa: F401  # MOVED
 from recommender_core.files.tables.reading import maybe_thousands, number_in
 
 _SPREADSHEET_DATE = re.compile(r"(\d{4}-\d\d-\d\d )?\d\d:\d\d:\d\d")

@@ -1,1 +1,0 @@
-from recommender_core.files.arrays import Rows as Rows  # MOVED
