@@ -7,7 +7,7 @@ from recommender_core.analysis.export.tables import Export
 from recommender_core.analysis.sample import Sample
 from recommender_core.analysis.versions.changes import MISSING, NOT_COMPARABLE, UNUSED, Change
 from recommender_core.experiment.plan.hypotheses import Hypothesis
-from recommender_core.files.garbled_text import looks_misread
+from recommender_core.files.garbled_text import looks_like_misread_utf_8
 
 _MOST_CODES_NAMED = 20
 _CONSEQUENCES = {
@@ -30,7 +30,7 @@ def cautions(sample: Sample) -> list[str]:
 def unknown_ids(export: Export, leave_out: Collection[str]) -> list[str]:
     """Warn if IDs to leave out are not in the export. A report is shared, so this names no ID."""
     known = inclusion.known_names(export)
-    unknown = [name for name in leave_out if name.casefold() not in known]
+    unknown = [name for name in inclusion.cleaned_ids(leave_out) if name.casefold() not in known]
     if not unknown:
         return []
     return [f"{len(unknown):,} of the IDs to leave out are not in this export."]
@@ -106,7 +106,7 @@ def _repeat_cautions(sample: Sample) -> Iterator[str]:
 
 def _encoding_cautions(sample: Sample) -> Iterator[str]:
     """Warn if the export was edited by hand and saved in a way that garbled its accents."""
-    if any(map(looks_misread, sample.stored.answers["text"].unique())):
+    if any(map(looks_like_misread_utf_8, sample.stored.answers["text"].unique())):
         yield (
             "Some answers look garbled by a wrong encoding, such as KÃ¶nig for König. Analyse the "
             "export as it was downloaded."

@@ -13,6 +13,7 @@ from recommender_core.analysis.quality import is_excluded_by_quality
 from recommender_core.experiment import records
 from recommender_core.experiment.plan.participant_ids import clean_id
 from recommender_core.experiment.steps import EXIT
+from recommender_core.files.training_data.leaving_out import note_on_unmatched_ids
 
 UNFINISHED = "incomplete"
 OUTSIDE_GROUPS = "outside_groups"
@@ -82,6 +83,11 @@ def is_named_in(export: Export, names: Collection[str]) -> pd.Series:
 def cleaned_ids(names: Collection[str]) -> list[str]:
     """Return IDs that a researcher gave, without any part of a link that was pasted with them."""
     return [clean_id(name) or name for name in names]
+
+
+def notes_on_unmatched(leave_out: Collection[str], export: Export) -> list[str]:
+    """Return a note on the IDs to leave out that name nobody in the export, if there are any."""
+    return note_on_unmatched_ids(cleaned_ids(leave_out), known_names(export))
 
 
 def known_names(export: Export) -> set[str]:

@@ -77,13 +77,15 @@ class Sample:
             names.append(self.plan.groups.question)
         self.columns = columns_for(dict.fromkeys(names), [*self.factors, *self.plan.orders])
         """This maps each question or score that a person has once to its column in `people`."""
-        self.variables = {self.columns[each.name]: self._completed(each) for each in personal}
+        self.variables = {
+            self.columns[each.name]: self._with_column_and_old_options(each) for each in personal
+        }
         """This maps each of those columns to its question or score."""
         self.group = self._column_of(self.plan.groups.question) if self.plan.groups else None
         """This is the column of the protected group, if the study compares groups."""
         self._computed: dict[Hashable, Any] = {}
 
-    def _completed(self, variable: Variable) -> Variable:
+    def _with_column_and_old_options(self, variable: Variable) -> Variable:
         """Return the variable with its column and the options that only another version offered."""
         other: list[str] = []
         if variable.question and variable.options and self.history.matches:

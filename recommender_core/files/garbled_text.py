@@ -10,9 +10,12 @@ from collections.abc import Iterable
 # UTF-8 shows a lead byte, and then bytes from 0x80 to 0xBF. One stray byte in a file causes this.
 _TAIL = f"[\x80-\xbf{bytes(range(0x80, 0xA0)).decode('windows-1252', 'ignore')}]"
 _KANJI = "[ˆ‰Š‹ŒŽ‘’“”•–—˜][^ -?]"
+_SIGNS_OF_UTF_8 = (
+    f"[ÂÃ]{_TAIL}|(?<=[a-z])[ÄÅ]{_TAIL}|[âð]{_TAIL}{{2}}",  # KÃ¶nig for König.
+    f"(?:[Â-ß]{_TAIL}|[à-ï]{_TAIL}{{2}}){{2}}",  # Other alphabets.
+)
 _SIGNS_OF_OTHER_ENCODINGS = (
-    f"[ÂÃ]{_TAIL}|(?<=[a-z])[ÄÅ]{_TAIL}|[âð]{_TAIL}{{2}}",  # KÃ¶nig for König, from UTF-8.
-    f"(?:[Â-ß]{_TAIL}|[à-ï]{_TAIL}{{2}}){{2}}",  # Other alphabets, from UTF-8.
+    *_SIGNS_OF_UTF_8,
     "[\x80-\x9f\ufffd]",  # Bytes that are no character.
     r"(?<![^\W\d])[À-ÿ]{3,}(?![^\W\d])",  # A word of accents only: Âîéíà for Война.
     "(?=[¡-ÿ]{0,3}[À-ÿ])[¡-ÿ]{5}",  # Chinese, Korean or Thai.
@@ -24,7 +27,16 @@ _SIGNS_OF_OTHER_ENCODINGS = (
     "[A-Za-z][ŠŸ][a-z]|[a-z]Ž",  # FŸr and CafŽ from an old Mac.
 )
 _OTHER_ENCODING = re.compile("|".join(_SIGNS_OF_OTHER_ENCODINGS))
+_UTF_8 = re.compile("|".join(_SIGNS_OF_UTF_8))
 _QUESTION_MARKS = re.compile(r"[\W\d]*\?\?[\W\d]*")
+
+
+def looks_like_misread_utf_8(text: str) -> bool:
+    """Tell whether a text looks like UTF-8 that was read as Windows-1252.
+
+    These signs are the surest, so this test also suits whatever participants may have typed.
+    """
+    return bool(_UTF_8.search(text))
 
 
 def looks_misread(text: str) -> bool:

@@ -28,7 +28,7 @@ def apply() -> None:
     # Pages, downloads and sockets all pass this layer, just after the cookie has been read.
     wrap("patch:ExceptionMiddleware.__call__", _with_login_checked)
     wrap("channels.consumers:_OTreeAsyncJsonWebsocketConsumer.on_receive", _only_if_admitted)
-    wrap("views.export:BaseExport.get", _also_for_the_admin)
+    wrap("views.export:BaseExport.get", _accepting_admin_login)
 
 
 def _with_token(log_in: Callable[..., Response]) -> Callable[..., Response]:
@@ -97,7 +97,7 @@ def _only_if_admitted(on_receive: Callable[..., Any]) -> Callable[..., Any]:
     return checked
 
 
-def _also_for_the_admin(with_key: Callable[..., Response]) -> Callable[..., Response]:
+def _accepting_admin_login(with_key: Callable[..., Response]) -> Callable[..., Response]:
     """Wrap a REST export, so that a login opens it too. The download buttons link to them."""
 
     def get(view: Any, request: Request) -> Response:

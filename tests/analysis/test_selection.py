@@ -4,7 +4,8 @@ import re
 
 import pytest
 
-from recommender_core.analysis.cautions import cautions
+from recommender_core.analysis.cautions import cautions, unknown_ids
+from recommender_core.analysis.inclusion import is_named_in, notes_on_unmatched
 from recommender_core.analysis.main_tests import main_tests
 from recommender_core.analysis.report.writing import write_analysis
 from recommender_core.analysis.sample import Sample
@@ -146,3 +147,22 @@ def test_no_identifier_or_free_text_is_shared(analyse, tmp_path):
     for value in {p[column] for p in data.people for column in (*private, "arrived_at")} - {None}:
         assert value not in shared
     assert "Secret" not in shared
+
+
+def test_an_id_pasted_with_the_rest_of_its_link_is_not_called_unmatched(real):
+    real.people[0]["prolific_pid"] = "5f3"
+    pasted = ["5f3?PROLIFIC_PID=5f3"]
+    assert is_named_in(real.export(), pasted).sum() == 1
+    assert notes_on_unmatched(pasted, real.export()) == unknown_ids(real.export(), pasted) == []
+    assert notes_on_unmatched(["5f4"], real.export()) == [
+        "1 of the IDs to leave out match nobody: 5f4"
+    ]
+
+
+@pytest.mark.parametrize(
+    ("typed", "is_warned"), [("KÃ¶nig", True), ("sagte„hallo“", False), ("m³x", False)]
+)
+def test_only_a_garbled_answer_gets_the_warning_about_encodings(real, typed, is_warned):
+    export = real.export()
+    export.answers.loc[export.answers.index[0], "text"] = typed
+    assert any("wrong encoding" in text for text in cautions(Sample(export))) == is_warned

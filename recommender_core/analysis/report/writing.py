@@ -8,7 +8,7 @@ import pandas as pd
 
 from recommender_core.analysis.cautions import cautions, unknown_ids
 from recommender_core.analysis.export.tables import Export
-from recommender_core.analysis.inclusion import cleaned_ids, known_names
+from recommender_core.analysis.inclusion import notes_on_unmatched
 from recommender_core.analysis.paper import Paper, ReportSection, papers_for
 from recommender_core.analysis.report.codebook import report_codebook
 from recommender_core.analysis.report.data_tables import STATUS_COLUMNS, write_data_tables
@@ -27,7 +27,6 @@ from recommender_core.analysis.sample import Sample
 from recommender_core.files.reports.progress import with_progress
 from recommender_core.files.reports.writer import writing_results
 from recommender_core.files.results import check_folder
-from recommender_core.files.training_data.leaving_out import note_on_unmatched_ids
 
 
 def write_analysis(
@@ -44,7 +43,6 @@ def write_analysis(
     """
     for folder in (out, out / "tables", out / "figures"):
         check_folder(folder)
-    leave_out = cleaned_ids(leave_out)
     sample = Sample(selected, leave_out) if selected.descriptions else None
     title = sample.plan.title if sample else "An empty export"
     simulated = sample is not None and sample.export.simulated
@@ -62,7 +60,7 @@ def write_analysis(
     if document.not_estimated:
         summary += f" {document.not_estimated} result(s) cannot be estimated; the report says why."
     warnings = [f"Warning: {text}" for text in document.report.warnings]
-    return [summary, *warnings, *note_on_unmatched_ids(leave_out, known_names(whole))]
+    return [summary, *warnings, *notes_on_unmatched(leave_out, whole)]
 
 
 def _report_sample(document: Document, sample: Sample, whole: Export, papers: list[Paper]) -> None:

@@ -13,7 +13,7 @@ from recommender_core.analysis.statistics.least_squares import Array
 
 T_COLUMNS = ["se_robust", "ci_low_robust", "ci_high_robust", "t_robust", "df_robust", "p_robust"]
 F_COLUMNS = ["F_robust", "df_error_robust", "p_robust"]
-_LEAST_SEEN = 0.95
+_MIN_RESIDUAL_SHARE = 0.95
 """At least this share of a contrast's variance must show in the residuals."""
 _TOO_FEW = "too few participants carry it"
 
@@ -84,7 +84,7 @@ class RobustFit:
         fitted = self._products_by_person(self._basis, weights)
         expected = weights.T @ weights - np.einsum("ias,iat->st", fitted, fitted)
         sizes, axes = np.linalg.eigh(expected)
-        if sizes[0] < _LEAST_SEEN:  # Someone who is fitted exactly leaves no residual.
+        if sizes[0] < _MIN_RESIDUAL_SHARE:  # Someone who is fitted exactly leaves no residual.
             raise NotEstimable(_TOO_FEW)
         standardise = axes / np.sqrt(sizes)
         weights = weights @ standardise

@@ -136,7 +136,9 @@ class Match:
             step, scale = scale_place
             # An item that the scale has lost stays with it, because the earlier score needs it.
             if questionnaire != scale and self.last.questionnaires[scale].score:
-                return QuestionPlace(step, scale, name_apart(place.question, self.last.questions))
+                return QuestionPlace(
+                    step, scale, non_clashing_name(place.question, self.last.questions)
+                )
         if question is None or questionnaire is None:
             return None
         last_step = self._last_step_asking(questionnaire, place.step, place.questionnaire)
@@ -182,7 +184,7 @@ class Match:
         return without_step if name == measure.name else f"{step}.{without_step}"
 
 
-def name_apart(name: str, taken: Collection[str]) -> str:
+def non_clashing_name(name: str, taken: Collection[str]) -> str:
     """Return a name for something that the last version lacks, though it may use the same name."""
     return f"{name} (other version)" if name in taken else name
 

@@ -8,7 +8,7 @@ import pandas as pd
 
 from recommender_core.analysis.export.tables import Export
 from recommender_core.analysis.versions.history import History
-from recommender_core.analysis.versions.matching import Match, QuestionPlace, name_apart
+from recommender_core.analysis.versions.matching import Match, QuestionPlace, non_clashing_name
 from recommender_core.experiment.plan.questionnaire import Questionnaire
 from recommender_core.experiment.plan.timeline import step_and_repeat
 from recommender_core.experiment.records import ROW_TYPES
@@ -74,7 +74,7 @@ class Translator:
             step = re.split("[.-]", old_name)[0]
             # Some screens, such as the exit, are not named after a step.
             if match and (step in match.other.steps or column == "step"):
-                last_step = match.steps.get(step, name_apart(step, self._last.steps))
+                last_step = match.steps.get(step, non_clashing_name(step, self._last.steps))
                 names[row_numbers] = last_step + old_name.removeprefix(step)
         return pd.Series(names, rows.index, dtype=object)
 
@@ -87,7 +87,9 @@ class Translator:
             for old in match.other.plan.measures:
                 if old.question and old.type == "pick":
                     is_of_step = (versions == version) & (steps == old.step)
-                    name = match.questions.get(old.name, name_apart(old.name, self._last.questions))
+                    name = match.questions.get(
+                        old.name, non_clashing_name(old.name, self._last.questions)
+                    )
                     names[is_of_step & (measures["measure"] == old.name)] = name
         return names
 
@@ -136,7 +138,9 @@ def _place_in_last_version(match: Match, place: QuestionPlace) -> QuestionPlace:
         last_place = match.last_place_of(place)
         if last_place:
             return last_place
-    return place._replace(questionnaire=name_apart(place.questionnaire, match.last.questionnaires))
+    return place._replace(
+        questionnaire=non_clashing_name(place.questionnaire, match.last.questionnaires)
+    )
 
 
 def _with_last_score(scale: Questionnaire, last: Questionnaire | None) -> Questionnaire:
@@ -151,5 +155,5 @@ def _last_option_names(match: Match, question: str) -> dict[str, str]:
     if question not in match.questions:
         return {}
     taken = match.last.questions[match.questions[question]].options
-    apart = {o: name_apart(o, taken) for o in match.other.questions[question].options}
+    apart = {o: non_clashing_name(o, taken) for o in match.other.questions[question].options}
     return apart | match.options[question]

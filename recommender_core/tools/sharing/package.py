@@ -16,7 +16,6 @@ from recommender_core.errors import InputError
 from recommender_core.files.reports.writer import CONTENTS
 from recommender_core.files.results import check_folder, new_folder
 from recommender_core.files.tables.writing import write_table
-from recommender_core.files.training_data.leaving_out import note_on_unmatched_ids
 from recommender_core.papers.registry import PAPERS
 from recommender_core.study.loading import inspect_study
 from recommender_core.tools.sharing.anonymous import write_anonymous
@@ -150,7 +149,7 @@ def _warnings(
     whole: Export, sample: Sample, options: ShareOptions, folder: Path | None
 ) -> Iterator[str]:
     """Yield what the researcher should check before they publish the folder."""
-    yield from note_on_unmatched_ids(options.leave_out, inclusion.known_names(whole))
+    yield from inclusion.notes_on_unmatched(options.leave_out, whole)
     description = sample.stored.description
     if folder is None:
         yield f"There is no studies/{description.name} here, so study/ is missing. Use --folder."

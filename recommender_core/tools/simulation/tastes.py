@@ -89,7 +89,7 @@ def tastes_of(study: Study, rating_sd: float) -> Tastes:
 
 
 def _tastes_from_rating_model(study: Study, model: RatingModel, rating_sd: float) -> Tastes:
-    """Return tastes by which people like those items alike that the model holds similar."""
+    """Return tastes in which items that the model finds similar get similar ratings."""
     items = tuple(study.catalogue.ids)
     row_of = {item: row for row, item in enumerate(model.items)}
     rows = [row_of[item] for item in items]

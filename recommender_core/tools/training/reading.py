@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 
 from recommender_core.analysis.export import Export, read_export
-from recommender_core.analysis.inclusion import REASONS, exclusion_reasons
+from recommender_core.analysis.inclusion import REASONS, exclusion_reasons, notes_on_unmatched
 from recommender_core.errors import InputError
 from recommender_core.experiment.anchors import INITIAL
 from recommender_core.experiment.records import PILOT
@@ -25,7 +25,6 @@ from recommender_core.files.training_data import choices, groups, rankings, rati
 from recommender_core.files.training_data.interactions import Interactions, read_interactions
 from recommender_core.files.training_data.leaving_out import (
     note_on_garbled_users,
-    note_on_unmatched_ids,
     without_people,
 )
 from recommender_core.models.fitting.inputs import ChoiceData
@@ -161,10 +160,7 @@ def _select_pilot_participants(
     piloted_studies = set(export.participants["study"])
     study = selection.study if selection.study in piloted_studies else None
     export = export.select(study, selection.sessions, selection.include_tests)
-    people = export.participants
-    notes += note_on_unmatched_ids(
-        selection.leave_out, (*people["participant"], *people["prolific_pid"])
-    )
+    notes += notes_on_unmatched(selection.leave_out, export)
     # Someone outside the two groups still shows which items go together.
     reasons = exclusion_reasons(export, selection.leave_out, any_group=True)
     is_included = reasons == ""

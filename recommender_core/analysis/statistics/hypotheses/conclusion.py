@@ -30,7 +30,7 @@ class ResultBuilder:
     blank: Result
     """This is the result so far, with its name, model, reason and caveats but no figures."""
     mirrored: bool = False
-    """If this is set, an answer counts for one list and against the other, so twice."""
+    """If this is set, one answer rates both lists, which doubles their difference."""
 
     def unit_of_d(self, sample: CodedRows, values: np.ndarray) -> float:
         """Return the size of the estimate at which Cohen's d is 1."""
@@ -94,7 +94,7 @@ class ResultBuilder:
     def cells(
         self, sample: CodedRows, fit: CellMeans, *, shares: bool, option: str = "", by: str = ""
     ) -> tuple[CellResult, ...]:
-        """Return a Cell per combination of the compared levels, or per level of the factor `by`."""
+        """Return a result per combination of the compared levels, or per level of `by`."""
         if not self.details:
             return ()
         cells = []

@@ -106,7 +106,7 @@ class RatingsScreen(RatingPagesScreen[RatingsSettings]):
 def rating_task(plan: Plan) -> RatingTask:
     """Return the study's rating scale and counts, as its first `ratings` step gives them.
 
-    A setting that differs by level is left at its default, and so is all without such a step.
+    A setting that differs by level keeps its default. Without a `ratings` step, all do.
     """
     steps = plan.steps_of_type(RatingsScreen.type)
     if not steps:

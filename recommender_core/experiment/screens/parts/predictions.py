@@ -1,4 +1,4 @@
-"""Show a predicted rating in one of the displays, and own up in the debrief if it was altered.
+"""Show a predicted rating in one of the displays, and say in the debrief if it was altered.
 
 The steps `anchors` and `price` both use this module.
 """

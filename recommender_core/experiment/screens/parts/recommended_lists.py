@@ -52,7 +52,7 @@ def named_or_only_recommender(name: str | None, plan: Plan) -> list[str]:
 def needs_of_recommenders(recommenders: Sequence[str], plan: Plan) -> frozenset[str]:
     """Return what a person must have given before these recommenders can make a list.
 
-    The models are not among it, because they follow from the recommenders themselves.
+    Trained models are not included, because the recommenders declare those themselves.
     """
     found: set[str] = set()
     for name in set(recommenders) & plan.recommenders.keys():
@@ -187,7 +187,7 @@ def _items_to_withhold(visit: PageVisit, places: int, exclude: Collection[str]) 
     available = [item for item in visit.study.catalogue.pool(RECOMMENDATION) if item not in exclude]
     can_be_spared = max(len(available) - places, 0)
     withheld = [item for item in available if item in own_items][:can_be_spared]
-    # What `fresh` excludes is not listed anyway. An own item among it must not stretch {match}.
+    # Own items that `fresh` excludes are withheld too, so that they do not affect {match}.
     return withheld + [item for item in exclude if item in own_items]
 
 

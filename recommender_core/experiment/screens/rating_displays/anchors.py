@@ -134,14 +134,15 @@ class AnchorsScreen(RatingPagesScreen[AnchorsSettings]):
     def _draw(self, entry: Anchor, visit: PageVisit) -> list[Any] | None:
         if entry.shown is None:
             return None
-        key = visit.texts.language, repr(entry.shown)  # As numbers, -0.0 and 0.0 are one key.
+        # repr keeps -0.0 and 0.0 apart, since they may be drawn differently.
+        key = visit.texts.language, repr(entry.shown)
         is_repeatable = visit.study.displays[self.settings.display].is_repeatable
-        if key not in self._drawn or not is_repeatable:
-            self._drawn[key] = draw_prediction(entry.shown, visit, self.task, self.settings)
-        return list(self._drawn[key])
+        if key not in self._drawing_cache or not is_repeatable:
+            self._drawing_cache[key] = draw_prediction(entry.shown, visit, self.task, self.settings)
+        return list(self._drawing_cache[key])
 
     @cached_property
-    def _drawn(self) -> dict[tuple[str, str], Drawing]:
+    def _drawing_cache(self) -> dict[tuple[str, str], Drawing]:
         """The drawings so far, by language and value. Values are rounded, so they recur often."""
         return {}
 

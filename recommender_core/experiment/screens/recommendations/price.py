@@ -404,7 +404,7 @@ class PriceScreen(ScreenWithQuestions[PriceSettings]):
             yield from display_doubts(self.task, settings)
         # Where `anchors` or `paid` differ by level, another level may use the setting.
         if not self.place.levels_of.get("anchors"):
-            for name in settings.idle_settings:
+            for name in settings.unused_settings:
                 if name not in self.plan.factors:
                     yield name, "It has no effect with these `anchors`. Remove it."
         if not settings.paid and not self.place.levels_of.get("paid"):

@@ -60,7 +60,7 @@ class PriceAnchorSettings(PredictionSettings):
         return bool(set(self.conditions) - {ACCURATE, CONTROL})
 
     @property
-    def idle_settings(self) -> list[str]:
+    def unused_settings(self) -> list[str]:
         """The settings that the step gives, although none of its conditions uses them."""
         is_used = dict.fromkeys(PredictionSettings.model_fields, self.shows_ratings) | {
             "high_range": HIGH_ARTIFICIAL in self.conditions,

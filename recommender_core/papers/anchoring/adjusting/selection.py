@@ -8,13 +8,12 @@ import pandas as pd
 
 from recommender_core.analysis.cautions import cautions, unknown_ids
 from recommender_core.analysis.export.tables import Export
-from recommender_core.analysis.inclusion import known_names
+from recommender_core.analysis.inclusion import notes_on_unmatched
 from recommender_core.analysis.sample import REASONS, Sample
 from recommender_core.errors import InputError
 from recommender_core.experiment.anchors import CONTROL, INITIAL
 from recommender_core.experiment.description import Description
 from recommender_core.experiment.outline import Outline
-from recommender_core.files.training_data.leaving_out import note_on_unmatched_ids
 from recommender_core.models.rating.settings import RatingTask
 from recommender_core.papers.anchoring.results.anchoring import display_of_each
 
@@ -70,7 +69,7 @@ def select_ratings(export: Export, path: Path, leave_out: Collection[str] = ()) 
         excluded=reasons[reasons != ""].map(REASONS).value_counts().to_dict(),
         simulated=export.simulated,
         warnings=(*cautions(sample), *unknown_ids(export, leave_out)),
-        private_notes=tuple(note_on_unmatched_ids(leave_out, known_names(export))),
+        private_notes=tuple(notes_on_unmatched(leave_out, export)),
     )
 
 
