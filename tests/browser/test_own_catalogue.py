@@ -25,7 +25,8 @@ def test_a_study_trained_on_real_choices(project, browser, recstudy, shared_data
         first, second = server.start_links(session)
         user = MouseUser(browser, first).go_to("End")
         assert "standard system" in user.page.locator("main").inner_text()
-        assert "standard system" in Visitor(second).finish().text
+        # Cells are balanced within each gender, so this person gives the same one as the first.
+        assert "standard system" in Visitor(second).finish(q1="female").text
         people = server.table("participants", session)
     assert {person["cell"] for person in people} == {"biased/no", "biased/yes"}
     assert {(p["status"], p["model_simulated"]) for p in people} == {("completed", "0")}
