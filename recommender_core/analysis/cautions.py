@@ -8,6 +8,7 @@ from recommender_core.analysis.sample import Sample
 from recommender_core.analysis.versions.changes import MISSING, NOT_COMPARABLE, UNUSED, Change
 from recommender_core.experiment.plan.hypotheses import Hypothesis
 from recommender_core.files.garbled_text import looks_like_misread_utf_8
+from recommender_core.files.training_data.leaving_out import unmatched_ids
 
 _MOST_CODES_NAMED = 20
 _CONSEQUENCES = {
@@ -29,8 +30,7 @@ def cautions(sample: Sample) -> list[str]:
 
 def unknown_ids(export: Export, leave_out: Collection[str]) -> list[str]:
     """Warn if IDs to leave out are not in the export. A report is shared, so this names no ID."""
-    known = inclusion.known_names(export)
-    unknown = [name for name in inclusion.cleaned_ids(leave_out) if name.casefold() not in known]
+    unknown = unmatched_ids(inclusion.cleaned_ids(leave_out), inclusion.known_names(export))
     if not unknown:
         return []
     return [f"{len(unknown):,} of the IDs to leave out are not in this export."]

@@ -86,10 +86,15 @@ def _refuse_all_submissions(table: Table) -> None:
         raise table.error(np.argmax(stays), message)
 
 
+def unmatched_ids(leave_out: Collection[str], known: Iterable[str]) -> list[str]:
+    """Return the IDs to leave out that are not among the `known` ones in any letter case."""
+    folded = {name.casefold() for name in known}
+    return sorted(name for name in leave_out if name.casefold() not in folded)
+
+
 def note_on_unmatched_ids(leave_out: Collection[str], known: Iterable[str]) -> list[str]:
     """Return a note on the IDs to leave out that match nobody, or no note if all match."""
-    folded = {name.casefold() for name in known}
-    strangers = sorted(name for name in leave_out if name.casefold() not in folded)
+    strangers = unmatched_ids(leave_out, known)
     if not strangers:
         return []
     named = ", ".join(strangers[:_MAX_NAMED])
