@@ -122,3 +122,8 @@ def test_written_text_is_no_formula_and_comes_back_unchanged(tmp_path_factory, c
     assert not any(as_text(cell).startswith(tuple("=+-@")) for cell in cells)
     assert [as_typed(as_text(cell)) for cell in cells] == cells
     assert np.array_equal(read_table(path, ["number", "text"]).text("text"), cells)
+
+
+def test_cells_stay_as_typed_where_a_whole_column_looks_like_numbers(tmp_path):
+    cells = grid.split_into_cells(tmp_path / "t.csv", b"007,1.50,TRUE\n7,1e3,false\n", ",", 3)
+    assert cells[[0, 1, 2]].to_numpy().tolist() == [["007", "1.50", "TRUE"], ["7", "1e3", "false"]]

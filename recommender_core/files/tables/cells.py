@@ -146,17 +146,10 @@ def split_into_cells(
         named = re.search(r"line (\d+)", str(error))
         line = int(named[1]) if named else 0
         raise too_many_cells(path, line - 2) from None
-    # Row 0 is our empty line: pandas would take a first row that is too long for an index.
-    columns = {n: _as_text(cells[str(n)].array[1:]) for n in range(width + 1) if n not in unused}
+    # Row 0 is our empty line. Without it, pandas would take a first row that is too long for an
+    # index, and would make numbers of a column that holds nothing else, so that 007 became 7.
+    columns = {n: cells[str(n)].array[1:] for n in range(width + 1) if n not in unused}
     return pd.DataFrame(columns, cells.index[1:], copy=False)
-
-
-def _as_text(column: pd.Categorical) -> pd.Categorical:
-    """Return the column with texts as its categories."""
-    # pandas 3.1 makes numbers of a column that holds nothing else, as in a file with no header.
-    if column.categories.inferred_type == "string":
-        return column
-    return column.rename_categories(column.categories.astype(str))
 
 
 def well_quoted(path: Path, content: bytes, separator: str) -> bytes:
