@@ -11,7 +11,11 @@ from scipy import special
 
 from recommender_core.analysis.statistics import NotEstimable
 from recommender_core.analysis.statistics.clustered_regression import regress
-from recommender_core.analysis.statistics.least_squares import TOLERANCE, independent_columns
+from recommender_core.analysis.statistics.least_squares import (
+    TOLERANCE,
+    independent_columns,
+    least_squares,
+)
 from recommender_core.experiment.anchors import ACCURATE
 
 PERSON_COLUMNS = ["participant", "display", "ratings", "slope", "se"]
@@ -57,18 +61,16 @@ def personal_slopes(anchored: pd.DataFrame) -> pd.DataFrame:
 def _fit_last_coefficient(y: NDArray[np.float64], x: NDArray[np.float64]) -> dict[str, float]:
     """Regress y on x, and test the last column's coefficient. Return nothing if there is none."""
     kept = independent_columns(x)
-    df = len(y) - len(kept)
-    if kept[-1] != x.shape[1] - 1 or df < 1:
+    if kept[-1] != x.shape[1] - 1 or len(y) <= len(kept):
         return {}
-    x = x[:, kept]
-    estimates = np.linalg.lstsq(x, y)[0]
-    information = 1 / np.linalg.inv(x.T @ x)[-1, -1]
-    variance = np.sum((y - x @ estimates) ** 2) / df
-    slope = estimates[-1]
+    fit = least_squares(y, x[:, kept])
+    slope = fit.coefficients[-1]
+    information = 1 / fit.unscaled_covariance[-1, -1]
+    variance = fit.error_variance
     if variance < TOLERANCE**2:  # The fit is perfect, as with one rating throughout: t is 0 / 0.
         slope = round(slope, 9) + 0  # Adding 0 turns −0.0 into 0.0.
         p = 1.0 if slope == 0 else 0.0
         return dict(zip(_FIT_COLUMNS, (slope, 0, p, information, 0), strict=True))
     se = np.sqrt(variance / information)
-    p = 2 * special.stdtr(df, -abs(slope / se))
+    p = 2 * special.stdtr(fit.df_error, -abs(slope / se))
     return dict(zip(_FIT_COLUMNS, (slope, se, p, information, variance), strict=True))
