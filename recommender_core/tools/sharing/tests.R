@@ -13,7 +13,7 @@ ALPHA <- 0.05
 whitener <- function(X) {
   e <- eigen(crossprod(X), symmetric = TRUE)
   kept <- e$values > 1e-10 * max(e$values[1], 1)
-  sweep(e$vectors[, kept, drop = FALSE], 2, sqrt(e$values[kept]), "/")
+  e$vectors[, kept, drop = FALSE] / rep(sqrt(e$values[kept]), each = ncol(X))
 }
 
 least_squares <- function(X, y) drop(tcrossprod(whitener(X)) %*% crossprod(X, y))
