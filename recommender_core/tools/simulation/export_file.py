@@ -24,7 +24,10 @@ def tables_of(visits: Iterable[SimulatedVisit]) -> dict[str, Iterator[dict[str, 
             owner = {"participant": visit.person.participant, "study": visit.person.study}
             for row in (visit.person, *visit.rows):
                 if type(row) is kind:
-                    yield owner | {column: getattr(row, column) for column in columns}
+                    record = owner.copy()
+                    for column in columns:
+                        record[column] = getattr(row, column)
+                    yield record
 
     return {kind.table: records(kind) for kind in (Participant, *ROW_TYPES)}
 
