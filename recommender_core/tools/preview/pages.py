@@ -63,6 +63,7 @@ class _Excerpt(NamedTuple):
     particulars: tuple[str, ...]
     """The page's own images and numbers, which tell it from a page in the same words."""
     repeats_cut: int
+    has_drawing: bool
 
 
 def distinct_pages(procedure: Procedure, renderer: Renderer, language: str) -> list[PreviewPage]:
@@ -111,7 +112,7 @@ class _PageCollector:
                 if visit.page.index > 0 and excerpt.wording <= wording_so_far:
                     continue  # A later page of the step says nothing new.
                 wording_so_far |= excerpt.wording
-                displays = tuple(screen.displays) if _with_class(excerpt.html, "drawing") else ()
+                displays = tuple(screen.displays) if excerpt.has_drawing else ()
                 key = screen.name, task, displays, excerpt.wording, excerpt.particulars
                 if key not in self.pages:
                     self.pages[key] = PreviewPage(
@@ -160,7 +161,9 @@ def _make_excerpt(html: str, item_titles: Iterable[str]) -> _Excerpt:
     # Without items, a page's numbers are the study's own, so its whole text tells it apart.
     whole_text = "" if items else page.main.get_text()
     wording = _wording_of(page.main, titles)
-    return _Excerpt(page, wording, (*images, whole_text), _cut_repeats(page, titles))
+    repeats_cut = _cut_repeats(page, titles)
+    has_drawing = bool(_with_class(page, "drawing"))
+    return _Excerpt(page, wording, (*images, whole_text), repeats_cut, has_drawing)
 
 
 def _parse_and_disarm(html: str) -> Any:
