@@ -13,6 +13,7 @@ from recommender_core.analysis.export.writer import write_complete_table
 from recommender_core.experiment.records import ROW_TYPES, Participant, columns_of
 from recommender_core.study import load_study
 from recommender_core.tools.sharing.anonymous import PRIVATE
+from tests.analysis.exports import treating_figures
 from tests.analysis.planted import HYPOTHESES, walked, write_study
 from tests.project.test_git import added_by_git, files_in
 from tests.support.commands import status_of
@@ -74,10 +75,12 @@ def lab(tmp_path_factory):
     lab = write_study_and_export(tmp_path_factory.mktemp("lab"), KINDS, PEOPLE)
     (lab / "withdrawn.txt").write_text("\n".join(secret("pid", n + 1) for n in range(WITHDRAWN)))
     given = lab / "export.csv", "--leave-out", lab / "withdrawn.txt"
-    assert status_of("analyse", *given, "--out", lab / "own") == 0
+    with treating_figures("skipped"):
+        assert status_of("analyse", *given, "--out", lab / "own") == 0
     # The figures are drawn, since their labels are searched for secrets too.
     options = "--folder", lab / "planted", "--out", lab / "shared"
-    assert status_of("share", *given, *options, draw=True) == 0
+    with treating_figures("drawn"):
+        assert status_of("share", *given, *options, draw=True) == 0
     return lab
 
 
