@@ -1,5 +1,6 @@
 import re
 from collections import Counter
+from contextlib import chdir
 from pathlib import Path
 
 import pandas as pd
@@ -11,17 +12,23 @@ from playwright.sync_api import sync_playwright
 from recommender_core.experiment.records import Choice, Rating, Recommendation
 from recommender_core.study import load_study
 from tests.support.browsing import launch
-from tests.support.studies import ROOT, Walk, edit_toml
+from tests.support.commands import status_of
+from tests.support.studies import ROOT, Walk, copy_study, edit_toml
 
 
-@pytest.fixture
-def dishes(studies, recstudy):
+def create_dishes(studies):
+    """Make a study from a spreadsheet in the working directory, and return its folder."""
     items = pd.read_csv(ROOT / "docs/examples/dishes.csv", sep=";", dtype=str)
     items.assign(Image="plate.png").to_excel("dishes.xlsx", index=False)
     Image.new("RGB", (8, 8), "teal").save("plate.png")
     edit_toml(studies / "courses/study.toml", {"prolific.completed": "SECRETC0DE"})
-    assert recstudy("new", "dishes", "--from", "courses", "--items", "dishes.xlsx").status == 0
-    return load_study(studies / "dishes")
+    assert status_of("new", "dishes", "--from", "courses", "--items", "dishes.xlsx") == 0
+    return studies / "dishes"
+
+
+@pytest.fixture
+def dishes(studies):
+    return load_study(create_dishes(studies))
 
 
 def test_a_spreadsheet_becomes_a_pilot_with_even_pools_and_no_foreign_codes(dishes):
@@ -98,14 +105,22 @@ def test_init_keeps_out_of_a_folder_in_use(studies, recstudy):
     assert "not an empty folder" in recstudy("init", studies).err
 
 
-def preview(recstudy, name):
-    assert recstudy("preview", name, "--out", "preview").status == 0
+def preview(name):
+    assert status_of("preview", name, "--out", "preview") == 0
     return BeautifulSoup(Path("preview/preview.html").read_text("utf-8"), "html.parser")
 
 
-def test_the_preview_holds_every_text_of_every_language_and_no_code(studies, recstudy):
+@pytest.fixture(scope="module")
+def preview_of_dishes(tmp_path_factory):
+    project = tmp_path_factory.mktemp("dishes")
+    copy_study("courses", project / "studies/courses")
+    with chdir(project):
+        return preview(create_dishes(project / "studies").name)
+
+
+def test_the_preview_holds_every_text_of_every_language_and_no_code(studies):
     edit_toml(studies / "courses/study.toml", {"prolific.completed": "SECRETC0DE"})
-    study, page = load_study(studies / "courses"), preview(recstudy, "courses")
+    study, page = load_study(studies / "courses"), preview("courses")
     assert "SECRETC0DE" not in str(page)
     shown = " ".join(page.get_text().split())
     assert study.fingerprint in shown and study.model.fingerprint in shown
@@ -127,8 +142,8 @@ def test_the_preview_holds_every_text_of_every_language_and_no_code(studies, rec
 
 
 @pytest.mark.outside
-def test_a_printed_preview_is_short_and_plain_with_each_display(studies, dishes, recstudy):
-    jokes = preview(recstudy, "jokes")
+def test_a_printed_preview_is_short_and_plain_with_each_display(studies, preview_of_dishes):
+    jokes = preview("jokes")
     drawn = {d.find_previous(class_="seen-by").text for d in jokes.select("[lang=de] .drawing")}
     assert drawn == {f"display = {name}" for name in load_study(studies / "jokes").displays}
     with sync_playwright() as playwright:
@@ -137,13 +152,13 @@ def test_a_printed_preview_is_short_and_plain_with_each_display(studies, dishes,
         assert 15 < len(re.findall(rb"/Type\s*/Page\b", page.pdf(format="A4"))) <= 35
         assert not [text for text in page.locator("h3").all_inner_texts() if "_" in text]
         assert re.search(r"About \d+ minutes", page.inner_text("table"))
-        page.set_content(str(preview(recstudy, "dishes")))
+        page.set_content(str(preview_of_dishes))
         boxes = [image.bounding_box() for image in page.locator("img").all()]
         assert {box["width"] for box in boxes} <= {44, 56, 72}
 
 
-def test_a_study_without_a_model_previews_pilot_and_experiment(dishes, recstudy):
-    page = preview(recstudy, "dishes")
+def test_a_study_without_a_model_previews_pilot_and_experiment(preview_of_dishes):
+    page = preview_of_dishes
     assert {"Pilot (en)", "Experiment (de)"} <= {
         heading.get_text() for heading in page.select("h2")
     }
