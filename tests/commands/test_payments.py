@@ -68,6 +68,7 @@ def test_mismatches_go_both_ways_and_the_withdrawn_can_be_left_out(export, recst
     recstudy("analyse", export, "--leave-out", "payments/withdrawn.txt", "--out", "results")
     people = pd.read_csv("results/tables/participants.csv")
     assert "p5" not in set(people.query("included == 1")["participant"])
+    assert people.set_index("participant")["exclusion_reason"]["p5"] == "left_out"
 
 
 def test_another_file_in_place_of_prolifics_is_named(export, recstudy):
