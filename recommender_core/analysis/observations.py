@@ -159,6 +159,7 @@ class _MeasureReader:
     def __init__(self, sample: Sample) -> None:
         self._sample = sample
         self._tables: dict[str, pd.DataFrame] = {}
+        self._steps: dict[str, np.ndarray] = {}
         self._rows_by_step: dict[tuple[str, str], pd.DataFrame] = {}
         self._sheets: dict[tuple[str, str], tuple[pd.DataFrame, AnswerSheet]] = {}
         self._values: dict[tuple[str, str], pd.DataFrame] = {}
@@ -174,9 +175,10 @@ class _MeasureReader:
 
     def _rows_at(self, table: str, step: str) -> pd.DataFrame:
         """Return the rows of a table that one step stored, in any of its repeats."""
+        if table not in self._steps:
+            self._steps[table] = declared_steps(self.table(table)).to_numpy()
         if (table, step) not in self._rows_by_step:
-            rows = self.table(table)
-            self._rows_by_step[table, step] = rows[declared_steps(rows) == step]
+            self._rows_by_step[table, step] = self.table(table)[self._steps[table] == step]
         return self._rows_by_step[table, step]
 
     def _without_repeated_answers(self, rows: pd.DataFrame) -> pd.DataFrame:

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
+import numpy as np
 import pandas as pd
 
 from recommender_core.errors import InputError
@@ -130,10 +131,13 @@ class Export:
         frames = {}
         for record_type in RECORDS:
             records = tables.get(record_type.table, [])
-            columns = {}
+            columns: dict[str, Any] = {}
             for name, column_type in column_types(record_type).items():
-                cells = pd.Series([record.get(name) for record in records], dtype=object)
-                columns[name] = cells.fillna("") if column_type is str else cells.astype(float)
+                cells = [record.get(name) for record in records]
+                if column_type is str:
+                    columns[name] = pd.Series(cells, dtype=object).fillna("")
+                else:
+                    columns[name] = np.array(cells, dtype=float)
             frames[record_type.table] = pd.DataFrame(columns)
         return cls.from_frames(descriptions, frames)
 

@@ -118,11 +118,12 @@ def item_rest_correlation(items: pd.DataFrame, item: str) -> float:
 
     A negative one often means that a reverse key is missing, or is set without need.
     """
-    items = items.dropna()
-    rest = items.drop(columns=item).sum(axis=1)
-    if is_constant(items[item]) or is_constant(rest):
+    values = items.dropna().to_numpy(float)
+    column = list(items).index(item)
+    own, rest = values[:, column], np.delete(values, column, axis=1).sum(axis=1)
+    if is_constant(own) or is_constant(rest):
         return np.nan
-    return items[item].corr(rest)
+    return float(np.corrcoef(own, rest)[0, 1])
 
 
 def _factor_model(items: pd.DataFrame, factor: np.ndarray) -> FactorModel:

@@ -74,7 +74,8 @@ class History:
         """Return the version under which each row was stored. All rows of a page share its time."""
         if not self.matches:
             return pd.Series(self.fingerprint, rows.index, dtype=object)
-        of_page = rows[["participant", "at"]].merge(self._page_versions, how="left")["term"]
-        of_person = rows["participant"].map(self._person_versions)
-        versions = of_page.set_axis(rows.index).fillna(of_person)
+        versions = rows["participant"].map(self._person_versions)
+        if len(self._page_versions):
+            of_page = rows[["participant", "at"]].merge(self._page_versions, how="left")["term"]
+            versions = of_page.set_axis(rows.index).fillna(versions)
         return versions.where(versions.isin(list(self.matches)), self.fingerprint).astype(object)

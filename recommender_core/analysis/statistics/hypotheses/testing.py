@@ -197,7 +197,7 @@ def _with_logged_times(observations: Observations) -> Observations:
     caveats = list(observations.caveats)
     for column, shortest in observations.times.items():
         seconds = observations.rows[column].astype(float)
-        logged[column] = np.log(seconds.clip(lower=shortest))
+        logged[column] = np.log(np.maximum(seconds, shortest))
         too_short = int((seconds < shortest).sum())
         if too_short:
             name = "the outcome" if column == "value" else f"`{column}`"
