@@ -22,21 +22,12 @@ def joke_data(jokes):
     return Data.simulated(jokes, 90)
 
 
-@pytest.fixture(scope="session")
-def course_report(course_data, tmp_path_factory):
-    return report_of(course_data, tmp_path_factory.mktemp("courses"), figures="drawn")
-
-
-@pytest.fixture(scope="session")
-def joke_report(joke_data, tmp_path_factory):
-    return report_of(joke_data, tmp_path_factory.mktemp("jokes"), figures="drawn")
-
-
 @pytest.fixture
 def analyse(recstudy, tmp_path):
     """Return a function that analyses `Data` or an export's file, and checks the text for gaps.
 
-    A file, an option or `out` makes it run the command.
+    A file, an option or `out` makes it run the command. Figures are built, since unusual data could
+    break them. A test with ordinary data saves half its time with `figures="skipped"`.
     """
     numbers = itertools.count()
 

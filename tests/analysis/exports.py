@@ -13,8 +13,9 @@ from recommender_core.analysis.export import Export
 from recommender_core.analysis.export.writer import complete_table
 from recommender_core.analysis.report.document import Document
 from recommender_core.analysis.report.writing import write_analysis
+from recommender_core.analysis.sample import Sample
 from recommender_core.experiment.description import Description
-from recommender_core.files.reports.writer import ResultsWriter
+from recommender_core.files.reports.writer import ResultsWriter, writing_results
 from recommender_core.papers.registry import PAPERS
 from recommender_core.tools.simulation.defaults import with_defaults
 from recommender_core.tools.simulation.export_file import tables_of
@@ -108,6 +109,19 @@ def report_of(data, folder, figures="skipped"):
     with treating_figures(figures):
         write_analysis(export, export.select(), (), folder, PAPERS)
     return Output(folder)
+
+
+def section_of(data, section, folder, figures="skipped"):
+    """Write one section of the report alone, and check its text for gaps."""
+    sample = Sample(data.export().select())
+    with (
+        treating_figures(figures),
+        writing_results(folder, sample.plan.title, simulated=sample.export.simulated) as results,
+    ):
+        section(Document(results), sample)
+    output = Output(folder)
+    assert_has_no_gaps(output)
+    return output
 
 
 def assert_has_no_gaps(output):

@@ -81,7 +81,8 @@ def test_harmless_saving_gives_the_same_tables(few_people, tmp_path, save):
 
 
 def test_sorting_the_rows_gives_the_same_results(analyse, data, tmp_path):
-    expected, found = analyse(data), analyse(reordered(data.rows(), tmp_path))
+    expected = analyse(data, figures="skipped")
+    found = analyse(reordered(data.rows(), tmp_path), figures="skipped")
     assert found.names() == expected.names()
     for name in expected.names():
         pd.testing.assert_frame_equal(found.table(name), expected.table(name), rtol=1e-9, obj=name)

@@ -188,7 +188,7 @@ def test_constant_scales(analyse, course_data):
 
 
 def test_constant_ratings(analyse, joke_data):
-    data = joke_data.only()
+    data = first_of(joke_data, 30)
     for row in data.tables["ratings"]:
         row["rating"] = 3.0
     output = analyse(data)

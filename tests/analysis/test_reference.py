@@ -10,8 +10,10 @@ from pytest import approx
 
 from recommender_core.analysis.main_tests import main_tests
 from recommender_core.experiment.description import Description
+from recommender_core.papers.anchoring.paper import report_anchoring
+from recommender_core.papers.debiasing.results.effects import report_effects
 from recommender_core.study import load_study
-from tests.analysis.exports import Data
+from tests.analysis.exports import Data, section_of
 from tests.support.studies import copy_study, edit_toml
 
 REFERENCE = Path(__file__).with_name("reference")
@@ -126,10 +128,11 @@ def assert_row_matches(row, expected):
     assert row[list(expected)].to_dict() == approx(expected, **CLOSE)
 
 
-def test_robust_ancova_of_20_men_and_147_women(analyse, ancova_data):
+def test_robust_ancova_of_20_men_and_147_women(ancova_data, tmp_path):
     men, women = ([p for p in ancova_data.people if p["group"] == g] for g in ("male", "female"))
     codes = {p["participant"] for p in men[:20] + women[:147]}
-    output = analyse(ancova_data.only(lambda person: person["participant"] in codes))
+    data = ancova_data.only(lambda person: person["participant"] in codes)
+    output = section_of(data, report_effects, tmp_path, figures="built")
     for name in ("ancova", "unadjusted_ancova"):
         table = output.table(f"{name}_quality", "term").drop("residual")
         assert_rows_match(table, ROBUST[name], F_TEST)
@@ -143,13 +146,13 @@ def test_robust_ancova_of_20_men_and_147_women(analyse, ancova_data):
     assert_row_matches(slopes, ROBUST["equal_slopes"])
 
 
-def test_robust_regressions_of_65_people(analyse, anchoring_data):
+def test_robust_regressions_of_65_people(anchoring_data, tmp_path):
     codes = {f"p{code}" for code in ROBUST["participants"]}
     data = anchoring_data.only(lambda person: person["participant"] in codes)
     for code in (code for code in ROBUST["participants"] if code % 3 == 0):
         ratings = data.tables["ratings"]
         ratings.remove(next(row for row in ratings if row["participant"] == f"p{code}"))
-    output = analyse(data)
+    output = section_of(data, report_anchoring, tmp_path / "out", figures="built")
     for name in ("regression", "unadjusted_regression"):
         table = output.table(f"{name}_artificial", "term").drop("intercept")
         expected = [row | {"term": our_name(row["term"])} for row in ROBUST[name]]

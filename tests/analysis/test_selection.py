@@ -31,14 +31,15 @@ def test_test_sessions_count_only_when_asked_for(analyse, real):
     assert len(output.table("participants")) == 37
     of_the_model = r"model_simulated|trained on ([\d,]+ )?simulated|bot or simulated"
     assert "simulated" not in re.sub(of_the_model, "", output.everything().lower())
-    output = analyse(real, "--include-tests")
+    output = analyse(real, "--include-tests", figures="skipped")
     assert len(output.table("participants")) == 40
     assert "Simulated data: 1 of 40" in output.text and "2 participant(s) come from" in output.text
     assert len(analyse(real, "--session", "demo1", "--session", "bot1").table("participants")) == 2
 
 
 def test_several_studies_and_unknown_sessions(analyse, recstudy, real, jokes, tmp_path):
-    path = (real + Data.simulated(jokes, 3, seed=1)).write(tmp_path / "both.csv")
+    few = real.only(lambda person: person in real.people[:2])
+    path = (few + Data.simulated(jokes, 3, seed=1)).write(tmp_path / "both.csv")
     for options, cure in (((), "--study: courses, jokes"), (("--session", "x"), "main")):
         result = recstudy("analyse", path, "--out", tmp_path / "no", *options)
         assert result.status == 1 and cure in result.err
@@ -89,7 +90,7 @@ def test_a_pilot_gets_the_common_parts_and_stays_out_of_the_experiment(
     for person in pilot.people:
         person["arrived_at"] = "2031-01-01T00:00:00.000Z"
     assert main_tests((experiment + pilot).export()) == main_tests(experiment.export())
-    output = analyse(experiment + pilot)
+    output = analyse(experiment + pilot, figures="skipped")
     assert output.table("flow", "step").loc["pilot", "excluded"] == 6
     assert "changed during collection" not in output.text
 
@@ -120,10 +121,11 @@ def test_devserver_is_named_where_it_is_pooled_with_a_real_server(real, tried, w
     assert ("3 participant(s) arrived" in said and "sessions: trial." in said) == warned
 
 
-def test_a_second_visit_is_pointed_out(analyse, real):
+def test_a_second_visit_is_pointed_out(real):
     done = [p for p in real.people if p["status"] == "completed" and not p["attention_failed"]]
     done[3]["prolific_pid"] = done[0]["prolific_pid"]
-    assert f"under the same Prolific ID: {done[3]['participant']}." in analyse(real).text
+    said = " ".join(cautions(Sample(real.export())))
+    assert f"under the same Prolific ID: {done[3]['participant']}." in said
 
 
 @pytest.mark.parametrize(("text", "warned"), [("König", False), ("KÃ¶nig", True)])

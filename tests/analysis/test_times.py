@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from tests.analysis.exports import Data, report_of
+from recommender_core.analysis.report.times import report_times
+from tests.analysis.exports import Data, report_of, section_of
 from tests.tools.simulation.rehearsing import NO_LOSSES, hypothesis, made_up_study
 
 HINT = 'hint = ["on", "off"]'
@@ -89,5 +90,5 @@ def test_waiting_for_the_server_is_no_part_of_the_completion_time(data, report, 
     for person in waited.people:
         later = datetime.fromisoformat(person["finished_at"]) + timedelta(hours=1)
         person["finished_at"] = later.isoformat(timespec="milliseconds").replace("+00:00", "Z")
-    found = report_of(waited, tmp_path).table("completion_times")
+    found = section_of(waited, report_times, tmp_path).table("completion_times")
     assert found.equals(report.table("completion_times"))

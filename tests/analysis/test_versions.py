@@ -1,7 +1,5 @@
 """A study that is edited after 14 of 20 people: each is scored by the version that they met."""
 
-import itertools
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -32,12 +30,11 @@ def first(tmp_path_factory):
     return study, walked(study, EARLY, Respondent)
 
 
-@pytest.fixture
-def edited(first, tmp_path):
-    numbers = itertools.count()
-
+@pytest.fixture(scope="module")
+def edited(first, tmp_path_factory):
     def both(*edits):
-        late = walked(edited_study(tmp_path / f"{next(numbers)}/edited", *edits), LATE, Respondent)
+        study = edited_study(tmp_path_factory.mktemp("later") / "edited", *edits)
+        late = walked(study, LATE, Respondent)
         for row in (row for rows in late.tables.values() for row in rows):
             row["participant"] = row["participant"].replace("p", "q")
             row |= {k: v.replace("2030", "2031") for k, v in row.items() if k.endswith("at") and v}
@@ -51,17 +48,24 @@ def values(sample, name):
     return rows.set_index("participant")["value"]
 
 
+@pytest.fixture(scope="module")
+def shared(edited, tmp_path_factory):
+    """Share a study that got a renamed step and more points, and return its data and package."""
+    data = edited(("after", "later"), ("points = 5", "points = 7"))
+    folder = tmp_path_factory.mktemp("shared")
+    assert status_of("share", data.write(folder / "export.csv"), "--out", folder / "osf") == 0
+    return data, folder / "osf"
+
+
 @pytest.mark.outside
-def test_r_agrees_on_a_renamed_step_with_more_points(edited, tmp_path):
-    data = edited(("after", "later"), ("points = 5", "points = 7"))
-    assert status_of("share", data.write(tmp_path / "export.csv"), "--out", tmp_path / "osf") == 0
-    assert run_r(tmp_path / "osf").returncode == 0
+def test_r_agrees_on_a_renamed_step_with_more_points(shared):
+    _, package = shared
+    assert run_r(package).returncode == 0
 
 
-def test_a_renamed_step_and_more_points_through_analyse_and_share(edited, tmp_path):
-    data = edited(("after", "later"), ("points = 5", "points = 7"))
-    assert status_of("share", data.write(tmp_path / "export.csv"), "--out", tmp_path / "osf") == 0
-    output = Output(tmp_path / "osf")
+def test_a_renamed_step_and_more_points_through_analyse_and_share(shared):
+    data, package = shared
+    output = Output(package)
     right = pd.concat(
         [mood_from_rows(data, "p", "after", 5), mood_from_rows(data, "q", "later", 7)]
     )

@@ -32,7 +32,7 @@ def declare(compare=ARM, **keys):
 def observe(type, rows, options=()):
     names = [name for name in ("arm", "size", "style", "recommender") if name in rows]
     factors = {name: np.unique(rows[name]).tolist() for name in names}
-    return Observations(type, factors, pd.DataFrame(rows), options)
+    return Observations(type, factors, pd.DataFrame(rows, copy=False), options)
 
 
 def people_in_arms(people, small=None):
