@@ -60,7 +60,8 @@ def draw(browser):
         page.set_content(f'{head}<main class="drawing" style="padding: 0 20px">{html}</main>')
         return page
 
-    return drawn
+    yield drawn
+    page.close()
 
 
 def painted(page):
