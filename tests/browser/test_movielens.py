@@ -45,7 +45,7 @@ def test_three_personalised_arms(project, browser, recstudy, shared_data, monkey
         lists = pd.DataFrame(server.table("recommendations", session))
 
         session = server.open_session("adaptive", 1)
-        Reloader(browser, server.start_links(session)[0]).go_to("Suggestions")
+        Reloader.opening_at("Choices", browser, server.start_links(session)[0]).go_to("Suggestions")
         choices = pd.DataFrame(server.table("choices", session))
 
     assert set(people["status"]) == {"completed"}

@@ -23,7 +23,7 @@ def test_a_study_trained_on_real_choices(project, browser, recstudy, shared_data
         assert "needs each training user's group" in refusal.text
         session = server.open_session("real", 2)
         first, second = server.start_links(session)
-        user = MouseUser(browser, first).go_to("End")
+        user = MouseUser(browser, first).go_to("Questions").skip_to("End")
         assert "standard system" in user.page.locator("main").inner_text()
         # Cells are balanced within each gender, so this person gives the same one as the first.
         assert "standard system" in Visitor(second).finish(q1="female").text

@@ -29,9 +29,9 @@ def test_from_new_to_the_hypotheses(project, browser, recstudy, monkeypatch):
         for link in links[:3]:
             user = MouseUser.opening_at("Suggestions", browser, link)
             titles = user.titles()
-            seen[OWN_ARM["debrief"] in user.go_to("End").page.inner_text("main")] = titles
-        for link in links[3:]:
-            Visitor(link).finish()
+            seen[OWN_ARM["debrief"] in user.skip_to("End").page.inner_text("main")] = titles
+        for seed, link in enumerate(links[3:]):
+            Visitor(link, seed).finish()
         (project / "export.csv").write_bytes(server.download(session=session))
 
     items = pd.read_csv(folder / "items.csv").query("pool == 'recommendation'")

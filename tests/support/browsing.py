@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from typing import NamedTuple
 from urllib.parse import urlsplit
 
 import pytest
@@ -24,9 +25,9 @@ def whole_chromium():
 def launch(playwright):
     """Start Chromium. Its headless shell is preferred, because tests run faster in it."""
     shell = "RECSTUDY_CHROMIUM" not in os.environ and shutil.which("chromium-headless-shell")
-    return playwright.chromium.launch(
-        executable_path=shell or whole_chromium(), args=["--disable-gpu"]
-    )
+    # No page stays open for long enough to repay the work of the optimising compilers.
+    options = ["--disable-gpu", "--js-flags=--no-opt --no-maglev"]
+    return playwright.chromium.launch(executable_path=shell or whole_chromium(), args=options)
 
 
 def serious_violations(page):
@@ -39,6 +40,30 @@ def serious_violations(page):
             .filter(violation => ["serious", "critical"].includes(violation.impact))
             .map(violation => [violation.id, violation.nodes[0].html])"""
     )
+
+
+class Question(NamedTuple):
+    """A Question says what a user needs to know of one question to answer it."""
+
+    place: int
+    """This is its place among all of the page's questions, including the hidden ones."""
+    field: str
+    """This is the name of its first radio button, number field or text area."""
+    kind: str
+    legend: str | None
+
+
+def visible_questions(page):
+    """Read all questions in one call, as each call to the browser takes several milliseconds."""
+    found = page.evaluate(
+        """() => [...document.querySelectorAll(".question")].flatMap((question, place) => {
+            const field = question.querySelector("input[type=radio]")
+                ?? question.querySelector("input.number, textarea");
+            if (!field || !question.checkVisibility({visibilityProperty: true})) return [];
+            return [[place, field.name, field.type, question.querySelector("legend")?.innerText]];
+        })"""
+    )
+    return [Question(*values) for values in found]
 
 
 class MouseUser:
@@ -103,17 +128,17 @@ class MouseUser:
             self.press_continue()
 
     def answer_visible_questions(self):
-        for question in self.page.locator(".question:visible").all():
-            radios = question.locator("input[type=radio]")
-            if radios.count():
-                self.select(radios, self.index_to_pick(question))
-            elif question.locator("input.number").count():
-                self.write(question.locator("input"), NUMBER)
-            elif question.locator("textarea").count():
-                self.write(question.locator("textarea"), TEXT)
+        for question in visible_questions(self.page):
+            box = self.page.locator(".question").nth(question.place)
+            if question.kind == "radio":
+                self.select(box.locator("input[type=radio]"), self.index_to_pick(question))
+            elif question.kind == "textarea":
+                self.write(box.locator("textarea"), TEXT)
+            else:
+                self.write(box.locator("input"), NUMBER)
 
     def index_to_pick(self, question):
-        asked = question.locator("legend").inner_text()
+        asked = question.legend
         if self.name == "Practice":
             titles = self.titles()
             return titles.index(max((title for title in titles if title in asked), key=len))
@@ -145,6 +170,11 @@ class MouseUser:
         assert not self.script_errors
         assert self.hosts <= {"127.0.0.1", None}
         return self
+
+    def skip_to(self, name):
+        """Go on to a later page. The pages before it are sent without the browser."""
+        self.page.goto(Visitor(self.page.url).go_to(name).url)
+        return self.go_to(name)
 
 
 class TouchUser(MouseUser):
@@ -181,8 +211,9 @@ class KeyboardUser(MouseUser):
     """A KeyboardUser does the same with Tab, Enter, Space and the arrow keys."""
 
     def tab_to(self, control):
+        element = control.element_handle()  # A locator would search the page anew for each key.
         for _ in range(60):
-            if control.evaluate("element => element === document.activeElement"):
+            if element.evaluate("element => element === document.activeElement"):
                 return
             self.page.keyboard.press("Tab")
         raise AssertionError(f"The Tab key never reaches {control}")

@@ -21,9 +21,8 @@ class Shopper(TouchUser):
     """A Shopper is a phone user who also passes the quiz on prices, listens and states prices."""
 
     def index_to_pick(self, question):
-        field = question.locator("input").first.get_attribute("name")
-        if field in RIGHT_ANSWERS:
-            return RIGHT_ANSWERS[field]
+        if question.field in RIGHT_ANSWERS:
+            return RIGHT_ANSWERS[question.field]
         return super().index_to_pick(question)
 
     def complete_page(self):
