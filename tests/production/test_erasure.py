@@ -14,11 +14,11 @@ from tests.support.server import Server, over_socket
 from tests.support.visitor import Visitor
 
 
-@pytest.fixture(params=["postgresql", "sqlite"])
-def database(request, project, tmp_path):
+@pytest.fixture(scope="module", params=["postgresql", "sqlite"])
+def database(request, project, tmp_path_factory):
     """A server, and a function that gives all that its database holds."""
     if request.param == "sqlite":
-        file = tmp_path / "study.db"
+        file = tmp_path_factory.mktemp("volume") / "study.db"
         with Server(project, DATABASE_URL=f"sqlite:///{file}") as running:
             yield running, file.read_bytes
         with sqlite3.connect(file) as connection:

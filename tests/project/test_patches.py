@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from recommender_core.files.project import create_project
-from tests.support.server import environment
+from tests.support.server import environment, lend_bytecode
 
 
 @pytest.mark.outside
@@ -20,6 +20,7 @@ from tests.support.server import environment
 )
 def test_a_different_otree_is_refused(tmp_path, difference, message):
     create_project(tmp_path)
+    lend_bytecode(tmp_path)
     code = f"import otree.api, otree.main, otree.middleware; {difference}; otree.main.setup()"
     result = subprocess.run(
         [sys.executable, "-c", code],

@@ -16,7 +16,7 @@ from recommender_core.cli import build_app
 from recommender_core.experiment.records import ROW_TYPES, Participant, columns_of
 from recommender_core.files.layout import APPS
 from recommender_core.files.project import create_project
-from tests.support.server import environment
+from tests.support.server import environment, lend_bytecode
 from tests.support.studies import ROOT
 
 # A room may import those on earlier lines.
@@ -163,6 +163,7 @@ def test_every_module_and_public_class_says_what_it_is_for():
 @pytest.mark.outside
 def test_serving_imports_no_heavy_library(tmp_path):
     create_project(tmp_path)
+    lend_bytecode(tmp_path)
     code = "import otree.main, sys; otree.main.setup()\n"
     code += "import otree.asgi, consent.tests; print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, env=environment())
