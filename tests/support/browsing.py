@@ -42,8 +42,8 @@ def serious_violations(page):
     )
 
 
-class Question(NamedTuple):
-    """A Question says what a user needs to know of one question to answer it."""
+class VisibleQuestion(NamedTuple):
+    """A VisibleQuestion says what a user needs to know of one question to answer it."""
 
     place: int
     """This is its place among all of the page's questions, including the hidden ones."""
@@ -63,7 +63,7 @@ def visible_questions(page):
             return [[place, field.name, field.type, question.querySelector("legend")?.innerText]];
         })"""
     )
-    return [Question(*values) for values in found]
+    return [VisibleQuestion(*values) for values in found]
 
 
 class MouseUser:
