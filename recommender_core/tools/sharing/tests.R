@@ -13,6 +13,7 @@ ALPHA <- 0.05
 whitener <- function(X) {
   e <- eigen(crossprod(X), symmetric = TRUE)
   kept <- e$values > 1e-10 * max(e$values[1], 1)
+  # This divides each column by its root. sweep() would make a bootstrap much slower.
   e$vectors[, kept, drop = FALSE] / rep(sqrt(e$values[kept]), each = ncol(X))
 }
 
