@@ -2,13 +2,8 @@ import itertools
 
 import pytest
 
-from tests.analysis.exports import (
-    Data,
-    Output,
-    assert_has_no_gaps,
-    report_of,
-    treating_figures,
-)
+from tests.analysis.exports import Data, Output, assert_has_no_gaps, report_of
+from tests.support.commands import treating_figures
 
 
 @pytest.fixture(scope="session")

@@ -4,9 +4,7 @@ import copy
 import csv
 import html
 import re
-from unittest.mock import patch
 
-import matplotlib
 import pandas as pd
 
 from recommender_core.analysis.export import Export
@@ -15,12 +13,13 @@ from recommender_core.analysis.report.document import Document
 from recommender_core.analysis.report.writing import write_analysis
 from recommender_core.analysis.sample import Sample
 from recommender_core.experiment.description import Description
-from recommender_core.files.reports.writer import ResultsWriter, writing_results
+from recommender_core.files.reports.writer import writing_results
 from recommender_core.papers.registry import PAPERS
 from recommender_core.tools.simulation.defaults import with_defaults
 from recommender_core.tools.simulation.export_file import tables_of
 from recommender_core.tools.simulation.scenario import Scenario
 from recommender_core.tools.simulation.session import Session
+from tests.support.commands import treating_figures
 
 
 class Data:
@@ -92,15 +91,6 @@ class Output:
     def everything(self):
         files = [*(self.folder / "tables").iterdir(), self.folder / "contents.csv"]
         return self.html + "".join(path.read_text("utf-8") for path in files)
-
-
-def treating_figures(figures):
-    """Return a context in which a report's figures are "skipped", only "built", or "drawn"."""
-    if figures == "skipped":
-        return patch.object(Document, "figure")
-    if figures == "built":
-        return patch.object(ResultsWriter, "write_figure", return_value=b"")
-    return matplotlib.rc_context({"savefig.dpi": 20})
 
 
 def report_of(data, folder, figures="skipped"):

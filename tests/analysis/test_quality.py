@@ -12,8 +12,8 @@ from recommender_core.analysis.report.writing import write_analysis
 from recommender_core.experiment.description import Description
 from recommender_core.study import load_study
 from recommender_core.tools.simulation.export_file import tables_of
-from tests.analysis.exports import treating_figures
 from tests.experiment.screens.examples import study_with
+from tests.support.commands import treating_figures
 from tests.support.studies import Walk
 
 TABLES = """

@@ -12,7 +12,8 @@ from recommender_core.analysis.sample import Sample
 from recommender_core.papers.registry import PAPERS
 from recommender_core.study import load_study
 from tests.analysis.edited_study import remove_explanation
-from tests.analysis.exports import Data, Output, treating_figures
+from tests.analysis.exports import Data, Output
+from tests.support.commands import treating_figures
 from tests.support.studies import copy_study, edit_toml
 
 

@@ -13,10 +13,9 @@ from recommender_core.analysis.export.writer import write_complete_table
 from recommender_core.experiment.records import ROW_TYPES, Participant, columns_of
 from recommender_core.study import load_study
 from recommender_core.tools.sharing.anonymous import PRIVATE
-from tests.analysis.exports import treating_figures
 from tests.analysis.planted import HYPOTHESES, walked, write_study
 from tests.project.test_git import added_by_git, files_in
-from tests.support.commands import status_of
+from tests.support.commands import status_of, treating_figures
 from tests.tools.sharing.test_r_script import run_r
 
 PEOPLE, WITHDRAWN = 48, 3
