@@ -10,6 +10,8 @@ Centre = Literal["midpoint", "population"]
 MIN_FOLD_IN_PENALTY = 1e-3
 MAX_PENALTY = 10_000
 MAX_TUNING_SHARE = 0.5
+PARITY = "parity"
+"""This de-biasing method is learned in training. The others adjust a trained model's scores."""
 
 
 class TrainingSettings(Settings):
@@ -35,3 +37,20 @@ class DebiasingSettings(Settings):
     centre: Centre = "midpoint"
     fold_in_penalty: float | None = Field(None, ge=MIN_FOLD_IN_PENALTY, le=MAX_PENALTY)
     """The default is found in training, and makes new embeddings as long as trained ones."""
+
+
+class ParitySettings(Settings):
+    """These settings say what the method `parity` is trained for. Each such set gets its own fit.
+
+    The method is this project's own, and not one of Krause et al. (2025). It fine-tunes the base
+    model's item vectors and intercepts, through the fold-in, so that newcomers of both groups get
+    the same mean scores. Its penalty is the non-parity of Yao and Huang (2017), squared. It uses
+    the groups of the training users, and never a participant's.
+    """
+
+    strength: float = Field(1.0, gt=0)
+    """This multiplies the penalty. It is no share of the method, and it cannot overshoot."""
+    penalty: str | None = None
+    """A researcher's own penalty, as "methods.py:NAME", takes the place of non-parity."""
+    fold_in_penalty: float | None = None
+    """Newcomers are folded in with this penalty. The default is the base model's."""

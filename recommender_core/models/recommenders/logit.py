@@ -14,8 +14,10 @@ from recommender_core.models.choice.methods import UserEmbeddings, find_method
 from recommender_core.models.choice.settings import (
     MAX_PENALTY,
     MIN_FOLD_IN_PENALTY,
+    PARITY,
     Centre,
     DebiasingSettings,
+    ParitySettings,
 )
 from recommender_core.models.own_code import RecommenderError
 from recommender_core.models.recommenders.declarations import Recommending
@@ -28,11 +30,16 @@ class Debias(Settings):
     """De-biasing removes what the participant's group contributes to the scores."""
 
     method: Name = "deconfounding"
-    """This names a built-in method, or a function in the study's methods.py."""
+    """This is projection, subtraction, deconfounding, parity, or a function in methods.py."""
     centre: Centre | None = None
     """The default is the centre under [recommending], which is the population."""
     strength: float = Field(1.0, ge=0, le=10)
-    """0 is the base model and 1 the method. More than 1 overshoots."""
+    """0 is the base model and 1 the method. More than 1 overshoots.
+
+    With `parity` it is the weight of the penalty in training instead, and never overshoots.
+    """
+    penalty: str | None = None
+    """`parity` can train against your own torch function, which is named as "methods.py:NAME"."""
 
 
 class LogitSettings(Settings):
@@ -46,6 +53,17 @@ class LogitSettings(Settings):
     def strength(self) -> float:
         """Return the strength of the de-biasing, which is 0 if there is none."""
         return self.debias.strength if self.debias else 0.0
+
+    @property
+    def parity(self) -> ParitySettings | None:
+        """Return what `parity` must be trained for, or None if the recommender does not use it."""
+        if self.debias is None or self.debias.method != PARITY or self.strength == 0:
+            return None
+        return ParitySettings(
+            strength=self.strength,
+            penalty=self.debias.penalty,
+            fold_in_penalty=self.fold_in_penalty,
+        )
 
     def debiasing(self, rules: Recommending) -> DebiasingSettings:
         """Return what the de-biasing method is given, with the study's centre as the default."""
