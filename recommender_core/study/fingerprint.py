@@ -67,7 +67,7 @@ def _wording_and_items(study: Study) -> dict[str, Any]:
 def _design(study: Study) -> dict[str, Any]:
     """Return the plan with its hypotheses, the models, the catalogue's columns and other files."""
     plan = study.plan
-    left_out = {"title", "measures", "recommending"}
+    left_out = {"title", "labels", "measures", "recommending"}
     return {
         "plan": plan.model_dump(mode="json", exclude=left_out, exclude_defaults=True),
         # The keys are sorted before hashing, so their order has to be hashed apart.
@@ -98,7 +98,7 @@ def _ignored_columns(study: Study) -> list[str]:
     columns = [name for name in own_columns if name.startswith(_PREFIXES_OF_TRANSLATIONS)]
     if not columns or plugin_files(study.plan.recommenders, study.folder):
         return []
-    written = [study.plan.model_dump(mode="json", exclude={"measures"})]
+    written = [study.plan.model_dump(mode="json", exclude={"measures", "labels"})]
     written += [dict(texts.entries) for texts in study.texts.values()]
     words = re.sub(r"[\s_-]+", "_", str(written).lower())  # This is how a header is read.
     if any(name in words for name in columns):

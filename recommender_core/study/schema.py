@@ -69,8 +69,12 @@ def study_schema() -> Schema:
     schema["properties"]["steps"]["items"] = {"anyOf": [_reference("Step"), block]}
     shared["RecommenderEntry"] = _recommender_schema(shared)
     # A factor is either a table, or just the list of its levels.
-    factor = shared["Factor"]
-    shared["Factor"] = {"anyOf": [factor["properties"]["levels"] | {"type": "array"}, factor]}
+    factor = shared["FactorEntry"]
+    levels = factor["properties"]["levels"]
+    labelled = {"name": levels["items"], "label": shared["MeasureEntry"]["properties"]["label"]}
+    level = {"type": "object", "properties": labelled, "additionalProperties": False}
+    levels["items"] = {"anyOf": [levels["items"], level | {"required": ["name"]}]}
+    shared["FactorEntry"] = {"anyOf": [levels | {"type": "array"}, factor]}
     head = {"$schema": GenerateJsonSchema.schema_dialect, "title": "recstudy's study.toml"}
     return head | schema | {"$defs": dict(sorted(shared.items()))}
 

@@ -13,6 +13,7 @@ from pydantic import Field, JsonValue
 
 from recommender_core.experiment.plan.cells import Cell, order_factor, williams_square
 from recommender_core.experiment.plan.hypotheses import Hypothesis
+from recommender_core.experiment.plan.labels import Labels
 from recommender_core.experiment.plan.quality import Quality
 from recommender_core.experiment.records import EXPERIMENT, PILOT
 from recommender_core.files.settings import (
@@ -81,6 +82,9 @@ class Measure(Settings):
     """If true, there is one value for each of the lists that a page shows side by side."""
     varied: dict[str, tuple[str, ...]] = {}
     """The step's lists or items differ in these factors, which are given with their levels."""
+    set_by: str | None = None
+    """The experiment sets this value through one of the `varied` factors, as it sets the rating
+    shown through `anchor`. A slope on it then runs across that factor's levels."""
     questionnaire: str | None = None
     question: str | None = None
     """The question is None if the measure is the questionnaire's score."""
@@ -153,6 +157,7 @@ class Plan(Settings):
     measures: tuple[Measure, ...] = ()
     """The screens of `steps` have declared these measures. The pilot's are not among them."""
     hypotheses: tuple[Hypothesis, ...] = ()
+    labels: Labels = Labels()
     groups: Groups | None = None
     assignment: Assignment = Assignment()
     analysis: Analysis = Analysis()

@@ -5,14 +5,17 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from recommender_core.errors import Finding, InputError
 from recommender_core.experiment.pilot import SETTINGS_OF_MODEL, Pilot, pilot_steps
+from recommender_core.experiment.plan.hypotheses import Hypothesis
+from recommender_core.experiment.plan.labels import Labels
 from recommender_core.experiment.plan.panel import Panel
 from recommender_core.experiment.plan.plan import Block, Factor, Plan, Step, all_steps
 from recommender_core.experiment.plan.timeline import ASSIGN
 from recommender_core.files.catalogue import RECOMMENDATION, Catalogue
+from recommender_core.files.settings import Settings
 from recommender_core.files.validation import validated
 from recommender_core.models.choice.settings import TrainingSettings
 from recommender_core.models.recommenders.declarations import RecommenderSpec
@@ -21,8 +24,9 @@ from recommender_core.study.models import needed_models
 from recommender_core.study.settings_file.sections import StudyFile
 from recommender_core.study.settings_file.steps import StepReader, when_findings
 
+Part = TypeVar("Part", bound=Settings)
 MAX_CELLS = 2000
-_COLLECTIONS = ("recommenders", "factors", "steps", "debrief", "hypotheses")
+_COLLECTIONS = ("recommenders", "factors", "steps", "debrief", "measures", "hypotheses")
 """The sections that lose only their faulty entries. Any other faulty section is left out whole."""
 _STAND_INS = {"title": "Untitled", "steps": [{"type": "consent"}]}
 """The values that replace a required key which is faulty or missing."""
@@ -171,16 +175,32 @@ def _build_plan(file: StudyFile, steps: list[Step | Block], left_out: LeftOut) -
     return Plan(
         title=_title_of(file),
         languages=file.languages,
-        factors=file.factors,
+        factors={name: _unlabelled(entry, Factor) for name, entry in file.factors.items()},
         recommenders=recommenders,
         recommending=file.recommending,
         steps=tuple(steps),
         debrief=file.debrief,
-        hypotheses=file.hypotheses,
+        hypotheses=tuple(_unlabelled(entry, Hypothesis) for entry in file.hypotheses),
+        labels=_labels_in(file),
         groups=file.groups,
         assignment=file.assignment.model_validate(assignment),
         analysis=file.analysis,
         quality=file.quality,
+    )
+
+
+def _unlabelled(entry: Part, kind: type[Part]) -> Part:
+    """Return a factor or a hypothesis without its labels, so that rewording one is no edit."""
+    return kind(**entry.model_dump(include=set(kind.model_fields), exclude_unset=True))
+
+
+def _labels_in(file: StudyFile) -> Labels:
+    factors = file.factors.items()
+    return Labels(
+        factors={name: factor.label for name, factor in factors if factor.label},
+        levels={name: factor.level_labels for name, factor in factors if factor.level_labels},
+        measures={name: measure.label for name, measure in file.measures.items()},
+        hypotheses={each.name: each.label for each in file.hypotheses if each.label},
     )
 
 

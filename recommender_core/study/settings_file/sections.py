@@ -6,10 +6,12 @@ docstrings here are also the help that editors show, through study.schema.json.
 
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, ConfigDict, Field, JsonValue
+from pydantic import ConfigDict, Field, JsonValue, model_validator
+from pydantic.json_schema import SkipJsonSchema
 
 from recommender_core.experiment.pilot import Pilot
-from recommender_core.experiment.plan.hypotheses import Hypothesis
+from recommender_core.experiment.plan.hypotheses import Hypothesis, MeasureName
+from recommender_core.experiment.plan.labels import Label
 from recommender_core.experiment.plan.panel import PanelSections
 from recommender_core.experiment.plan.plan import (
     Analysis,
@@ -70,14 +72,46 @@ class RecommenderEntry(_WithOwnSettings):
     debrief: Wording = {}
 
 
-def _as_table(factor: Any) -> Any:
-    """Let a bare list of levels stand for the table { levels = […] }."""
-    if not isinstance(factor, list | dict):
-        raise ValueError('List the levels, such as ["short", "long"].')
-    return {"levels": factor} if isinstance(factor, list) else factor
+class FactorEntry(Factor):
+    """An entry of [factors] declares something that the experiment varies."""
+
+    label: Label | None = None
+    """Reports call the factor by these words. A level takes one as { name = …, label = … }."""
+    level_labels: SkipJsonSchema[dict[str, Label]] = {}
+
+    @model_validator(mode="before")
+    @classmethod
+    def _take_labels_out_of_levels(cls, factor: Any) -> Any:
+        """Read a factor, which is a table or just the list of its levels."""
+        if not isinstance(factor, list | dict):
+            raise ValueError('List the levels, such as ["short", "long"].')
+        table = {"levels": factor} if isinstance(factor, list) else factor
+        if not isinstance(table.get("levels"), list):
+            return table
+        names, labels = [], {}
+        for level in table["levels"]:
+            if isinstance(level, dict):
+                is_text = all(isinstance(value, str) and value.strip() for value in level.values())
+                if not is_text or level.keys() - {"label"} != {"name"}:
+                    raise ValueError('Write a level as "short" or { name = "short", label = "…" }.')
+                if "label" in level:
+                    labels[level["name"]] = level["label"]
+            names.append(level["name"] if isinstance(level, dict) else level)
+        return table | {"levels": names, "level_labels": labels}
 
 
-FactorEntry = Annotated[Factor, BeforeValidator(_as_table)]
+class MeasureEntry(Settings):
+    """An entry of [measures] is about a score, a question or a step's measure."""
+
+    label: Label
+    """Reports call the measure by these words, such as "perceived quality"."""
+
+
+class HypothesisEntry(Hypothesis):
+    """An entry of [[hypotheses]] declares one test in advance."""
+
+    label: Label | None = None
+    """Reports call the hypothesis by these words."""
 
 
 class StudyFile(PanelSections):
@@ -91,7 +125,8 @@ class StudyFile(PanelSections):
     factors: dict[Name, FactorEntry] = Field({}, max_length=MAX_FACTORS)
     steps: list[dict[str, Any]] = Field(min_length=1, max_length=MAX_STEPS)
     debrief: tuple[Passage, ...] = Field((), max_length=MAX_STEPS)
-    hypotheses: tuple[Hypothesis, ...] = Field((), max_length=MAX_HYPOTHESES)
+    measures: dict[MeasureName, MeasureEntry] = {}
+    hypotheses: tuple[HypothesisEntry, ...] = Field((), max_length=MAX_HYPOTHESES)
     groups: Groups | None = None
     assignment: Assignment = Assignment()
     analysis: Analysis = Analysis()

@@ -24,6 +24,36 @@ class CellResult:
 
 
 @dataclass(frozen=True)
+class SlopeResult:
+    """A SlopeResult is the fitted line at some levels. Times are logarithms if tested as such."""
+
+    levels: Mapping[str, str]
+    estimate: float
+    ci_low: float
+    ci_high: float
+    n: int
+    centre: tuple[float, float]
+    """The line passes through this point: the mean of the number, and that of the outcome."""
+
+
+@dataclass(frozen=True)
+class PairResult:
+    """A PairResult is one of the two-sided comparisons that follow an omnibus test."""
+
+    compare: Mapping[str, tuple[str, str]]
+    """This has two levels of each compared factor, as a hypothesis about that pair would."""
+    estimate: float
+    se: float
+    ci_low: float
+    ci_high: float
+    df: float
+    p: float
+    p_holm: float
+    """This is corrected for the other pairs of the same omnibus test."""
+    standardised: float
+
+
+@dataclass(frozen=True)
 class Check:
     """A Check is a further two-sided test: of order, of position, or of a path of a mediation."""
 
@@ -59,16 +89,24 @@ class Result:
     p: float = nan
     p_holm: float = nan
     df: float = nan
+    F: float = nan
+    """An omnibus test has this and its `pairs`, in place of an estimate and its interval."""
+    df_effect: float = nan
+    """These are the first degrees of freedom of F, and `df` are the second."""
     bound: float = nan
     """This is the bound of an equivalence, in the units of the estimate."""
     unit: float = nan
     """This is a `smallest_effect` of 1, in the units of the estimate."""
     standardised: float = nan
     standardised_name: str = ""
-    """The standardised effect is Cohen's "d" for a number, and Cohen's "h" for a share."""
+    """The standardised effect is Cohen's "d" for a number, and Cohen's "h" for a share. For a slope
+    it is "β": the change per SD, in SDs of a number or as a difference of shares."""
     option: str = ""
     """This names the answer or list whose share is estimated, if `compare` does not."""
     cells: tuple[CellResult, ...] = ()
+    slopes: tuple[SlopeResult, ...] = ()
+    """A test of a slope has these in place of `cells`, one per combination of compared levels."""
+    pairs: tuple[PairResult, ...] = ()
     checks: tuple[Check, ...] = ()
     caveats: tuple[str, ...] = ()
     cause: str = ""
