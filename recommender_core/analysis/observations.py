@@ -7,8 +7,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from recommender_core.analysis.export.tables import Export
 from recommender_core.analysis.sample import Sample
 from recommender_core.analysis.variables import AnswerSheet, Variable
+from recommender_core.experiment.anchors import ANCHOR, INITIAL
 from recommender_core.experiment.plan.plan import Measure
 from recommender_core.experiment.plan.timeline import step_and_repeat
 
@@ -105,11 +107,21 @@ def levels_at(sample: Sample, rows: pd.DataFrame, *, as_stored: bool = False) ->
 
 
 def _within_levels(sample: Sample) -> _LevelIndex:
-    return _index_levels(sample.export.conditions)
+    return _index_levels(_conditions_and_anchors(sample, sample.export))
 
 
 def _stored_within_levels(sample: Sample) -> _LevelIndex:
-    return _index_levels(sample.stored.conditions)
+    return _index_levels(_conditions_and_anchors(sample, sample.stored))
+
+
+def _conditions_and_anchors(sample: Sample, export: Export) -> pd.DataFrame:
+    """Return the table `conditions`, and rows like its own for the anchors of rated items."""
+    if not any(m.source == "ratings" and ANCHOR in m.varied for m in sample.measures):
+        return export.conditions
+    rated = export.ratings[export.ratings["condition"] != INITIAL]
+    anchors = rated[["participant", "step", "item"]]
+    anchors = anchors.assign(factor=ANCHOR, level=rated["condition"], list=0)
+    return pd.concat([export.conditions[anchors.columns], anchors])
 
 
 def _index_levels(conditions: pd.DataFrame) -> _LevelIndex:
@@ -138,6 +150,24 @@ def computed_measures(sample: Sample) -> pd.DataFrame:
     These are rows of the export's table `measures`, with the columns of PLACE.
     """
     return sample.compute_once(_MeasureReader).table("measures")
+
+
+def with_drift(ratings: pd.DataFrame) -> pd.DataFrame:
+    """Return rows of the table `ratings` with `drift`: the rating minus the true prediction."""
+    return ratings.assign(drift=ratings["rating"] - ratings["predicted"])
+
+
+def accuracy_scores(recommendations: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
+    """Return the `keys` of each ranking, with the score of Krause et al. (2025) as its `value`.
+
+    A person ranks k items from their recommender's top together with some from its bottom. The
+    score counts how many of the k they put on the ranks 1 to k.
+    """
+    ranked = recommendations[recommendations["role"].isin(("rerank_top", "rerank_bottom"))]
+    rankings = [ranked[key] for key in keys]
+    is_from_top = ranked["role"] == "rerank_top"
+    is_hit = is_from_top & (ranked["rank_given"] <= is_from_top.groupby(rankings).transform("sum"))
+    return is_hit.groupby(rankings).sum().astype(float).reset_index(name="value")
 
 
 def look_up(rows: pd.DataFrame, table: pd.DataFrame, keys: list[str], column: str) -> pd.Series:
@@ -223,7 +253,13 @@ class _MeasureReader:
         if measure.source == "choices":
             rows = rows[rows["task"] == "pick"]
             return rows[PLACE].assign(list=1, value=rows["chosen"])
-        rows = rows[rows["measure"] == measure.name.removeprefix(f"{measure.step}.")]
+        if measure.source == "recommendations":
+            return accuracy_scores(rows, ["person", "step"]).assign(list=0, item="")
+        own_name = measure.name.removeprefix(f"{measure.step}.")
+        if measure.source == "ratings":
+            # Nothing is shown beside a control item, so it has no such value to skip.
+            return rows[PLACE].assign(value=with_drift(rows)[own_name]).dropna(subset="value")
+        rows = rows[rows["measure"] == own_name]
         if measure.type == "choice":
             return rows[PLACE].assign(value=rows["value"].map(dict(enumerate(measure.options))))
         return rows[[*PLACE, "value"]]
@@ -299,5 +335,6 @@ class _MeasureReader:
             measures = self.table("measures")
             noted = measures[measures["measure"] == "position"]
             on_page = look_up(about_items, noted, ["person", "step", "item"], "value")
-            positions[about_items.index] = on_page.fillna(in_list)
+            rated = look_up(about_items, self.table("ratings"), PLACE, "position")
+            positions[about_items.index] = on_page.fillna(in_list).fillna(rated)
         return positions

@@ -16,6 +16,8 @@ from recommender_core.errors import Finding
 from recommender_core.models.random_draws import sample
 from recommender_core.models.rating.settings import AnchorSettings
 
+ANCHOR = "anchor"
+"""A hypothesis uses this name for the factor whose levels are the items' conditions."""
 INITIAL = "initial"
 """The condition of the items that are rated first, so that the model can learn a person's taste."""
 ACCURATE = "accurate"

@@ -188,6 +188,10 @@ class VersionComparison:
                 recorded.add(last_step + measure.name.removeprefix(measure.step))
         lacking: dict[str, list[Measure]] = defaultdict(list)
         for measure in self._measures:
+            # Every version stores ratings and ranks, even if its plan lists no measure of them.
+            is_always_stored = measure.source in ("ratings", "recommendations")
+            if is_always_stored and measure.step in self._match.steps.values():
+                continue
             if not measure.questionnaire and measure.name not in recorded:
                 lacking[measure.step].append(measure)
         for step, measures in lacking.items():

@@ -27,6 +27,8 @@ _OWN_MEASURES = {
     "price": "willingness to pay",
     "shown": "rating shown",
     "predicted": "predicted rating",
+    "drift": "drift of the rating from the true prediction",
+    "accuracy": "ranking accuracy",
     "understood": "understanding of the payment rule",
     "attempts": "number of attempts",
     "correct": "number of right answers",

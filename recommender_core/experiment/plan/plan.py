@@ -74,8 +74,10 @@ class Measure(Settings):
     step: str
     type: Literal["number", "choice", "pick"] = "number"
     """A `choice` is one of fixed options, and a `pick` is one of the items or lists shown."""
-    source: Literal["answers", "events", "choices", "measures"] = "measures"
-    """The export holds the values in the table of this name."""
+    source: Literal["answers", "events", "choices", "measures", "ratings", "recommendations"] = (
+        "measures"
+    )
+    """The values stand in the export's table of this name, or are worked out from it."""
     per_item: bool = False
     """If true, there is one value for each item that the step shows."""
     per_list: bool = False

@@ -4,12 +4,12 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from recommender_core.errors import Finding, nearest_name
+from recommender_core.experiment.anchors import ANCHOR
 from recommender_core.experiment.loaded_study import Study
 from recommender_core.experiment.plan.cells import cells_of
 from recommender_core.experiment.plan.hypotheses import Hypothesis
 from recommender_core.experiment.plan.plan import RECOMMENDER, Measure
 from recommender_core.experiment.records import EXPERIMENT
-from recommender_core.experiment.screens.recommendations.price import ANCHOR
 from recommender_core.experiment.screens.sequence import Sequence
 from recommender_core.study.checks.questions import entry_choices
 

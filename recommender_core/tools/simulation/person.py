@@ -5,14 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from recommender_core.experiment.anchors import Anchor
+from recommender_core.experiment.anchors import ANCHOR, Anchor
 from recommender_core.experiment.plan.plan import RECOMMENDER
 from recommender_core.experiment.plan.timeline import PlacedStep, applies_at
 from recommender_core.experiment.records import FAILED_COMPREHENSION
 from recommender_core.experiment.run import Run
 from recommender_core.experiment.screens.parts.question import QuestionOnPage
 from recommender_core.experiment.screens.parts.respondent import Offer, Respondent
-from recommender_core.experiment.screens.recommendations.price import ANCHOR
 from recommender_core.experiment.screens.screen import Screen
 from recommender_core.experiment.screens.visit import PageVisit
 from recommender_core.files.arrays import Floats

@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from recommender_core.errors import Finding, InputError
 from recommender_core.experiment.anchors import (
     ACCURATE,
+    ANCHOR,
     CONTROL,
     HIGH_ARTIFICIAL,
     LOW_ARTIFICIAL,
@@ -17,6 +18,7 @@ from recommender_core.experiment.anchors import (
 from recommender_core.experiment.content.displays import Drawing
 from recommender_core.experiment.content.texts import Defaults, Texts, bilingual
 from recommender_core.experiment.loaded_study import Study
+from recommender_core.experiment.plan.plan import Measure
 from recommender_core.experiment.screens.visit import PageVisit
 from recommender_core.files.settings import Name
 from recommender_core.models.rating.model import RatingModel
@@ -166,3 +168,15 @@ def passage_on_predictions(kinds: Collection[str], is_certain: bool, texts: Text
     else:
         variant = "_all_altered"
     return texts.most_exact(PREDICTIONS, PREDICTIONS + variant)
+
+
+def shown_measure(step: str) -> Measure:
+    """Return the measure of the value beside each item. An item without an anchor has none."""
+    meaning = "The predicted rating given to the display"
+    return Measure(name=f"{step}.shown", step=step, per_item=True, set_by=ANCHOR, meaning=meaning)
+
+
+def predicted_measure(step: str) -> Measure:
+    """Return the measure of each item's true prediction, whether or not it was shown."""
+    meaning = "The model's true prediction"
+    return Measure(name=f"{step}.predicted", step=step, per_item=True, meaning=meaning)

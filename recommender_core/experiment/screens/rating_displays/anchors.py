@@ -4,15 +4,15 @@ The design is that of Adomavicius, Bockstedt, Curley and Zhang (2014).
 """
 
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, get_args
 
 from recommender_core.errors import Finding
-from recommender_core.experiment.anchors import Anchor, AnchorDealer, lopsided_anchors
+from recommender_core.experiment.anchors import ANCHOR, Anchor, AnchorDealer, lopsided_anchors
 from recommender_core.experiment.content.displays import Drawing
 from recommender_core.experiment.content.texts import bilingual
 from recommender_core.experiment.loaded_study import Study
-from recommender_core.experiment.plan.plan import Plan
+from recommender_core.experiment.plan.plan import Measure, Plan
 from recommender_core.experiment.screens.elicitation.ratings import rating_task
 from recommender_core.experiment.screens.parts.playback import PlaybackSettings
 from recommender_core.experiment.screens.parts.predictions import (
@@ -23,7 +23,9 @@ from recommender_core.experiment.screens.parts.predictions import (
     display_problems,
     draw_prediction,
     predict_ratings,
+    predicted_measure,
     remember_anchors,
+    shown_measure,
 )
 from recommender_core.experiment.screens.parts.rating_pages import (
     RatingPagesScreen,
@@ -166,6 +168,31 @@ class AnchorsScreen(RatingPagesScreen[AnchorsSettings]):
     @property
     def displays(self) -> list[str]:
         return [self.settings.display]
+
+    def _by_anchor(self, measure: Measure) -> Measure:
+        """Return a copy of a measure of items, which says that their anchors vary."""
+        conditions = tuple(name for name in get_args(AnchorName) if getattr(self.settings, name))
+        factor = self.plan.factors.get(ANCHOR)
+        if factor and not set(conditions) <= set(factor.levels):
+            # The study uses the name for a factor of its own, which keeps its meaning.
+            return measure.model_copy(update={"set_by": None})
+        return measure.model_copy(update={"varied": {ANCHOR: conditions}})
+
+    def measures(self, study: Study) -> Iterator[Measure]:
+        name = self.name
+        of_item = partial(Measure, step=name, per_item=True)
+        measures = [of_item(name=f"{name}.rating", meaning="The person's rating")]
+        if self.settings.anchored:
+            measures.append(shown_measure(name))
+        measures.append(predicted_measure(name))
+        measures.append(
+            of_item(name=f"{name}.drift", meaning="The rating minus the model's true prediction")
+        )
+        for measure in measures:
+            yield self._by_anchor(measure.model_copy(update={"source": "ratings"}))
+
+    def playback_measures(self, study: Study) -> list[Measure]:
+        return [self._by_anchor(measure) for measure in super().playback_measures(study)]
 
     def problems(self, study: Study) -> Iterator[Finding]:
         yield from self._dealer.range_problems()

@@ -13,6 +13,7 @@ from markupsafe import Markup
 
 from recommender_core.errors import Finding
 from recommender_core.experiment.anchors import (
+    ANCHOR,
     CONTROL,
     HIGH_PERTURBED,
     LOW_PERTURBED,
@@ -34,7 +35,9 @@ from recommender_core.experiment.screens.parts.predictions import (
     display_problems,
     draw_prediction,
     predict_ratings,
+    predicted_measure,
     remember_anchors,
+    shown_measure,
 )
 from recommender_core.experiment.screens.parts.purchase import (
     EXAMPLE_OPTIONS,
@@ -61,8 +64,6 @@ from recommender_core.files.catalogue import RECOMMENDATION
 from recommender_core.models.random_draws import sample
 from recommender_core.models.rating.settings import RatingTask
 
-ANCHOR = "anchor"
-"""A hypothesis uses this name for the items' conditions."""
 RULE_PAGE = "rule"
 PRICES_PAGE = "prices"
 OUTCOME_PAGE = "outcome"
@@ -346,15 +347,15 @@ class PriceScreen(ScreenWithQuestions[PriceSettings]):
         return measure.model_copy(update={"varied": varied})
 
     def measures(self, study: Study) -> Iterator[Measure]:
-        meanings = {"price": f"The most that the person would pay, in {self.settings.currency}"}
+        name = self.name
+        meaning = f"The most that the person would pay, in {self.settings.currency}"
+        yield self._by_anchor(
+            Measure(name=f"{name}.price", step=name, per_item=True, meaning=meaning)
+        )
         if self.settings.shows_ratings:
-            meanings["shown"] = "The predicted rating given to the display"
+            yield self._by_anchor(shown_measure(name))
         if self.settings.needs_predictions:
-            meanings["predicted"] = "The model's true prediction"
-        for name, meaning in meanings.items():
-            yield self._by_anchor(
-                Measure(name=f"{self.name}.{name}", step=self.name, per_item=True, meaning=meaning)
-            )
+            yield self._by_anchor(predicted_measure(name))
         if self.settings.paid:
             meaning = "Whether both examples of the rule were answered rightly at once"
             yield yes_or_no_measure(self.name, "understood", meaning)

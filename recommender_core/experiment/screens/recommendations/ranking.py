@@ -8,7 +8,7 @@ from pydantic import Field, model_validator
 from recommender_core.errors import Finding
 from recommender_core.experiment.content.texts import bilingual
 from recommender_core.experiment.loaded_study import Study
-from recommender_core.experiment.plan.plan import Plan
+from recommender_core.experiment.plan.plan import Measure, Plan
 from recommender_core.experiment.records import Row
 from recommender_core.experiment.screens.parts.form import Form, in_ascii_digits
 from recommender_core.experiment.screens.parts.picks import pool_problems
@@ -179,6 +179,22 @@ class RankingScreen(Screen[RankingSettings]):
     def places_needed(self) -> int:
         """The number of places that the recommender's ranking must have."""
         return self.settings.top + self.item_use.shown
+
+    def measures(self, study: Study) -> Iterator[Measure]:
+        """Yield the accuracy score, if the step sets the same numbers of good and bad items."""
+        settings = self.settings
+        # A count out of five cannot be compared with a count out of three.
+        sizes_vary = any(map(self.place.levels_of.get, ("rerank_top", "rerank_bottom")))
+        if settings.random or sizes_vary or not (settings.rerank_top and settings.rerank_bottom):
+            return
+        top = settings.rerank_top
+        yield Measure(
+            name=f"{self.name}.accuracy",
+            step=self.name,
+            source="recommendations",
+            meaning=f"How many of the recommender's {top} better items the person ranked among "
+            f"their own top {top}; a random order gives {top**2 / self.item_use.shown:.3g}",
+        )
 
     def problems(self, study: Study) -> Iterator[Finding]:
         if self.settings.random:
