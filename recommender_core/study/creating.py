@@ -47,6 +47,7 @@ def create_study(
     skipped = ["__pycache__", BACKUP]
     if catalogue:
         skipped += _FILES_ABOUT_ITEMS
+        settings.pop("item", None)  # The new items need not be films, or whatever the source has.
     with new_folder(target) as draft:
         if is_design(source):
             _copy_common_files(source, draft, set(words_in(content)), with_items=catalogue is None)

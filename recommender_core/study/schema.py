@@ -75,6 +75,8 @@ def study_schema() -> Schema:
     level = {"type": "object", "properties": labelled, "additionalProperties": False}
     levels["items"] = {"anyOf": [levels["items"], level | {"required": ["name"]}]}
     shared["FactorEntry"] = {"anyOf": [levels | {"type": "array"}, factor]}
+    # Without quotation marks, a name with dots is a table within a table.
+    shared["MeasureEntry"]["additionalProperties"] = _reference("MeasureEntry")
     head = {"$schema": GenerateJsonSchema.schema_dialect, "title": "recstudy's study.toml"}
     return head | schema | {"$defs": dict(sorted(shared.items()))}
 

@@ -1,23 +1,37 @@
-"""Hold the words by which reports call a study's factors, levels, measures and hypotheses.
+"""Hold the words by which reports call a study's factors, levels, measures, hypotheses and items.
 
 Labels are for the readers of a paper. No participant sees one, so they are no part of the study's
 fingerprint. Whatever has no label is called by its name, in words.
 """
 
-from collections.abc import Mapping
-from typing import Annotated
+import re
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
+from typing import TYPE_CHECKING, Annotated, Self
 
-from pydantic import StringConstraints
+from pydantic import AfterValidator, Field, StringConstraints
 
 from recommender_core.files.settings import Settings
 
-Label = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=300)]
+if TYPE_CHECKING:
+    from recommender_core.experiment.plan.plan import Measure
+
+
+def _on_one_line(text: str) -> str:
+    return " ".join(text.split())
+
+
+Label = Annotated[
+    str,
+    StringConstraints(strip_whitespace=True, min_length=1, max_length=300),
+    AfterValidator(_on_one_line),
+]
 
 _OWN_MEASURES = {
     "seconds": "time taken",
     "picked": "pick",
-    "picked_any": "picking any item",
-    "picked_position": "position of the picked item",
+    "picked_any": "picking any {item}",
+    "picked_position": "position of the picked {item}",
     "pick_seconds": "time to pick",
     "popularity": "popularity of the list",
     "diversity": "diversity of the list",
@@ -25,6 +39,7 @@ _OWN_MEASURES = {
     "plays": "number of plays",
     "seconds_played": "time played",
     "price": "willingness to pay",
+    "rating": "rating given",
     "shown": "rating shown",
     "predicted": "predicted rating",
     "drift": "drift of the rating from the true prediction",
@@ -34,6 +49,9 @@ _OWN_MEASURES = {
     "correct": "number of right answers",
 }
 """The measures STEP.NAME that steps record by themselves, in words."""
+_LEVELS_WITHOUT = ("no", "none", "off", "without")
+_LEVELS_WITH = ("yes", "on", "with")
+_ARTICLE = re.compile(r"(the|an?) (?=\S)")
 
 
 class Labels(Settings):
@@ -41,9 +59,38 @@ class Labels(Settings):
 
     factors: dict[str, str] = {}
     levels: dict[str, dict[str, str]] = {}
-    """The labels stand by factor, and then by level."""
+    """The labels stand by factor or question, and then by level or option."""
     measures: dict[str, str] = {}
     hypotheses: dict[str, str] = {}
+    item: str = "item"
+    items: str = "items"
+    """These two say what the catalogue holds, such as "film" and "films"."""
+
+    # The plan fills these in from its design, so they are not stored.
+    words_of_measures: dict[str, str] = Field({}, exclude=True)
+    questions: frozenset[str] = Field(frozenset(), exclude=True)
+    """A level of one of these is an answer, which tells of the person and not of a treatment."""
+
+    def for_design(self, factors: Collection[str], measures: Sequence["Measure"]) -> Self:
+        """Return these labels with words for each of the measures, so that no two read alike."""
+        steps_recording = Counter(measure.name for measure in measures)
+        words = {}
+        unlabelled = {}
+        for measure in measures:
+            in_step = f"{measure.step}.{measure.name}"
+            if not measure.questionnaire:
+                unlabelled[measure.name] = self._words_of(measure.name)
+            elif steps_recording[measure.name] == 1:  # Both names then mean the same.
+                label = self.measures.get(in_step) or self._words_of(measure.name)
+                words[measure.name] = words[in_step] = label
+            else:
+                words[measure.name] = self._words_of(measure.name)
+                words[in_step] = self.measures.get(in_step) or _at(words[measure.name], in_step)
+        uses = Counter([*unlabelled.values(), *set(words.values())])
+        for name, text in unlabelled.items():
+            words[name] = text if uses[text] == 1 or name in self.measures else _at(text, name)
+        questions = frozenset(m.name for m in measures if m.question and m.name not in factors)
+        return self.model_copy(update={"words_of_measures": words, "questions": questions})
 
     def factor(self, name: str) -> str:
         """Return the words for a factor, or for an entry question that stands in for one."""
@@ -51,17 +98,31 @@ class Labels(Settings):
 
     def level(self, factor: str, level: str) -> str:
         """Return the words for a level where its factor is named beside it, as in a table."""
-        return self.levels.get(factor, {}).get(level) or _in_words(level)
+        label = self.levels.get(factor, {}).get(level)
+        if label is None:
+            return _in_words(level)
+        article = _ARTICLE.match(label)
+        return label[article.end() :] if article else label
 
     def condition(self, factor: str, level: str) -> str:
-        """Return words for a level that can follow "with", such as "the biased recommender"."""
-        if level in self.levels.get(factor, {}):
-            return self.level(factor, level)
-        if level == "no":
-            return f"no {self.factor(factor)}"
-        if level == "yes":
-            return f"the {self.factor(factor)}"
-        return f"the {_in_words(level)} {self.factor(factor)}"
+        """Return words for a level that can follow "with", such as "the biased recommender".
+
+        An answer's words follow "among" instead. `where` adds the right one of the two.
+        """
+        if label := self.levels.get(factor, {}).get(level):
+            return label
+        name, words = self.factor(factor), _in_words(level)
+        if factor in self.questions:
+            return f"those with {name} “{words}”"
+        if level in _LEVELS_WITHOUT or (factor, level) == ("anchor", "control"):
+            return f"no {name}"
+        if level in _LEVELS_WITH:
+            return f"the {name}"
+        return f"{name} {words}" if level[0].isdigit() or len(level) == 1 else f"the {words} {name}"
+
+    def where(self, factor: str, level: str) -> str:
+        """Return a phrase such as "with the biased recommender" or "among women"."""
+        return f"{'among' if factor in self.questions else 'with'} {self.condition(factor, level)}"
 
     def cell(self, levels: Mapping[str, str]) -> str:
         """Return the words for one level of each of several factors, as on a figure's axis."""
@@ -69,17 +130,34 @@ class Labels(Settings):
 
     def measure(self, name: str) -> str:
         """Return the words for a measure, such as "fsa of the picked item"."""
-        if name in self.measures:
-            return self.measures[name]
-        _, _, own_name = name.partition(".")
-        if own_name.startswith("picked."):
-            return f"{_in_words(own_name.removeprefix('picked.'))} of the picked item"
-        words = self.measures.get(own_name) or _OWN_MEASURES.get(own_name)
-        return words or _in_words(own_name or name)
+        return self.words_of_measures.get(name) or self._words_of(name)
 
     def hypothesis(self, name: str) -> str:
         """Return the words for a hypothesis."""
         return self.hypotheses.get(name) or _in_words(name)
+
+    def _words_of(self, name: str) -> str:
+        """Return a measure's label or its default words, whatever other measures are called."""
+        if name in self.measures:
+            return self.measures[name]
+        _, _, own_name = name.partition(".")
+        if own_name.startswith("picked."):
+            return f"{_in_words(own_name.removeprefix('picked.'))} of the picked {self.item}"
+        if own_name in _OWN_MEASURES:
+            return _OWN_MEASURES[own_name].format(item=self.item)
+        return _in_words(own_name or name)
+
+
+def plural_of(noun: str) -> str:
+    """Return the regular plural of an English noun."""
+    if re.search(r"[^aeiou]y$", noun):
+        return f"{noun[:-1]}ies"
+    return f"{noun}es" if noun.endswith(("s", "x", "ch", "sh")) else f"{noun}s"
+
+
+def _at(words: str, name: str) -> str:
+    """Return a measure's words with its step, which stands before the dot in `name`."""
+    return f"{words} ({_in_words(name.partition('.')[0])})"
 
 
 def _in_words(name: str) -> str:

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, JsonValue
+from pydantic import Field, JsonValue, ValidationInfo, field_validator
 
 from recommender_core.experiment.plan.cells import Cell, order_factor, williams_square
 from recommender_core.experiment.plan.hypotheses import Hypothesis
@@ -159,12 +159,17 @@ class Plan(Settings):
     measures: tuple[Measure, ...] = ()
     """The screens of `steps` have declared these measures. The pilot's are not among them."""
     hypotheses: tuple[Hypothesis, ...] = ()
-    labels: Labels = Labels()
+    labels: Labels = Field(Labels(), validate_default=True)
     groups: Groups | None = None
     assignment: Assignment = Assignment()
     analysis: Analysis = Analysis()
     quality: Quality = Quality(record=False)
     """Nothing is recorded unless the plan says so, because the consent text must tell of it."""
+
+    @field_validator("labels")
+    @classmethod
+    def _fit_labels_to_the_design(cls, labels: Labels, earlier: ValidationInfo) -> Labels:
+        return labels.for_design(earlier.data.get("factors", {}), earlier.data.get("measures", ()))
 
     def changed(self, **fields: Any) -> Self:
         """Return a copy of the plan in which these fields are replaced.

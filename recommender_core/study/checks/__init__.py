@@ -5,6 +5,7 @@ two functions below run them all.
 
 - `factors.py`, `steps.py` and `hypotheses.py` check those parts of study.toml, and
   `comparisons.py` checks one hypothesis.
+- `labels.py` checks the words by which reports call those parts.
 - `questionnaires.py` checks each questionnaire by itself, and `questions.py` where it is asked.
 - `follow_ons.py` holds back the findings that only follow from a fault that is reported already.
 """
@@ -14,7 +15,7 @@ from collections.abc import Iterator
 from recommender_core.errors import Finding
 from recommender_core.experiment.loaded_study import Study
 from recommender_core.experiment.screens.sequence import Sequence
-from recommender_core.study.checks import factors, hypotheses, questions, steps
+from recommender_core.study.checks import factors, hypotheses, labels, questions, steps
 
 
 def problems_in(study: Study, sequences: list[Sequence]) -> Iterator[Finding]:
@@ -28,6 +29,7 @@ def problems_in(study: Study, sequences: list[Sequence]) -> Iterator[Finding]:
     yield from hypotheses.analysis_problems(study, experiment)
     yield from steps.screen_findings(sequences, lambda screen: screen.problems(study))
     yield from hypotheses.hypothesis_problems(study, experiment)
+    yield from labels.label_problems(study)
     yield from factors.idle_factors(study.plan.between, experiment)
 
 

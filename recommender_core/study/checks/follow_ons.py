@@ -162,6 +162,10 @@ class FollowOns:
                 yield f"hypotheses.{hypothesis.name}.compare"
             if any(map(self._is_uncertain, hypothesis.measures)):
                 yield f"hypotheses.{hypothesis.name}.*"
+        for name in {*plan.labels.measures, *plan.labels.levels}:
+            # A faulty step may also have varied it over its items, or asked it in the pilot.
+            if self._is_uncertain(name) or self._left_out.steps or self._left_out.lacks("pilot"):
+                yield from (f"measures.{name}", f"measures.{name}.*")
         if any(map(self._is_uncertain, [*plan.analysis.outcomes, *plan.analysis.covariates])):
             yield "analysis.*"
 

@@ -10,7 +10,6 @@ from typing import Any, TypeVar
 from recommender_core.errors import Finding, InputError
 from recommender_core.experiment.pilot import SETTINGS_OF_MODEL, Pilot, pilot_steps
 from recommender_core.experiment.plan.hypotheses import Hypothesis
-from recommender_core.experiment.plan.labels import Labels
 from recommender_core.experiment.plan.panel import Panel
 from recommender_core.experiment.plan.plan import Block, Factor, Plan, Step, all_steps
 from recommender_core.experiment.plan.timeline import ASSIGN
@@ -21,6 +20,7 @@ from recommender_core.models.choice.settings import TrainingSettings
 from recommender_core.models.recommenders.declarations import RecommenderSpec
 from recommender_core.study.left_out import FilePart, LeftOut, read_around_faults
 from recommender_core.study.models import needed_models
+from recommender_core.study.settings_file.labels import join_names_of_measures, labels_in
 from recommender_core.study.settings_file.sections import StudyFile
 from recommender_core.study.settings_file.steps import StepReader, when_findings
 
@@ -69,6 +69,7 @@ def read_declaration(
     findings = [*_outline_findings(file, steps, left_out), *_debrief_findings(file, left_out)]
     problems += [InputError(message, file=path, place=place) for place, message in findings]
     plan = _build_plan(file, _with_assign_step(steps), left_out)
+    plan = plan.changed(labels=labels_in(file, path, problems))
     models = needed_models(plan, catalogue)
     if not left_out.has_settings:  # A faulty part may be the one that needs a model.
         findings = list(_settings_without_effect(file, models))
@@ -89,6 +90,7 @@ def _validate_sections(
     content: dict[str, Any], path: Path, problems: list[InputError], left_out: LeftOut
 ) -> StudyFile:
     """Return the file without its faulty sections and entries, and note those in `left_out`."""
+    join_names_of_measures(content, path, problems)
     validate = partial(validated, path=path, problems=problems)
     file, left_out.parts = read_around_faults(
         content, StudyFile, validate, problems, _COLLECTIONS, _STAND_INS
@@ -181,7 +183,6 @@ def _build_plan(file: StudyFile, steps: list[Step | Block], left_out: LeftOut) -
         steps=tuple(steps),
         debrief=file.debrief,
         hypotheses=tuple(_unlabelled(entry, Hypothesis) for entry in file.hypotheses),
-        labels=_labels_in(file),
         groups=file.groups,
         assignment=file.assignment.model_validate(assignment),
         analysis=file.analysis,
@@ -192,16 +193,6 @@ def _build_plan(file: StudyFile, steps: list[Step | Block], left_out: LeftOut) -
 def _unlabelled(entry: Part, kind: type[Part]) -> Part:
     """Return a factor or a hypothesis without its labels, so that rewording one is no edit."""
     return kind(**entry.model_dump(include=set(kind.model_fields), exclude_unset=True))
-
-
-def _labels_in(file: StudyFile) -> Labels:
-    factors = file.factors.items()
-    return Labels(
-        factors={name: factor.label for name, factor in factors if factor.label},
-        levels={name: factor.level_labels for name, factor in factors if factor.level_labels},
-        measures={name: measure.label for name, measure in file.measures.items()},
-        hypotheses={each.name: each.label for each in file.hypotheses if each.label},
-    )
 
 
 def _title_of(file: StudyFile) -> str:

@@ -4,7 +4,7 @@ The own settings of a step or a recommender depend on its `type`, and are valida
 docstrings here are also the help that editors show, through study.schema.json.
 """
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import ConfigDict, Field, JsonValue, model_validator
 from pydantic.json_schema import SkipJsonSchema
@@ -103,8 +103,17 @@ class FactorEntry(Factor):
 class MeasureEntry(Settings):
     """An entry of [measures] is about a score, a question or a step's measure."""
 
-    label: Label
+    label: Label | None = None
     """Reports call the measure by these words, such as "perceived quality"."""
+    levels: dict[Option, Label] = {}
+    """These are the labels of a question's options, or of the levels of `anchor` or `recommender`
+    where a step varies them by itself."""
+
+    @model_validator(mode="after")
+    def _check_that_it_labels_something(self) -> Self:
+        if not self.model_fields_set:
+            raise ValueError('Add label = "…", or remove this entry.')
+        return self
 
 
 class HypothesisEntry(Hypothesis):
@@ -120,6 +129,9 @@ class StudyFile(PanelSections):
     format: Literal[2]
     title: Annotated[str, Field(min_length=1, max_length=200)] | dict[str, str]
     languages: Annotated[tuple[Language, ...], Field(min_length=1), Distinct] = ("en",)
+    item: Label | Annotated[tuple[Label, ...], Field(min_length=2, max_length=2)] = "item"
+    """Reports call one item of the catalogue by this noun, such as "film". If its plural is
+    irregular, give both, as in ["piece of music", "pieces of music"]."""
     recommenders: dict[Option, RecommenderEntry] = Field({}, max_length=MAX_RECOMMENDERS)
     recommending: Recommending = Recommending()
     factors: dict[Name, FactorEntry] = Field({}, max_length=MAX_FACTORS)
