@@ -26,6 +26,8 @@ HIGH_ARTIFICIAL = "high_artificial"
 LOW_ARTIFICIAL = "low_artificial"
 HIGH_PERTURBED = "high_perturbed"
 LOW_PERTURBED = "low_perturbed"
+FROM_PREDICTION = frozenset((ACCURATE, HIGH_PERTURBED, LOW_PERTURBED))
+"""In these conditions, the value shown is worked out from the true prediction."""
 
 
 class Anchor(NamedTuple):

@@ -40,7 +40,12 @@ def _merge_levels(first: Measure, later: Measure) -> Measure:
     varied = dict(first.varied)
     for factor, levels in later.varied.items():
         varied[factor] = tuple(dict.fromkeys([*varied.get(factor, ()), *levels]))
-    return first.model_copy(update={"varied": varied})
+    merged = {
+        "varied": varied,
+        "derived_from": first.derived_from or later.derived_from,
+        "selected_by": first.selected_by | later.selected_by,
+    }
+    return first.model_copy(update=merged)
 
 
 def _answer_measures(

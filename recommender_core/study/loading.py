@@ -17,6 +17,7 @@ from recommender_core.experiment.content.images import image_problems
 from recommender_core.experiment.content.texts import Texts
 from recommender_core.experiment.loaded_study import MAX_PAGE_BYTES, PAGES, Study
 from recommender_core.experiment.measures import measures_of
+from recommender_core.experiment.plan.confounders import adjusted_for_confounders
 from recommender_core.experiment.plan.questionnaire import Questionnaire
 from recommender_core.experiment.plan.timeline import ASSIGN
 from recommender_core.experiment.records import EXPERIMENT
@@ -129,7 +130,8 @@ class _Loader:
         study = replace(study, texts=self._read_texts(study, file_problems))
         study = self._add_shown_files(study, file_problems)
         measures = measures_of(self._sequences[0], study.questionnaires, study)
-        study = replace(study, plan=study.plan.changed(measures=measures))
+        hypotheses = [adjusted_for_confounders(each, measures) for each in study.plan.hypotheses]
+        study = replace(study, plan=study.plan.changed(measures=measures, hypotheses=hypotheses))
         self._check(study, file_problems, recommender_findings)
 
         if not self.problems:

@@ -87,6 +87,12 @@ class Measure(Settings):
     set_by: str | None = None
     """The experiment sets this value through one of the `varied` factors, as it sets the rating
     shown through `anchor`. A slope on it then runs across that factor's levels."""
+    derived_from: str | None = None
+    """The experiment works this value out from the measure of that name, as it works out the
+    rating shown from the true prediction. A test of its effect has to adjust for that measure."""
+    selected_by: dict[str, str] = {}
+    """These levels of a `varied` factor do not go to items at random, but by their value of the
+    measure named beside each. A comparison of such a level has to adjust for that measure."""
     questionnaire: str | None = None
     question: str | None = None
     """The question is None if the measure is the questionnaire's score."""

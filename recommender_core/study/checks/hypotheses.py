@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from recommender_core.errors import Finding
 from recommender_core.experiment.loaded_study import Study
+from recommender_core.experiment.plan.confounders import confounders_of
 from recommender_core.experiment.plan.hypotheses import Hypothesis
 from recommender_core.experiment.plan.plan import Block, Measure, Plan, all_steps, shortest_seconds
 from recommender_core.experiment.screens.sequence import Sequence
@@ -30,7 +31,10 @@ def hypothesis_doubts(study: Study, sequence: Sequence) -> Iterator[Finding]:
     plan = study.plan
     for hypothesis in plan.hypotheses:
         place = f"hypotheses.{hypothesis.name}"
+        confounders = confounders_of(hypothesis, plan.measures)
         for name in hypothesis.covariates:
+            if name in confounders:
+                continue
             if any(measure.step not in sequence.untreated for measure in plan.measures_named(name)):
                 cause = f"`{name}` is recorded after assignment, so adjusting for it can bias"
                 cure = "Ask it before `assign`, or use `through`."

@@ -10,6 +10,7 @@ from recommender_core.experiment.anchors import (
     ACCURATE,
     ANCHOR,
     CONTROL,
+    FROM_PREDICTION,
     HIGH_ARTIFICIAL,
     LOW_ARTIFICIAL,
     Anchor,
@@ -170,10 +171,17 @@ def passage_on_predictions(kinds: Collection[str], is_certain: bool, texts: Text
     return texts.most_exact(PREDICTIONS, PREDICTIONS + variant)
 
 
-def shown_measure(step: str) -> Measure:
+def shown_measure(step: str, conditions: Collection[str]) -> Measure:
     """Return the measure of the value beside each item. An item without an anchor has none."""
-    meaning = "The predicted rating given to the display"
-    return Measure(name=f"{step}.shown", step=step, per_item=True, set_by=ANCHOR, meaning=meaning)
+    is_derived = not FROM_PREDICTION.isdisjoint(conditions)
+    return Measure(
+        name=f"{step}.shown",
+        step=step,
+        per_item=True,
+        set_by=ANCHOR,
+        derived_from=predicted_measure(step).name if is_derived else None,
+        meaning="The predicted rating given to the display",
+    )
 
 
 def predicted_measure(step: str) -> Measure:

@@ -8,7 +8,14 @@ from functools import cached_property, partial
 from typing import Any, get_args
 
 from recommender_core.errors import Finding
-from recommender_core.experiment.anchors import ANCHOR, Anchor, AnchorDealer, lopsided_anchors
+from recommender_core.experiment.anchors import (
+    ANCHOR,
+    HIGH_PERTURBED,
+    LOW_PERTURBED,
+    Anchor,
+    AnchorDealer,
+    lopsided_anchors,
+)
 from recommender_core.experiment.content.displays import Drawing
 from recommender_core.experiment.content.texts import bilingual
 from recommender_core.experiment.loaded_study import Study
@@ -171,19 +178,23 @@ class AnchorsScreen(RatingPagesScreen[AnchorsSettings]):
 
     def _by_anchor(self, measure: Measure) -> Measure:
         """Return a copy of a measure of items, which says that their anchors vary."""
-        conditions = tuple(name for name in get_args(AnchorName) if getattr(self.settings, name))
+        conditions = tuple(self.settings.conditions)
         factor = self.plan.factors.get(ANCHOR)
         if factor and not set(conditions) <= set(factor.levels):
             # The study uses the name for a factor of its own, which keeps its meaning.
             return measure.model_copy(update={"set_by": None})
-        return measure.model_copy(update={"varied": {ANCHOR: conditions}})
+        # Items are perturbed only where the scale has room. The others are dealt at random.
+        perturbed = [name for name in conditions if name in (HIGH_PERTURBED, LOW_PERTURBED)]
+        selected_by = dict.fromkeys(perturbed, predicted_measure(self.name).name)
+        varied = {ANCHOR: conditions}
+        return measure.model_copy(update={"varied": varied, "selected_by": selected_by})
 
     def measures(self, study: Study) -> Iterator[Measure]:
         name = self.name
         of_item = partial(Measure, step=name, per_item=True)
         measures = [of_item(name=f"{name}.rating", meaning="The person's rating")]
         if self.settings.anchored:
-            measures.append(shown_measure(name))
+            measures.append(shown_measure(name, self.settings.conditions))
         measures.append(predicted_measure(name))
         measures.append(
             of_item(name=f"{name}.drift", meaning="The rating minus the model's true prediction")

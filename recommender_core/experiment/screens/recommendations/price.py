@@ -353,7 +353,7 @@ class PriceScreen(ScreenWithQuestions[PriceSettings]):
             Measure(name=f"{name}.price", step=name, per_item=True, meaning=meaning)
         )
         if self.settings.shows_ratings:
-            yield self._by_anchor(shown_measure(name))
+            yield self._by_anchor(shown_measure(name, self.settings.conditions))
         if self.settings.needs_predictions:
             yield self._by_anchor(predicted_measure(name))
         if self.settings.paid:

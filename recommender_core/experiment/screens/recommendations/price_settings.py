@@ -7,6 +7,7 @@ from pydantic import Field, model_validator
 from recommender_core.experiment.anchors import (
     ACCURATE,
     CONTROL,
+    FROM_PREDICTION,
     HIGH_ARTIFICIAL,
     HIGH_PERTURBED,
     LOW_ARTIFICIAL,
@@ -53,7 +54,7 @@ class PriceAnchorSettings(PredictionSettings):
 
     @property
     def needs_predictions(self) -> bool:
-        return bool(set(self.conditions) & {ACCURATE, HIGH_PERTURBED, LOW_PERTURBED})
+        return not FROM_PREDICTION.isdisjoint(self.conditions)
 
     @property
     def alters_ratings(self) -> bool:
