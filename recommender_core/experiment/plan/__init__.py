@@ -12,6 +12,7 @@ Start with `plan.py`, and then read what you need:
     by_level         Settings whose value depends on a factor's level.
     assignment       How a newcomer's cell is drawn, so that the cells end up equally full.
     hypotheses       The comparisons that a study declares in advance.
+    confounders      What a hypothesis must adjust for because of the design.
     labels           The words by which reports call factors, levels, measures and hypotheses.
     questionnaire    Questions, screening and the scoring of scales.
     quality          The rules that flag careless work.

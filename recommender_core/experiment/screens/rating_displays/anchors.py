@@ -178,7 +178,7 @@ class AnchorsScreen(RatingPagesScreen[AnchorsSettings]):
 
     def _by_anchor(self, measure: Measure) -> Measure:
         """Return a copy of a measure of items, which says that their anchors vary."""
-        conditions = tuple(self.settings.conditions)
+        conditions = self.settings.conditions
         factor = self.plan.factors.get(ANCHOR)
         if factor and not set(conditions) <= set(factor.levels):
             # The study uses the name for a factor of its own, which keeps its meaning.
