@@ -73,6 +73,16 @@ def is_mirrored(plan: Plan, hypothesis: Hypothesis) -> bool:
     return any(measure.questionnaire in settings.ask for settings in variants)
 
 
+def factor_that_sets_slope(plan: Plan, hypothesis: Hypothesis) -> str | None:
+    """Return the factor of the outcome's items that sets the number of a slope, if one does."""
+    if hypothesis.slope is None:
+        return None
+    number, outcome = (plan.measures_named(n)[0] for n in (hypothesis.slope, hypothesis.outcome))
+    return (
+        number.set_by if number.step == outcome.step and number.set_by in outcome.varied else None
+    )
+
+
 # The rows of a hypothesis.
 
 
@@ -93,20 +103,27 @@ def observations_for(sample: Sample, hypothesis: Hypothesis) -> Observations:
             answers = observations(sample, [asked])
             rows[column_for(name)] = look_up(rows, answers, ["person"], "value").fillna("")
             compared[column_for(name)] = _possible_options(sample, asked)
-    for predictor in (*hypothesis.covariates, hypothesis.through):
-        if predictor and column_for(predictor) not in compared:
+    for predictor in hypothesis.predictors:
+        if column_for(predictor) not in compared:
             rows[column_for(predictor)] = _matching_values(sample, rows, predictor, caveats)
 
     if outcome.per_list:
-        rows = _pages_with_both_lists(rows, hypothesis, outcome, caveats)
+        rows = _pages_with_compared_lists(rows, hypothesis, outcome, caveats)
     if outcome.type == "pick":
         rows = rows.assign(choice_set=rows["step"])
     elif outcome.per_list and "list_position" not in rows:
         rows = rows.rename(columns={"position": "list_position"})
 
     pairs = {compared_column(name, compared): pair for name, pair in hypothesis.compare.items()}
+    sets_slope = factor_that_sets_slope(sample.plan, hypothesis)
+    if hypothesis.slope and sets_slope:
+        # At a level such as `control` the number does not exist, so nobody has skipped it.
+        has_number = rows[column_for(hypothesis.slope)].notna()
+        rows = rows[has_number.groupby(rows[sets_slope]).transform("any")]
+    elif hypothesis.slope:
+        caveats.append(f"`{hypothesis.slope}` was not set at random, so it need not be the cause.")
     answered = rows[rows["value"].notna()]
-    factors = compared | _crossed_factors(sample, answered, pairs, outcome, caveats)
+    factors = compared | _crossed_factors(sample, answered, pairs, outcome, sets_slope, caveats)
     kind = kind_of(outcome)
     options = _possible_options(sample, outcome) if kind == "choice" else ()
     times = {}
@@ -169,7 +186,7 @@ def _possible_options(sample: Sample, measure: Measure) -> Sequence[str]:
 def _matching_values(
     sample: Sample, rows: pd.DataFrame, name: str, caveats: list[str]
 ) -> pd.Series:
-    """Return the value of a covariate or a mediator for each of the outcome's rows.
+    """Return the value of a predictor, such as a covariate, for each of the outcome's rows.
 
     The value is of the same person and, as far as both have them, the same levels and item.
     """
@@ -191,17 +208,18 @@ def _matching_values(
     return look_up(rows, other, keys, "value")
 
 
-def _pages_with_both_lists(
+def _pages_with_compared_lists(
     rows: pd.DataFrame, hypothesis: Hypothesis, measure: Measure, caveats: list[str]
 ) -> pd.DataFrame:
-    """Keep the pages that show both compared lists, as a list is judged against its neighbour."""
+    """Keep the pages that show all compared lists, as a list is judged against its neighbour."""
     for factor in hypothesis.compare.keys() & measure.varied.keys():
-        is_compared = rows[factor].isin(hypothesis.compare[factor])
-        has_both = is_compared.groupby([rows["person"], rows["step"]]).transform("sum") > 1
-        if has_both.any() and not has_both.all():
-            first, second = hypothesis.compare[factor]
-            caveats.append(f"Only the pages that showed {first} beside {second} count.")
-            rows = rows[has_both]
+        levels = hypothesis.compare[factor]
+        is_compared = rows[factor].isin(levels)
+        shown = is_compared.groupby([rows["person"], rows["step"]]).transform("sum")
+        has_all = shown >= len(levels)
+        if has_all.any() and not has_all.all():
+            caveats.append(f"Only the pages that showed {' beside '.join(levels)} count.")
+            rows = rows[has_all]
     return rows
 
 
@@ -210,18 +228,20 @@ def _crossed_factors(
     rows: pd.DataFrame,
     compared: Levels,
     measure: Measure,
+    sets_slope: str | None,
     caveats: list[str],
 ) -> dict[str, Sequence[str]]:
     """Return the other factors over whose levels the comparison is averaged.
 
     A factor is among them if each of its cells with the earlier ones has two people or more.
+    The factor `sets_slope` never is, because the slope runs across its levels.
     """
     for name, pair in compared.items():
         rows = rows[rows[name].isin(pair)]
     crossed: dict[str, Sequence[str]] = {}
     for name, declared in applicable_factors(sample, rows, measure).items():
         levels = [level for level in declared if (rows[name] == level).any()]
-        if name in compared or len(declared) < 2 or not levels:
+        if name in (*compared, sets_slope) or len(declared) < 2 or not levels:
             continue
         earlier = {**compared, **crossed}
         people = rows.groupby([*earlier, name])["person"].nunique()

@@ -10,6 +10,9 @@ this for all of the project's robust tests, which differ only in their degrees o
   each person has one value per level.
 - `robust.RobustFit`, for the papers' models, takes those of R's clubSandwich.
 
+Slopes take CR3, which is HC3 where each person has one row. A few people far out on the number
+decide much of a slope, and if their values also scatter more, CR2 finds too many effects.
+
 statsmodels has neither CR2 nor these degrees of freedom.
 """
 
@@ -21,6 +24,8 @@ from scipy.sparse import csc_array
 
 from recommender_core.analysis.statistics.least_squares import NEGLIGIBLE, Array, whitener
 
+CR2, CR3 = 0.5, 1.0
+"""Each estimator multiplies a cluster's residuals by I − H to the power of minus this."""
 _SMALL_LEVERAGE = 0.05
 
 
@@ -32,14 +37,23 @@ class Variance:
     df: float
 
 
+@dataclass(frozen=True)
+class Covariance:
+    """A Covariance is the covariance matrix of several estimates, with its degrees of freedom."""
+
+    value: Array
+    df: float
+
+
 class Clusters:
-    """Clusters groups the rows of a model, such as by person, and makes the CR2 adjustment.
+    """Clusters groups the rows of a model, such as by person, and adjusts their residuals.
 
     `basis` is the model's matrix with orthonormal columns. `cluster` numbers each row's cluster
     from 0.
     """
 
-    def __init__(self, basis: Array, cluster: Array) -> None:
+    def __init__(self, basis: Array, cluster: Array, exponent: float = CR2) -> None:
+        self.exponent = exponent
         self.basis = basis
         self.cluster = cluster
         rows = len(cluster)
@@ -54,7 +68,7 @@ class Clusters:
         return self._membership @ values
 
     def adjusted(self, weights: Array, rows: Array | None = None) -> Array:
-        """Return (I − H)^(−1/2) @ weights, where H is each cluster's block of the hat matrix.
+        """Return (I − H)^(−exponent) @ weights, where H is each cluster's block of the hat matrix.
 
         `weights` has a column for each estimate. With `rows`, only those are adjusted; they must
         make up whole clusters.
@@ -68,12 +82,12 @@ class Clusters:
             # Clusters of one size are stacked, so that one call decomposes them all.
             stacked = rows[sizes == size].reshape(-1, size)
             vectors, singular, _ = np.linalg.svd(self.basis[stacked], full_matrices=False)
-            stretch = _inverse_root(1 - singular**2) - 1
+            stretch = _inverse_power(1 - singular**2, self.exponent) - 1
             adjusted[stacked] += vectors @ (stretch[..., None] * (vectors.mT @ weights[stacked]))
         return adjusted
 
     def variance(self, weights: Array, residuals: Array, stratum: Array | None = None) -> Variance:
-        """Return the CR2 variance of the estimate `weights @ outcome`.
+        """Return the robust variance of the estimate `weights @ outcome`.
 
         `stratum` is each cluster's between-subjects cell, within which the degrees of freedom
         are computed.
@@ -95,10 +109,32 @@ class Clusters:
             parts.append(Variance(float((scores[members] ** 2).sum()), max(1.0, float(df))))
         return _with_satterthwaite_df(sum(part.value for part in parts), parts)
 
+    def covariances(
+        self, weights: Array, residuals: Array, stratum: Array | None = None
+    ) -> list[Covariance]:
+        """Return each stratum's part of the covariance of the estimates `weights.T @ outcome`.
+
+        This is `variance` for several estimates at once, before the strata are added up.
+        """
+        # With orthonormal weights, the degrees of freedom do not depend on the order of the levels.
+        orthonormal, mixture = np.linalg.qr(weights)
+        adjusted = np.column_stack([self._adjusted_quickly(column) for column in orthonormal.T])
+        scores = self.sums(adjusted * residuals[:, None]) @ mixture
+        lengths = np.stack([self.sums(adjusted * column[:, None]) for column in adjusted.T], 1)
+        projected = np.stack([self.sums(self.basis * column[:, None]) for column in adjusted.T], 1)
+        if stratum is None:
+            stratum = np.zeros(len(scores), int)
+        parts = []
+        for label in np.unique(stratum):
+            members = stratum == label
+            df = _joint_df(lengths[members], projected[members])
+            parts.append(Covariance(scores[members].T @ scores[members], df))
+        return parts
+
     def _adjusted_quickly(self, weights: Array) -> Array:
         """Return what `adjusted` does for one estimate, fast enough for a power analysis."""
         if self._has_one_row_each:
-            return weights * _inverse_root(1 - self._leverage[self.cluster])
+            return weights * _inverse_power(1 - self._leverage[self.cluster], self.exponent)
         # Leverages add up to the number of terms, so all but a few clusters have a small one.
         # For those the binomial series is exact after a few steps, and is taken for all at once.
         is_small = (self._leverage < _SMALL_LEVERAGE)[self.cluster]
@@ -109,7 +145,8 @@ class Clusters:
         while np.abs(term).max() > negligible:
             step += 1
             projected = self.sums(self.basis * term[:, None])
-            term = np.einsum("ij,ij->i", self.basis, projected[self.cluster]) * (1 - 0.5 / step)
+            term = np.einsum("ij,ij->i", self.basis, projected[self.cluster])
+            term *= 1 - (1 - self.exponent) / step
             adjusted += term
         if is_small.all():
             return adjusted
@@ -117,7 +154,7 @@ class Clusters:
 
 
 class Sandwich:
-    """A Sandwich gives the CR2 errors of a least-squares fit, or of a logit's last such step.
+    """A Sandwich gives the robust errors of a least-squares fit, or of a logit's last such step.
 
     `person` and `item` number each row's person and item from 0. `stratum` is each person's
     between-subjects cell.
@@ -130,17 +167,20 @@ class Sandwich:
         person: Array,
         stratum: Array,
         item: Array | None = None,
+        exponent: float = CR2,
     ) -> None:
         self.people = len(stratum)
         self._whitener = whitener(design)
         self._basis = design @ self._whitener
         self._residuals = residuals
         self._stratum = stratum
-        self._by_person = Clusters(self._basis, person)
+        self._by_person = Clusters(self._basis, person, exponent)
         self._by_item_and_by_both = None
         if item is not None:
             both = combined_codes(person, item)
-            self._by_item_and_by_both = Clusters(self._basis, item), Clusters(self._basis, both)
+            self._by_item_and_by_both = [
+                Clusters(self._basis, each, exponent) for each in (item, both)
+            ]
 
     def variance(self, gradient: Array) -> Variance:
         """Return the variance of the function of the coefficients that has this gradient."""
@@ -157,10 +197,49 @@ class Sandwich:
         total = people.value + items.value - both.value
         return _with_satterthwaite_df(total, [people, items, both])
 
+    def covariances(self, gradients: Array) -> tuple[list[Covariance], list[Covariance]]:
+        """Return the parts of the covariance of several estimates, given a gradient in each row.
+
+        The first list has the part by person of each between-subjects cell. The second has the
+        parts by item and by both, or nothing if the rows are not about items.
+        """
+        weights = self._basis @ (gradients @ self._whitener).T
+        by_item_and_by_both = []
+        for clusters in self._by_item_and_by_both or ():
+            by_item_and_by_both += clusters.covariances(weights, self._residuals)
+        by_person = self._by_person.covariances(weights, self._residuals, self._stratum)
+        return by_person, by_item_and_by_both
+
 
 def combined_codes(first: Array, second: Array) -> Array:
     """Number from 0 the combinations of two codes that occur, and return each row's number."""
     return pd.factorize(first * (second.max() + 1) + second)[0]
+
+
+def _joint_df(lengths: Array, projected: Array) -> float:
+    """Return the degrees of freedom of a covariance matrix (Pustejovsky and Tipton 2018).
+
+    They are those of a Wishart matrix that would vary as much in total, if all errors were
+    independent and alike. For one estimate they are Bell and McCaffrey's. Both arrays have one
+    matrix per cluster, in which each row belongs to an estimate.
+    """
+
+    def spread(matrices: Array) -> float:
+        traces = np.einsum("...aa->...", matrices)
+        return float((matrices * matrices.mT).sum() + (traces**2).sum())
+
+    clusters, estimates, terms = projected.shape
+    # Both ways give the sum over all pairs of clusters. The one with the smaller array is taken.
+    if clusters <= terms:
+        of_pairs = spread(np.einsum("iak,jbk->ijab", projected, projected, optimize=True))
+    else:
+        flat = projected.reshape(clusters, -1)
+        products = (flat.T @ flat).reshape(estimates, terms, estimates, terms)
+        of_pairs = (products * (products + products.transpose(2, 1, 0, 3))).sum()
+    explained = projected @ projected.mT
+    own = lengths - explained
+    total = spread(own) + of_pairs - spread(explained)
+    return max(1.0, spread(own.sum(axis=0)) / total) if total > 0 else 1.0
 
 
 def _with_satterthwaite_df(total: float, parts: list[Variance]) -> Variance:
@@ -169,6 +248,6 @@ def _with_satterthwaite_df(total: float, parts: list[Variance]) -> Variance:
     return Variance(total, max(1.0, total**2 / spread) if spread else np.inf)
 
 
-def _inverse_root(values: Array) -> Array:
-    """Return 1 / √value, or 0 for what the model fits exactly, which leaves no residual."""
-    return np.where(values > NEGLIGIBLE, 1 / np.sqrt(np.maximum(values, NEGLIGIBLE)), 0.0)
+def _inverse_power(values: Array, exponent: float) -> Array:
+    """Return value^(−exponent), or 0 for what the model fits exactly, which leaves no residual."""
+    return np.where(values > NEGLIGIBLE, 1 / np.maximum(values, NEGLIGIBLE) ** exponent, 0.0)

@@ -171,6 +171,8 @@ class Match:
         }
         if hypothesis.through:
             changes["through"] = self._last_measure_name(hypothesis.through)
+        if hypothesis.slope:
+            changes["slope"] = self._last_measure_name(hypothesis.slope)
         return hypothesis.model_copy(update=changes)
 
     def _last_measure_name(self, name: str) -> str:

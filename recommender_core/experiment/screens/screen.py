@@ -205,6 +205,10 @@ class Screen(Generic[SettingsType]):
         """Yield what the step records, besides its time and the answers to its questionnaires."""
         return iter(())
 
+    def constant_measures(self, study: Study) -> dict[str, str]:
+        """Return those of its numbers that are the same for everybody, each with the cause."""
+        return {}
+
     def answer_measure(self, measure: Measure, question: Question | None) -> Measure:
         """Adapt the measure of a question to how this step stores it. None stands for a score."""
         return measure

@@ -79,6 +79,11 @@ def reads(spec: RecommenderSpec) -> frozenset[str]:
     return BUILT_IN.get(spec.type, Plugin).reads
 
 
+def is_same_for_everybody(spec: RecommenderSpec) -> bool:
+    """Tell whether the recommender is known to rank the items in one order for all people."""
+    return BUILT_IN.get(spec.type) in (BestRated, Popular, Column) and spec.rerank is None
+
+
 def debiasing_by_recommender(specs: Specs, rules: Recommending) -> dict[str, DebiasingSettings]:
     """Return the de-biasing settings of each recommender that de-biases, shown or not."""
     debiasing = {}

@@ -1,7 +1,8 @@
 """Check that a hypothesis's comparison can be made, given where its measures are recorded."""
 
 from collections.abc import Iterator, Mapping
-from typing import NamedTuple
+from itertools import chain, islice
+from typing import Any, NamedTuple
 
 from recommender_core.errors import Finding, nearest_name
 from recommender_core.experiment.anchors import ANCHOR
@@ -10,6 +11,7 @@ from recommender_core.experiment.plan.cells import cells_of
 from recommender_core.experiment.plan.hypotheses import Hypothesis
 from recommender_core.experiment.plan.plan import RECOMMENDER, Measure
 from recommender_core.experiment.records import EXPERIMENT
+from recommender_core.experiment.screens.screen import Screen
 from recommender_core.experiment.screens.sequence import Sequence
 from recommender_core.study.checks.questions import entry_choices
 
@@ -21,12 +23,14 @@ class _StepInCell(NamedTuple):
     levels: dict[str, str]
     """The cell's levels, and those of the within factors in this repeat."""
     questionnaires: list[str]
+    screen: Screen[Any]
 
 
 class StepsByCell:
     """Work out which steps each cell meets, and so where each measure is recorded."""
 
     def __init__(self, study: Study, sequence: Sequence) -> None:
+        self._study = study
         self.plan = study.plan
         self.sequence = sequence
         self.entry_choices = entry_choices(study, sequence)
@@ -35,7 +39,8 @@ class StepsByCell:
             steps = []
             for placed, screen in sequence.met_in(cell):
                 asked = [ask.questionnaire for ask in screen.asks]
-                steps.append(_StepInCell(screen.name, sequence.levels_at(placed, cell), asked))
+                levels = sequence.levels_at(placed, cell)
+                steps.append(_StepInCell(screen.name, levels, asked, screen))
             self._cells.append(steps)
 
     def _steps_recording(self, measures: list[Measure]) -> Iterator[list[_StepInCell]]:
@@ -65,8 +70,8 @@ class StepsByCell:
                 return f"{cause}. Write {choices}."
         return None
 
-    def is_recorded_at(self, measures: list[Measure], levels: Mapping[str, str]) -> bool:
-        """Tell whether anybody meets these measures at these levels.
+    def _steps_at(self, measures: list[Measure], levels: Mapping[str, str]) -> list[_StepInCell]:
+        """Return the steps in which people meet these measures at these levels.
 
         Names in `levels` are ignored if they are no factors, or vary within the measure's step.
         """
@@ -75,10 +80,29 @@ class StepsByCell:
             for name, level in levels.items()
             if name in self.plan.factors and name not in measures[0].varied
         }
-        for steps in self._steps_recording(measures):
-            if any(wanted.items() <= step.levels.items() for step in steps):
-                return True
-        return False
+        steps = chain.from_iterable(self._steps_recording(measures))
+        return [step for step in steps if wanted.items() <= step.levels.items()]
+
+    def is_recorded_at(self, measures: list[Measure], levels: Mapping[str, str]) -> bool:
+        """Tell whether anybody meets these measures at these levels."""
+        return bool(self._steps_at(measures, levels))
+
+    def are_recorded_together(self, some: list[Measure], others: list[Measure]) -> bool:
+        """Tell whether the people of any cell meet both these measures and those."""
+        return any(map(all, zip(*map(self._steps_recording, (some, others)), strict=True)))
+
+    def why_constant(self, measures: list[Measure], levels: Mapping[str, str]) -> str | None:
+        """Return why a number has only one value in each cell with these levels, if it has."""
+        measure = measures[0]
+        if measure.question:
+            questions = self._study.questionnaires[str(measure.questionnaire)].questions
+            question = next(each for each in questions if each.name == measure.question)
+            low, high = question.eligible_range
+            if question.type == "number" and low >= high:
+                return f"everyone who does not answer {low:g} is screened out"
+        screens = {step.screen for step in self._steps_at(measures, levels)}
+        causes = {screen.constant_measures(self._study).get(measure.name) for screen in screens}
+        return causes.pop() if len(causes) == 1 else None
 
     def is_before_assignment(self, measures: list[Measure]) -> bool:
         return all(measure.step in self.sequence.untreated for measure in measures)
@@ -105,17 +129,23 @@ def comparison_problems(hypothesis: Hypothesis, design: StepsByCell) -> list[Fin
         problems += _covariate_problems(hypothesis, design)
     if "through" not in faulty_keys and not of_outcome:
         problems += _mediator_problems(hypothesis, design)
+    if "slope" not in faulty_keys and not of_outcome:
+        problems += islice(_slope_problems(hypothesis, design), 1)
     return problems
 
 
 def _name_problems(hypothesis: Hypothesis, design: StepsByCell) -> Iterator[Finding]:
-    """Check that the outcome, each covariate and the mediator name exactly one measure."""
+    """Check that the outcome and each of its predictors name exactly one measure."""
     names = [("outcome", hypothesis.outcome)]
     names += [("covariates", name) for name in hypothesis.covariates]
     if hypothesis.through:
         names.append(("through", hypothesis.through))
+    if hypothesis.slope:
+        names.append(("slope", hypothesis.slope))
     for key, name in names:
-        if fault := design.name_fault(name):
+        if key == "slope" and name in design.plan.factors:
+            yield key, f"`{name}` is a factor and no number. Put it into `compare`."
+        elif fault := design.name_fault(name):
             yield key, fault
 
 
@@ -140,7 +170,7 @@ def _level_problems(hypothesis: Hypothesis, design: StepsByCell) -> Iterator[Fin
             continue
         for level in compared:
             if level not in levels_of[factor]:
-                cure = f"Use two of: {', '.join(levels_of[factor])}."
+                cure = f"Use two or more of: {', '.join(levels_of[factor])}."
                 yield "compare", f"`{level}` is no level of {factor}. {cure}"
 
 
@@ -152,16 +182,27 @@ def _side_by_side_problems(hypothesis: Hypothesis, design: StepsByCell) -> Itera
         for screen in design.sequence.screens
         if screen.name == measure.step and screen.type == "compare"
     ]
-    if not (measure.per_list and screens and hypothesis.compare):
+    if not (measure.per_list and screens and (hypothesis.compare or hypothesis.slope)):
         return
     if measure.type != "pick" and measure.questionnaire not in screens[0].settings.ask:
         return  # It is asked about each list by itself.
     pair = hypothesis.compare.get(RECOMMENDER)
     if pair is None:
+        if not hypothesis.compare and _differs_within_a_page(hypothesis.slope, measure, design):
+            return
         cause = f"In `{hypothesis.outcome}`, one list gains what the others lose"
         yield "compare", f"{cause}. Add `{RECOMMENDER}` with two of the lists."
     elif not any(set(pair) <= set(screen.recommenders) for screen in screens):
-        yield "compare", f"No page shows `{pair[0]}` beside `{pair[1]}`. Change `lists`."
+        lists = " beside ".join(f"`{name}`" for name in pair)
+        yield "compare", f"No page shows {lists}. Change `lists`."
+
+
+def _differs_within_a_page(name: str | None, outcome: Measure, design: StepsByCell) -> bool:
+    """Tell whether a measure has a value for each list or item that the outcome has one for."""
+    return any(
+        measure.step == outcome.step and measure.varied.keys() & outcome.varied.keys()
+        for measure in design.plan.measures_named(name or "")
+    )
 
 
 def _outcome_problems(hypothesis: Hypothesis, design: StepsByCell) -> Iterator[Finding]:
@@ -170,8 +211,9 @@ def _outcome_problems(hypothesis: Hypothesis, design: StepsByCell) -> Iterator[F
     compare = hypothesis.compare
     measures = design.plan.measures_named(name)
     measure = measures[0]
-    if not compare and (measure.type == "number" or hypothesis.through):
-        yield "compare", 'Name a factor and two of its levels, as in { size = ["long", "short"] }.'
+    if not (compare or hypothesis.slope) and (measure.type == "number" or hypothesis.through):
+        cure = 'Name a factor and two of its levels, as in { size = ["long", "short"] }'
+        yield "compare", f"{cure}." if hypothesis.through else f"{cure}, or give a `slope`."
     if measure.type == "pick" and not measure.varied:
         cause = f"`{name}` marks one item of each list, whatever the condition"
         cure = f"Use {name}.COLUMN, {name}_position, or {name}_any with an optional pick."
@@ -192,13 +234,16 @@ def _outcome_problems(hypothesis: Hypothesis, design: StepsByCell) -> Iterator[F
 
 
 def _unrecorded_cells(
-    key: str, name: str, compare: Mapping[str, tuple[str, str]], design: StepsByCell
+    key: str, name: str, compare: Mapping[str, tuple[str, ...]], design: StepsByCell
 ) -> Iterator[Finding]:
     """Report, under `key`, each combination of the compared levels that lacks the measure."""
     for cell in cells_of(compare):
         if not design.is_recorded_at(design.plan.measures_named(name), cell):
-            where = " and ".join(f"{factor} = {level}" for factor, level in cell.items())
-            yield key, f"`{name}` is not recorded with {where}."
+            yield key, f"`{name}` is not recorded with {_in_words(cell)}."
+
+
+def _in_words(cell: Mapping[str, str]) -> str:
+    return " and ".join(f"{factor} = {level}" for factor, level in cell.items())
 
 
 def _covariate_problems(hypothesis: Hypothesis, design: StepsByCell) -> Iterator[Finding]:
@@ -234,3 +279,30 @@ def _mediator_problems(hypothesis: Hypothesis, design: StepsByCell) -> Iterator[
         if factor in outcome[0].varied and factor not in mediator[0].varied:
             yield "through", f"`{name}` is not recorded for each {factor} in {outcome[0].step}."
     yield from _unrecorded_cells("through", name, hypothesis.compare, design)
+
+
+def _slope_problems(hypothesis: Hypothesis, design: StepsByCell) -> Iterator[Finding]:
+    """Check that `slope` names a number which varies where the outcome is recorded."""
+    name = hypothesis.slope
+    if name is None:
+        return
+    plan = design.plan
+    measures = plan.measures_named(name)
+    if measures == plan.measures_named(hypothesis.outcome):
+        yield "slope", f"`{name}` is the outcome, so it cannot also explain it."
+    if any(measures == plan.measures_named(other) for other in hypothesis.covariates):
+        yield "slope", f"`{name}` has the slope. Take it out of `covariates`."
+    if measures[0].type != "number":
+        kind = "a pick" if measures[0].type == "pick" else "a choice among options"
+        cure = "Name a score, or a numeric question or measure"
+        if measures[0].name in design.entry_choices:
+            cure = "Put it into `compare`"
+        yield "slope", f"`{name}` is {kind} and no number, so there is no slope on it. {cure}."
+    for cell in cells_of(hypothesis.compare):
+        if cause := design.why_constant(measures, cell):
+            where = f" with {_in_words(cell)}" if cell else ""
+            yield "slope", f"`{name}` does not vary{where}, because {cause}. Name one that does."
+    between = {name: each for name, each in hypothesis.compare.items() if name in plan.between}
+    yield from _unrecorded_cells("slope", name, between, design)
+    if not design.are_recorded_together(measures, plan.measures_named(hypothesis.outcome)):
+        yield "slope", f"Nobody has both `{name}` and `{hypothesis.outcome}`."

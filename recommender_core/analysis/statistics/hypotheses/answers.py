@@ -12,10 +12,14 @@ from recommender_core.analysis.statistics.hypotheses.coded_rows import CodedRows
 from recommender_core.analysis.statistics.hypotheses.conclusion import (
     NO_VARIANCE,
     ResultBuilder,
-    require_standard_error,
-    with_cohens_h,
+    against_chance,
+    clearest_of,
 )
-from recommender_core.analysis.statistics.hypotheses.estimates import CellMeans, Estimate
+from recommender_core.analysis.statistics.hypotheses.differences import (
+    compare_levels,
+    compare_shares,
+)
+from recommender_core.analysis.statistics.hypotheses.estimates import CellMeans
 from recommender_core.analysis.statistics.hypotheses.result import CellResult, Check, Result
 
 _TRENDS = {
@@ -33,11 +37,8 @@ def compare_numbers(builder: ResultBuilder, sample: CodedRows) -> Result:
     values = sample.rows["value"].to_numpy(float)
     fit = fit_linear(sample, values, sample.covariates)
     unit = builder.unit_of_d(sample, values)
-    estimate = fit.estimate(fit.difference(sample.compare))
-    require_standard_error(estimate, unit)
     return replace(
-        builder.conclude(estimate, unit),
-        standardised=estimate.value / unit,
+        compare_levels(builder, sample, fit, unit),
         standardised_name="d",
         cells=builder.cells(sample, fit, shares=False),
         checks=_trend_checks(builder, sample, values),
@@ -50,9 +51,8 @@ def compare_yes_or_no(builder: ResultBuilder, sample: CodedRows) -> Result:
     if sample.compare and np.ptp(values) == 0:
         raise NotEstimable(NO_VARIANCE)
     fit = fit_logit(sample, values)
-    result = builder.conclude(_difference_of_shares(sample, fit, chance=0.5))
     return replace(
-        with_cohens_h(result, fit, sample.compare, chance=0.5),
+        _test_of_shares(builder, sample, fit, chance=0.5),
         cells=builder.cells(sample, fit, shares=True),
         checks=_trend_checks(builder, sample, values),
     )
@@ -68,26 +68,28 @@ def compare_choices(builder: ResultBuilder, sample: CodedRows, options: Sequence
     chose = {option: (answer == index).astype(float) for index, option in enumerate(options)}
     fits = {option: fit_logit(sample, values) for option, values in chose.items()}
     chance = 1 / len(options)
-    result = builder.conclude_for_options(
-        {option: _difference_of_shares(sample, fit, chance) for option, fit in fits.items()}
+    result = clearest_of(
+        builder,
+        options,
+        lambda option, among: _test_of_shares(builder, sample, fits[option], chance, among),
     )
     cells: list[CellResult] = []
     for option, fit in fits.items():
         cells += builder.cells(sample, fit, shares=True, option=option)
     return replace(
-        with_cohens_h(result, fits[result.option], sample.compare, chance),
+        result,
         cells=tuple(cells),
         checks=_trend_checks(builder, sample, chose[result.option]),
     )
 
 
-def _difference_of_shares(sample: CodedRows, fit: CellMeans, chance: float) -> Estimate:
-    """Return the difference between the compared levels, or from `chance` if there are none."""
-    if not sample.compare:
-        return fit.share(fit.average({}), chance)
-    estimate = fit.estimate(fit.difference(sample.compare))
-    require_standard_error(estimate)
-    return estimate
+def _test_of_shares(
+    builder: ResultBuilder, sample: CodedRows, fit: CellMeans, chance: float, among: int = 1
+) -> Result:
+    """Test the difference between the compared levels, or from `chance` if there are none."""
+    if sample.compare:
+        return compare_shares(builder, sample, fit, among)
+    return against_chance(builder, fit.share(fit.average({}), chance), among)
 
 
 def _trend_checks(

@@ -29,7 +29,7 @@ class CodedRows:
     codes: Mapping[str, np.ndarray]
     """For each factor, this gives the index of each row's level."""
     compare: Mapping[str, Sequence[str]]
-    """This maps each compared factor to its two compared levels."""
+    """This maps each compared factor to its compared levels."""
     covariate_names: Sequence[str]
     weights: np.ndarray
     """A row's weight is 1, or more if it also stands for values that the person skipped."""

@@ -1,6 +1,6 @@
 """Turn estimates into a result, by the test that fits what the hypothesis expects."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -12,11 +12,16 @@ from recommender_core.analysis.statistics.hypotheses.estimates import (
     FEW_ANSWERS,
     CellMeans,
     Estimate,
+    Share,
 )
 from recommender_core.analysis.statistics.hypotheses.result import CellResult, Result
 from recommender_core.experiment.plan.hypotheses import Hypothesis
 
 NO_VARIANCE = "The outcome does not vary between people, so there is no error to judge it by."
+RARE_ANSWER = (
+    f"A cell has fewer than {FEW_ANSWERS} of one answer. The standard error is widened for it, "
+    "and the test is approximate."
+)
 
 
 @dataclass(frozen=True)
@@ -34,7 +39,7 @@ class ResultBuilder:
 
     def unit_of_d(self, sample: CodedRows, values: np.ndarray) -> float:
         """Return the size of the estimate at which Cohen's d is 1."""
-        sd = _sd_within_cells(sample, values)
+        sd = sd_within_cells(sample, values)
         return 2 * sd if self.mirrored else sd
 
     def conclude(self, estimate: Estimate, unit: float = 1.0, among: int = 1) -> Result:
@@ -52,8 +57,7 @@ class ResultBuilder:
             confidence = 1 - 2 * self.alpha
         p = estimate.p(expect, bound)
         if expect == "different":
-            # This is Šidák's correction, in a form that keeps a tiny p from rounding to 0.
-            p = p * sum((1 - p) ** k for k in range(among))
+            p = sidak(p, among)
             tail = (1 - (1 - self.alpha) ** (1 / among)) / 2
         low, high = estimate.interval(tail)
         return replace(
@@ -68,28 +72,6 @@ class ResultBuilder:
             bound=bound,
             unit=unit,
         )
-
-    def conclude_for_options(self, estimates: Mapping[str, Estimate]) -> Result:
-        """Return one result for shares that add up to 1: that of the option which decides."""
-        options = list(estimates)
-        expect = self.hypothesis.expect
-        if len(options) <= 2 or expect in ("greater", "less"):
-            return replace(self.conclude(estimates[options[0]]), option=options[0])
-        results = [
-            replace(self.conclude(estimate, among=len(options)), option=option)
-            for option, estimate in estimates.items()
-        ]
-        if expect == "equivalent":
-            note = "Every share must be within the bound. The table has the least clear one."
-            result = max(results, key=lambda result: result.p)
-        else:
-            note = (
-                f"The table has the clearest of {len(options)} shares. Its p and interval allow "
-                "for that choice (Šidák), but its size is likely to be overstated."
-            )
-            result = min(results, key=lambda result: result.p)
-            result = replace(result, method=(*result.method, wording.SEVERAL_SHARES))
-        return with_caveat(result, note)
 
     def cells(
         self, sample: CodedRows, fit: CellMeans, *, shares: bool, option: str = "", by: str = ""
@@ -110,41 +92,67 @@ class ResultBuilder:
         return tuple(cells)
 
 
+def sidak(p: float, among: int) -> float:
+    """Return p with Šidák's correction, in a form that keeps a tiny p from rounding to 0."""
+    return p * sum((1 - p) ** k for k in range(among))
+
+
+def clearest_of(
+    builder: ResultBuilder, options: Sequence[str], test: Callable[[str, int], Result]
+) -> Result:
+    """Return one result for shares that add up to 1: that of the option which decides.
+
+    `test` returns the result for one option, given how many compete.
+    """
+    expect = builder.hypothesis.expect
+    if len(options) <= 2 or expect in ("greater", "less"):
+        return replace(test(options[0], 1), option=options[0])
+    results = [replace(test(option, len(options)), option=option) for option in options]
+    if expect == "equivalent":
+        note = "Every share must be within the bound. The table has the least clear one."
+        result = max(results, key=lambda result: result.p)
+    else:
+        note = (
+            f"The table has the clearest of {len(options)} shares. Its p and interval allow "
+            "for that choice (Šidák), but its size is likely to be overstated."
+        )
+        result = min(results, key=lambda result: result.p)
+        result = replace(result, method=(*result.method, wording.SEVERAL_SHARES))
+    return with_caveat(result, note)
+
+
 def with_caveat(result: Result, caveat: str) -> Result:
     return replace(result, caveats=(*result.caveats, caveat))
 
 
-def require_standard_error(estimate: Estimate, unit: float = 1.0) -> None:
+def require_standard_error(estimate: Estimate, unit: float = 1.0, what: str = "difference") -> None:
     """Raise NotEstimable if the difference is the same for all, as when all answer alike twice."""
     if estimate.se < 1e-9 * unit:
         value = estimate.value if abs(estimate.value) > 1e-9 * unit else 0.0
-        cause = f"The difference is {value:.3g} and does not vary between people"
+        cause = f"The {what} is {value:.3g} and does not vary between people"
         raise NotEstimable(f"{cause}, so there is no error to judge it by.", value)
 
 
-def with_cohens_h(result: Result, fit: CellMeans, compare: Mapping, chance: float = 0.0) -> Result:
-    """Add Cohen's h, the same comparison on the arcsine scale, and a caveat for a rare answer."""
-
-    def angle(share: float) -> float:
-        return float(2 * np.arcsin(np.sqrt(np.clip(share, 0, 1))))
-
-    h = angle(chance + result.estimate) - angle(chance)
-    if compare:
-        h = 0.0
-        for levels in level_combinations(compare):
-            at_second_level = [name for name, pair in compare.items() if levels[name] == pair[1]]
-            sign = (-1) ** len(at_second_level)
-            h += sign * angle(fit.average(levels) @ fit.means)
-        if fit.difference(compare) ** 2 @ fit.added_variance > 0:
-            result = with_caveat(
-                result,
-                f"A cell has fewer than {FEW_ANSWERS} of one answer. The standard error is "
-                "widened for it, and the test is approximate.",
-            )
-    return replace(result, standardised=h, standardised_name="h")
+def against_chance(builder: ResultBuilder, share: Share, among: int = 1) -> Result:
+    """Return the test of a share against its chance level, with Cohen's h."""
+    h = _angle(share.chance + share.value) - _angle(share.chance)
+    return replace(builder.conclude(share, among=among), standardised=h, standardised_name="h")
 
 
-def _sd_within_cells(sample: CodedRows, values: np.ndarray) -> float:
+def cohens_h(fit: CellMeans, compare: Mapping[str, Sequence[str]]) -> float:
+    """Return the difference between the shares at two levels, on the arcsine scale."""
+    h = 0.0
+    for levels in level_combinations(compare):
+        at_second_level = [name for name, pair in compare.items() if levels[name] == pair[1]]
+        h += (-1) ** len(at_second_level) * _angle(fit.average(levels) @ fit.means)
+    return h
+
+
+def _angle(share: float) -> float:
+    return float(2 * np.arcsin(np.sqrt(np.clip(share, 0, 1))))
+
+
+def sd_within_cells(sample: CodedRows, values: np.ndarray) -> float:
     """Return the SD of single answers without covariates: the root of the cells' mean variance."""
     counts = np.bincount(sample.cell)
     deviations = values - (np.bincount(sample.cell, values) / counts)[sample.cell]

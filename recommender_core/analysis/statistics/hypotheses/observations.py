@@ -17,8 +17,8 @@ _OWN_COLUMNS = {
 class Observations:
     """Observations holds the values of one outcome, with what a test must know about them.
 
-    `rows` has the columns `person`, `value`, one per factor, and one per covariate and for the
-    mediator, named by `column_for`. Where they apply, it also has `item` (for answers per
+    `rows` has the columns `person`, `value`, one per factor, and one for each of the hypothesis's
+    predictors, named by `column_for`. Where they apply, it also has `item` (for answers per
     item), `repeat` (the place in a within-subject order), and `position` or `list_position` (the
     place of an item or a list on the page). What a person skipped has a row whose value is NaN.
     Picks have a row per option shown, with the value 1 or 0, its `position`, and a `choice_set`

@@ -12,14 +12,16 @@ from recommender_core.analysis.statistics.hypotheses.coded_rows import (
 )
 from recommender_core.analysis.statistics.hypotheses.conclusion import (
     ResultBuilder,
+    against_chance,
+    clearest_of,
     with_caveat,
-    with_cohens_h,
 )
 from recommender_core.analysis.statistics.hypotheses.conditional_logit import (
     ChoiceSets,
     fit_conditional_logit,
 )
-from recommender_core.analysis.statistics.hypotheses.estimates import CellMeans, Estimate
+from recommender_core.analysis.statistics.hypotheses.differences import compare_shares
+from recommender_core.analysis.statistics.hypotheses.estimates import CellMeans
 from recommender_core.analysis.statistics.hypotheses.result import Check, Result
 
 _POSITION_TERMS = [
@@ -41,14 +43,10 @@ def comparable_sets(sample: CodedRows) -> ChoiceSets:
             "picked. Compare a number of the picked item: STEP.picked.COLUMN."
         )
     keep = np.ones(len(sets.set), bool)
-    for name, pair in sample.compare.items():
-        first, second = (sample.levels[name].index(level) for level in pair)
-        shows_first = sets.total(sample.codes[name] == first) > 0
-        shows_second = sets.total(sample.codes[name] == second) > 0
-        if name in sets.option_factors:
-            keep &= shows_first & shows_second
-        else:
-            keep &= shows_first | shows_second
+    for name, levels in sample.compare.items():
+        codes = [sample.levels[name].index(level) for level in levels]
+        shows = [sets.total(sample.codes[name] == code) > 0 for code in codes]
+        keep &= np.all(shows, axis=0) if name in sets.option_factors else np.any(shows, axis=0)
     return sets.where(keep)
 
 
@@ -83,10 +81,8 @@ def _compare_levels(builder: ResultBuilder, sets: ChoiceSets, fit: CellMeans) ->
         missing = [cell for cell in cells if cell not in fit.cells]
         if 0 < len(missing) < len(cells):
             raise NotEstimable(f"There is nobody in {describe_cell(missing[0])}.")
-    result = builder.conclude(fit.estimate(fit.difference(compare)))
-    return replace(
-        with_cohens_h(result, fit, compare), cells=builder.cells(sets.sample, fit, shares=True)
-    )
+    result = compare_shares(builder, sets.sample, fit)
+    return replace(result, cells=builder.cells(sets.sample, fit, shares=True))
 
 
 def _compare_with_chance(builder: ResultBuilder, sets: ChoiceSets, fit: CellMeans) -> Result:
@@ -95,18 +91,15 @@ def _compare_with_chance(builder: ResultBuilder, sets: ChoiceSets, fit: CellMean
     factor = sets.option_factors[0]
     cell = np.unique(sample.cell, return_inverse=True)[1]
     by_chance = np.bincount(cell, 1 / sets.size / sets.alike) / fit.counts
-    chance = {}
-    estimates: dict[str, Estimate] = {}
+    shares = {}
     for code in np.unique(sample.codes[factor]):
         level = sample.levels[factor][code]
         weights = fit.average({factor: level})
-        chance[level] = float(weights @ by_chance)
-        estimates[level] = fit.share(weights, chance[level])
-    result = builder.conclude_for_options(estimates)
-    return replace(
-        with_cohens_h(result, fit, {}, chance[result.option]),
-        cells=builder.cells(sample, fit, shares=True, by=factor),
+        shares[level] = fit.share(weights, float(weights @ by_chance))
+    result = clearest_of(
+        builder, list(shares), lambda level, among: against_chance(builder, shares[level], among)
     )
+    return replace(result, cells=builder.cells(sample, fit, shares=True, by=factor))
 
 
 def _position_checks(builder: ResultBuilder, sets: ChoiceSets, fit: CellMeans) -> tuple[Check, ...]:

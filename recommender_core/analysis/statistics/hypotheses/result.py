@@ -111,6 +111,8 @@ class Result:
     caveats: tuple[str, ...] = ()
     cause: str = ""
     """This says why there is no test, and is empty if there is one."""
+    familiar_name: str = ""
+    """If the test is exactly one from the textbooks, such as "Welch's t-test", this names it."""
     in_log_seconds: bool = False
     """If this is set, the estimate is the log of a ratio of times. The cells are in seconds."""
     raw: "Result | None" = None

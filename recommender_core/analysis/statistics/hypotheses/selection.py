@@ -5,6 +5,7 @@ mean of the remaining answers there is too high. So a comparison within people u
 and whoever skipped some of a list's items keeps their weight.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -99,15 +100,14 @@ def _rows_asked_for(hypothesis: Hypothesis, observations: Observations) -> tuple
 
 
 def _value_columns(hypothesis: Hypothesis, covariates: Sequence[str]) -> list[str]:
-    """Return the columns of the outcome, the covariates and any mediator."""
-    mediator = [hypothesis.through] if hypothesis.through else []
-    return ["value", *covariates, *mediator]
+    """Return the columns of the outcome, the covariates, and any mediator or number of a slope."""
+    return ["value", *covariates, *filter(None, (hypothesis.through, hypothesis.slope))]
 
 
 def _is_complete(
     asked: CodedRows, hypothesis: Hypothesis, observations: Observations
 ) -> np.ndarray:
-    """Mark the rows that have the outcome, the covariates and the mediator."""
+    """Mark the rows that have the outcome and all of its predictors."""
     rows = asked.rows
     values = rows["value"]
     complete = np.ones(len(rows), bool)
@@ -153,7 +153,7 @@ def _is_in_complete_pair(asked: CodedRows, complete: np.ndarray) -> np.ndarray:
     in_empty_cell = ~_any_in_group(combined_codes(asked.person, asked.cell), keep)
     keep &= ~_any_in_group(pair, in_empty_cell)
     level = asked.cell_of(paired)
-    for compared_level in range(2 ** len(paired)):
+    for compared_level in range(math.prod(len(asked.compare[name]) for name in paired)):
         keep &= _any_in_group(asked.person, keep & (level == compared_level))
     return keep
 

@@ -14,6 +14,7 @@ from recommender_core.analysis.statistics.hypotheses.answers import (
 )
 from recommender_core.analysis.statistics.hypotheses.coded_rows import CodedRows, indices_among
 from recommender_core.analysis.statistics.hypotheses.conclusion import ResultBuilder, with_caveat
+from recommender_core.analysis.statistics.hypotheses.differences import varies_within_people
 from recommender_core.analysis.statistics.hypotheses.mediation import indirect_effect
 from recommender_core.analysis.statistics.hypotheses.observations import (
     Observations,
@@ -23,6 +24,11 @@ from recommender_core.analysis.statistics.hypotheses.observations import (
 from recommender_core.analysis.statistics.hypotheses.picks import comparable_sets, compare_picks
 from recommender_core.analysis.statistics.hypotheses.result import CellResult, Result
 from recommender_core.analysis.statistics.hypotheses.selection import select_rows
+from recommender_core.analysis.statistics.hypotheses.slopes import (
+    slope_of_choices,
+    slope_of_numbers,
+    slope_of_share,
+)
 from recommender_core.experiment.plan.hypotheses import Hypothesis
 
 _FEW_DEGREES_OF_FREEDOM = 4
@@ -61,6 +67,7 @@ def with_column_names(hypothesis: Hypothesis, observations: Observations) -> Hyp
         "compare": {compared_column(name, observations.factors): pair for name, pair in compare},
         "covariates": tuple(map(column_for, hypothesis.covariates)),
         "through": column_for(hypothesis.through) if hypothesis.through else None,
+        "slope": column_for(hypothesis.slope) if hypothesis.slope else None,
     }
     return hypothesis.model_copy(update=columns)
 
@@ -74,19 +81,21 @@ def _test(
     details: bool,
 ) -> Result:
     """Run the test on the values as they stand. Any column among `times` holds logarithms."""
-    model, reason = _basic_model(observations)
+    model, reason = _basic_model(hypothesis, observations)
     blank = Result(hypothesis.name, model, f"{reason}.", alpha)
     try:
         sample, caveats = select_rows(hypothesis, observations)
         caveats = [*observations.caveats, *caveats]
         model, reason = _model_and_reason(hypothesis, observations, sample)
         method = tuple(_method_sentences(hypothesis, observations, sample))
-        blank = Result(
-            hypothesis.name, model, reason, alpha, method, sample.people, caveats=tuple(caveats)
-        )
+        blank = Result(hypothesis.name, model, reason, alpha, method, sample.people)
+        familiar_name = _familiar_name(hypothesis, observations, sample)
+        blank = replace(blank, caveats=tuple(caveats), familiar_name=familiar_name)
         builder = ResultBuilder(hypothesis, alpha, details, blank, observations.mirrored)
         if hypothesis.through:
             result = _test_mediation(builder, observations, sample, seed, draws)
+        elif hypothesis.slope:
+            result = _test_slope(builder, observations, sample)
         elif observations.type == "number":
             result = compare_numbers(builder, sample)
         elif observations.type == "binary":
@@ -111,11 +120,7 @@ def _test_mediation(
 ) -> Result:
     """Test the effect that passes `through` a mediator, with the outcome coded as a number."""
     if observations.type == "pick":
-        sets = comparable_sets(sample)
-        as_answers = replace(observations, type="binary", rows=sets.sample.rows)
-        sample, _ = select_rows(builder.hypothesis, as_answers)
-        blank = replace(builder.blank, n=sample.people)
-        builder = replace(builder, blank=blank, mirrored=sets.size.max() == 2)
+        builder, sample = _picks_as_yes_or_no(builder, observations, sample)
     if observations.type != "choice":
         values = sample.rows["value"].to_numpy(float)
     elif len(observations.options) == 2:
@@ -127,8 +132,33 @@ def _test_mediation(
     return indirect_effect(builder, sample, values, shares=shares, seed=seed, draws=draws)
 
 
-def _basic_model(observations: Observations) -> tuple[str, str]:
+def _test_slope(builder: ResultBuilder, observations: Observations, sample: CodedRows) -> Result:
+    """Test how the outcome changes with a number."""
+    if observations.type == "number":
+        return slope_of_numbers(builder, sample)
+    if observations.type == "choice":
+        return slope_of_choices(builder, sample, observations.options)
+    if observations.type == "pick":
+        builder, sample = _picks_as_yes_or_no(builder, observations, sample)
+    return slope_of_share(builder, sample)
+
+
+def _picks_as_yes_or_no(
+    builder: ResultBuilder, observations: Observations, sample: CodedRows
+) -> tuple[ResultBuilder, CodedRows]:
+    """Return a builder and rows for a linear model, in which each option is picked or not."""
+    sets = comparable_sets(sample)
+    as_answers = replace(observations, type="binary", rows=sets.sample.rows)
+    sample, _ = select_rows(builder.hypothesis, as_answers)
+    blank = replace(builder.blank, n=sample.people)
+    return replace(builder, blank=blank, mirrored=sets.size.max() == 2), sample
+
+
+def _basic_model(hypothesis: Hypothesis, observations: Observations) -> tuple[str, str]:
     """Return the name of the model for this type of outcome, and the reason for it."""
+    if hypothesis.slope:
+        scale = " on log seconds" if "value" in observations.times else ""
+        return f"linear slope{scale}", wording.slope_reason(hypothesis.slope, observations.type)
     if "value" in observations.times:
         return wording.LOG_MODEL
     return wording.MODELS[observations.type]
@@ -138,9 +168,10 @@ def _model_and_reason(
     hypothesis: Hypothesis, observations: Observations, sample: CodedRows
 ) -> tuple[str, str]:
     """Return the full name of the model, with its kind of errors, and the reason for both."""
-    model, reason = _basic_model(observations)
-    if not hypothesis.compare:
+    model, reason = _basic_model(hypothesis, observations)
+    if not (hypothesis.compare or hypothesis.slope):
         reason += " with chance"
+    version = 3 if hypothesis.slope else 2
     if hypothesis.through:
         scale = " on log seconds" if "value" in observations.times else ""
         model = f"indirect effect{scale}, bootstrap"
@@ -148,21 +179,40 @@ def _model_and_reason(
             f"The effect is expected to pass through `{hypothesis.through}`, so two linear paths "
             "are multiplied; a product is not normal, so its interval comes from resampling people"
         )
-    elif observations.type == "pick":
+    elif observations.type == "pick" and not hypothesis.slope:
         model += ", CR2 by person"
         reason += "; the errors are clustered by person"
     elif sample.item is not None:
-        model += ", CR2 by person and item"
+        model += f", CR{version} by person and item"
         reason += "; answers are per item, so the errors allow for both people and items"
     elif sample.repeated:
-        model += ", CR2 by person"
+        model += f", CR{version} by person"
         reason += "; each person has several values, so the errors are clustered by person"
     else:
-        model += ", HC2"
+        model += f", HC{version}"
         reason += "; each person has one value, and the errors allow for unequal variances"
+    if hypothesis.is_omnibus:
+        return f"{model}, omnibus F", f"{reason}. One test covers all of the compared levels."
     if hypothesis.expect == "equivalent":
         return f"{model}, TOST", f"{reason}. Equivalence is judged by two one-sided tests."
     return model, f"{reason}."
+
+
+def _familiar_name(hypothesis: Hypothesis, observations: Observations, sample: CodedRows) -> str:
+    """Return the name of the textbook test that this one equals on these rows, if there is one."""
+    is_plain = (
+        observations.type == "number"
+        and not hypothesis.predictors
+        and len(sample.compare) == len(sample.levels) == 1
+        and sample.item is None
+    )
+    if not is_plain:
+        return ""
+    if not sample.repeated:
+        return "Welch's ANOVA" if hypothesis.is_omnibus else "Welch's t-test"
+    if sample.within and len(sample.rows) == sample.people * len(sample.cells):
+        return "Hotelling's T² test" if hypothesis.is_omnibus else "paired t-test"
+    return ""
 
 
 def _method_sentences(
@@ -178,10 +228,19 @@ def _method_sentences(
     if hypothesis.through:
         yield wording.BOOTSTRAP
     else:
-        yield wording.T_TEST
-        if observations.type != "pick" and sample.item is not None:
+        if hypothesis.slope:
+            yield wording.SLOPES_BY_LEVEL if hypothesis.compare else wording.ONE_SLOPE
+        if hypothesis.is_omnibus:
+            yield wording.HOTELLING if varies_within_people(sample) else wording.JOHANSEN
+            yield wording.PAIRS
+            yield wording.T_TEST.replace("The test", "A pair's test")
+        else:
+            yield wording.T_TEST
+        if (observations.type != "pick" or hypothesis.slope) and sample.item is not None:
             yield wording.TWO_WAY
-        if observations.type != "number":
+        if observations.type != "number" and hypothesis.slope:
+            yield wording.RARE_ANSWERS
+        elif observations.type != "number":
             yield wording.SHARES
             yield wording.RARE_ANSWERS if hypothesis.compare else wording.AGAINST_CHANCE
     if observations.type == "number" and hypothesis.expect == "equivalent":

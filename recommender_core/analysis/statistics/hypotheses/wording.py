@@ -27,8 +27,24 @@ T_TEST = (
     "The test uses the t distribution with modified Bell–McCaffrey degrees of freedom: they are "
     "computed within each between-subjects cell, and combined by the Welch–Satterthwaite formula."
 )
+ONE_SLOPE = "The model has a mean for each cell, and one slope across the cells."
+SLOPES_BY_LEVEL = (
+    "The model has a mean for each cell. The number, and each covariate, have a slope of their own "
+    "at each of the compared levels."
+)
+JOHANSEN = (
+    "The omnibus test is a Wald test with the robust covariance, referred to F by Johansen's "
+    "approximation, which generalises Welch's ANOVA."
+)
+HOTELLING = (
+    "The omnibus test is a Wald test with the robust covariance, referred to F as Hotelling's T² "
+    "with estimated degrees of freedom. It does not assume sphericity."
+)
+PAIRS = (
+    "Each pair of levels is then compared in the same model, with Holm's correction over the pairs."
+)
 TWO_WAY = (
-    "The variance is the CR2 variance by person plus that by item, less that by both, and is "
+    "The variance is the clustered variance by person plus that by item, less that by both, and is "
     "never below that by person. The three parts' degrees of freedom are combined by the "
     "Welch–Satterthwaite formula."
 )
@@ -62,6 +78,12 @@ MIRRORED = (
     "One answer rates both lists, so the difference between them is twice the mean answer's "
     "distance from the scale's midpoint. d is that distance over the SD of the answers."
 )
+
+
+def slope_reason(number: str, outcome_type: str) -> str:
+    """Return why a hypothesis with a slope on `number` gets a linear model."""
+    what = "the outcome" if outcome_type == "number" else "the outcome's share"
+    return f"The hypothesis is about how {what} changes per unit of `{number}`, so lines are fitted"
 
 
 def logged_times(name: str, shortest: float) -> str:

@@ -73,6 +73,19 @@ def pick_measures(step: str, catalogue: Catalogue, may_decline: bool) -> Iterato
             yield Measure(name=f"{step}.picked.{column}", step=step, meaning=meaning)
 
 
+def constant_pick_measures(step: str, catalogue: Catalogue, length: int) -> dict[str, str]:
+    """Return the numbers of a pick that cannot vary, each with the cause."""
+    causes = {f"{step}.picked_position": "the list has one item"} if length == 1 else {}
+    pool = catalogue.pool(RECOMMENDATION)
+    for column in catalogue.own_columns:
+        if (
+            _holds_numbers(catalogue, column, pool)
+            and len(set(numbers_in(catalogue, column, pool))) == 1
+        ):
+            causes[f"{step}.picked.{column}"] = f"all items have the same `{column}`"
+    return causes
+
+
 def yes_or_no_measure(step: str, name: str, meaning: str) -> Measure:
     """Return a measure that is stored as 1 for yes and 0 for no."""
     return Measure(name=f"{step}.{name}", step=step, type="choice", options=NO_YES, meaning=meaning)

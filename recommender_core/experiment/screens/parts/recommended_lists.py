@@ -19,7 +19,11 @@ from recommender_core.experiment.screens.visit import ItemView, PageVisit
 from recommender_core.files.catalogue import RECOMMENDATION
 from recommender_core.models.own_code import RecommenderError
 from recommender_core.models.recommenders.ranking import Ranking
-from recommender_core.models.recommenders.registry import needs, qualities_available
+from recommender_core.models.recommenders.registry import (
+    is_same_for_everybody,
+    needs,
+    qualities_available,
+)
 
 StoredList = dict[str, Any]
 """A list is kept in its step's state as JSON, with these keys:
@@ -90,6 +94,18 @@ def quality_measures(step: str, study: Study) -> Iterator[Measure]:
         if quality == "popularity" and lacks_counts:
             continue
         yield Measure(name=f"{step}.{quality}", step=step, meaning=QUALITIES[quality])
+
+
+def constant_qualities(step: str, recommenders: Sequence[str], study: Study) -> dict[str, str]:
+    """Return the qualities that cannot vary because everybody gets the same lists, with the cause.
+
+    A list's utility is not among them, since it depends on the person's taste.
+    """
+    specs = [study.plan.recommenders.get(name) for name in recommenders]
+    if not all(spec and is_same_for_everybody(spec) for spec in specs):
+        return {}
+    cause = "everybody gets the same list"
+    return {f"{step}.popularity": cause, f"{step}.diversity": cause}
 
 
 class ListMaker:

@@ -17,12 +17,17 @@ from recommender_core.experiment.screens.parts.item_notes import (
     note_doubts,
     note_problems,
 )
-from recommender_core.experiment.screens.parts.picks import pick_measures, pick_rows
+from recommender_core.experiment.screens.parts.picks import (
+    constant_pick_measures,
+    pick_measures,
+    pick_rows,
+)
 from recommender_core.experiment.screens.parts.playback import PlaybackSettings
 from recommender_core.experiment.screens.parts.question import Section
 from recommender_core.experiment.screens.parts.questionnaires import ScreenWithQuestions
 from recommender_core.experiment.screens.parts.recommended_lists import (
     ListMaker,
+    constant_qualities,
     list_entries,
     list_problems,
     named_or_only_recommender,
@@ -190,6 +195,12 @@ class ListScreen(ScreenWithQuestions[ListSettings]):
         yield from quality_measures(self.name, study)
         if self.settings.pick:
             yield from pick_measures(self.name, study.catalogue, self.settings.may_decline)
+
+    def constant_measures(self, study: Study) -> dict[str, str]:
+        causes = constant_pick_measures(self.name, study.catalogue, self.settings.length)
+        if not self.settings.fresh:
+            causes |= constant_qualities(self.name, self.recommenders, study)
+        return causes
 
     def problems(self, study: Study) -> Iterator[Finding]:
         yield from list_problems(study, self.recommenders, self.settings.length)

@@ -144,6 +144,12 @@ class QuizScreen(ScreenWithQuestions[QuizSettings]):
         for name, meaning in meanings.items():
             yield Measure(name=f"{self.name}.{name}", step=self.name, meaning=meaning)
 
+    def constant_measures(self, study: Study) -> dict[str, str]:
+        if self.settings.attempts > 1:
+            return {}
+        cause = "only those who pass at their one attempt go on"
+        return {measure.name: cause for measure in self.measures(study)}
+
     def files(self, study: Study) -> Iterable[Path]:
         return usable_images(study.folder, self._images(study))
 
