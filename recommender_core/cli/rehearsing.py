@@ -28,7 +28,16 @@ ScenarioFile = Annotated[
 NoEffects = Annotated[bool, options.flag("--no-effects", "Plant no effects and no anchoring.")]
 
 
-def preview(study: options.StudyArgument, out: options.Out) -> None:
+def preview(
+    study: options.StudyArgument,
+    out: options.Out,
+    power: Annotated[
+        Path | None,
+        typer.Option(
+            help="The folder with the result of `recstudy power`.", show_default="power_STUDY"
+        ),
+    ] = None,
+) -> None:
     """Write every screen of every condition and language, and a draft preregistration."""
     from recommender_core.experiment.duration import expected_minutes
     from recommender_core.study import find_study, load_study
@@ -38,7 +47,7 @@ def preview(study: options.StudyArgument, out: options.Out) -> None:
     loaded = load_study(find_study(study))
     with new_folder(out) as draft:
         (draft / "preview.html").write_text(preview_of(loaded), "utf-8")
-        (draft / "preregistration.md").write_text(preregistration_of(loaded), "utf-8")
+        (draft / "preregistration.md").write_text(preregistration_of(loaded, power), "utf-8")
     print(f"Wrote {out / 'preview.html'} and {out / 'preregistration.md'}.")
     print(f"It takes {expected_minutes(loaded)}. The study's fingerprint is {loaded.fingerprint}.")
 
@@ -132,6 +141,7 @@ def power(
     from recommender_core.study import find_study, load_study
     from recommender_core.tools.power.report import PowerReport
     from recommender_core.tools.power.sizes import default_sizes
+    from recommender_core.tools.power.stored_result import default_folder
     from recommender_core.tools.power.templates import collect_templates, count_template_people
     from recommender_core.tools.power.trials import require_tests, run_trials
     from recommender_core.tools.simulation.scenario_file import check_output, load_scenario
@@ -143,7 +153,7 @@ def power(
     require_tests(loaded)
     assumed = load_scenario(loaded, scenario, no_effects)
     if out is None:
-        out = Path(f"power_{loaded.name}")
+        out = default_folder(loaded)
     check_output(out, scenario)
 
     people_needed = repetitions * max(sample_sizes, default=MAX_PARTICIPANTS)

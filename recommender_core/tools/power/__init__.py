@@ -10,6 +10,8 @@ this:
 3. `trials.py` makes many such studies and tests each at several sizes, which `sizes.py` chooses
    unless they are given. `paper_tests.py` adds the papers' own tests to those of the hypotheses.
 4. `curves.py` turns the p-values into power, and `report.py` writes the results.
+5. `stored_result.py` keeps the result, from which `sample_size.py` words the preregistration's
+   paragraph on the sample size.
 
 Start with `trials.run_trials`. The words *quantity*, *trait* and *shift* are explained in
 `tools/simulation/__init__.py`. What is particular to one paper, such as drawing its ratings afresh

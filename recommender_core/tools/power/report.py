@@ -13,6 +13,12 @@ from recommender_core.files.reports.report import Report
 from recommender_core.files.reports.writer import writing_results
 from recommender_core.study import Study
 from recommender_core.tools.power.curves import TARGETS, power_table, sample_table
+from recommender_core.tools.power.stored_result import (
+    RESULT_NAME,
+    HypothesisPower,
+    StoredResult,
+    design_of,
+)
 from recommender_core.tools.power.trials import Trials
 from recommender_core.tools.simulation.effect_sizes import PlantedEffect, planted_effects
 from recommender_core.tools.simulation.scenario import Scenario, Where
@@ -85,6 +91,33 @@ class PowerReport:
         rest = " and none for the papers' own tests" if len(self._trials.tests) > declared else ""
         return f"with Holm's correction over the {declared} hypotheses{rest}"
 
+    def result(self, seed: int) -> StoredResult:
+        """Return what the preregistration needs to know."""
+        trials = self._trials
+        hypotheses = {}
+        for hypothesis, size, _ in self._planted:
+            needed = self._samples[self._samples["test"] == hypothesis.name]
+            arrivals = {
+                round(100 * power): None if count == math.inf else int(max(count, trials.sizes[0]))
+                for power, count in zip(needed["power"], needed["participants"], strict=True)
+            }
+            hypotheses[hypothesis.name] = HypothesisPower(
+                effect=size,
+                is_share=self._study.plan.measures_named(hypothesis.outcome)[0].type != "number",
+                power=tuple(self._power.loc[self._power["test"] == hypothesis.name, "power"]),
+                arrivals=arrivals,
+            )
+        return StoredResult(
+            design=design_of(self._study),
+            alpha=self._alpha,
+            repetitions=len(trials.p),
+            seed=seed,
+            sizes=trials.sizes,
+            finished=trials.finished[:, -1].mean() / trials.sizes[-1],
+            included=trials.included[:, -1].mean() / trials.sizes[-1],
+            hypotheses=hypotheses,
+        )
+
     def write_to(self, out: Path, seed: int) -> None:
         """Write the report, its tables and its plot, and the scenario into the folder `out`."""
         samples = self._samples.copy()
@@ -92,6 +125,7 @@ class PowerReport:
         with writing_results(out, f"Power: {self._study.plan.title}") as results:
             results.write_table("power.csv", self._power.round(4))
             results.write_table("sample_sizes.csv", samples)
+            results.write_text(RESULT_NAME, self.result(seed).model_dump_json(indent=1) + "\n")
             svg = results.write_figure("power", self._figure())
             record_scenario(self._scenario, results.draft)
             self._add_results(results.report, svg, seed)

@@ -48,6 +48,8 @@ class SimulatedStudy:
         arrivals = population.draw_people(size, rng)
         cells = _assign_cells(population, arrivals, rng)
         self._included = np.flatnonzero(_is_included(population, arrivals))
+        leaves = _leaves_before_task(arrivals) | population.drops_out(arrivals)
+        self._finished = np.flatnonzero(~leaves)
         self.people = arrivals.take(self._included)
         """The people who are included in the analysis, in order of arrival."""
         self._template_people = self._choose_template_people(cells[self._included])
@@ -69,6 +71,10 @@ class SimulatedStudy:
     def count_included(self, size: int) -> int:
         """Return how many of the first `size` arrivals are included in the analysis."""
         return int(np.searchsorted(self._included, size))
+
+    def count_finished(self, size: int) -> int:
+        """Return how many of the first `size` arrivals finish, whether included or not."""
+        return int(np.searchsorted(self._finished, size))
 
     def observations(self, hypothesis: Hypothesis, size: int) -> Observations:
         """Return what a hypothesis is tested on, once `size` people have arrived."""

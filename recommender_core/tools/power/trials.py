@@ -45,6 +45,8 @@ class Trials:
     Those of the hypotheses have Holm's correction."""
     included: Floats
     """How many people were included, by repetition and size."""
+    finished: Floats
+    """The same for the people who finished, before any exclusion."""
 
 
 class _Trial(NamedTuple):
@@ -52,6 +54,7 @@ class _Trial(NamedTuple):
 
     p: dict[str, float]
     included: int
+    finished: int
 
 
 def require_tests(study: Study) -> None:
@@ -103,6 +106,7 @@ def run_trials(
         tests=tuple(p.columns),
         p=p.to_numpy(float).reshape(*shape, len(p.columns)),
         included=np.reshape([trial.included for trial in trials], shape),
+        finished=np.reshape([trial.finished for trial in trials], shape),
     )
 
 
@@ -141,7 +145,8 @@ def _run_repetitions(
         for size, of_papers in zip(sizes, paper_tests.p_values(simulated, sizes), strict=True):
             results = results_at_size(study, simulated, size, alpha)
             of_hypotheses = {result.name: result.p_holm for result in results}
-            trials.append(_Trial(of_hypotheses | of_papers, simulated.count_included(size)))
+            counts = simulated.count_included(size), simulated.count_finished(size)
+            trials.append(_Trial(of_hypotheses | of_papers, *counts))
     return trials
 
 

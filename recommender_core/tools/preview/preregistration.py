@@ -1,13 +1,13 @@
 """Draft a study's preregistration, under the headings of AsPredicted's form."""
 
 from collections.abc import Iterator
+from pathlib import Path
 
 from recommender_core.analysis.hypotheses import is_mirrored, kind_of, times_in
 from recommender_core.analysis.inclusion import FAILED_ATTENTION, FLAGGED, OUTSIDE_GROUPS, REASONS
 from recommender_core.analysis.statistics.hypotheses import wording
 from recommender_core.experiment.duration import expected_minutes
 from recommender_core.experiment.outline import Outline
-from recommender_core.experiment.plan.cells import cells_of
 from recommender_core.experiment.plan.hypotheses import Hypothesis
 from recommender_core.experiment.plan.plan import Plan
 from recommender_core.experiment.plan.questionnaire import Question
@@ -20,6 +20,7 @@ from recommender_core.experiment.records import (
 from recommender_core.files.reports.markdown import markdown_of
 from recommender_core.study import Study, in_words
 from recommender_core.study.in_words import joined, plain
+from recommender_core.tools.power.sample_size import sample_size_paragraph
 
 _SIDES = {
     "different": "The test is two-sided",
@@ -29,8 +30,11 @@ _SIDES = {
 }
 
 
-def preregistration_of(study: Study) -> str:
-    """Return the draft as Markdown. What only the researcher knows is marked TO DO."""
+def preregistration_of(study: Study, power: Path | None = None) -> str:
+    """Return the draft as Markdown. What only the researcher knows is marked TO DO.
+
+    `power` is the folder with the result of `recstudy power`, if that is not its default one.
+    """
     plan = study.plan
     outline = Outline(plan)
     claims = [
@@ -43,7 +47,7 @@ def preregistration_of(study: Study) -> str:
         "4. Conditions": list(_conditions(outline)),
         "5. Analyses": list(_analyses(plan)),
         "6. Outliers and exclusions": list(_exclusions(study, outline)),
-        "7. Sample size": [_sample_size(plan)],
+        "7. Sample size": [sample_size_paragraph(study, power)],
         "8. Other": list(_other(study)),
     }
     return markdown_of(f"Preregistration: {plan.title}", sections)
@@ -160,17 +164,6 @@ def _exclusions(study: Study, outline: Outline) -> Iterator[str]:
         yield f"These are only reported: the person {'; '.join(reported)}."
     yield "The hypotheses are also reported with and without all flagged people."
     yield "No other value is removed as an outlier."
-
-
-def _sample_size(plan: Plan) -> str:
-    planned = plan.assignment.planned_sample
-    cells = len(cells_of(plan.between))
-    if planned is None:
-        return "TO DO: find it with recstudy power, and set planned_sample under [assignment]."
-    return (
-        f"We recruit until {planned:,} people have finished, before exclusions: about "
-        f"{planned / cells:.0f} in each of {cells} cell(s). TO DO: give the power of that sample."
-    )
 
 
 def _other(study: Study) -> Iterator[str]:

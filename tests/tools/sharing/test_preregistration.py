@@ -18,7 +18,7 @@ def test_it_states_design_hypotheses_tests_exclusions_sample_and_fingerprint(tmp
     assert "style (within people)" in sections[4] and "size (between people)" in sections[4]
     assert "conditional logit" in sections[5] and "interest is 0.6 SD" in sections[5]
     assert "did not finish" in sections[6] and "two groups" not in sections[6]
-    assert "about 60 in each of 2 cell(s)" in sections[7]
+    assert "about 60 in each of 2 conditions" in sections[7]
     assert study.fingerprint in sections[8]
 
 

@@ -130,7 +130,8 @@ def test_without_effects_one_test_in_twenty_rejects(request, name, repetitions):
 
 def z_tests(effect, sizes, repetitions, rng):
     z = rng.normal(effect * np.sqrt(sizes), 1, (repetitions, len(sizes)))
-    return Trials(sizes, ("z",), 2 * stats.norm.sf(abs(z))[..., None], np.zeros(z.shape))
+    nobody = np.zeros(z.shape)
+    return Trials(sizes, ("z",), 2 * stats.norm.sf(abs(z))[..., None], nobody, nobody)
 
 
 def test_the_needed_sample_is_that_of_the_formula():
