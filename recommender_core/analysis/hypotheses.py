@@ -211,15 +211,15 @@ def _matching_values(
 def _pages_with_compared_lists(
     rows: pd.DataFrame, hypothesis: Hypothesis, measure: Measure, caveats: list[str]
 ) -> pd.DataFrame:
-    """Keep the pages that show all compared lists, as a list is judged against its neighbour."""
+    """Keep the pages that show two compared lists, as a list is judged against its neighbour."""
     for factor in hypothesis.compare.keys() & measure.varied.keys():
         levels = hypothesis.compare[factor]
         is_compared = rows[factor].isin(levels)
-        shown = is_compared.groupby([rows["person"], rows["step"]]).transform("sum")
-        has_all = shown >= len(levels)
-        if has_all.any() and not has_all.all():
-            caveats.append(f"Only the pages that showed {' beside '.join(levels)} count.")
-            rows = rows[has_all]
+        has_two = is_compared.groupby([rows["person"], rows["step"]]).transform("sum") > 1
+        if has_two.any() and not has_two.all():
+            lists = " beside ".join(levels) if len(levels) == 2 else "two of the compared lists"
+            caveats.append(f"Only the pages that showed {lists} count.")
+            rows = rows[has_two]
     return rows
 
 

@@ -192,9 +192,13 @@ def _side_by_side_problems(hypothesis: Hypothesis, design: StepsByCell) -> Itera
             return
         cause = f"In `{hypothesis.outcome}`, one list gains what the others lose"
         yield "compare", f"{cause}. Add `{RECOMMENDER}` with two of the lists."
-    elif not any(set(pair) <= set(screen.recommenders) for screen in screens):
-        lists = " beside ".join(f"`{name}`" for name in pair)
-        yield "compare", f"No page shows {lists}. Change `lists`."
+        return
+    together = [set(pair) & set(screen.recommenders) for screen in screens]
+    for name in pair:
+        if not any(name in lists and len(lists) > 1 for lists in together):
+            others = " or ".join(f"`{other}`" for other in pair if other != name)
+            yield "compare", f"No page shows `{name}` beside {others}. Change `lists`."
+            return
 
 
 def _differs_within_a_page(name: str | None, outcome: Measure, design: StepsByCell) -> bool:

@@ -32,7 +32,7 @@ _POSITION_TERMS = [
 
 
 def comparable_sets(sample: CodedRows) -> ChoiceSets:
-    """Return the sets that show the compared options together."""
+    """Return the sets that show two or more of the compared options together."""
     sets = ChoiceSets(sample)
     sets = sets.where(sets.size > 1)
     sample = sets.sample
@@ -46,7 +46,7 @@ def comparable_sets(sample: CodedRows) -> ChoiceSets:
     for name, levels in sample.compare.items():
         codes = [sample.levels[name].index(level) for level in levels]
         shows = [sets.total(sample.codes[name] == code) > 0 for code in codes]
-        keep &= np.all(shows, axis=0) if name in sets.option_factors else np.any(shows, axis=0)
+        keep &= np.sum(shows, axis=0) >= (2 if name in sets.option_factors else 1)
     return sets.where(keep)
 
 

@@ -5,7 +5,6 @@ mean of the remaining answers there is too high. So a comparison within people u
 and whoever skipped some of a list's items keeps their weight.
 """
 
-import math
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -153,8 +152,11 @@ def _is_in_complete_pair(asked: CodedRows, complete: np.ndarray) -> np.ndarray:
     in_empty_cell = ~_any_in_group(combined_codes(asked.person, asked.cell), keep)
     keep &= ~_any_in_group(pair, in_empty_cell)
     level = asked.cell_of(paired)
-    for compared_level in range(math.prod(len(asked.compare[name]) for name in paired)):
-        keep &= _any_in_group(asked.person, keep & (level == compared_level))
+    # Of three or more levels a person may meet only some, as when two of five lists are drawn.
+    levels_met = sum(
+        _any_in_group(asked.person, keep & (level == each)) for each in np.unique(level)
+    )
+    keep &= levels_met >= 2 ** len(paired)
     return keep
 
 

@@ -72,7 +72,7 @@ ESTIMATED_BOUND = (
 )
 COMPLETE_PAIRS = (
     "A comparison within people uses complete pairs: a person counts only with a value at each "
-    "compared level."
+    "compared level that they met."
 )
 MIRRORED = (
     "One answer rates both lists, so the difference between them is twice the mean answer's "
