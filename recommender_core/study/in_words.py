@@ -4,15 +4,15 @@ Everything here is read from the plan, apart from what `summary_of` adds about t
 Phrases have no tense, so that the caller can set them in the present or the past.
 """
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 
 from recommender_core.experiment.duration import expected_minutes
 from recommender_core.experiment.loaded_study import Study
 from recommender_core.experiment.outline import Outline
-from recommender_core.experiment.plan.hypotheses import Hypothesis
 from recommender_core.experiment.plan.plan import RECOMMENDER, Block, Plan, Step
 from recommender_core.experiment.plan.questionnaire import Questionnaire
 from recommender_core.experiment.plan.timeline import ASSIGN
+from recommender_core.experiment.prose import counted, joined, plain
 from recommender_core.experiment.records import EXPERIMENT, PILOT
 from recommender_core.experiment.trained_models import observations_of
 from recommender_core.files.catalogue import POOLS
@@ -51,28 +51,6 @@ _RERANKING_AIMS = {
     "long_tail": "less popular items",
     "calibration": "a mix like that of the items which the person liked",
 }
-_RELATIONS = {
-    "different": "differs from",
-    "greater": "exceeds",
-    "less": "falls below",
-    "equivalent": "is equivalent to",
-}
-
-
-def plain(name: str) -> str:
-    """Return an identifier with spaces in place of its underscores and dots."""
-    return name.replace("_", " ").replace(".", " ")
-
-
-def counted(number: int, noun: str) -> str:
-    """Return a count with its noun, as in "1 item" or "3 items"."""
-    return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"
-
-
-def joined(parts: Iterable[str], conjunction: str = "and") -> str:
-    """Return one or more parts as a list in prose, as in "a, b and c"."""
-    *others, last = parts
-    return f"{', '.join(others)} {conjunction} {last}" if others else last
 
 
 def _one_of(levels: Iterable[str]) -> str:
@@ -289,34 +267,3 @@ def questionnaire_in_words(name: str, questionnaire: Questionnaire) -> str:
     if checks:
         text += f", with {counted(len(checks), 'instructed attention check')}"
     return f"{plain(name).capitalize()}: {text}. {questionnaire.source}".strip()
-
-
-def claim_of(hypothesis: Hypothesis) -> str:
-    """Return what the hypothesis expects, as a sentence."""
-    outcome = f"“{plain(hypothesis.outcome)}”"
-    compare = hypothesis.compare
-    relation = _RELATIONS[hypothesis.expect]
-    if hypothesis.through:
-        subject = f"The indirect effect on {outcome}, through “{plain(hypothesis.through)}”, of"
-        text = f"{subject} {_contrast_in_words(compare)} {relation} zero"
-    elif len(compare) == 2:
-        text = f"For {outcome}, {_contrast_in_words(compare)} {relation} zero"
-    elif compare:
-        factor, (first, second) = next(iter(compare.items()))
-        text = (
-            f"The outcome {outcome} with {plain(factor)} = {plain(first)} {relation} that with "
-            f"{plain(factor)} = {plain(second)}"
-        )
-    else:
-        text = f"The outcome {outcome} {relation} chance"
-    if hypothesis.covariates:
-        text += f", adjusted for {joined(map(plain, hypothesis.covariates))}"
-    return f"{text}."
-
-
-def _contrast_in_words(compare: Mapping[str, tuple[str, str]]) -> str:
-    """Word the comparison of two levels, or the interaction of two such comparisons."""
-    pairs = [f"{plain(f)} = {plain(a)} against {plain(b)}" for f, (a, b) in compare.items()]
-    if len(pairs) == 1:
-        return pairs[0]
-    return f"the difference in the effect of {pairs[0]} between {pairs[1]}"

@@ -24,7 +24,7 @@ from recommender_core.analysis.statistics.design_matrix import ALL
 from recommender_core.analysis.statistics.hypotheses.result import Result
 from recommender_core.experiment.plan.hypotheses import Hypothesis
 from recommender_core.experiment.records import EXPERIMENT
-from recommender_core.study.in_words import claim_of
+from recommender_core.study.describing.claims import claim_of
 
 _ESTIMATE_COLUMNS = ["estimate", "se", "ci_low", "ci_high"]
 _RESULT_COLUMNS = [
@@ -169,7 +169,7 @@ def _report_hypothesis(
     document: Document, sample: Sample, hypothesis: Hypothesis, result: Result, skips: Skips
 ) -> None:
     document.subsection(f"Hypothesis “{spoken(result.name)}”")
-    document.text(claim_of(hypothesis))
+    document.text(claim_of(hypothesis, sample.plan))
     document.text(f"Model: {result.model}. {result.reason}".replace("`", ""))
     for caveat in version_caveats_for(sample, hypothesis):
         document.note(caveat)

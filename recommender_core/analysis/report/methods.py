@@ -14,10 +14,11 @@ from recommender_core.analysis.report.references import references_of
 from recommender_core.analysis.report.times import minutes_on_pages
 from recommender_core.analysis.sample import REASONS, Sample
 from recommender_core.analysis.scales import assess_scales, versions_that_rescore
+from recommender_core.experiment.prose import counted, joined, plain
 from recommender_core.files.reports.markdown import markdown_of
 from recommender_core.models.rating.settings import AnchorSettings
 from recommender_core.study import in_words
-from recommender_core.study.in_words import counted, joined, plain
+from recommender_core.study.describing.claims import claim_of
 
 _RELIABILITIES = {"alpha": "Cronbach's α", "omega": "McDonald's ω"}
 
@@ -171,7 +172,7 @@ def _analysis(sample: Sample) -> Iterator[str]:
         yield "The study declared no hypotheses."
         return
     for hypothesis, result in zip(sample.plan.hypotheses, results, strict=True):
-        claim = in_words.claim_of(hypothesis)
+        claim = claim_of(hypothesis, sample.plan)
         yield f"Hypothesis {hypothesis.name}: {claim} Model: {result.model}."
     # Most sentences of a method hold for several hypotheses, so each is given once.
     hypotheses_of: dict[str, list[str]] = {}

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping
 
-from recommender_core.study.in_words import joined
+from recommender_core.experiment.prose import joined
 
 _WORDS = {
     "top_hits": "the accuracy score",

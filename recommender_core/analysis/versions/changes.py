@@ -8,7 +8,7 @@ from typing import Any
 from recommender_core.analysis.versions.matching import Match, QuestionPlace, Version
 from recommender_core.experiment.plan.plan import RECOMMENDER, Measure, Step
 from recommender_core.experiment.plan.questionnaire import Question, labels_key
-from recommender_core.study.in_words import joined
+from recommender_core.experiment.prose import joined
 
 POOLED = "pooled"
 """Only a name differs."""

@@ -11,6 +11,7 @@ from recommender_core.experiment.outline import Outline
 from recommender_core.experiment.plan.hypotheses import Hypothesis
 from recommender_core.experiment.plan.plan import Plan
 from recommender_core.experiment.plan.questionnaire import Question
+from recommender_core.experiment.prose import joined, plain
 from recommender_core.experiment.records import (
     EXPERIMENT,
     FAILED_COMPREHENSION,
@@ -19,7 +20,7 @@ from recommender_core.experiment.records import (
 )
 from recommender_core.files.reports.markdown import markdown_of
 from recommender_core.study import Study, in_words
-from recommender_core.study.in_words import joined, plain
+from recommender_core.study.describing.claims import claim_of
 from recommender_core.tools.power.sample_size import sample_size_paragraph
 
 _SIDES = {
@@ -37,9 +38,7 @@ def preregistration_of(study: Study, power: Path | None = None) -> str:
     """
     plan = study.plan
     outline = Outline(plan)
-    claims = [
-        f"{hypothesis.name}: {in_words.claim_of(hypothesis)}" for hypothesis in plan.hypotheses
-    ]
+    claims = [f"{hypothesis.name}: {claim_of(hypothesis, plan)}" for hypothesis in plan.hypotheses]
     sections = {
         "1. Data collection": ["TO DO: say whether any data exist yet, a pilot's included."],
         "2. Hypothesis": claims or ["TO DO: study.toml declares no [[hypotheses]]."],

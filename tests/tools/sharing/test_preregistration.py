@@ -13,7 +13,7 @@ def test_it_states_design_hypotheses_tests_exclusions_sample_and_fingerprint(tmp
     sections = sections_of(study)
     assert list(sections) == list(range(1, 9))
     assert all(f"\n{name}: " in sections[number] for name in HYPOTHESES for number in (2, 5))
-    assert "“trust” with style = bold exceeds that with style = plain" in sections[2]
+    assert "Trust is higher with the bold style than with the plain style" in sections[2]
     assert "Trust: the mean of 3 items" in sections[3]
     assert "style (within people)" in sections[4] and "size (between people)" in sections[4]
     assert "conditional logit" in sections[5] and "interest is 0.6 SD" in sections[5]
