@@ -8,7 +8,6 @@ from numpy.typing import ArrayLike
 
 from recommender_core.analysis.report import apa
 from recommender_core.analysis.report.document import Document
-from recommender_core.analysis.report.wording import listed, spoken, term_name
 from recommender_core.analysis.statistics import NotEstimable
 from recommender_core.analysis.statistics.anova import (
     COLUMNS,
@@ -22,6 +21,7 @@ from recommender_core.analysis.statistics.design_matrix import LinearModel, Term
 from recommender_core.analysis.statistics.effect_sizes import d_interval, partial_eta_squared
 from recommender_core.analysis.statistics.means import t_test_above_zero
 from recommender_core.analysis.statistics.robust import F_COLUMNS
+from recommender_core.papers.wording import ModelWords
 
 ONE_TAILED_COLUMNS = ["t", "df", "p", "d_z", "d_low", "d_high"]
 _ETA_COLUMNS = ["eta_sq", "eta_sq_low", "eta_sq_high"]
@@ -65,6 +65,7 @@ def report_anova(
     title: str,
     build_model: Callable[[], LinearModel],
     design: Sequence[Term],
+    words: ModelWords,
 ) -> pd.DataFrame | None:
     """Add an ANOVA or ANCOVA: its table, the checks of its assumptions, and a sentence per term.
 
@@ -80,24 +81,24 @@ def report_anova(
         document.table(name, empty, title, show=False)
         document.cannot_estimate(f"The {title}", why)
         return None
-    document.table(name, table, title)
+    document.table(name, table, title, terms=words.terms(table["term"]))
     factors = [term[0] for term in design if len(term) == 1]
-    _report_assumptions(document, name, title, model, factors)
+    _report_assumptions(document, name, title, model, factors, words)
     *term_rows, residual = table.to_dict("records")
     rows = dict(zip(model.terms, term_rows, strict=True))
     for term, row in rows.items():
-        subject = _effect_in_words(term, spoken(model.outcome), is_covariate=term not in design)
+        subject = _effect_in_words(term, model.outcome, words, is_covariate=term not in design)
         if row["df"]:
             verdict = apa.robust_f_verdict(row, int(residual["df"]))
-            document.text(f"{subject} {verdict}.{_moderation_caveat(term, rows)}")
+            document.text(f"{subject} {verdict}.{_moderation_caveat(term, rows, words)}")
         else:
             cause = "a cell is empty, or it does not vary apart from the other terms"
             document.cannot_estimate(subject, cause)
     return table
 
 
-def _effect_in_words(term: Term, outcome: str, *, is_covariate: bool) -> str:
-    name = term_name(":".join(term))
+def _effect_in_words(term: Term, column: str, words: ModelWords, *, is_covariate: bool) -> str:
+    name, outcome = words.term(":".join(term)), words.variable(column)
     if is_covariate:
         return f"The association of {name} with {outcome}"
     if len(term) > 1:
@@ -105,7 +106,7 @@ def _effect_in_words(term: Term, outcome: str, *, is_covariate: bool) -> str:
     return f"The effect of {name} on {outcome}"
 
 
-def _moderation_caveat(term: Term, rows: dict[Term, apa.ResultRow]) -> str:
+def _moderation_caveat(term: Term, rows: dict[Term, apa.ResultRow], words: ModelWords) -> str:
     """Return a further sentence if the term is part of a significant interaction."""
     moderators = []
     for other, row in rows.items():
@@ -113,26 +114,31 @@ def _moderation_caveat(term: Term, rows: dict[Term, apa.ResultRow]) -> str:
             moderators += [name for name in other if name not in term]
     if not moderators:
         return ""
-    return f" That is an average, as the effect depended on {listed(moderators)}."
+    return f" That is an average, as the effect depended on {words.variables(moderators)}."
 
 
 def _report_assumptions(
-    document: Document, name: str, title: str, model: LinearModel, factors: list[str]
+    document: Document,
+    name: str,
+    title: str,
+    model: LinearModel,
+    factors: list[str],
+    words: ModelWords,
 ) -> None:
     """Add the checks of equal variances and equal slopes, and warn of each that fails."""
     checks = assumption_checks(model, factors)
     caption = f"Assumptions of the {title}; variances by Brown and Forsythe's test"
     document.table(f"assumptions_{name}", checks, caption)
     for row in checks[checks["p_holm"] < apa.LEVEL].to_dict("records"):
-        variable = spoken(row["variable"])
+        variable, outcome = words.variable(row["variable"]), words.variable(model.outcome)
         if row["assumption"] == VARIANCES:
             problem = (
-                f"The variance of {spoken(model.outcome)} differs by {variable}, with residual SDs "
+                f"The variance of {outcome} differs by {variable}, with residual SDs "
                 f"from {apa.number(row['sd_smallest'])} to {apa.number(row['sd_largest'])}"
             )
             advice = "The classical p-values and effect sizes can mislead; report the robust tests."
         else:
-            problem = f"The slope of {spoken(model.outcome)} on {variable} differs between cells"
+            problem = f"The slope of {outcome} on {variable} differs between cells"
             advice = f"The effects then depend on {variable}, and this model averages over it."
         text = f"{problem} (Holm-corrected {apa.p_value(row['p_holm'])}). {advice}"
         document.note(text)

@@ -3,14 +3,14 @@
 Both papers adjust for such answers. If the treatment moves them, that biases its effect.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import pandas as pd
 
 from recommender_core.analysis.report import apa
 from recommender_core.analysis.report.document import Document
-from recommender_core.analysis.report.wording import listed, term_name
 from recommender_core.analysis.sample import Sample
+from recommender_core.papers.wording import ModelWords
 
 
 def post_treatment_covariates(sample: Sample) -> list[str]:
@@ -24,13 +24,13 @@ def post_treatment_covariates(sample: Sample) -> list[str]:
     return [column for column in sample.covariates if column not in asked_before]
 
 
-def post_treatment_note(covariates: Sequence[str]) -> str:
+def post_treatment_note(covariates: Sequence[str], words: ModelWords) -> str:
     """Tell the reader why a model is given with and without these covariates."""
     return (
-        f"The paper's model adjusts for {listed(covariates)}, asked after the treatment. If the "
-        "treatment moves such an answer, adjusting for it biases the treatment's effect. So the "
-        "unadjusted model, which keeps only what was known before, is given too. Where the two "
-        "differ, rely on the unadjusted one."
+        f"The paper's model adjusts for {words.variables(covariates)}, asked after the treatment. "
+        "If the treatment moves such an answer, adjusting for it biases the treatment's effect. So "
+        "the unadjusted model, which keeps only what was known before, is given too. Where the two "
+        "differ, the unadjusted one is the safer."
     )
 
 
@@ -41,23 +41,20 @@ def compare_verdicts(
     unadjusted: pd.DataFrame,
     terms: Sequence[str],
     p_column: str,
-    words: Mapping[str, str] | None = None,
+    words: ModelWords,
 ) -> None:
-    """Add a note on each of `terms` that is significant in only one of two models' tables.
-
-    `words` overrides the words for single parts of the terms.
-    """
+    """Add a note on each of `terms` that is significant in only one of two models' tables."""
     p_adjusted = f"{p_column}_adjusted"
     both = adjusted.merge(unadjusted, on="term", suffixes=("_adjusted", ""))
     both = both[both["term"].isin(terms)].dropna(subset=[p_column, p_adjusted])
     changed = both[(both[p_column] < apa.LEVEL) != (both[p_adjusted] < apa.LEVEL)]
-    without = f"Without {listed(covariates)}"
+    without = f"Without {words.variables(covariates)}"
     if len(both) and changed.empty:
         document.text(f"{without}, no single term of the design gained or lost significance.")
     for row in changed.to_dict("records"):
         change = "became significant" if row[p_column] < apa.LEVEL else "was no longer significant"
         document.note(
-            f"{without}, the term {term_name(row['term'], words)} {change}: "
+            f"{without}, the term {words.term(row['term'])} {change}: "
             f"{apa.p_value(row[p_column])}, against {apa.p_value(row[p_adjusted])} in the paper's "
             "model."
         )

@@ -10,6 +10,7 @@ Start with `paper.py`, which offers the tests and report sections to the command
 | The models of section 4.2                | `results/anchoring.py`                       |
 | Figures 3 and 4, and Tables 3 and 6      | `results/comparisons.py`                     |
 | Tables 4, 5, 7 and 8                     | `results/regressions.py`, `coefficients.py`  |
+| What the paper found                     | `results/published.py`                       |
 | The adjustment of ratings afterwards     | `adjusting/`                                 |
 | The Jester jokes and their ratings       | `jester.py`                                  |
 

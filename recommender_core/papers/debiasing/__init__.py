@@ -13,6 +13,7 @@ Start with `paper.py`, which offers the tests and report sections to the command
 | The ANCOVA of section 5.2            | `results/ancova.py`                                |
 | Figure 4, and Tables 4 and 5         | `results/effects.py`                               |
 
+`results/published.py` holds the paper's own results, which the report sets beside a study's.
 `results/contrasts.py` compares single levels after an ANCOVA. `simulated.py` holds the effects that
 a simulation of this design plants. The de-biasing itself is in `recommender_core.models`.
 """

@@ -44,7 +44,7 @@ def participant_columns(sample: Sample) -> dict[str, pd.Series]:
     """Return each person's accuracy score. It would pool several rankings, so it needs just one."""
     if not occurs_once(sample.plan, "ranking"):
         return {}
-    hits = top_hits(sample.export.recommendations)["top_hits"]
+    hits = top_hits(sample)
     return {"top_hits": hits.reindex(sample.people["participant"]).set_axis(sample.people.index)}
 
 

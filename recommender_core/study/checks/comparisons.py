@@ -165,13 +165,21 @@ def _level_problems(hypothesis: Hypothesis, design: StepsByCell) -> Iterator[Fin
         if not outcome and factor in (RECOMMENDER, ANCHOR):
             continue  # The unknown outcome may have been meant as one that varies by list or item.
         if factor not in levels_of:
-            cure = f"Use one of: {', '.join(levels_of)}."
+            cure = f"Remove this hypothesis, or use one of: {', '.join(levels_of)}."
             yield "compare", f"`{factor}` is no factor and no single-choice entry question. {cure}"
             continue
-        for level in compared:
-            if level not in levels_of[factor]:
-                cure = f"Use two or more of: {', '.join(levels_of[factor])}."
-                yield "compare", f"`{level}` is no level of {factor}. {cure}"
+        known = levels_of[factor]
+        unknown = [f"`{level}`" for level in compared if level not in known]
+        if not unknown:
+            continue
+        if len(known) < 2:
+            cure = "Remove this hypothesis, as the factor has only one level."
+        elif len(compared) - len(unknown) >= 2:
+            cure = f"Compare only levels that it has: {', '.join(known)}."
+        else:
+            cure = f"Use two or more of: {', '.join(known)}. Or remove this hypothesis."
+        verb = "is no level" if len(unknown) == 1 else "are no levels"
+        yield "compare", f"{', '.join(unknown)} {verb} of {factor}. {cure}"
 
 
 def _side_by_side_problems(hypothesis: Hypothesis, design: StepsByCell) -> Iterator[Finding]:

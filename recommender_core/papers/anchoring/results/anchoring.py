@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from recommender_core.analysis.observations import with_drift
 from recommender_core.analysis.sample import Sample
 from recommender_core.analysis.statistics import NotEstimable
 from recommender_core.analysis.statistics.clustered_regression import Effects, Regression, regress
@@ -14,11 +15,18 @@ from recommender_core.analysis.statistics.design_matrix import LinearModel, Term
 from recommender_core.experiment import anchors
 from recommender_core.experiment.outline import occurs_once
 from recommender_core.models.rating.settings import AnchorSettings
+from recommender_core.papers.wording import ModelWords
 
 DISPLAY = "display"
 """This is the name of the factor, and of the column, that says how predictions are drawn."""
 TWO_BY_TWO = ("numeric_precise", "numeric_vague", "graphic_precise", "graphic_vague")
 """These displays cross a number or a graphic with a precise or a vague value."""
+
+_WORDS_FOR_COLUMNS = {
+    "high": "high anchor",
+    "noise": "anchor's place in its range",
+    "predicted": "true prediction",
+}
 
 
 @dataclass(frozen=True)
@@ -83,9 +91,8 @@ def later_ratings(sample: Sample) -> pd.DataFrame:
     ratings = sample.export.ratings
     columns = ["participant", "condition", "predicted", "shown", "item_mean", "rating"]
     later = ratings.loc[ratings["condition"].to_numpy() != anchors.INITIAL, columns]
-    later = sample.rows_of_included(later, sample.covariates)
+    later = with_drift(sample.rows_of_included(later, sample.covariates))
     later[DISPLAY] = display_of_each(sample).take(later["person"]).reset_index(drop=True)
-    later["drift"] = later["rating"] - later["predicted"]
     later["condition"] = later["condition"].astype("category")
     return later
 
@@ -98,6 +105,7 @@ class Anchoring:
         self.sample = sample
         self.manipulation = manipulation
         self._ratings = ratings
+        self.words = ModelWords(sample, _WORDS_FOR_COLUMNS)
         self.settings: AnchorSettings = sample.outline.first("anchors")
         self.displays = displays_of(sample)
         baseline = sample.plan.analysis.baseline_display or TWO_BY_TWO[0]

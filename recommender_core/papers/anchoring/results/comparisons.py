@@ -9,20 +9,25 @@ from matplotlib.figure import Figure
 
 from recommender_core.analysis.report import apa
 from recommender_core.analysis.report.document import Document
-from recommender_core.analysis.report.plots import draw_means, label_categories
-from recommender_core.analysis.report.wording import level_name, spoken
+from recommender_core.analysis.report.plots import DOTS_AND_MEANS, draw_people, label_categories
 from recommender_core.analysis.statistics import NotEstimable
 from recommender_core.analysis.statistics.means import mean_of
 from recommender_core.analysis.statistics.multiplicity import holm
-from recommender_core.experiment.anchors import ACCURATE, CONTROL, INITIAL, lopsided_anchors
+from recommender_core.experiment.anchors import ANCHOR, CONTROL, INITIAL, lopsided_anchors
 from recommender_core.papers.anchoring.results.anchoring import DISPLAY, PERTURBED, Anchoring
+from recommender_core.papers.anchoring.results.published import (
+    ANOVAS,
+    PAPER,
+    T_TESTS,
+    report_published_finding,
+)
 from recommender_core.papers.classical_tests import (
     ONE_TAILED_COLUMNS,
     one_tailed_test,
     report_anova,
 )
+from recommender_core.papers.wording import begin_section, capitalised
 
-_NEUTRAL_IN_WORDS = {ACCURATE: "accurate predictions", CONTROL: "no prediction"}
 _COMPARED_ROLES = (("high", "low"), ("high", "neutral"), ("neutral", "low"))
 """In each pair, the outcome is expected to be higher under the first."""
 _T_TEST_COLUMNS = [DISPLAY, "condition", "against", "n", "difference", *ONE_TAILED_COLUMNS, "d_av"]
@@ -31,7 +36,8 @@ _T_TEST_COLUMNS = [DISPLAY, "condition", "against", "n", "difference", *ONE_TAIL
 def report_comparisons(document: Document, anchoring: Anchoring) -> None:
     """Add one manipulation's means, its paired t-tests, and the ANOVA of the gap by display."""
     name = anchoring.manipulation.name
-    document.exploratory_section(f"{name.capitalize()} anchors")
+    title = f"{name.capitalize()} anchors, display by display"
+    begin_section(document, anchoring.sample, title, f"section 4.2 of {PAPER}")
     lopsided = None
     if anchoring.manipulation is PERTURBED:
         _explain_drift(document, anchoring)
@@ -42,7 +48,10 @@ def report_comparisons(document: Document, anchoring: Anchoring) -> None:
     _report_t_tests(document, anchoring, is_lopsided=bool(lopsided))
     if len(anchoring.displays) > 1:
         title = f"ANOVA of the gap between high and low {name} anchors"
-        report_anova(document, f"anova_gap_{name}", title, anchoring.gap_model, [(DISPLAY,)])
+        report_anova(
+            document, f"anova_gap_{name}", title, anchoring.gap_model, [(DISPLAY,)], anchoring.words
+        )
+        report_published_finding(document, anchoring, ANOVAS)
 
 
 def _explain_drift(document: Document, anchoring: Anchoring) -> None:
@@ -100,16 +109,22 @@ def _report_means(document: Document, anchoring: Anchoring) -> None:
     has_data = bool(table["n"].any())
     document.table(name, table, caption, show=has_data)
     if has_data:
-        caption += "; bars are one standard error across participants"
-        document.figure(name, caption, partial(_draw_means, anchoring, table))
+        caption += f". {DOTS_AND_MEANS}"
+        document.figure(name, caption, partial(_draw_means, anchoring))
 
 
-def _draw_means(anchoring: Anchoring, table: pd.DataFrame, figure: Figure) -> None:
+def _draw_means(anchoring: Anchoring, figure: Figure) -> None:
     axes = figure.subplots()
-    conditions = table.groupby("condition", sort=False)
-    draw_means(axes, {condition: (own["mean"], own["se"]) for condition, own in conditions})
-    label_categories(axes, anchoring.displays)
-    axes.set(xlabel="Display", ylabel=f"Mean {anchoring.manipulation.outcome} (± 1 SE)")
+    means, words = anchoring.means, anchoring.words
+    by_display = [means[means[DISPLAY] == display] for display in anchoring.displays]
+    series = {
+        _beside(anchoring, condition): [own[role] for own in by_display]
+        for role, condition in _conditions_by_role(anchoring).items()
+    }
+    draw_people(axes, series)
+    label_categories(axes, [words.level(DISPLAY, display) for display in anchoring.displays])
+    outcome = f"A person's mean {anchoring.manipulation.outcome}"
+    axes.set(xlabel=capitalised(words.variable(DISPLAY)), ylabel=outcome)
     if anchoring.manipulation is PERTURBED:
         axes.axhline(0, color="#7F7F7F", linewidth=0.8, zorder=1)
     figure.legend(loc="outside lower center", ncols=3)
@@ -153,14 +168,16 @@ def _report_t_tests(document: Document, anchoring: Anchoring, *, is_lopsided: bo
         cause = problems.get(0, "the study has only one of the conditions")
         document.cannot_estimate(f"The t-tests of {manipulation.name} anchors", cause)
         return
+    report_published_finding(document, anchoring, T_TESTS)
     if len(anchoring.displays) > 1:
         document.text(
             "Holm's correction is over the displays. An effect with one display and none with "
             "another is no difference between them; the ANOVA below tests that."
         )
     for number, row in enumerate(table.to_dict("records")):
-        subject = f"With {level_name(DISPLAY, row[DISPLAY])}, the mean {manipulation.outcome}"
-        upper, lower = _beside(row["condition"]), _beside(row["against"])
+        where = capitalised(anchoring.words.where(DISPLAY, row[DISPLAY]))
+        subject = f"{where}, the mean {manipulation.outcome}"
+        upper, lower = _beside(anchoring, row["condition"]), _beside(anchoring, row["against"])
         if number in problems:
             document.cannot_estimate(f"{subject} {upper} against that {lower}", problems[number])
             continue
@@ -175,6 +192,6 @@ def _report_t_tests(document: Document, anchoring: Anchoring, *, is_lopsided: bo
         document.text(text)
 
 
-def _beside(condition: str) -> str:
+def _beside(anchoring: Anchoring, condition: str) -> str:
     """Return a condition in words, as in "beside high artificial anchors"."""
-    return "beside " + _NEUTRAL_IN_WORDS.get(condition, f"{spoken(condition)} anchors")
+    return f"beside {anchoring.sample.plan.labels.condition(ANCHOR, condition)}"

@@ -11,7 +11,6 @@ import pandas as pd
 
 from recommender_core.analysis.report import apa
 from recommender_core.analysis.report.document import Document
-from recommender_core.analysis.report.wording import level_name, listed, spoken, term_name
 from recommender_core.analysis.statistics import NotEstimable
 from recommender_core.analysis.statistics.clustered_regression import FEWEST_PER_LEVEL, Regression
 from recommender_core.papers.anchoring.results.anchoring import (
@@ -26,17 +25,15 @@ from recommender_core.papers.anchoring.results.coefficients import (
     CoefficientTests,
     fit_and_test,
 )
+from recommender_core.papers.anchoring.results.published import PAPER, report_published_regression
 from recommender_core.papers.covariates import (
     compare_verdicts,
     post_treatment_covariates,
     post_treatment_note,
 )
+from recommender_core.papers.wording import ModelWords, begin_section
+from recommender_core.study.in_words import joined
 
-_WORDS_FOR_TERMS = {
-    "high": "high anchor",
-    "noise": "anchor's place in its range",
-    "predicted": "true prediction",
-}
 _OPPOSITES = {"numeric": "graphic", "precise": "vague"}
 _HIGH_AGAINST_LOW = "beside high than beside low anchors"
 
@@ -44,7 +41,9 @@ _HIGH_AGAINST_LOW = "beside high than beside low anchors"
 def report_regressions(document: Document, anchoring: Anchoring) -> None:
     """Add the section with all regressions for one manipulation."""
     name, outcome = anchoring.manipulation.name, anchoring.manipulation.outcome
-    document.exploratory_section(f"Regressions on {name} anchors")
+    begin_section(
+        document, anchoring.sample, f"Regressions on {name} anchors", f"section 4.2 of {PAPER}"
+    )
     _introduce(document, anchoring)
     if anchoring.manipulation is ARTIFICIAL:
         for side in ("high", "low"):
@@ -58,7 +57,7 @@ def report_regressions(document: Document, anchoring: Anchoring) -> None:
         model = AnchoringRegression(anchoring, two_by_two=True)
         _report_regression(document, f"regression_{name}_2x2", title, model)
     else:
-        cause = f"it needs the displays {listed(TWO_BY_TWO)}"
+        cause = f"it needs the displays {_listed_displays(anchoring, TWO_BY_TWO)}"
         document.cannot_estimate(f"The regression of {title}", cause)
 
 
@@ -73,12 +72,14 @@ def _introduce(document: Document, anchoring: Anchoring) -> None:
         "random intercept per participant."
     )
     if seen:
-        text += f" The baseline display is {spoken(seen[0])}."
+        text += f" The displays are compared with {_display(anchoring, seen[0])}."
     document.text(text)
     if late := post_treatment_covariates(anchoring.sample):
-        document.note(post_treatment_note(late))
+        document.note(post_treatment_note(late, anchoring.words))
     if seen and unseen:
-        document.cannot_estimate(f"Terms for {listed(unseen)}", "no included participant saw them")
+        document.cannot_estimate(
+            f"Terms for {_listed_displays(anchoring, unseen)}", "no included participant saw them"
+        )
 
 
 def _report_regression(
@@ -98,9 +99,11 @@ def _report_regression(
         between, within = (apa.number(variance**0.5) for variance in random.variances or ())
         summary += f" With random intercepts, their SD is {between} and the residual SD {within}."
     caption = f"Regression of {title}; {_size_in_words(tests)}"
-    document.table(name, table, caption, terms=_term_labels(model, tests))
+    labels = _term_labels(model, tests)
+    document.table(name, table, caption, terms=labels)
     document.text(summary)
-    _report_limits(document, tests)
+    _report_limits(document, tests, model.anchoring.words)
+    report_published_regression(document, model.anchoring, name, table, labels)
     document.data(f"{name}_overall", tests.overall, f"Tests across the displays, of {title}")
     for sentence in (*_overall_sentences(model, tests), *_term_sentences(model, tests)):
         document.text(sentence)
@@ -117,16 +120,16 @@ def _with_random_effects(tests: CoefficientTests, random: Regression) -> pd.Data
     return pd.concat([table.iloc[:, :after_p], columns, table.iloc[:, after_p:]], axis=1)
 
 
-def _report_limits(document: Document, tests: CoefficientTests) -> None:
+def _report_limits(document: Document, tests: CoefficientTests, words: ModelWords) -> None:
     """Say which terms have no estimate, no test, or a classical test that misleads."""
     few = f"fewer than {FEWEST_PER_LEVEL} participants"
     if tests.fit.aliased:
         cause = "they do not vary apart from the terms above them"
-        document.cannot_estimate(f"The coefficients of {_listed_terms(tests.fit.aliased)}", cause)
+        aliased = joined(map(words.term, tests.fit.aliased))
+        document.cannot_estimate(f"The coefficients of {aliased}", cause)
     if tests.untested:
-        document.text(
-            f"No clustered error is given for {_listed_terms(tests.untested)}: each rests on {few}."
-        )
+        untested = joined(map(words.term, tests.untested))
+        document.text(f"No clustered error is given for {untested}: each rests on {few}.")
     if set(tests.fit.rare) - set(tests.untested):
         document.note(
             f"A display has {few}, so the classical errors and p-values are too small. Report "
@@ -149,7 +152,13 @@ def _report_unadjusted(
     for sentence in _overall_sentences(model, tests):
         document.text(f"In the unadjusted model: {sentence}")
     compare_verdicts(
-        document, late, paper.table, tests.table, paper.focal, "p_robust_holm", _WORDS_FOR_TERMS
+        document,
+        late,
+        paper.table,
+        tests.table,
+        paper.focal,
+        "p_robust_holm",
+        model.anchoring.words,
     )
 
 
@@ -160,13 +169,18 @@ def _size_in_words(tests: CoefficientTests) -> str:
     return f"{tests.fit.observations:,} ratings by {tests.fit.people:,} participants"
 
 
-def _listed_terms(terms: Iterable[str]) -> str:
-    return listed(term_name(term, _WORDS_FOR_TERMS) for term in terms)
+def _display(anchoring: Anchoring, display: str) -> str:
+    """Return words for a display that can follow "with"."""
+    return anchoring.sample.plan.labels.condition(DISPLAY, display)
+
+
+def _listed_displays(anchoring: Anchoring, displays: Iterable[str]) -> str:
+    return joined(anchoring.words.level(DISPLAY, display) for display in displays)
 
 
 def _baseline_in_words(model: AnchoringRegression, tests: CoefficientTests) -> str:
     display = "graphic_vague" if model.two_by_two else tests.fit.baselines[DISPLAY]
-    return level_name(DISPLAY, display)
+    return _display(model.anchoring, display)
 
 
 def _what_displays_differ_in(model: AnchoringRegression) -> str:
@@ -177,11 +191,11 @@ def _what_displays_differ_in(model: AnchoringRegression) -> str:
 
 def _term_labels(model: AnchoringRegression, tests: CoefficientTests) -> dict[str, str]:
     """Label every term. One that holds only at another term's baseline says so."""
-    labels = {term: term_name(term, _WORDS_FOR_TERMS) for term in tests.table["term"]}
+    labels = model.anchoring.words.terms(tests.table["term"])
     for term in tests.focal:
         if term.endswith(":high"):
             display = term.removesuffix(":high")
-            labels[display] = f"{term_name(display)}, beside low anchors"
+            labels[display] = f"{model.anchoring.words.term(display)}, beside low anchors"
     labels["high"] = f"high anchor, with {_baseline_in_words(model, tests)}"
     return labels
 
@@ -212,10 +226,10 @@ def _term_sentences(model: AnchoringRegression, tests: CoefficientTests) -> Iter
         size = apa.points(row["estimate"])
         term = row["term"].removesuffix(":high")
         if term == "high":
-            claim = f"With {baseline} alone, {outcome} was {size} {_HIGH_AGAINST_LOW}"
+            claim = f"With {baseline} as the display, {outcome} was {size} {_HIGH_AGAINST_LOW}"
         elif term in _OPPOSITES:
             claim = f"{subject} was {size} with {term} than with {_OPPOSITES[term]} displays"
         else:
-            display = level_name(DISPLAY, term.removeprefix("display[").removesuffix("]"))
+            display = _display(model.anchoring, term.removeprefix("display[").removesuffix("]"))
             claim = f"{subject} was {size} with {display} than with {baseline}"
         yield f"{claim}. That {apa.robust_t_verdict(row)}."

@@ -9,7 +9,6 @@ from matplotlib.figure import Figure
 from recommender_core.analysis.report import apa
 from recommender_core.analysis.report.document import Document
 from recommender_core.analysis.report.plots import label_categories
-from recommender_core.analysis.report.wording import level_name
 from recommender_core.analysis.sample import Sample
 from recommender_core.analysis.statistics import NotEstimable
 from recommender_core.analysis.statistics.design_matrix import ALL
@@ -18,6 +17,7 @@ from recommender_core.analysis.statistics.robust import T_COLUMNS
 from recommender_core.files.reports.figures import PALETTE
 from recommender_core.papers.anchoring.results.anchoring import DISPLAY, displays_of, manipulations
 from recommender_core.papers.anchoring.slopes import PERSON_COLUMNS, personal_slopes, pooled_slope
+from recommender_core.papers.wording import ModelWords, capitalised
 
 _COLUMNS = [
     *(DISPLAY, "anchors", "n", "ratings", "slope", "se", "ci_low", "ci_high"),
@@ -40,7 +40,7 @@ def report_slopes(document: Document, sample: Sample, ratings: pd.DataFrame) -> 
     if 0 in problems:
         document.cannot_estimate("The overall slope", problems[0])
     else:
-        _report_pooled_slopes(document, table, problems)
+        _report_pooled_slopes(document, table, problems, ModelWords(sample))
 
     personal = personal_slopes(anchored)[PERSON_COLUMNS]
     document.data("slopes_per_person", personal, "Each participant's anchoring slope")
@@ -57,7 +57,7 @@ def report_slopes(document: Document, sample: Sample, ratings: pd.DataFrame) -> 
     )
     by_display = table.tail(len(displays_of(sample)))
     caption = "The anchoring slope per display and per person"
-    document.figure("slopes", caption, partial(_draw_slopes, by_display, known))
+    document.figure("slopes", caption, partial(_draw_slopes, by_display, known, ModelWords(sample)))
 
 
 def _pooled_slopes(
@@ -85,12 +85,12 @@ def _pooled_slopes(
 
 
 def _report_pooled_slopes(
-    document: Document, table: pd.DataFrame, problems: dict[int, NotEstimable]
+    document: Document, table: pd.DataFrame, problems: dict[int, NotEstimable], words: ModelWords
 ) -> None:
     for number, row in enumerate(table.to_dict("records")):
         what = "The overall slope"
         if row[DISPLAY] != ALL:
-            what = f"The slope with {level_name(DISPLAY, row[DISPLAY])}"
+            what = f"The slope {words.where(DISPLAY, row[DISPLAY])}"
         if row["anchors"] != ALL:
             what += f" for {row['anchors']} anchors"
         if number in problems:
@@ -102,7 +102,9 @@ def _report_pooled_slopes(
             )
 
 
-def _draw_slopes(pooled: pd.DataFrame, personal: pd.DataFrame, figure: Figure) -> None:
+def _draw_slopes(
+    pooled: pd.DataFrame, personal: pd.DataFrame, words: ModelWords, figure: Figure
+) -> None:
     """Draw each person's slope as a dot, beside the pooled slope of their display."""
     axes = figure.subplots()
     place = pd.Index(pooled[DISPLAY]).get_indexer(personal[DISPLAY])
@@ -126,6 +128,6 @@ def _draw_slopes(pooled: pd.DataFrame, personal: pd.DataFrame, figure: Figure) -
         label="display, with robust 95% confidence interval",
     )
     axes.axhline(0, color="#7F7F7F", linewidth=0.8, zorder=1)
-    label_categories(axes, pooled[DISPLAY].tolist())
-    axes.set(xlabel="Display", ylabel="Anchoring slope")
+    label_categories(axes, [words.level(DISPLAY, display) for display in pooled[DISPLAY]])
+    axes.set(xlabel=capitalised(words.variable(DISPLAY)), ylabel="Anchoring slope")
     figure.legend(loc="outside lower center", ncols=2)

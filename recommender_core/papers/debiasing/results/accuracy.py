@@ -4,10 +4,10 @@ from typing import Any
 
 import pandas as pd
 
+from recommender_core.analysis.observations import accuracy_scores
 from recommender_core.analysis.report import apa
 from recommender_core.analysis.report.cells import cells, cells_and_total, factor_column
 from recommender_core.analysis.report.document import Document
-from recommender_core.analysis.report.wording import cell_name
 from recommender_core.analysis.sample import Sample
 from recommender_core.analysis.statistics import NotEstimable
 from recommender_core.analysis.statistics.design_matrix import LinearModel
@@ -21,21 +21,23 @@ from recommender_core.papers.classical_tests import (
 )
 from recommender_core.papers.debiasing.results.ancova import design_terms
 from recommender_core.papers.debiasing.results.contrasts import report_contrasts
+from recommender_core.papers.debiasing.results.published import PAPER, report_published_accuracy
+from recommender_core.papers.wording import ModelWords, begin_section
 
 
-def top_hits(recommendations: pd.DataFrame) -> pd.DataFrame:
-    """Return each participant's accuracy score, and the score that chance would give.
+def top_hits(sample: Sample) -> pd.Series:
+    """Return the accuracy score of everyone who ranked, by their participant code."""
+    scores = accuracy_scores(sample.export.recommendations, ["participant"])
+    return scores.set_index("participant")["value"].rename("top_hits")
 
-    A person ranks k items from their recommender's top together with some from its bottom. The
-    score counts how many of the k they put on the ranks 1 to k.
-    """
-    ranked = recommendations[recommendations["role"].isin(("rerank_top", "rerank_bottom"))]
-    is_from_top = ranked["role"] == "rerank_top"
-    by_person = is_from_top.groupby(ranked["participant"])
-    is_hit = is_from_top & (ranked["rank_given"] <= by_person.transform("sum"))
-    hits = is_hit.groupby(ranked["participant"]).sum()
-    chance = by_person.sum() ** 2 / by_person.size()
-    return pd.DataFrame({"top_hits": hits, "chance": chance}, dtype=float)
+
+def _chance_scores(sample: Sample) -> pd.Series:
+    """Return each person's score under a random order, from the numbers of items that they got."""
+    rows = sample.export.recommendations
+    ranked = rows[rows["role"].isin(("rerank_top", "rerank_bottom"))]
+    from_top = (ranked["role"] == "rerank_top").groupby(ranked["participant"])
+    # A factor may be named `chance`, but no name begins with an underscore.
+    return (from_top.sum() ** 2 / from_top.size()).astype(float).rename("_chance")
 
 
 def report_accuracy(document: Document, sample: Sample) -> None:
@@ -43,7 +45,7 @@ def report_accuracy(document: Document, sample: Sample) -> None:
     if not occurs_once(sample.plan, "ranking"):
         return
     ranking = sample.outline.first("ranking")
-    document.exploratory_section("Recommendation accuracy")
+    begin_section(document, sample, "Ranking accuracy", f"section 5.1 of {PAPER}")
     if not (ranking.rerank_top and ranking.rerank_bottom):
         cause = "the study has no ranking of both top and bottom items"
         document.cannot_estimate("Accuracy", cause)
@@ -53,8 +55,7 @@ def report_accuracy(document: Document, sample: Sample) -> None:
         f"and {ranking.rerank_bottom} from the bottom. The score counts the former among the "
         f"person's own top {ranking.rerank_top}."
     )
-    # A factor may be named `chance`, but no name begins with an underscore.
-    scores = top_hits(sample.export.recommendations).rename(columns={"chance": "_chance"})
+    scores = pd.concat([top_hits(sample), _chance_scores(sample)], axis=1)
     people = sample.included[["participant", *sample.between]].join(scores, on="participant")
     _test_against_chance(document, sample, people)
     if len(people) and any(len(levels) > 1 for levels in sample.factors.values()):
@@ -77,7 +78,13 @@ def _test_against_chance(document: Document, sample: Sample, people: pd.DataFram
     table["p_holm"] = holm(table["p"][:-1]).combine_first(table["p"])  # The last row is the total.
     caption = "Predicted-top items that people ranked at the top, against chance"
     document.table("accuracy", table, caption)
-    places = [*(f"with {cell_name(cell)}" for cell, _ in cells(people, sample.factors)), "overall"]
+    report_published_accuracy(document, sample, table)
+    words = ModelWords(sample)
+    places = [
+        " and ".join(words.where(factor, level) for factor, level in cell.items())
+        for cell, _ in cells(people, sample.factors)
+    ]
+    places.append("overall")
     worded = table if len(people) else table.tail(1)  # With nobody, one note is enough.
     for number, row in worded.to_dict("index").items():
         if number in problems:
@@ -99,6 +106,7 @@ def _compare_arms(document: Document, sample: Sample, people: pd.DataFrame) -> N
     terms = design_terms(sample)
     model = LinearModel(people, "top_hits", terms, sample.between)
     title = "ANOVA (type II) of the accuracy score"
-    f_tests = report_anova(document, "accuracy_anova", title, lambda: model, terms)
+    words = ModelWords(sample, {"top_hits": "the accuracy score"})
+    f_tests = report_anova(document, "accuracy_anova", title, lambda: model, terms, words)
     if f_tests is not None:
-        report_contrasts(document, "accuracy_contrasts", sample, model, f_tests)
+        report_contrasts(document, "accuracy_contrasts", sample, model, f_tests, words)

@@ -8,13 +8,13 @@ import pandas as pd
 from recommender_core.analysis.report import apa
 from recommender_core.analysis.report.cells import word_for_all
 from recommender_core.analysis.report.document import Document
-from recommender_core.analysis.report.wording import level_name, spoken
 from recommender_core.analysis.sample import Sample
 from recommender_core.analysis.statistics import NotEstimable
 from recommender_core.analysis.statistics.anova import AdjustedMeans
 from recommender_core.analysis.statistics.design_matrix import LinearModel
 from recommender_core.analysis.statistics.multiplicity import holm
 from recommender_core.analysis.statistics.robust import T_COLUMNS
+from recommender_core.papers.wording import ModelWords, capitalised
 
 _TEST_COLUMNS = ["difference", "se", "ci_low", "ci_high", "t", "df", "p", "d", "d_low", "d_high"]
 
@@ -30,22 +30,29 @@ class LevelContrast(NamedTuple):
 
 
 def report_contrasts(
-    document: Document, name: str, sample: Sample, model: LinearModel, f_tests: pd.DataFrame
+    document: Document,
+    name: str,
+    sample: Sample,
+    model: LinearModel,
+    f_tests: pd.DataFrame,
+    words: ModelWords,
 ) -> None:
     """Add the table `name` of a model's contrasts. `f_tests` is the model's table of F-tests."""
     table, problems = _contrast_table(sample, model)
-    outcome = spoken(model.outcome)
+    outcome = words.variable(model.outcome)
     document.table(name, table, f"Adjusted differences in {outcome}")
     document.text(
         "These differences weight the other factors' levels equally. With unequal cells, an "
-        "overall p can therefore differ from that of the F-test above, which is the one to report."
+        "overall p can therefore differ from that of the F-test above."
     )
     p_of_term = f_tests.iloc[:-1].set_index("term")["p_robust"]  # The last row is the residual's.
     for number, row in enumerate(table.to_dict("records")):
         is_overall = row["within"] == _all_groups(sample)
-        where = "Overall" if is_overall else f"In the {spoken(row['within'])} group"
-        first = _level_in_words(sample, row["factor"], row["level"])
-        second = _level_in_words(sample, row["factor"], row["against"])
+        where = "Overall"
+        if sample.group and not is_overall:
+            where = capitalised(words.where(sample.group, row["within"]))
+        first = words.where(row["factor"], row["level"])
+        second = words.where(row["factor"], row["against"])
         if number in problems:
             what = f"{where}, {outcome} {first} against {second}"
             document.cannot_estimate(what, problems[number])
@@ -97,25 +104,20 @@ def _contrast_table(sample: Sample, model: LinearModel) -> tuple[pd.DataFrame, d
     return table.assign(p_robust_holm=families["p_robust"].transform(holm)), problems
 
 
-def _level_in_words(sample: Sample, factor: str, level: str) -> str:
-    if factor == sample.group:
-        return f"in the {spoken(level)} group"
-    return f"with {level_name(factor, level)}"
-
-
 def _caveat(sample: Sample, row: apa.ResultRow, p_of_term: pd.Series) -> str:
     """Return a further sentence if a contrast would claim more than the F-test that it follows."""
+    words = ModelWords(sample)
     if row["within"] == _all_groups(sample):
         p = p_of_term[row["factor"]]
         if row["p_robust_holm"] < apa.LEVEL and not p < apa.LEVEL:
-            return f" The effect of {spoken(row['factor'])} as a whole {_not_shown(p)}."
+            return f" The effect of {words.variable(row['factor'])} as a whole {_not_shown(p)}."
         return ""
     p = p_of_term[f"{row['factor']}:{sample.group}"]
     if p < apa.LEVEL:
         return ""
     return (
-        f" The interaction with {spoken(sample.group)} {_not_shown(p)}, so this does not show that "
-        "the effect differs between the groups."
+        f" The interaction with {words.variable(str(sample.group))} {_not_shown(p)}, so this does "
+        "not show that the effect differs between the groups."
     )
 
 
