@@ -13,7 +13,7 @@ from tests.analysis.edited_study import remove_explanation
 from tests.analysis.exports import Data
 from tests.analysis.planted import walked
 from tests.experiment.screens.examples import RATINGS, study_with
-from tests.support.studies import copy_study, edit_toml
+from tests.support.studies import WITHOUT_HYPOTHESES, copy_study, edit_toml
 
 NO_GROUPS = {
     "groups": None,
@@ -26,7 +26,7 @@ RANKING, ANCHORS = "steps.6", "steps.4"
 
 def variant(tmp_path, name, changes, prepare=lambda folder: None, size=45):
     folder = copy_study(name, tmp_path / name)
-    edit_toml(folder / "study.toml", changes)
+    edit_toml(folder / "study.toml", WITHOUT_HYPOTHESES | changes)
     prepare(folder)
     return Data.simulated(load_study(folder), size)
 

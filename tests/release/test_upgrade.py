@@ -130,7 +130,9 @@ def test_the_same_seed_gives_the_same_pages_and_rows(variant, tmp_path, recstudy
 @pytest.mark.parametrize("name", ["courses", "jokes"])
 def test_the_bundled_studies_give_the_tables_that_they_gave_in_format_1(name, tmp_path, recstudy):
     exports = []
-    released, bundled = copy_of_study(name, tmp_path), ROOT / "studies" / name
+    released, bundled = copy_of_study(name, tmp_path), copy_study(name, tmp_path / "new" / name)
+    # Format 1 had no hypotheses, and a simulation plants their effects.
+    edit_toml(bundled / "study.toml", {"hypotheses": None})
     # The released model has the same factors, but lacks the counts that measure popularity.
     shutil.copy(bundled / "model.npz", released)
     for folder in (released, bundled):

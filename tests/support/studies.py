@@ -12,6 +12,8 @@ from recommender_core.experiment.screens.parts.respondent import Respondent
 
 ROOT = Path(__file__).parent.parent.parent
 START = datetime(2030, 1, 1, tzinfo=UTC)
+WITHOUT_HYPOTHESES = {"hypotheses": None, "measures": None}
+"""These changes for `edit_toml` free a bundled study's design from its hypotheses and labels."""
 
 
 def copy_study(name, target):
