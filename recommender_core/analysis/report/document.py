@@ -1,6 +1,6 @@
 """Add text, tables and figures to the report, and write each table and figure as files too."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 import pandas as pd
@@ -10,6 +10,7 @@ from recommender_core.analysis.report.cells import factors_among, final_column_n
 from recommender_core.analysis.report.layout import DECIMALS, for_readers
 from recommender_core.analysis.report.wording import spoken
 from recommender_core.analysis.statistics import NotEstimable
+from recommender_core.experiment.plan.labels import Labels
 from recommender_core.files.reports.latex import latex_table
 from recommender_core.files.reports.writer import ResultsWriter
 
@@ -20,8 +21,10 @@ _DIGITS = 12
 class Document:
     """A Document is what every section of the analysis writes to."""
 
-    def __init__(self, results: ResultsWriter) -> None:
+    def __init__(self, results: ResultsWriter, labels: Labels | None = None) -> None:
         self._results = results
+        self.labels = labels or Labels()
+        """Tables call the study's factors, levels and measures by these."""
         self.report = results.report
         self.section = self.report.section
         self.subsection = self.report.subsection
@@ -61,22 +64,31 @@ class Document:
         show: bool = True,
         terms: Mapping[str, str] | None = None,
         headers: Mapping[str, str] | None = None,
+        words: Mapping[str, Sequence[str]] | None = None,
     ) -> None:
         """Write a table as CSV and as LaTeX and, if it has rows and `show` is set, show it.
 
         `terms` overrides the labels of a model's terms. `headers` picks the columns that readers
-        see, and gives each its header.
+        see, and gives each its header. `words` gives what they see in place of a column's names.
         """
         self.data(name, frame, caption)
-        frame, titles = for_readers(frame, terms)
-        if headers:
-            frame = frame[list(headers)]
-            titles = list(headers.values())
+        frame, titles = for_readers(frame, self.labels, terms, headers, words)
         labelled = f"{caption} (simulated data)" if self._results.simulated else caption
         latex = latex_table(frame, labelled, name, DECIMALS, titles)
         self.file(f"tables/{name}.tex", latex, caption)
         if show and len(frame):
             self.report.table(frame, f"{caption} (tables/{name})", DECIMALS, titles)
+
+    def show(
+        self,
+        frame: pd.DataFrame,
+        caption: str,
+        headers: Mapping[str, str],
+        words: Mapping[str, Sequence[str]],
+    ) -> None:
+        """Show rows that are part of a larger table, and so get no files of their own."""
+        frame, titles = for_readers(frame, self.labels, None, headers, words)
+        self.report.table(frame, caption, DECIMALS, titles)
 
     def file(self, name: str, text: str, caption: str) -> None:
         """Write a text file beside the report."""

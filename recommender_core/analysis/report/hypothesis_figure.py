@@ -1,87 +1,229 @@
-"""Draw a hypothesis: the means of its cells, and beside them the estimate that is tested."""
+"""Draw a hypothesis: the people's values with their means or lines, and the estimate beside."""
 
 import textwrap
+from collections.abc import Mapping
+from functools import partial
+from math import ceil
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter, LogLocator, PercentFormatter
 
-from recommender_core.analysis.report.plots import draw_means, label_categories
-from recommender_core.analysis.report.verdicts import quantity
-from recommender_core.analysis.report.wording import spoken
-from recommender_core.analysis.statistics.hypotheses.result import CellResult, Result
-from recommender_core.experiment.plan.hypotheses import Hypothesis
-from recommender_core.experiment.plan.plan import Measure
+from recommender_core.analysis.report import plots
+from recommender_core.analysis.report.document import Document
+from recommender_core.analysis.report.finding import Finding
+from recommender_core.analysis.report.wording import capitalised, shortened
+from recommender_core.analysis.statistics.hypotheses.observations import column_for
+from recommender_core.analysis.statistics.hypotheses.picks import comparable_sets
+from recommender_core.analysis.statistics.hypotheses.result import CellResult, SlopeResult
+from recommender_core.analysis.statistics.hypotheses.selection import select_rows
+from recommender_core.analysis.statistics.hypotheses.testing import with_column_names
+from recommender_core.files.reports.figures import PALETTE
 
-
-def draw_hypothesis(
-    hypothesis: Hypothesis, measure: Measure, result: Result, figure: Figure
-) -> None:
-    """Fill an empty figure with the result of a hypothesis whose outcome is `measure`."""
-    cell_axes, estimate_axes = figure.subplots(1, 2, width_ratios=[3, 1])
-    _draw_cells(cell_axes, result.cells)
-    label = quantity(hypothesis, measure)
-    cell_axes.set_ylabel(textwrap.fill(label[0].upper() + label[1:], 34))
-    if measure.type != "number":  # The cells hold shares.
-        cell_axes.set_ylim(-0.03, 1.03)
-    _draw_estimate(estimate_axes, hypothesis, result)
+_PANELS_ACROSS = 4
+_LONGEST_LABEL = 60
 
 
-def _category_and_series(cell: CellResult) -> tuple[str, str]:
-    """Return where a cell stands along the x-axis, and the series to which it belongs."""
-    levels = list(cell.levels.values())
-    if cell.option:
-        return cell.option, ", ".join(levels)
-    if not levels:
-        return "everyone", ""
-    return levels[0], ", ".join(levels[1:])
+def add_figure(document: Document, finding: Finding) -> None:
+    """Add the figure of a hypothesis that could be tested."""
+    hypothesis, rows = finding.hypothesis, _tested_rows(finding)
+    caption = capitalised(_outcome(finding))
+    if hypothesis.slope:
+        dot = "a person" if rows["person"].is_unique else "one value of a person"
+        caption += f" by {finding.measure(hypothesis.slope)}. Each dot is {dot}, jittered if tied"
+        caption += "; the lines are the model's, and their slopes b have 95% intervals"
+        height = 0.7 + 2 * ceil(len(finding.result.slopes) / _PANELS_ACROSS)
+        draw = partial(_draw_slopes, finding, rows)
+    else:
+        people = [_people_in(finding, rows, cell) for cell in finding.result.cells]
+        # If everyone gave a single yes or no, the share says all there is to say about them.
+        if finding.is_share and all(np.isin(values, (0, 1)).all() for values in people):
+            people = [values.iloc[:0] for values in people]
+            caption += ", with 95% intervals"
+        else:
+            caption += ". Each dot is a person, jittered; the marks are the model's means with 95% "
+            caption += "intervals"
+        if hypothesis.expect == "equivalent":
+            caption += ". The estimate has a 90% interval, and the band of equivalence is grey"
+        height = 3.1
+        draw = partial(_draw_means, finding, people)
+    document.figure(f"hypothesis_{hypothesis.name}", caption, draw, height=height)
 
 
-def _draw_cells(axes: Axes, cells: tuple[CellResult, ...]) -> None:
-    """Draw the cells, with the answers or else the first factor along the x-axis."""
-    figures = {_category_and_series(c): (c.estimate, c.ci_low, c.ci_high) for c in cells}
-    categories = list(dict.fromkeys(category for category, _ in figures))
-    series = {}
-    for name in dict.fromkeys(name for _, name in figures):
-        by_category = [figures.get((category, name), [np.nan] * 3) for category in categories]
-        mean, low, high = np.array(by_category).T
-        series[name] = mean, np.abs([mean - low, high - mean])
-    draw_means(axes, series)
-    label_categories(axes, categories, 60)
-    factors = [spoken(name).removesuffix(" (answer)") for name in cells[0].levels]
-    if cells[0].option:
-        axes.set_xlabel("Answer")
-    elif factors:
-        axes.set_xlabel(factors.pop(0).capitalize())
-    if len(series) > 1:
-        title = ", ".join(factors).capitalize()
-        axes.legend(title=title, loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2)
-
-
-def _draw_estimate(axes: Axes, hypothesis: Hypothesis, result: Result) -> None:
-    """Draw the estimate with its interval, against the line of no effect."""
-    marks = np.array(
-        [0, -result.bound, result.bound, result.estimate, result.ci_low, result.ci_high]
+def _tested_rows(finding: Finding) -> pd.DataFrame:
+    """Return the rows that the test used, with times as logarithms if it used those."""
+    hypothesis, observed = finding.hypothesis, finding.observed
+    coded, _ = select_rows(with_column_names(hypothesis, observed), observed)
+    if observed.type == "pick":
+        coded = comparable_sets(coded).sample
+    times = observed.times if hypothesis.log_times else {}
+    rows = coded.rows
+    return rows.assign(
+        **{name: np.log(np.maximum(rows[name].astype(float), low)) for name, low in times.items()}
     )
-    if result.in_log_seconds:  # Differences of logarithms are shown as ratios.
-        marks = np.exp(marks)
-    no_effect, lower_bound, upper_bound, estimate, low, high = marks
-    axes.axhline(no_effect, color="#55616e", linewidth=0.8)
-    if hypothesis.expect == "equivalent":
-        axes.axhspan(lower_bound, upper_bound, color="#e3e6e9", zorder=0)
-    errors = np.abs([[estimate - low], [high - estimate]])
-    axes.errorbar([0], [estimate], errors, color="black", marker="D", markersize=5, capsize=3)
-    name = _name_of_estimate(hypothesis, result)
+
+
+def _rows_at(rows: pd.DataFrame, levels: Mapping[str, str]) -> pd.DataFrame:
+    for factor, level in levels.items():
+        rows = rows[rows[factor] == level]
+    return rows
+
+
+def _values(finding: Finding, rows: pd.DataFrame, option: str) -> pd.Series:
+    """Return the outcome as numbers: for a single choice, 1 where it is this option."""
+    values = rows["value"] == option if finding.observed.type == "choice" else rows["value"]
+    return values.astype(float)
+
+
+def _outcome(finding: Finding) -> str:
+    if finding.observed.type == "choice" and not finding.hypothesis.slope:
+        return f"the answers for {finding.measure(finding.hypothesis.outcome)}"
+    return finding.outcome
+
+
+def _axis_label(text: str, width: int) -> str:
+    return textwrap.fill(shortened(capitalised(text.removeprefix("the ")), _LONGEST_LABEL), width)
+
+
+# Means and shares.
+
+
+def _people_in(finding: Finding, rows: pd.DataFrame, cell: CellResult) -> pd.Series:
+    """Return each person's mean in a cell, by person."""
+    rows = _rows_at(rows, cell.levels)
+    values = _values(finding, rows, cell.option or finding.result.option)
+    return values.groupby(rows["person"]).mean()
+
+
+def _draw_means(finding: Finding, people: list[pd.Series], figure: Figure) -> None:
+    if finding.hypothesis.is_omnibus:
+        axes, characters = figure.subplots(), plots.CHARACTERS_ACROSS
+    else:
+        (axes, estimate_axes), characters = figure.subplots(1, 2, width_ratios=[3, 1]), 56
+        _draw_estimate(estimate_axes, finding, _differences_within(finding, people))
+    cells = finding.result.cells
+    # The x-axis has the answers, or else the factor with more levels, or else the moderator.
+    factors = sorted(cells[0].levels, key=lambda name: len(finding.compare.get(name, ())))
+    across = factors.pop() if factors and not cells[0].option else ""
+    categories: dict[str, str] = {}
+    values: dict[str, list[pd.Series]] = {}
+    means: dict[str, list[plots.MeanWithInterval]] = {}
+    for cell, own in zip(cells, people, strict=True):
+        if across:
+            categories[cell.levels[across]] = finding.level(across, cell.levels[across])
+        else:
+            categories[cell.option] = finding.option(cell.option) or "everyone"
+        series = finding.cell({factor: cell.levels[factor] for factor in factors})
+        figures = cell.estimate, cell.ci_low, cell.ci_high
+        values.setdefault(series, []).append(own)
+        means.setdefault(series, []).append(tuple(np.log(figures)) if finding.is_ratio else figures)
+    plots.draw_people(axes, values, means)
+    names = [shortened(name, _LONGEST_LABEL) for name in categories.values()]
+    plots.label_categories(axes, names, characters)
+    if across:
+        axes.set_xlabel(_axis_label(finding.factor(across), characters))
+    _label_outcome(axes, finding)
+    if len(values) > 1:
+        names = [shortened(name, _LONGEST_LABEL) for name in values]
+        columns = max(1, plots.CHARACTERS_ACROSS // (max(map(len, names)) + 8))
+        handles = axes.get_legend_handles_labels()[0]
+        figure.legend(handles, names, loc="outside lower center", ncols=columns)
+
+
+def _label_outcome(axes: Axes, finding: Finding) -> None:
+    label = _outcome(finding)
+    if finding.is_share:
+        axes.set_ylim(-0.07, 1.07)
+        axes.yaxis.set_major_formatter(PercentFormatter(1))
+    elif finding.is_ratio:
+        _label_logarithms(axes)
+        label += " (s)"
+    axes.set_ylabel(_axis_label(label, 32))
+
+
+def _label_logarithms(axes: Axes) -> None:
+    """Label a y-axis of natural logarithms with round values of the numbers themselves."""
+    low, high = np.exp(axes.get_ylim())
+    locator = LogLocator(subs=(1, 2, 5) if high / low < 200 else (1,))
+    ticks = [tick for tick in locator.tick_values(low, high) if low <= tick <= high]
+    if len(ticks) > 2:
+        axes.set_yticks(np.log(ticks))
+    axes.yaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{np.exp(value):.3g}"))
+
+
+def _differences_within(finding: Finding, people: list[pd.Series]) -> pd.Series:
+    """Return each person's own difference, if the estimate is one between two of their values."""
+    if len(people) != 2 or len(finding.compare) != 1 or finding.hypothesis.through:
+        return people[0].iloc[:0]
+    return (people[0] - people[1]).dropna()
+
+
+def _draw_estimate(axes: Axes, finding: Finding, differences: pd.Series) -> None:
+    """Draw the estimate with its interval, against the line of no effect."""
+    result = finding.result
+    axes.axhline(0, color=plots.GREY, linewidth=0.8)
+    if finding.hypothesis.expect == "equivalent":
+        axes.axhspan(-result.bound, result.bound, color=plots.BAND, zorder=0)
+    estimate = {"": [(result.estimate, result.ci_low, result.ci_high)]}
+    plots.draw_people(axes, {"": [differences]}, estimate, first_colour=len(PALETTE) - 1)
+    name = "Ratio" if finding.is_ratio else "Difference"
+    if finding.hypothesis.through:
+        name = "Indirect effect"
+    elif not finding.compare:
+        name = "Above chance"
+    elif len(finding.compare) == 2:
+        name += f"\nof {name.lower()}s"
+    elif len(differences):
+        name += "\nwithin people"
     if result.option:
-        name += f"\n({textwrap.shorten(spoken(result.option), 20)})"
+        name += f"\n({shortened(finding.option(result.option), 18)})"
     axes.set_xticks([0], [name])
-    axes.set_xlim(-1, 1)
-    axes.margins(y=0.15)
+    axes.set_xlim(-0.6, 0.6)
+    axes.margins(y=0.1)
+    if finding.is_ratio:
+        _label_logarithms(axes)
+    elif finding.is_share:
+        axes.yaxis.set_major_formatter(PercentFormatter(1))
 
 
-def _name_of_estimate(hypothesis: Hypothesis, result: Result) -> str:
-    if hypothesis.through:
-        return "Indirect effect,\nas a ratio" if result.in_log_seconds else "Indirect effect"
-    if result.in_log_seconds:
-        return "Ratio"
-    return "Difference" if hypothesis.compare else "Above chance"
+# Slopes.
+
+
+def _draw_slopes(finding: Finding, rows: pd.DataFrame, figure: Figure) -> None:
+    """Draw a panel with the dots and the line of each combination of compared levels."""
+    slopes = finding.result.slopes
+    down = ceil(len(slopes) / _PANELS_ACROSS)
+    across = ceil(len(slopes) / down)
+    panels = figure.subplots(down, across, sharex=True, sharey=True, squeeze=False).ravel()
+    number = str(finding.hypothesis.slope)
+    x = rows[column_for(number)].astype(float)
+    y = _values(finding, rows, finding.result.option)
+    rng = np.random.default_rng(0)
+    dots = rows[list(finding.compare)].assign(
+        at=x,
+        x=plots.jittered(x.to_numpy(), np.unique(x), rng),
+        y=plots.jittered(y.to_numpy(), np.unique(y), rng),
+    )
+    for axes, slope in zip(panels, slopes, strict=False):
+        own = _rows_at(dots, slope.levels)
+        crowd = len(dots) // len(slopes)
+        plots.draw_dots(axes, own["x"].to_numpy(), own["y"].to_numpy(), PALETTE[0], crowd)
+        ends = np.array([own["at"].min(), own["at"].max()])
+        mean_x, mean_y = slope.centre
+        axes.plot(ends, mean_y + slope.estimate * (ends - mean_x), color=plots.INK, linewidth=1.4)
+        axes.set_title(_title(finding, slope, plots.CHARACTERS_ACROSS // across), fontsize=8)
+    for axes in panels[len(slopes) :]:
+        axes.set_visible(False)
+    in_logs = " (log seconds)"
+    x_label = _axis_label(finding.measure(number), 70) + in_logs * finding.slope_is_logged
+    y_label = _axis_label(finding.outcome, 32) + f"\n{in_logs}" * finding.result.in_log_seconds
+    figure.supxlabel(x_label, fontsize=9)
+    figure.supylabel(y_label, fontsize=9)
+
+
+def _title(finding: Finding, slope: SlopeResult, width: int) -> str:
+    b, low, high = map(finding.number, (slope.estimate, slope.ci_low, slope.ci_high))
+    cell = textwrap.wrap(shortened(finding.cell(slope.levels), _LONGEST_LABEL), width)
+    return "\n".join([*cell, f"b = {b} [{low}, {high}]"])

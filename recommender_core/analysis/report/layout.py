@@ -1,12 +1,15 @@
 """Prepare a table for the report and for LaTeX. Its CSV file keeps the plain columns."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import Any
 
 import pandas as pd
 
 from recommender_core.analysis.report import apa
 from recommender_core.analysis.report.cells import factors_among
-from recommender_core.analysis.report.wording import spoken, term_name
+from recommender_core.analysis.report.wording import capitalised, measure_name, term_name
+from recommender_core.experiment.plan.labels import Labels
 
 DECIMALS = {
     **dict.fromkeys(("n", "df", "ratings"), 0),
@@ -19,6 +22,7 @@ DECIMALS = {
     **dict.fromkeys(("overlap", "identical", "diversity", "coverage", "utility"), 2),
     **dict.fromkeys(("parity", "parity_chance"), 2),
     "popularity": 0,
+    "standardised": 2,
 }
 """These columns do not have the usual three decimals."""
 _INTERVALS = {"ci": 3, "d": 2, "eta_sq": 3, "alpha": 2, "v": 3}
@@ -42,38 +46,60 @@ _HEADERS = {
 _CSV_ONLY = ("step", "se_robust", "ci_low_robust", "ci_high_robust", "t_robust", "df_robust")
 _YES_OR_NO = ("used", "reversed", "supported")
 _VERBATIM = ("session", "study_fingerprint", "model_fingerprint")
+_MEASURES = ("measure", "outcome", "scale", "question", "variable")
+_OWNERS = {"level": ("factor",), "against": ("factor",), "option": ("question", "measure")}
+"""These columns hold levels, and another column of the row says whose they are."""
 
 
 def for_readers(
-    frame: pd.DataFrame, terms: Mapping[str, str] | None = None
+    frame: pd.DataFrame,
+    labels: Labels,
+    terms: Mapping[str, str] | None = None,
+    headers: Mapping[str, str] | None = None,
+    words: Mapping[str, Sequence[str]] | None = None,
 ) -> tuple[pd.DataFrame, list[str]]:
     """Return the table in words and with each interval in one column, and its headers.
 
-    `terms` has labels for those terms of a model whose names would mislead.
+    The optional arguments are those of `Document.table`.
     """
-    columns = {
-        name: _in_words(column, terms or {})
-        for name, column in frame.items()
-        if name not in _CSV_ONLY
-    }
+    columns: dict[str, Any] = {}
+    for name in frame.columns.difference(_CSV_ONLY, sort=False):
+        columns[name] = (
+            words[name] if words and name in words else _in_words(frame, name, labels, terms or {})
+        )
     for name, decimals in _INTERVALS.items():
         low, high = f"{name}_low", f"{name}_high"
         if low in columns and high in columns:
             ends = zip(columns[low], columns.pop(high), strict=True)
             columns[low] = [_interval(*pair, decimals) for pair in ends]
-    factors = factors_among(columns)
-    headers = [spoken(factors[c]).capitalize() if c in factors else _header(c) for c in columns]
-    return pd.DataFrame(columns, frame.index), headers
+    if not headers:
+        factors = factors_among(columns)
+        headers = {
+            name: capitalised(labels.factor(factors[name])) if name in factors else _header(name)
+            for name in columns
+        }
+    return pd.DataFrame({name: columns[name] for name in headers}, frame.index), [*headers.values()]
 
 
-def _in_words(column: pd.Series, terms: Mapping[str, str]) -> pd.Series:
-    if column.name in _YES_OR_NO:
+def _in_words(frame: pd.DataFrame, name: str, labels: Labels, terms: Mapping[str, str]) -> Any:
+    """Return a column as readers see it. Its name tells which kind of label fits its values."""
+    column = frame[name]
+    if name in _YES_OR_NO:
         return column.map({1: "yes", 0: "no"})
-    if column.name in _VERBATIM or pd.api.types.is_numeric_dtype(column):
+    if name in _VERBATIM or pd.api.types.is_numeric_dtype(column):
         return column
-    if column.name == "term":
+    if name == "term":
         return column.map(lambda term: terms.get(term, term_name(term)))
-    return column.map(spoken, na_action="ignore")
+    if name in _MEASURES:
+        return column.map(partial(measure_name, labels), na_action="ignore")
+    if name in ("name", "factor"):
+        return column.map(labels.hypothesis if name == "name" else labels.factor)
+    owner = next((each for each in _OWNERS.get(name, ()) if each in frame), None)
+    factors = frame[owner] if owner else [factors_among([name]).get(name, name)] * len(frame)
+    return [
+        labels.level(factor, level) if isinstance(level, str) else level
+        for factor, level in zip(factors, column, strict=True)
+    ]
 
 
 def _interval(low: float, high: float, decimals: int) -> str | None:

@@ -12,7 +12,7 @@ from recommender_core.analysis.hypotheses import kind_of
 from recommender_core.analysis.observations import declared_steps, observations
 from recommender_core.analysis.report import apa
 from recommender_core.analysis.report.document import Document
-from recommender_core.analysis.report.wording import measure_name
+from recommender_core.analysis.report.wording import spoken
 from recommender_core.analysis.sample import Sample
 from recommender_core.analysis.statistics.design_matrix import ALL
 from recommender_core.analysis.statistics.hypotheses.observations import Observations
@@ -137,7 +137,7 @@ def report_pick_positions(document: Document, sample: Sample) -> None:
                 rows.append((measure.name, options, int(cell.option), *figures))
             if result.estimable:
                 sentences.append(
-                    f"For {measure_name(measure.name)}, the {options} positions were "
+                    f"In the step “{spoken(measure.step)}”, the {options} positions were "
                     f"{apa.significantly(result.p)} different in their share of the picks, "
                     f"{apa.p_value(result.p)}."
                 )

@@ -17,7 +17,7 @@ CHARACTERS_ACROSS = 84
 """So many characters fit across a figure."""
 DOTS_AND_MEANS = "Each dot is a person, jittered; the marks are means with 95% intervals"
 """This ends the caption of a figure by `draw_people`."""
-INK = "#1d2733"
+INK, GREY, BAND = "#1d2733", "#55616e", "#e3e6e9"
 _LINE_STYLES = ("-", "--", ":", "-.")
 _MOST_SCALE_POINTS = 15
 """Values that take no more different numbers than this are treated as the points of a scale."""

@@ -8,10 +8,15 @@ from recommender_core.analysis.quality import quality_figures, quality_flags, ru
 from recommender_core.analysis.report.cells import cells_and_total, percent
 from recommender_core.analysis.report.document import Document
 from recommender_core.analysis.report.verdicts import caption_notes
-from recommender_core.analysis.report.wording import listed
 from recommender_core.analysis.sample import Sample
+from recommender_core.experiment.prose import joined
 
 _RESULT_COLUMNS = ["n", "estimate", "se", "ci_low", "ci_high", "p", "p_holm"]
+_OMNIBUS_COLUMNS = ["F", "df_effect", "df"]
+_HEADERS = {
+    **{"name": "Hypothesis", "sample": "Sample", "n": "n", "estimate": "Estimate", "se": "SE"},
+    **{"ci_low": "95% CI", "F": "F", "p": "p", "p_holm": "Holm's\u00a0p", "supported": "Supported"},
+}
 
 
 def report_quality(document: Document, sample: Sample) -> None:
@@ -92,15 +97,19 @@ def _test_with_and_without(document: Document, sample: Sample, flagged: pd.Index
             result = results[number]
             figures = {column: getattr(result, column) for column in _RESULT_COLUMNS}
             supported = int(result.supported)
-            rows.append({"name": result.name, "sample": name, **figures, "supported": supported})
+            row = {"name": result.name, "sample": name, **figures, "supported": supported}
+            rows.append(row | {column: getattr(result, column) for column in _OMNIBUS_COLUMNS})
     table = pd.DataFrame(rows)
     caption = "The hypotheses with and without flagged participants" + caption_notes(declared)
-    document.table("quality_hypotheses", table, caption)
+    headers = dict(_HEADERS)
+    if table["F"].isna().all():
+        del headers["F"]
+    document.table("quality_hypotheses", table, caption, headers=headers)
     verdicts = table.groupby("name", sort=False)["supported"].nunique()
-    fragile = verdicts.index[verdicts > 1]
-    if len(fragile):
+    fragile = [f"“{sample.plan.labels.hypothesis(name)}”" for name in verdicts.index[verdicts > 1]]
+    if fragile:
         document.warning(
-            f"Whether flagged participants count changes the verdict on {listed(fragile)}. The "
+            f"Whether flagged participants count changes the verdict on {joined(fragile)}. The "
             "declared analysis stands; report the other beside it."
         )
     else:

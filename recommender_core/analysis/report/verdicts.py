@@ -1,42 +1,46 @@
-"""Put the result of a hypothesis into sentences. Every figure in them is also in its table."""
+"""Give the details of a test in sentences, in the outcome's own units.
 
-from collections.abc import Sequence
+Every figure in them is also in a table. The sentence on the first screen is in `sentences.py`.
+"""
+
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from recommender_core.analysis.hypotheses import kind_of
 from recommender_core.analysis.report import apa
-from recommender_core.analysis.report.wording import measure_name, spoken
+from recommender_core.analysis.report.finding import Finding
+from recommender_core.analysis.report.sentences import KIND_OF_P, f_test, quantity
 from recommender_core.analysis.statistics.hypotheses.result import Check, Result
-from recommender_core.experiment.plan.hypotheses import Hypothesis
-from recommender_core.experiment.plan.plan import Measure, shortest_seconds
+from recommender_core.experiment.prose import joined
 
 _DECIMALS = 3
-_KIND_OF_P = {"greater": " (one-tailed)", "less": " (one-tailed)", "equivalent": " (TOST)"}
 _CHECKS_OF_PLACEMENT = ("order", "side", "position")
 
 
-def verdict(hypothesis: Hypothesis, measure: Measure, result: Result) -> str:
+def verdict(finding: Finding) -> str:
     """Say whether the hypothesis was supported, with its figures and how to read them."""
-    supported = "supported" if result.supported else "not supported"
-    size = f"{result.standardised_name} = {apa.number(result.standardised)}"
-    figures = f"{_figures(hypothesis, result)}, {size}, n = {result.n:,}"
+    result = finding.result
+    figures = _figures(finding, result)
+    if not finding.hypothesis.is_omnibus:
+        figures += f", {result.standardised_name} = {apa.number(result.standardised)}"
+    noun = "Hypothesis" if finding.is_declared else "The comparison"
     sentences = [
-        f"Hypothesis “{spoken(result.name)}” was {supported}.",
-        f"{_what_was_estimated(hypothesis, measure, result)} was {figures}.",
+        f"{noun} “{finding.labels.hypothesis(result.name)}” was {finding.verdict}.",
+        f"{_what_was_estimated(finding)} was {figures}, n = {result.n:,}.",
     ]
-    return " ".join(sentences + _reading_aids(hypothesis, result))
+    return " ".join(sentences + _reading_aids(finding))
 
 
-def in_raw_seconds(hypothesis: Hypothesis, result: Result, raw: Result) -> str:
+def in_raw_seconds(finding: Finding, raw: Result) -> str:
     """Report the test without logarithms. It gets no verdict, as one long break can decide it."""
     lead = "With times in raw seconds (this decides no verdict),"
     if not raw.estimable:
         return f"{lead} there is no test."
-    text = f"{lead} the estimate was {_figures(hypothesis, raw)}."
-    if hypothesis.expect == "equivalent":
+    what = "test" if finding.hypothesis.is_omnibus else "estimate"
+    text = f"{lead} the {what} was {_figures(finding, raw)}."
+    if finding.hypothesis.expect == "equivalent":
         text += f" Its bounds were ±{_number(raw.bound)}."
-    if raw.supported != result.supported:
+    if raw.supported != finding.result.supported:
         text += " The two tests disagree. In raw seconds, a few long times can outweigh all others."
     return text
 
@@ -50,13 +54,20 @@ def check_in_words(check: Check) -> str:
     return f"The effect of {check.name} was {apa.significant(check.p)} (exploratory). {text}"
 
 
-def comparison(hypothesis: Hypothesis) -> str:
-    """Write what a hypothesis compares, as in "size: long − short"."""
-    pairs = hypothesis.compare.items()
-    differences = [f"{spoken(name)}: {spoken(a)} − {spoken(b)}" for name, (a, b) in pairs]
-    if len(differences) == 2:
-        return " × ".join(f"({difference})" for difference in differences)
-    return differences[0] if differences else "against chance"
+def comparison(finding: Finding, compare: Mapping[str, Sequence[str]], *, in_labels: bool) -> str:
+    """Write what is compared, as in "size: long − short". A CSV file keeps to the names."""
+    parts = []
+    for factor, levels in compare.items():
+        if in_labels:
+            name, words = finding.factor(factor), [finding.level(factor, each) for each in levels]
+        else:
+            name, *words = (each.replace("_", " ") for each in (finding.name_of(factor), *levels))
+        parts.append(f"{name}: {(' − ' if len(words) == 2 else ', ').join(words)}")
+    if len(parts) == 2:
+        return " × ".join(f"({part})" for part in parts)
+    if parts:
+        return parts[0]
+    return "against zero" if finding.hypothesis.slope else "against chance"
 
 
 def caption_notes(results: Sequence[Result]) -> str:
@@ -66,72 +77,70 @@ def caption_notes(results: Sequence[Result]) -> str:
         notes += "; a time's estimate is in log seconds"
     if any(result.bound > 0 for result in results):
         notes += "; the interval of an equivalence is 90%"
+    if any(result.pairs for result in results):
+        notes += "; an omnibus test has no single estimate"
     return notes
 
 
-def quantity(hypothesis: Hypothesis, measure: Measure, option: str = "") -> str:
-    """Name what is estimated in each cell, as in "mean of quality"."""
-    name = measure_name(hypothesis.outcome)
-    if hypothesis.log_times and shortest_seconds(measure):
-        return f"geometric mean of {name}"
-    if measure.type == "number":
-        return f"mean of {name}"
-    if measure.type == "pick":
-        return f"share of {spoken(option) if option else 'picks'} on {name}"
-    answer = "yes" if kind_of(measure) == "binary" else spoken(option)
-    return f"share of “{answer}” on {name}" if answer else f"share of each answer on {name}"
-
-
-def _figures(hypothesis: Hypothesis, result: Result) -> str:
-    """Write the estimate, its interval and its p-values."""
-    estimate, low, high = result.estimate, result.ci_low, result.ci_high
-    if result.in_log_seconds:
-        estimate, low, high = result.ratio
-    p = apa.p_value(result.p) + _KIND_OF_P.get(hypothesis.expect, "")
+def _figures(finding: Finding, result: Result) -> str:
+    """Write the estimate and its interval, or else the F-test, and the p-values."""
+    p = apa.p_value(result.p) + KIND_OF_P.get(finding.hypothesis.expect, "")
     p += apa.holm_corrected(result.p, result.p_holm)
+    if finding.hypothesis.is_omnibus:
+        return f"{f_test(result)}, {p}"
+    estimate, low, high = result.estimate, result.ci_low, result.ci_high
+    if result.in_log_seconds and finding.is_ratio:
+        estimate, low, high = result.ratio
     return f"{_number(estimate)}, {_interval(low, high, result.confidence)}, {p}"
 
 
-def _what_was_estimated(hypothesis: Hypothesis, measure: Measure, result: Result) -> str:
+def _what_was_estimated(finding: Finding) -> str:
     """Write the subject of the verdict's sentence, as in "The difference in the mean of …"."""
-    what = quantity(hypothesis, measure, result.option)
-    relation = "ratio of" if result.in_log_seconds else "difference in"
-    operator = "over" if result.in_log_seconds else "minus"
-    contrasts = [
-        f"{spoken(name)} {spoken(first)} {operator} {spoken(second)}"
-        for name, (first, second) in hypothesis.compare.items()
-    ]
-    if not contrasts:
-        subject = f"The {what}, less the share that chance gives,"
-    elif len(contrasts) == 1:
-        subject = f"The {relation} the {what}, {contrasts[0]},"
+    hypothesis, what = finding.hypothesis, quantity(finding)
+    if hypothesis.slope:
+        what = f"{what}, as the change per unit"
+    elif not finding.is_share:
+        what = f"the {'geometric mean' if finding.is_ratio else 'mean'} of {what}"
+    if hypothesis.is_omnibus:
+        factors = " × ".join(map(finding.factor, finding.compare))
+        subject = f"omnibus test of {factors}, for {what},"
+    elif hypothesis.compare:
+        relation, operator = (
+            ("ratio of", "over") if finding.is_ratio else ("difference in", "minus")
+        )
+        contrasts = [
+            f"{finding.condition(factor, first)} {operator} {finding.condition(factor, second)}"
+            for factor, (first, second) in finding.compare.items()
+        ]
+        subject = f"{relation} {what}, {', taken for '.join(contrasts)},"
+    elif hypothesis.slope:
+        subject = f"{what.removeprefix('the ')},"
     else:
-        subject = f"The {relation} the {what}, {contrasts[0]}, taken for {contrasts[1]},"
+        subject = f"{what.removeprefix('the ')}, less the share that chance gives,"
     if hypothesis.through:
-        through = measure_name(hypothesis.through)
-        subject = f"The part of the{subject.removeprefix('The')} that passes through {through}"
+        subject = f"part of the {subject} that passes through {finding.measure(hypothesis.through)}"
     if hypothesis.covariates:
-        adjusted = " and ".join(map(measure_name, hypothesis.covariates))
+        adjusted = joined(map(finding.measure, hypothesis.covariates))
         subject = f"{subject.removesuffix(',')}, adjusted for {adjusted},"
-    return subject
+    return f"The {subject}"
 
 
-def _reading_aids(hypothesis: Hypothesis, result: Result) -> list[str]:
+def _reading_aids(finding: Finding) -> list[str]:
     """Return the sentences that keep a reader from misreading the verdict."""
+    expect, result = finding.hypothesis.expect, finding.result
     notes = []
-    if hypothesis.expect == "equivalent" and result.in_log_seconds:
+    if expect == "equivalent" and finding.is_ratio:
         low, high = map(_number, np.exp([-result.bound, result.bound]))
         notes.append(f"The bounds of equivalence were the ratios {low} and {high}.")
-    elif hypothesis.expect == "equivalent":
+    elif expect == "equivalent":
         notes.append(f"The bounds of equivalence were ±{_number(result.bound)}.")
     if result.supported:
         return notes
-    is_opposite = {"greater": result.ci_high < 0, "less": result.ci_low > 0}
     if result.p < result.alpha:
         notes.append("It is significant only before Holm's correction.")
-    elif is_opposite.get(hypothesis.expect):
+    elif finding.is_opposite:
         notes.append("The whole interval lies on the side that was not expected.")
-    elif hypothesis.expect != "equivalent":
+    elif expect != "equivalent":
         notes.append("That does not show that there is no effect.")
     return notes
 

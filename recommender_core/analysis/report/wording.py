@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping
 
+from recommender_core.experiment.plan.labels import Labels
 from recommender_core.experiment.prose import joined
 
 _WORDS = {
@@ -23,17 +24,28 @@ def spoken(name: object) -> str:
     return _WORDS.get(str(name), str(name).replace("_", " "))
 
 
+def capitalised(text: str) -> str:
+    """Begin a text with a capital letter, unless its first word is one such as "nDCG"."""
+    first_word = text.partition(" ")[0]
+    return text[:1].upper() + text[1:] if first_word == first_word.lower() else text
+
+
+def shortened(text: str, characters: int) -> str:
+    """Cut a label that is too long for a figure."""
+    return text if len(text) <= characters else f"{text[: characters - 1].rstrip()}…"
+
+
 def listed(names: Iterable[str]) -> str:
     """Return identifiers in words, as in "age, gender and future use"."""
     return joined(map(spoken, names))
 
 
-def measure_name(name: str) -> str:
-    """Return a measure in words, as in “picked stars” (offer) for `offer.picked.stars`."""
+def measure_name(labels: Labels, name: str) -> str:
+    """Return a measure's label, with its step where many stand together: "time taken (offer)"."""
     step, _, own_name = name.partition(".")
-    if not own_name:
-        return f"“{spoken(name)}”"
-    return f"“{spoken(own_name).replace('.', ' ')}” ({spoken(step)})"
+    if not own_name or name in labels.measures:
+        return labels.factor(name)
+    return f"{labels.measure(name)} ({spoken(step)})"
 
 
 def level_name(factor: str, level: str) -> str:

@@ -47,7 +47,7 @@ def write_analysis(
     title = sample.plan.title if sample else "An empty export"
     simulated = sample is not None and sample.export.simulated
     with writing_results(out, title, simulated=simulated) as results:
-        document = Document(results)
+        document = Document(results, sample.plan.labels if sample else None)
         if sample:
             _report_sample(document, sample, whole, papers_for(sample.plan, papers))
             summary = f"Included {len(sample.included):,} of {len(sample.people):,} participants."
