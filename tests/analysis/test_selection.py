@@ -14,7 +14,7 @@ from recommender_core.study import load_study
 from tests.analysis.edited_study import remove_explanation
 from tests.analysis.exports import Data, Output
 from tests.support.commands import treating_figures
-from tests.support.studies import copy_study, edit_toml
+from tests.support.studies import WITHOUT_HYPOTHESES, copy_study, edit_toml
 
 
 @pytest.fixture
@@ -98,7 +98,10 @@ def test_a_pilot_gets_the_common_parts_and_stays_out_of_the_experiment(
 
 def test_a_change_during_collection(analyse, real, tmp_path):
     folder = copy_study("courses", tmp_path / "courses")
-    edit_toml(folder / "study.toml", {"title": "Second", "factors.intervention": ["no"]})
+    edit_toml(
+        folder / "study.toml",
+        WITHOUT_HYPOTHESES | {"title": "Second", "factors.intervention": ["no"]},
+    )
     remove_explanation(folder)
     later = Data.simulated(load_study(folder), 5, seed=3)
     for person in later.people:

@@ -12,7 +12,7 @@ from tests.support.browsing import (
     is_accessible_and_blank,
     serious_violations,
 )
-from tests.support.studies import ROOT, copy_study, edit_toml
+from tests.support.studies import ROOT, WITHOUT_HYPOTHESES, copy_study, edit_toml
 
 JOKES = load_study(ROOT / "studies" / "jokes")
 STYLES = "".join(
@@ -24,7 +24,10 @@ STYLES = "".join(
 def project(project):
     short = copy_study("jokes", project / "studies" / "short")
     counts = {f"steps.4.{condition}": 1 for condition in ("accurate", "control", "low_perturbed")}
-    edit_toml(short / "study.toml", counts | {"steps.3.initial": 3, "steps.4.high_perturbed": 0})
+    edit_toml(
+        short / "study.toml",
+        WITHOUT_HYPOTHESES | counts | {"steps.3.initial": 3, "steps.4.high_perturbed": 0},
+    )
     return project
 
 

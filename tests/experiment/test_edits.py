@@ -5,7 +5,7 @@ import pytest
 
 from recommender_core.experiment.procedure.procedure import Procedure
 from recommender_core.study import load_study
-from tests.support.studies import Walk, copy_study, edit_toml
+from tests.support.studies import WITHOUT_HYPOTHESES, Walk, copy_study, edit_toml
 
 SCREENS = {"courses": "choices", "jokes": "ratings_2"}
 FORCED = {"courses": {"intervention": "yes"}, "jokes": {"display": "binary"}}
@@ -27,7 +27,12 @@ def midway(request, tmp_path):
     [
         ("jokes", "study.toml", {"steps.3.per_page": 5}, "counts have changed"),
         ("jokes", "study.toml", {"steps.4.accurate": 4}, "counts have changed"),
-        ("jokes", "study.toml", {"factors.display": ["numeric_precise"]}, "`binary` is gone"),
+        (
+            "jokes",
+            "study.toml",
+            WITHOUT_HYPOTHESES | {"factors.display": ["numeric_precise"]},
+            "`binary` is gone",
+        ),
         ("courses", "study.toml", SWAPPED_SURVEYS, "have changed"),
         ("courses", "questionnaires/quality.toml", {"points": 5}, "have changed"),
         ("courses", "study.toml", {"languages": ["de"]}, "`en` is gone"),

@@ -15,7 +15,7 @@ from recommender_core.study import load_study
 from tests.release.frozen import copy_of_study, put_studies_into, recorded, unpacked
 from tests.release.returning import go_on, last_page
 from tests.support.server import Server, rows_of
-from tests.support.studies import ROOT, Walk, edit_toml
+from tests.support.studies import ROOT, Walk, copy_study, edit_toml
 
 RENDERER = Renderer(ROOT, lambda study, image: image)
 SEEDS = (1, 2)

@@ -12,7 +12,7 @@ from recommender_core.tools.power.curves import power_table, sample_table
 from recommender_core.tools.power.templates import collect_templates
 from recommender_core.tools.power.trials import Trials, run_trials
 from recommender_core.tools.simulation.scenario_file import load_scenario
-from tests.support.studies import copy_study, edit_toml
+from tests.support.studies import WITHOUT_HYPOTHESES, copy_study, edit_toml
 from tests.tools.simulation.rehearsing import (
     NO_LOSSES,
     RECOMMENDERS,
@@ -26,7 +26,7 @@ from tests.tools.simulation.rehearsing import (
 def test_two_arms_have_the_power_of_a_t_test(tmp_path):
     folder = copy_study("courses", tmp_path / "plain")
     changes = {"factors.recommender": ["biased"], "groups": None, "assignment.strata": []}
-    changes |= {"recommenders.debiased": None}
+    changes |= WITHOUT_HYPOTHESES | {"recommenders.debiased": None}
     changes |= {"analysis.covariates": [], "analysis.outcomes": ["quality"]}
     edit_toml(folder / "study.toml", changes)
     remove_steps(folder, ["survey_1", "survey_2"])

@@ -14,7 +14,7 @@ from recommender_core.papers.registry import PAPERS
 from recommender_core.study import load_study
 from recommender_core.tools.simulation.export_file import EXPORT_NAME
 from recommender_core.tools.simulation.scenario_file import RECORD_NAME, load_scenario
-from tests.support.studies import ROOT, copy_study, edit_toml
+from tests.support.studies import ROOT, WITHOUT_HYPOTHESES, copy_study, edit_toml
 from tests.tools.simulation.rehearsing import remove_steps, sample_for_power, simulate_export
 
 
@@ -108,7 +108,9 @@ def test_a_changed_study_is_simulated_both_ways(tmp_path, name, changes, removed
     (folder / "displays").mkdir()
     shutil.copy(ROOT / "rating_displays/displays/star_only.html", folder / "displays/own.html")
     analysis = {"analysis.outcomes": ["trust", "debt"], "analysis.covariates": ["hours", "display"]}
-    edit_toml(folder / "study.toml", changes | analysis | {"languages": ["en"]})
+    edit_toml(
+        folder / "study.toml", WITHOUT_HYPOTHESES | changes | analysis | {"languages": ["en"]}
+    )
     remove_steps(folder, removed_steps)
     study = load_study(folder)
     rates = {"failed_attention": 0.3}
