@@ -7,6 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from recommender_core.errors import InputError
+from recommender_core.files.extras import how_to_install
 
 
 def flag(name: str, help_text: str) -> Any:
@@ -62,9 +63,4 @@ def require_extra(extra: str, *modules: str) -> None:
     """Check that the modules of an optional extra are installed, or say how to install them."""
     for module in modules:
         if find_spec(module) is None:
-            raise InputError(
-                f"This needs {module}, which comes with recstudy's `{extra}` extra. Install "
-                f"recstudy again from where you got it, with [{extra}] added: in a checkout, "
-                f'`make install` or `pip install ".[{extra}]"`; from a wheel, '
-                f'`pip install "THE_WHEEL.whl[{extra}]"`.'
-            )
+            raise InputError(f"This needs {how_to_install(module, extra)}")

@@ -5,5 +5,6 @@
   and `arrays` names the kinds of array in which data and models are held.
 - `toml_file` reads TOML into the classes built on `settings`, and `validation` explains faults.
 - `reports/` writes a report with its tables and figures, and `results` puts it into its folder.
-- `project`, `layout` and `archive` know the oTree project's own files.
+- `project`, `layout` and `archive` know the oTree project's own files, and `extras` says how to
+  install an optional library.
 """

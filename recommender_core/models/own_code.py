@@ -1,9 +1,10 @@
 """Load a researcher's own Python file, and say where it fails.
 
-A study can bring two kinds of code: recommenders under plugins/, and de-biasing methods in
-methods.py. Both are loaded by a `CodeFolder`.
+A study can bring two kinds of code: recommenders under plugins/, and de-biasing methods and
+penalties in methods.py. Both are loaded by a `CodeFolder`.
 """
 
+import ast
 import sys
 import threading
 import traceback
@@ -40,8 +41,11 @@ class CodeFolder:
             self._module_names = (files | packages) - sys.stdlib_module_names
             invalidate_caches()
 
-    def load(self, file: Path) -> ModuleType:
-        """Return the file as a module. Its code runs only the first time."""
+    def load(self, file: Path, statements: list[ast.stmt] | None = None) -> ModuleType:
+        """Return the file, or only these `statements` of it, as a module.
+
+        Its code runs only the first time.
+        """
         name = file.stem if file.stem in self._module_names else f"plugin_{file.stem}"
         self._module_names.add(name)
         with self.running(file):
@@ -50,7 +54,8 @@ class CodeFolder:
                 module.__file__ = str(file)
                 sys.modules[name] = module
                 try:
-                    exec(compile(file.read_bytes(), file, "exec"), vars(module))
+                    code = file.read_bytes() if statements is None else ast.Module(statements, [])
+                    exec(compile(code, file, "exec"), vars(module))
                 except BaseException:
                     del sys.modules[name]
                     raise

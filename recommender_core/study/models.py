@@ -7,6 +7,7 @@ from recommender_core.errors import InputError, InputErrors
 from recommender_core.experiment.outline import Outline
 from recommender_core.experiment.plan.plan import RECOMMENDER, Factor, Plan
 from recommender_core.experiment.records import EXPERIMENT
+from recommender_core.experiment.screens.elicitation.choices import ChoicesScreen, ChoicesSettings
 from recommender_core.experiment.screens.elicitation.ratings import rating_task
 from recommender_core.experiment.screens.sequence import Sequence
 from recommender_core.experiment.trained_models import (
@@ -20,8 +21,9 @@ from recommender_core.experiment.trained_models import (
     further_file,
 )
 from recommender_core.files.catalogue import Catalogue
+from recommender_core.models.choice.model import ChoiceModel
 from recommender_core.models.rating.model import RatingModel
-from recommender_core.models.recommenders.registry import needs
+from recommender_core.models.recommenders.registry import needs, parity_by_recommender
 from recommender_core.models.recommenders.study_recommenders import DEFAULT_LIST_LENGTH
 
 
@@ -64,6 +66,12 @@ def list_length(plan: Plan) -> int:
     if ranking_step and ranking_step.top:
         return ranking_step.top
     return DEFAULT_LIST_LENGTH
+
+
+def choices_asked(plan: Plan) -> ChoicesSettings | None:
+    """Return the settings of the experiment's first `choices` step, which training goes by."""
+    step = Sequence(plan, EXPERIMENT).first(ChoicesScreen)
+    return step.settings if step else None
 
 
 def read_models(folder: Path, plan: Plan, catalogue: Catalogue) -> Models:
@@ -112,7 +120,7 @@ def _load_as_one_of(path: Path, model_types: list[str]) -> tuple[str, TrainedMod
 
 
 def _find_mismatches(plan: Plan, catalogue: Catalogue, model: TrainedModel) -> Iterator[str]:
-    """Yield a message where the model's items, scale or groups differ from the study's."""
+    """Yield a message where the model's items, scale, groups or sets differ from the study's."""
     unknown = sorted(set(catalogue.ids) - set(model.items))
     if unknown:
         yield (
@@ -130,6 +138,14 @@ def _find_mismatches(plan: Plan, catalogue: Catalogue, model: TrainedModel) -> I
             f"The model's groups are {' and '.join(model.groups)}, but the study's are "
             f"{' and '.join(plan.groups.labels)}. Use the same labels, and train again."
         )
+    if isinstance(model, ChoiceModel):
+        used = parity_by_recommender(plan.recommenders).values()
+        sets = (choices_asked(plan) or ChoicesSettings()).sets
+        for trained in {model.parity[each].sets for each in used if each in model.parity} - {sets}:
+            yield (
+                f"The model's `parity` was trained for people who make {trained} choices, and the "
+                f"study asks for {sets}. Run `recstudy train` again."
+            )
 
 
 def arms_needing_groups(plan: Plan) -> list[str]:

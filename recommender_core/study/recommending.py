@@ -31,7 +31,7 @@ from recommender_core.models.recommenders.registry import (
 )
 from recommender_core.study.learning import has_hypothesis_on_popularity, has_learning_block
 
-_METHODS_WITHOUT_CENTRE = ("projection", "subtraction")
+_METHODS_WITHOUT_CENTRE = ("projection", "subtraction", "parity")
 
 
 def rules_in_effect(study: Study) -> dict[str, Any]:

@@ -65,8 +65,8 @@ def test_surprise_comes_along_exactly_where_it_needs_no_compiler(system):
 
 @on_each_system
 def test_torch_is_asked_for_exactly_where_it_has_a_wheel(system):
-    assert "torch" not in required_on(system, *EXTRAS.keys() - {"baselines"})
-    required = required_on(system, *EXTRAS)
+    assert "torch" not in required_on(system, *EXTRAS.keys() - {"train"})
+    required = required_on(system, "train")
     if "torch" in required:
         assert has_wheels(system, "torch", required["torch"])
     else:

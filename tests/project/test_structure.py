@@ -88,9 +88,14 @@ def test_imports_run_one_way():
             is_allowed = (path, other) == (CORE / "analysis/main_tests.py", "papers")
             if other != own and LEVEL.get(other, -1) >= LEVEL.get(own, 0) and not is_allowed:
                 wrong.append(f"{path} imports {name}")
-            if other == "torch" or (other == "otree" and CORE in path.parents):
+            if other == "otree" and CORE in path.parents:
                 wrong.append(f"{path} imports {name}")
     assert wrong == []
+
+
+def test_one_module_imports_torch():
+    importers = [path for path in SOURCES if "torch" in map(room_of, imports_of(path))]
+    assert importers == [CORE / "models/fitting/parity_torch.py"]
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,8 @@
 """Define the de-biasing methods of Krause et al. (2025), and find a researcher's own.
 
 A method takes a choice model, some users and its settings, and returns a matrix of scores, users by
-items. The offline evaluation and the live study call the same functions.
+items. The offline evaluation and the live study call the same functions. The fourth built-in
+method, `parity`, is no such function, because it has its own factors and fold-in (`parity.py`).
 """
 
 from collections.abc import Callable
@@ -12,8 +13,9 @@ import numpy as np
 
 from recommender_core.errors import InputError
 from recommender_core.files.arrays import Floats
+from recommender_core.models.choice.methods_file import METHODS_FILE, statements_for
 from recommender_core.models.choice.model import ChoiceModel
-from recommender_core.models.choice.settings import DebiasingSettings
+from recommender_core.models.choice.settings import PARITY, DebiasingSettings
 from recommender_core.models.own_code import CodeFolder, RecommenderError, explaining_failures
 
 
@@ -72,14 +74,15 @@ def find_method(name: str, folder: Path) -> Method:
     if name in ("biased", "popularity", "best_rated"):
         message = f"`{name}` names a baseline of the evaluation. Give your method another name."
         raise InputError(message, file=folder / "study.toml", place="debiasing.method")
-    file = folder / "methods.py"
+    file = folder / METHODS_FILE
     method = None
     if file.is_file():
         # The study's fingerprint covers no other code in its folder, so none may be imported.
-        module = CodeFolder(folder, allow_imports=False).load(file)
+        module = CodeFolder(folder, allow_imports=False).load(file, statements_for(name, file))
         method = vars(module).get(name)
     if not callable(method):
-        message = f"Use one of {', '.join(BUILT_IN_METHODS)}, or define `{name}` in {file}."
+        built_in = ", ".join([*BUILT_IN_METHODS, PARITY])
+        message = f"Use one of {built_in}, or define `{name}` in {file}."
         raise InputError(message, file=folder / "study.toml", place="debiasing.method")
     return _with_checks(method, name, file)
 
@@ -90,6 +93,8 @@ def _with_checks(method: Method, name: str, file: Path) -> Method:
     def checked(model: ChoiceModel, users: UserEmbeddings, settings: DebiasingSettings) -> Floats:
         # An update in place would change the other arm, and every later participant's scores.
         _make_arrays_read_only(model, model.base, model.deconfounded, users)
+        for fit in model.parity.values():
+            _make_arrays_read_only(*fit.factors)
         with explaining_failures(file):
             scores = np.asarray(method(model, users, settings), dtype=float)
         if scores.shape != (len(users.sign), len(model.items)) or not np.isfinite(scores).all():

@@ -3,11 +3,11 @@
 A model holds only the items' side. A participant's embedding is estimated later, by `fold_in`.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -20,6 +20,7 @@ from recommender_core.files.model_file import (
     write_model_file,
 )
 from recommender_core.files.training_data.choices import NO_OPTION
+from recommender_core.models.choice.settings import ParitySettings
 
 KIND = "choice"
 
@@ -51,6 +52,31 @@ class Factors:
         )
 
 
+class ParityFactors(NamedTuple):
+    """ParityFactors holds the base model as the method `parity` has fine-tuned it."""
+
+    folding: Factors
+    """A participant is folded in with these."""
+    scoring: Factors
+    """The items are then scored with these."""
+
+    def of_items(self, rows: Rows) -> "ParityFactors":
+        return ParityFactors(self.folding.of_items(rows), self.scoring.of_items(rows))
+
+
+@dataclass(frozen=True, eq=False)
+class ParityFit:
+    """A ParityFit holds the factors of the method `parity`, and says what they hold for."""
+
+    factors: ParityFactors
+    pool: tuple[str, ...]
+    """The penalty covered the scores of these items."""
+    sets: int
+    """It was trained for people who make so many choices."""
+    penalty_digest: str
+    """This is the hash of the methods.py that held the penalty, or empty for the built-in one."""
+
+
 @dataclass(frozen=True, eq=False)
 class ChoiceModel:
     """A ChoiceModel holds two fits of the same data, one without and one with group terms."""
@@ -72,6 +98,8 @@ class ChoiceModel:
 
     The fingerprint leaves it out, since it changes no prediction.
     """
+    parity: Mapping[ParitySettings, ParityFit] = field(default_factory=dict)
+    """There is one further fit for each way in which the study uses the method `parity`."""
 
     @classmethod
     def without_groups(
@@ -109,6 +137,10 @@ class ChoiceModel:
             base=self.base.of_items(rows),
             deconfounded=self.deconfounded.of_items(rows),
             met_by=None if self.met_by is None else self.met_by[rows],
+            parity={
+                settings: replace(fit, factors=fit.factors.of_items(rows))
+                for settings, fit in self.parity.items()
+            },
         )
 
     @property
@@ -130,12 +162,21 @@ class ChoiceModel:
     def _arrays(self) -> Arrays:
         """Return the parameters under the names, and in the precision, that the file has."""
         numbers: dict[str, Any] = {"group_means": self.group_means, "mean_sign": self.mean_sign}
-        for part, factors in (("base", self.base), ("deconfounded", self.deconfounded)):
+        words: dict[str, Any] = {"items": self.items, "groups": self.groups}
+        parts = {"base": self.base, "deconfounded": self.deconfounded}
+        for number, settings in enumerate(sorted(self.parity, key=ParitySettings.model_dump_json)):
+            fit = self.parity[settings]
+            parts[f"parity{number}_folding"] = fit.factors.folding
+            parts[f"parity{number}_scoring"] = fit.factors.scoring
+            words[f"parity{number}_settings"] = settings.model_dump_json(exclude_none=True)
+            words[f"parity{number}_pool"] = fit.pool
+            numbers[f"parity{number}_sets"] = fit.sets
+            words[f"parity{number}_penalty_digest"] = fit.penalty_digest
+        for part, factors in parts.items():
             for name, values in vars(factors).items():
                 numbers[f"{part}_{name}"] = values
         return {
-            "items": np.array(self.items, dtype=str),
-            "groups": np.array(self.groups, dtype=str),
+            **{name: np.array(values, dtype=str) for name, values in words.items()},
             **{name: np.asarray(values, dtype=np.float32) for name, values in numbers.items()},
         }
 
@@ -161,7 +202,25 @@ class ChoiceModel:
                 group_means=arrays["group_means"].astype(float).reshape(len(groups), dimensions),
                 mean_sign=float(arrays["mean_sign"]),
                 met_by=arrays["met_by"].reshape(len(items)) if "met_by" in arrays else None,
+                parity=_read_parity(arrays, len(items)),
             )
+
+
+def _read_parity(arrays: Arrays, item_count: int) -> dict[ParitySettings, ParityFit]:
+    fits: dict[ParitySettings, ParityFit] = {}
+    for part in (name.removesuffix("_settings") for name in arrays if name.endswith("_settings")):
+        settings = ParitySettings.model_validate_json(str(arrays[f"{part}_settings"]))
+        folding = _read_factors(arrays, f"{part}_folding", item_count)
+        scoring = _read_factors(arrays, f"{part}_scoring", item_count)
+        if folding.vectors.shape != scoring.vectors.shape:
+            raise ValueError("Both need the same dimensions.")
+        fits[settings] = ParityFit(
+            ParityFactors(folding, scoring),
+            tuple(arrays[f"{part}_pool"].tolist()),
+            int(arrays[f"{part}_sets"]),
+            str(arrays[f"{part}_penalty_digest"]),
+        )
+    return fits
 
 
 def _read_factors(arrays: Arrays, part: str, item_count: int) -> Factors:

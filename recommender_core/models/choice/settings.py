@@ -54,3 +54,7 @@ class ParitySettings(Settings):
     """A researcher's own penalty, as "methods.py:NAME", takes the place of non-parity."""
     fold_in_penalty: float | None = None
     """Newcomers are folded in with this penalty. The default is the base model's."""
+
+    def __str__(self) -> str:
+        given = [f"{name} = {value}" for name, value in self if value is not None]
+        return f"({', '.join(given)})"

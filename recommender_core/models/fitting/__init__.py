@@ -7,6 +7,7 @@ Start with `inputs.py`, and then with the module for your kind of data:
 - `from_ratings.py` and `from_interactions.py` make one from ratings or clicks, with `feedback.py`
   and `spectral.py`.
 - `from_content.py` makes one from item vectors, which `sentences.py` can compute from texts.
+- `parity.py` fine-tunes any of these for the de-biasing method `parity`, with `parity_torch.py`.
 - `rating_model.py` fits a rating model.
 
 `hold_out.py` leaves users out of training, `validation.py` tests a model on them, and `worth.py`

@@ -41,6 +41,16 @@ def about_groups(groups: UserGroups | None, model: ChoiceModel) -> Iterator[str]
             )
 
 
+def about_stand_ins(labels: Sequence[str], user_counts: Sequence[int]) -> Iterator[str]:
+    """Yield a caution for each group of which few users could stand in for a participant."""
+    for label, count in zip(labels, user_counts, strict=True):
+        if count < FEW_USERS:
+            yield (
+                f"`parity` learned from the {count} {label} user(s) with enough items to answer "
+                f"the study's sets, and may not carry over to others. Use {FEW_USERS} or more."
+            )
+
+
 def about_ratings(ratings: Ratings, scale: tuple[float, float]) -> Iterator[str]:
     """Yield the cautions for a rating model that was trained on these ratings."""
     counts = np.bincount(ratings.item, minlength=len(ratings.items))

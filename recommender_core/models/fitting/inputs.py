@@ -12,7 +12,7 @@ from recommender_core.files.catalogue import ELICITATION, RECOMMENDATION, Catalo
 from recommender_core.files.training_data.choices import Choices
 from recommender_core.files.training_data.groups import UserGroups
 from recommender_core.files.training_data.rankings import Rankings
-from recommender_core.models.choice.settings import TrainingSettings
+from recommender_core.models.choice.settings import ParitySettings, TrainingSettings
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,6 +63,10 @@ class ChoiceModelNeeds:
     """Informative sets are selected so many at a time."""
     is_personal: bool = True
     """Participants make choices. If they make none, only the intercepts are used."""
+    parity: tuple[ParitySettings, ...] = ()
+    """The method `parity` needs a fit for each of these."""
+    folder: Path = Path()
+    """The study's methods.py, which may hold penalties for `parity`, lies in this folder."""
 
     @property
     def items(self) -> tuple[str, ...]:

@@ -9,6 +9,7 @@ from pydantic import ValidationError
 from recommender_core.errors import Finding, InputError, nearest_name
 from recommender_core.files.catalogue import Catalogue
 from recommender_core.files.validation import findings_in
+from recommender_core.models.choice.parity import why_not_trained
 from recommender_core.models.recommenders.baselines import BestRated, Popular
 from recommender_core.models.recommenders.catalogue_columns import (
     POPULARITY,
@@ -21,6 +22,7 @@ from recommender_core.models.recommenders.plugin import is_plugin, load_plugin
 from recommender_core.models.recommenders.registry import (
     BUILT_IN,
     needs,
+    parity_by_recommender,
     placebo_chain,
     settings_of,
     uses_popularity,
@@ -124,7 +126,7 @@ def _check_reranker(rerank: Rerank, catalogue: Catalogue) -> Iterator[Finding]:
 
 
 def model_problems(specs: Specs, inputs: SharedInputs) -> Iterator[InputError]:
-    """Yield an error for each recommender whose model is missing, or tells no items apart."""
+    """Yield an error for each recommender whose model is missing, or cannot serve it."""
     for name in specs:
         message = _model_problem(name, specs, inputs)
         if message:
@@ -138,6 +140,11 @@ def _model_problem(name: str, specs: Specs, inputs: SharedInputs) -> str | None:
         if need in unmet_needs:
             return f"This recommender needs {model_name}. Make it with `recstudy train`."
     spec = specs[name]
+    parity = parity_by_recommender(specs).get(name)
+    if parity and inputs.choice_model:
+        cause = why_not_trained(inputs.choice_model, parity, inputs.pool, inputs.folder)
+        if cause:
+            return cause
     if _lacks_popularity(spec, inputs):
         return _ALL_EQUALLY_POPULAR
     if spec.type == "best_rated" and len(set(BestRated.scores_of_pool(inputs))) == 1:

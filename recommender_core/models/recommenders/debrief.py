@@ -4,6 +4,7 @@ import tomllib
 from pathlib import Path
 
 from recommender_core.models.choice.methods import BUILT_IN_METHODS
+from recommender_core.models.choice.settings import PARITY
 from recommender_core.models.recommenders.declarations import Recommending, Rerank, Specs
 from recommender_core.models.recommenders.logit import Debias
 from recommender_core.models.recommenders.registry import settings_of
@@ -38,6 +39,8 @@ def default_debrief(name: str, specs: Specs, rules: Recommending | None = None) 
 
 
 def _debiasing_keys(debias: Debias) -> list[str]:
+    if debias.method == PARITY:  # Its strength is a weight, and no share that could be told.
+        return ["own_penalty" if debias.penalty else "parity"]
     keys = ["debiased" if debias.method in BUILT_IN_METHODS else "own_method"]
     if debias.strength < 1:
         keys.append("weakened")

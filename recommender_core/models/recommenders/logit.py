@@ -11,6 +11,7 @@ from recommender_core.files.arrays import Floats
 from recommender_core.files.catalogue import Catalogue
 from recommender_core.files.settings import Name, Settings
 from recommender_core.models.choice.methods import UserEmbeddings, find_method
+from recommender_core.models.choice.parity import penalty_name, refuse_own_method_of_this_name
 from recommender_core.models.choice.settings import (
     MAX_PENALTY,
     MIN_FOLD_IN_PENALTY,
@@ -78,6 +79,7 @@ class Logit(Scorer):
     """Logit folds the participant's choices into the choice model, and ranks by predicted utility.
 
     It follows Krause, Göritz and Gratz (2025): equation 6, and equations 9 to 13 for de-biasing.
+    The method `parity` is this project's own.
     """
 
     settings_model = LogitSettings
@@ -87,7 +89,9 @@ class Logit(Scorer):
     def __init__(self, settings: LogitSettings, inputs: SharedInputs) -> None:
         super().__init__(settings, inputs)
         self._method_settings = settings.debiasing(inputs.rules)
-        self._method = find_method(self._method_settings.method, inputs.folder)
+        self._parity = settings.parity
+        if self._method_settings.method != PARITY:
+            self._method = find_method(self._method_settings.method, inputs.folder)
 
     @classmethod
     def needs(cls, settings: LogitSettings) -> set[str]:
@@ -99,16 +103,31 @@ class Logit(Scorer):
     def check_settings(
         cls, settings: LogitSettings, catalogue: Catalogue, folder: Path
     ) -> Iterator[Finding]:
-        if settings.debias is None:
+        debias = settings.debias
+        if debias is None:
             return
+        is_parity = debias.method == PARITY
+        if is_parity and debias.centre:
+            yield "debias.centre", "The method `parity` has no centre. Remove this."
+        if debias.penalty is not None and not is_parity:
+            yield "debias.penalty", 'A penalty needs method = "parity". Write that, or remove this.'
+        key = "debias.method"
         try:
-            find_method(settings.debias.method, folder)
+            if not is_parity:
+                find_method(debias.method, folder)
+            elif debias.penalty is None:
+                refuse_own_method_of_this_name(folder)
+            else:
+                key = "debias.penalty"
+                penalty_name(debias.penalty, folder)
         except RecommenderError as failure:  # The fault is in methods.py, so name its line too.
-            yield "debias.method", str(failure.located_in(folder))
+            yield key, str(failure.located_in(folder))
         except InputError as error:
-            yield "debias.method", error.message
+            yield key, error.message
 
     def scores(self, taste: EstimatedTaste, rng: np.random.Generator) -> Floats:
+        if self._parity:  # Its strength took effect in training.
+            return taste.parity_scores(self._parity)
         strength = self.settings.strength
         base = taste.base_scores(self.settings.fold_in_penalty)
         if strength == 0:

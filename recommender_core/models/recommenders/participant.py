@@ -8,6 +8,8 @@ import numpy as np
 from recommender_core.files.arrays import Floats
 from recommender_core.files.training_data.groups import sign_of
 from recommender_core.models.choice.fold_in import fold_in
+from recommender_core.models.choice.model import Factors
+from recommender_core.models.choice.settings import ParitySettings
 from recommender_core.models.recommenders.shared_inputs import SharedInputs
 
 
@@ -51,13 +53,24 @@ class EstimatedTaste:
         """Return the participant's vector of tastes under the base or the deconfounded model."""
         key = (deconfounded, penalty)
         if key not in self._embeddings:
-            self._embeddings[key] = self._fold_in(penalty, deconfounded)
+            model = self.inputs.choice_model
+            assert model is not None
+            factors = model.deconfounded if deconfounded else model.base
+            sign = self.group_sign if deconfounded else 0.0
+            self._embeddings[key] = self._fold_in(factors, sign, penalty)
         return self._embeddings[key]
 
     def base_scores(self, penalty: float | None = None) -> Floats:
         """Return the pool's utilities under the choice model without group terms."""
         one_row = self.embedding(penalty)[np.newaxis]
         return self.inputs.pool_model.base.scores(one_row)[0]
+
+    def parity_scores(self, settings: ParitySettings) -> Floats:
+        """Return the pool's utilities under the method `parity`, which asks for no group."""
+        model = self.inputs.choice_model
+        assert model is not None
+        embedding = self._fold_in(model.parity[settings].factors.folding)
+        return self.inputs.pool_model.parity[settings].factors.scoring.scores(embedding)
 
     def utilities(self, items: Sequence[str]) -> Floats:
         """Return the items' utilities under the base choice model, or else predicted ratings."""
@@ -67,14 +80,12 @@ class EstimatedTaste:
         assert self.inputs.rating_model is not None
         return self.inputs.rating_model.predict(self.profile.ratings, items)
 
-    def _fold_in(self, penalty: float | None, deconfounded: bool) -> Floats:
+    def _fold_in(self, factors: Factors, sign: float = 0.0, penalty: float | None = None) -> Floats:
         model = self.inputs.choice_model
         assert model is not None
-        factors = model.deconfounded if deconfounded else model.base
         choices = self.profile.choices
         if not choices:
             return np.zeros(factors.vectors.shape[1])
         options = model.rows_of_sets([shown for shown, _ in choices])
         picks = model.rows([picked for _, picked in choices])
-        sign = self.group_sign if deconfounded else 0.0
         return fold_in(factors, options, picks, sign, penalty)

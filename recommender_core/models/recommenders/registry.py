@@ -5,7 +5,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from recommender_core.files.catalogue import Catalogue
-from recommender_core.models.choice.settings import DebiasingSettings
+from recommender_core.models.choice.settings import PARITY, DebiasingSettings, ParitySettings
 from recommender_core.models.recommenders.baselines import BestRated, Column, Popular, Random
 from recommender_core.models.recommenders.catalogue_columns import has_genres, popularity_column
 from recommender_core.models.recommenders.declarations import (
@@ -92,6 +92,22 @@ def debiasing_by_recommender(specs: Specs, rules: Recommending) -> dict[str, Deb
         if isinstance(settings, LogitSettings) and settings.strength > 0:
             debiasing[name] = settings.debiasing(rules)
     return debiasing
+
+
+def parity_by_recommender(specs: Specs) -> dict[str, ParitySettings]:
+    """Return the settings of each recommender that uses the method `parity`, shown or not."""
+    logits = {name: settings_of(spec) for name, spec in specs.items() if spec.type == "logit"}
+    return {name: logit.parity for name, logit in logits.items() if logit and logit.parity}
+
+
+def reads_group(name: str, specs: Specs) -> bool:
+    """Tell whether a recommender's list can depend on the participant's own group.
+
+    That holds for every de-biasing method but `parity`, and for the placebos of those.
+    """
+    debiasing = debiasing_by_recommender(specs, Recommending())
+    chain = placebo_chain(name, specs)
+    return any(debiasing[link].method != PARITY for link in chain if link in debiasing)
 
 
 def uses_popularity(rerank: Rerank, catalogue: Catalogue | None) -> bool:

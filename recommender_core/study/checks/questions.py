@@ -12,7 +12,7 @@ from recommender_core.experiment.loaded_study import Study
 from recommender_core.experiment.plan.questionnaire import Question, Questionnaire
 from recommender_core.experiment.records import FACTOR_COLUMNS, PILOT
 from recommender_core.experiment.screens.sequence import Sequence
-from recommender_core.study.models import arms_needing_groups
+from recommender_core.models.recommenders.registry import reads_group
 
 _ENTRY_CURE = "Name a required single-choice question that is asked before assignment."
 
@@ -86,7 +86,7 @@ def _group_problems(
     """Check [groups] against its question, the de-biased arms, and wordings for one group."""
     groups = study.plan.groups
     if groups is None:
-        if set(arms_needing_groups(study.plan)) & set(sequence.recommenders):
+        if any(reads_group(name, study.plan.recommenders) for name in sequence.recommenders):
             yield "groups", "A de-biased arm needs [groups], with `question` and two `labels`."
         yield from _wordings_for_no_group(study, answers=[])
     elif groups.question not in choices:

@@ -26,6 +26,7 @@ from recommender_core.files.training_data.choices import NO_OPTION
 from recommender_core.files.training_data.groups import UserGroups
 from recommender_core.files.training_data.interactions import Interactions
 from recommender_core.files.training_data.ratings import Ratings
+from recommender_core.models.fitting import parity
 from recommender_core.models.fitting.feedback import model_from_feedback
 from recommender_core.models.fitting.from_choices import train_choice_model
 from recommender_core.models.fitting.hold_out import known_choices, split_by_group, split_ratings
@@ -114,6 +115,7 @@ class HeldOutPeople:
         return [replace(stand_in, **fields) for stand_in, fields in pairs]
 
 
+@one_thread()
 def hold_out_from_choices(study: Study, data: ChoiceData, seed: int) -> HeldOutPeople:
     """Train on two thirds of the users, and take the others' first choices as their profiles."""
     choices = data.choices
@@ -121,8 +123,12 @@ def hold_out_from_choices(study: Study, data: ChoiceData, seed: int) -> HeldOutP
     split = split_by_group(data.sign, seed)
     needs = choice_model_needs(study)
     if needs:
+        parity.check_trainable(needs)
         training_data = data.subset(split.training_choices(choices))
         model = train_choice_model(training_data, needs.training, seed, needs.sets)
+        if needs.parity and data.groups:
+            stand_ins = parity.stand_ins_from_choices(training_data, needs, seed)
+            model = parity.with_parity(model, stand_ins, needs)
         held_out.models[CHOICE_MODEL] = model
     else:
         needs = ChoiceModelNeeds(study.catalogue)
@@ -150,6 +156,10 @@ def hold_out_from_feedback(
     }
     rng = np.random.default_rng(seed)
 
+    choice_needs = choice_model_needs(study)
+    if choice_needs:
+        parity.check_trainable(choice_needs)
+
     rating_needs = rating_model_needs(study)
     if rating_needs and isinstance(data, Ratings):
         ratings = data.on_scale(rating_needs.scale)
@@ -162,7 +172,6 @@ def hold_out_from_feedback(
             known, _ = split_ratings(values, rating_needs.ratings, rng)
             fields["ratings"] = {rating_needs.items[row]: float(values[row]) for row in known}
 
-    choice_needs = choice_model_needs(study)
     if choice_needs:
         feedback = feedback_of(data)
         provenance = Provenance(
@@ -173,9 +182,13 @@ def hold_out_from_feedback(
             settings={"origin": feedback.origin},
         )
         trained_groups = replace(groups, sign=groups.sign[split.trained]) if groups else None
-        model = model_from_feedback(
-            feedback.of_users(split.trained), trained_groups, choice_needs, provenance, seed
-        )
+        trained = feedback.of_users(split.trained)
+        model = model_from_feedback(trained, trained_groups, choice_needs, provenance, seed)
+        if choice_needs.parity and trained_groups:
+            stand_ins = parity.stand_ins_from_feedback(
+                trained, trained_groups, model.base, choice_needs, seed
+            )
+            model = parity.with_parity(model, stand_ins, choice_needs)
         held_out.models[CHOICE_MODEL] = model
         if choice_needs.is_personal:
             for user in list(people):

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from recommender_core.errors import InputError
 from recommender_core.experiment.loaded_study import Study
 from recommender_core.experiment.records import EXPERIMENT
-from recommender_core.experiment.screens.elicitation.choices import ChoicesScreen, ChoicesSettings
+from recommender_core.experiment.screens.elicitation.choices import ChoicesSettings
 from recommender_core.experiment.screens.elicitation.ratings import rating_task
 from recommender_core.experiment.screens.sequence import Sequence
 from recommender_core.experiment.trained_models import (
@@ -26,7 +26,7 @@ from recommender_core.files.training_data.interactions import Interactions
 from recommender_core.files.training_data.ratings import Ratings
 from recommender_core.files.training_data.vectors import read_vectors
 from recommender_core.models.choice.model import ChoiceModel, Factors
-from recommender_core.models.fitting import cautions, validation
+from recommender_core.models.fitting import cautions, parity, validation
 from recommender_core.models.fitting.feedback import Feedback, model_from_feedback
 from recommender_core.models.fitting.from_choices import train_choice_model
 from recommender_core.models.fitting.from_content import (
@@ -43,12 +43,20 @@ from recommender_core.models.fitting.sentences import ONLY_ENGLISH, text_vectors
 from recommender_core.models.fitting.threads import one_thread
 from recommender_core.models.fitting.worth import GainWording, Worth, cross_validate
 from recommender_core.models.rating.model import RatingModel
-from recommender_core.models.recommenders.registry import debiasing_by_recommender
-from recommender_core.study.models import list_length
+from recommender_core.models.recommenders.registry import (
+    debiasing_by_recommender,
+    parity_by_recommender,
+)
+from recommender_core.study.models import choices_asked, list_length
 from recommender_core.tools.training import reading
 from recommender_core.tools.training.sources import Sources
 
 _CANNOT_DEBIAS = f"The study cannot run its de-biased arms, or their placebos. {NO_GROUPS}"
+_PARITY_WITHOUT_GROUPS = (
+    "The method `parity` learns from each training user's group, and these data have none. Train "
+    "on choices, ratings or interactions with --users FILE (columns user, group), or on the export "
+    "of a pilot that had [groups]."
+)
 
 
 class NewModel(NamedTuple):
@@ -76,8 +84,8 @@ def choice_model_needs(study: Study) -> ChoiceModelNeeds | None:
         return None
     plan = study.plan
     sequence = Sequence(plan, EXPERIMENT)
-    choices_step = sequence.first(ChoicesScreen)
-    asked = choices_step.settings if choices_step else ChoicesSettings()
+    choices_step = choices_asked(plan)
+    asked = choices_step or ChoicesSettings()
     debiasing = debiasing_by_recommender(plan.recommenders, plan.recommending)
     first_debiasing = next(iter(debiasing.values()), None)
     return ChoiceModelNeeds(
@@ -93,6 +101,8 @@ def choice_model_needs(study: Study) -> ChoiceModelNeeds | None:
         informative=asked.select == "informative",
         batch=asked.batch or 1,
         is_personal=choices_step is not None,
+        parity=tuple(dict.fromkeys(parity_by_recommender(plan.recommenders).values())),
+        folder=study.folder,
     )
 
 
@@ -119,6 +129,8 @@ def train_models(study: Study, sources: Sources) -> list[NewModel]:
     choice_needs = choice_model_needs(study)
     rating_needs = rating_model_needs(study)
     sources.check(study.name, choice_needs is not None, rating_needs is not None)
+    if choice_needs:
+        parity.check_trainable(choice_needs)
     ratings = _read_ratings(study, sources, rating_needs)
     trained = []
     if choice_needs:
@@ -173,6 +185,8 @@ def _make_choice_model(
     """Train the choice model on whichever kind of data was given."""
     if sources.choices:
         return _train_on_choices(sources.choices, needs, sources, notes)
+    if needs.parity and not sources.users:
+        raise InputError(_PARITY_WITHOUT_GROUPS)
     content = _read_content(needs, sources, notes)
     if content:
         return _train_on_content_alone(content, needs, sources)
@@ -191,6 +205,8 @@ def _train_on_choices(
         path, needs.items, sources.users, labels=needs.labels, selection=sources.selection
     )
     data = replace(data, simulated=sources.simulated or data.simulated)
+    if needs.parity and not data.groups:
+        raise InputError(_PARITY_WITHOUT_GROUPS)
     notes += data.notes
     content = _read_content(needs, sources, notes)
 
@@ -200,11 +216,15 @@ def _train_on_choices(
         return train_choice_model(choices, needs.training, sources.seed, needs.sets)
 
     model = train(data)
+    doubts = list(cautions.about_choices(data, model))
+    if needs.parity:
+        stand_ins = parity.stand_ins_from_choices(data, needs, sources.seed)
+        model = _add_parity(model, stand_ins, needs, notes, doubts)
     settings = dict(model.provenance.settings)
     if content:
         settings |= content.provenance_settings
     settings["origin"] = "choices"
-    facts = {"settings": settings, "cautions": tuple(cautions.about_choices(data, model))}
+    facts = {"settings": settings, "cautions": tuple(doubts)}
     provenance = model.provenance.model_copy(update=facts)
     if needs.is_personal:
         gains = partial(validation.gains_on_choices, data, needs, train)
@@ -274,6 +294,11 @@ def _train_on_feedback(
     model = model_from_feedback(feedback, groups, needs, provenance, sources.seed)
     doubts = list(cautions.about_coverage(data.users, data.items, feedback.users_per_item))
     doubts += cautions.about_groups(groups, model)
+    if needs.parity and groups:
+        stand_ins = parity.stand_ins_from_feedback(
+            feedback, groups, model.base, needs, sources.seed
+        )
+        model = _add_parity(model, stand_ins, needs, notes, doubts)
     provenance = provenance.model_copy(update={"cautions": tuple(doubts)})
     if needs.is_personal:
         test_needs = needs.with_pools_apart()
@@ -283,6 +308,23 @@ def _train_on_feedback(
         after = f"{needs.sets} {kind} choices"
         provenance = _record_worth(provenance, worth, feedback.wording, after, notes)
     return replace(model, provenance=provenance)
+
+
+def _add_parity(
+    model: ChoiceModel,
+    stand_ins: parity.StandIns,
+    needs: ChoiceModelNeeds,
+    notes: list[str],
+    doubts: list[str],
+) -> ChoiceModel:
+    """Return the model with its fits for `parity`. Their cautions are added to `doubts`."""
+    model = parity.with_parity(model, stand_ins, needs)
+    doubts += cautions.about_stand_ins(model.groups, stand_ins.users_per_group)
+    notes.append(
+        f"Trained `parity` for {' and for '.join(map(str, needs.parity))}. "
+        "`recstudy evaluate` with the same data tests it on people left out of training."
+    )
+    return model
 
 
 def _make_rating_model(

@@ -42,7 +42,8 @@ def test_the_table_and_the_report(draws_figures, evaluate, means, tmp_path, monk
     found = means()
     assert found["biased", "ndcg"] > found["best_rated", "ndcg"] + 0.05
     assert found["biased", "ndcg_fold_in"] > found["best_rated", "ndcg_fold_in"] + 0.05
-    for method in ("projection", "subtraction", "deconfounding"):
+    for method in ("projection", "subtraction", "deconfounding", "parity"):
+        assert found[method, "u_par_rank_fold_in"] < 0.7 * found["biased", "u_par_rank_fold_in"]
         assert found[method, "u_par_rank"] < 0.7 * found["biased", "u_par_rank"]
         assert found[method, "dcc"] > 0.4
         assert 0.3 < found[method, "top_changed"] < 5
@@ -51,7 +52,7 @@ def test_the_table_and_the_report(draws_figures, evaluate, means, tmp_path, monk
     html = (tmp_path / "out/report.html").read_text("utf-8")
     page = BeautifulSoup(html, "html.parser")
     assert f"{found['biased', 'ndcg']:.3f} [" in page.find("table").text
-    for words in ("not independent", "are simulated", "all 45 tests", "<b>Course "):
+    for words in ("not independent", "are simulated", "all 66 tests", "<b>Course "):
         assert words in page.text
     assert len(page("img")) == 2
     assert not page("b")

@@ -14,7 +14,7 @@ from recommender_core.files.reports.progress import with_progress
 from recommender_core.papers.debiasing.offline_evaluation.repetition import Repetition, SplitResult
 from recommender_core.papers.debiasing.offline_evaluation.setup import BASELINES, EvaluationSetup
 
-TESTED_METRICS = ("ndcg", "ndcg_fold_in", "u_par", "u_par_rank", "dcc")
+TESTED_METRICS = ("ndcg", "ndcg_fold_in", "u_par", "u_par_rank", "u_par_rank_fold_in", "dcc")
 MIN_REPETITIONS_TO_TEST = 10
 _BATCHES = 100
 _RESAMPLES_PER_BATCH = 1000
@@ -55,11 +55,12 @@ def _gather(setup: EvaluationSetup, results: Iterable[SplitResult]) -> MethodCom
         rows.append(result.figures)
         for method, shifts in result.rank_shifts.items():
             total_shifts[method] = total_shifts.get(method, 0) + shifts
-    method_order = [*BASELINES, *setup.methods]
-    columns = sorted(rows[0], key=lambda column: (method_order.index(column[0]), column[1]))
+    columns = sorted(rows[0], key=lambda column: (setup.rows.index(column[0]), column[1]))
     values = [[row[column] for column in columns] for row in rows]
     figures = pd.DataFrame(values, columns=pd.MultiIndex.from_tuples(columns))
-    mean_shifts = {method: total / len(rows) for method, total in total_shifts.items()}
+    mean_shifts = {
+        method: total_shifts[method] / len(rows) for method in setup.rows if method in total_shifts
+    }
     return MethodComparison(figures, mean_shifts)
 
 

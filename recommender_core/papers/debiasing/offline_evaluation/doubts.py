@@ -7,6 +7,7 @@ import pandas as pd
 
 from recommender_core.files.catalogue_doubts import garbled_texts
 from recommender_core.models.fitting.cautions import FEW_USERS
+from recommender_core.models.fitting.parity import NEEDS_TORCH
 from recommender_core.papers.debiasing.offline_evaluation.setup import (
     BASELINES,
     BIASED,
@@ -26,8 +27,10 @@ def find_doubts(setup: EvaluationSetup, figures: pd.DataFrame) -> Iterator[str]:
     means = figures.mean()
     yield from _doubts_about_data(setup)
     yield from _doubts_about_personalisation(means)
-    for method in setup.methods:
-        if method != BIASED:
+    if setup.labels and not setup.parity_rows:
+        yield f"The tables have no row for `parity`. {NEEDS_TORCH}"
+    for method in setup.rows:
+        if method not in (*BASELINES, BIASED):
             yield from _doubts_about_method(setup, method, means[method])
 
 
@@ -84,7 +87,7 @@ def _doubts_about_method(setup: EvaluationSetup, method: str, means: pd.Series) 
                 f"with the biased arm, this group gets {effect} of what it favours.{advice}"
             )
     top = min(setup.top, len(setup.pool))
-    if method == setup.debiasing.method and means["top_changed"] < _WEAK_MANIPULATION * top:
+    if method == setup.row_of_study and means["top_changed"] < _WEAK_MANIPULATION * top:
         yield (
             f"With {method}, only {means['top_changed']:.2f} of a participant's top {top} differ "
             "between the arms. An experiment is unlikely to detect so weak a manipulation."

@@ -1,10 +1,11 @@
 """Split the users once, train the models, and compute every figure of every method.
 
 The scored users are served twice. First they are newcomers, whom the models have never seen, as in
-a live study. Then the models are trained on their known choices too, as in the paper.
+a live study. Then the models are trained on their known choices too, as in the paper. The method
+`parity` is made for newcomers, so the second time it folds them in from all their known choices.
 """
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from recommender_core.errors import InputError
 from recommender_core.files.arrays import Floats, Mask
 from recommender_core.files.training_data.choices import Choices
 from recommender_core.models.choice.methods import Method, UserEmbeddings
-from recommender_core.models.choice.model import ChoiceModel
+from recommender_core.models.choice.model import ChoiceModel, Factors, ParityFactors
 from recommender_core.models.fitting.from_choices import (
     BothFits,
     count_people_who_chose,
@@ -22,14 +23,17 @@ from recommender_core.models.fitting.from_choices import (
     with_fold_in_penalties,
 )
 from recommender_core.models.fitting.hold_out import split_by_group
-from recommender_core.models.fitting.inputs import ChoiceData
+from recommender_core.models.fitting.inputs import ChoiceData, ChoiceModelNeeds
 from recommender_core.models.fitting.logit import LogitFit, fit_intercepts, random_start
 from recommender_core.models.fitting.newcomers import (
     NEGLIGIBLE_LENGTH,
+    find_fold_in_penalty,
     first_choices,
     fold_in_all,
     mean_length,
 )
+from recommender_core.models.fitting.parity import fit_parity, stand_ins_from_choices
+from recommender_core.models.recommenders.manipulation_check import rank_parity
 from recommender_core.papers.debiasing.offline_evaluation.setup import (
     BASELINES,
     BEST_RATED,
@@ -72,7 +76,13 @@ class Repetition:
 
         data = setup.data.subset(is_by_trained_user)
         fits = fit_both(data, training, random_start(setup.data.choices, training, self._seed))
-        newcomers = self._score_newcomers(data, fits.sharpened(training.sharpening))
+        served = fits.sharpened(training.sharpening)
+        if self._needs_fold_in_penalty:
+            served = with_fold_in_penalties(served, data, setup.fold_in_sets)
+        parity = self._fit_parity(data, served.base.factors, setup.fold_in_sets)
+        newcomers = self._score_newcomers(data, served, parity)
+        if parity:
+            self._score_parity_on_all_known(data, served.base)
 
         # The second fit starts from the first, which saw only a part of its data, so nothing leaks.
         embeddings = fits.base.embeddings.copy()
@@ -82,14 +92,60 @@ class Repetition:
         self._score_known_users(data, fits.sharpened(training.sharpening))
         return self._result
 
-    def _score_newcomers(self, data: ChoiceData, fits: BothFits) -> UserEmbeddings:
+    @property
+    def _needs_fold_in_penalty(self) -> bool:
+        """Tell whether any row folds in with the penalty that training finds."""
+        all_settings = (self._setup.debiasing, *self._setup.parity_rows.values())
+        return any(settings.fold_in_penalty is None for settings in all_settings)
+
+    def _fit_parity(self, data: ChoiceData, base: Factors, sets: int) -> dict[str, ParityFactors]:
+        """Train each row of `parity` on the trained users' `data`, for so many `sets`."""
+        setup = self._setup
+        if not setup.parity_rows:
+            return {}
+        needs = ChoiceModelNeeds(setup.catalogue, sets=sets)
+        stand_ins = stand_ins_from_choices(data, needs, self._seed)
+        return {
+            name: fit_parity(base, stand_ins, setup.pool_rows, settings, setup.folder)
+            for name, settings in setup.parity_rows.items()
+        }
+
+    def _scores_after(self, choices: Choices, folding: Factors, scoring: Factors) -> Floats:
+        """Fold the scored users in from these choices, with no group, and return their scores."""
+        no_group = np.zeros_like(self._sign)
+        embeddings = fold_in_all(folding, choices, no_group, folding.fold_in_penalty)
+        return scoring.of_items(self._setup.scored_rows).scores(embeddings)
+
+    def _first_known_choices(self, count: int) -> Choices:
+        known = self._setup.data.choices.subset(self._setup.known.is_known)
+        return first_choices(known, self.split.scored, count)
+
+    def _score_parity_on_all_known(self, data: ChoiceData, fit: LogitFit) -> None:
+        """Record the paper's figures for `parity`, from the choices that the other rows know.
+
+        A fit holds only for the number of choices that it was made for, so this needs its own.
+        """
+        known = self._first_known_choices(len(self._setup.data.choices))
+        sets = round(len(known) / len(np.unique(known.user))) if len(known) else 1
+        no_group = np.zeros_like(data.sign)
+        guess = fit.factors.fold_in_penalty
+        penalty = find_fold_in_penalty(fit, data.choices, no_group, sets, guess)
+        base = replace(fit.factors, fold_in_penalty=penalty)
+        for name, factors in self._fit_parity(data, base, sets).items():
+            scores = self._scores_after(known, *factors)
+            self._result.figures[name, "ndcg"] = self._judgements.mean_ndcg(scores)
+            self._record_gaps(name, scores)
+            # Against the biased row, the DCC would also count what its further training moves.
+            alike = replace(base, fold_in_penalty=factors.folding.fold_in_penalty)
+            self._record_shifts(name, scores, self._scores_after(known, alike, alike))
+
+    def _score_newcomers(
+        self, data: ChoiceData, fits: BothFits, parity: dict[str, ParityFactors]
+    ) -> UserEmbeddings:
         """Fold in the scored users, record the methods' figures, and return the embeddings."""
         setup = self._setup
         figures = self._result.figures
-        if setup.debiasing.fold_in_penalty is None:
-            fits = with_fold_in_penalties(fits, data, setup.fold_in_sets)
-        known = setup.data.choices.subset(setup.known.is_known)
-        first = first_choices(known, self.split.scored, setup.fold_in_sets)
+        first = self._first_known_choices(setup.fold_in_sets)
         base = self._fold_in(BIASED, fits.base, first)
         deconfounded = base
         if data.groups:
@@ -97,8 +153,16 @@ class Repetition:
         users = UserEmbeddings(base, deconfounded, self._sign)
 
         method_scores = self._method_scores(self._model(fits, data), users)
+        for name, factors in parity.items():
+            method_scores[name] = self._scores_after(first, *factors)
         for name, scores in (self._baseline_scores(data.choices) | method_scores).items():
             figures[name, "ndcg_fold_in"] = self._judgements.mean_ndcg(scores)
+        if setup.labels:
+            in_a_group = self._sign != 0
+            for name, scores in method_scores.items():
+                gap = rank_parity(self._ranks(scores)[in_a_group], self._sign[in_a_group] > 0)
+                figures[name, "u_par_rank_fold_in"] = gap.observed
+                figures[name, "u_par_rank_chance_fold_in"] = gap.chance
 
         is_withheld = np.zeros((len(self._sign), len(first.items)), dtype=bool)
         if setup.exclude_own_items:
@@ -146,23 +210,31 @@ class Repetition:
         self, all_scores: dict[str, Floats], model: ChoiceModel, users: UserEmbeddings
     ) -> None:
         """Record each method's parity, and the DCC of those that de-bias."""
-        pool = self._pool_columns
-        biased_ranks = metrics.ranks(all_scores[BIASED][:, pool])
         for name, scores in all_scores.items():
-            ranks = metrics.ranks(scores[:, pool])
-            self._result.figures[name, "u_par"] = metrics.u_par(scores[:, pool], self._sign)
-            self._result.figures[name, "u_par_rank"] = metrics.u_par(ranks, self._sign)
-            if name in (*BASELINES, BIASED):
-                continue
-            shifts = metrics.group_means(biased_ranks - ranks, self._sign)
-            self._result.rank_shifts[name] = shifts
-            self._record_dcc(name, "dcc", shifts)
-            if name == DECONFOUNDING:
-                # `dcc_own` compares with the same model while its group terms are on.
-                with_terms = model.deconfounded.scores(users.deconfounded)
-                with_terms += np.outer(self._sign, model.deconfounded.group_effects)
-                shifts = metrics.group_means(metrics.ranks(with_terms[:, pool]) - ranks, self._sign)
-                self._record_dcc(name, "dcc_own", shifts)
+            self._record_gaps(name, scores)
+            if name not in (*BASELINES, BIASED):
+                self._record_shifts(name, scores, all_scores[BIASED])
+        # `dcc_own` compares with the same model while its group terms are on.
+        with_terms = model.deconfounded.scores(users.deconfounded)
+        with_terms += np.outer(self._sign, model.deconfounded.group_effects)
+        shifts = self._rank_shifts(all_scores[DECONFOUNDING], with_terms)
+        self._record_dcc(DECONFOUNDING, "dcc_own", shifts)
+
+    def _ranks(self, scores: Floats) -> Floats:
+        return metrics.ranks(scores[:, self._pool_columns])
+
+    def _rank_shifts(self, scores: Floats, reference: Floats) -> Floats:
+        return metrics.group_means(self._ranks(reference) - self._ranks(scores), self._sign)
+
+    def _record_gaps(self, method: str, scores: Floats) -> None:
+        figures = self._result.figures
+        figures[method, "u_par"] = metrics.u_par(scores[:, self._pool_columns], self._sign)
+        figures[method, "u_par_rank"] = metrics.u_par(self._ranks(scores), self._sign)
+
+    def _record_shifts(self, method: str, scores: Floats, biased_scores: Floats) -> None:
+        shifts = self._rank_shifts(scores, biased_scores)
+        self._result.rank_shifts[method] = shifts
+        self._record_dcc(method, "dcc", shifts)
 
     def _record_dcc(self, method: str, metric: str, shifts: Floats) -> None:
         by_group = metrics.dcc_of_shifts(shifts, self._setup.choice_ratios)

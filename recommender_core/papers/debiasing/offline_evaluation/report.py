@@ -26,7 +26,9 @@ HEADINGS = {
     "u_par_rank": "U_Par^rank",
     "dcc": "DCC",
     "ndcg_fold_in": "nDCG, folded in",
+    "u_par_rank_fold_in": "U_Par^rank, folded in",
 }
+_MAIN_METRICS = ("ndcg", "u_par", "u_par_rank", "dcc")
 _ITEMS_LISTED = 10
 """The report lists so many of the items that move most."""
 
@@ -98,7 +100,14 @@ def _add_main_table(report: Report, setup: EvaluationSetup, figures: pd.DataFram
         )
     else:
         report.note("There are no groups, so only accuracy is reported. Give them with --users.")
-    headings = {metric: name for metric, name in HEADINGS.items() if metric != "ndcg_fold_in"}
+    if setup.parity_rows:
+        report.text(
+            "The method parity is not one of the paper's. It is made for people who are folded "
+            "in, so it is trained without these users, who are then folded in from those same "
+            "choices. The other methods' models are trained on them. “New participants” below "
+            "serves everyone in the same way."
+        )
+    headings = {metric: HEADINGS[metric] for metric in _MAIN_METRICS}
     report.table(_summary_table(figures, headings), "Mean [quartiles] over the splits")
     report.note(
         "Repeated splits of one sample are not independent. The quartiles and tests show how "
@@ -112,6 +121,8 @@ def _add_dcc_by_group(report: Report, setup: EvaluationSetup, figures: pd.DataFr
         "The biased model is what the experiment's other arm sees, so that comparison is the one "
         "that matters for a study. A DCC is undefined if no rank moves."
     )
+    if setup.parity_rows:
+        report.text("For parity, the users are folded into the biased model too.")
     captions = {
         "dcc": "DCC against the biased model",
         "dcc_own": "DCC of deconfounding against itself with the group terms on",
@@ -134,11 +145,14 @@ def _add_newcomers(report: Report, setup: EvaluationSetup, figures: pd.DataFrame
     if setup.labels:
         text += (
             f" How many of the top {top} differ from the biased arm's is the strength of the "
-            "manipulation."
+            "manipulation. Even a fair method leaves a U_Par^rank at about the level of chance, "
+            "which is its mean with these users dealt to the groups at random."
         )
     report.text(text)
     headings = {
         "ndcg_fold_in": HEADINGS["ndcg_fold_in"],
+        "u_par_rank_fold_in": HEADINGS["u_par_rank_fold_in"],
+        "u_par_rank_chance_fold_in": "Its level of chance",
         "length_ratio": "Embedding length, folded in / trained",
         "top_changed": f"Of the top {top}, differing",
     }
@@ -148,7 +162,7 @@ def _add_newcomers(report: Report, setup: EvaluationSetup, figures: pd.DataFrame
 def _add_items(report: Report, setup: EvaluationSetup, comparison: MethodComparison) -> None:
     """Add the two figures, and for each group the items that the study's method moves most."""
     catalogue = setup.catalogue
-    method = setup.debiasing.method
+    method = setup.row_of_study
     report.section("What the groups choose, and what moves")
     categories = {item.category for item in catalogue.items} - {""}
     if categories:
@@ -205,6 +219,7 @@ def _add_data_and_settings(report: Report, setup: EvaluationSetup, seed: int) ->
     }
     if setup.labels:
         facts["centre"] = setup.debiasing.centre
+    facts |= {row: str(settings).strip("()") for row, settings in setup.parity_rows.items()}
     rows = [(name, str(value)) for name, value in facts.items()]
     report.table(pd.DataFrame(rows, columns=["Name", "Value"]), "What was evaluated")
     for note in setup.data.notes:

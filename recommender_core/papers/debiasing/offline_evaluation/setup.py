@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -17,10 +18,20 @@ from recommender_core.files.catalogue import ELICITATION, RECOMMENDATION, Catalo
 from recommender_core.files.training_data.choices import NO_OPTION, Choices
 from recommender_core.files.training_data.rankings import Rankings
 from recommender_core.models.choice.methods import BUILT_IN_METHODS, Method, biased, find_method
-from recommender_core.models.choice.settings import Centre, DebiasingSettings, TrainingSettings
+from recommender_core.models.choice.settings import (
+    PARITY,
+    Centre,
+    DebiasingSettings,
+    ParitySettings,
+    TrainingSettings,
+)
 from recommender_core.models.fitting.hold_out import KnownChoices, known_choices, tuning_users
 from recommender_core.models.fitting.inputs import ChoiceData
-from recommender_core.models.recommenders.registry import debiasing_by_recommender
+from recommender_core.models.fitting.parity import NEEDS_TORCH, has_torch
+from recommender_core.models.recommenders.registry import (
+    debiasing_by_recommender,
+    parity_by_recommender,
+)
 from recommender_core.study.models import list_length
 
 BIASED = "biased"
@@ -99,6 +110,12 @@ class EvaluationSetup:
     top: int = 5
     """A participant's list holds so many items."""
     exclude_own_items: bool = True
+    parity_of_arms: Mapping[str, ParitySettings] = field(default_factory=dict)
+    """The study's recommenders of these names use the method `parity`."""
+    first_arm: str = ""
+    """This is the name of the study's first de-biased recommender."""
+    folder: Path = Path()
+    """The study's methods.py lies in this folder."""
 
     @property
     def labels(self) -> tuple[str, ...]:
@@ -113,10 +130,36 @@ class EvaluationSetup:
 
     @property
     def methods(self) -> dict[str, Method]:
-        """Return the methods to compare. The biased model is first, and alone without groups."""
+        """Return the methods that adjust scores. The biased model is first, or alone."""
         if not self.labels:
             return {BIASED: biased}
         return {BIASED: biased, **BUILT_IN_METHODS, **self.own_methods}
+
+    @cached_property
+    def parity_rows(self) -> dict[str, ParitySettings]:
+        """Return the settings of each row for `parity`. There is none without groups or torch.
+
+        The row "parity" has the defaults. An arm with other settings gets "parity (ARM)".
+        """
+        if not (self.labels and has_torch()):
+            return {}
+        rows = {PARITY: ParitySettings(fold_in_penalty=self.debiasing.fold_in_penalty)}
+        for arm, settings in self.parity_of_arms.items():
+            if settings not in rows.values():
+                rows[f"{PARITY} ({arm})"] = settings
+        return rows
+
+    @property
+    def rows(self) -> list[str]:
+        """Return the names of all that is compared, in the order of the tables."""
+        return [*BASELINES, *self.methods, *self.parity_rows]
+
+    @property
+    def row_of_study(self) -> str:
+        """Return the row that stands for the study's first de-biased arm."""
+        settings = self.parity_of_arms.get(self.first_arm)
+        rows = (row for row, its_settings in self.parity_rows.items() if its_settings == settings)
+        return next(rows, self.debiasing.method)
 
     @cached_property
     def known(self) -> KnownChoices:
@@ -170,6 +213,8 @@ class EvaluationSetup:
         if self.kept_for_tuning[self.judgements.user].all():
             message = "No user who can be scored ranks two items. Add ranks, or omit --rankings."
             raise InputError(message)
+        if self.labels and self.parity_of_arms and not has_torch():
+            raise InputError(NEEDS_TORCH)
 
     def _check_enough_users(self, sign: int, who: str) -> None:
         count = np.count_nonzero((self.data.sign == sign) & ~self.kept_for_tuning)
@@ -209,8 +254,9 @@ def _setup_for_study(data: ChoiceData, catalogue: Catalogue, study: Study) -> Ev
     """Return the study's setup. Of several de-biased recommenders, the first gives the settings."""
     rules = study.plan.recommending
     choices_step = Outline(study.plan).first("choices")
-    debiasings = list(debiasing_by_recommender(study.plan.recommenders, rules).values())
-    own_names = {debiasing.method for debiasing in debiasings} - BUILT_IN_METHODS.keys()
+    by_arm = debiasing_by_recommender(study.plan.recommenders, rules)
+    debiasings = list(by_arm.values())
+    own_names = {debiasing.method for debiasing in debiasings} - {*BUILT_IN_METHODS, PARITY}
     return EvaluationSetup(
         data,
         catalogue,
@@ -221,4 +267,7 @@ def _setup_for_study(data: ChoiceData, catalogue: Catalogue, study: Study) -> Ev
         fold_in_sets=choices_step.sets if choices_step else EvaluationSetup.fold_in_sets,
         top=list_length(study.plan),
         exclude_own_items=rules.exclude_own_items,
+        parity_of_arms=parity_by_recommender(study.plan.recommenders),
+        first_arm=next(iter(by_arm), ""),
+        folder=study.folder,
     )
