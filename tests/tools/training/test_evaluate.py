@@ -52,7 +52,7 @@ def test_the_table_and_the_report(draws_figures, evaluate, means, tmp_path, monk
     html = (tmp_path / "out/report.html").read_text("utf-8")
     page = BeautifulSoup(html, "html.parser")
     assert f"{found['biased', 'ndcg']:.3f} [" in page.find("table").text
-    for words in ("not independent", "are simulated", "all 66 tests", "<b>Course "):
+    for words in ("not independent", "are simulated", "all 78 tests", "<b>Course "):
         assert words in page.text
     assert len(page("img")) == 2
     assert not page("b")
