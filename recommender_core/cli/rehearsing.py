@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -12,8 +12,7 @@ from recommender_core.errors import InputError
 from recommender_core.files.results import new_folder
 
 if TYPE_CHECKING:
-    from recommender_core.study import Study
-    from recommender_core.tools.simulation.scenario import Scenario
+    from recommender_core.tools.simulation.statement import PlantedEffect
 
 MAX_PARTICIPANTS = 20_000
 MAX_SAMPLE_SIZES = 30
@@ -23,6 +22,13 @@ ScenarioFile = Annotated[
     typer.Option(
         help="A TOML file of effects, dropouts and failed checks.",
         show_default="the study's own effects",
+    ),
+]
+Effects = Annotated[
+    Literal["smallest", "published"] | None,
+    typer.Option(
+        help="Assume each hypothesis's smallest effect, or the effects that the papers published.",
+        show_default="smallest, but `simulate` gives a replication the published ones",
     ),
 ]
 NoEffects = Annotated[bool, options.flag("--no-effects", "Plant no effects and no anchoring.")]
@@ -60,6 +66,7 @@ def simulate(
     ] = 800,
     seed: options.Seed = 0,
     scenario: ScenarioFile = None,
+    effects: Effects = None,
     no_effects: NoEffects = False,
 ) -> None:
     """Rehearse the study with simulated participants, and write the admin's export."""
@@ -67,11 +74,15 @@ def simulate(
     from recommender_core.files.reports.progress import with_progress
     from recommender_core.study import find_study, load_study
     from recommender_core.tools.simulation import scenario_file
+    from recommender_core.tools.simulation.defaults import sources_in_words
     from recommender_core.tools.simulation.export_file import EXPORT_NAME, write_export
     from recommender_core.tools.simulation.session import Session
+    from recommender_core.tools.simulation.statement import planted_effects
 
     loaded = load_study(find_study(study))
-    assumed = scenario_file.load_scenario(loaded, scenario, no_effects)
+    if effects:
+        scenario_file.check_source(loaded, effects, scenario, no_effects)
+    assumed = scenario_file.load_scenario(loaded, scenario, no_effects, effects)
     scenario_file.check_output(out, scenario)
     _refuse_other_exports(out, EXPORT_NAME)
     arrivals = Session(loaded, assumed, seed).run(participants)
@@ -85,7 +96,8 @@ def simulate(
         # A simulated person who is still active at the end will never come back.
         label = "dropped out" if status == "active" else status.replace("_", " ")
         print(f"{count:>8,} {label}")
-    _print_planted_effects(loaded, assumed)
+    sources = sources_in_words(loaded, assumed, for_power=False)
+    _print_effects(sources, "Planted for each hypothesis:", planted_effects(loaded, assumed), {})
     print(f"What was assumed is in {out / scenario_file.RECORD_NAME}")
     if loaded.mode == PILOT:
         print(f"{loaded.name} has no model.npz, so this was its pilot, with planted tastes.")
@@ -127,6 +139,7 @@ def power(
     alpha: Annotated[float, typer.Option(help="The tests' level, from 0.000001 to 0.5.")] = 0.05,
     seed: options.Seed = 0,
     scenario: ScenarioFile = None,
+    effects: Effects = None,
     no_effects: NoEffects = False,
     jobs: Annotated[
         int | None,
@@ -140,18 +153,26 @@ def power(
 
     from recommender_core.study import find_study, load_study
     from recommender_core.tools.power.report import PowerReport
+    from recommender_core.tools.power.sample_size import paragraph_for
     from recommender_core.tools.power.sizes import default_sizes
     from recommender_core.tools.power.stored_result import default_folder
     from recommender_core.tools.power.templates import collect_templates, count_template_people
     from recommender_core.tools.power.trials import require_tests, run_trials
-    from recommender_core.tools.simulation.scenario_file import check_output, load_scenario
+    from recommender_core.tools.simulation.defaults import sources_in_words
+    from recommender_core.tools.simulation.scenario_file import (
+        check_output,
+        check_source,
+        load_scenario,
+    )
 
     if not 1e-6 <= alpha <= 0.5:
         raise InputError(f"Choose a level from 0.000001 to 0.5, not {alpha:g}.", place="--alpha")
     loaded = load_study(find_study(study))
     sample_sizes = () if sizes is None else _parse_sizes(sizes)
     require_tests(loaded)
-    assumed = load_scenario(loaded, scenario, no_effects)
+    if effects:
+        check_source(loaded, effects, scenario, no_effects)
+    assumed = load_scenario(loaded, scenario, no_effects, effects or "smallest")
     if out is None:
         out = default_folder(loaded)
     check_output(out, scenario)
@@ -165,7 +186,7 @@ def power(
     trials = run_trials(
         loaded, assumed, sample_sizes, repetitions, seed, jobs or -1, alpha, templates
     )
-    report = PowerReport(loaded, assumed, trials, alpha, len(templates.cells))
+    report = PowerReport(loaded, assumed, trials, alpha, templates)
     report.write_to(out, seed)
 
     print(f"Power at alpha {alpha:g} by arrivals, from {repetitions:,} simulated studies each:\n")
@@ -173,9 +194,12 @@ def power(
     print("\nArrivals needed, with 95% Monte Carlo intervals:\n")
     print(tabulate(report.needed(), "keys", showindex=False, disable_numparse=True))
     print()
-    _print_planted_effects(loaded, assumed)
+    sources = sources_in_words(loaded, assumed, for_power=True)
+    _print_effects(sources, "The power is for these effects:", report.effects, report.reach())
     for caution in report.cautions():
         print(caution)
+    if report.effects:
+        print(f"\nFor the preregistration: {paragraph_for(loaded, report.result(seed))}\n")
     print(f"Wrote {out / 'report.html'}, with the plot, the tables and the assumptions.")
 
 
@@ -196,12 +220,15 @@ def _is_size(word: str) -> bool:
     return bool(re.fullmatch("[1-9][0-9]{0,5}", word)) and 2 <= int(word) <= MAX_PARTICIPANTS
 
 
-def _print_planted_effects(study: "Study", scenario: "Scenario") -> None:
-    """Say which effect the scenario plants for each of the study's hypotheses."""
-    from recommender_core.tools.simulation.effect_sizes import planted_effects
-
-    effects = planted_effects(study, scenario)
+def _print_effects(
+    sources: list[str], heading: str, effects: list["PlantedEffect"], remarks: dict[str, str]
+) -> None:
+    """Say where the effects come from, and which one each hypothesis has, with any remark on it."""
+    for sentence in sources:
+        print(sentence)
     if effects:
-        print("Planted for each hypothesis:")
-    for planted in effects:
-        print(f"  {planted.hypothesis.name}: {planted.words}")
+        print(heading)
+    for hypothesis, _, words in effects:
+        print(f"  {hypothesis.name}: {words}")
+        if hypothesis.name in remarks:
+            print(f"    {remarks[hypothesis.name]}")

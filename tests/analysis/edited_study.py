@@ -7,8 +7,7 @@ import pandas as pd
 from recommender_core.experiment.description import Description
 from recommender_core.experiment.procedure.procedure import Procedure
 from recommender_core.study import load_study
-from recommender_core.tools.simulation.export_file import tables_of
-from recommender_core.tools.simulation.session import SimulatedVisit
+from recommender_core.tools.simulation.export_file import SimulatedVisit, tables_of
 from tests.analysis.exports import Data
 from tests.support.studies import Walk, edit_toml
 

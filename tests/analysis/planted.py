@@ -10,8 +10,7 @@ from recommender_core.experiment.description import Description
 from recommender_core.experiment.procedure.procedure import Procedure
 from recommender_core.experiment.records import ACTIVE
 from recommender_core.experiment.screens.parts.respondent import Respondent
-from recommender_core.tools.simulation.export_file import tables_of
-from recommender_core.tools.simulation.session import SimulatedVisit
+from recommender_core.tools.simulation.export_file import SimulatedVisit, tables_of
 from tests.analysis.exports import Data
 
 STUDY = """

@@ -61,7 +61,7 @@ def few_simulated_people(monkeypatch):
     """Let the commands simulate fewer people, since no test here looks at what they estimate."""
     monkeypatch.setattr(arms, "PEOPLE_TO_EVALUATE", 20)
     monkeypatch.setattr(arms, "_PEOPLE_TO_CHECK", 10)
-    for name in ("ONLY_ROWS", "LIKINGS", "VALUES"):
+    for name in ("ONLY_ROWS", "VALUES"):
         monkeypatch.setattr(templates, f"_PEOPLE_IF_{name}_ARE_COPIED", 60)
 
 

@@ -6,6 +6,7 @@ docs/paper-debiasing.md derives each of them, and says which are assumed rather 
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
+from recommender_core.experiment.plan.hypotheses import Hypothesis
 from recommender_core.experiment.plan.plan import RECOMMENDER, Groups
 
 SAMPLE_SIZES = (100, 250, 500, 800, 1100, 1400, 1800, 2400)
@@ -40,6 +41,15 @@ _EFFECTS = {
     "quality": _OutcomeEffects(-0.36, 0.04, -0.02, 0.04),
     "satisfaction": _OutcomeEffects(-0.41, 0.03, 0.11, 0.09),
 }
+
+
+def asks_the_papers_questions(hypotheses: Sequence[Hypothesis], groups: Groups | None) -> bool:
+    """Tell whether the hypotheses are the paper's three questions on its outcomes, and no more."""
+    if groups is None or any(each.slope or each.through or each.is_omnibus for each in hypotheses):
+        return False
+    questions = ({RECOMMENDER}, {RECOMMENDER, "intervention"}, {RECOMMENDER, groups.question})
+    asked = {(each.outcome, frozenset(each.compare)) for each in hypotheses}
+    return asked == {(outcome, frozenset(each)) for outcome in _EFFECTS for each in questions}
 
 
 def published_effects(

@@ -13,16 +13,25 @@ from recommender_core.files.reports.report import Report
 from recommender_core.files.reports.writer import writing_results
 from recommender_core.study import Study
 from recommender_core.tools.power.curves import TARGETS, power_table, sample_table
+from recommender_core.tools.power.reach import reach_in_words
+from recommender_core.tools.power.sample_size import paragraph_for
 from recommender_core.tools.power.stored_result import (
     RESULT_NAME,
     HypothesisPower,
     StoredResult,
     design_of,
 )
+from recommender_core.tools.power.templates import Templates
 from recommender_core.tools.power.trials import Trials
-from recommender_core.tools.simulation.effect_sizes import PlantedEffect, planted_effects
+from recommender_core.tools.simulation.defaults import sources_in_words
 from recommender_core.tools.simulation.scenario import Scenario, Where
 from recommender_core.tools.simulation.scenario_file import RECORD_NAME, record_scenario
+from recommender_core.tools.simulation.statement import (
+    PlantedEffect,
+    effect_in_words,
+    planted_effects,
+)
+from recommender_core.tools.simulation.study_quantities import quantities_of
 
 _MOST_PANELS_IN_A_ROW = 4
 _SIZE_COLUMNS = ["participants", "ci_low", "ci_high"]
@@ -32,17 +41,37 @@ class PowerReport:
     """A PowerReport presents the trials of one study, in the terminal and as a results folder."""
 
     def __init__(
-        self, study: Study, scenario: Scenario, trials: Trials, alpha: float, template_people: int
+        self, study: Study, scenario: Scenario, trials: Trials, alpha: float, templates: Templates
     ) -> None:
-        """`template_people` is how many people went through the real screens."""
         self._study = study
         self._scenario = scenario
         self._trials = trials
         self._alpha = alpha
-        self._template_people = template_people
-        self._planted = planted_effects(study, scenario)
+        self._templates = templates
+        self.effects = [self._as_powered(each) for each in planted_effects(study, scenario)]
+        """These are the effects that the hypotheses' power is for."""
         self._power = power_table(trials, alpha)
         self._samples = sample_table(trials, alpha)
+
+    def _as_powered(self, planted: PlantedEffect) -> PlantedEffect:
+        """Return the effect that was planted for a hypothesis, or else the one that was set."""
+        hypothesis = planted.hypothesis
+        if planted.size is not None:
+            return planted
+        size = self._scenario.power_for.get(hypothesis.name)
+        if size is None:
+            return PlantedEffect(hypothesis, None, "whatever the simulation itself produces")
+        words = effect_in_words(size, hypothesis, quantities_of(self._study))
+        return PlantedEffect(hypothesis, size, words)
+
+    def reach(self) -> dict[str, str]:
+        """Return, by hypothesis, what the arms produce where they and not people decide it."""
+        quantities, produced = quantities_of(self._study), self._templates.produced
+        return {
+            hypothesis.name: reach_in_words(hypothesis, produced[hypothesis.name], quantities)
+            for hypothesis in quantities.hypotheses
+            if hypothesis.name in produced
+        }
 
     def _size_in_words(self, size: float) -> str:
         if math.isfinite(size):
@@ -69,13 +98,13 @@ class PowerReport:
     def cautions(self) -> list[str]:
         """Return a sentence for each hypothesis whose curve is not for its `smallest_effect`."""
         found = []
-        for hypothesis, size, _ in self._planted:
+        for hypothesis, size, _ in self.effects:
             if size is None:
                 found.append(
                     f"The power of {hypothesis.name} is for the effect that "
-                    f"{self._template_people:,} simulated people got on the study's screens, not "
-                    "for a `smallest_effect`. The intervals leave out their sampling error; try "
-                    "another --seed."
+                    f"{len(self._templates.cells):,} simulated people got on the study's screens, "
+                    "not for a `smallest_effect`. The intervals leave out their sampling error; "
+                    "try another --seed."
                 )
             elif not size and hypothesis.expect != "equivalent":
                 found.append(
@@ -85,7 +114,7 @@ class PowerReport:
         return found
 
     def _correction_in_words(self) -> str:
-        declared = len(self._planted)
+        declared = len(self.effects)
         if declared < 2:
             return "with no correction for multiple tests"
         rest = " and none for the papers' own tests" if len(self._trials.tests) > declared else ""
@@ -95,7 +124,7 @@ class PowerReport:
         """Return what the preregistration needs to know."""
         trials = self._trials
         hypotheses = {}
-        for hypothesis, size, _ in self._planted:
+        for hypothesis, size, _ in self.effects:
             needed = self._samples[self._samples["test"] == hypothesis.name]
             arrivals = {
                 round(100 * power): None if count == math.inf else int(max(count, trials.sizes[0]))
@@ -129,7 +158,8 @@ class PowerReport:
             svg = results.write_figure("power", self._figure())
             record_scenario(self._scenario, results.draft)
             self._add_results(results.report, svg, seed)
-            _add_assumptions(results.report, self._scenario, self._planted)
+            sources = sources_in_words(self._study, self._scenario, for_power=True)
+            _add_assumptions(results.report, self._scenario, self.effects, sources)
 
     def _figure(self) -> Figure:
         """Draw a panel for each test, with its power by size."""
@@ -171,8 +201,13 @@ class PowerReport:
             "included. A test whose effect was not planted stays near α at every size."
         )
         report.table(self.needed(), "Arrivals needed, with 95% Monte Carlo intervals.")
+        for name, words in self.reach().items():
+            report.note(f"{name}: {words}".replace("`", ""))
         for caution in self.cautions():
             report.note(caution)
+        if self.effects:
+            report.section("For the preregistration")
+            report.text(paragraph_for(self._study, self.result(seed)))
         report.section("Power by sample size")
         lines = f"Dotted lines mark α, {TARGETS[0]:.0%} and {TARGETS[1]:.0%}."
         report.figure(svg, f"Power, with 95% Monte Carlo intervals. {lines}")
@@ -187,13 +222,16 @@ class PowerReport:
             )
 
 
-def _add_assumptions(report: Report, scenario: Scenario, planted: list[PlantedEffect]) -> None:
+def _add_assumptions(
+    report: Report, scenario: Scenario, planted: list[PlantedEffect], sources: list[str]
+) -> None:
     """Add the section that lists the planted effects and the assumed losses."""
     report.section("Assumptions")
-    report.text(f"{RECORD_NAME} has them all. Edit a copy and pass it to --scenario.")
+    record = f"{RECORD_NAME} has all assumptions. Edit a copy and pass it to --scenario."
+    report.text(" ".join([*sources, record]).replace("`", ""))
     if planted:
         rows = [(each.hypothesis.name, each.words.replace("`", "")) for each in planted]
-        table = pd.DataFrame(rows, columns=["Hypothesis", "Planted"])
+        table = pd.DataFrame(rows, columns=["Hypothesis", "Effect"])
         report.table(table, "What each hypothesis has to find.")
     if scenario.effects:
         effects = []

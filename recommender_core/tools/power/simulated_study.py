@@ -14,18 +14,17 @@ from recommender_core.experiment.plan.cells import cell_name, cells_of
 from recommender_core.experiment.plan.hypotheses import Hypothesis
 from recommender_core.experiment.records import ACTIVE, COMPLETED, Participant, timestamp
 from recommender_core.experiment.screens.parts.picks import NO_YES
-from recommender_core.files.arrays import Floats, Mask
+from recommender_core.files.arrays import Mask
 from recommender_core.papers.anchoring.simulated import choose_template_raters, redraw_ratings
+from recommender_core.tools.power.copied_values import CHANCE, draw_by_chance
 from recommender_core.tools.power.templates import TemplateRows, Templates
-from recommender_core.tools.simulation.population import NO_OPTION, People, Population
-from recommender_core.tools.simulation.quantities import PickedNumberQuantity
+from recommender_core.tools.simulation.population import People, Population
 from recommender_core.tools.simulation.session import arrival_times
 from recommender_core.tools.simulation.value_index import (
     Indices,
     LabelArray,
     MatchOn,
     ValueIndex,
-    group_numbers,
     look_up,
 )
 
@@ -100,42 +99,32 @@ class SimulatedStudy:
         return rows.iloc[: np.searchsorted(rows["person"].to_numpy(), self.count_included(size))]
 
     def _choose_template_people(self, cells: LabelArray) -> Indices:
-        """Draw for each person a template person of their cell, and if possible of their group."""
-        templates = self._templates
-        declared_groups = self._population.study.plan.groups
-        groups = np.full(len(cells), "", object)
-        if declared_groups:
-            groups = self.people.options[declared_groups.question]
+        """Draw for each person a template person of their cell."""
         chosen = np.zeros(len(cells), np.intp)
-        combinations = group_numbers([cells, groups])
-        for combination, first in zip(*np.unique(combinations, return_index=True), strict=True):
-            same_cell = templates.cells == cells[first]
-            same_cell_and_group = same_cell & (templates.groups == groups[first])
-            fitting = same_cell_and_group if same_cell_and_group.any() else same_cell
-            members = np.flatnonzero(combinations == combination)
-            chosen[members] = self._rng.choice(np.flatnonzero(fitting), len(members))
+        for cell in dict.fromkeys(cells.tolist()):
+            members = np.flatnonzero(cells == cell)
+            fitting = np.flatnonzero(self._templates.cells == cell)
+            chosen[members] = self._rng.choice(fitting, len(members))
         return chosen
 
     def _rows_for(self, hypothesis: Hypothesis) -> pd.DataFrame:
         """Return the templates' rows for a hypothesis, with this study's people and values."""
-        quantities = self._quantities
+        quantities, templates = self._quantities, self._templates
         outcome = hypothesis.outcome
-        template_rows = self._templates.to_test[hypothesis.name]
-        rows = template_rows.copied_from(self._template_people)
+        rows = templates.to_test[hypothesis.name].copied_from(self._template_people)
         columns = dict(rows.columns)
+        if hypothesis.name in templates.copied:
+            if CHANCE in columns:
+                observations = templates.observations[hypothesis.name]
+                columns["value"] = draw_by_chance(columns, observations, self._rng)
+            return frame_of(columns)
         for question in hypothesis.compare.keys() - quantities.factor_levels.keys():
             columns[column_for(question)] = self.people.options[question][rows.index.person]
-        if self.has_drawn(outcome):
-            value_by_value = MatchOn(repeat=True, subject=True)
-            columns["value"] = self._as_tested(outcome, rows.index, value_by_value)
-        for name in sorted(set(hypothesis.measures) - {outcome, *hypothesis.compare}):
+        columns["value"] = self._as_tested(outcome, rows.index, MatchOn(repeat=True, subject=True))
+        for name in sorted(set(hypothesis.predictors) - set(hypothesis.compare)):
             if self.has_drawn(name):
                 match_on = quantities.match_on(name, outcome)
                 columns[column_for(name)] = self._as_tested(name, rows.index, match_on)
-        quantity = quantities.quantity_for(outcome)
-        compares_same_lists = hypothesis.compare.keys() <= quantities.factors_that_keep_the_list
-        if isinstance(quantity, PickedNumberQuantity) and compares_same_lists:
-            columns["value"] = self._picked_numbers(quantity, template_rows, rows)
         return frame_of(columns)
 
     def _as_tested(self, name: str, index: ValueIndex, match_on: MatchOn) -> NDArray[Any]:
@@ -144,38 +133,6 @@ class SimulatedStudy:
         if set(self._quantities.measures_named(name)[0].options) == set(NO_YES):
             return np.where(values == "", np.nan, values == "yes")
         return values
-
-    def _picked_numbers(
-        self, quantity: PickedNumberQuantity, template_rows: TemplateRows, rows: TemplateRows
-    ) -> Floats:
-        """Return the numbers of the picked items, for `rows` that are copies of `template_rows`.
-
-        The template people's numbers differ between cells by chance, and every simulated study
-        would inherit that difference. So it is taken out before the effects are added.
-        """
-        plan = self._population.study.plan
-        factors = [factor for factor in template_rows.index.levels if factor in plan.factors]
-        keep_the_list = self._quantities.factors_that_keep_the_list
-        change_the_list = [factor for factor in factors if factor not in keep_the_list]
-        values = template_rows.columns["value"].astype(float)
-        has_picked = np.isfinite(values)
-        values = values[has_picked]
-        picks = template_rows.index.take(has_picked)
-
-        def template_mean(by: list[str], index: ValueIndex) -> Floats:
-            """Return the templates' mean at each entry's step and levels of these factors."""
-            keys = [picks.step, *(picks.levels[factor] for factor in by)]
-            wanted_keys = [index.step, *(index.levels[factor] for factor in by)]
-            return look_up(values, keys, wanted_keys)
-
-        shift = self._population.shifts(quantity, self.people, rows.index)[NO_OPTION]
-        expected = template_mean(change_the_list, rows.index)
-        copied = rows.columns["value"]
-        if quantity.is_share:
-            is_yes = self._rng.random(len(shift)) < expected + shift
-            return np.where(np.isnan(copied), np.nan, is_yes)
-        sd = (values - template_mean(factors, picks)).std()
-        return copied - template_mean(factors, rows.index) + expected + shift * sd
 
     def _draw_ratings(self, template_rows: TemplateRows) -> pd.DataFrame:
         """Draw everyone's ratings of a template rater's items, beside that rater's anchors."""

@@ -18,24 +18,26 @@ from recommender_core.analysis.hypotheses import observations_for
 from recommender_core.analysis.observations import observations
 from recommender_core.analysis.sample import Sample
 from recommender_core.analysis.statistics.hypotheses.observations import Observations
-from recommender_core.experiment.plan.plan import RECOMMENDER
-from recommender_core.experiment.plan.timeline import step_and_repeat
+from recommender_core.experiment.plan.hypotheses import Hypothesis
 from recommender_core.experiment.screens.elicitation.ratings import rating_task
 from recommender_core.files.arrays import Floats
 from recommender_core.papers.anchoring.simulated import rating_templates
 from recommender_core.study import Study
+from recommender_core.tools.power.copied_values import least_favourable, with_effect
+from recommender_core.tools.power.reach import ProducedEffect, produced_effect
+from recommender_core.tools.simulation.effect_sizes import EffectCalculator
 from recommender_core.tools.simulation.export_file import export_of
-from recommender_core.tools.simulation.quantities import LIST, PickedNumberQuantity
+from recommender_core.tools.simulation.plantable import why_not_plantable
+from recommender_core.tools.simulation.quantities import LIST
 from recommender_core.tools.simulation.scenario import Scenario
 from recommender_core.tools.simulation.session import simulate_without_effects
 from recommender_core.tools.simulation.study_quantities import StudyQuantities, quantities_of
 from recommender_core.tools.simulation.tastes import Tastes, tastes_of
 from recommender_core.tools.simulation.value_index import Indices, LabelArray, ValueIndex
 
-# The more a simulated study copies from the template people, the more of them it needs.
 _PEOPLE_IF_ONLY_ROWS_ARE_COPIED = 240
-_PEOPLE_IF_LIKINGS_ARE_COPIED = 800
-_PEOPLE_IF_VALUES_ARE_COPIED = 2000
+_PEOPLE_IF_VALUES_ARE_COPIED = 1000
+"""Copied values decide the spread, and so the power. So it takes more people to get them right."""
 _FEWEST_PEOPLE = 60
 _FEWEST_PER_CELL = 4
 
@@ -55,15 +57,7 @@ class TemplateRows:
         """
         frame = frame.sort_values("person", kind="stable")
         columns = {name: frame[name].to_numpy() for name in frame}
-        placed = [step_and_repeat(name) for name in columns["step"]]
-        index = ValueIndex(
-            person=columns["person"].astype(np.intp),
-            step=np.array([step for step, _ in placed], object),
-            repeat=np.array([repeat for _, repeat in placed], np.intp),
-            subject=columns[RECOMMENDER if about == LIST else "item"],
-            levels={factor: columns[factor] for factor in factors},
-        )
-        return cls(columns, index)
+        return cls(columns, ValueIndex.from_frame(frame, factors, about == LIST))
 
     def copied_from(self, template_people: Indices) -> Self:
         """Return the rows of new people, of whom the nth has those of `template_people[n]`."""
@@ -83,12 +77,15 @@ class Templates:
 
     cells: LabelArray
     """Each template person's cell."""
-    groups: LabelArray
-    """Each template person's group."""
     to_draw: Mapping[str, TemplateRows]
     """The rows of each measure that is drawn afresh. A cause comes before what it moves."""
     to_test: Mapping[str, TemplateRows]
     """The rows on which the report would test each hypothesis."""
+    copied: frozenset[str]
+    """These hypotheses are tested on copies of those rows, in which their effect is set. The
+    others get fresh values."""
+    produced: Mapping[str, ProducedEffect]
+    """The effect that the template people showed, for each hypothesis that cannot be planted."""
     observations: Mapping[str, Observations]
     """All else that each hypothesis's test needs to know. Their `rows` are empty."""
     later_ratings: TemplateRows | None
@@ -98,12 +95,12 @@ class Templates:
 def count_template_people(study: Study, simulated_people: int) -> int:
     """Return how many template people to take, if so many people will copy their rows."""
     quantities = quantities_of(study)
-    if not all(_is_drawn_afresh(name, quantities) for name in _names_tested(quantities)):
-        enough = _PEOPLE_IF_VALUES_ARE_COPIED
-    elif study.plan.steps_of_type("anchors"):
-        enough = _PEOPLE_IF_LIKINGS_ARE_COPIED
-    else:
-        enough = _PEOPLE_IF_ONLY_ROWS_ARE_COPIED
+    copies_values = (
+        any(_is_copied(hypothesis, quantities) for hypothesis in quantities.hypotheses)
+        or not all(map(quantities.is_drawn, _names_tested(quantities)))
+        or study.plan.steps_of_type("anchors")
+    )
+    enough = _PEOPLE_IF_VALUES_ARE_COPIED if copies_values else _PEOPLE_IF_ONLY_ROWS_ARE_COPIED
     cells = math.prod(len(levels) for levels in study.factors.values())
     return max(min(enough, simulated_people // 4), _FEWEST_PEOPLE, _FEWEST_PER_CELL * cells)
 
@@ -122,9 +119,14 @@ def collect_templates(study: Study, scenario: Scenario, people: int, seed: int) 
         frame = frame[["person", "step", "item", *factors]]
         to_draw[name] = TemplateRows.from_frame(frame, factors, quantities.about(name))
 
-    to_test, without_rows = {}, {}
+    to_test, without_rows, produced = {}, {}, {}
     for hypothesis in quantities.hypotheses:
         found = observations_for(sample, hypothesis)
+        if why_not_plantable(hypothesis, quantities):
+            produced[hypothesis.name] = produced_effect(hypothesis, found)
+        if _is_copied(hypothesis, quantities):
+            wanted = _wanted_values(hypothesis, quantities, scenario)
+            found = found if wanted is None else with_effect(hypothesis, found, wanted)
         frame = found.rows.drop(columns=["participant", "measure", "list"])
         about = quantities.about(hypothesis.outcome)
         to_test[hypothesis.name] = TemplateRows.from_frame(frame, factors, about)
@@ -134,9 +136,10 @@ def collect_templates(study: Study, scenario: Scenario, people: int, seed: int) 
     ratings = rating_templates(sample, rating_task(study.plan), likings)
     return Templates(
         cells=participants["cell"].to_numpy(object),
-        groups=participants["group"].to_numpy(object),
         to_draw=to_draw,
         to_test=to_test,
+        copied=frozenset(h.name for h in quantities.hypotheses if _is_copied(h, quantities)),
+        produced=produced,
         observations=without_rows,
         later_ratings=None if ratings is None else TemplateRows.from_frame(ratings, []),
     )
@@ -149,10 +152,21 @@ def _names_tested(quantities: StudyQuantities) -> list[str]:
     return [name for name in names if quantities.measures_named(name)]
 
 
-def _is_drawn_afresh(name: str, quantities: StudyQuantities) -> bool:
-    """Return whether a measure can be drawn. If not, the template people's values are copied."""
-    quantity = quantities.quantity_for(name)
-    return quantity is not None and not isinstance(quantity, PickedNumberQuantity)
+def _is_copied(hypothesis: Hypothesis, quantities: StudyQuantities) -> bool:
+    """Return whether a hypothesis's values are copied, as its effect cannot be drawn afresh."""
+    names = filter(None, (hypothesis.outcome, hypothesis.slope))
+    is_drawn = all(map(quantities.is_drawn, names))
+    return not is_drawn or why_not_plantable(hypothesis, quantities) is not None
+
+
+def _wanted_values(
+    hypothesis: Hypothesis, quantities: StudyQuantities, scenario: Scenario
+) -> list[float] | None:
+    """Return the shift or slope at each of the compared levels, unless the scenario sets none."""
+    if not why_not_plantable(hypothesis, quantities):
+        return EffectCalculator(quantities, scenario).level_values(hypothesis, scenario.effects)
+    size = scenario.power_for.get(hypothesis.name)
+    return None if size is None else least_favourable(hypothesis, size)
 
 
 def _names_to_draw(quantities: StudyQuantities, scenario: Scenario) -> list[str]:
@@ -163,13 +177,13 @@ def _names_to_draw(quantities: StudyQuantities, scenario: Scenario) -> list[str]
         for effect in scenario.effects:
             same_quantity = quantities.quantity_for(effect.outcome) is quantities.quantity_for(name)
             shared_steps = quantities.steps_of(effect.outcome) & quantities.steps_of(name)
-            if effect.per and same_quantity and shared_steps:
+            if effect.per and quantities.is_drawn(effect.per) and same_quantity and shared_steps:
                 add_after_its_causes(effect.per)
         if quantities.drawn_name(name) not in ordered:
             ordered.append(quantities.drawn_name(name))
 
     for name in _names_tested(quantities):
-        if _is_drawn_afresh(name, quantities):
+        if quantities.is_drawn(name):
             add_after_its_causes(name)
     return ordered
 

@@ -3,11 +3,20 @@
 The figures that come from a paper are in `simulated.py` in that paper's folder.
 """
 
+from typing import Any
+
 from recommender_core.experiment.screens.elicitation.ratings import rating_task
 from recommender_core.papers.anchoring.simulated import PUBLISHED_SLOPES
-from recommender_core.papers.debiasing.simulated import PUBLISHED_SCALES, published_effects
+from recommender_core.papers.debiasing.simulated import (
+    PUBLISHED_SCALES,
+    asks_the_papers_questions,
+    published_effects,
+)
 from recommender_core.study import Study
+from recommender_core.study.in_words import joined
+from recommender_core.tools.simulation.effect_sizes import signed_size
 from recommender_core.tools.simulation.likert import ListComparisonQuantity
+from recommender_core.tools.simulation.plantable import not_plantable
 from recommender_core.tools.simulation.planting import effects_for_hypotheses
 from recommender_core.tools.simulation.quantities import (
     NumberQuantity,
@@ -16,7 +25,7 @@ from recommender_core.tools.simulation.quantities import (
     SingleChoiceQuantity,
     TimeQuantity,
 )
-from recommender_core.tools.simulation.scenario import Effect, ScaleAssumptions, Scenario
+from recommender_core.tools.simulation.scenario import Effect, ScaleAssumptions, Scenario, Source
 from recommender_core.tools.simulation.study_quantities import StudyQuantities, quantities_of
 
 # Means and SDs are given for a scale from 1 to 7, and are stretched to the quantity's own range.
@@ -35,17 +44,14 @@ _SHARE_OUTSIDE_GROUPS = 0.01
 _SHARE_WHO_PICK_SOMETHING = 0.7
 
 
-def with_defaults(given: Scenario, study: Study) -> Scenario:
+def with_defaults(given: Scenario, study: Study, source: Source | None = None) -> Scenario:
     """Return the scenario with all that it leaves out filled in for this study.
 
-    If it has `effects`, they replace the default ones as a whole. All else goes key by key.
+    If it has `effects` or `power_for`, they replace the default ones as a whole. All else goes key
+    by key. Without a `source`, a study that asks just the paper's questions gets its effects.
     """
     quantities = quantities_of(study)
     lowest, highest = rating_task(study.plan).scale
-    slopes = {}
-    if study.plan.steps_of_type("anchors"):
-        for display in quantities.factor_levels.get("display", ()):
-            slopes[display] = PUBLISHED_SLOPES.get(display, _USUAL_ANCHORING_SLOPE)
     scales = {
         quantity.name: complete_scale(quantity, given.scales.get(quantity.name, ScaleAssumptions()))
         for quantity in _quantities_with_a_scale(given, quantities)
@@ -57,20 +63,64 @@ def with_defaults(given: Scenario, study: Study) -> Scenario:
     filled = given.model_copy(
         update={
             "rating_sd": given.rating_sd or (highest - lowest) / 5,
-            "anchoring": slopes | given.anchoring,
+            "anchoring": _published_slopes(quantities) | given.anchoring,
             "scales": scales,
             "shares": shares | given.shares,
         }
     )
-    if "effects" in given.model_fields_set:
-        return filled
-    return filled.model_copy(update={"effects": _default_effects(quantities, filled)})
+    defaults: dict[str, Any] = {}
+    if "power_for" not in given.model_fields_set and source != "published":
+        defaults["power_for"] = _smallest_for_power(quantities)
+    if "effects" not in given.model_fields_set:
+        is_replication = asks_the_papers_questions(quantities.hypotheses, study.plan.groups)
+        is_published = source == "published" if source else is_replication
+        if is_published or not any(each.smallest_effect for each in quantities.hypotheses):
+            defaults["effects"] = _published_effects(quantities)
+        else:
+            defaults["effects"] = effects_for_hypotheses(quantities, filled)
+    return filled.model_copy(update=defaults)
 
 
-def without_effects(scenario: Scenario) -> Scenario:
+def without_effects(scenario: Scenario, study: Study) -> Scenario:
     """Return the scenario with no effects and no anchoring."""
-    no_slopes = dict.fromkeys(scenario.anchoring, 0.0)
-    return scenario.model_copy(update={"effects": (), "anchoring": no_slopes, "anchoring_sd": 0.0})
+    nothing = {
+        "effects": (),
+        "power_for": {each.name: 0.0 for each in not_plantable(quantities_of(study))},
+        "anchoring": dict.fromkeys(scenario.anchoring, 0.0),
+        "anchoring_sd": 0.0,
+    }
+    return scenario.model_copy(update=nothing)
+
+
+def has_published_effects(study: Study) -> bool:
+    """Return whether either paper has reported an effect that this study could show."""
+    quantities = quantities_of(study)
+    return bool(_published_effects(quantities) or _published_slopes(quantities))
+
+
+def sources_in_words(study: Study, scenario: Scenario, *, for_power: bool) -> list[str]:
+    """Return a sentence each on where the scenario's effects and its anchoring come from."""
+    quantities = quantities_of(study)
+    sentences = []
+    if scenario.effects:
+        source = "those of the scenario file"
+        if scenario.effects == _published_effects(quantities):
+            source = "those that Krause, Göritz and Gratz (2025) published"
+        elif scenario.effects == effects_for_hypotheses(quantities, scenario):
+            source = "the hypotheses' own `smallest_effect`"
+        sentences.append(f"The planted effects are {source}.")
+    if for_power and scenario.power_for:
+        is_default = scenario.power_for == _smallest_for_power(quantities)
+        if is_default or any(scenario.power_for.values()):
+            source = "their own `smallest_effect`" if is_default else "the scenario's `power_for`"
+            sentences.append(f"The power of {joined(scenario.power_for)} is for {source}.")
+    if any(scenario.anchoring.values()):
+        source = "those of the scenario file"
+        if scenario.anchoring == _published_slopes(quantities):
+            source = "those that follow from Adomavicius et al. (2014)"
+        use = ", and the power of the paper's own tests is for them" if for_power else ""
+        sentences.append(f"The anchoring slopes are {source}{use}.")
+    return sentences
 
 
 def complete_scale(quantity: ScaledQuantity, given: ScaleAssumptions) -> ScaleAssumptions:
@@ -79,10 +129,22 @@ def complete_scale(quantity: ScaledQuantity, given: ScaleAssumptions) -> ScaleAs
     return quantity.nearest_possible_scale(wanted)
 
 
-def _default_effects(quantities: StudyQuantities, scenario: Scenario) -> tuple[Effect, ...]:
-    """Return the hypotheses' smallest effects or, if none has one, the published effects."""
-    if any(hypothesis.smallest_effect for hypothesis in quantities.hypotheses):
-        return effects_for_hypotheses(quantities, scenario)
+def _smallest_for_power(quantities: StudyQuantities) -> dict[str, float]:
+    """Return the smallest effect of each hypothesis for which no effect can be planted."""
+    hypotheses = not_plantable(quantities)
+    return {each.name: signed_size(each) for each in hypotheses if each.smallest_effect}
+
+
+def _published_slopes(quantities: StudyQuantities) -> dict[str, float]:
+    """Return the anchoring paper's slope for each of the study's displays."""
+    if not quantities.study.plan.steps_of_type("anchors"):
+        return {}
+    displays = quantities.factor_levels.get("display", ())
+    return {display: PUBLISHED_SLOPES.get(display, _USUAL_ANCHORING_SLOPE) for display in displays}
+
+
+def _published_effects(quantities: StudyQuantities) -> tuple[Effect, ...]:
+    """Return the de-biasing paper's effects on the outcomes under [analysis]."""
     study = quantities.study
     outcomes = []
     for name in study.plan.analysis.outcomes:

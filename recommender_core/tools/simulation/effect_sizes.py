@@ -1,32 +1,28 @@
-"""Work out how large a scenario's effects make each hypothesis, and say so in words.
+"""Work out how large a scenario's effects make each hypothesis.
 
 Nothing is drawn here: the sizes follow from the effects by arithmetic.
 """
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from functools import partial
+from statistics import fmean
 
 from recommender_core.experiment.plan.cells import Cell, cells_of
 from recommender_core.experiment.plan.hypotheses import Hypothesis
 from recommender_core.experiment.plan.plan import RECOMMENDER
-from recommender_core.study import Study
+from recommender_core.tools.simulation.covariances import Covariances
 from recommender_core.tools.simulation.quantities import (
-    ITEM,
     ListPickQuantity,
-    PickedNumberQuantity,
     Quantity,
+    ScaledQuantity,
     SingleChoiceQuantity,
 )
 from recommender_core.tools.simulation.scenario import Effect, Scenario
-from recommender_core.tools.simulation.study_quantities import (
-    StudyQuantities,
-    quantities_of,
-    why_no_quantity,
-)
+from recommender_core.tools.simulation.study_quantities import StudyQuantities
 
 Compare = Mapping[str, Sequence[str]]
-"""A hypothesis's `compare`: for each factor or question, the two levels that are compared."""
+"""A hypothesis's `compare`: for each factor or question, the levels that are compared."""
 
 
 class EffectCalculator:
@@ -44,23 +40,55 @@ class EffectCalculator:
         self._levels |= quantities.factor_levels
 
     def hypothesis_size(self, hypothesis: Hypothesis, effects: Sequence[Effect]) -> float:
-        """Return what the effects make of a hypothesis, in the unit of its `smallest_effect`."""
+        """Return what the effects make of a hypothesis, in the unit of its `smallest_effect`.
+
+        For an omnibus test, that is the size of its largest pair.
+        """
+        sizes = [self.pair_size(hypothesis, pair, effects) for pair in hypothesis.pairs]
+        return max(map(abs, sizes)) if hypothesis.is_omnibus else sizes[0]
+
+    def pair_size(self, hypothesis: Hypothesis, pair: Compare, effects: Sequence[Effect]) -> float:
+        """Return the size of one of a hypothesis's `pairs`, in the same unit."""
         outcome = hypothesis.outcome
+        if hypothesis.slope:
+            slopes = self.level_values(hypothesis, effects)
+            cells = cells_of(hypothesis.compare)
+            return sum(sign * slopes[cells.index(cell)] for cell, sign in signs_of(pair))
         if hypothesis.through:
-            drawn_name = self._quantities.drawn_name
-            mediator = drawn_name(hypothesis.through)
-            slope = sum(
-                effect.d
-                for effect in self._effects_on(outcome, effects)
-                if effect.per and drawn_name(effect.per) == mediator
-            )
-            size = slope * self.contrast(mediator, hypothesis.compare, effects)
+            mediator = self._quantities.drawn_name(hypothesis.through)
+            causes = self._slopes_of(outcome, {}, effects)
+            slope = sum(slope for cause, slope in causes if cause == mediator)
+            size = slope * self.contrast(mediator, pair, effects)
         else:
-            size = self.contrast(outcome, hypothesis.compare, effects)
-        return size / self.unit(outcome, effects)
+            size = self.contrast(outcome, pair, effects)
+        return size / self.unit(outcome, effects, hypothesis.compare)
+
+    def level_values(self, hypothesis: Hypothesis, effects: Sequence[Effect]) -> list[float]:
+        """Return the outcome's shift, or its slope, at each combination of the compared levels.
+
+        These too are in the unit of `smallest_effect`.
+        """
+        outcome, number = hypothesis.outcome, hypothesis.slope
+        unit = self.unit(outcome, effects, hypothesis.compare)
+        cells = cells_of(hypothesis.compare)
+        if number is None:
+            return [self._mean_shift(outcome, cell, effects) / unit for cell in cells]
+        covariances, variances = [], []
+        for cell in cells:
+            inside = self._covariances(outcome, effects, {name: (cell[name],) for name in cell})
+            covariances.append(fmean(each.with_outcome(number) for each in inside))
+            variances.append(fmean(each.variance(number) for each in inside))
+        # A reverse-keyed question has a negative unit.
+        sd = math.copysign(math.sqrt(fmean(variances)), self._unit_without_effects(number))
+        return [
+            each / variance * sd / unit
+            for each, variance in zip(covariances, variances, strict=True)
+        ]
 
     def passes_an_end(self, name: str, effects: Sequence[Effect]) -> bool:
         """Return whether some cell's mean or share would lie beyond the measure's range."""
+        if not self._quantities.is_drawn(name):
+            return False
         low, high = self.quantity(name).shift_limits(self._scenario)
         factors = [factor for effect in self._effects_on(name, effects) for factor in effect.where]
         cells = cells_of({factor: self._levels[factor] for factor in factors})
@@ -86,38 +114,64 @@ class EffectCalculator:
             gain = 1 - 1 / quantity.lists
             losses = [({RECOMMENDER: other}, -gain / len(others)) for other in others]
             return [({RECOMMENDER: first}, gain), *losses]
-        weights: list[tuple[Cell, float]] = []
-        for cell in cells_of(compare):
-            signs = [1 if cell[factor] == pair[0] else -1 for factor, pair in compare.items()]
-            weights.append((cell, math.prod(signs)))
-        return weights
+        return signs_of(compare)
 
-    def unit(self, name: str, effects: Sequence[Effect]) -> float:
-        """Return the shift that moves a measure by a `smallest_effect` of 1, given the effects."""
-        quantity = self.quantity(name)
-        unit = quantity.unit(self._quantities.measures_named(name)[0].name, self._scenario)
-        if isinstance(quantity, SingleChoiceQuantity | ListPickQuantity):
+    def unit(self, name: str, effects: Sequence[Effect], compare: Compare) -> float:
+        """Return the shift that moves a measure by a `smallest_effect` of 1, given the effects.
+
+        Each cause adds its own variance to a number's, and so widens the SD in the compared cells.
+        """
+        unit = self._unit_without_effects(name)
+        if not isinstance(self._quantities.quantity_for(name), ScaledQuantity):
             return unit
-        # Each mediator adds its own variance to a number's, and so widens the SD.
-        added_sds = [
-            effect.d * self.sd_of_mediator(effect.per, name)
+        (plain,) = self._covariances(name, (), {})
+        variance = fmean(each.variance(name) for each in self._covariances(name, effects, compare))
+        return unit * math.sqrt(variance / plain.variance(name))
+
+    def _unit_without_effects(self, name: str) -> float:
+        quantity = self._quantities.quantity_for(name)
+        measure = self._quantities.measures_named(name)[0]
+        return quantity.unit(measure.name, self._scenario) if quantity else 1.0
+
+    def sd_of_cause(self, cause: str, outcome: str) -> float:
+        """Return a cause's SD before any effect, or its mean's if that mean moves the outcome."""
+        (plain,) = self._covariances(outcome, (), {})
+        return math.sqrt(plain.variance(cause))
+
+    def _covariances(
+        self, outcome: str, effects: Sequence[Effect], compare: Compare
+    ) -> list[Covariances]:
+        """Return the covariances in each cell of these levels that has slopes of its own."""
+        with_slopes = {name for effect in effects if effect.per for name in effect.where}
+        factors = {
+            name: self._levels[name]
+            for name in sorted(with_slopes & self._quantities.factors_of(outcome))
+        }
+        factors |= {name: levels for name, levels in compare.items() if name in with_slopes}
+        return [
+            Covariances(
+                self._quantities,
+                self._scenario,
+                outcome,
+                partial(self._slopes_of, cell=cell, effects=effects),
+            )
+            for cell in cells_of(factors)
+        ]
+
+    def _slopes_of(
+        self, name: str, cell: Cell, effects: Sequence[Effect]
+    ) -> list[tuple[str, float]]:
+        """Return the causes of a measure, each with its mean slope at these levels."""
+        return [
+            (self._quantities.drawn_name(effect.per), effect.d * self._share_of(effect, cell))
             for effect in self._effects_on(name, effects)
             if effect.per
         ]
-        return unit * math.hypot(1, math.hypot(*added_sds) / quantity.sd(self._scenario))
-
-    def sd_of_mediator(self, mediator: str, outcome: str) -> float:
-        """Return the SD of a mediator, or of its mean over items if that mean moves the outcome."""
-        quantity = self.quantity(mediator)
-        sd = quantity.sd(self._scenario)
-        if quantity.about != ITEM or self._quantities.match_on(mediator, outcome).subject:
-            return sd
-        return sd * math.sqrt(quantity.person_share + (1 - quantity.person_share) / quantity.items)
 
     def _effects_on(self, name: str, effects: Sequence[Effect]) -> list[Effect]:
         """Return those of the effects that move this measure in all of its steps."""
         quantities = self._quantities
-        quantity = self.quantity(name)
+        quantity = quantities.quantity_for(name)
         counted = quantity.counted if isinstance(quantity, SingleChoiceQuantity) else None
         return [
             effect
@@ -131,13 +185,17 @@ class EffectCalculator:
         """Return how far the effects move a measure at these levels, averaged over all others."""
         total = 0.0
         for effect in self._effects_on(name, effects):
-            shift = effect.d * math.prod(
-                self._share_at(factor, level, cell) for factor, level in effect.where.items()
-            )
+            shift = effect.d * self._share_of(effect, cell)
+            if effect.per and not self._quantities.is_drawn(effect.per):
+                continue  # Such a cause counts from the mean of its own cell.
             if effect.per:
                 shift *= self._mean_shift(effect.per, cell | effect.where, effects)
             total += shift
         return total
+
+    def _share_of(self, effect: Effect, cell: Cell) -> float:
+        """Return the share of the cell's people to whom an effect applies."""
+        return math.prod(self._share_at(name, level, cell) for name, level in effect.where.items())
 
     def _share_at(self, factor: str, level: str, cell: Cell) -> float:
         """Return the share of the cell's people who are at this level, or give this answer."""
@@ -148,77 +206,20 @@ class EffectCalculator:
         return self._scenario.shares[factor].get(level, 0)
 
 
-def why_not_plantable(hypothesis: Hypothesis, quantities: StudyQuantities) -> str | None:
-    """Return a clause that says why no effect can be planted for a hypothesis, if none can."""
-    for name in filter(None, (hypothesis.outcome, hypothesis.through)):
-        quantity = quantities.quantity_for(name)
-        if quantity is None:
-            return why_no_quantity(name)
-        if name == hypothesis.through and quantities.measures_named(name)[0].name != quantity.name:
-            return f"`{name}` is one question of a score, and effects pass through whole scores"
-        if isinstance(quantity, PickedNumberQuantity):
-            if hypothesis.through:
-                return f"`{name}` follows from the list shown and the person's tastes"
-            if not hypothesis.compare:
-                return f"`{name}` follows from the lists"
-            for factor in hypothesis.compare:
-                if factor not in quantities.factors_that_keep_the_list:
-                    return f"`{name}` follows from the lists, which differ by {factor}"
-    return None
+def signs_of(pair: Compare) -> list[tuple[Cell, float]]:
+    """Return each combination of two levels of each factor, with its sign in their difference."""
+    return [
+        (cell, math.prod(1 if cell[name] == levels[0] else -1 for name, levels in pair.items()))
+        for cell in cells_of(pair)
+    ]
 
 
-class PlantedEffect(NamedTuple):
-    """A PlantedEffect says what a scenario plants for one hypothesis."""
-
-    hypothesis: Hypothesis
-    size: float | None
-    """The size in the unit of `smallest_effect`, or None if no effect can be planted."""
-    words: str
+def outer_pair(compare: Compare) -> Compare:
+    """Return the first and the last of each factor's levels, which an omnibus effect sets apart."""
+    return {name: (levels[0], levels[-1]) for name, levels in compare.items()}
 
 
-def planted_effects(study: Study, scenario: Scenario) -> list[PlantedEffect]:
-    """Return what is planted for each hypothesis, so that nobody takes an effect for granted."""
-    quantities = quantities_of(study)
-    calculator = EffectCalculator(quantities, scenario)
-    planted = []
-    for hypothesis in quantities.hypotheses:
-        obstacle = why_not_plantable(hypothesis, quantities)
-        if obstacle:
-            planted.append(PlantedEffect(hypothesis, None, f"cannot be planted, since {obstacle}"))
-            continue
-        # Adding 0 turns -0 into 0.
-        size = round(calculator.hypothesis_size(hypothesis, scenario.effects), 3) + 0.0
-        words = _size_in_words(size, hypothesis, calculator.quantity(hypothesis.outcome))
-        words += _remark_on_smallest_effect(size, hypothesis)
-        if calculator.passes_an_end(hypothesis.outcome, scenario.effects):
-            words += ". That passes an end of the outcome's range, so less will show"
-        planted.append(PlantedEffect(hypothesis, size, words))
-    return planted
-
-
-def _size_in_words(size: float, hypothesis: Hypothesis, quantity: Quantity) -> str:
-    if not size:
-        return "no effect"
-    is_picked_share = isinstance(quantity, PickedNumberQuantity) and quantity.is_share
-    if isinstance(quantity, SingleChoiceQuantity):
-        words = f"{size:+g} in the share of `{quantity.counted}`"
-    elif isinstance(quantity, ListPickQuantity) or is_picked_share:
-        words = f"{size:+g} in the share"
-    else:
-        words = f"{size:+g} SDs"
-    if hypothesis.through:
-        words += f" through `{hypothesis.through}`"
-    return words
-
-
-def _remark_on_smallest_effect(size: float, hypothesis: Hypothesis) -> str:
-    """Return what to add to the words for a size, unless it is just what the hypothesis expects."""
-    smallest = hypothesis.smallest_effect
-    if smallest is None:
-        return " (it has no `smallest_effect`)"
-    if hypothesis.expect == "equivalent":
-        return f", against a bound of {smallest:g}"
-    in_expected_direction = {"greater": size, "less": -size}.get(hypothesis.expect, abs(size))
-    if not math.isclose(in_expected_direction, smallest, abs_tol=0.002):
-        return f", where it expects {hypothesis.expect} by {smallest:g}"
-    return ""
+def signed_size(hypothesis: Hypothesis) -> float:
+    """Return the `smallest_effect` in the expected direction, or 0 for an equivalence."""
+    sign = {"less": -1, "equivalent": 0}.get(hypothesis.expect, 1)
+    return sign * (hypothesis.smallest_effect or 0)

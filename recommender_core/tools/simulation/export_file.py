@@ -1,17 +1,28 @@
 """Turn simulated visits into the export that the oTree admin would give."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
 from recommender_core.analysis.export.tables import Export
 from recommender_core.analysis.export.writer import write_complete_table
 from recommender_core.experiment.description import Description
-from recommender_core.experiment.records import ROW_TYPES, Participant, columns_of
+from recommender_core.experiment.records import ROW_TYPES, Participant, Row, columns_of
 from recommender_core.study import Study
-from recommender_core.tools.simulation.session import START, SimulatedVisit
 
+START = datetime(2030, 1, 1, 9, tzinfo=UTC)
+"""The simulated clock starts at this time."""
 EXPORT_NAME = f"consent_custom_export_{START:%Y-%m-%d}.csv"
+
+
+@dataclass
+class SimulatedVisit:
+    """A SimulatedVisit holds what the server would have stored about one person."""
+
+    person: Participant
+    rows: list[Row] = field(default_factory=list)
 
 
 def tables_of(visits: Iterable[SimulatedVisit]) -> dict[str, Iterator[dict[str, Any]]]:

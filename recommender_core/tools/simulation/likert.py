@@ -163,6 +163,9 @@ class ScoreQuantity(ScaledQuantity):
     def sd(self, scenario: Scenario) -> float:
         return abs(self.unit(self.name, scenario))
 
+    def reliability(self, scenario: Scenario) -> float:
+        return scenario.scales[self.name].alpha or 1.0
+
     def draw(self, scenario: Scenario, inputs: DrawInputs, rng: np.random.Generator) -> DrawnValues:
         model = self._model(scenario.scales[self.name])
         return self._score_and_answers(scenario, model.draw(inputs.trait, inputs.shift, rng))

@@ -17,7 +17,13 @@ from recommender_core.experiment.screens.visit import PageVisit
 from recommender_core.files.arrays import Floats
 from recommender_core.papers.anchoring.simulated import draw_one_rating
 from recommender_core.tools.simulation.pick_effects import PickEffects
-from recommender_core.tools.simulation.population import NO_OPTION, Population, screening_answer
+from recommender_core.tools.simulation.plantable import Link
+from recommender_core.tools.simulation.population import (
+    NO_OPTION,
+    Deviations,
+    Population,
+    screening_answer,
+)
 from recommender_core.tools.simulation.quantities import ITEM, LIST, Quantity
 from recommender_core.tools.simulation.tastes import Tastes
 from recommender_core.tools.simulation.value_index import ValueIndex
@@ -39,8 +45,12 @@ class SimulatedPerson(Respondent):
         pick_effects: Mapping[str, PickEffects],
         run: Run,
         rng: np.random.Generator,
+        recorded: Mapping[Link, Deviations],
     ) -> None:
-        """`pick_effects` has an entry for each step with an effect on the picked item."""
+        """`pick_effects` has an entry for each step with an effect on the picked item.
+
+        `recorded` has this person's values of the causes that are not drawn, if they are known.
+        """
         super().__init__(rng)
         self._population = population
         self._quantities = population.quantities
@@ -49,6 +59,7 @@ class SimulatedPerson(Respondent):
         self._run = run
         self._me = population.draw_people(1, rng)
         """This person, as a group of one."""
+        self._me.recorded = recorded
         groups = population.study.plan.groups
         group = self._me.options[groups.question][0] if groups else None
         self._likings = tastes.likings_of(run.person.seed, group)
@@ -111,6 +122,9 @@ class SimulatedPerson(Respondent):
         effects = self._pick_effects.get(placed.step.name)
         if effects is None:
             return self.choose(items, visit)
+        for quantity in effects.quantities:
+            for cause in self._population.causes_of(quantity):
+                self._draw_cause(cause, quantity, placed, visit)
         index = self._index_of_page(effects.quantities[0], placed, visit)
         shifts = [
             self._population.shifts(quantity, self._me, index)[NO_OPTION][0]

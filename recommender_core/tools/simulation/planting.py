@@ -1,25 +1,31 @@
 """Choose the effects that make each of a study's hypotheses as large as its `smallest_effect`.
 
 An ordinary hypothesis gets *shifts*: effects on its outcome at the compared levels. One with
-`through` gets shifts on its mediator, and a *slope* of the outcome on that mediator.
+`through` gets shifts on its mediator, and a *slope* of the outcome on that mediator. One with
+`slope` gets such a slope alone, which may differ between the compared levels.
+
+An omnibus test gets the pattern that is hardest to find: two levels lie `smallest_effect` apart,
+and all others midway between them.
 """
 
 import itertools
 import math
-from collections import defaultdict
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import linprog
+from scipy.optimize import least_squares, linprog
 
-from recommender_core.experiment.plan.cells import Cell
 from recommender_core.experiment.plan.hypotheses import Hypothesis
 from recommender_core.files.arrays import Floats
 from recommender_core.tools.simulation.effect_sizes import (
     Compare,
     EffectCalculator,
-    why_not_plantable,
+    outer_pair,
+    signed_size,
+    signs_of,
 )
+from recommender_core.tools.simulation.plantable import slope_links, why_not_plantable
 from recommender_core.tools.simulation.quantities import ListPickQuantity, SingleChoiceQuantity
 from recommender_core.tools.simulation.scenario import Effect, Scenario
 from recommender_core.tools.simulation.study_quantities import StudyQuantities
@@ -28,7 +34,6 @@ _USUAL_PATH = 0.6
 """The highest partial correlation of a mediator and its outcome that is chosen freely."""
 _STRONGEST_PATH = 0.8
 """The highest such correlation that is planted even if a hypothesis would need more."""
-_SIGNS = {"different": 1, "greater": 1, "less": -1, "equivalent": 0}
 _MOST_DIRECTIONS_TRIED = 256
 
 
@@ -45,6 +50,11 @@ def effects_for_hypotheses(quantities: StudyQuantities, scenario: Scenario) -> t
     return _EffectChooser(quantities, scenario).choose_all()
 
 
+def shift_for_equal_paths(indirect: float) -> float:
+    """Return the mediator's shift at which both paths are about equally strong. All is in SDs."""
+    return max(math.sqrt(abs(indirect)), abs(indirect) / _USUAL_PATH)
+
+
 class _EffectChooser:
     """An _EffectChooser adds effects one measure at a time, allowing for those it has already."""
 
@@ -55,60 +65,65 @@ class _EffectChooser:
         self._effects: list[Effect] = []
 
     def choose_all(self) -> tuple[Effect, ...]:
-        """Choose the effects on mediators first, since part of an outcome's passes through them."""
-        waiting = self._hypotheses_by_outcome()
+        """Choose the effects on causes first, since part of an outcome's passes through them."""
+        waiting = self._hypotheses_by_moved_measure()
         mediations = [
             hypothesis
             for hypothesis in itertools.chain(*waiting.values())
             if hypothesis.through and hypothesis.expect != "equivalent"
         ]
 
-        def mediators_still_waiting(name: str) -> int:
-            return len([h for h in waiting[name] if self._mediator(h) in waiting])
+        def causes_still_waiting(name: str) -> int:
+            return len([h for h in waiting[name] if self._cause(h) in waiting])
 
         while waiting:
-            name = min(waiting, key=mediators_still_waiting)
+            name = min(waiting, key=causes_still_waiting)
             hypotheses = waiting.pop(name)
-            direct = [h for h in hypotheses if not h.through]
-            indirect = [
-                h for h in hypotheses if h in mediations and self._mediator(h) not in waiting
-            ]
-            passing_through = [h for h in mediations if self._mediator(h) == name]
-            self._effects += self._choose_slopes(name, indirect)
+            direct = [h for h in hypotheses if not self._cause(h)]
+            indirect = [h for h in hypotheses if h in mediations and self._cause(h) not in waiting]
+            passing_through = [h for h in mediations if self._cause(h) == name]
+            slopes = self._choose_paths(name, indirect)
+            if with_slope := [h for h in hypotheses if h.slope]:
+                slopes = self._choose_slopes(name, with_slope, indirect if slopes else [], slopes)
+            self._effects += slopes
             self._effects += self._choose_shifts(name, direct, passing_through)
         return tuple(self._effects)
 
-    def _hypotheses_by_outcome(self) -> dict[str, list[Hypothesis]]:
+    def _hypotheses_by_moved_measure(self) -> dict[str, list[Hypothesis]]:
         """Group the hypotheses that get an effect. Their mediators have an entry too."""
         grouped: dict[str, list[Hypothesis]] = {}
         for hypothesis in self._quantities.hypotheses:
             if hypothesis.smallest_effect and not why_not_plantable(hypothesis, self._quantities):
-                outcome = self._quantities.drawn_name(hypothesis.outcome)
-                grouped.setdefault(outcome, []).append(hypothesis)
+                moved = self._quantities.drawn_name(hypothesis.outcome)
+                if hypothesis.slope:
+                    moved = slope_links(self._quantities)[hypothesis.name].moved
+                grouped.setdefault(moved, []).append(hypothesis)
                 if hypothesis.through:
-                    grouped.setdefault(self._mediator(hypothesis), [])
+                    grouped.setdefault(self._cause(hypothesis), [])
         return grouped
 
-    def _mediator(self, hypothesis: Hypothesis) -> str:
-        """Return the name under which a hypothesis's mediator is drawn, or "" if it has none."""
+    def _cause(self, hypothesis: Hypothesis) -> str:
+        """Return the drawn name of a hypothesis's mediator or of its slope's cause, or else ""."""
+        if hypothesis.slope:
+            return slope_links(self._quantities)[hypothesis.name].cause
         return self._quantities.drawn_name(hypothesis.through) if hypothesis.through else ""
 
     def _indirect_effect(self, hypothesis: Hypothesis) -> float:
         """Return the size of a mediation, in its outcome's unit of effects."""
-        return _signed_size(hypothesis) * self._calculator.unit(hypothesis.outcome, ())
+        return signed_size(hypothesis) * self._calculator.unit(hypothesis.outcome, (), {})
 
-    def _choose_slopes(self, outcome: str, hypotheses: list[Hypothesis]) -> list[Effect]:
+    def _choose_paths(self, outcome: str, hypotheses: list[Hypothesis]) -> list[Effect]:
         """Return the outcome's slope on each mediator, given how far that mediator is shifted."""
         calculator = self._calculator
         quantity = calculator.quantity(outcome)
         sd = quantity.sd(self._scenario)
         paths = {}  # The standardised slope of each mediator.
         for hypothesis in hypotheses:
-            mediator = self._mediator(hypothesis)
+            mediator = self._cause(hypothesis)
             moved = calculator.contrast(mediator, hypothesis.compare, self._effects)
             if abs(moved) > 1e-6 and mediator not in paths:
                 slope = self._indirect_effect(hypothesis) / moved
-                paths[mediator] = slope * calculator.sd_of_mediator(mediator, outcome) / sd
+                paths[mediator] = slope * calculator.sd_of_cause(mediator, outcome) / sd
         strength = math.hypot(*paths.values())
         factor = min(_STRONGEST_PATH / strength, 1) if paths else 1
         if not isinstance(quantity, SingleChoiceQuantity | ListPickQuantity):
@@ -116,16 +131,46 @@ class _EffectChooser:
             factor /= math.sqrt(1 - (factor * strength) ** 2)
         effects = []
         for mediator, path in paths.items():
-            slope = factor * path * sd / calculator.sd_of_mediator(mediator, outcome)
-            effects.append(_rounded_effect(outcome, slope, per=mediator))
-        return effects
+            slope = factor * path * sd / calculator.sd_of_cause(mediator, outcome)
+            effects.append(Effect(outcome=outcome, d=min(max(slope, -3), 3), per=mediator))
+        return _rounded(effects)
+
+    def _choose_slopes(
+        self,
+        name: str,
+        hypotheses: list[Hypothesis],
+        indirect: list[Hypothesis],
+        paths: list[Effect],
+    ) -> list[Effect]:
+        """Return the slopes that move one measure, so that these hypotheses get their sizes.
+
+        Each slope widens the SD in which all of them are measured, so they are solved for together,
+        and with the `paths` that were chosen for the `indirect` hypotheses.
+        """
+        wanted = _pairs_to_plant(hypotheses, self._cause)
+        patterns = [
+            [
+                Effect(outcome=name, per=self._cause(hypothesis), d=sign, where=cell)
+                for cell, sign in signs_of(pair)
+            ]
+            for hypothesis, pair in wanted
+        ]
+        patterns += [[path.model_copy(update={"d": 1})] for path in paths]
+        wanted += [(hypothesis, hypothesis.compare) for hypothesis in indirect]
+
+        def misses(amounts: Floats) -> list[float]:
+            effects = [*self._effects, *_added_up(patterns, amounts)]
+            sizes = [self._calculator.pair_size(*each, effects) for each in wanted]
+            return [size - signed_size(h) for size, (h, _) in zip(sizes, wanted, strict=True)]
+
+        amounts = least_squares(misses, np.zeros(len(patterns)), bounds=(-3, 3)).x
+        return _rounded(_added_up(patterns, amounts))
 
     def _shift_of_mediator(self, hypothesis: Hypothesis) -> float:
-        """Return the shift at which both paths of a mediation are about equally strong."""
+        """Return how far to shift a mediator, in its unit of effects."""
         sd = self._calculator.quantity(hypothesis.outcome).sd(self._scenario)
-        indirect = abs(self._indirect_effect(hypothesis)) / sd
-        mediator_sd = self._calculator.sd_of_mediator(str(hypothesis.through), hypothesis.outcome)
-        return indirect / min(indirect**0.5, _USUAL_PATH) * mediator_sd
+        mediator_sd = self._calculator.sd_of_cause(str(hypothesis.through), hypothesis.outcome)
+        return shift_for_equal_paths(self._indirect_effect(hypothesis) / sd) * mediator_sd
 
     def _choose_shifts(
         self, name: str, direct: list[Hypothesis], passing_through: list[Hypothesis]
@@ -136,10 +181,10 @@ class _EffectChooser:
         """
         calculator = self._calculator
         wanted = []
-        for hypothesis in direct:
-            size = _signed_size(hypothesis) * calculator.unit(hypothesis.outcome, self._effects)
+        for hypothesis, pair in _pairs_to_plant(direct, self._cause):
+            unit = calculator.unit(hypothesis.outcome, self._effects, hypothesis.compare)
             either_direction = hypothesis.expect == "different"
-            wanted.append(_WantedContrast(hypothesis.compare, size, either_direction))
+            wanted.append(_WantedContrast(pair, signed_size(hypothesis) * unit, either_direction))
         for hypothesis in passing_through:
             if not any(_compare_the_same(hypothesis.compare, each.compare) for each in wanted):
                 size = self._shift_of_mediator(hypothesis)
@@ -158,16 +203,46 @@ class _EffectChooser:
 
         gains = np.column_stack([contrasts_under(pattern) for pattern in patterns])
         amounts = _solve_amounts(gains, np.array(contrasts_under(self._effects)), wanted)
-        totals: dict[tuple[tuple[str, str], ...], float] = defaultdict(float)
-        for amount, pattern in zip(amounts, patterns, strict=True):
-            for effect in pattern:
-                totals[tuple(effect.where.items())] += amount * effect.d
-        return [_rounded_effect(name, d, dict(at)) for at, d in totals.items() if abs(d) > 5e-5]
+        return _rounded(_added_up(patterns, amounts))
 
 
-def _signed_size(hypothesis: Hypothesis) -> float:
-    """Return the `smallest_effect` in the expected direction, or 0 for an equivalence."""
-    return _SIGNS[hypothesis.expect] * (hypothesis.smallest_effect or 0)
+def _pairs_to_plant(
+    hypotheses: list[Hypothesis], cause_of: Callable[[Hypothesis], str]
+) -> list[tuple[Hypothesis, Compare]]:
+    """Return these hypotheses on one measure, each with the two levels that get its effect.
+
+    An omnibus test needs none if another hypothesis already sets two of its levels far enough
+    apart. Otherwise it gets the first and the last level, or a pair that no hypothesis is about.
+    """
+    chosen: list[tuple[Hypothesis, Compare]] = []
+    for hypothesis in sorted(hypotheses, key=lambda each: each.is_omnibus):
+        if not hypothesis.is_omnibus:
+            chosen.append((hypothesis, hypothesis.compare))
+            continue
+        free, is_met = [], False
+        for pair in (outer_pair(hypothesis.compare), *hypothesis.pairs):
+            sizes = [
+                abs(signed_size(other))
+                for other, planted in chosen
+                if cause_of(other) == cause_of(hypothesis) and _compare_the_same(pair, planted)
+            ]
+            is_met |= any(size >= signed_size(hypothesis) for size in sizes)
+            if not sizes:
+                free.append(pair)
+        if not is_met:
+            chosen.append((hypothesis, free[0] if free else outer_pair(hypothesis.compare)))
+    return chosen
+
+
+def _added_up(patterns: list[list[Effect]], amounts: Floats) -> list[Effect]:
+    """Return so much of each pattern, with one effect for each cause and `where`."""
+    totals: dict[tuple[object, ...], Effect] = {}
+    for amount, pattern in zip(amounts.tolist(), patterns, strict=True):
+        for effect in pattern:
+            key = (effect.per, *effect.where.items())
+            so_far = totals[key].d if key in totals else 0
+            totals[key] = effect.model_copy(update={"d": so_far + amount * effect.d})
+    return list(totals.values())
 
 
 def _compare_the_same(one: Compare, other: Compare) -> bool:
@@ -175,11 +250,13 @@ def _compare_the_same(one: Compare, other: Compare) -> bool:
     return one.keys() == other.keys() and all(set(one[f]) == set(other[f]) for f in one)
 
 
-def _rounded_effect(
-    outcome: str, d: float, where: Cell | None = None, per: str | None = None
-) -> Effect:
-    """Return an effect as a scenario file could hold it."""
-    return Effect(outcome=outcome, d=round(min(max(d, -3), 3), 4), where=where or {}, per=per)
+def _rounded(effects: list[Effect]) -> list[Effect]:
+    """Return the effects as a scenario file could hold them, without those that round to 0."""
+    return [
+        effect.model_copy(update={"d": round(min(max(effect.d, -3), 3), 4)})
+        for effect in effects
+        if abs(effect.d) > 5e-5
+    ]
 
 
 def _solve_amounts(gains: Floats, present: Floats, wanted: list[_WantedContrast]) -> Floats:

@@ -17,6 +17,7 @@ from recommender_core.experiment.screens.elicitation.ratings import rating_task
 from recommender_core.files.arrays import Floats, Mask
 from recommender_core.study import Study
 from recommender_core.study.checks.questions import entry_questionnaires
+from recommender_core.tools.simulation.plantable import Link
 from recommender_core.tools.simulation.quantities import ITEM, DrawInputs, DrawnValues, Quantity
 from recommender_core.tools.simulation.scenario import Effect, Scenario, Where
 from recommender_core.tools.simulation.study_quantities import quantities_of
@@ -24,6 +25,13 @@ from recommender_core.tools.simulation.value_index import Indices, LabelArray, V
 
 NO_OPTION = ""
 """The key under which `Population.shifts` sums the effects that name no `option`."""
+
+
+class Deviations(NamedTuple):
+    """Deviations say how far some values lie from their mean, in the unit of effects."""
+
+    where: ValueIndex
+    values: Floats
 
 
 @dataclass
@@ -43,10 +51,10 @@ class People:
     """The answers to each single-choice question, before any effect."""
     levels: Mapping[str, LabelArray] = field(default_factory=dict)
     """The levels of each between factor, once the people are assigned."""
-    deviations: dict[str, list[tuple[ValueIndex, Floats]]] = field(
-        default_factory=lambda: defaultdict(list)
-    )
+    deviations: dict[str, list[Deviations]] = field(default_factory=lambda: defaultdict(list))
     """For each quantity, the deviations drawn so far. Effects that go `per` SD of it read them."""
+    recorded: Mapping[Link, Deviations] = field(default_factory=dict)
+    """The same for the causes that are not drawn, once `recorded_causes.py` knows them."""
 
     def __len__(self) -> int:
         return len(self.patience)
@@ -107,6 +115,14 @@ class Population:
         """The check that inattentive people fail, if the study has one."""
         self._recommender_column = {name: n for n, name in enumerate(study.plan.recommenders)}
         self._outcomes = {quantities.quantity_for(name) for name in study.plan.analysis.outcomes}
+        for hypothesis in quantities.hypotheses:
+            # What a hypothesis says of two outcomes must not be true before anything is planted.
+            if quantities.quantity_for(hypothesis.outcome) in self._outcomes:
+                predictors = filter(None, (hypothesis.slope, hypothesis.through))
+                self._outcomes -= {quantities.quantity_for(name) for name in predictors}
+        links = [Link(effect.outcome, effect.per) for effect in scenario.effects if effect.per]
+        self.recorded_links = sorted({k for k in links if not quantities.is_drawn(k.cause)})
+        """The `per` effects whose cause is not drawn, but recorded by a screen."""
         self._effects: dict[Quantity | None, list[_EffectInSteps]] = defaultdict(list)
         for effect in scenario.effects:
             steps = quantities.steps_of(effect.outcome)
@@ -147,6 +163,8 @@ class Population:
                 traits[name] = _mix_with_noise(common_factor, correlation, rng)
             else:
                 traits[name] = rng.standard_normal(count)
+        for link in self.recorded_links:
+            traits[link.cause] = rng.standard_normal(count)
         return traits
 
     def drops_out(self, people: People) -> Mask:
@@ -168,7 +186,8 @@ class Population:
 
     def causes_of(self, quantity: Quantity) -> list[str]:
         """Return the measures that move this quantity, and so must be drawn before it."""
-        return list(dict.fromkeys(e.per for e in self.effects_on(quantity) if e.per))
+        causes = dict.fromkeys(effect.per for effect in self.effects_on(quantity) if effect.per)
+        return [cause for cause in causes if self.quantities.is_drawn(cause)]
 
     def draw_values(
         self, quantity: Quantity, people: People, index: ValueIndex, rng: np.random.Generator
@@ -179,7 +198,7 @@ class Population:
         shift = shifts.pop(NO_OPTION)
         trait = self._draw_momentary_traits(quantity, people, index, page, rng)
         drawn = quantity.draw(self.scenario, DrawInputs(trait, shift, shifts, page), rng)
-        people.deviations[quantity.name].append((index, drawn.deviation))
+        people.deviations[quantity.name].append(Deviations(index, drawn.deviation))
         return drawn
 
     def _draw_momentary_traits(
@@ -220,7 +239,12 @@ class Population:
     ) -> Floats:
         """Return the cause's deviation for each value of the outcome, or 0 where none was drawn."""
         quantity = self.quantities.quantity_for(cause)
-        drawn = people.deviations[quantity.name] if quantity else []
+        if quantity and self.quantities.is_drawn(cause):
+            drawn = people.deviations[quantity.name]
+        elif Link(outcome, cause) in people.recorded:
+            drawn = [people.recorded[Link(outcome, cause)]]
+        else:  # A trait stands in for the unknown values, so that the outcome has its full SD.
+            return people.traits[cause][index.person]
         if not drawn:
             return np.zeros(len(index))
         match_on = self.quantities.match_on(cause, outcome)

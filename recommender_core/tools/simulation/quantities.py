@@ -86,6 +86,10 @@ class Quantity:
         """Return the SD of a single value, in the unit of effects."""
         return self.unit(self.name, scenario)
 
+    def reliability(self, scenario: Scenario) -> float:
+        """Return the share of a single value's variance that is due to the trait behind it."""
+        return 1.0
+
     def shift_limits(self, scenario: Scenario) -> tuple[float, float]:
         """Return the shifts that take the mean to the lower and the upper end of the range."""
         return -math.inf, math.inf

@@ -7,6 +7,8 @@ from pydantic import Field
 from recommender_core.files.settings import Settings
 
 Probability = Annotated[float, Field(ge=0, le=1)]
+Source = Literal["smallest", "published"]
+"""A Source says where the effects come from that a scenario file leaves open."""
 Where = dict[str, str]
 """Levels of factors and answers to single-choice questions. A person must match them all."""
 
@@ -66,6 +68,8 @@ class Scenario(Settings):
     rates: LossRates = LossRates()
     dropouts: tuple[Dropout, ...] = Field((), max_length=200)
     effects: tuple[Effect, ...] = Field((), max_length=200)
+    power_for: dict[str, Annotated[float, Field(ge=-3, le=3)]] = {}
+    """The size that `power` gives each hypothesis for which `effects` can plant nothing."""
     anchoring: dict[str, Annotated[float, Field(ge=0, le=0.95)]] = {}
     scales: dict[str, ScaleAssumptions] = {}
     shares: dict[str, dict[str, Probability]] = {}

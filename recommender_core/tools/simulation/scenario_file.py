@@ -11,20 +11,31 @@ from recommender_core.files.toml_file import read_settings
 from recommender_core.study import Study
 from recommender_core.tools.simulation.defaults import (
     complete_scale,
+    has_published_effects,
     with_defaults,
     without_effects,
 )
 from recommender_core.tools.simulation.likert import ScoreQuantity
+from recommender_core.tools.simulation.plantable import (
+    Link,
+    not_plantable,
+    why_no_quantity,
+    why_not_a_cause,
+)
 from recommender_core.tools.simulation.quantities import (
-    PickedNumberQuantity,
     ScaledQuantity,
     SingleChoiceQuantity,
 )
-from recommender_core.tools.simulation.scenario import Effect, ScaleAssumptions, Scenario, Where
+from recommender_core.tools.simulation.scenario import (
+    Effect,
+    ScaleAssumptions,
+    Scenario,
+    Source,
+    Where,
+)
 from recommender_core.tools.simulation.study_quantities import (
     StudyQuantities,
     quantities_of,
-    why_no_quantity,
 )
 
 RECORD_NAME = "scenario_used.toml"
@@ -32,12 +43,27 @@ _TOLERANCE = 0.05
 """A scale is refused if its questions miss the mean, SD or alpha that it asks for by more."""
 
 
-def load_scenario(study: Study, path: Path | None = None, no_effects: bool = False) -> Scenario:
+def load_scenario(
+    study: Study, path: Path | None = None, no_effects: bool = False, source: Source | None = None
+) -> Scenario:
     """Return the scenario in this file, or the default one, with every default filled in."""
     _require_eligible_answers(study)
     given = Scenario() if path is None else _read_scenario(path, study)
-    scenario = with_defaults(given, study)
-    return without_effects(scenario) if no_effects else scenario
+    scenario = with_defaults(given, study, source)
+    return without_effects(scenario, study) if no_effects else scenario
+
+
+def check_source(study: Study, source: Source, path: Path | None, no_effects: bool) -> None:
+    """Check that the option --effects has something to choose for this study."""
+    fault = None
+    if no_effects or (path and "effects" in _read_scenario(path, study).model_fields_set):
+        fault = f"{'--no-effects' if no_effects else path} already says what the effects are"
+    elif source == "published" and not has_published_effects(study):
+        fault = "Neither paper has published effects for this design"
+    elif source == "smallest" and not any(h.smallest_effect for h in study.plan.hypotheses):
+        fault = "No hypothesis has a `smallest_effect`"
+    if fault:
+        raise InputError(f"{fault}. Leave this option out.", place="--effects")
 
 
 def check_output(out: Path, scenario: Path | None) -> None:
@@ -90,6 +116,8 @@ def _check_scenario(given: Scenario, study: Study) -> Iterator[Finding]:
     answers = {name: question.eligible for name, question in quantities.single_choices.items()}
     for display in given.anchoring:
         yield from _check_known("anchoring", display, quantities.factor_levels.get("display", ()))
+    for name in given.power_for:
+        yield from _check_known("power_for", name, [h.name for h in not_plantable(quantities)])
     for number, dropout in enumerate(given.dropouts, start=1):
         yield from _check_where(f"dropouts[{number}].where", dropout.where, answers | study.factors)
     for name, shares in given.shares.items():
@@ -106,10 +134,11 @@ def _check_scenario(given: Scenario, study: Study) -> Iterator[Finding]:
     for number, effect in enumerate(given.effects, start=1):
         place = f"effects[{number}]"
         yield from _check_where(f"{place}.where", effect.where, answers | quantities.factor_levels)
-        yield from _check_effect(place, effect, quantities)
         if effect.per and _is_its_own_cause(effect, given.effects, quantities):
             cause = f"`{effect.per}` has a `per` effect itself, which leads back here"
             yield f"{place}.per", f"{cause}. Remove one of them."
+        else:
+            yield from _check_effect(place, effect, quantities)
 
 
 def _check_known(place: str, name: str, known: Collection[str]) -> Iterator[Finding]:
@@ -149,7 +178,10 @@ def _check_scale(
 def _check_effect(place: str, effect: Effect, quantities: StudyQuantities) -> Iterator[Finding]:
     """Check that an effect names measures that it can use, and that it can move its outcome."""
     wrong_names = list(_check_measure(f"{place}.outcome", effect.outcome, quantities))
-    if effect.per:
+    # A cause needs no quantity, as it may be any number that a screen records.
+    if effect.per and (
+        quantities.is_drawn(effect.per) or not quantities.measures_named(effect.per)
+    ):
         wrong_names += _check_measure(f"{place}.per", effect.per, quantities)
     if wrong_names:
         yield from wrong_names
@@ -159,26 +191,17 @@ def _check_effect(place: str, effect: Effect, quantities: StudyQuantities) -> It
     if effect.option is not None:
         options = quantity.eligible if isinstance(quantity, SingleChoiceQuantity) else ()
         yield from _check_known(f"{place}.option", effect.option, options)
-    if effect.per:
-        both = (quantity, quantities.quantity_for(effect.per))
-        if any(isinstance(each, PickedNumberQuantity) for each in both):
-            yield f"{place}.per", "A number of the picked item cannot take part in a `per` effect."
+    if effect.per and (cause := why_not_a_cause(Link(effect.outcome, effect.per), quantities)):
+        yield f"{place}.per", f"{cause}. Remove the effect, or turn it round."
 
     factors = [name for name in effect.where if name in quantities.factor_levels]
-    recorded_by = {*quantities.study.factors, *quantities.repeated_for(effect.outcome)}
-    for measure in quantities.measures_named(effect.outcome):
-        recorded_by.update(measure.varied)
-    for factor in factors:
-        if factor not in recorded_by:
-            yield f"{place}.where", f"`{effect.outcome}` is not recorded by {factor}. Remove it."
-
-    untreated = quantities.sequence.untreated
-    later_causes = list(factors)
-    if effect.per and not quantities.steps_of(effect.per) <= untreated:
-        later_causes.append(effect.per)
-    if later_causes and quantities.steps_of(effect.outcome) <= untreated:
-        cause = f"`{effect.outcome}` is asked before assignment, so `{min(later_causes)}`"
+    if factors and quantities.steps_of(effect.outcome) <= quantities.sequence.untreated:
+        cause = f"`{effect.outcome}` is asked before assignment, so `{min(factors)}`"
         yield place, f"{cause} cannot move it. Remove the effect."
+        return
+    for factor in factors:
+        if factor not in quantities.factors_of(effect.outcome):
+            yield f"{place}.where", f"`{effect.outcome}` is not recorded by {factor}. Remove it."
 
 
 def _check_measure(place: str, name: str, quantities: StudyQuantities) -> Iterator[Finding]:
@@ -188,7 +211,8 @@ def _check_measure(place: str, name: str, quantities: StudyQuantities) -> Iterat
     if not measures:
         yield from _check_known(place, name, quantities.by_name)
     elif quantity is None:
-        yield place, f"No effect can use it, since {why_no_quantity(name)}."
+        cure = "Give its hypothesis a size under `power_for`."
+        yield place, f"No effect can move it, since {why_no_quantity(name, quantities)}. {cure}"
     elif quantity.name != measures[0].name:
         yield place, f"`{name}` is a question of the score `{quantity.name}`. Name the score."
 

@@ -4,42 +4,36 @@ import heapq
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from functools import partial
 
 import numpy as np
 
+from recommender_core.analysis.sample import Sample
 from recommender_core.experiment.duration import page_estimate
 from recommender_core.experiment.plan.assignment import PlaceCounter
 from recommender_core.experiment.plan.cells import Cell, cells_of
 from recommender_core.experiment.plan.timeline import step_and_repeat
 from recommender_core.experiment.procedure.procedure import Procedure
-from recommender_core.experiment.records import ACTIVE, Participant, Recommendation, Row
+from recommender_core.experiment.records import ACTIVE, Recommendation
 from recommender_core.experiment.run import Run
 from recommender_core.models.random_draws import generator_for
 from recommender_core.study import Study
+from recommender_core.tools.simulation.export_file import START, SimulatedVisit, export_of
 from recommender_core.tools.simulation.person import SimulatedPerson
 from recommender_core.tools.simulation.pick_effects import LikedList, PickEffects
-from recommender_core.tools.simulation.population import Population
+from recommender_core.tools.simulation.plantable import Link
+from recommender_core.tools.simulation.population import Deviations, Population
 from recommender_core.tools.simulation.quantities import PickedNumberQuantity
+from recommender_core.tools.simulation.recorded_causes import recorded_causes
 from recommender_core.tools.simulation.scenario import LossRates, Scenario
 from recommender_core.tools.simulation.tastes import tastes_of
 
-START = datetime(2030, 1, 1, 9, tzinfo=UTC)
 _READING_SECONDS = 25
 _SECONDS_PER_ANSWER = 5
 _PEOPLE_TO_FIT_PICK_EFFECTS = 200
 _SEED_OFFSET = 2**32
 """Adding this to a seed gives one that no command takes, and so gives other people."""
-
-
-@dataclass
-class SimulatedVisit:
-    """A SimulatedVisit holds what the server would have stored about one person."""
-
-    person: Participant
-    rows: list[Row] = field(default_factory=list)
 
 
 class Session:
@@ -53,19 +47,29 @@ class Session:
         self._population = Population(study, scenario)
         self._tastes = tastes_of(study, scenario.rating_sd or 1)
         self._pick_effects = self._fit_pick_effects()
-        stale_after = study.plan.assignment.stale_after_minutes
-        self._places = PlaceCounter(stale_after, page_estimate(self._procedure))
+        self._recorded: dict[str, dict[Link, Deviations]] = {}
+        self._held_for: dict[int, Mapping[str, float]] = {}
+        """The places that were held when each person was assigned, by the person's number."""
 
     def run(self, participants: int, cells: Sequence[Cell] = ({},)) -> Iterator[SimulatedVisit]:
         """Let so many people arrive, and yield each visit as it ends.
 
         If `cells` are given, people are forced into them in turn instead of being assigned.
         """
+        self._recorded, self._held_for = {}, {}
+        if self._population.recorded_links and participants:
+            first_run = export_of(self._study, self._run_once(participants, cells))
+            self._recorded = recorded_causes(self._population, Sample(first_run))
+        yield from self._run_once(participants, cells)
+
+    def _run_once(self, participants: int, cells: Sequence[Cell]) -> Iterator[SimulatedVisit]:
+        stale_after = self._study.plan.assignment.stale_after_minutes
+        places = PlaceCounter(stale_after, page_estimate(self._procedure))
         rng = generator_for(self._seed, "arrivals")
         arrivals = arrival_times(self._population.scenario, participants, rng)
         # The queue holds everyone's next moment. Whoever's moment is the earliest goes on.
         queue = [
-            (time, number, self._visit(number + 1, time, cells[number % len(cells)]))
+            (time, number, self._visit(number + 1, time, cells[number % len(cells)], places))
             for number, time in enumerate(arrivals)
         ]
         while queue:
@@ -77,7 +81,7 @@ class Session:
                 heapq.heappush(queue, (outcome, number, visit))
 
     def _visit(
-        self, number: int, now: datetime, forced: Cell
+        self, number: int, now: datetime, forced: Cell, places: PlaceCounter
     ) -> Iterator[datetime | SimulatedVisit]:
         """Take one person through the study, pausing before each page is sent.
 
@@ -85,11 +89,18 @@ class Session:
         """
         rng = generator_for(self._seed, f"person {number}")
         run = self._start(number, now, forced, rng)
-        respondent = SimulatedPerson(self._population, self._tastes, self._pick_effects, run, rng)
+        recorded = self._recorded.get(run.person.participant, {})
+        respondent = SimulatedPerson(
+            self._population, self._tastes, self._pick_effects, run, rng, recorded
+        )
         pace = rng.lognormal(0, 0.3)
         page_names = list(self._procedure.sequence.pages)
         visit = SimulatedVisit(run.person)
+        pages_sent = 0
         while run.person.status == ACTIVE:
+            if self._population.recorded_links:
+                # Another answer in the second run must not change the draws of later pages.
+                rng = respondent.rng = generator_for(self._seed, f"page {pages_sent} of {number}")
             screen, page_visit = self._procedure.at(run)
             if respondent.leaves(screen, page_names):
                 break
@@ -98,10 +109,19 @@ class Session:
             seconds = planted / screen.pages if planted else _seconds_on_page(values, pace, rng)
             now += timedelta(seconds=seconds)
             yield now
-            places_held = partial(self._places.held, now=now)
+            places_held = partial(self._places_held, number, places, now)
             visit.rows += self._procedure.submit(run, values, now, places_held)
-            self._places.note(run.person)
+            places.note(run.person)
+            pages_sent += 1
         yield visit
+
+    def _places_held(
+        self, number: int, places: PlaceCounter, now: datetime, stratum: str
+    ) -> Mapping[str, float]:
+        """Return the places held in each cell. A second run gets the first's, and so its cells."""
+        if number not in self._held_for:
+            self._held_for[number] = places.held(stratum, now)
+        return self._held_for[number]
 
     def _start(self, number: int, now: datetime, forced: Cell, rng: np.random.Generator) -> Run:
         """Start the run of the person with this number, under made-up IDs."""

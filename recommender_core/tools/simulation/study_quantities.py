@@ -34,7 +34,6 @@ from recommender_core.tools.simulation.quantities import (
 from recommender_core.tools.simulation.value_index import MatchOn
 
 _LONGEST_SECONDS_PER_PAGE = 3600.0
-_DECIDED_BY_RECOMMENDERS = ("diversity", "popularity", "utility", "predicted", "shown", "picked")
 _SETTINGS_THAT_SHAPE_A_LIST = ("recommender", "length", "fresh")
 
 
@@ -54,6 +53,7 @@ class StudyQuantities:
         self.quantity_for = cache(self._quantity_for)
         self.steps_of = cache(self._steps_of)
         self.match_on = cache(self._match_on)
+        self.count_averaged = cache(self._count_averaged)
         self.by_name: dict[str, Quantity] = {}
         """The quantities, in the order in which the study first records them."""
         for name in dict.fromkeys(measure.name for measure in self._measures):
@@ -84,6 +84,33 @@ class StudyQuantities:
             repeat=bool(repeated_for) and repeated_for == self.repeated_for(other),
             subject=bool(about) and about == self.about(other),
         )
+
+    def _count_averaged(self, name: str, outcome: str) -> tuple[int, int]:
+        """Return how many repeats of a measure, and values per page, go with an outcome's value."""
+        match_on = self.match_on(name, outcome)
+        step = self.measures_named(name)[0].step
+        repeats = len([placed for placed in self.sequence.placed if placed.step.name == step])
+        per_page = self.count_per_page(name)
+        return 1 if match_on.repeat else repeats, 1 if match_on.subject else per_page
+
+    def count_per_page(self, name: str) -> int:
+        """Return the most values of a measure that one page records."""
+        screens = [screen for screen in self.sequence.screens if screen.name in self.steps_of(name)]
+        if self.about(name) == LIST:
+            return int(screens[0].settings.shown)
+        return max(1, *(screen.item_use.shown for screen in screens)) if self.about(name) else 1
+
+    def is_drawn(self, name: str) -> bool:
+        """Return whether a measure is drawn from a trait. If not, only the screens can give it."""
+        quantity = self.quantity_for(name)
+        return quantity is not None and not isinstance(quantity, PickedNumberQuantity)
+
+    def factors_of(self, name: str) -> set[str]:
+        """Return the factors that have a level wherever a measure is recorded."""
+        if self.steps_of(name) <= self.sequence.untreated:
+            return set()
+        varied = [factor for measure in self.measures_named(name) for factor in measure.varied]
+        return {*self.study.factors, *self.repeated_for(name), *varied}
 
     def drawn_name(self, name: str) -> str:
         """Return the name under which a measure is drawn.
@@ -180,13 +207,12 @@ class StudyQuantities:
         placements = [placed for placed in self.sequence.placed if placed.step.name in steps]
         analysis = self.study.plan.analysis
         is_read_by_papers = measure.name in (*analysis.outcomes, *analysis.covariates)
-        items = max(1, *(screen.item_use.shown for screen in screens)) if measure.per_item else 1
         common: dict[str, Any] = {
             "name": measure.name,
             "steps": steps,
             "is_repeated": len(placements) > 1 or measure.per_list,
             "about": self.about(measure.name),
-            "items": items,
+            "items": self.count_per_page(measure.name) if measure.per_item else 1,
             "is_averaged": is_read_by_papers or not self.hypotheses,
             "before_assignment": set(steps) <= self.sequence.untreated,
         }
@@ -255,13 +281,6 @@ def _make_step_quantity(
             is_share = measure.type == "choice"
             return PickedNumberQuantity(column=column, is_share=is_share, **common)
     return None
-
-
-def why_no_quantity(name: str) -> str:
-    """Return a clause that says why this measure has no quantity."""
-    if name.rpartition(".")[2] in _DECIDED_BY_RECOMMENDERS:
-        return f"`{name}` follows from the recommenders themselves"
-    return f"the simulator has no model of `{name}`"
 
 
 @lru_cache(maxsize=2)

@@ -8,6 +8,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from recommender_core.experiment.plan.plan import RECOMMENDER
+from recommender_core.experiment.plan.timeline import step_and_repeat
 from recommender_core.files.arrays import Mask
 
 Indices = NDArray[np.intp]
@@ -54,6 +56,18 @@ class ValueIndex:
                 factor: np.array([levels[factor] for levels in all_levels], object)
                 for factor in all_levels[0]
             },
+        )
+
+    @classmethod
+    def from_frame(cls, frame: pd.DataFrame, factors: Iterable[str], about_lists: bool) -> Self:
+        """Read a table with the columns `person`, `step`, `item` and one for each factor."""
+        placed = [step_and_repeat(name) for name in frame["step"].tolist()]
+        return cls(
+            person=frame["person"].to_numpy(np.intp),
+            step=np.array([step for step, _ in placed], object),
+            repeat=np.array([repeat for _, repeat in placed], np.intp),
+            subject=frame[RECOMMENDER if about_lists else "item"].to_numpy(object),
+            levels={factor: frame[factor].to_numpy(object) for factor in factors},
         )
 
     @classmethod

@@ -8,7 +8,7 @@ from recommender_core.analysis.export import read_export
 from recommender_core.analysis.hypotheses import hypothesis_results
 from recommender_core.analysis.sample import Sample
 from recommender_core.tools.power.trials import results_at_size
-from recommender_core.tools.simulation.effect_sizes import planted_effects
+from recommender_core.tools.simulation.statement import planted_effects
 from tests.support.commands import status_of
 from tests.tools.simulation.rehearsing import (
     RECOMMENDERS,

@@ -4,7 +4,7 @@ import pytest
 
 from recommender_core.study import load_study
 from recommender_core.tools.power.trials import results_at_size
-from recommender_core.tools.simulation.effect_sizes import planted_effects
+from recommender_core.tools.simulation.statement import planted_effects
 from tests.tools.simulation.rehearsing import (
     RECOMMENDERS,
     hypothesis,

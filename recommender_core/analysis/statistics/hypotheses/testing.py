@@ -52,7 +52,7 @@ def run_test(
     raw = replace(observations, times={})
     if not (observations.times and hypothesis.log_times):
         return _test(hypothesis, raw, alpha, seed, draws, details)
-    result = _test(hypothesis, _with_logged_times(observations), alpha, seed, draws, details)
+    result = _test(hypothesis, with_logged_times(observations), alpha, seed, draws, details)
     if "value" in observations.times:
         result = replace(result, in_log_seconds=True, cells=tuple(map(_in_seconds, result.cells)))
     if details:
@@ -247,7 +247,7 @@ def _method_sentences(
         yield wording.ESTIMATED_BOUND
 
 
-def _with_logged_times(observations: Observations) -> Observations:
+def with_logged_times(observations: Observations) -> Observations:
     """Replace each time by its natural logarithm, so that one long break cannot outweigh the rest.
 
     A caveat counts the times that were too short to have one.

@@ -1,0 +1,102 @@
+"""Say what effect the study's own arms produce in simulation, beside the one that power is for."""
+
+from typing import NamedTuple
+
+from recommender_core.analysis.statistics.hypotheses.observations import Observations
+from recommender_core.analysis.statistics.hypotheses.testing import run_test
+from recommender_core.experiment.plan.hypotheses import Hypothesis
+from recommender_core.tools.simulation.plantable import factors_that_change_the_list
+from recommender_core.tools.simulation.statement import unit_in_words
+from recommender_core.tools.simulation.study_quantities import StudyQuantities
+
+_BOOTSTRAP_DRAWS = 999
+
+
+class ProducedEffect(NamedTuple):
+    """A ProducedEffect is what the template people show, in the unit of `smallest_effect`.
+
+    For an omnibus test it is the gap of the pair of levels that differ most.
+    """
+
+    size: float
+    low: float
+    high: float
+    """These are the ends of the size's 95% interval."""
+    people: int
+    cause: str
+    """This says why there is no size, and is empty if there is one."""
+
+
+def produced_effect(hypothesis: Hypothesis, observations: Observations) -> ProducedEffect:
+    """Estimate a hypothesis's effect by its own test, from the template people's unmoved values."""
+    two_sided = hypothesis.model_copy(update={"expect": "different"})
+    result = run_test(two_sided, observations, draws=_BOOTSTRAP_DRAWS)
+    figures = [result.estimate, result.ci_low, result.ci_high]
+    if result.pairs:
+        pair = max(result.pairs, key=lambda each: abs(each.estimate))
+        figures = [pair.estimate, pair.ci_low, pair.ci_high]
+        if pair.estimate < 0:
+            figures = [-pair.estimate, -pair.ci_high, -pair.ci_low]
+    size, low, high = (figure / result.unit for figure in figures)
+    return ProducedEffect(size, low, high, result.n, result.cause)
+
+
+def reach_in_words(
+    hypothesis: Hypothesis, produced: ProducedEffect, quantities: StudyQuantities
+) -> str:
+    """Return sentences on what the arms produce, and whether that reaches the smallest effect."""
+    if produced.cause:
+        return f"In simulation there is no test, and so no power. {produced.cause}"
+    if not _is_modelled(hypothesis, quantities):
+        return "The simulation has no model of this effect, so it cannot say how large it will be."
+    subject = "the arms themselves produce" if hypothesis.compare else "the screens themselves give"
+    if quantities.measures_named(hypothesis.outcome)[0].source == "ratings":
+        subject = "the assumed anchoring slopes produce"
+    words = (
+        f"In simulation, {subject} {produced.size:+.2f} {unit_in_words(hypothesis, quantities)} "
+        f"(95% interval {produced.low:+.2f} to {produced.high:+.2f}, from {produced.people:,} "
+        "simulated people)."
+    )
+    return f"{words} {_verdict(hypothesis, produced)}".rstrip()
+
+
+def _is_modelled(hypothesis: Hypothesis, quantities: StudyQuantities) -> bool:
+    """Return whether anything in the simulation could give the hypothesis an effect by itself.
+
+    Simulated answers ignore the lists, and simulated picks ignore all but the items.
+    """
+    names = filter(None, (hypothesis.outcome, hypothesis.through, hypothesis.slope))
+    if any(map(quantities.is_drawn, names)):
+        return False
+    outcome = quantities.measures_named(hypothesis.outcome)[0]
+    acting = {*factors_that_change_the_list(hypothesis, quantities), *outcome.varied}
+    acting &= quantities.factor_levels.keys()
+    if outcome.source == "ratings":
+        acting.add("display")
+    if quantities.study.plan.groups:
+        acting.add(quantities.study.plan.groups.question)
+    return hypothesis.compare.keys() <= acting
+
+
+def _verdict(hypothesis: Hypothesis, produced: ProducedEffect) -> str:
+    """Return a sentence that sets the produced effect's interval against the smallest effect."""
+    smallest = hypothesis.smallest_effect
+    if smallest is None:
+        return ""
+    low, high = produced.low, produced.high
+    if hypothesis.expect == "less" or (hypothesis.expect != "greater" and produced.size < 0):
+        low, high = -high, -low
+    if hypothesis.expect == "equivalent":
+        if max(high, -low) < smallest:
+            return f"That lies within the bound of {smallest:g}."
+        if low > smallest:
+            return f"That exceeds the bound of {smallest:g}, so no sample would show equivalence."
+        return f"That may or may not lie within the bound of {smallest:g}."
+    effect = f"the smallest effect of {smallest:g} is"
+    if low >= smallest:
+        return f"So {effect} within their reach."
+    if high < 0:
+        return f"That is the opposite of what is expected, so {effect} beyond their reach."
+    if high < smallest:
+        return f"So {effect} beyond their reach, and the real power may be far lower."
+    return f"That leaves open whether {effect} within their reach."
