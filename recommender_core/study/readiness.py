@@ -17,6 +17,7 @@ from recommender_core.experiment.screens.screen import Screen
 from recommender_core.experiment.screens.sequence import Sequence, sequences_of
 from recommender_core.experiment.trained_models import MODEL_FILE, NO_GROUPS, observations_of
 from recommender_core.files.catalogue_doubts import catalogue_doubts
+from recommender_core.models.recommenders.registry import parity_by_recommender
 from recommender_core.study.checks.questions import odd_questions
 from recommender_core.study.folders import other_code_in_project
 from recommender_core.study.languages import defaults_in_use, screens_with_exit, unshown_defaults
@@ -80,10 +81,17 @@ def _language_file(study: Study, language: str) -> Path:
 
 
 def _model_warnings(study: Study) -> Iterator[InputError]:
-    """Warn of dropped arms, of demo models, and of whatever training has cautioned against."""
+    """Warn of dropped arms, a pilot without groups, demo models, and training's cautions."""
     if study.dropped_arms:
         message = f"This study runs without the arm {', '.join(study.dropped_arms)}. {NO_GROUPS}"
         yield InputError(message, file=study.folder / MODEL_FILE)
+    is_pilot = study.models.choice is None
+    if is_pilot and not study.plan.groups and parity_by_recommender(study.plan.recommenders):
+        message = (
+            "The method `parity` learns from the training users' groups, and a pilot records them "
+            "only under [groups]. Add that section for the pilot, or train on other data."
+        )
+        yield InputError(message, file=study.folder / "study.toml", place="groups")
     for model_type, model in study.models.found.items():
         path = study.folder / study.models.file_of(model_type)
         if model.provenance.simulated:

@@ -44,8 +44,8 @@ class ParitySettings(Settings):
 
     The method is this project's own, and not one of Krause et al. (2025). It fine-tunes the base
     model's item vectors and intercepts, through the fold-in, so that newcomers of both groups get
-    the same mean scores. Its penalty is the non-parity of Yao and Huang (2017), squared. It uses
-    the groups of the training users, and never a participant's.
+    the same mean scores. Its penalty is the non-parity of Yao and Huang (2017), item by item and
+    squared. It uses the groups of the training users, and never a participant's.
     """
 
     strength: float = Field(1.0, gt=0)

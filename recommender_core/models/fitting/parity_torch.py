@@ -38,8 +38,8 @@ _FIRST_STEP = 0.1
 """The first step moves no parameter further than this."""
 _FOLD_IN_TOLERANCE = 0.03
 """A last Newton step above this share of the embeddings' length means that they are not exact."""
-_MAX_SCORE = 1000.0
-"""No fit that has a minimum comes near a utility of this size."""
+_MAX_GROWTH = 10
+"""A penalty has no minimum if it spreads the scores so many times as wide, and keeps falling."""
 
 
 def non_parity(scores: Tensor, sign: Tensor) -> Tensor:
@@ -184,18 +184,15 @@ class _FoldIn:
 
 def with_checks(function: Callable[..., object], name: str, file: Path) -> Penalty:
     """Wrap a researcher's penalty, so that each way in which it can fail gets a clear error."""
-    is_first_call = True
+    first_value: float | None = None
+    widest_spread = 0.0
 
     def fault(message: str) -> RecommenderError:
         return RecommenderError(message, file=file, place=name)
 
     def checked(scores: Tensor, sign: Tensor) -> Tensor:
-        nonlocal is_first_call
-        if not scores.abs().max() < _MAX_SCORE:
-            raise fault(
-                "This penalty falls without end as the scores grow, so training finds no minimum. "
-                "Make it 0 where the scores are fair, and positive elsewhere."
-            )
+        nonlocal first_value, widest_spread
+        is_first_call = first_value is None
         # The function gets copies, and the same random numbers in each call.
         given = scores.detach().requires_grad_()
         with explaining_failures(file), torch.random.fork_rng(devices=[]):
@@ -230,7 +227,14 @@ def with_checks(function: Callable[..., object], name: str, file: Path) -> Penal
                 "This penalty's gradient is NaN or infinite. Look for a root or a division at 0, "
                 "and add a small number there."
             )
-        is_first_call = False
+        spread = scores.std().item()
+        if first_value is None:
+            first_value, widest_spread = value.item(), _MAX_GROWTH * max(spread, 0.1)
+        elif spread > widest_spread and value.item() < first_value - abs(first_value):
+            raise fault(
+                "This penalty falls without end as the scores grow, so training finds no minimum. "
+                "Make it 0 where the scores are fair, and positive elsewhere."
+            )
         # This has the penalty's value and gradient, and its backward pass runs no foreign code.
         return value.detach().sum().float() + (gradient * (scores - scores.detach())).sum()
 
