@@ -10,6 +10,7 @@ from statsmodels.formula.api import ols
 
 from recommender_core.analysis.statistics.hypotheses.testing import run_test
 from tests.analysis.statistics import against_r, studies
+from tests.analysis.statistics import slope_and_omnibus_studies as more
 
 
 def milliseconds(call: Callable[[], object], calls: int = 30) -> float:
@@ -25,8 +26,9 @@ def main() -> None:
     """Print the differences from R, and then a table with one row for each kind of study."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=2000)
-    parser.add_argument("--only", default="", help="the kinds whose names start with this")
+    parser.add_argument("--only", nargs="+", default=[""], help="how the kinds' names start")
     options = parser.parse_args()
+    only = tuple(options.only)
 
     print("Largest relative difference from R")
     ours = against_r.our_figures()
@@ -37,11 +39,13 @@ def main() -> None:
     baseline = milliseconds(lambda: ols("value ~ arm", rows).fit(cov_type="HC2").pvalues)
     print(f"Baseline, statsmodels' OLS with HC2 on 800 people: {baseline:.1f} ms of CPU")
     print(f"{options.runs} SIMULATED studies each: false positives | coverage | ms | × baseline")
-    for name, kind in (studies.KINDS | studies.ONE_SIDED).items():
-        if not name.startswith(options.only):
+    with_interval = studies.KINDS | more.SLOPES
+    others = studies.ONE_SIDED | more.OMNIBUS | more.SKEWED_AND_UNEQUAL
+    for name, kind in (with_interval | others).items():
+        if not name.startswith(only):
             continue
         false_rate = studies.false_positives(kind, options.runs)
-        covered = f"{studies.coverage(kind, options.runs):.1%}" if name in studies.KINDS else ""
+        covered = f"{studies.coverage(kind, options.runs):.1%}" if name in with_interval else ""
         study = kind(np.random.default_rng(0), 800, 0.0)
         cost = milliseconds(
             partial(run_test, study.hypothesis, study.observations, draws=399, details=False)
@@ -50,11 +54,15 @@ def main() -> None:
             f"| {name} | {false_rate:.1%} | {covered} | {cost:.1f} | {cost / baseline:.1f} |",
             flush=True,
         )
+    for name in more.WITH_PAIRS:
+        if f"Pairs of {name}".startswith(only):
+            false_rate = more.false_pairs(more.OMNIBUS[name], options.runs)
+            print(f"| Pairs of {name} | {false_rate:.1%} |", flush=True)
     for name, (kind, check) in studies.CHECKS.items():
-        if name.startswith(options.only):
+        if name.startswith(only):
             print(f"| {name} | {studies.false_alarms(kind, check, options.runs):.1%} |", flush=True)
     for name, kind in studies.SKIPS.items():
-        if name.startswith(options.only):
+        if name.startswith(only):
             false_rate = studies.false_warnings_of_skips(kind, options.runs)
             print(f"| {name} | {false_rate:.1%} |", flush=True)
 

@@ -43,6 +43,8 @@ class Covariance:
 
     value: Array
     df: float
+    expected: Array
+    """This is the mean of `value` if all errors are independent and have a variance of 1."""
 
 
 class Clusters:
@@ -114,21 +116,31 @@ class Clusters:
     ) -> list[Covariance]:
         """Return each stratum's part of the covariance of the estimates `weights.T @ outcome`.
 
-        This is `variance` for several estimates at once, before the strata are added up.
+        This is `variance` for several estimates at once, before the strata are added up. CR3 is
+        too large on purpose, and a joint test would pay for that once per estimate. So each part
+        is scaled to be right on average if all errors are alike, as CR2 is already.
         """
         # With orthonormal weights, the degrees of freedom do not depend on the order of the levels.
-        orthonormal, mixture = np.linalg.qr(weights)
+        # A contrast of two cells that both answer with one voice has no weights, and is left out.
+        vectors, singular, _ = np.linalg.svd(weights, full_matrices=False)
+        orthonormal = vectors[:, singular**2 >= NEGLIGIBLE * singular[0] ** 2]
+        mixture = orthonormal.T @ weights
         adjusted = np.column_stack([self._adjusted_quickly(column) for column in orthonormal.T])
         scores = self.sums(adjusted * residuals[:, None]) @ mixture
         lengths = np.stack([self.sums(adjusted * column[:, None]) for column in adjusted.T], 1)
         projected = np.stack([self.sums(self.basis * column[:, None]) for column in adjusted.T], 1)
         if stratum is None:
             stratum = np.zeros(len(scores), int)
+        expected = lengths - projected @ projected.mT
+        true_size = self.sums((orthonormal**2).sum(axis=1))
         parts = []
         for label in np.unique(stratum):
             members = stratum == label
+            mean = expected[members].sum(axis=0)
+            scale = true_size[members].sum() / mean.trace() if mean.trace() > NEGLIGIBLE else 1.0
+            value = scale * scores[members].T @ scores[members]
             df = _joint_df(lengths[members], projected[members])
-            parts.append(Covariance(scores[members].T @ scores[members], df))
+            parts.append(Covariance(value, df, scale * mixture.T @ mean @ mixture))
         return parts
 
     def _adjusted_quickly(self, weights: Array) -> Array:

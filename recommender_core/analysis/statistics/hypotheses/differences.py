@@ -9,6 +9,9 @@ errors are known:
   other factor or covariate, that is Welch's ANOVA.
 - Levels that vary within people get Hotelling's T² with estimated degrees of freedom (Pustejovsky
   and Tipton 2018). In the same plain case that is the exact test, which needs no sphericity.
+
+Wald's test trusts a level the more, the less its values scatter. Among many small cells, one will
+scatter little by chance, so `_borrowed_by_small_cells` pulls its variance towards the others'.
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -20,6 +23,8 @@ import pandas as pd
 from scipy.special import fdtrc
 
 from recommender_core.analysis.statistics import NotEstimable, multiplicity
+from recommender_core.analysis.statistics.cr2 import Covariance
+from recommender_core.analysis.statistics.hypotheses import wording
 from recommender_core.analysis.statistics.hypotheses.coded_rows import CodedRows
 from recommender_core.analysis.statistics.hypotheses.conclusion import (
     RARE_ANSWER,
@@ -32,6 +37,9 @@ from recommender_core.analysis.statistics.hypotheses.conclusion import (
 from recommender_core.analysis.statistics.hypotheses.estimates import CellMeans, Estimate
 from recommender_core.analysis.statistics.hypotheses.result import PairResult, Result
 from recommender_core.analysis.statistics.least_squares import NEGLIGIBLE
+
+ENOUGH_DF = 11
+"""A cell's variance stands by itself with so many degrees of freedom: for a mean, 12 people."""
 
 Standardise = Callable[[Mapping[str, tuple[str, str]], Estimate], float]
 """Such a function gives the standardised size of a pair's difference."""
@@ -85,7 +93,7 @@ def _omnibus_result(
     against_first = [[(first, other) for other in rest] for first, *rest in sample.compare.values()]
     compared = [dict(zip(sample.compare, pairs, strict=True)) for pairs in product(*against_first)]
     contrasts = np.array([fit.difference(pair) for pair in compared])
-    wald, roughness = _wald_test(fit, contrasts / unit)
+    wald, roughness, has_borrowed = _wald_test(fit, contrasts / unit)
     count = len(contrasts)
     if varies_within_people(sample):
         df = count * (count + 1) / (2 * roughness)
@@ -95,8 +103,11 @@ def _omnibus_result(
         df_error = count * (count + 2) / (3 * roughness)
     if df_error <= 0:
         raise NotEstimable("There are too few people or items to compare this many levels at once.")
+    blank = builder.blank
+    if has_borrowed:
+        blank = replace(blank, method=(*blank.method, wording.SMALL_CELLS), familiar_name="")
     return replace(
-        builder.blank,
+        blank,
         F=f,
         df_effect=count,
         df=df_error,
@@ -105,13 +116,17 @@ def _omnibus_result(
     )
 
 
-def _wald_test(fit: CellMeans, contrasts: np.ndarray) -> tuple[float, float]:
+def _wald_test(fit: CellMeans, contrasts: np.ndarray) -> tuple[float, float, bool]:
     """Return Wald's statistic for the contrasts, and how roughly their covariance is known.
 
     The second figure is Johansen's A. For a single contrast it is 1 over the degrees of freedom.
+    The last tells whether a small cell has borrowed variance.
     """
-    added = (contrasts * fit.added_variance) @ contrasts.T
     by_person, by_item_and_by_both = fit.sandwich.covariances(contrasts @ fit.gradients)
+    borrowed = _borrowed_by_small_cells(by_person)
+    added = sum(
+        borrowed, contrasts * np.maximum(fit.added_variance, fit.added_in_omnibus) @ contrasts.T
+    )
     variances, directions = np.linalg.eigh(added + sum(part.value for part in by_person))
     if variances[0] <= max(NEGLIGIBLE * variances[-1], NEGLIGIBLE**2):
         raise NotEstimable(
@@ -139,7 +154,26 @@ def _wald_test(fit: CellMeans, contrasts: np.ndarray) -> tuple[float, float]:
         roughness += (np.trace(share @ share) + np.trace(share) ** 2) / (2 * df)
     # As for two levels, the degrees of freedom stay below the number of people.
     least = len(contrasts) * (len(contrasts) + 1) / (2 * max(1, fit.sandwich.people - 1))
-    return float(estimates @ precision @ estimates), float(max(roughness, least))
+    return float(estimates @ precision @ estimates), float(max(roughness, least)), bool(borrowed)
+
+
+def _borrowed_by_small_cells(parts: Sequence[Covariance]) -> list[np.ndarray]:
+    """Return what to add for each small cell whose variance is below the mean of all cells.
+
+    It gets the variance that it would have with one more degree of freedom at that mean. Without
+    this, five-point answers near the ceiling give 7% false positives in seven cells of 8 or 9.
+    """
+    # Measured against the whole, the parts do not depend on the order of the levels.
+    whole = np.linalg.pinv(sum(part.expected for part in parts), NEGLIGIBLE, hermitian=True)
+    found = np.array([np.trace(whole @ part.value) for part in parts])
+    expected = np.array([np.trace(whole @ part.expected) for part in parts])
+    borrowed = []
+    for part, own, size in zip(parts, found, expected, strict=True):
+        if size > 1e-6 and part.df < ENOUGH_DF - 1e-6:
+            mean = found.sum() / expected.sum()
+            if own / size < mean * (1 - 1e-6):
+                borrowed.append(part.expected * (mean - own / size) / (part.df + 1))
+    return borrowed
 
 
 def _pairs(

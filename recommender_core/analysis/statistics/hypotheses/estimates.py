@@ -114,6 +114,8 @@ class CellMeans:
     """This counts the answers in each cell."""
     added_variance: np.ndarray
     """This is what `variance_of_rare_answers` adds to each cell's variance."""
+    added_in_omnibus: np.ndarray | float = 0.0
+    """An omnibus test adds at least this much to each cell's variance."""
 
     def average(self, levels: Mapping[str, str]) -> np.ndarray:
         """Return equal weights for the cells that have these levels."""

@@ -81,8 +81,23 @@ def _compare_levels(builder: ResultBuilder, sets: ChoiceSets, fit: CellMeans) ->
         missing = [cell for cell in cells if cell not in fit.cells]
         if 0 < len(missing) < len(cells):
             raise NotEstimable(f"There is nobody in {describe_cell(missing[0])}.")
+    fit = replace(fit, added_in_omnibus=_variance_of_seldom_picked(sets, fit))
     result = compare_shares(builder, sets.sample, fit)
     return replace(result, cells=builder.cells(sets.sample, fit, shares=True))
+
+
+def _variance_of_seldom_picked(sets: ChoiceSets, fit: CellMeans) -> np.ndarray:
+    """Return the variance to add to each cell that is picked less often than the compared ones.
+
+    A share that is low by chance also gets a small variance, and so looks surer than it is. With
+    five lists and 60 people, an omnibus test would then have 8% false positives. So the variance
+    moves towards that of the mean share, and the further, the fewer picks it rests on.
+    """
+    compare = sets.sample.compare
+    compared = [all(cell[name] in compare[name] for name in compare) for cell in fit.cells]
+    shown = np.unique(sets.sample.cell, return_counts=True)[1]
+    shortfall = np.maximum(fit.means[compared].mean() - fit.means, 0)
+    return shortfall / shown * 2 / (fit.means * shown + 1)
 
 
 def _compare_with_chance(builder: ResultBuilder, sets: ChoiceSets, fit: CellMeans) -> Result:

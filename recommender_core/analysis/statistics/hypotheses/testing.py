@@ -232,6 +232,10 @@ def _method_sentences(
             yield wording.SLOPES_BY_LEVEL if hypothesis.compare else wording.ONE_SLOPE
         if hypothesis.is_omnibus:
             yield wording.HOTELLING if varies_within_people(sample) else wording.JOHANSEN
+            if hypothesis.slope:
+                yield wording.SCALED_CR3
+            elif observations.type == "pick":
+                yield wording.SELDOM_PICKED
             yield wording.PAIRS
             yield wording.T_TEST.replace("The test", "A pair's test")
         else:

@@ -40,6 +40,17 @@ HOTELLING = (
     "The omnibus test is a Wald test with the robust covariance, referred to F as Hotelling's T² "
     "with estimated degrees of freedom. It does not assume sphericity."
 )
+SMALL_CELLS = (
+    "In the omnibus test, a cell whose variance has fewer than 11 degrees of freedom and lies "
+    "below the cells' mean is raised, as if it had one more degree of freedom at that mean."
+)
+SCALED_CR3 = (
+    "For the omnibus test, that covariance is scaled to be unbiased if all errors are alike."
+)
+SELDOM_PICKED = (
+    "In that test, the variance of a share below the average moves towards that of the average "
+    "share, by the fraction 2/(k + 1) of the gap if the level was picked k times."
+)
 PAIRS = (
     "Each pair of levels is then compared in the same model, with Holm's correction over the pairs."
 )
