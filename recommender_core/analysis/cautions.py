@@ -18,6 +18,22 @@ _CONSEQUENCES = {
 }
 
 
+def simulation_labels(sample: Sample) -> Iterator[str]:
+    """Yield what stands under a report's title if its people or its model are not real."""
+    people = sample.export.participants
+    kinds = people["session_kind"]
+    if simulated := kinds.isin(("simulated", "bot")).sum():
+        yield (
+            f"Simulated data: {simulated:,} of {len(people):,} participants are simulated or bots. "
+            "These results say nothing about people."
+        )
+    if with_demo_model := (people["model_simulated"] == 1).sum():
+        yield (
+            f"Simulated model: {with_demo_model:,} participant(s) met a demo model that was "
+            "trained on simulated data, so its predictions reflect no real tastes."
+        )
+
+
 def cautions(sample: Sample) -> list[str]:
     """Return the warnings for the top of a report."""
     return [
@@ -37,16 +53,11 @@ def unknown_ids(export: Export, leave_out: Collection[str]) -> list[str]:
 
 
 def _origin_cautions(sample: Sample) -> Iterator[str]:
-    """Warn of data that come from a pilot, a simulation, a test or a demo model."""
+    """Warn of data that come from a pilot or a test."""
     people = sample.export.participants
     kinds = people["session_kind"]
     if sample.is_pilot:
         yield "These data are a pilot's. It has no conditions, so no effect is tested."
-    if simulated := kinds.isin(("simulated", "bot")).sum():
-        yield (
-            f"Simulated data: {simulated:,} of {len(people):,} participants are simulated or bots. "
-            "These results say nothing about people."
-        )
     if testers := kinds.isin(("test", "demo")).sum():
         yield f"{testers:,} participant(s) come from test or demo sessions."
     sessions = people["session"][people["devserver"] == 1]
@@ -55,11 +66,6 @@ def _origin_cautions(sample: Sample) -> Iterator[str]:
             f"{len(sessions):,} participant(s) arrived under devserver, and are pooled with those "
             f"of a production server. Their sessions: {', '.join(sessions.unique())}. If they were "
             "rehearsals, choose the other sessions with --session."
-        )
-    if with_demo_model := (people["model_simulated"] == 1).sum():
-        yield (
-            f"Simulated model: {with_demo_model:,} participant(s) met a demo model that was "
-            "trained on simulated data, so its predictions reflect no real tastes."
         )
 
 

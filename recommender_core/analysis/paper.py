@@ -7,6 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from recommender_core.analysis.report.document import Document
+from recommender_core.analysis.report.finding import MainComparison
 from recommender_core.analysis.sample import Sample
 from recommender_core.experiment.plan.plan import Plan
 
@@ -27,6 +28,8 @@ class Paper:
     """Tells whether the paper's tests are made, and not only its descriptions of the data."""
     tests: Callable[[Sample], dict[str, float]]
     """Returns the p-value of each main test by its name, or NaN if it cannot be estimated."""
+    main_comparisons: Callable[[Sample], list[MainComparison]]
+    """Returns what the report leads with if the study declared no hypothesis."""
     sections: tuple[ReportSection, ...]
     """These follow the general results in the report. A pilot does not get them."""
     participant_columns: Callable[[Sample], Mapping[str, pd.Series]]

@@ -141,5 +141,4 @@ def _report_assumptions(
             problem = f"The slope of {outcome} on {variable} differs between cells"
             advice = f"The effects then depend on {variable}, and this model averages over it."
         text = f"{problem} (Holm-corrected {apa.p_value(row['p_holm'])}). {advice}"
-        document.note(text)
-        document.warning(f"{title}: {text}")
+        document.lesser_warning(f"{title}: {text}")

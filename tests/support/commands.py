@@ -18,7 +18,7 @@ def treating_figures(figures):
     Drawn figures get a low resolution, which is quicker.
     """
     if figures == "skipped":
-        return patch(_BUILD_FIGURE)
+        return patch(_BUILD_FIGURE, return_value=b"")
     if figures == "built":
         return patch(_WRITE_FIGURE, return_value=b"")
     return matplotlib.rc_context({"savefig.dpi": 20})

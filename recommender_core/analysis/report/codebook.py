@@ -102,6 +102,7 @@ def _computed_meanings(papers: Sequence[Paper]) -> dict[str, dict[str, str]]:
     for path in (Path(__file__).with_name("columns.toml"), *(paper.codebook for paper in papers)):
         for table, meanings in _read_meanings(path).items():
             merged.setdefault(table, {}).update(meanings)
+    merged["main_comparisons"] = merged["hypotheses"] | merged["main_comparisons"]
     return merged
 
 

@@ -35,6 +35,8 @@ class Document:
         """This lists the columns of each table written so far, for the codebook."""
         self.factor_columns: dict[str, dict[str, str]] = {}
         """For each of those tables, this maps a column to the factor whose levels it holds."""
+        self.lesser_warnings: list[str] = []
+        """The command prints these too, but the report's first screen only counts them."""
         self.not_estimated = 0
         """This counts the results that the data did not allow."""
         (results.draft / "figures").mkdir()
@@ -95,13 +97,30 @@ class Document:
         self._results.write_text(name, text, caption)
 
     def figure(
-        self, name: str, caption: str, draw: Callable[[Figure], None], height: float = 3.2
-    ) -> None:
-        """Let `draw` fill an empty figure, write it as PNG and SVG, and show it in the report."""
-        figure = self._results.new_figure(height=height)
+        self,
+        name: str,
+        caption: str,
+        draw: Callable[[Figure], None],
+        height: float = 3.2,
+        *,
+        width: float = 6.5,
+        show: bool = True,
+    ) -> bytes:
+        """Let `draw` fill an empty figure, write it as PNG and SVG, and return the SVG.
+
+        Its size is in inches. If `show` is set, it also stands at this place in the report.
+        """
+        figure = self._results.new_figure(width, height)
         draw(figure)
         svg = self._results.write_figure(f"figures/{name}", figure, caption, lay_out_once=True)
-        self.report.figure(svg, f"{caption} (figures/{name})")
+        if show:
+            self.report.figure(svg, f"{caption} (figures/{name})")
+        return svg
+
+    def lesser_warning(self, text: str) -> None:
+        """Warn at this place in the report, of something that changes no result at its top."""
+        self.note(text)
+        self.lesser_warnings.append(text)
 
     def cannot_estimate(self, what: str, why: object) -> None:
         """Say in the report that a result cannot be estimated, and why."""

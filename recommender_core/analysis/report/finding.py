@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from math import floor, isnan, log10, nan
+from typing import NamedTuple
 
 from recommender_core.analysis.hypotheses import (
     declared_observations,
@@ -10,17 +11,26 @@ from recommender_core.analysis.hypotheses import (
     hypothesis_results,
 )
 from recommender_core.analysis.report import apa
-from recommender_core.analysis.report.wording import capitalised
 from recommender_core.analysis.sample import Sample
 from recommender_core.analysis.statistics.hypotheses.observations import (
     Observations,
     column_for,
     compared_column,
 )
-from recommender_core.analysis.statistics.hypotheses.result import Result
+from recommender_core.analysis.statistics.hypotheses.result import Result, with_holm_correction
+from recommender_core.analysis.statistics.hypotheses.testing import run_test
 from recommender_core.analysis.variables import Variable
 from recommender_core.experiment.plan.hypotheses import Hypothesis
 from recommender_core.experiment.plan.labels import Labels
+from recommender_core.experiment.prose import capitalised
+
+
+class MainComparison(NamedTuple):
+    """A MainComparison is one of a paper's questions, put to a study that declared none."""
+
+    title: str
+    hypothesis: Hypothesis
+    observed: Observations
 
 
 @dataclass(frozen=True)
@@ -31,8 +41,12 @@ class Finding:
     hypothesis: Hypothesis
     observed: Observations
     result: Result
-    is_declared: bool = True
-    """A study without hypotheses gets a paper's main comparisons, which nobody declared."""
+    undeclared_title: str = ""
+    """A study without hypotheses gets a paper's main comparisons, and these bring a title."""
+
+    @property
+    def is_declared(self) -> bool:
+        return not self.undeclared_title
 
     @property
     def labels(self) -> Labels:
@@ -40,7 +54,7 @@ class Finding:
 
     @property
     def title(self) -> str:
-        return capitalised(self.labels.hypothesis(self.hypothesis.name))
+        return capitalised(self.undeclared_title or self.labels.hypothesis(self.hypothesis.name))
 
     @property
     def anchor(self) -> str:
@@ -96,7 +110,7 @@ class Finding:
     @property
     def unassigned(self) -> list[str]:
         """Return the compared factors that are people's own answers, such as their gender."""
-        return [name for name in self.hypothesis.compare if name not in self.sample.all_factors]
+        return [name for name in self.hypothesis.compare if name in self.labels.questions]
 
     @property
     def in_units(self) -> tuple[float, float, float]:
@@ -116,10 +130,10 @@ class Finding:
 
     def measure(self, name: str) -> str:
         """Name a measure, and say if it is reverse-keyed, lest an effect be read backwards."""
-        measure = self.sample.plan.measures_named(name)[0]
         words = self.labels.measure(name)
-        if measure.question and Variable.of(measure, self.sample.questionnaires).is_reversed:
-            return f"{words} (reverse-keyed)"
+        for measure in self.sample.plan.measures_named(name):
+            if measure.question and Variable.of(measure, self.sample.questionnaires).is_reversed:
+                return f"{words} (reverse-keyed)"
         return words
 
     @property
@@ -167,3 +181,12 @@ def declared_findings(sample: Sample) -> list[Finding]:
     """Return a finding for each declared hypothesis. A pilot has none."""
     tests = zip(sample.compute_once(declared_observations), hypothesis_results(sample), strict=True)
     return [Finding(sample, hypothesis, rows, result) for (hypothesis, rows), result in tests]
+
+
+def undeclared_findings(sample: Sample, comparisons: Sequence[MainComparison]) -> list[Finding]:
+    """Test a paper's main comparisons as declared ones are tested, with Holm's correction."""
+    results = with_holm_correction([run_test(c.hypothesis, c.observed) for c in comparisons])
+    return [
+        Finding(sample, hypothesis, observed, result, title)
+        for (title, hypothesis, observed), result in zip(comparisons, results, strict=True)
+    ]

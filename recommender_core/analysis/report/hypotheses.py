@@ -19,11 +19,16 @@ from recommender_core.experiment.records import EXPERIMENT
 from recommender_core.study.describing.claims import claim_of
 
 
-def report_hypotheses(document: Document, sample: Sample) -> None:
-    """Add the table of all hypotheses, and a subsection on each. A pilot has no such section."""
+def report_hypotheses(
+    document: Document, sample: Sample, undeclared: Sequence[Finding] = ()
+) -> None:
+    """Add the table of all hypotheses, and a subsection on each. A pilot has no such section.
+
+    `undeclared` holds a paper's main comparisons, for a study without hypotheses.
+    """
     if sample.is_pilot:
         return
-    document.section("Hypotheses")
+    document.section("The paper's main comparisons (exploratory)" if undeclared else "Hypotheses")
     findings = declared_findings(sample)
     if findings:
         noun = "hypotheses" if len(findings) > 1 else "hypothesis"
@@ -41,6 +46,14 @@ def report_hypotheses(document: Document, sample: Sample) -> None:
     skips = report_skips(document, sample, findings)
     for finding in findings:
         _report_details(document, finding, skips[finding.hypothesis.name])
+    if undeclared:
+        document.text(
+            "These comparisons are tested as declared hypotheses are, two-sided and with Holm's "
+            "correction over all of them. The paper's own models follow in later sections."
+        )
+        write_tests(document, "main_comparisons", undeclared, "The paper's main comparisons")
+    for finding in undeclared:
+        _report_details(document, finding)
 
 
 def _report_edits(document: Document, sample: Sample) -> None:
@@ -86,7 +99,7 @@ def _edits_between(
 
 def _report_details(document: Document, finding: Finding, skips: Skips | None = None) -> None:
     hypothesis, result = finding.hypothesis, finding.result
-    document.subsection(finding.title)
+    document.subsection(finding.title, finding.anchor)
     if finding.is_declared:
         document.text(claim_of(hypothesis, finding.sample.plan))
     for caveat in version_caveats_for(finding.sample, hypothesis):

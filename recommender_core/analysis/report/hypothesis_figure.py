@@ -14,12 +14,13 @@ from matplotlib.ticker import FuncFormatter, LogLocator, PercentFormatter
 from recommender_core.analysis.report import plots
 from recommender_core.analysis.report.document import Document
 from recommender_core.analysis.report.finding import Finding
-from recommender_core.analysis.report.wording import capitalised, shortened
+from recommender_core.analysis.report.wording import shortened
 from recommender_core.analysis.statistics.hypotheses.observations import column_for
 from recommender_core.analysis.statistics.hypotheses.picks import comparable_sets
 from recommender_core.analysis.statistics.hypotheses.result import CellResult, SlopeResult
 from recommender_core.analysis.statistics.hypotheses.selection import select_rows
 from recommender_core.analysis.statistics.hypotheses.testing import with_column_names
+from recommender_core.experiment.prose import capitalised
 from recommender_core.files.reports.figures import PALETTE
 
 _PANELS_ACROSS = 4

@@ -8,8 +8,9 @@ import pandas as pd
 
 from recommender_core.analysis.report import apa
 from recommender_core.analysis.report.cells import factors_among
-from recommender_core.analysis.report.wording import capitalised, measure_name, term_name
+from recommender_core.analysis.report.wording import measure_name, term_name
 from recommender_core.experiment.plan.labels import Labels
+from recommender_core.experiment.prose import capitalised
 
 DECIMALS = {
     **dict.fromkeys(("n", "df", "ratings"), 0),

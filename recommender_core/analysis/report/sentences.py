@@ -8,9 +8,8 @@ from collections.abc import Mapping, Sequence
 
 from recommender_core.analysis.report import apa
 from recommender_core.analysis.report.finding import Finding
-from recommender_core.analysis.report.wording import capitalised
 from recommender_core.analysis.statistics.hypotheses.result import Result
-from recommender_core.experiment.prose import counted, joined
+from recommender_core.experiment.prose import capitalised, counted, joined
 
 KIND_OF_P = {"greater": " (one-tailed)", "less": " (one-tailed)", "equivalent": " (TOST)"}
 
@@ -70,7 +69,7 @@ def _comparison(finding: Finding) -> str:
     first, second = (f"{finding.at(factor, level)} ({figures[level]})" for level in levels)
     subject, expect = quantity(finding), finding.hypothesis.expect
     if expect == "equivalent":
-        return f"{subject} was {_equivalent(finding)} {first} and {second}, {_bounds(finding)}"
+        return f"{subject} was {_equivalent(finding)} {first} and {second} {_bounds(finding)}"
     if expect == "different" and not finding.result.supported:
         both = (f"{finding.condition(factor, level)} ({figures[level]})" for level in levels)
         return f"{subject} did not differ significantly between {joined(both)}"
@@ -90,7 +89,7 @@ def _interaction(finding: Finding) -> str:
         for level in levels
     )
     if finding.hypothesis.expect == "equivalent":
-        verdict = f"these were {_equivalent(finding)}, {_bounds(finding)}"
+        verdict = f"these were {_equivalent(finding)} {_bounds(finding)}"
     elif finding.result.supported:
         verdict = "these differed significantly"
     elif finding.hypothesis.expect == "different":
@@ -104,7 +103,7 @@ def _single_slope(finding: Finding) -> str:
     outcome, number = _sides_of_slope(finding)
     slope = _value(finding, finding.result.estimate)
     if finding.hypothesis.expect == "equivalent":
-        return f"{quantity(finding)} ({slope}) was {_equivalent(finding)} to 0, {_bounds(finding)}"
+        return f"{quantity(finding)} ({slope}) was {_equivalent(finding)} to 0 {_bounds(finding)}"
     if not finding.is_association:
         sign = _direction(finding, "positive", "negative", "different from 0")
         return f"{quantity(finding)} was {sign} ({slope})"
@@ -123,7 +122,7 @@ def _against_chance(finding: Finding) -> str:
     subject += f" ({_value(finding, cell.estimate)})"
     chance = f"chance ({_value(finding, cell.estimate - result.estimate)})"
     if finding.hypothesis.expect == "equivalent":
-        return f"{subject} was {_equivalent(finding)} to {chance}, {_bounds(finding)}"
+        return f"{subject} was {_equivalent(finding)} to {chance} {_bounds(finding)}"
     return f"{subject} was {_direction(finding, 'above', 'below', 'different from')} {chance}"
 
 
@@ -136,7 +135,7 @@ def _indirect_effect(finding: Finding) -> str:
     through = finding.measure(str(finding.hypothesis.through))
     subject = f"the indirect effect of {cause} on {finding.outcome}, through {through},"
     if finding.hypothesis.expect == "equivalent":
-        return f"{subject} was {_equivalent(finding)} to 0, {_bounds(finding)}"
+        return f"{subject} was {_equivalent(finding)} to 0 {_bounds(finding)}"
     return f"{subject} was {_direction(finding, 'positive', 'negative', 'different from 0')}"
 
 
@@ -192,8 +191,8 @@ def _equivalent(finding: Finding) -> str:
 def _bounds(finding: Finding) -> str:
     bound = finding.hypothesis.smallest_effect or 0
     if _is_in_points(finding):
-        return f"within ±{100 * bound:g} percentage points"
-    return f"within {finding.result.standardised_name} = ±{bound:g}"
+        return f"(bounds: ±{100 * bound:g} percentage points)"
+    return f"(bounds: {finding.result.standardised_name} = ±{bound:g})"
 
 
 def _difference(finding: Finding, factor: str, pair: Sequence[str]) -> str:
@@ -237,19 +236,18 @@ def _size(finding: Finding) -> str:
     result, factors = finding.result, len(finding.compare)
     estimate, low, high = finding.in_units
     name = result.standardised_name
-    what = ""
-    if factors == 2 and not finding.hypothesis.through:
-        what = "difference of differences "
-    elif factors == 1 and finding.hypothesis.slope:
-        what = "difference "
+    is_of_differences = factors == 2 and not finding.hypothesis.through
     level = f"{result.confidence:.0%} CI"
-    if not _is_in_points(finding):
-        interval = f"{level} [{apa.number(low)}, {apa.number(high)}]"
-        return f"{what}{name} = {apa.number(estimate)}, {interval}"
-    points, low_points, high_points = (apa.number(100 * x, 1) for x in (estimate, low, high))
-    what = what or ("" if finding.hypothesis.through else "difference ")
-    text = f"{what}{points} percentage points, {level} [{low_points}, {high_points}]"
-    return f"{text}, h = {apa.number(result.standardised)}" if name == "h" else text
+    if _is_in_points(finding):
+        what = "difference of differences" if is_of_differences else "difference"
+        points, *ends = (apa.number(100 * value, 1) for value in (estimate, low, high))
+        text = f"{what} = {points} percentage points, {level} [{', '.join(ends)}]"
+        return f"{text}, h = {apa.number(result.standardised)}" if name == "h" else text
+    if is_of_differences:
+        name = f"difference of differences: {name}"
+    elif factors and finding.hypothesis.slope:
+        name = f"difference in {name}"
+    return f"{name} = {apa.number(estimate)}, {level} [{apa.number(low)}, {apa.number(high)}]"
 
 
 def _p(finding: Finding) -> str:

@@ -23,9 +23,10 @@ def verdict(finding: Finding) -> str:
     figures = _figures(finding, result)
     if not finding.hypothesis.is_omnibus:
         figures += f", {result.standardised_name} = {apa.number(result.standardised)}"
-    noun = "Hypothesis" if finding.is_declared else "The comparison"
+    name = finding.labels.hypothesis(result.name)
+    subject = f"Hypothesis “{name}”" if finding.is_declared else "The test"
     sentences = [
-        f"{noun} “{finding.labels.hypothesis(result.name)}” was {finding.verdict}.",
+        f"{subject} was {finding.verdict}.",
         f"{_what_was_estimated(finding)} was {figures}, n = {result.n:,}.",
     ]
     return " ".join(sentences + _reading_aids(finding))

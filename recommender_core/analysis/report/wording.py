@@ -24,12 +24,6 @@ def spoken(name: object) -> str:
     return _WORDS.get(str(name), str(name).replace("_", " "))
 
 
-def capitalised(text: str) -> str:
-    """Begin a text with a capital letter, unless its first word is one such as "nDCG"."""
-    first_word = text.partition(" ")[0]
-    return text[:1].upper() + text[1:] if first_word == first_word.lower() else text
-
-
 def shortened(text: str, characters: int) -> str:
     """Cut a label that is too long for a figure."""
     return text if len(text) <= characters else f"{text[: characters - 1].rstrip()}…"

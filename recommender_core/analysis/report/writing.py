@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from recommender_core.analysis.cautions import cautions, unknown_ids
+from recommender_core.analysis.cautions import cautions, simulation_labels, unknown_ids
 from recommender_core.analysis.export.tables import Export
 from recommender_core.analysis.inclusion import notes_on_unmatched
 from recommender_core.analysis.paper import Paper, ReportSection, papers_for
@@ -14,6 +14,8 @@ from recommender_core.analysis.report.codebook import report_codebook
 from recommender_core.analysis.report.data_tables import STATUS_COLUMNS, write_data_tables
 from recommender_core.analysis.report.distributions import report_distributions
 from recommender_core.analysis.report.document import Document
+from recommender_core.analysis.report.finding import Finding, declared_findings, undeclared_findings
+from recommender_core.analysis.report.first_screen import report_first_screen
 from recommender_core.analysis.report.flow import report_flow
 from recommender_core.analysis.report.hypotheses import report_hypotheses
 from recommender_core.analysis.report.manipulation import report_manipulation_check
@@ -25,6 +27,7 @@ from recommender_core.analysis.report.scales import report_scales
 from recommender_core.analysis.report.times import report_times
 from recommender_core.analysis.sample import Sample
 from recommender_core.files.reports.progress import with_progress
+from recommender_core.files.reports.summary import Summary
 from recommender_core.files.reports.writer import writing_results
 from recommender_core.files.results import check_folder
 
@@ -48,22 +51,24 @@ def write_analysis(
     simulated = sample is not None and sample.export.simulated
     with writing_results(out, title, simulated=simulated) as results:
         document = Document(results, sample.plan.labels if sample else None)
+        for caution in unknown_ids(whole, leave_out):
+            document.warning(caution)
         if sample:
             _report_sample(document, sample, whole, papers_for(sample.plan, papers))
             summary = f"Included {len(sample.included):,} of {len(sample.people):,} participants."
         else:
             _report_empty_export(document)
             summary = "The export is empty."
-        for caution in unknown_ids(whole, leave_out):
-            document.warning(caution)
         results.write_contents()
     if document.not_estimated:
         summary += f" {document.not_estimated} result(s) cannot be estimated; the report says why."
-    warnings = [f"Warning: {text}" for text in document.report.warnings]
+    texts = [*document.report.labels, *document.report.warnings, *document.lesser_warnings]
+    warnings = [f"Warning: {text}" for text in texts]
     return [summary, *warnings, *notes_on_unmatched(leave_out, whole)]
 
 
 def _report_sample(document: Document, sample: Sample, whole: Export, papers: list[Paper]) -> None:
+    document.report.labels += simulation_labels(sample)
     for caution in cautions(sample):
         document.warning(caution)
     sections = _sections(sample, whole, papers)
@@ -74,8 +79,9 @@ def _report_sample(document: Document, sample: Sample, whole: Export, papers: li
 def _sections(sample: Sample, whole: Export, papers: list[Paper]) -> list[ReportSection]:
     """Return the report's sections in their order."""
     has_papers = any(paper.has_tests(sample) for paper in papers)
+    undeclared = _main_comparisons(sample, papers)
     sections: list[ReportSection] = [
-        report_hypotheses,
+        partial(report_hypotheses, undeclared=undeclared),
         partial(report_overview, whole=whole, has_papers=has_papers),
         report_flow,
         report_quality,
@@ -90,11 +96,25 @@ def _sections(sample: Sample, whole: Export, papers: list[Paper]) -> list[Report
         for paper in papers:
             sections += paper.sections
     sections += [report_methods, partial(write_data_tables, papers=papers)]
-    # The codebook explains the tables that are written before it, so it comes last.
-    return [*sections, partial(report_codebook, papers=papers)]
+    # The codebook explains the tables that are written before it, so it comes after them.
+    sections.append(partial(report_codebook, papers=papers))
+    return [
+        *sections,
+        partial(report_first_screen, findings=declared_findings(sample) or undeclared),
+    ]
+
+
+def _main_comparisons(sample: Sample, papers: list[Paper]) -> list[Finding]:
+    """Return what the report of an experiment without hypotheses leads with."""
+    if sample.plan.hypotheses or sample.is_pilot:
+        return []
+    comparisons = [each for paper in papers for each in paper.main_comparisons(sample)]
+    return undeclared_findings(sample, comparisons)
 
 
 def _report_empty_export(document: Document) -> None:
+    advice = "Download it again once people have taken part."
+    document.report.summary = Summary("There are no data yet", advice)
     document.section("Data")
     why = "the export is empty, because no session had been created when it was downloaded"
     document.cannot_estimate("Results", why)

@@ -1,5 +1,5 @@
 """Write what a command found: an HTML report, with tables and figures beside it.
 
 Start at `writer.writing_results`. `report`, `figures`, `latex` and `markdown` each make one
-format, and `progress` shows how far a long command is.
+format. `summary` is a report's first screen, and `progress` shows how far a long command is.
 """

@@ -5,20 +5,26 @@ import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cache
+from math import ceil
 from pathlib import Path
 from typing import Any
 
 import jinja2
 import pandas as pd
 from matplotlib.figure import Figure
+from rich.cells import cell_len
 
 from recommender_core.files.reports.figures import svg_of
+from recommender_core.files.reports.summary import Summary
 
 _NO_FONT = (
     "Some characters in the figures appear as boxes, because no font for them was found. Install "
     "a Noto Sans font for their script, delete fontlist-*.json in Matplotlib's cache folder, and "
     "run this again."
 )
+_REM_PER_CHARACTER, _REM_PER_COLUMN = 0.5, 1.1
+"""A digit in a table, and a cell's padding, are a little narrower than this."""
+_NARROWEST_TEXT = 14
 
 
 def cell_text(value: Any, column: str = "", decimals: int = 3) -> str:
@@ -55,6 +61,18 @@ def numeric_columns(frame: pd.DataFrame) -> list[bool]:
     return [pd.api.types.is_numeric_dtype(kind) for kind in frame.dtypes]
 
 
+def _least_width(columns: Sequence[str], rows: Sequence[Sequence[str]], numeric: list[bool]) -> int:
+    """Return how many rem a table needs, rounded up. In less room it is shown row by row."""
+    characters = 0
+    for header, is_number, *cells in zip(columns, numeric, *rows, strict=True):
+        texts = set(cells)
+        words = [*header.split(" "), *(texts if is_number else " ".join(texts).split(" "))]
+        # Longer texts can wrap, but are hard to read in a column of single words.
+        wrapped = min(max(map(cell_len, texts), default=0), _NARROWEST_TEXT)
+        characters += max(wrapped, *map(cell_len, words))
+    return 2 * ceil((_REM_PER_CHARACTER * characters + _REM_PER_COLUMN * len(columns)) / 2)
+
+
 class Report:
     """A Report collects headings, paragraphs, tables and figures, in the order that they are added.
 
@@ -63,18 +81,25 @@ class Report:
 
     def __init__(self, title: str) -> None:
         self.title = title
+        self.labels: list[str] = []
+        """These stand under the title, and say that the data are not real."""
         self.warnings: list[str] = []
+        self.summary: Summary | None = None
+        """If there is one, it is the first screen, and each section is folded."""
         self._parts: list[dict[str, Any]] = []
+        self._sections: list[dict[str, Any]] = [{"title": "", "parts": self._parts}]
 
     def warning(self, text: str) -> None:
         """Add a warning, which is shown at the top of the report."""
         self.warnings.append(text)
 
     def section(self, title: str) -> None:
-        self._parts.append({"kind": "section", "text": title})
+        self._parts = []
+        self._sections.append({"title": title, "parts": self._parts})
 
-    def subsection(self, title: str) -> None:
-        self._parts.append({"kind": "subsection", "text": title})
+    def subsection(self, title: str, anchor: str = "") -> None:
+        """Begin a subsection, to which a headline can link by its `anchor`."""
+        self._parts.append({"kind": "subsection", "text": title, "anchor": anchor})
 
     def text(self, text: str) -> None:
         self._parts.append({"kind": "text", "text": text})
@@ -94,23 +119,17 @@ class Report:
 
         Decimal numbers get three places, or as many as `decimals` gives for their column.
         """
-        self._parts.append(
-            {
-                "kind": "table",
-                "text": caption,
-                "columns": headers or [str(column) for column in frame],
-                "rows": typeset_rows(frame, decimals),
-                "numeric": numeric_columns(frame),
-            }
-        )
+        columns = headers or [str(column) for column in frame]
+        rows, numeric = typeset_rows(frame, decimals), numeric_columns(frame)
+        table = {"columns": columns, "rows": rows, "numeric": numeric}
+        width = _least_width(columns, rows, numeric)
+        self._parts.append({"kind": "table", "text": caption, "width": width, **table})
 
     def figure(self, figure: Figure | bytes, caption: str) -> None:
         """Add a figure, or its SVG if that has been drawn already."""
         with self.noting_missing_fonts():
             svg = figure if isinstance(figure, bytes) else svg_of(figure)
-        self._parts.append(
-            {"kind": "figure", "text": caption, "svg": base64.b64encode(svg).decode()}
-        )
+        self._parts.append({"kind": "figure", "text": caption, "svg": svg})
 
     @contextmanager
     def noting_missing_fonts(self) -> Iterator[None]:
@@ -126,11 +145,20 @@ class Report:
 
     def write(self, path: Path) -> None:
         """Write the report as one HTML file, with its styles and figures inside."""
-        html = _template().render(title=self.title, warnings=self.warnings, parts=self._parts)
+        parts = [part for section in self._sections for part in section["parts"]]
+        html = _template().render(
+            title=self.title,
+            labels=self.labels,
+            warnings=self.warnings,
+            summary=self.summary,
+            sections=self._sections,
+            table_widths=sorted({part["width"] for part in parts if part["kind"] == "table"}),
+        )
         path.write_text(html, "utf-8")
 
 
 @cache
 def _template() -> jinja2.Template:
-    source = Path(__file__).with_name("report.html").read_text("utf-8")
-    return jinja2.Template(source, autoescape=True, trim_blocks=True)
+    environment = jinja2.Environment(autoescape=True, trim_blocks=True)
+    environment.filters["base64"] = lambda svg: base64.b64encode(svg).decode()
+    return environment.from_string(Path(__file__).with_name("report.html").read_text("utf-8"))

@@ -7,14 +7,19 @@ import pandas as pd
 
 from recommender_core.analysis.paper import Paper
 from recommender_core.analysis.report.document import Document
+from recommender_core.analysis.report.finding import MainComparison
 from recommender_core.analysis.sample import Sample
 from recommender_core.analysis.statistics import NotEstimable
 from recommender_core.analysis.statistics.anova import anova
+from recommender_core.analysis.statistics.hypotheses.observations import Observations
 from recommender_core.analysis.statistics.means import t_test_above_zero
+from recommender_core.experiment.anchors import ANCHOR
 from recommender_core.experiment.outline import occurs_once
+from recommender_core.experiment.plan.hypotheses import Hypothesis
 from recommender_core.experiment.plan.plan import Plan
 from recommender_core.papers.anchoring.results.anchoring import (
     DISPLAY,
+    PERTURBED,
     Anchoring,
     displays_of,
     later_ratings,
@@ -66,6 +71,38 @@ def _p_values_of(anchoring: Anchoring) -> dict[str, float]:
     return p_values
 
 
+def main_comparisons(sample: Sample) -> list[MainComparison]:
+    """Compare high with low anchors of each kind, and ask whether the displays differ in that.
+
+    The rows come from the table `ratings`, as an older export declares no measure for them.
+    """
+    if not manipulations(sample):
+        return []
+    ratings = later_ratings(sample)
+    step = sample.plan.steps_of_type("anchors")[0].name
+    displays = {DISPLAY: displays_of(sample)} if len(displays_of(sample)) > 1 else {}
+    comparisons = []
+    for kind in manipulations(sample):
+        # Items are perturbed only where the scale has room, so their predictions differ.
+        covariates = (f"{step}.predicted",) if kind is PERTURBED else ()
+        rows = ratings[["person", "item", *displays]].assign(
+            value=ratings[kind.outcome],
+            **{ANCHOR: ratings["condition"], **dict.fromkeys(covariates, ratings["predicted"])},
+        )
+        anchors = {ANCHOR: (kind.high, kind.low)}
+        observed = Observations("number", anchors | displays, rows)
+        compared = {f"{kind.name} anchors": anchors}
+        if displays:
+            compared[f"{kind.name} anchors by display"] = anchors | displays
+        for title, compare in compared.items():
+            name, outcome = title.replace(" ", "_"), f"{step}.{kind.outcome}"
+            hypothesis = Hypothesis(
+                name=name, outcome=outcome, compare=compare, covariates=covariates
+            )
+            comparisons.append(MainComparison(title, hypothesis, observed))
+    return comparisons
+
+
 def report_anchoring(document: Document, sample: Sample) -> None:
     """Add the comparisons and regressions for each kind of anchor, and then the slopes."""
     if not has_tests(sample) or not displays_of(sample):
@@ -90,6 +127,7 @@ ANCHORING = Paper(
     applies=applies,
     has_tests=has_tests,
     tests=main_p_values,
+    main_comparisons=main_comparisons,
     sections=(report_anchoring,),
     participant_columns=participant_columns,
     codebook=Path(__file__).parent / "results" / "columns.toml",

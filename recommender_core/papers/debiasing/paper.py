@@ -1,15 +1,20 @@
 """Offer the tests and report sections of Krause et al. (2025) to the general analysis."""
 
 from functools import partial
+from itertools import product
+from math import comb, prod
 from pathlib import Path
 
 import pandas as pd
 
+from recommender_core.analysis.hypotheses import observations_for
 from recommender_core.analysis.paper import Paper
 from recommender_core.analysis.report.cells import percent
 from recommender_core.analysis.report.document import Document
+from recommender_core.analysis.report.finding import MainComparison
 from recommender_core.analysis.sample import Sample
 from recommender_core.experiment.outline import occurs_once
+from recommender_core.experiment.plan.hypotheses import MOST_PAIRS, Hypothesis
 from recommender_core.experiment.plan.plan import Plan
 from recommender_core.papers.classical_tests import p_values_of_terms
 from recommender_core.papers.debiasing.results.accuracy import report_accuracy, top_hits
@@ -40,6 +45,31 @@ def main_p_values(sample: Sample) -> dict[str, float]:
     return p_values
 
 
+def main_comparisons(sample: Sample) -> list[MainComparison]:
+    """Compare each outcome by the first factor, alone and crossed with each other one."""
+    plan, labels = sample.plan, sample.plan.labels
+    varied = {name: levels for name, levels in sample.factors.items() if len(levels) > 1}
+    if not varied:
+        return []
+    first = next(iter(varied))
+    if plan.groups and plan.measures_named(plan.groups.question)[0].step in sample.untreated:
+        varied[plan.groups.question] = plan.groups.labels
+    numbers = [m.name for m in plan.measures if m.type == "number"]
+    outcomes = [name for name in plan.analysis.outcomes if name in numbers]
+    comparisons: list[MainComparison] = []
+    for other, outcome in product(varied, outcomes):
+        # A study names its baseline first, and a difference is taken from the baseline.
+        compare = {name: varied[name][::-1] for name in (first, other)}
+        if prod(comb(len(levels), 2) for levels in compare.values()) <= MOST_PAIRS:
+            name = f"comparison_{len(comparisons) + 1}"
+            hypothesis = Hypothesis(name=name, outcome=outcome, compare=compare)
+            title = f"{labels.measure(outcome)} by {' × '.join(map(labels.factor, compare))}"
+            comparisons.append(
+                MainComparison(title, hypothesis, observations_for(sample, hypothesis))
+            )
+    return comparisons
+
+
 def participant_columns(sample: Sample) -> dict[str, pd.Series]:
     """Return each person's accuracy score. It would pool several rankings, so it needs just one."""
     if not occurs_once(sample.plan, "ranking"):
@@ -66,6 +96,7 @@ DEBIASING = Paper(
     applies=applies,
     has_tests=has_tests,
     tests=main_p_values,
+    main_comparisons=main_comparisons,
     sections=(report_accuracy, report_effects),
     participant_columns=participant_columns,
     codebook=Path(__file__).parent / "results" / "columns.toml",

@@ -107,11 +107,9 @@ def _test(
     except NotEstimable as error:
         return replace(blank, cause=str(error), estimate=error.estimate)
     if observations.type != "pick" and sample.has_cell_of_one_item:
-        result = with_caveat(
-            result, "A cell has a single item, so its effect cannot be told from that item's."
-        )
+        result = with_caveat(result, wording.ONE_ITEM)
     if result.df < _FEW_DEGREES_OF_FREEDOM:
-        return with_caveat(result, "The error rests on very few people or items, so p is rough.")
+        return with_caveat(result, wording.ROUGH_P)
     return result
 
 

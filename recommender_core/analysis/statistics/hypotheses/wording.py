@@ -85,6 +85,8 @@ COMPLETE_PAIRS = (
     "A comparison within people uses complete pairs: a person counts only with a value at each "
     "compared level that they met."
 )
+ONE_ITEM = "A cell has a single item, so its effect cannot be told from that item's."
+ROUGH_P = "The error rests on very few people or items, so p is rough."
 MIRRORED = (
     "One answer rates both lists, so the difference between them is twice the mean answer's "
     "distance from the scale's midpoint. d is that distance over the SD of the answers."

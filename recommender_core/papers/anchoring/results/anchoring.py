@@ -89,7 +89,7 @@ def later_ratings(sample: Sample) -> pd.DataFrame:
     prediction.
     """
     ratings = sample.export.ratings
-    columns = ["participant", "condition", "predicted", "shown", "item_mean", "rating"]
+    columns = ["participant", "item", "condition", "predicted", "shown", "item_mean", "rating"]
     later = ratings.loc[ratings["condition"].to_numpy() != anchors.INITIAL, columns]
     later = with_drift(sample.rows_of_included(later, sample.covariates))
     later[DISPLAY] = display_of_each(sample).take(later["person"]).reset_index(drop=True)

@@ -74,8 +74,7 @@ def _explain_control(document: Document, anchoring: Anchoring, lopsided: str | N
         )
     if lopsided:
         text = f"{lopsided} Judge anchoring by high against low, or by the slope."
-        document.note(text)
-        document.warning(text)
+        document.lesser_warning(text)
 
 
 def _lopsided_warning(anchoring: Anchoring) -> str | None:

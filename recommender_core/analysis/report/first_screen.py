@@ -1,0 +1,149 @@
+"""Tell the result on the report's first screen, and write the same as results.md to paste."""
+
+from collections.abc import Iterator, Sequence
+
+from recommender_core.analysis.report import apa
+from recommender_core.analysis.report.document import Document
+from recommender_core.analysis.report.estimates_figure import add_estimates
+from recommender_core.analysis.report.finding import Finding
+from recommender_core.analysis.report.sentences import sentence_on
+from recommender_core.analysis.sample import IN_PILOT, Sample
+from recommender_core.analysis.statistics.hypotheses.wording import ONE_ITEM, ROUGH_P
+from recommender_core.analysis.statistics.means import mean_of
+from recommender_core.experiment.prose import capitalised, counted, joined
+from recommender_core.files.reports.markdown import markdown_of
+from recommender_core.files.reports.summary import Headline, Summary
+
+_RESULTS = "results.md"
+_MOST_LEVELS_NAMED = 8
+
+
+def report_first_screen(document: Document, sample: Sample, findings: Sequence[Finding]) -> None:
+    """Sum up the study and its findings. This comes last, as any section may have a warning."""
+    facts = {"Participants": _participants(sample)}
+    if varied := _varied(sample):
+        facts["Varied"] = varied
+    heading, text = _heading(sample, findings)
+    headlines = [
+        Headline(f.title, f.verdict, f.result.supported, sentence_on(f), f.anchor) for f in findings
+    ]
+    figure, caption = add_estimates(document, findings)
+    notes = [f"{_RESULTS} has this page as text, and methods.md says what was done."]
+    if any(f.result.estimable and not f.result.supported for f in findings):
+        notes.insert(0, "Not significant does not mean no effect.")
+    if count := len(document.lesser_warnings):
+        notes.append(f"The sections below have {counted(count, 'lesser warning')}.")
+    caveats = list(_caveats(findings))
+    summary = Summary(heading, text, facts, caveats, headlines, " ".join(notes), figure, caption)
+    document.report.summary = summary
+    _write_markdown(document, summary, findings)
+
+
+def _heading(sample: Sample, findings: Sequence[Finding]) -> tuple[str, str]:
+    """Return the heading above the findings, and what must be said before them."""
+    if sample.is_pilot:
+        return (
+            "A pilot, without tests",
+            "The sections below describe who took part and what they answered.",
+        )
+    if not findings:
+        return "No hypothesis was declared in advance", "Every result below is exploratory."
+    if not findings[0].is_declared:
+        text = "No hypothesis was declared in advance, so these tests are exploratory."
+        return "The paper's main comparisons", text
+    supported = sum(finding.result.supported for finding in findings)
+    untested = sum(not finding.result.estimable for finding in findings)
+    if len(findings) == 1:
+        return f"The hypothesis was {findings[0].verdict}", ""
+    if untested == len(findings):
+        return f"None of the {len(findings)} hypotheses can be tested", ""
+    number = {0: "None of the", len(findings): "All"}.get(supported, f"{supported} of")
+    heading = f"{number} {len(findings)} hypotheses {'were' if supported > 1 else 'was'} supported"
+    return heading + (f", and {untested} cannot be tested" if untested else ""), ""
+
+
+def _participants(sample: Sample) -> str:
+    """Say how many count, and give their groups and age where the study asked for those."""
+    people, labels = sample.included, sample.plan.labels
+    arrived = int((sample.reasons != IN_PILOT).sum())
+    parts = [f"{len(people):,} included, of {arrived:,} who arrived"]
+    group = sample.group or sample.columns.get("gender")
+    if group and len(people) and sample.levels(group):
+        counts = people[group].value_counts()
+        name = sample.plan.groups.question if sample.plan.groups else "gender"
+        known = [level for level in sample.levels(group) if level in counts]
+        listing = ", ".join(f"{counts[level]:,} {labels.level(name, level)}" for level in known)
+        parts += [f"{labels.factor(name)}: {listing}"] * bool(known)
+    age = sample.columns.get("age")
+    if age in sample.variables and not sample.levels(age) and people[age].count() > 1:
+        years = mean_of(people[age])
+        parts.append(f"age: M = {apa.number(years.mean, 1)}, SD = {apa.number(years.sd, 1)}")
+    return " ".join(f"{capitalised(part)}." for part in parts)
+
+
+def _varied(sample: Sample) -> str:
+    """Name each factor that has more than one level, and say whether it differs within people."""
+    labels = sample.plan.labels
+    phrases: dict[str, list[str]] = {}
+    for name, levels in sample.all_factors.items():
+        if len(levels) > 1:
+            named = joined((labels.level(name, level) for level in levels), "or")
+            if len(levels) > _MOST_LEVELS_NAMED:
+                named = f"{len(levels)} levels"
+            how = "Between people" if name in sample.factors else "Within people"
+            phrases.setdefault(how, []).append(f"{labels.factor(name)} ({named})")
+    return " ".join(f"{how}: {joined(factors)}." for how, factors in phrases.items())
+
+
+def _caveats(findings: Sequence[Finding]) -> Iterator[str]:
+    """Yield what limits the reading of these tests, once for all that it concerns."""
+    tested = [finding for finding in findings if finding.result.estimable]
+    unassigned = {f.labels.factor(name): None for f in tested for name in f.unassigned}
+    for name in unassigned:
+        yield (
+            f"{capitalised(name)} was not assigned at random, so it need not be the cause of a "
+            "difference between its groups."
+        )
+    if any(finding.hypothesis.through for finding in tested):
+        yield (
+            "A mediator is measured, and not assigned. An indirect effect is causal only if "
+            "nothing else affects both the mediator and the outcome."
+        )
+    concerns = {
+        "rests on very few people or items, so p is rough": [
+            finding for finding in tested if ROUGH_P in finding.result.caveats
+        ],
+        "has a cell with a single item, whose own effect it includes": [
+            finding for finding in tested if ONE_ITEM in finding.result.caveats
+        ],
+    }
+    for concern, affected in concerns.items():
+        titles = [f"“{finding.title}”" for finding in affected]
+        if len(titles) > 3:
+            yield f"Each of {len(titles)} tests {concern}. Their sections below say so."
+        elif titles:
+            yield f"The test of {joined(titles, 'and of')} {concern}."
+
+
+def _write_markdown(document: Document, summary: Summary, findings: Sequence[Finding]) -> None:
+    report = document.report
+    sections = {
+        "The study": [*report.labels, *(f"{name}: {fact}" for name, fact in summary.facts.items())],
+        summary.heading: [
+            *filter(None, [summary.text]),
+            *(f"{each.title} ({each.verdict}). {each.sentence}" for each in summary.headlines),
+        ],
+    }
+    if cautions := [*report.warnings, *summary.caveats]:
+        sections["Read with care"] = cautions
+    if summary.caption:
+        sections["The figure"] = [f"figures/estimates.png: {summary.caption}"]
+    if any(finding.result.estimable for finding in findings):
+        sections["Notes on the figures"] = [
+            "Means and shares are the model's: adjusted for any covariates, and averaged equally "
+            "over the other factors. d is a difference over the SD of single values within cells, "
+            "and β is a slope in SDs per SD, or for a share its change per SD. Their intervals "
+            "treat these SDs as known, and are not corrected for the number of tests."
+        ]
+    text = markdown_of(f"Results: {report.title}", sections)
+    document.file(_RESULTS, text, "The report's first screen, as text to paste")
