@@ -12,7 +12,10 @@ _FACTOR_AT_LEVEL = re.compile(r"(.+)\[(.+)\]")
 
 def begin_section(document: Document, sample: Sample, title: str, source: str) -> None:
     """Begin a section that follows a paper, and say how it stands to the declared hypotheses."""
-    document.exploratory_section(title)
+    if sample.plan.hypotheses:
+        document.section(f"{title}, as in the paper")
+    else:
+        document.exploratory_section(title)
     text = f"This section follows {source}."
     if sample.plan.hypotheses:
         text += (

@@ -122,7 +122,7 @@ def assert_complete(output):
     assert "Simulated data" in output.text and "Simulated model" in output.text
     files = {path.relative_to(output.folder).as_posix() for path in output.folder.glob("*/*")}
     listed = set(pd.read_csv(output.folder / "contents.csv")["file"])
-    assert listed == files | {"report.html", "methods.md"}
+    assert listed == files | {"report.html", "methods.md", "results.md"}
     assert all("(simulated data)" in path.read_text() for path in output.folder.glob("*/*.tex"))
     for name in output.names("figures"):
         assert {f"figures/{name}.svg", f"figures/{name}.png"} < files
@@ -192,7 +192,7 @@ def test_unequal_variances_are_pointed_out(course_data, course_report, tmp_path)
     given = {p["participant"]: rng.normal() for p in data.people}
     for row in (row for row in data.tables["answers"] if row["questionnaire"] == "quality"):
         row["value"] = 4 + given[row["participant"]] * (1.5 if row["participant"] in men else 0.4)
-    warning = r'class="warning">[^<]*The variance of quality differs by gender'
+    warning = r'class="note">[^<]*The variance of quality differs by gender'
     assert re.search(warning, section_of(data, report_effects, tmp_path, figures="built").html)
     assert not re.search(warning, course_report.html)
 
@@ -203,7 +203,7 @@ def test_lopsided_anchors_are_pointed_out(analyse, joke_data, joke_report):
         if row["shown"] is None:
             row["rating"] = 3.5 if number % 5 < 3 else 4.0
     output = analyse(data)
-    assert re.search(r'class="warning">[^<]*lopsided around the mean rating of 3.70', output.html)
+    assert re.search(r'class="note">[^<]*lopsided around the mean rating of 3.70', output.html)
     assert all("lopsided" in s for s in output.sentences("higher beside no prediction"))
     assert "lopsided" not in joke_report.text
 

@@ -60,7 +60,7 @@ def test_a_planted_effect_is_found_and_its_sentence_agrees(report, name, truth, 
 
 
 def test_the_hypotheses_come_first_with_their_checks_and_caveats(report, data):
-    headings = re.findall(r"<h2[^>]*>(.*)</h2>", report.html)
+    headings = re.findall(r"<summary><h2[^>]*>(.*)</h2>", report.html)
     assert headings[0] == "Hypotheses" and "Measures by condition (exploratory)" in headings
     checks = report.table("hypothesis_checks").groupby("name")["check"].agg(list)
     assert checks["per_item"] == ["order", "position"]

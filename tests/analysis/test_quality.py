@@ -88,7 +88,7 @@ def test_the_report_flags_the_planted_and_tests_with_and_without_them(tmp_path):
         difference = np.mean([*careless, 4, 5, 4, 5, 4, 5]) - 3.5
         assert tested["estimate"][sample] == pytest.approx(difference)
         assert tested["n"][sample] == 16 + len(careless)
-    assert any("changes the verdict on h1" in line for line in said)
+    assert any("changes the verdict on “h1”" in line for line in said)
     assert tested["supported"].tolist() == (tested["p_holm"] < 0.05).astype(int).tolist()
     shown = (tmp_path / "out/tables/quality_hypotheses.tex").read_text("utf-8")
     assert "& yes" in shown and "& no" in shown

@@ -63,7 +63,9 @@ def test_the_sentence_and_the_figure_give_geometric_means_and_their_ratio(report
     cells = report.table("hypothesis_cells").query("name == 'slower'")
     assert cells["estimate"].tolist() == pytest.approx(means)
     (sentence,) = report.sentences("Hypothesis “slower” was")
-    assert f"hint on over off, was {row['ratio']:.3f}, 95% CI [{row['ratio_low']:.3f}" in sentence
+    assert (
+        f"the hint over no hint, was {row['ratio']:.3f}, 95% CI [{row['ratio_low']:.3f}" in sentence
+    )
 
 
 def test_a_break_does_not_make_different_times_equivalent(report):

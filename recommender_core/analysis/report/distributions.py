@@ -3,6 +3,7 @@
 The bar charts follow Figures 2 and 3 of Krause et al. (2025).
 """
 
+import textwrap
 from collections.abc import Sequence
 from functools import partial
 
@@ -16,9 +17,10 @@ from recommender_core.analysis.observations import declared_steps, levels_at
 from recommender_core.analysis.report.cells import factor_column, percent
 from recommender_core.analysis.report.document import Document
 from recommender_core.analysis.report.plots import GROUP_COLOUR
-from recommender_core.analysis.report.wording import spoken
+from recommender_core.analysis.report.wording import shortened
 from recommender_core.analysis.sample import Sample
 from recommender_core.analysis.statistics.design_matrix import ALL, Levels
+from recommender_core.experiment.plan.labels import Labels
 from recommender_core.experiment.plan.plan import RECOMMENDER
 from recommender_core.experiment.plan.questionnaire import Question, Questionnaire, labels_key
 from recommender_core.files.reports.figures import PALETTE
@@ -43,8 +45,8 @@ def report_distributions(document: Document, sample: Sample) -> None:
         has_other_points = points.notna() & (answers["points"] != points)
         if has_other_points.any():
             document.note(
-                f"The shares of the answers to {spoken(name)} leave out {has_other_points.sum():,} "
-                "that were given on another number of points."
+                f"The shares of the answers to {document.labels.measure(name)} leave out "
+                f"{has_other_points.sum():,} that were given on another number of points."
             )
             answers = answers[~has_other_points]
         splits = _factors_to_split_by(sample, name, answers)
@@ -54,7 +56,7 @@ def report_distributions(document: Document, sample: Sample) -> None:
             shown = questions[start : start + _QUESTIONS_PER_FIGURE]
             document.figure(
                 f"answers_{name}-{number}" if number > 1 else f"answers_{name}",
-                f"Answers to the questions on {spoken(name)}",
+                f"Answers to the questions on {document.labels.measure(name)}",
                 partial(_draw_questions, sample, name, shown, shares, list(splits)),
                 height=0.5 + 2 * len(shown),
             )
@@ -116,12 +118,14 @@ def _draw_questions(
     grid = figure.subplots(len(questions), len(factors), squeeze=False, sharey="row")
     for question, row in zip(questions, grid, strict=True):
         for factor, axes in zip(factors, row, strict=True):
-            _draw_bars(axes, shares[shares["question"] == question.name], factor)
+            _draw_bars(
+                axes, shares[shares["question"] == question.name], factor, sample.plan.labels
+            )
             axes.set_xlabel(_axis_label(sample, questionnaire, question), fontsize=8)
         row[0].set_ylabel("Percent")
 
 
-def _draw_bars(axes: Axes, shares: pd.DataFrame, factor: str) -> None:
+def _draw_bars(axes: Axes, shares: pd.DataFrame, factor: str, labels: Labels) -> None:
     """Draw one question's shares, with the bars of the factor's levels side by side."""
     levels = shares[shares["factor"] == factor].groupby("level", sort=False)
     width = 0.8 / len(levels)
@@ -131,19 +135,22 @@ def _draw_bars(axes: Axes, shares: pd.DataFrame, factor: str) -> None:
             own["answer"] + (number - (len(levels) - 1) / 2) * width,
             np.nan_to_num(own["percent"]),
             width,
-            label=spoken(level),
+            label=shortened(labels.level(factor, str(level)), _LINE_WIDTH),
             facecolor=PALETTE[(first_colour + number) % len(PALETTE)],
             hatch=_HATCHES[number % len(_HATCHES)],
             edgecolor="white",
             linewidth=0,
         )
     axes.set_xticks(shares["answer"].unique())
-    title = spoken(shares["question"].iloc[0])
+    title = shortened(labels.measure(shares["question"].iloc[0]), _LINE_WIDTH)
     is_split = len(levels) > 1
-    axes.set_title(f"{title}, by {spoken(factor)}" if is_split else title, fontsize=9, wrap=True)
-    axes.margins(y=0.3)
     if is_split:
-        axes.legend(ncols=min(len(levels), 3), loc="upper center", fontsize=8, borderaxespad=0)
+        title += f", by {shortened(labels.factor(factor), _LINE_WIDTH)}"
+        longest = max(map(len, axes.get_legend_handles_labels()[1]))
+        columns = min(len(levels), max(1, _LINE_WIDTH // (longest + 8)))
+        axes.legend(ncols=columns, loc="upper center", fontsize=8, borderaxespad=0)
+    axes.set_title(textwrap.fill(title, _LINE_WIDTH), fontsize=9)
+    axes.margins(y=0.4)
 
 
 def _axis_label(sample: Sample, questionnaire: str, question: Question) -> str:

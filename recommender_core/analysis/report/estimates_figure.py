@@ -20,7 +20,8 @@ from recommender_core.files.reports.figures import PALETTE
 _WIDTH = 4.3
 _ROW, _AXIS = 0.42, 0.55
 """A row and an axis with its label are so many inches high."""
-_LONGEST_TITLE = 62
+_LONGEST_TITLE = 58
+_ROWS_ON_A_SCREEN = 10
 
 
 def add_estimates(document: Document, findings: Sequence[Finding]) -> tuple[bytes | None, str]:
@@ -61,6 +62,8 @@ def _draw_panels(panels: list[list[Finding]], figure: Figure) -> None:
         axes.set(ylim=(len(findings) - 0.7, -0.7), yticks=[], xlabel=_axis_label(findings))
         axes.spines["left"].set_visible(False)
         axes.locator_params(axis="x", nbins=7)
+        if len(findings) > _ROWS_ON_A_SCREEN:
+            axes.tick_params(top=True, labeltop=True)
 
 
 def _axis_label(findings: Sequence[Finding]) -> str:

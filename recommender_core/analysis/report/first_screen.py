@@ -21,7 +21,7 @@ _MOST_LEVELS_NAMED = 8
 def report_first_screen(document: Document, sample: Sample, findings: Sequence[Finding]) -> None:
     """Sum up the study and its findings. This comes last, as any section may have a warning."""
     facts = {"Participants": _participants(sample)}
-    if varied := _varied(sample):
+    if varied := _varied(sample, findings):
         facts["Varied"] = varied
     heading, text = _heading(sample, findings)
     headlines = [
@@ -56,10 +56,10 @@ def _heading(sample: Sample, findings: Sequence[Finding]) -> tuple[str, str]:
     if len(findings) == 1:
         return f"The hypothesis was {findings[0].verdict}", ""
     if untested == len(findings):
-        return f"None of the {len(findings)} hypotheses can be tested", ""
-    number = {0: "None of the", len(findings): "All"}.get(supported, f"{supported} of")
-    heading = f"{number} {len(findings)} hypotheses {'were' if supported > 1 else 'was'} supported"
-    return heading + (f", and {untested} cannot be tested" if untested else ""), ""
+        return f"Of {len(findings)} hypotheses, none can be tested", ""
+    number = {0: "none was", 1: "1 was", len(findings): "all were"}.get(supported)
+    heading = f"Of {len(findings)} hypotheses, {number or f'{supported} were'} supported"
+    return heading + (f" and {untested} cannot be tested" if untested else ""), ""
 
 
 def _participants(sample: Sample) -> str:
@@ -81,18 +81,23 @@ def _participants(sample: Sample) -> str:
     return " ".join(f"{capitalised(part)}." for part in parts)
 
 
-def _varied(sample: Sample) -> str:
+def _varied(sample: Sample, findings: Sequence[Finding]) -> str:
     """Name each factor that has more than one level, and say whether it differs within people."""
     labels = sample.plan.labels
+    factors = dict(sample.all_factors)
+    for finding in findings:  # The plan of an older export does not list the anchors as a factor.
+        for name, levels in finding.hypothesis.compare.items():
+            if name not in (*sample.all_factors, *finding.unassigned):
+                factors[name] = tuple(dict.fromkeys([*factors.get(name, ()), *levels]))
     phrases: dict[str, list[str]] = {}
-    for name, levels in sample.all_factors.items():
+    for name, levels in factors.items():
         if len(levels) > 1:
             named = joined((labels.level(name, level) for level in levels), "or")
             if len(levels) > _MOST_LEVELS_NAMED:
                 named = f"{len(levels)} levels"
             how = "Between people" if name in sample.factors else "Within people"
             phrases.setdefault(how, []).append(f"{labels.factor(name)} ({named})")
-    return " ".join(f"{how}: {joined(factors)}." for how, factors in phrases.items())
+    return " ".join(f"{how}: {joined(own)}." for how, own in phrases.items())
 
 
 def _caveats(findings: Sequence[Finding]) -> Iterator[str]:

@@ -7,7 +7,6 @@ from recommender_core.analysis.inclusion import FLAGGED, OUTSIDE_GROUPS, UNFINIS
 from recommender_core.analysis.report import apa
 from recommender_core.analysis.report.cells import cells, cells_and_total, percent
 from recommender_core.analysis.report.document import Document
-from recommender_core.analysis.report.wording import spoken
 from recommender_core.analysis.sample import IN_PILOT, REASONS, Sample
 from recommender_core.analysis.statistics import NotEstimable
 from recommender_core.analysis.statistics.effect_sizes import cramers_v
@@ -116,9 +115,10 @@ def _report_cell_sizes(document: Document, sample: Sample) -> None:
         counts = {f"n_{label}": int((people[group] == label).sum()) for label in labels}
         rows.append({**cell, **counts, "n": len(people)})
     document.table("cell_sizes", pd.DataFrame(rows), "Included participants per cell")
-    empty = []
+    words, empty = sample.plan.labels, []
     for cell, people in cells(sample.included, sample.between):
         if people.empty:
-            empty.append(", ".join(f"{spoken(f)}: {spoken(level)}" for f, level in cell.items()))
+            named = (f"{words.factor(f)}: {words.level(f, level)}" for f, level in cell.items())
+            empty.append(", ".join(named))
     if empty and len(sample.included):
         document.warning(f"No included participant is in these cells: {'; '.join(empty)}.")

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from recommender_core.analysis.cautions import version_caveats_for
-from recommender_core.analysis.report import verdicts
+from recommender_core.analysis.report import apa, verdicts
 from recommender_core.analysis.report.document import Document
 from recommender_core.analysis.report.finding import Finding, declared_findings
 from recommender_core.analysis.report.hypothesis_figure import add_figure
@@ -110,6 +110,11 @@ def _report_details(document: Document, finding: Finding, skips: Skips | None = 
         document.cannot_estimate(f"The test of “{finding.title}”", cause_of(finding))
     if skips and skips.total:
         document.text(skips_in_words(finding.labels, hypothesis.outcome, skips))
+        if skips.p < apa.LEVEL:
+            document.note(
+                f"The cells differ in that, {apa.p_value(skips.p)}. That can bias the test of "
+                f"“{finding.labels.hypothesis(hypothesis.name)}”."
+            )
     for caveat in result.caveats:
         document.note(caveat.replace("`", ""))
     method = result.method if result.estimable else ()

@@ -24,7 +24,6 @@ from recommender_core.experiment.prose import capitalised
 from recommender_core.files.reports.figures import PALETTE
 
 _PANELS_ACROSS = 4
-_LONGEST_LABEL = 60
 
 
 def add_figure(document: Document, finding: Finding) -> None:
@@ -85,7 +84,9 @@ def _outcome(finding: Finding) -> str:
 
 
 def _axis_label(text: str, width: int) -> str:
-    return textwrap.fill(shortened(capitalised(text.removeprefix("the ")), _LONGEST_LABEL), width)
+    return textwrap.fill(
+        shortened(capitalised(text.removeprefix("the ")), plots.LONGEST_LABEL), width
+    )
 
 
 # Means and shares.
@@ -121,13 +122,12 @@ def _draw_means(finding: Finding, people: list[pd.Series], figure: Figure) -> No
         values.setdefault(series, []).append(own)
         means.setdefault(series, []).append(tuple(np.log(figures)) if finding.is_ratio else figures)
     plots.draw_people(axes, values, means)
-    names = [shortened(name, _LONGEST_LABEL) for name in categories.values()]
-    plots.label_categories(axes, names, characters)
+    plots.label_categories(axes, list(categories.values()), characters)
     if across:
         axes.set_xlabel(_axis_label(finding.factor(across), characters))
     _label_outcome(axes, finding)
     if len(values) > 1:
-        names = [shortened(name, _LONGEST_LABEL) for name in values]
+        names = [shortened(name, plots.LONGEST_LABEL) for name in values]
         columns = max(1, plots.CHARACTERS_ACROSS // (max(map(len, names)) + 8))
         handles = axes.get_legend_handles_labels()[0]
         figure.legend(handles, names, loc="outside lower center", ncols=columns)
@@ -226,5 +226,5 @@ def _draw_slopes(finding: Finding, rows: pd.DataFrame, figure: Figure) -> None:
 
 def _title(finding: Finding, slope: SlopeResult, width: int) -> str:
     b, low, high = map(finding.number, (slope.estimate, slope.ci_low, slope.ci_high))
-    cell = textwrap.wrap(shortened(finding.cell(slope.levels), _LONGEST_LABEL), width)
+    cell = textwrap.wrap(shortened(finding.cell(slope.levels), plots.LONGEST_LABEL), width)
     return "\n".join([*cell, f"b = {b} [{low}, {high}]"])

@@ -1,14 +1,13 @@
 """Prepare a table for the report and for LaTeX. Its CSV file keeps the plain columns."""
 
 from collections.abc import Mapping, Sequence
-from functools import partial
 from typing import Any
 
 import pandas as pd
 
 from recommender_core.analysis.report import apa
 from recommender_core.analysis.report.cells import factors_among
-from recommender_core.analysis.report.wording import measure_name, term_name
+from recommender_core.analysis.report.wording import spoken
 from recommender_core.experiment.plan.labels import Labels
 from recommender_core.experiment.prose import capitalised
 
@@ -47,7 +46,8 @@ _HEADERS = {
 _CSV_ONLY = ("step", "se_robust", "ci_low_robust", "ci_high_robust", "t_robust", "df_robust")
 _YES_OR_NO = ("used", "reversed", "supported")
 _VERBATIM = ("session", "study_fingerprint", "model_fingerprint")
-_MEASURES = ("measure", "outcome", "scale", "question", "variable")
+_VARIABLES = ("factor", "measure", "outcome", "scale", "question", "variable")
+"""These columns name a factor or a measure."""
 _OWNERS = {"level": ("factor",), "against": ("factor",), "option": ("question", "measure")}
 """These columns hold levels, and another column of the row says whose they are."""
 
@@ -90,11 +90,11 @@ def _in_words(frame: pd.DataFrame, name: str, labels: Labels, terms: Mapping[str
     if name in _VERBATIM or pd.api.types.is_numeric_dtype(column):
         return column
     if name == "term":
-        return column.map(lambda term: terms.get(term, term_name(term)))
-    if name in _MEASURES:
-        return column.map(partial(measure_name, labels), na_action="ignore")
-    if name in ("name", "factor"):
-        return column.map(labels.hypothesis if name == "name" else labels.factor)
+        return column.map(lambda term: terms.get(term, spoken(term)))
+    if name in _VARIABLES:
+        return column.map(labels.factor, na_action="ignore")
+    if name == "name":
+        return column.map(labels.hypothesis)
     owner = next((each for each in _OWNERS.get(name, ()) if each in frame), None)
     factors = frame[owner] if owner else [factors_among([name]).get(name, name)] * len(frame)
     return [

@@ -1,6 +1,9 @@
 """Report the manipulation check: whether the arms really gave people different lists."""
 
-from dataclasses import asdict
+import re
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from functools import partial
 from math import nan
 
 import pandas as pd
@@ -8,8 +11,10 @@ import pandas as pd
 from recommender_core.analysis.lists import lists_shown
 from recommender_core.analysis.report.document import Document
 from recommender_core.analysis.sample import Sample
+from recommender_core.experiment.plan.plan import RECOMMENDER
 from recommender_core.models.recommenders.manipulation_check import (
     PARITY_MEANING,
+    ArmOverlap,
     explain_figures,
     figures_by_arm,
     pairs_of_arms,
@@ -41,8 +46,17 @@ def report_manipulation_check(document: Document, sample: Sample) -> None:
     if "parity" in table:
         document.text(PARITY_MEANING)
     document.table("arms", table, "The lists of each arm")
-    pairs = pairs_of_arms(lists)
-    if pairs:
-        document.table("arm_pairs", pd.DataFrame(map(asdict, pairs)), "Each pair of arms")
-    for warning in warnings_of_similar_arms(pairs):
-        document.warning(warning.replace("`", ""))
+    _report_pairs(document, pairs_of_arms(lists))
+
+
+def _report_pairs(document: Document, pairs: Sequence[ArmOverlap]) -> None:
+    """Add how far the arms' lists overlap, and warn of those that barely differ."""
+    if not pairs:
+        return
+    called = partial(document.labels.level, RECOMMENDER)
+    table = pd.DataFrame(map(asdict, pairs))
+    words = {side: list(map(called, table[side])) for side in ("first", "second")}
+    document.table("arm_pairs", table, "Each pair of arms", words=words)
+    labelled = [replace(p, first=called(p.first), second=called(p.second)) for p in pairs]
+    for warning in warnings_of_similar_arms(labelled):
+        document.warning(re.sub(r"`(.*?)`", r"“\1”", warning))

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
-from recommender_core.analysis.report.wording import spoken
+from recommender_core.analysis.report.wording import shortened
 from recommender_core.analysis.statistics.means import mean_of
 from recommender_core.files.reports.figures import MARKERS, PALETTE
 
@@ -15,6 +15,7 @@ GROUP_COLOUR = 4
 """The groups' colours start here in the palette, so that they are the same in every figure."""
 CHARACTERS_ACROSS = 84
 """So many characters fit across a figure."""
+LONGEST_LABEL = 60
 DOTS_AND_MEANS = "Each dot is a person, jittered; the marks are means with 95% intervals"
 """This ends the caption of a figure by `draw_people`."""
 INK, GREY, BAND = "#1d2733", "#55616e", "#e3e6e9"
@@ -31,7 +32,10 @@ MeanWithInterval = tuple[float, float, float]
 def label_categories(axes: Axes, names: Sequence[str], characters: int = CHARACTERS_ACROSS) -> None:
     """Label the x-axis with these names. `characters` is how many fit across the axes."""
     width = characters // len(names)
-    labels = [textwrap.fill(spoken(name), max(width, 10), break_long_words=False) for name in names]
+    labels = [
+        textwrap.fill(shortened(name, LONGEST_LABEL), max(width, 10), break_long_words=False)
+        for name in names
+    ]
     axes.set_xticks(range(len(names)), labels, rotation=90 if width < 8 else 0)
     axes.set_xlim(-0.5, len(names) - 0.5)
 
@@ -54,7 +58,7 @@ def draw_means(
             np.arange(np.size(means)) + shift,
             means,
             errors,
-            label=spoken(name),
+            label=name,
             color=PALETTE[(first_colour + number) % len(PALETTE)],
             marker=MARKERS[number % len(MARKERS)],
             linestyle=_LINE_STYLES[number % len(_LINE_STYLES)] if joined else "none",

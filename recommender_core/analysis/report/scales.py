@@ -7,7 +7,7 @@ import pandas as pd
 from recommender_core.analysis.report import apa
 from recommender_core.analysis.report.cells import percent
 from recommender_core.analysis.report.document import Document
-from recommender_core.analysis.report.wording import listed, spoken
+from recommender_core.analysis.report.wording import spoken
 from recommender_core.analysis.sample import Sample
 from recommender_core.analysis.scales import (
     ScaleResults,
@@ -19,6 +19,7 @@ from recommender_core.analysis.scales import (
 )
 from recommender_core.analysis.statistics.means import mean_of
 from recommender_core.analysis.statistics.scales import Assessment, item_rest_correlation
+from recommender_core.experiment.prose import joined
 
 _LOWEST_AVE = 0.5
 _HIGHEST_HTMT = 0.85
@@ -47,19 +48,20 @@ def _report_reliability(
 ) -> None:
     """Put one row of the table of scales into sentences."""
     name = row["scale"]
+    label = document.labels.measure(name)
     if versions_that_rescore(sample, name):
         alike = results.keyed_items[name].notna().any(axis=1).sum()
         document.note(
-            f"The scale {spoken(name)} changed during collection. Its M and SD pool all "
+            f"The scale {label} changed during collection. Its M and SD pool all "
             f"{row['n']:,} people, each scored by the version that they met. Its reliability, "
             f"items and factor are those of the {alike:,} who met it as in the last version."
         )
     if name in results.why_no_alpha:
-        document.cannot_estimate(f"Cronbach's alpha of {name}", results.why_no_alpha[name])
+        document.cannot_estimate(f"Cronbach's alpha of {label}", results.why_no_alpha[name])
         return
     omega = "" if pd.isna(row["omega"]) else f", and McDonald's ω = {apa.bounded(row['omega'])}"
     text = (
-        f"The {row['items']} items of {spoken(name)} (M = {apa.number(row['mean'])}, "
+        f"The {row['items']} items of {label} (M = {apa.number(row['mean'])}, "
         f"SD = {apa.number(row['sd'])}) had Cronbach's α = {apa.bounded(row['alpha'])}, "
         f"{apa.bounded_interval(row['alpha_low'], row['alpha_high'])}{omega}."
     )
@@ -67,7 +69,7 @@ def _report_reliability(
         text += " It was asked several times; this section uses each person's first."
     document.text(text)
     if sample.history.last.is_asked_per_item(name):
-        with document.attempt(f"Cronbach's alpha of {name} for a single recommendation"):
+        with document.attempt(f"Cronbach's alpha of {label} for a single recommendation"):
             document.text(
                 "That is for each person's answers averaged over the recommendations. For a "
                 f"single recommendation, α = {apa.bounded(alpha_per_item(sample, name))}."
@@ -89,20 +91,22 @@ def _report_items(document: Document, sample: Sample, results: ScaleResults) -> 
 
 def _report_validity(document: Document, analysis: Assessment) -> None:
     """Say whether the scales measure what they should, and different things."""
+    called = document.labels.measure
     if len(analysis.pairs):
+        words = {side: list(map(called, analysis.pairs[side])) for side in ("first", "second")}
         caption = "Correlations of the scores and of their factors, and the HTMT ratio"
-        document.table("scale_correlations", analysis.pairs, caption)
+        document.table("scale_correlations", analysis.pairs, caption, words=words)
     _report_fit(document, analysis)
     for caveat in analysis.caveats:
         document.note(spoken(caveat.replace("`", "")))
     for row in analysis.scales[analysis.scales["ave"] < _LOWEST_AVE].itertuples():
         document.note(
-            f"The AVE of {spoken(row.scale)} is {apa.bounded(row.ave)}. Below .50, its items hold "
+            f"The AVE of {called(row.scale)} is {apa.bounded(row.ave)}. Below .50, its items hold "
             "more error than common variance."
         )
     for row in analysis.pairs[analysis.pairs["htmt"] > _HIGHEST_HTMT].itertuples():
         document.note(
-            f"The HTMT of {spoken(row.first)} and {spoken(row.second)} is {apa.number(row.htmt)}. "
+            f"The HTMT of {called(row.first)} and {called(row.second)} is {apa.number(row.htmt)}. "
             "Above .85, two scales may measure the same thing."
         )
 
@@ -150,7 +154,7 @@ def _report_other_questions(document: Document, sample: Sample) -> None:
     table = pd.DataFrame(numbers, columns=["question", "n", "mean", "sd", "minimum", "maximum"])
     caption = "Questions answered with a number"
     if reverse_keyed := [each.name for each in sample.variables.values() if each.is_reversed]:
-        caption += f", with {listed(reverse_keyed)} reverse-keyed"
+        caption += f", with {joined(map(document.labels.measure, reverse_keyed))} reverse-keyed"
     document.table("questions", table, caption, show=show)
     table = pd.DataFrame(choices, columns=["question", "option", "n", "percent"])
     document.table("options", table, "Questions answered with an option", show=show)

@@ -14,7 +14,6 @@ from recommender_core.analysis.skipping import Skips, skips_of
 from recommender_core.analysis.statistics.design_matrix import ALL
 from recommender_core.experiment.plan.hypotheses import Hypothesis
 from recommender_core.experiment.plan.labels import Labels
-from recommender_core.experiment.prose import joined
 
 _HEADERS = {
     "name": "Hypothesis",
@@ -78,14 +77,13 @@ def _warn_of_unequal_skips(
     document: Document, labels: Labels, counted: Sequence[tuple[str, str, Skips]]
 ) -> None:
     """Give one warning for each outcome, however many hypotheses are about it."""
-    unequal: dict[str, dict[str, float]] = {}
-    for name, outcome, skips in counted:
+    unequal: dict[str, float] = {}
+    for _, outcome, skips in counted:
         if skips.p < apa.LEVEL:
-            affected = f"the test of “{labels.hypothesis(name)}”" if name else "its models"
-            unequal.setdefault(outcome, {})[affected] = skips.p
-    for outcome, p_values in unequal.items():
+            unequal[outcome] = max(skips.p, unequal.get(outcome, 0))
+    for outcome, p in unequal.items():
         document.warning(
             f"The outcome “{labels.measure(outcome)}” was skipped more often in some cells than in "
-            f"others, {apa.p_value(max(p_values.values()))}. That can bias {joined(p_values)}, "
-            "which can only speak for those who answered."
+            f"others, {apa.p_value(p)}. That can bias its tests, which can only speak for those "
+            "who answered."
         )

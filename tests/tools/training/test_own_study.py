@@ -81,7 +81,7 @@ def test_tune_writes_into_the_study_and_evaluate_follows(recstudy, demo, folder,
     assert load_study(folder).training.tuning_share == 0.3
     recstudy("evaluate", "--study", folder, *demo, "--repetitions", 1, "--out", tmp_path)
     report = (tmp_path / "report.html").read_text("utf-8")
-    assert 65 < int(re.search(r"never scored</td><td>(\d+)", report)[1]) < 105
+    assert 65 < int(re.search(r"never scored</td><td[^>]*>(\d+)", report)[1]) < 105
 
 
 def test_a_pilots_export_brings_groups_and_rankings(recstudy, folder, tmp_path):

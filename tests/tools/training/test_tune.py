@@ -1,5 +1,6 @@
 """Test `recstudy tune`."""
 
+import re
 import tomllib
 
 import pandas as pd
@@ -20,7 +21,9 @@ def test_tuning_beats_the_defaults_and_stops_early(recstudy, files, tmp_path):
     training = ["--training", tmp_path / "training.toml"]
     recstudy("evaluate", *options, *training, "--repetitions", 1, "--out", tmp_path)
     report = (tmp_path / "report.html").read_text("utf-8")
-    assert f"embedding_penalty</td><td>{written['embedding_penalty']}<" in report
+    assert re.search(r"embedding_penalty</td><td[^>]*>(.*?)<", report)[1] == str(
+        written["embedding_penalty"]
+    )
 
 
 def test_the_same_seed_tries_the_same_settings(recstudy, files):

@@ -3,7 +3,8 @@
 import pandas as pd
 
 from recommender_core.analysis.report import apa
-from recommender_core.analysis.report.wording import listed
+from recommender_core.analysis.report.wording import spoken
+from recommender_core.experiment.prose import joined
 
 _LABELS = {
     "baseline": "Baseline",
@@ -80,7 +81,9 @@ def conclusion(against_biased: pd.DataFrame) -> str:
     groups = significant.groupby(["training", significant["difference"] < 0], sort=False)
     for (training, is_gain), rows in groups:
         verdict = "better" if is_gain else "worse"
-        findings.append(f"{training} predicted {verdict} with {listed(rows['algorithm'])}")
+        findings.append(
+            f"{training} predicted {verdict} with {joined(map(spoken, rows['algorithm']))}"
+        )
     return (
         f"Against biased data, and after Holm's correction: {'; '.join(findings)}. Any other "
         "difference was not significant."

@@ -27,7 +27,7 @@ _COLUMNS = [
 
 def report_slopes(document: Document, sample: Sample, ratings: pd.DataFrame) -> None:
     """Add the section on the slope. `ratings` comes from `later_ratings`."""
-    document.exploratory_section("The anchoring slope")
+    document.section("The anchoring slope")
     document.text(
         "The slope is how far a person's rating moves per point of the value shown, at the same "
         "true prediction: 0 is no anchoring, and 1 is copying the value. For a display that hides "
