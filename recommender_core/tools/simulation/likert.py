@@ -90,6 +90,11 @@ def _mean_and_variance_after_rounding(
 
 
 @cache
+def _sd_of(model: LikertModel) -> float:
+    return float(model.moments()[1])
+
+
+@cache
 def _centre_by_shift(model: LikertModel) -> tuple[Floats, Floats]:
     """Return a fine grid of shifts in SDs of the score, and the centre that gives each."""
     total_sd = float(np.hypot(model.spread, model.noise))
@@ -155,9 +160,7 @@ class ScoreQuantity(ScaledQuantity):
         model = self._model(scenario.scales[self.name])
         question = next((each for each in self.questions if each.name == measure), None)
         count = 1 if question else len(self.questions)
-        _, sd_of_measure, _ = replace(model, shape=ScaleShape(self.points, count, 1)).moments()
-        _, sd_of_score, _ = model.moments()
-        unit = float(sd_of_measure / sd_of_score)
+        unit = _sd_of(replace(model, shape=ScaleShape(self.points, count, 1))) / _sd_of(model)
         return -unit if question and self._runs_against_trait(question) else unit
 
     def sd(self, scenario: Scenario) -> float:

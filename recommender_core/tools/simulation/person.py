@@ -123,7 +123,7 @@ class SimulatedPerson(Respondent):
         if effects is None:
             return self.choose(items, visit)
         for quantity in effects.quantities:
-            for cause in self._population.causes_of(quantity):
+            for cause in self._population.causes_of(quantity, placed.step.name):
                 self._draw_cause(cause, quantity, placed, visit)
         index = self._index_of_page(effects.quantities[0], placed, visit)
         shifts = [
@@ -200,7 +200,7 @@ class SimulatedPerson(Respondent):
         self, quantity: Quantity, placed: PlacedStep, visit: PageVisit, subject: str = ""
     ) -> None:
         """Draw and remember all of a quantity's values on a page, after those that cause them."""
-        for cause in self._population.causes_of(quantity):
+        for cause in self._population.causes_of(quantity, placed.step.name):
             self._draw_cause(cause, quantity, placed, visit)
         index = self._index_of_page(quantity, placed, visit, subject)
         drawn = self._population.draw_values(quantity, self._me, index, self.rng)

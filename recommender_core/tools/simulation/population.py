@@ -184,10 +184,10 @@ class Population:
     def effects_on(self, quantity: Quantity) -> list[Effect]:
         return [effect for effect, _ in self._effects[quantity]]
 
-    def causes_of(self, quantity: Quantity) -> list[str]:
-        """Return the measures that move this quantity, and so must be drawn before it."""
-        causes = dict.fromkeys(effect.per for effect in self.effects_on(quantity) if effect.per)
-        return [cause for cause in causes if self.quantities.is_drawn(cause)]
+    def causes_of(self, quantity: Quantity, step: str) -> list[str]:
+        """Return the measures that move a quantity in this step, and must be drawn before it."""
+        causes = [effect.per for effect, steps in self._effects[quantity] if step in steps]
+        return [name for name in dict.fromkeys(causes) if name and self.quantities.is_drawn(name)]
 
     def draw_values(
         self, quantity: Quantity, people: People, index: ValueIndex, rng: np.random.Generator

@@ -49,7 +49,7 @@ def _in_sds_within_cells(
         values = np.log(values.clip(shortest))
     matched = group_numbers(index.keys(quantities.match_on(link.cause, link.moved)))
     values = _means(values, matched)
-    factors = sorted(quantities.factors_of(link.moved) - {measure.set_by})
+    factors = sorted(quantities.factors_of(link.moved) & index.levels.keys() - {measure.set_by})
     cells = group_numbers([index.step, *(index.levels[factor] for factor in factors)])
     deviations = values - _means(values, cells)
     if np.allclose(deviations, 0, atol=1e-9 * np.abs(values).max()):

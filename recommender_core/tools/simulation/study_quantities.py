@@ -53,6 +53,7 @@ class StudyQuantities:
         self.quantity_for = cache(self._quantity_for)
         self.steps_of = cache(self._steps_of)
         self.match_on = cache(self._match_on)
+        self.drawn_name = cache(self._drawn_name)
         self.count_averaged = cache(self._count_averaged)
         self.by_name: dict[str, Quantity] = {}
         """The quantities, in the order in which the study first records them."""
@@ -112,7 +113,7 @@ class StudyQuantities:
         varied = [factor for measure in self.measures_named(name) for factor in measure.varied]
         return {*self.study.factors, *self.repeated_for(name), *varied}
 
-    def drawn_name(self, name: str) -> str:
+    def _drawn_name(self, name: str) -> str:
         """Return the name under which a measure is drawn.
 
         That is the name of its quantity, or STEP.QUANTITY if the measure is that of one step only.

@@ -107,3 +107,13 @@ def hypothesis(outcome, compare, size, expect="greater", more=""):
     if more:
         keys.append(more)
     return ", ".join(keys)
+
+
+def size_and_error(result):
+    """Return the estimate and its error in the unit of `smallest_effect`.
+
+    For an omnibus test of three levels they are those of the first level against the last.
+    """
+    assert result.estimable, result.cause
+    found = result.pairs[len(result.pairs) // 2] if result.pairs else result
+    return found.estimate / result.unit, found.se / result.unit
