@@ -20,7 +20,7 @@ def begin_section(document: Document, sample: Sample, title: str, source: str) -
     if sample.plan.hypotheses:
         text += (
             " It is for comparison with that paper, and decides none of the declared hypotheses. "
-            "Its models and corrections differ from theirs, so its p-values can differ too."
+            "Those have models and a correction of their own, so their p-values can differ."
         )
     document.text(text)
 

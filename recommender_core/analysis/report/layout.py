@@ -21,6 +21,7 @@ DECIMALS = {
     **dict.fromkeys(("omega", "ave", "htmt", "correlation", "factor_correlation", "loading"), 2),
     **dict.fromkeys(("overlap", "identical", "diversity", "coverage", "utility"), 2),
     **dict.fromkeys(("parity", "parity_chance"), 2),
+    **dict.fromkeys(("F_published", "mean_published", "sd_published"), 2),
     "popularity": 0,
     "standardised": 2,
 }
@@ -35,6 +36,8 @@ _HEADERS = {
     **{"estimate_random": "b (RE)", "se_random": "SE (RE)", "p_random": "p (RE)"},
     **{"F_robust": "F (robust)", "df_error_robust": "Error df (robust)", "df_error": "Error df"},
     **{"p_robust": "p (robust)", "p_robust_holm": "p (robust, Holm)", "p_holm": "p (Holm)"},
+    **{"F_published": "F (paper)", "p_published": "p (paper)", "published": "In the paper"},
+    **{"mean_published": "M (paper)", "sd_published": "SD (paper)"},
     **{"p_samples": "p (samples)", "p_participants": "p (participants)"},
     **{"sd_smallest": "Smallest SD", "sd_largest": "Largest SD", "item_rest_r": "Item-rest r"},
     **{"percent_unfinished": "% unfinished", "percent_excluded": "% excluded"},
