@@ -136,7 +136,7 @@ def assert_complete(output):
 def test_a_t_tests_sentence_follows_holms_p(joke_report):
     table = pd.concat(joke_report.table(f"t_tests_{k}") for k in ("artificial", "perturbed"))
     assert ((table["p"] < 0.05) & (table["p_holm"] > 0.05)).any()
-    claimed = ["was significantly" in s for s in joke_report.sentences("(one-tailed)")]
+    claimed = ["was significantly" in s for s in joke_report.sentences(", dz = ")]
     assert claimed == (table["p_holm"] < 0.05).tolist()
 
 
@@ -155,21 +155,22 @@ def test_a_subgroups_sentence_has_a_caveat_unless_the_interaction_holds(courses,
     effect = {"outcome": "quality", "d": -2, "where": {"recommender": "debiased", "gender": "male"}}
     output = section_of(Data.simulated(courses, 100, effects=[effect]), report_effects, tmp_path)
     for outcome, interacts in (("quality", True), ("satisfaction", False)):
+        name = courses.plan.labels.measure(outcome)
         p = output.table(f"ancova_{outcome}", "term").loc["recommender:gender", "p"]
         assert (p < 0.05) == interacts
-        caveats = ["does not show that" in s for s in output.sentences(f"ale group, {outcome} was")]
+        caveats = ["does not show that" in s for s in output.sentences(f"men, {name} was")]
         assert caveats == [not interacts] * 2
-    (main,) = output.sentences("The effect of recommender on quality")
+    (main,) = output.sentences("The effect of recommender on perceived quality")
     assert "an average, as the effect depended on gender" in main
 
 
 def test_the_baselines_coefficient_is_not_worded_as_a_main_effect(joke_report):
     table = joke_report.table("regression_artificial", "term")["estimate"]
-    alone = joke_report.sentences("With the precise numeric display alone, the rating")
+    alone = joke_report.sentences("With precise numbers as the display, the rating")
     assert f"{table['high']:.2f} points higher" in alone[0]
     average = table["high"] + table.filter(like=":high").sum() / 7
     assert f"{average:.2f} points" in joke_report.sentences("Averaged over the displays")[0]
-    assert "high anchor, with the precise numeric display" in joke_report.text
+    assert "high anchor, with precise numbers" in joke_report.text
 
 
 def test_answers_given_after_the_treatment_are_named_and_left_out_beside(
@@ -192,7 +193,7 @@ def test_unequal_variances_are_pointed_out(course_data, course_report, tmp_path)
     given = {p["participant"]: rng.normal() for p in data.people}
     for row in (row for row in data.tables["answers"] if row["questionnaire"] == "quality"):
         row["value"] = 4 + given[row["participant"]] * (1.5 if row["participant"] in men else 0.4)
-    warning = r'class="note">[^<]*The variance of quality differs by gender'
+    warning = r'class="note">[^<]*The variance of perceived quality differs by gender'
     assert re.search(warning, section_of(data, report_effects, tmp_path, figures="built").html)
     assert not re.search(warning, course_report.html)
 

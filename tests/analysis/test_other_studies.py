@@ -91,7 +91,8 @@ def test_three_levels_another_group_question_and_awkward_names(analyse, tmp_path
             )
 
     changes = {"title": title, "groups.question": "class", "assignment.strata": ["class"]}
-    changes |= {"factors.intervention": ["no", "yes", "long"], "analysis.covariates": ["included"]}
+    changes |= {"factors.intervention.levels": ["no", "yes", "long"]}
+    changes |= {"analysis.covariates": ["included"]}
     changes |= {"analysis.outcomes": ["use_again", "class"], f"{RANKING}.rerank_top": 3}
     changes |= {
         "steps.5.when.intervention": ["yes", "long"],
@@ -161,7 +162,9 @@ def test_an_empty_cell(analyse, course_data):
         first_of(course_data, 50).only(lambda person: person["cell"] != "debiased/yes")
     )
     assert "No included participant is in these cells" in output.text
-    assert "recommender × intervention on quality cannot be estimated: a cell" in output.text
+    assert (
+        "recommender × explanation on perceived quality cannot be estimated: a cell" in output.text
+    )
     assert "recommender:gender" in terms(output, "ancova_quality")
 
 
@@ -169,7 +172,7 @@ def test_an_empty_baseline_display(analyse, joke_data):
     output = analyse(
         first_of(joke_data, 30).only(lambda person: person["display"] != "numeric_precise")
     )
-    assert "The baseline display is binary" in output.text
+    assert "The displays are compared with thumbs up or down" in output.text
     assert "no included participant saw numeric precise" in output.text
     assert output.table("anova_gap_artificial")["df"][0] == 5
 
@@ -180,10 +183,12 @@ def test_constant_scales(analyse, course_data):
         if row["questionnaire"] in ("quality", "sexism") and row["question"] != "attention":
             row["value"] = 4.0
     output = analyse(data)
-    assert "alpha of quality cannot be estimated: everyone has the same score" in output.text
+    assert (
+        "alpha of perceived quality cannot be estimated: everyone has the same score" in output.text
+    )
     assert "cannot be estimated: quality does not vary" in output.text
     assert terms(output, "ancova_quality") == []
-    assert "association of sexism with satisfaction cannot be estimated" in output.text
+    assert "association of awareness of sexism with satisfaction cannot be estimated" in output.text
     assert len(terms(output, "ancova_satisfaction")) == 6
 
 

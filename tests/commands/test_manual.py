@@ -97,7 +97,7 @@ def test_a_rating_display(follow_example, recstudy):
 def test_another_protected_attribute(follow_example, recstudy):
     study = follow_example("Groups")
     assert study.model.groups == ("urban", "rural")
-    person = Walk(study, recommender="debiased").submit().submit(q1="other").finish().person
+    person = Walk(study, recommender="debiased").submit().submit(q3="other").finish().person
     assert (person.status, person.stratum) == ("completed", "other")
     assert any("home" in term for term in analysed_table(recstudy, "ancova_quality")["term"])
 

@@ -19,7 +19,6 @@ LONGEST_LABEL = 60
 DOTS_AND_MEANS = "Each dot is a person, jittered; the marks are means with 95% intervals"
 """This ends the caption of a figure by `draw_people`."""
 INK, GREY, BAND = "#1d2733", "#55616e", "#e3e6e9"
-_LINE_STYLES = ("-", "--", ":", "-.")
 _MOST_SCALE_POINTS = 15
 """Values that take no more different numbers than this are treated as the points of a scale."""
 _MOST_VECTOR_DOTS = 1500
@@ -38,35 +37,6 @@ def label_categories(axes: Axes, names: Sequence[str], characters: int = CHARACT
     ]
     axes.set_xticks(range(len(names)), labels, rotation=90 if width < 8 else 0)
     axes.set_xlim(-0.5, len(names) - 0.5)
-
-
-def draw_means(
-    axes: Axes,
-    series: Mapping[str, tuple[ArrayLike, ArrayLike]],
-    *,
-    joined: bool = False,
-    first_colour: int = 0,
-) -> None:
-    """Draw means with error bars, each series with its own colour and marker.
-
-    `series` maps a name to its means and their errors, by category. `joined` connects the means.
-    """
-    spread = 0.2 if joined else 0.6
-    for number, (name, (means, errors)) in enumerate(series.items()):
-        shift = (number - (len(series) - 1) / 2) * spread / len(series)
-        axes.errorbar(
-            np.arange(np.size(means)) + shift,
-            means,
-            errors,
-            label=name,
-            color=PALETTE[(first_colour + number) % len(PALETTE)],
-            marker=MARKERS[number % len(MARKERS)],
-            linestyle=_LINE_STYLES[number % len(_LINE_STYLES)] if joined else "none",
-            markersize=5,
-            linewidth=1.1,
-            capsize=2.5,
-        )
-    axes.grid(axis="y")
 
 
 def draw_people(
