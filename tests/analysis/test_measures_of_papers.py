@@ -131,6 +131,15 @@ def test_a_price_is_adjusted_only_in_a_slope_as_its_anchors_are_dealt_by_chance(
     assert covariates == [(), ("price.predicted",)]
 
 
+def test_check_warns_if_the_adjustment_would_leave_out_an_arm(tmp_path):
+    anchors = '{ by = "kind", drawn = ["high_artificial", "low_artificial"], own = ["accurate"] }'
+    steps = [RATINGS, f'{{ type = "price", items = 4, anchors = {anchors} }}']
+    folder = study_with(tmp_path / "s", steps, 'factors.kind = ["drawn", "own"]', "jokes")
+    hypothesis = {"name": "pull", "outcome": "price.price", "slope": "price.shown"}
+    edit_toml(folder / "study.toml", {"hypotheses": [hypothesis]})
+    assert any("`pull` adjusts for it" in str(doubt) for doubt in load_study(folder).doubts)
+
+
 def test_people_who_ignore_anchors_show_no_anchoring(tmp_path):
     hypotheses = [{"name": "a", "compare": PERTURBED}, {"name": "b", "slope": "anchors.shown"}]
     hypotheses = [each | {"outcome": "anchors.rating"} for each in hypotheses]

@@ -13,6 +13,7 @@ from markupsafe import Markup
 
 from recommender_core.errors import Finding
 from recommender_core.experiment.anchors import (
+    ACCURATE,
     ANCHOR,
     CONTROL,
     HIGH_PERTURBED,
@@ -403,6 +404,13 @@ class PriceScreen(ScreenWithQuestions[PriceSettings]):
             yield "anchors", f"With {count} item(s), nobody meets all of these. Add items."
         if settings.shows_ratings:
             yield from display_doubts(self.task, settings)
+        predicted = predicted_measure(self.name).name
+        if not settings.needs_predictions and study.plan.measures_named(predicted):
+            for hypothesis in study.plan.hypotheses:
+                if predicted in hypothesis.predictors:
+                    cause = f"These need no prediction, but `{hypothesis.name}` adjusts for it"
+                    cure = f"Add `{ACCURATE}` at every level."
+                    yield "anchors", f"{cause}, and so leaves out their items. {cure}"
         # Where `anchors` or `paid` differ by level, another level may use the setting.
         if not self.place.levels_of.get("anchors"):
             for name in settings.unused_settings:
