@@ -5,6 +5,7 @@ it yields to a CSV file. consent/__init__.py gives the exports their names.
 """
 
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from typing import Any
 
 import sqlalchemy as sql
@@ -12,10 +13,13 @@ from otree.database import dbq
 from otree.models import BasePlayer, Session
 
 from recommender_core.analysis.export import writer
+from recommender_core.errors import InputError
+from recommender_core.experiment.description import Description
 from recommender_core.experiment.records import ROW_TYPES, Condition, Participant, columns_of
 from recommender_core.migrations import migrate_description, server_data
 from study_pages.storage import execute, run_from
 from study_pages.tables import PARTICIPANTS, ROWS, VERSIONS
+from study_pages.versions.on_disk import served_study
 
 CsvRows = Iterator[list[Any]]
 Players = Sequence[BasePlayer]
@@ -25,12 +29,28 @@ def export_everything(players: Players) -> CsvRows:
     """Return the complete export: every table, and the description of each version of the study."""
     session_ids = _session_ids(players)
     query = sql.select([VERSIONS.c.description]).where(VERSIONS.c.session_id.in_(session_ids))
-    # Several sessions may have met the same version.
-    descriptions = dict.fromkeys(text for (text,) in execute(query.order_by(VERSIONS.c.id)))
+    texts = dict.fromkeys(text for (text,) in execute(query.order_by(VERSIONS.c.id)))
+    # Several sessions may have met the same version, perhaps under other labels. The last counts.
+    descriptions = {
+        (each.name, each.study_fingerprint, each.model_fingerprint): each
+        for each in map(migrate_description, texts)
+    }
     tables = {Participant.table: _stored_people(session_ids)}
     for record in ROW_TYPES:
         tables[record.table] = _stored_rows(record, session_ids)
-    return writer.complete_table(map(migrate_description, descriptions), tables)
+    return writer.complete_table(map(_with_current_labels, descriptions.values()), tables)
+
+
+def _with_current_labels(stored: Description) -> Description:
+    """Return a version with the labels of the served study, if that is still the same design.
+
+    Rewording a label makes no new version, so the database keeps the labels of the launch.
+    """
+    with suppress(InputError):
+        study = served_study(stored.name)
+        if study.fingerprint == stored.study_fingerprint:
+            return stored.with_labels(study.plan.labels)
+    return stored
 
 
 def export_participants(players: Players) -> CsvRows:

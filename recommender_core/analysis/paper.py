@@ -10,6 +10,7 @@ from recommender_core.analysis.report.document import Document
 from recommender_core.analysis.report.finding import MainComparison
 from recommender_core.analysis.sample import Sample
 from recommender_core.experiment.plan.plan import Plan
+from recommender_core.study.describing.describer import Describer
 
 ReportSection = Callable[[Document, Sample], None]
 """A function that adds some results of a sample to the report."""
@@ -36,6 +37,8 @@ class Paper:
     """Returns further columns for participants.csv, each with the index of `sample.people`."""
     codebook: Path
     """This TOML file explains the columns of the paper's tables, as report/columns.toml does."""
+    methods: Callable[[Describer], Iterable[str]]
+    """Returns the sentences on the paper's analyses, for a Method section or a preregistration."""
     after_completion_times: tuple[ReportSection, ...] = ()
     """These add to the section on how people went through the pages."""
 

@@ -1,6 +1,7 @@
 """Define the commands that turn an export into results and into a public archive."""
 
 import math
+from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
@@ -19,22 +20,28 @@ def analyse(
     fingerprint: Annotated[
         str | None, typer.Option(help="Use only those who arrived under this version of the study.")
     ] = None,
+    folder: Annotated[
+        Path | None,
+        typer.Option(help="Take the labels from this study folder.", show_default="studies/STUDY"),
+    ] = None,
 ) -> None:
     """Analyse an export, and write report.html, tables/ and figures/."""
     from recommender_core.analysis.export import read_export
+    from recommender_core.analysis.export.relabelling import with_current_labels
 
     left_out = options.ids_in(leave_out)
     whole = read_export(export)
     selected = whole.select(study, session or (), include_tests)
     if fingerprint:
         selected = selected.of_version(fingerprint)
+    selected, notes = with_current_labels(selected, folder)
 
     # The statistics are slow to import, so bad input is refused first.
     from recommender_core.analysis.report.writing import write_analysis
     from recommender_core.papers.registry import PAPERS
 
     messages = write_analysis(whole, selected, left_out, out, PAPERS)
-    print(f"Wrote {out / 'report.html'}.", *messages, sep="\n")
+    print(f"Wrote {out / 'report.html'}.", *messages, *notes, sep="\n")
 
 
 def adjust(

@@ -11,14 +11,17 @@ _IRREGULAR_PAST = {
     **{"hold": "held", "keep": "kept", "know": "knew", "leave": "left", "lose": "lost"},
     **{"make": "made", "mean": "meant", "meet": "met", "put": "put", "read": "read", "run": "ran"},
     **{"say": "said", "see": "saw", "stand": "stood", "take": "took", "tell": "told"},
-    **{"buy": "bought", "get": "got", "fall": "fell", "lie": "lay", "begin": "began"},
+    **{"buy": "bought", "get": "got", "fall": "fell", "lie": "lay"},
+    "withdraw": "withdrew",
+    "fit": "fitted",
 }
 
 
 class Tense:
     """A Tense gives each verb in the past or the present: `t.shows` is "showed" or "shows".
 
-    So one sentence serves both a paper, which tells what happened, and a preregistration.
+    So one sentence serves both a paper, which tells what happened, and a preregistration. "is" is
+    a word of Python, so write `t.is_`.
     """
 
     def __init__(self, *, past: bool) -> None:
@@ -27,6 +30,7 @@ class Tense:
     def __getattr__(self, verb: str) -> str:
         if verb.startswith("_"):
             raise AttributeError(verb)
+        verb = verb.removesuffix("_")
         return _in_the_past(verb) if self.is_past else verb
 
 

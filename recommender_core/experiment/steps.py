@@ -7,6 +7,7 @@ module, and `step_types.settings_types` finds it.
 
 from typing import ClassVar, NamedTuple
 
+from recommender_core.experiment.narrator import Facts, Narrator
 from recommender_core.experiment.plan.plan import Plan
 from recommender_core.files.settings import Settings
 
@@ -21,6 +22,13 @@ class Ask(NamedTuple):
     per_item: bool = False
 
 
+class Activity(NamedTuple):
+    """An Activity says what people do in a type of step in any condition: they `verb` a `noun`."""
+
+    verb: str
+    noun: str
+
+
 class StepSettings(Settings):
     """A subclass has a field for each setting, whose docstring the JSON Schema shows to users."""
 
@@ -30,6 +38,8 @@ class StepSettings(Settings):
     """What the step learns of a participant for the recommenders: "choices" or "ratings"."""
     exits: ClassVar[tuple[str, ...]] = ()
     """The statuses with which the step may end the study, besides screening out by an answer."""
+    activity: ClassVar[Activity]
+    """What people do here, for a description of a step whose task differs by condition."""
 
     @property
     def asks(self) -> list[Ask]:
@@ -52,6 +62,9 @@ class StepSettings(Settings):
         """
         return frozenset()
 
-    def describe(self, plan: Plan) -> str:
-        """Say what a participant does here, in a phrase for an ethics board or a paper."""
+    def describe(self, n: Narrator) -> Facts:
+        """Say what a participant does here, for a paper or an ethics board.
+
+        Every setting that changes what people see or do must change one of the facts.
+        """
         raise NotImplementedError

@@ -3,14 +3,16 @@
 Both papers adjust for such answers. If the treatment moves them, that biases its effect.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
 from recommender_core.analysis.report import apa
 from recommender_core.analysis.report.document import Document
 from recommender_core.analysis.sample import Sample
+from recommender_core.experiment.prose import joined
 from recommender_core.papers.wording import ModelWords
+from recommender_core.study.describing.describer import Describer
 
 
 def post_treatment_covariates(sample: Sample) -> list[str]:
@@ -32,6 +34,21 @@ def post_treatment_note(covariates: Sequence[str], words: ModelWords) -> str:
         "the unadjusted model, which keeps only what was known before, is given too. Where the two "
         "differ, the unadjusted one is the safer."
     )
+
+
+def note_on_late_covariates(d: Describer, covariates: Sequence[str]) -> Iterator[str]:
+    """Yield a Method section's sentence on those covariates that are asked after assignment."""
+    late = [
+        d.labels.measure(name)
+        for name in covariates
+        if any(each.step not in d.outline.untreated for each in d.plan.measures_named(name))
+    ]
+    if late:
+        are, them = (d.tense.are, "them") if late[1:] else (d.tense.is_, "it")
+        yield (
+            f"Because {joined(late)} {are} measured after the treatment, these models "
+            f"{d.tense.are} also fitted without {them}."
+        )
 
 
 def compare_verdicts(

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 
 from recommender_core.analysis.report.document import Document
 from recommender_core.analysis.sample import Sample
-from recommender_core.study.in_words import joined
+from recommender_core.experiment.prose import joined
 
 _FACTOR_AT_LEVEL = re.compile(r"(.+)\[(.+)\]")
 

@@ -6,6 +6,7 @@ Start with `loading.py`, which calls the rest:
 - `checks/` tests whether the parts fit each other, and `left_out.py` lets it go on after a fault.
 - `readiness.py` and `panel_rules.py` find what would spoil a launch.
 - `fingerprint.py` hashes all that participants see.
+- `describing/` puts a study into prose, and `in_words.py` sums it up for the preview.
 
 `folders.py` finds studies and designs. `creating.py`, `upgrading.py` and `schema.py` write files.
 """

@@ -18,6 +18,7 @@ from recommender_core.experiment.content.texts import Texts
 from recommender_core.experiment.loaded_study import MAX_PAGE_BYTES, PAGES, Study
 from recommender_core.experiment.measures import measures_of
 from recommender_core.experiment.plan.confounders import adjusted_for_confounders
+from recommender_core.experiment.plan.labels import Labels
 from recommender_core.experiment.plan.questionnaire import Questionnaire
 from recommender_core.experiment.plan.timeline import ASSIGN
 from recommender_core.experiment.records import EXPERIMENT
@@ -78,6 +79,13 @@ def read_source(folder: Path) -> StudySource:
     """Return the study's settings in today's format, without checking them against its files."""
     path = folder / "study.toml"
     return migrate_study(read_toml(path), path, Catalogue([]), problems=[], doubts=[])
+
+
+def read_labels(folder: Path) -> Labels:
+    """Return the study's labels without checking them, which is far quicker than loading it."""
+    path = folder / "study.toml"
+    settings = read_source(folder).settings
+    return read_declaration(settings, path, Catalogue([]), problems=[], doubts=[]).plan.labels
 
 
 class _Loader:

@@ -214,18 +214,18 @@ def test_lopsided_anchors_are_pointed_out(analyse, joke_data, joke_report):
     [
         (
             {"recommenders.debiased.debias.centre": "population"},
-            "Its centre is the population",
+            "weighted by their sizes in the training data",
             "midpoint",
         ),
         (
             {"recommenders.debiased.debias": {"method": "projection"}},
-            "de-biased by projection",
-            "Its centre",
+            "by projection (Krause et al., 2025)",
+            "replaced by",
         ),
     ],
 )
 def test_the_debiasing_is_named(analyse, course_report, tmp_path, changes, named, unnamed):
-    assert "by deconfounding" in course_report.text and "is the midpoint" in course_report.text
+    assert "by deconfounding" in course_report.text and "by the midpoint" in course_report.text
     folder = copy_study("courses", tmp_path / "courses")
     edit_toml(folder / "study.toml", changes)
     text = analyse(Data.simulated(load_study(folder), 0)).text
@@ -263,4 +263,4 @@ def test_the_report_says_which_answers_are_reversed_and_which_are_not(tmp_path):
     assert "again is reverse-keyed, so a higher value means a lower answer." in report.text
     assert "before.m2 is taken as given: its reverse key is for the score" in report.text
     assert "Questions answered with a number, with again reverse-keyed" in report.text
-    assert "Extra: 1 question, with again reverse-keyed." in report.text
+    assert "The answer on again was reversed." in report.text

@@ -118,7 +118,10 @@ def test_the_report_and_the_methods_name_the_modified_tests(report):
     for text in (report.text, methods):
         for words in ("Bell–McCaffrey degrees", "score test", "Wilson", "percentile bootstrap"):
             assert f"modified {words}" in text
-    assert "For per_item and anchored: The variance is the CR2 variance by person plus" in methods
+    assert "For “per item” and “anchored”, the variance is the clustered variance by" in methods
+    assert (
+        "**By pet.** Mood (after) differs between" in methods and "We used a two-sided" in methods
+    )
 
 
 def test_lists_say_what_was_shown_and_picked(report, data):

@@ -61,6 +61,12 @@ def test_a_questionnaire(follow_example, recstudy):
     assert analysed_table(recstudy, "participants")["trust"].notna().any()
 
 
+def test_labels(follow_example):
+    plan = follow_example("Labels").plan
+    assert plan.labels.measure("recommendations.seconds") == "reading time"
+    assert (plan.labels.items, plan.labels.factor("intervention")) == ("seminars", "warning")
+
+
 def test_a_language(follow_example, recstudy):
     study = follow_example("Languages")
     assert study.texts["fr"].entries.keys() >= study.texts["en"].entries.keys()

@@ -11,9 +11,11 @@ from pathlib import Path
 import pytest
 
 from recommender_core.experiment.description import Description
+from recommender_core.experiment.prose import PRESENT
 from recommender_core.migrations.descriptions import migrate_description
 from recommender_core.study import load_study
-from recommender_core.study.in_words import recommenders_in_words
+from recommender_core.study.describing.describer import Describer
+from recommender_core.study.describing.recommenders import compare_recommenders, rules_of
 from tests.models.recommenders import small_studies
 from tests.models.recommenders.small_studies import (
     ASKS,
@@ -106,25 +108,30 @@ def test_a_stored_plan_without_rules_is_described_as_it_ran(tmp_path):
     arm = {"type": "popular"} | {"rerank": {"type": "long_tail"}}
     folder = write_study(
         tmp_path / "study",
-        steps=[block(FEW_OR_MANY, LIST | {"recommender": "fair"})],
+        steps=[
+            block(FEW_OR_MANY, LIST | {"recommender": "fair"}),
+            LIST | {"name": "last", "recommender": "arm"},
+        ],
         counts=True,
         recommenders={"arm": arm, "fair": LOGIT | {"debias": {}}},
     )
     stored = json.loads(Description.of(load_study(folder)).to_json())
+    del stored["materials"]  # No release that lacked the rules stored these.
 
     def in_words():
-        plan = migrate_description(json.dumps(stored)).plan
-        return " ".join(recommenders_in_words(plan, ["arm", "fair"]))
+        describer = Describer(migrate_description(json.dumps(stored)), PRESENT)
+        shared, own = compare_recommenders(describer, ["arm", "fair"])
+        return " ".join([*shared, *own["arm"], *own["fair"], *rules_of(describer)])
 
     today = in_words()
     del stored["plan"]["recommending"]
     earlier = in_words()
     for says_today, said_earlier in [
-        ("ranks by popularity", "ranks by how well the people in the training data liked"),
-        ("popularity is how many people met it", "which is not how many people met it"),
-        ("centre is the population", "centre is the midpoint"),
-        ("Nobody is recommended an item", "rated items, they stay in"),
-        ("learns from its own steps", "earlier repeats too"),
+        ("ranked by popularity", "ranked by how well the users in the training data liked"),
+        ("who rated, used or chose it", "which is not how many people met it"),
+        ("weighted by their sizes", "replaced by the midpoint"),
+        ("are never recommended", "can be recommended items that they have already"),
+        ("learns from its own steps", "including those of earlier rounds"),
     ]:
         assert says_today in today and said_earlier not in today
         assert said_earlier in earlier and says_today not in earlier

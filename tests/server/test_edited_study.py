@@ -8,6 +8,7 @@ import pytest
 import requests
 from bs4 import BeautifulSoup
 
+from recommender_core.analysis.export import read_export
 from recommender_core.files.project import create_project
 from tests.support.server import Server
 from tests.support.studies import ROOT, copy_study, edit_toml
@@ -42,6 +43,7 @@ def restructure(folder):
 
 EDITS = {
     "reworded": reword,
+    "relabelled": lambda folder: edit_toml(folder / "study.toml", {"item": "lesson"}),
     "restructured": restructure,
     "item_added": append_item,
     "model_removed": lambda folder: (folder / "model.npz").unlink(),
@@ -115,6 +117,16 @@ def test_new_wording_reaches_those_who_are_midway(edited):
     server, studies = edited
     assert "older version" not in report(server, studies["reworded"].session)
     assert "Reworded" in studies["reworded"].midway.go_to("Questions").text
+
+
+def test_a_new_label_is_no_edit_and_reaches_the_export(edited, tmp_path):
+    server, studies = edited
+    study = studies["relabelled"]
+    study.midway.go_to("Questions")
+    (tmp_path / "export.csv").write_bytes(server.download(session=study.session))
+    export = read_export(tmp_path / "export.csv")
+    assert [each.plan.labels.items for each in export.descriptions] == ["lessons"]
+    assert not export.participants["study_changed"].any()
 
 
 def test_newcomers_get_the_edit_if_it_works_and_else_the_last_version_that_did(edited):

@@ -95,7 +95,7 @@ def _sections(sample: Sample, whole: Export, papers: list[Paper]) -> list[Report
         sections.append(report_pick_positions)
         for paper in papers:
             sections += paper.sections
-    sections += [report_methods, partial(write_data_tables, papers=papers)]
+    sections += [partial(report_methods, papers=papers), partial(write_data_tables, papers=papers)]
     # The codebook explains the tables that are written before it, so it comes after them.
     sections.append(partial(report_codebook, papers=papers))
     return [

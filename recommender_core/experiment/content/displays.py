@@ -31,7 +31,8 @@ class Display:
         """Read the display of this name for the study in `folder`, or raise InputError."""
         own = folder / "displays" / f"{name}.html"
         bundled = current_project() / "rating_displays" / "displays"
-        self.path = own if own.is_file() else bundled / own.name
+        self.is_own = own.is_file()
+        self.path = own if self.is_own else bundled / own.name
         if not self.path.is_file():
             names = ", ".join(sorted(path.stem for path in bundled.glob("*.html")))
             message = f"There is no display `{name}`. Use one of {names}, or write {own}."

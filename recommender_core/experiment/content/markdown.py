@@ -61,3 +61,19 @@ def _render(tokens: list[Token]) -> str:
 def _names_own_file(address: str) -> bool:
     is_relative = ":" not in address and not address.startswith("/")
     return is_relative and PurePosixPath(address).suffix.lower() in (*IMAGE_TYPES, *FORMATS)
+
+
+def paragraphs_of(markdown: str) -> list[str]:
+    """Return a text's paragraphs without their markup, for quoting. An image becomes a remark."""
+    paragraphs = []
+    for block in _WITH_IMAGES.parse(markdown):
+        words = "".join(map(_words_of, block.children)) if block.children else block.content
+        if words.strip():
+            paragraphs.append(" ".join(words.split()))
+    return paragraphs
+
+
+def _words_of(token: Token) -> str:
+    if token.type == "image":
+        return f"[image: {token.content or unquote(str(token.attrs['src']))}]"
+    return " " if token.type in ("softbreak", "hardbreak") else token.content

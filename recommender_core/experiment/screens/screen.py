@@ -2,7 +2,8 @@
 
 A new screen takes three things:
 
-1. A subclass of `StepSettings`, with what a study may write for the step, and its `describe`.
+1. A subclass of `StepSettings`, with what a study may write for the step, its `activity`,
+   and its `describe`.
 2. A subclass of `Screen`, in the same module. It sets `type`, `settings_model`, `host` and
    `defaults`, and implements `view`, `accept` and `simulate`. If it draws anything at random, it
    implements `prepare` too. To ask questionnaires, subclass `ScreenWithQuestions` instead.
@@ -252,6 +253,3 @@ class Screen(Generic[SettingsType]):
     @property
     def needs(self) -> frozenset[str]:
         return self.settings.needs(self.plan)
-
-    def describe(self) -> str:
-        return self.settings.describe(self.plan)

@@ -2,16 +2,41 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from typing import Literal, NamedTuple
+
+_MARKS = {"text": "", "bullet": "- ", "quotation": "> ", "heading": "### "}
+_MARKUP = re.compile(
+    r"[\\`*]|<(?=\S)|\](?=[(\[:])|&(?=#?\w+;)|~(?=\S)|(?<![^\W_])_|_(?![^\W_])"  # In a line.
+    r"|^[#>+=|-]|#$"  # At its ends.
+)
+_NUMBERED = re.compile(r"^(\d+)([.)])(?= |$)")
 
 
-def markdown_of(title: str, sections: Mapping[str, Sequence[str]]) -> str:
+class Paragraph(NamedTuple):
+    """A Paragraph is plain text, which may begin with a few words in bold."""
+
+    text: str
+    lead: str = ""
+    style: Literal["text", "bullet", "quotation", "heading"] = "text"
+
+    @property
+    def whole_text(self) -> str:
+        return f"{self.lead} {self.text}".strip()
+
+
+def markdown_of(title: str, sections: Mapping[str, Sequence[Paragraph | str]]) -> str:
     """Return a document with this title. `sections` maps each heading to its paragraphs."""
     parts = [f"# {_as_text(title)}"]
     for heading, paragraphs in sections.items():
-        parts += [f"## {heading}", *map(_as_text, paragraphs)]
+        parts.append(f"## {heading}")
+        for paragraph in paragraphs:
+            text, lead, style = Paragraph(paragraph) if isinstance(paragraph, str) else paragraph
+            bold = f"**{_as_text(lead)}** " if lead else ""
+            parts.append(f"{_MARKS[style]}{bold}{_as_text(text)}".rstrip())
     return "\n\n".join(parts) + "\n"
 
 
 def _as_text(text: str) -> str:
-    """Escape a text, so that a study's own words cannot turn into a link, an image or HTML."""
-    return re.sub(r"([\\`*]|<(?=\S)|\](?=[(\[]))", r"\\\1", " ".join(text.split()))
+    """Escape a text, so that a study's own words cannot turn into a link, emphasis or HTML."""
+    escaped = _MARKUP.sub(r"\\\g<0>", " ".join(text.split()))
+    return _NUMBERED.sub(r"\1\\\2", escaped)

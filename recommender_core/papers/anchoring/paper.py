@@ -1,11 +1,13 @@
 """Offer the tests and report sections of Adomavicius et al. (2014) to the general analysis."""
 
+from collections.abc import Iterator
 from math import nan
 from pathlib import Path
 
 import pandas as pd
 
 from recommender_core.analysis.paper import Paper
+from recommender_core.analysis.report.analysis_in_words import we
 from recommender_core.analysis.report.document import Document
 from recommender_core.analysis.report.finding import MainComparison
 from recommender_core.analysis.sample import Sample
@@ -17,6 +19,7 @@ from recommender_core.experiment.anchors import ANCHOR
 from recommender_core.experiment.outline import occurs_once
 from recommender_core.experiment.plan.hypotheses import Hypothesis
 from recommender_core.experiment.plan.plan import Plan
+from recommender_core.experiment.prose import joined
 from recommender_core.papers.anchoring.results.anchoring import (
     DISPLAY,
     PERTURBED,
@@ -29,6 +32,8 @@ from recommender_core.papers.anchoring.results.comparisons import report_compari
 from recommender_core.papers.anchoring.results.regressions import report_regressions
 from recommender_core.papers.anchoring.results.slope_section import report_slopes
 from recommender_core.papers.classical_tests import p_values_of_terms
+from recommender_core.papers.covariates import note_on_late_covariates
+from recommender_core.study.describing.describer import Describer
 
 
 def applies(plan: Plan) -> bool:
@@ -123,6 +128,40 @@ def participant_columns(sample: Sample) -> dict[str, pd.Series]:
     return {DISPLAY: pd.Series(displays[0], sample.people.index)}
 
 
+def methods(d: Describer) -> Iterator[str]:
+    """Say which of the paper's analyses the study gets."""
+    anchors = d.outline.first("anchors")
+    if not occurs_once(d.plan, "anchors") or not anchors.anchored:
+        return
+    has_displays = len(d.plan.between.get(DISPLAY, ())) > 1
+    pairs = (
+        (anchors.high_artificial, anchors.low_artificial),
+        (anchors.high_perturbed, anchors.low_perturbed),
+    )
+    if any(map(all, pairs)):
+        text = (
+            f"{we(d, 'follow')} Adomavicius et al. (2014) in comparing high with low anchors by "
+            "one-sided paired t-tests"
+        )
+        if has_displays:
+            text += " within each display, and the displays by an ANOVA of each participant's gap"
+        yield f"{text}."
+        covariates = d.plan.analysis.covariates
+        text = (
+            f"{we(d, 'fit')} their regressions of the single ratings on the anchor"
+            f"{', the display' * has_displays} and the true prediction, with errors clustered by "
+            "participant"
+        )
+        if covariates:
+            text += f", adjusting for {joined(map(d.labels.measure, covariates))}"
+        yield f"{text}."
+        yield from note_on_late_covariates(d, covariates)
+    yield (
+        f"{we(d, 'estimate')} the anchoring slope, which is the change in the rating per point of "
+        "the value shown, at the same true prediction."
+    )
+
+
 ANCHORING = Paper(
     applies=applies,
     has_tests=has_tests,
@@ -131,4 +170,5 @@ ANCHORING = Paper(
     sections=(report_anchoring,),
     participant_columns=participant_columns,
     codebook=Path(__file__).parent / "results" / "columns.toml",
+    methods=methods,
 )

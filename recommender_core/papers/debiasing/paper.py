@@ -1,5 +1,6 @@
 """Offer the tests and report sections of Krause et al. (2025) to the general analysis."""
 
+from collections.abc import Iterator
 from functools import partial
 from itertools import product
 from math import comb, prod
@@ -9,6 +10,7 @@ import pandas as pd
 
 from recommender_core.analysis.hypotheses import observations_for
 from recommender_core.analysis.paper import Paper
+from recommender_core.analysis.report.analysis_in_words import we
 from recommender_core.analysis.report.cells import percent
 from recommender_core.analysis.report.document import Document
 from recommender_core.analysis.report.finding import MainComparison
@@ -16,10 +18,13 @@ from recommender_core.analysis.sample import Sample
 from recommender_core.experiment.outline import occurs_once
 from recommender_core.experiment.plan.hypotheses import MOST_PAIRS, Hypothesis
 from recommender_core.experiment.plan.plan import Plan
+from recommender_core.experiment.prose import joined, spelled
 from recommender_core.papers.classical_tests import p_values_of_terms
+from recommender_core.papers.covariates import note_on_late_covariates
 from recommender_core.papers.debiasing.results.accuracy import report_accuracy, top_hits
 from recommender_core.papers.debiasing.results.ancova import ancova, design_terms
 from recommender_core.papers.debiasing.results.effects import report_effects
+from recommender_core.study.describing.describer import Describer
 
 INTERVENTION = "intervention"
 """This factor decides whether a person reads the explanation of the de-biasing."""
@@ -92,6 +97,41 @@ def report_tooltips(document: Document, sample: Sample) -> None:
     document.table("tooltips", table, "Participants who opened each tooltip of the explanation")
 
 
+def methods(d: Describer) -> Iterator[str]:
+    """Say which of the paper's analyses the study gets."""
+    plan, labels = d.plan, d.labels
+    factors = [name for name, levels in plan.between.items() if len(levels) > 1]
+    factors += [plan.groups.question] if plan.groups else []
+    if plan.analysis.outcomes and factors:
+        covariates = [name for name in plan.analysis.covariates if name not in factors]
+        terms = [f"the factor{'s' * (len(factors) > 1)} {joined(map(labels.factor, factors))}"]
+        if len(factors) > 1:
+            terms.append(f"their two-way interaction{'s' * (len(factors) > 2)}")
+        if covariates:
+            role = "covariates" if covariates[1:] else "a covariate"
+            terms.append(f"{joined(map(labels.measure, covariates))} as {role}")
+        yield (
+            f"{we(d, 'follow')} Krause et al. (2025) in analysing "
+            f"{joined(map(labels.measure, plan.analysis.outcomes))} by "
+            f"{'ANCOVA' if covariates else 'ANOVA'} (type II sums of squares), with "
+            f"{joined(terms)}."
+        )
+        yield from note_on_late_covariates(d, covariates)
+    ranking = d.outline.first("ranking")
+    if (
+        occurs_once(plan, "ranking")
+        and ranking.rerank_top
+        and ranking.rerank_bottom
+        and not ranking.random
+    ):
+        yield (
+            f"To check the recommendations' accuracy, {we(d, 'count').lower()} how many of the "
+            f"{d.narrator.some_items(ranking.rerank_top, 'higher-ranked')} in the ranking task "
+            f"each participant {d.tense.puts} among their own top {spelled(ranking.rerank_top)}, "
+            f"and {d.tense.test} that score against chance."
+        )
+
+
 DEBIASING = Paper(
     applies=applies,
     has_tests=has_tests,
@@ -100,5 +140,6 @@ DEBIASING = Paper(
     sections=(report_accuracy, report_effects),
     participant_columns=participant_columns,
     codebook=Path(__file__).parent / "results" / "columns.toml",
+    methods=methods,
     after_completion_times=(report_tooltips,),
 )

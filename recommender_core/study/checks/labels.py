@@ -1,9 +1,12 @@
 """Check that each label is on something that the study has, and that levels can be told apart."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 
-from recommender_core.errors import Finding, nearest_name
+from recommender_core.errors import Finding, InputError, nearest_name
 from recommender_core.experiment.loaded_study import Study
+from recommender_core.experiment.plan.questionnaire import Questionnaire
+from recommender_core.files.toml_file import read_settings
 
 
 def label_problems(study: Study) -> Iterator[Finding]:
@@ -32,7 +35,9 @@ def label_problems(study: Study) -> Iterator[Finding]:
 def _what_can_be_labelled(study: Study) -> dict[str, Sequence[str]]:
     """Return each name that [measures] may have, with its levels or options if it has any."""
     found: dict[str, Sequence[str]] = {}
-    for name, questionnaire in study.questionnaires.items():
+    for name, questionnaire in (
+        _unasked_questionnaires(study) | dict(study.questionnaires)
+    ).items():
         found.setdefault(name, ())
         found |= {question.name: list(question.options) for question in questionnaire.questions}
     for measure in study.plan.measures:
@@ -40,6 +45,16 @@ def _what_can_be_labelled(study: Study) -> dict[str, Sequence[str]]:
         for name, levels in measure.varied.items():
             if name not in study.plan.factors:
                 found[name] = list(dict.fromkeys([*found.get(name, ()), *levels]))
+    return found
+
+
+def _unasked_questionnaires(study: Study) -> dict[str, Questionnaire]:
+    """Return the folder's other questionnaires. Their labels may stay, as their translations do."""
+    found = {}
+    for path in (study.folder / "questionnaires").glob("*.toml"):
+        if path.stem not in study.questionnaires:
+            with suppress(InputError):
+                found[path.stem] = read_settings(path, Questionnaire, [])
     return found
 
 

@@ -84,12 +84,17 @@ class _Claim:
         conditions = self._conditions(factor)
         if len(conditions) > 2:
             effect = f"the effect of {self._factor(factor)} on {subject}"
-        elif self._expect in _HIGHER:  # The direction needs the sign of the difference.
-            first, second = self._wheres(factor)
-            effect = f"the difference in {subject} ({first} minus {second})"
+        elif factor in self._labels.questions:
+            effect = f"the difference in {subject} ({conditions[0]} minus {conditions[1]})"
         else:
-            effect = f"the difference in {subject} between {joined(conditions)}"
+            effect = f"the effect of {conditions[0]}, compared with {conditions[1]}, on {subject}"
+        if self._expect == "different":
+            return self._depends(effect, others[0])
         return self._differs(effect, others[0], _POSITIVE)
+
+    def _depends(self, subject: str, factor: str) -> str:
+        levels = (self._labels.level(factor, level) for level in self._compare[factor])
+        return f"{subject} depends on {self._factor(factor)} ({joined(levels, 'or')})"
 
     def _factor(self, factor: str) -> str:
         words = self._labels.factor(factor)
@@ -97,11 +102,10 @@ class _Claim:
 
     def _differs(self, subject: str, factor: str, directions: Mapping[str, str]) -> str:
         if len(self._compare[factor]) > 2:
-            levels = (self._labels.level(factor, level) for level in self._compare[factor])
-            return f"{subject} depends on {self._factor(factor)} ({joined(levels, 'or')})"
+            return self._depends(subject, factor)
         first, second = self._wheres(factor)
         if self._expect == "different":
-            return f"{subject} is different {first} than {second}"
+            return f"{subject} differs between {joined(self._conditions(factor))}"
         if self._expect == "equivalent":
             return f"{subject} is practically the same {first} as {second}"
         return f"{subject} is {directions[self._expect]} {first} than {second}"
@@ -134,9 +138,11 @@ class _Claim:
             "less": f"indirectly lowers {outcome}",
             "equivalent": f"has practically no indirect effect on {outcome}",
         }[self._expect]
+        if self._expect in _HIGHER:
+            mediator = f"its effect on {mediator}"
         if factor in self._labels.questions:
             first = f"being among {first}"
-        return f"compared with {second}, {first} {effect} through {mediator}"
+        return f"compared with {second}, {first} {effect}, through {mediator}"
 
     def _picked(self) -> str:
         if self._measure.question:

@@ -10,8 +10,8 @@ import numpy as np
 from recommender_core.errors import InputError
 from recommender_core.experiment.plan.cells import cells_of
 from recommender_core.experiment.plan.hypotheses import Hypothesis
+from recommender_core.experiment.prose import joined
 from recommender_core.study import Study
-from recommender_core.study.in_words import joined
 from recommender_core.tools.power.stored_result import (
     RESULT_NAME,
     HypothesisPower,

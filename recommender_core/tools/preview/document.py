@@ -63,7 +63,7 @@ def _for_template(page: PreviewPage) -> dict[str, Any]:
     heading = page.html.h1.get_text(strip=True)
     return {
         "heading": f"{heading} ({page.note})" if page.note else heading,
-        "task": page.task[:1].upper() + page.task[1:],
+        "task": page.task,
         "seen_by": page.seen_by,
         "cut": page.repeats_cut,
         "body": Markup(page.html.body.decode_contents()),

@@ -12,13 +12,16 @@ from typing import Any, NamedTuple
 
 from bs4 import BeautifulSoup, Tag
 
+from recommender_core.experiment.narrator import TASK, Narrator
 from recommender_core.experiment.plan.cells import Cell, cells_of
 from recommender_core.experiment.procedure.procedure import Procedure
 from recommender_core.experiment.procedure.rendering import Renderer
+from recommender_core.experiment.prose import PRESENT
 from recommender_core.experiment.records import ACTIVE
 from recommender_core.experiment.run import Run
 from recommender_core.experiment.screens.debrief.exit import EXIT
 from recommender_core.experiment.screens.parts.way_back import set_example_way_back
+from recommender_core.experiment.screens.screen import Screen
 from recommender_core.tools.preview.example_participant import (
     cells_to_show,
     example_runs,
@@ -105,7 +108,7 @@ class _PageCollector:
         wording_by_step: dict[str, set[str]] = {}
         for run in example_runs(self._procedure, self._language, cell):
             screen, visit = self._procedure.at(run)
-            task = screen.describe() if run.person.status == ACTIVE else ""
+            task = self._task_of(screen) if run.person.status == ACTIVE else ""
             wording_so_far = wording_by_step.setdefault(visit.name, set())
             for note, version in versions_of_page(self._procedure, run):
                 excerpt = self._excerpt(version)
@@ -119,6 +122,12 @@ class _PageCollector:
                         excerpt.html, note, screen.name, visit.page.index, task, excerpt.repeats_cut
                     )
                 self.pages[key].levels.append(dict(visit.levels))
+
+    def _task_of(self, screen: Screen[Any]) -> str:
+        """Say in a sentence what people do in a step."""
+        study = self._procedure.study
+        narrator = Narrator(study.plan, PRESENT, study.questionnaires, materials=None)
+        return f"Participants {screen.settings.describe(narrator)[TASK]}."
 
     def _excerpt(self, run: Run) -> _Excerpt:
         """Render the run's current page, and return its excerpt."""

@@ -3,32 +3,35 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from recommender_core.analysis.hypotheses import is_mirrored, kind_of, times_in
-from recommender_core.analysis.inclusion import FAILED_ATTENTION, FLAGGED, OUTSIDE_GROUPS, REASONS
-from recommender_core.analysis.statistics.hypotheses import wording
+from recommender_core.analysis.inclusion import FAILED_ATTENTION, FLAGGED, OUTSIDE_GROUPS
+from recommender_core.analysis.report.analysis_in_words import (
+    analysis_in_words,
+    hypotheses_in_words,
+)
+from recommender_core.analysis.report.exclusions_in_words import exclusion_rules
+from recommender_core.analysis.sample import IN_PILOT
+from recommender_core.experiment.description import Description
 from recommender_core.experiment.duration import expected_minutes
-from recommender_core.experiment.outline import Outline
-from recommender_core.experiment.plan.hypotheses import Hypothesis
-from recommender_core.experiment.plan.plan import Plan
-from recommender_core.experiment.plan.questionnaire import Question
-from recommender_core.experiment.prose import joined, plain
+from recommender_core.experiment.prose import PRESENT, joined
 from recommender_core.experiment.records import (
     EXPERIMENT,
     FAILED_COMPREHENSION,
     NO_CONSENT,
     SCREENED_OUT,
 )
-from recommender_core.files.reports.markdown import markdown_of
-from recommender_core.study import Study, in_words
-from recommender_core.study.describing.claims import claim_of
+from recommender_core.files.reports.markdown import Paragraph, markdown_of
+from recommender_core.papers.registry import PAPERS
+from recommender_core.study import Study
+from recommender_core.study.describing import measures
+from recommender_core.study.describing.describer import Describer
+from recommender_core.study.describing.design import design_of
+from recommender_core.study.describing.materials import materials_of
+from recommender_core.study.describing.references import references_in
+from recommender_core.study.describing.walkthrough import procedure_of
 from recommender_core.tools.power.sample_size import sample_size_paragraph
+from recommender_core.tools.preview.planned_tests import planned_tests
 
-_SIDES = {
-    "different": "The test is two-sided",
-    "greater": "The test is one-sided",
-    "less": "The test is one-sided",
-    "equivalent": "Two one-sided tests judge the equivalence",
-}
+_OTHER = "8. Other"
 
 
 def preregistration_of(study: Study, power: Path | None = None) -> str:
@@ -37,142 +40,82 @@ def preregistration_of(study: Study, power: Path | None = None) -> str:
     `power` is the folder with the result of `recstudy power`, if that is not its default one.
     """
     plan = study.plan
-    outline = Outline(plan)
-    claims = [f"{hypothesis.name}: {claim_of(hypothesis, plan)}" for hypothesis in plan.hypotheses]
+    d = Describer(Description.of(study), PRESENT)
+    # Without hypotheses, the papers' models are all that is planned.
+    outcomes = measures.outcomes_of(d) or measures.distinct_names(d, plan.analysis.outcomes)
+    predictors = measures.predictors_of(d)
+    others = measures.other_measures_of(d, [*outcomes, *predictors])
     sections = {
-        "1. Data collection": ["TO DO: say whether any data exist yet, a pilot's included."],
-        "2. Hypothesis": claims or ["TO DO: study.toml declares no [[hypotheses]]."],
-        "3. Dependent variable": list(_measures(study)),
-        "4. Conditions": list(_conditions(outline)),
-        "5. Analyses": list(_analyses(plan)),
-        "6. Outliers and exclusions": list(_exclusions(study, outline)),
-        "7. Sample size": [sample_size_paragraph(study, power)],
-        "8. Other": list(_other(study)),
+        "1. Data collection": [_to_do("say whether any data exist yet, a pilot's included")],
+        "2. Hypothesis": list(hypotheses_in_words(d))
+        or [_to_do("declare [[hypotheses]] in study.toml")],
+        "3. Dependent variable": list(measures.measures_in_words(d, outcomes))
+        or [_to_do("name each hypothesis's outcome in study.toml")],
+        "4. Conditions": list(design_of(d)),
+        "5. Analyses": [
+            *analysis_in_words(d, planned_tests(plan), PAPERS, with_claims=False),
+            *_under("Covariates and other predictors", measures.measures_in_words(d, predictors)),
+        ],
+        "6. Outliers and exclusions": [Paragraph(text) for text in _exclusions(d)],
+        "7. Sample size": [Paragraph(sample_size_paragraph(study, power))],
+        _OTHER: [
+            Paragraph(" ".join(_version(study))),
+            *_under("Materials", materials_of(d)),
+            *_under("Procedure", procedure_of(d, plan.languages)),
+            *_under("Other measures", _other_measures(d, others)),
+        ],
     }
+    references = references_in(each for section in sections.values() for each in section)
+    sections[_OTHER] += _under("References", iter(references))
+    for name, paragraphs in d.appendices():
+        sections[_OTHER] += _under(name, iter(paragraphs))
     return markdown_of(f"Preregistration: {plan.title}", sections)
 
 
-def _measures(study: Study) -> Iterator[str]:
-    """Describe each measure that a hypothesis or the table [analysis] names."""
-    plan = study.plan
-    names: list[str] = []
-    for hypothesis in plan.hypotheses:
-        names += hypothesis.measures
-    for name in dict.fromkeys([*names, *plan.analysis.outcomes, *plan.analysis.covariates]):
-        if plan.measures_named(name):
-            yield _measure_in_words(study, name)
-    if plan.steps_of_type("anchors"):
-        yield "Rating: the person's own rating of each item that is shown beside a prediction."
+def _to_do(task: str) -> Paragraph:
+    return Paragraph(f"[TO DO: {task}.]")
 
 
-def _measure_in_words(study: Study, name: str) -> str:
-    measure = study.plan.measures_named(name)[0]
-    if measure.question:
-        asked = study.texts[study.plan.languages[0]].text(f"questions.{measure.question}.text")
-        text = f"{plain(name).capitalize()}: the answer to “{asked}”"
-    elif measure.questionnaire:
-        questionnaire = study.questionnaires[measure.questionnaire]
-        text = in_words.questionnaire_in_words(measure.questionnaire, questionnaire)
-    else:
-        text = f"{plain(name).capitalize()}: {measure.meaning}."
-    if measure.per_item:
-        text += " It is recorded for each item."
-    return text
+def _under(heading: str, paragraphs: Iterator[Paragraph]) -> list[Paragraph]:
+    """Return the paragraphs below a subheading, or nothing if there are none."""
+    found = list(paragraphs)
+    return [Paragraph(heading, style="heading"), *found] if found else []
 
 
-def _conditions(outline: Outline) -> Iterator[str]:
-    """Describe the factors, the steps and the recommenders."""
-    factors = in_words.factors_in_words(outline.plan)
-    yield f"The factors are {'; '.join(factors)}." if factors else "There are no factors."
-    yield f"The steps are: {'; '.join(in_words.steps_in_words(outline))}."
-    yield from in_words.recommenders_in_words(outline.plan, outline.recommenders)
+def _other_measures(d: Describer, names: list[str]) -> Iterator[Paragraph]:
+    yield from measures.measures_in_words(d, names)
+    yield from measures.attention_checks_of(d)
 
 
-def _analyses(plan: Plan) -> Iterator[str]:
-    """Say how each hypothesis is tested, and which further models are fitted."""
-    for hypothesis in plan.hypotheses:
-        yield f"{hypothesis.name}: {_test_in_words(plan, hypothesis)}"
-    if plan.hypotheses:
-        yield (
-            "Each model has a mean per cell, and a comparison weights the other factors' levels "
-            "equally. Standard errors are HC2 where each person has one value, and otherwise CR2, "
-            "clustered by person and, for answers about items, by item too. "
-            f"{wording.T_TEST} {wording.COMPLETE_PAIRS} A hypothesis is "
-            f"supported if its p is below .05 after Holm's correction for {len(plan.hypotheses)} "
-            "test(s). All other analyses are exploratory."
-        )
-    if plan.analysis.outcomes:
-        text = f"Factorial models with robust tests are fitted to {joined(plan.analysis.outcomes)}"
-        if plan.analysis.covariates:
-            text += f", adjusted for {joined(plan.analysis.covariates)}"
-        yield f"{text}.".replace("_", " ")
-
-
-def _test_in_words(plan: Plan, hypothesis: Hypothesis) -> str:
-    """Describe the model, the sides and the smallest effect of one hypothesis's test."""
-    kind = kind_of(plan.measures_named(hypothesis.outcome)[0])
-    times = times_in(plan, hypothesis)
-    logged = times if hypothesis.log_times else {}
-    _, reason = wording.LOG_MODEL if hypothesis.outcome in logged else wording.MODELS[kind]
-    sentences = [f"{reason}."]
-    if hypothesis.through:
-        sentences = ["Two linear paths are multiplied.", wording.BOOTSTRAP]
-    elif kind != "number":
-        sentences.append(wording.RARE_ANSWERS if hypothesis.compare else wording.AGAINST_CHANCE)
-    sentences += [wording.logged_times(f"“{plain(name)}”", s) for name, s in logged.items()]
-    if logged:
-        sentences.append("The test in raw seconds is reported too, and decides no verdict.")
-    elif times:
-        sentences.append("Times enter as raw seconds.")
-    sentences.append(f"{_SIDES[hypothesis.expect]}.")
-    if hypothesis.smallest_effect:
-        unit = "SD" if kind == "number" else "as a difference of shares"
-        if hypothesis.outcome in logged:
-            unit = "SD of the log seconds"
-        elif is_mirrored(plan, hypothesis):
-            unit = "SD between the mean answer and the scale's midpoint"
-        sentences.append(
-            f"The smallest effect of interest is {hypothesis.smallest_effect:g} {unit}."
-        )
-    return " ".join(sentences)
-
-
-def _exclusions(study: Study, outline: Outline) -> Iterator[str]:
+def _exclusions(d: Describer) -> Iterator[str]:
     """List the rules of exclusion that can apply to this study, and its flags of quality."""
-    quality = study.plan.quality
-    questions: list[Question] = []
-    for name in outline.questionnaires:
-        questions += study.questionnaires[name].questions
+    quality, exits = d.plan.quality, d.outline.exits
     can_apply = {
-        NO_CONSENT: NO_CONSENT in outline.exits,
-        SCREENED_OUT: any(question.can_screen_out for question in questions),
-        FAILED_COMPREHENSION: FAILED_COMPREHENSION in outline.exits,
-        OUTSIDE_GROUPS: study.plan.groups is not None,
-        FAILED_ATTENTION: any(question.is_attention_check for question in questions),
+        IN_PILOT: False,
+        NO_CONSENT: NO_CONSENT in exits,
+        SCREENED_OUT: bool(measures.screening_rules(d)),
+        FAILED_COMPREHENSION: FAILED_COMPREHENSION in exits,
+        OUTSIDE_GROUPS: d.plan.groups is not None,
+        FAILED_ATTENTION: any(measures.attention_checks_of(d)),
         FLAGGED: bool(quality.exclude),
     }
-    rules = [
-        text[0].lower() + text[1:] for key, text in REASONS.items() if can_apply.get(key, True)
-    ]
-    yield f"A person is excluded under the first of these rules that fits: {'; '.join(rules)}."
-    excluding = [rule for flag, rule in quality.rules.items() if flag in quality.exclude]
-    if excluding:
-        yield f"These flags exclude: the person {'; '.join(excluding)}."
+    *rules, last = [rule for key, rule in exclusion_rules(d).items() if can_apply.get(key, True)]
+    yield f"We will exclude people who {'; '.join(rules)}; or {last}."
     reported = [rule for flag, rule in quality.rules.items() if flag not in quality.exclude]
+    text = ""
     if reported:
-        yield f"These are only reported: the person {'; '.join(reported)}."
-    yield "The hypotheses are also reported with and without all flagged people."
-    yield "No other value is removed as an outlier."
+        text = f"We will flag, but not exclude, people who {joined(reported, 'or')}. "
+    if d.plan.hypotheses:
+        text += "We will report the tests both with and without all flagged people. "
+    yield f"{text}No other value will be removed as an outlier."
 
 
-def _other(study: Study) -> Iterator[str]:
+def _version(study: Study) -> Iterator[str]:
     """Identify the version of the study and its models, and say how long it takes."""
+    yield f"Taking part is expected to take {expected_minutes(study, EXPERIMENT)}."
     yield (
         f"The study's fingerprint in recstudy is {study.fingerprint}. It is a hash of the design, "
         "the planned analysis, the texts and the catalogue, and is stored with each participant."
     )
-    for model in study.models.found.values():
-        yield f"The model {model.fingerprint} was trained on {model.provenance.summary()}."
-    if study.models.missing:
-        yield "TO DO: a model is still missing. Train it, and write this document again."
-    yield f"Taking part is expected to take {expected_minutes(study, EXPERIMENT)}."
+    for kind, model in study.models.found.items():
+        yield f"The {kind.replace('_', ' ')}'s fingerprint is {model.fingerprint}."

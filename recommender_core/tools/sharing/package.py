@@ -1,13 +1,14 @@
 """Write the whole shared folder, from an export."""
 
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pandas as pd
 
 from recommender_core.analysis import inclusion
 from recommender_core.analysis.export.reader import read_export
+from recommender_core.analysis.export.relabelling import with_current_labels
 from recommender_core.analysis.export.tables import Export
 from recommender_core.analysis.hypotheses import observations_for
 from recommender_core.analysis.report.writing import write_analysis
@@ -60,6 +61,10 @@ def write_package(whole: Export, selected: Export, options: ShareOptions, out: P
         raise InputError("This folder is not empty. Name a new one with --out.", file=out)
     if selected.participants.empty:
         raise InputError("There is nobody to share. Test sessions count with --include-tests.")
+    selected, notes_on_labels = with_current_labels(selected, options.folder)
+    if not options.with_catalogue:
+        versions = tuple(version.without_catalogue() for version in selected.descriptions)
+        selected = replace(selected, descriptions=versions)
     left_out = inclusion.is_named_in(selected, options.leave_out)
     export = without_questions(without_answers_of(selected, left_out), options.drop)
     if options.with_rare_answers:
@@ -106,7 +111,7 @@ def write_package(whole: Export, selected: Export, options: ShareOptions, out: P
         *protected.warnings,
         *warnings_of_rare_answers(with_own_codes),
     ]
-    return [*_notes(options), *(f"Warning: {warning}" for warning in warnings)]
+    return [*_notes(options), *notes_on_labels, *(f"Warning: {warning}" for warning in warnings)]
 
 
 def _find_study_folder(export: Export, options: ShareOptions) -> Path | None:

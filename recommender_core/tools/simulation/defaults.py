@@ -5,6 +5,7 @@ The figures that come from a paper are in `simulated.py` in that paper's folder.
 
 from typing import Any
 
+from recommender_core.experiment.prose import joined
 from recommender_core.experiment.screens.elicitation.ratings import rating_task
 from recommender_core.papers.anchoring.simulated import PUBLISHED_SLOPES
 from recommender_core.papers.debiasing.simulated import (
@@ -13,7 +14,6 @@ from recommender_core.papers.debiasing.simulated import (
     published_effects,
 )
 from recommender_core.study import Study
-from recommender_core.study.in_words import joined
 from recommender_core.tools.simulation.effect_sizes import signed_size
 from recommender_core.tools.simulation.likert import ListComparisonQuantity
 from recommender_core.tools.simulation.plantable import not_plantable

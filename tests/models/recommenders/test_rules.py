@@ -5,10 +5,13 @@ import json
 import pandas as pd
 import pytest
 
+from recommender_core.experiment.description import Description
+from recommender_core.experiment.prose import PRESENT
 from recommender_core.experiment.records import Choice, Measurement, Rating, Recommendation
 from recommender_core.experiment.run import Memory
 from recommender_core.study import load_study
-from recommender_core.study.in_words import recommenders_in_words
+from recommender_core.study.describing.describer import Describer
+from recommender_core.study.describing.recommenders import rules_of
 from recommender_core.study.loading import launch_objections
 from recommender_core.tools.evaluation.arms import compare_arms
 from recommender_core.tools.evaluation.people import HeldOutPeople
@@ -155,7 +158,8 @@ def test_a_pick_from_a_list_comes_back_only_in_another_repeat_of_its_block(study
     assert [step for step in lists if first in lists[step]] == ["before"]
     assert lists["pick.1"] == lists["pick.2"]
     assert all(second not in lists[step] for step in ("next.1", "next.2", "after"))
-    assert "its block's other repeats" in " ".join(recommenders_in_words(study.plan, ["arm"]))
+    rules = " ".join(rules_of(Describer(Description.of(study), PRESENT)))
+    assert "can come again in the other rounds" in rules
 
 
 def test_the_same_few_items_can_be_offered_in_every_repeat_but_not_after_a_pick(tmp_path):

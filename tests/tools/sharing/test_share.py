@@ -155,10 +155,18 @@ def test_the_data_package_describes_each_table_as_it_is(lab):
 def test_methods_and_readme_open_by_saying_that_the_data_are_simulated(lab):
     methods = (lab / "own/methods.md").read_text("utf-8")
     assert methods.split("## Participants\n\n")[1].startswith("These data are simulated")
-    assert f"Of {PEOPLE} participants who opened the study, {PEOPLE - WITHDRAWN} were" in methods
-    for fact in ("Williams square", "Cronbach's α = .", "Chen, D. L.", "ranks by the catalogue's"):
+    assert f"In all, {PEOPLE} people opened the study" in methods
+    assert f"This left {PEOPLE - WITHDRAWN} participants" in methods
+    for fact in ("Williams (1949)", "Cronbach's α = .", "Chen, D. L.", "“stars” in the catalogue"):
         assert fact in methods
     assert "simulated" in (lab / "shared/README.md").read_text("utf-8").split("\n\n")[1]
+
+
+def test_no_item_is_quoted_unless_the_catalogue_is_shared(lab):
+    title = read_export(lab / "export.csv").description.materials.example_titles[0]
+    assert f"“{title}”" in (lab / "own/methods.md").read_text("utf-8")
+    assert f"“{title}”" not in (lab / "shared/methods.md").read_text("utf-8")
+    assert not read_export(lab / "shared/export.csv").description.materials.example_titles
 
 
 def test_text_and_catalogue_come_when_asked_for_and_rare_answers_are_named(small_lab, recstudy):

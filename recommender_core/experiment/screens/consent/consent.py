@@ -3,13 +3,13 @@
 from typing import Any
 
 from recommender_core.experiment.content.texts import bilingual
-from recommender_core.experiment.plan.plan import Plan
+from recommender_core.experiment.narrator import TASK, Facts, Narrator
 from recommender_core.experiment.records import NO_CONSENT, Row
 from recommender_core.experiment.screens.parts.form import Form
 from recommender_core.experiment.screens.parts.respondent import Respondent
 from recommender_core.experiment.screens.screen import Screen
 from recommender_core.experiment.screens.visit import PageVisit
-from recommender_core.experiment.steps import StepSettings
+from recommender_core.experiment.steps import Activity, StepSettings
 from recommender_core.files.settings import Wording
 
 
@@ -21,9 +21,10 @@ class ConsentSettings(StepSettings):
     """This text replaces the default, `consent.body`."""
 
     exits = (NO_CONSENT,)
+    activity = Activity("see", "consent form")
 
-    def describe(self, plan: Plan) -> str:
-        return "informed consent"
+    def describe(self, n: Narrator) -> Facts:
+        return {TASK: f"{n.tense.give} informed consent"}
 
 
 class ConsentScreen(Screen[ConsentSettings]):

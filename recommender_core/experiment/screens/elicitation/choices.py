@@ -9,16 +9,26 @@ from pydantic import Field
 from recommender_core.errors import Finding
 from recommender_core.experiment.content.texts import bilingual
 from recommender_core.experiment.loaded_study import Study
+from recommender_core.experiment.narrator import TASK, Facts, Narrator
 from recommender_core.experiment.plan.plan import Plan
 from recommender_core.experiment.plan.timeline import step_and_repeat
+from recommender_core.experiment.prose import (
+    so_many,
+    spelled,
+)
 from recommender_core.experiment.records import PILOT, Row
 from recommender_core.experiment.screens.elicitation.practice import PracticeScreen
 from recommender_core.experiment.screens.parts.form import Form
-from recommender_core.experiment.screens.parts.picks import choice_rows, pool_problems
+from recommender_core.experiment.screens.parts.picks import (
+    choice_rows,
+    pool_problems,
+    question_facts,
+)
 from recommender_core.experiment.screens.parts.playback import PlaybackSettings
 from recommender_core.experiment.screens.parts.respondent import Respondent
 from recommender_core.experiment.screens.screen import ItemUse, Screen
 from recommender_core.experiment.screens.visit import PageVisit
+from recommender_core.experiment.steps import Activity
 from recommender_core.experiment.trained_models import CHOICE_MODEL
 from recommender_core.files.catalogue import ELICITATION, RECOMMENDATION
 from recommender_core.files.settings import Wording
@@ -42,6 +52,7 @@ class ChoicesSettings(PlaybackSettings):
     question: Wording = {}
 
     provides = ("choices",)
+    activity = Activity("complete", "series of choices")
 
     @property
     def is_informative(self) -> bool:
@@ -57,9 +68,23 @@ class ChoicesSettings(PlaybackSettings):
     def needs(self, plan: Plan) -> frozenset[str]:
         return frozenset([CHOICE_MODEL] if self.is_informative else [])
 
-    def describe(self, plan: Plan) -> str:
-        how = "selected from the choices so far" if self.is_informative else "drawn at random"
-        return f"{self.sets} choices among {self.options} items, {how}"
+    def describe(self, n: Narrator) -> Facts:
+        t = n.tense
+        sets = so_many(self.sets, "set")
+        facts: Facts = {
+            TASK: f"{t.choose} one {n.item} from {'each of ' if self.sets > 1 else ''}{sets} of "
+            f"{spelled(self.options)}",
+            **question_facts(n, "choices.question", self.question),
+            "select": f"The sets {t.are} drawn at random.",
+        }
+        if self.is_informative:
+            batch = self.sets_per_page
+            how_many = "one at a time" if batch == 1 else f"{spelled(batch)} at a time"
+            facts["select"] = (
+                f"The sets {t.are} selected {how_many} to be most informative about the "
+                "participant's taste, given their choices so far."
+            )
+        return facts | self.playback_facts(n)
 
 
 class ChoicesScreen(Screen[ChoicesSettings]):

@@ -8,7 +8,10 @@ from pydantic import Field
 from recommender_core.errors import Finding
 from recommender_core.experiment.content.texts import bilingual
 from recommender_core.experiment.loaded_study import Study
-from recommender_core.experiment.plan.plan import Plan
+from recommender_core.experiment.narrator import TASK, Facts, Narrator
+from recommender_core.experiment.prose import (
+    so_many,
+)
 from recommender_core.experiment.records import FAILED_COMPREHENSION, Row
 from recommender_core.experiment.screens.parts.form import Form
 from recommender_core.experiment.screens.parts.picks import choice_rows, pool_problems
@@ -16,6 +19,7 @@ from recommender_core.experiment.screens.parts.playback import PlaybackSettings
 from recommender_core.experiment.screens.parts.respondent import Respondent
 from recommender_core.experiment.screens.screen import ItemUse, Screen
 from recommender_core.experiment.screens.visit import PageVisit
+from recommender_core.experiment.steps import Activity
 from recommender_core.files.catalogue import ELICITATION
 from recommender_core.files.settings import Wording
 from recommender_core.models.random_draws import sample
@@ -31,9 +35,17 @@ class PracticeSettings(PlaybackSettings):
     intro: Wording = {}
 
     exits = (FAILED_COMPREHENSION,)
+    activity = Activity("make", "practice choice")
 
-    def describe(self, plan: Plan) -> str:
-        return f"a practice choice that checks comprehension ({self.attempts} attempts)"
+    def describe(self, n: Narrator) -> Facts:
+        t = n.tense
+        return {
+            TASK: f"{t.make} a practice choice, in which they {t.are} told which of "
+            f"{n.some_items(self.options)} to pick",
+            "attempts": f"The study {t.ends} for anyone who {t.does} not pick it within "
+            f"{so_many(self.attempts, 'attempt')}.",
+            **self.playback_facts(n),
+        }
 
 
 class PracticeScreen(Screen[PracticeSettings]):

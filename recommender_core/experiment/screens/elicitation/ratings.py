@@ -7,8 +7,12 @@ from recommender_core.errors import Finding
 from recommender_core.experiment.anchors import INITIAL, Anchor
 from recommender_core.experiment.content.texts import bilingual
 from recommender_core.experiment.loaded_study import Study
+from recommender_core.experiment.narrator import TASK, Facts, Narrator, Unremarkable
 from recommender_core.experiment.plan.by_level import is_by_level
 from recommender_core.experiment.plan.plan import Plan
+from recommender_core.experiment.prose import (
+    quoted,
+)
 from recommender_core.experiment.screens.parts.playback import PlaybackSettings
 from recommender_core.experiment.screens.parts.rating_pages import (
     RatingPagesScreen,
@@ -16,6 +20,7 @@ from recommender_core.experiment.screens.parts.rating_pages import (
 )
 from recommender_core.experiment.screens.screen import ItemUse
 from recommender_core.experiment.screens.visit import PageVisit
+from recommender_core.experiment.steps import Activity
 from recommender_core.files.settings import Wording
 from recommender_core.models.random_draws import sample
 from recommender_core.models.rating.settings import RatingTask
@@ -28,9 +33,24 @@ class RatingsSettings(RatingTask, PlaybackSettings):
     intro: Wording = {}
 
     provides = ("ratings",)
+    activity = Activity("complete", "rating task")
 
-    def describe(self, plan: Plan) -> str:
-        return f"ratings of {self.initial} random items from {self.minimum:g} to {self.maximum:g}"
+    def describe(self, n: Narrator) -> Facts:
+        t = n.tense
+        labels = n.materials.rating_labels if n.materials else ()
+        low, high = f"{self.minimum:g}", f"{self.maximum:g}"
+        if labels:
+            low, high = f"{low} ({quoted(labels[0])})", f"{high} ({quoted(labels[-1])})"
+        asked = f"asked whether they already {t.know} each {n.item}."
+        return {
+            TASK: f"{t.rate} {n.some_items(self.initial, 'randomly drawn')}",
+            "scale": f"The scale {t.runs} from {low} to {high} in steps of {self.step:g}.",
+            "per_page": Unremarkable(f"A page {t.holds} up to {n.some_items(self.per_page)}."),
+            "ask_heard_before": f"Participants {t.are} also {asked}"
+            if self.ask_heard_before
+            else Unremarkable(f"Participants {t.are} not {asked}"),
+            **self.playback_facts(n),
+        }
 
 
 class RatingsScreen(RatingPagesScreen[RatingsSettings]):

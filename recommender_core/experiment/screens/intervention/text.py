@@ -9,15 +9,20 @@ from pydantic import StringConstraints
 from recommender_core.errors import Finding
 from recommender_core.experiment.content.images import image_faults, usable_images
 from recommender_core.experiment.content.markdown import images_in
-from recommender_core.experiment.content.texts import GAP, Texts, bilingual
+from recommender_core.experiment.content.texts import GAP, Texts, bilingual, fill
 from recommender_core.experiment.loaded_study import Study
-from recommender_core.experiment.plan.plan import Plan
+from recommender_core.experiment.narrator import TASK, Facts, Narrator, Unremarkable
+from recommender_core.experiment.prose import (
+    joined,
+    quoted,
+    sentence,
+)
 from recommender_core.experiment.records import Event, Row
 from recommender_core.experiment.screens.parts.form import Form
 from recommender_core.experiment.screens.parts.respondent import Respondent
 from recommender_core.experiment.screens.screen import OwnText, Screen
 from recommender_core.experiment.screens.visit import PageVisit
-from recommender_core.experiment.steps import StepSettings
+from recommender_core.experiment.steps import Activity, StepSettings
 from recommender_core.files.settings import Name, Settings, Wording
 
 MAX_OPENINGS = 500
@@ -43,8 +48,28 @@ class TextSettings(StepSettings):
     section: Annotated[str, StringConstraints(pattern=r"^[a-z0-9_.]+$")] | None = None
     """This section of the language files holds `title`, `body` and `terms` instead."""
 
-    def describe(self, plan: Plan) -> str:
-        return "a text to read"
+    activity = Activity("read", "text")
+
+    def describe(self, n: Narrator) -> Facts:
+        t = n.tense
+        facts: Facts = {TASK: f"{t.are} shown a text"}
+        body = n.text("text.body", self.text)
+        words, tooltips = {}, []
+        for name in dict.fromkeys(GAP.findall(body)):
+            term = self.terms.get(name, TooltipTerm(text="", tooltip=""))
+            words[name] = n.text(f"text.terms.{name}.text", term.text) or name
+            if tooltip := n.text(f"text.terms.{name}.tooltip", term.tooltip):
+                tooltips.append(f"{quoted(words[name])} ({quoted(tooltip)})")
+        if body:
+            facts["text.body"] = sentence(
+                f"The text {n.reads(fill(body, words), is_markdown=True)}"
+            )
+        elif self.section:
+            facts["text.body"] = f"The text {t.is_} the one called {quoted(self.section)}."
+        facts["text.terms"] = Unremarkable(f"The text {t.has} no tooltips.")
+        if tooltips:
+            facts["text.terms"] = f"Participants {t.can} open a tooltip on {joined(tooltips)}."
+        return facts
 
 
 class TextScreen(Screen[TextSettings]):

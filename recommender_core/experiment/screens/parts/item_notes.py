@@ -11,10 +11,15 @@ from typing import Any
 from recommender_core.errors import Finding, nearest_name
 from recommender_core.experiment.content.texts import GAP, fill
 from recommender_core.experiment.loaded_study import Study
+from recommender_core.experiment.narrator import Facts, Narrator, Unremarkable
 from recommender_core.experiment.plan.plan import Plan
+from recommender_core.experiment.prose import (
+    sentence,
+)
 from recommender_core.experiment.screens.screen import OwnText
 from recommender_core.experiment.screens.visit import PageVisit
 from recommender_core.files.catalogue import COLUMNS, RECOMMENDATION
+from recommender_core.files.settings import Wording
 from recommender_core.models.recommenders.ranker import ParticipantRanker
 from recommender_core.models.recommenders.registry import reads
 
@@ -39,6 +44,35 @@ def note_for(item: str, recommender: str, person: ParticipantRanker, visit: Page
         else:
             values[gap] = catalogue.cell(item, gap, language)
     return fill(note, values).strip() if all(values.values()) else ""
+
+
+def note_facts(n: Narrator, in_settings: Wording) -> Facts:
+    """Quote a step's note, and explain what fills each of its gaps."""
+    t = n.tense
+    note = n.text(NOTE, in_settings)
+    if not note.strip():
+        return {NOTE: Unremarkable(f"The recommended {n.items} {t.have} no note.")}
+    sentences = [sentence(f"A note under each recommended {n.item} {n.reads(note)}")]
+    gaps = dict.fromkeys(GAP.findall(note))
+    for gap in gaps:
+        if gap == BECAUSE:
+            meaning = (
+                f"the title of the {n.item}, among those that the participant {t.has} picked or "
+                f"rated, that {t.raises} the recommended one's score most. If none {t.raises} it, "
+                f"the note {t.is_} left out"
+            )
+        elif gap == MATCH:
+            meaning = (
+                f"the {n.item}'s score, rescaled from 0 for the participant's lowest-scoring "
+                f"{n.item} to 100 for their highest"
+            )
+        else:
+            meaning = (
+                f"the {n.item}'s entry in that column of the catalogue. If it {t.has} none, the "
+                f"note {t.is_} left out"
+            )
+        sentences.append(f"Here, {{{gap}}} {t.stands} for {meaning}.")
+    return {NOTE: " ".join(sentences)}
 
 
 def gives_reasons(visit: PageVisit) -> bool:

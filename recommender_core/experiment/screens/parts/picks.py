@@ -4,15 +4,26 @@ from collections.abc import Iterator, Sequence
 
 from recommender_core.errors import Finding, InputError
 from recommender_core.experiment.loaded_study import Study
+from recommender_core.experiment.narrator import Facts, Narrator
 from recommender_core.experiment.plan.plan import Measure
+from recommender_core.experiment.prose import (
+    sentence,
+)
 from recommender_core.experiment.records import Choice, Measurement, Row
 from recommender_core.experiment.screens.visit import PageVisit
 from recommender_core.files.catalogue import RECOMMENDATION, Catalogue
+from recommender_core.files.settings import Wording
 from recommender_core.models.recommenders.catalogue_columns import numbers_in
 
 NO_YES = ("no", "yes")
 _WORDS_FOR_YES = ("1", "yes", "true")
 _WORDS_FOR_NO = ("0", "no", "false")
+
+
+def question_facts(n: Narrator, key: str, in_settings: Wording) -> Facts:
+    """Quote the question that stands above a pick. `key` is that of its default wording."""
+    question = n.text(key, in_settings)
+    return {key: sentence(f"The question {n.reads(question)}")} if question else {}
 
 
 def pool_problems(study: Study, pool: str, needed: int, setting: str) -> Iterator[Finding]:

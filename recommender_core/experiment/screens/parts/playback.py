@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 from pydantic import Field
 
+from recommender_core.experiment.narrator import Facts, Narrator, Unremarkable
 from recommender_core.experiment.plan.plan import Measure
 from recommender_core.experiment.records import Event, Measurement, Row
 from recommender_core.experiment.screens.parts.form import Form
@@ -26,6 +27,13 @@ class PlaybackSettings(StepSettings):
 
     listen: float = Field(0, ge=0, le=3600)
     """Each file on the page must be played for so many seconds, or to its end if it is shorter."""
+
+    def playback_facts(self, n: Narrator) -> Facts:
+        t = n.tense
+        if not self.listen:
+            return {"listen": Unremarkable(f"Participants {t.do} not have to play anything.")}
+        seconds = "1 second" if self.listen == 1 else f"{self.listen:g} seconds"
+        return {"listen": f"Participants {t.have} to play each recording for at least {seconds}."}
 
 
 def seconds_to_play(settings: StepSettings) -> float:

@@ -12,14 +12,21 @@ from recommender_core.experiment.anchors import (
     CONTROL,
     FROM_PREDICTION,
     HIGH_ARTIFICIAL,
+    HIGH_PERTURBED,
     LOW_ARTIFICIAL,
+    LOW_PERTURBED,
     Anchor,
     scale_in_words,
 )
 from recommender_core.experiment.content.displays import Drawing
 from recommender_core.experiment.content.texts import Defaults, Texts, bilingual
 from recommender_core.experiment.loaded_study import Study
+from recommender_core.experiment.narrator import Facts, Narrator, Unremarkable
 from recommender_core.experiment.plan.plan import Measure
+from recommender_core.experiment.prose import (
+    plain,
+    so_many,
+)
 from recommender_core.experiment.screens.visit import PageVisit
 from recommender_core.files.settings import Name
 from recommender_core.models.rating.model import RatingModel
@@ -85,6 +92,22 @@ DISPLAY_TEXTS: Defaults = {
 }
 
 
+_DISPLAYS_IN_WORDS = {
+    "binary": "a thumb, pointing up for a value of {threshold:g} or more and down otherwise",
+    "graphic_precise": "a mark on a bar between the two ends of the scale, with no number",
+    "graphic_vague": (
+        "a band from {half_width:g} below the value to {half_width:g} above it, on a bar between "
+        "the two ends of the scale, with no number"
+    ),
+    "numeric_precise": "a number",
+    "numeric_vague": (
+        "a range of numbers, from {half_width:g} below the value to {half_width:g} above it"
+    ),
+    "star_numeric": "partly filled stars, together with the number",
+    "star_only": "partly filled stars, with no number",
+}
+
+
 class PredictionSettings(DisplaySettings):
     """These are the settings of any step that shows predicted ratings."""
 
@@ -95,6 +118,40 @@ class PredictionSettings(DisplaySettings):
     def conditions(self) -> tuple[str, ...]:
         """The kinds of prediction that the step shows, such as `accurate`."""
         raise NotImplementedError
+
+    def display_facts(self, n: Narrator) -> Facts:
+        """Say how a predicted rating is drawn."""
+        t = n.tense
+        is_built_in = n.materials is not None and self.display not in n.materials.own_displays
+        looks = _DISPLAYS_IN_WORDS.get(self.display) if is_built_in else None
+        if looks:
+            looks = looks.format(threshold=self.threshold, half_width=self.half_width)
+            facts: Facts = {"display": f"The predicted rating {t.is_} shown as {looks}."}
+        else:
+            facts = {
+                "display": f"The predicted rating {t.is_} drawn by the display "
+                f"“{plain(self.display)}”.",
+                "half_width": Unremarkable(
+                    f"A range {t.extends} {self.half_width:g} to each side."
+                ),
+                "threshold": Unremarkable(f"The display's threshold {t.is_} {self.threshold:g}."),
+            }
+        rounding = so_many(self.decimals, "decimal") if self.decimals else "whole numbers"
+        facts["decimals"] = f"Predicted ratings {t.are} rounded to {rounding} before being shown."
+        return facts
+
+
+def anchor_in_words(
+    condition: str, high: tuple[float, float], low: tuple[float, float], perturbation: float
+) -> str:
+    """Complete "An item is rated …" for one condition, given the ranges of artificial values."""
+    if condition == CONTROL:
+        return "without any prediction"
+    if condition in (HIGH_ARTIFICIAL, LOW_ARTIFICIAL):
+        start, end = high if condition == HIGH_ARTIFICIAL else low
+        return f"beside a value drawn at random between {start:g} and {end:g}"
+    shifts = {HIGH_PERTURBED: f" plus {perturbation:g}", LOW_PERTURBED: f" minus {perturbation:g}"}
+    return f"beside the true prediction{shifts.get(condition, '')}"
 
 
 def predict_ratings(

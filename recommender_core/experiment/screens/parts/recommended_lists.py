@@ -9,7 +9,8 @@ from typing import Any
 
 from recommender_core.errors import Finding
 from recommender_core.experiment.loaded_study import Study
-from recommender_core.experiment.plan.plan import Measure, Plan
+from recommender_core.experiment.narrator import Facts, Narrator, Unremarkable
+from recommender_core.experiment.plan.plan import RECOMMENDER, Measure, Plan
 from recommender_core.experiment.plan.timeline import in_different_repeats
 from recommender_core.experiment.records import Measurement, Recommendation, Row, Score
 from recommender_core.experiment.screens.parts.item_notes import note_for
@@ -65,6 +66,25 @@ def needs_of_recommenders(recommenders: Sequence[str], plan: Plan) -> frozenset[
         if rerank and rerank.type == "calibration":
             found.add(CHOICES_OR_RATINGS)
     return frozenset(found)
+
+
+def source_facts(n: Narrator, recommenders: Sequence[str]) -> Facts:
+    """Say which recommender a step shows. Where a study has just one, that goes without saying."""
+    if not recommenders:
+        return {}
+    source = n.plan.labels.condition(RECOMMENDER, recommenders[0])
+    fact = f"The {n.items} {n.tense.come} from {source}."
+    return {RECOMMENDER: fact if len(n.plan.recommenders) > 1 else Unremarkable(fact)}
+
+
+def fresh_facts(n: Narrator, fresh: bool) -> Facts:
+    """Say whether a list leaves out the items that were shown before."""
+    t = n.tense
+    if fresh:
+        return {"fresh": f"No {n.item} that the participant {t.has} already seen {t.is_} listed."}
+    return {
+        "fresh": Unremarkable(f"A list {t.can} hold {n.items} that {t.have} been shown before.")
+    }
 
 
 def list_problems(

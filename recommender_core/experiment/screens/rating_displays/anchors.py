@@ -10,6 +10,7 @@ from typing import Any, get_args
 from recommender_core.errors import Finding
 from recommender_core.experiment.anchors import (
     ANCHOR,
+    CONTROL,
     HIGH_PERTURBED,
     LOW_PERTURBED,
     Anchor,
@@ -19,13 +20,19 @@ from recommender_core.experiment.anchors import (
 from recommender_core.experiment.content.displays import Drawing
 from recommender_core.experiment.content.texts import bilingual
 from recommender_core.experiment.loaded_study import Study
+from recommender_core.experiment.narrator import TASK, Facts, Narrator, Unremarkable
 from recommender_core.experiment.plan.plan import Measure, Plan
+from recommender_core.experiment.prose import (
+    sentence,
+    spelled,
+)
 from recommender_core.experiment.screens.elicitation.ratings import rating_task
 from recommender_core.experiment.screens.parts.playback import PlaybackSettings
 from recommender_core.experiment.screens.parts.predictions import (
     DISPLAY_TEXTS,
     PREDICTIONS,
     PredictionSettings,
+    anchor_in_words,
     display_doubts,
     display_problems,
     draw_prediction,
@@ -40,6 +47,7 @@ from recommender_core.experiment.screens.parts.rating_pages import (
 )
 from recommender_core.experiment.screens.screen import ItemUse
 from recommender_core.experiment.screens.visit import PageVisit
+from recommender_core.experiment.steps import Activity
 from recommender_core.experiment.trained_models import RATING_MODEL
 from recommender_core.files.settings import Wording
 from recommender_core.models.rating.settings import AnchorName, AnchorSettings, RatingTask
@@ -52,6 +60,7 @@ class AnchorsSettings(AnchorSettings, PredictionSettings, PlaybackSettings):
     intro: Wording = {}
 
     follows_factor = ("display",)
+    activity = Activity("complete", "rating task with predictions")
 
     @property
     def disclosures(self) -> list[str]:
@@ -60,14 +69,29 @@ class AnchorsSettings(AnchorSettings, PredictionSettings, PlaybackSettings):
     def needs(self, plan: Plan) -> frozenset[str]:
         return frozenset(["ratings", RATING_MODEL])
 
-    def describe(self, plan: Plan) -> str:
-        return (
-            f"ratings of {self.anchored} items beside a prediction "
-            f"({self.high_artificial + self.low_artificial} drawn at random, "
-            f"{self.high_perturbed + self.low_perturbed} moved by "
-            f"{self.perturbation:g}, {self.accurate} unaltered), and of "
-            f"{self.control} with none"
-        )
+    def describe(self, n: Narrator) -> Facts:
+        t = n.tense
+        task = f"{t.rate} {n.some_items(self.anchored + self.control, 'further')}"
+        facts: Facts = {TASK: task}
+        if self.anchored:
+            facts["order"] = (
+                f"The first {spelled(self.anchored)} {t.come} in random order, each beside what "
+                f"{t.is_} presented as the system's prediction of the participant's rating."
+            )
+            facts |= self.display_facts(n)
+        for name in self.conditions:
+            count = getattr(self, name)
+            shown = anchor_in_words(name, self.high_range, self.low_range, self.perturbation)
+            where = ", at the end" if name == CONTROL else ""
+            verb = t.is_ if count == 1 else t.are
+            facts[ANCHOR, name] = sentence(f"{n.some_items(count)} {verb} rated {shown}{where}")
+        if self.high_perturbed or self.low_perturbed:
+            facts["room"] = (
+                f"Where possible, a prediction {t.is_} raised or lowered only if the result "
+                f"{t.stays} on the scale."
+            )
+        facts["per_page"] = Unremarkable(f"A page {t.holds} up to {n.some_items(self.per_page)}.")
+        return facts | self.playback_facts(n)
 
 
 class AnchorsScreen(RatingPagesScreen[AnchorsSettings]):

@@ -15,22 +15,30 @@ from pydantic import Field, model_validator
 from recommender_core.errors import Finding
 from recommender_core.experiment.content.texts import bilingual
 from recommender_core.experiment.loaded_study import Study
+from recommender_core.experiment.narrator import TASK, Facts, Narrator, Unremarkable
 from recommender_core.experiment.plan.plan import RECOMMENDER, Measure, Plan
 from recommender_core.experiment.plan.questionnaire import Question, labels_key
+from recommender_core.experiment.prose import (
+    joined,
+    spelled,
+)
 from recommender_core.experiment.records import Answer, Condition, Measurement, Row
 from recommender_core.experiment.screens.parts.form import Form
 from recommender_core.experiment.screens.parts.item_notes import (
     NOTE,
     allow_any_gaps,
     note_doubts,
+    note_facts,
     note_problems,
 )
+from recommender_core.experiment.screens.parts.picks import question_facts
 from recommender_core.experiment.screens.parts.playback import PlaybackSettings
 from recommender_core.experiment.screens.parts.question import PageAnswers, QuestionOnPage, Section
 from recommender_core.experiment.screens.parts.questionnaires import ScreenWithQuestions
 from recommender_core.experiment.screens.parts.recommended_lists import (
     QUALITIES,
     ListMaker,
+    fresh_facts,
     list_entries,
     list_problems,
     needs_of_recommenders,
@@ -42,7 +50,7 @@ from recommender_core.experiment.screens.parts.recommended_lists import (
 from recommender_core.experiment.screens.parts.respondent import Offer, Respondent
 from recommender_core.experiment.screens.screen import ItemUse, OwnText
 from recommender_core.experiment.screens.visit import PageVisit
-from recommender_core.experiment.steps import Ask
+from recommender_core.experiment.steps import Activity, Ask
 from recommender_core.files.settings import Names, Options, Wording
 from recommender_core.models.random_draws import sample
 
@@ -78,6 +86,8 @@ class CompareSettings(PlaybackSettings):
     question: Wording = {}
     """This question stands above the pick."""
 
+    activity = Activity("see", "comparison of lists")
+
     @model_validator(mode="after")
     def _fit_on_a_page(self) -> Self:
         if self.shown > MAX_SHOWN:
@@ -101,16 +111,26 @@ class CompareSettings(PlaybackSettings):
     def needs(self, plan: Plan) -> frozenset[str]:
         return needs_of_recommenders(self.lists, plan)
 
-    def describe(self, plan: Plan) -> str:
-        text = f"{self.shown} lists of {self.length} recommendations side by side"
+    def describe(self, n: Narrator) -> Facts:
+        t, labels = n.tense, n.plan.labels
+        sources = joined(labels.condition(RECOMMENDER, name) for name in self.lists)
         if self.shown < len(self.lists):
-            text += f", drawn from {len(self.lists)} recommenders"
-        text += ", in random order"
+            sources = f"{spelled(self.shown)} recommenders drawn at random from {sources}"
+        facts: Facts = {
+            TASK: f"{t.see} {spelled(self.shown)} lists of "
+            f"{n.some_items(self.length, 'recommended')} side by side",
+            "lists": f"The lists {t.come} from {sources}.",
+            "sides": f"They {t.stand} in random order, under neutral names.",
+            **fresh_facts(n, self.fresh),
+            **note_facts(n, self.note),
+            "ask_each": n.questions("For each list", self.ask_each),
+            "ask": n.questions("To compare the lists", self.ask),
+            "pick": Unremarkable(f"Participants {t.are} not asked to pick a list."),
+        }
         if self.pick:
-            text += ", of which one is picked"
-        if self.asks:
-            text += f", with questions ({', '.join(ask.questionnaire for ask in self.asks)})"
-        return text
+            facts["pick"] = f"Participants {t.have} to pick one of the lists."
+            facts |= question_facts(n, "compare.question", self.question)
+        return facts | self.playback_facts(n)
 
 
 class CompareScreen(ScreenWithQuestions[CompareSettings]):

@@ -8,6 +8,7 @@ from pydantic import Field
 from recommender_core.errors import Finding
 from recommender_core.experiment.content.texts import bilingual
 from recommender_core.experiment.loaded_study import Study
+from recommender_core.experiment.narrator import TASK, Facts, Narrator, Unremarkable
 from recommender_core.experiment.plan.plan import Measure, Plan
 from recommender_core.experiment.records import Row
 from recommender_core.experiment.screens.parts.form import Form
@@ -15,12 +16,14 @@ from recommender_core.experiment.screens.parts.item_notes import (
     NOTE,
     allow_any_gaps,
     note_doubts,
+    note_facts,
     note_problems,
 )
 from recommender_core.experiment.screens.parts.picks import (
     constant_pick_measures,
     pick_measures,
     pick_rows,
+    question_facts,
 )
 from recommender_core.experiment.screens.parts.playback import PlaybackSettings
 from recommender_core.experiment.screens.parts.question import Section
@@ -28,6 +31,7 @@ from recommender_core.experiment.screens.parts.questionnaires import ScreenWithQ
 from recommender_core.experiment.screens.parts.recommended_lists import (
     ListMaker,
     constant_qualities,
+    fresh_facts,
     list_entries,
     list_problems,
     named_or_only_recommender,
@@ -36,11 +40,12 @@ from recommender_core.experiment.screens.parts.recommended_lists import (
     quality_measures,
     recommendation_rows,
     score_rows,
+    source_facts,
 )
 from recommender_core.experiment.screens.parts.respondent import Respondent
 from recommender_core.experiment.screens.screen import ItemUse, OwnText
 from recommender_core.experiment.screens.visit import PageVisit
-from recommender_core.experiment.steps import Ask
+from recommender_core.experiment.steps import Activity, Ask
 from recommender_core.files.settings import Names, Option, Wording
 
 NONE_OF_THESE = "none"
@@ -68,6 +73,7 @@ class ListSettings(PlaybackSettings):
     """This question stands above the pick."""
 
     follows_factor = ("recommender",)
+    activity = Activity("see", "list of recommendations")
 
     @property
     def asks(self) -> list[Ask]:
@@ -84,15 +90,24 @@ class ListSettings(PlaybackSettings):
     def needs(self, plan: Plan) -> frozenset[str]:
         return needs_of_recommenders(self.recommenders(plan), plan)
 
-    def describe(self, plan: Plan) -> str:
-        text = f"a list of {self.length} recommendations"
-        if self.note:
-            text += ", each with a note"
+    def describe(self, n: Narrator) -> Facts:
+        t = n.tense
+        facts: Facts = {
+            TASK: f"{t.see} a list of {n.some_items(self.length, 'recommended')}",
+            **source_facts(n, self.recommenders(n.plan)),
+            **fresh_facts(n, self.fresh),
+            **note_facts(n, self.note),
+            "pick": Unremarkable(f"Participants {t.are} not asked to pick any."),
+        }
+        if self.may_decline:
+            facts["pick"] = f"Participants {t.can} pick one of the {n.items} or decline them all."
+        elif self.pick:
+            facts["pick"] = f"Participants {t.have} to pick one of the {n.items}."
         if self.pick:
-            text += ", of which one is picked"
-        if self.asks:
-            text += f", with questions ({', '.join(ask.questionnaire for ask in self.asks)})"
-        return text
+            facts |= question_facts(n, "recommendations.question", self.question)
+        facts["ask_each"] = n.questions(f"Under each {n.item}", self.ask_each)
+        facts["ask"] = n.questions("Below the list", self.ask)
+        return facts | self.playback_facts(n)
 
 
 class ListScreen(ScreenWithQuestions[ListSettings]):

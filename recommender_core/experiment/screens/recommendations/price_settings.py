@@ -6,6 +6,7 @@ from pydantic import Field, model_validator
 
 from recommender_core.experiment.anchors import (
     ACCURATE,
+    ANCHOR,
     CONTROL,
     FROM_PREDICTION,
     HIGH_ARTIFICIAL,
@@ -14,16 +15,24 @@ from recommender_core.experiment.anchors import (
     LOW_PERTURBED,
     AnchorDealer,
 )
+from recommender_core.experiment.narrator import TASK, Facts, Narrator, Unremarkable
 from recommender_core.experiment.plan.plan import Plan, all_steps
+from recommender_core.experiment.prose import (
+    plain,
+    spelled,
+)
+from recommender_core.experiment.screens.elicitation.ratings import rating_task
+from recommender_core.experiment.screens.parts.picks import question_facts
 from recommender_core.experiment.screens.parts.playback import PlaybackSettings
 from recommender_core.experiment.screens.parts.predictions import (
     PREDICTIONS,
     PredictionSettings,
+    anchor_in_words,
 )
 from recommender_core.experiment.screens.parts.purchase import (
     to_cents,
 )
-from recommender_core.experiment.steps import Ask
+from recommender_core.experiment.steps import Activity, Ask
 from recommender_core.experiment.trained_models import RATING_MODEL
 from recommender_core.files.settings import Distinct, Name, Names, OneOrMore, Wording
 from recommender_core.models.rating.settings import AnchorName, RatingTask
@@ -104,6 +113,7 @@ class PriceSettings(PriceAnchorSettings, PlaybackSettings):
     question: Wording = {}
 
     follows_factor = ("display",)
+    activity = Activity("complete", "pricing task")
 
     @model_validator(mode="after")
     def _can_be_paid(self) -> Self:
@@ -139,14 +149,58 @@ class PriceSettings(PriceAnchorSettings, PlaybackSettings):
             needed.add(f"step {self.of}")
         return frozenset(needed)
 
-    def describe(self, plan: Plan) -> str:
-        items = f"each item of {self.of}" if self.of else f"{self.items} random items"
-        text = f"stating a price of up to {self.maximum:g} {self.currency} for {items}"
-        if self.shows_ratings:
-            text += f", beside a predicted rating ({', '.join(self.conditions)})"
+    def describe(self, n: Narrator) -> Facts:
+        t = n.tense
+        items = f"each of {n.some_items(self.items, 'randomly drawn')}"
+        if self.of:
+            items = f"each {n.item} that they {t.have} seen in the step “{plain(self.of)}”"
+        facts: Facts = {
+            TASK: f"{t.state} the most that they would pay for {items}",
+            "maximum": f"Participants {t.can} state up to {self._money(self.maximum)}.",
+            **{
+                key: Unremarkable(fact)
+                for key, fact in question_facts(n, "price.question", self.question).items()
+            },
+            **self._anchor_facts(n),
+            "ask_each": n.questions(f"Under each {n.item}", self.ask_each),
+            **self.playback_facts(n),
+            "paid": f"The prices {t.are} hypothetical, and nothing {t.is_} bought.",
+        }
         if self.paid:
-            text += ", with one purchase for real money (Becker-DeGroot-Marschak)"
-        return text
+            facts["paid"] = (
+                f"One purchase {t.is_} real, by the mechanism of Becker et al. (1964): one "
+                f"{n.item} and a price {t.are} drawn at random, and the participant {t.buys} it "
+                f"at that price if they {t.have} stated at least as much. Beforehand, the rule "
+                f"{t.is_} explained and tested with two examples."
+            )
+            facts["endowment"] = (
+                f"The price {t.is_} paid from an endowment of "
+                f"{self._money(self.endowment or self.maximum)}, and the rest {t.is_} a bonus."
+            )
+        return facts
+
+    def _money(self, amount: float) -> str:
+        return f"{self.currency}{' ' if self.currency[-1].isalpha() else ''}{amount:.2f}"
+
+    def _anchor_facts(self, n: Narrator) -> Facts:
+        t = n.tense
+        if not self.shows_ratings:
+            return {"anchors": Unremarkable(f"No predicted rating {t.is_} shown.")}
+        dealer = self.dealer(rating_task(n.plan))
+        how = {
+            name: anchor_in_words(name, dealer.high_range, dealer.low_range, self.perturbation)
+            for name in self.conditions
+        }
+        if len(how) == 1:
+            facts: Facts = {"anchors": f"Each {n.item} {t.is_} priced {how[self.conditions[0]]}."}
+            return facts | self.display_facts(n)
+        facts = {
+            "anchors": f"The {spelled(len(how))} kinds of anchor {t.are} dealt evenly over the "
+            f"{n.items}, at random, and each value {t.is_} presented as a predicted rating."
+        }
+        for name, words in how.items():
+            facts[ANCHOR, name] = f"The {n.item} {t.is_} priced {words}."
+        return facts | self.display_facts(n)
 
 
 def steps_with_lists(plan: Plan) -> list[str]:

@@ -8,7 +8,12 @@ from pydantic import Field, model_validator
 from recommender_core.errors import Finding
 from recommender_core.experiment.content.texts import bilingual
 from recommender_core.experiment.loaded_study import Study
+from recommender_core.experiment.narrator import TASK, Facts, Narrator
 from recommender_core.experiment.plan.plan import Measure, Plan
+from recommender_core.experiment.prose import (
+    joined,
+    so_many,
+)
 from recommender_core.experiment.records import Row
 from recommender_core.experiment.screens.parts.form import Form, in_ascii_digits
 from recommender_core.experiment.screens.parts.picks import pool_problems
@@ -21,10 +26,12 @@ from recommender_core.experiment.screens.parts.recommended_lists import (
     needs_of_recommenders,
     recommendation_rows,
     score_rows,
+    source_facts,
 )
 from recommender_core.experiment.screens.parts.respondent import Respondent
 from recommender_core.experiment.screens.screen import ItemUse, Screen
 from recommender_core.experiment.screens.visit import PageVisit
+from recommender_core.experiment.steps import Activity
 from recommender_core.files.catalogue import RECOMMENDATION
 from recommender_core.files.settings import Option, Wording
 from recommender_core.models.random_draws import sample
@@ -47,6 +54,7 @@ class RankingSettings(PlaybackSettings):
     intro: Wording = {}
 
     follows_factor = ("recommender",)
+    activity = Activity("complete", "ranking task")
 
     @model_validator(mode="after")
     def _gives_items_to_order(self) -> Self:
@@ -62,13 +70,25 @@ class RankingSettings(PlaybackSettings):
     def needs(self, plan: Plan) -> frozenset[str]:
         return needs_of_recommenders(self.recommenders(plan), plan)
 
-    def describe(self, plan: Plan) -> str:
+    def describe(self, n: Narrator) -> Facts:
+        t = n.tense
+        count = self.random or self.rerank_top + self.rerank_bottom
+        facts: Facts = {TASK: f"{t.put} {n.some_items(count)} in order of preference"}
         if self.random:
-            return f"putting {self.random} random items in order"
-        return (
-            f"putting in order the {self.rerank_top} recommendations after the top "
-            f"{self.top}, shuffled with the last {self.rerank_bottom}"
+            facts["items"] = f"The {n.items} to be ordered {t.are} drawn at random."
+            return facts | self.playback_facts(n)
+        parts = []
+        if self.rerank_top:
+            first, last = self.top + 1, self.top + self.rerank_top
+            parts.append(f"places {first} to {last}" if last > first else f"place {first}")
+        if self.rerank_bottom:
+            bottom = self.rerank_bottom
+            parts.append(f"the last {so_many(bottom, 'place')}" if bottom > 1 else "the last place")
+        facts["items"] = (
+            f"The {n.items} to be ordered {t.are} those in {joined(parts)} of the recommender's "
+            "ranking, shuffled."
         )
+        return facts | source_facts(n, self.recommenders(n.plan)) | self.playback_facts(n)
 
 
 class RankingScreen(Screen[RankingSettings]):

@@ -10,8 +10,13 @@ from recommender_core.errors import Finding
 from recommender_core.experiment.content.media import MEDIA
 from recommender_core.experiment.content.texts import bilingual
 from recommender_core.experiment.loaded_study import PAGES, Study
-from recommender_core.experiment.plan.plan import Measure, Plan
+from recommender_core.experiment.narrator import TASK, Facts, Narrator
+from recommender_core.experiment.plan.plan import Measure
 from recommender_core.experiment.plan.questionnaire import Question
+from recommender_core.experiment.prose import (
+    plain,
+    sentence,
+)
 from recommender_core.experiment.screens.parts.own_template.layout import OwnPageLayout, lay_out
 from recommender_core.experiment.screens.parts.playback import (
     PlaybackSettings,
@@ -20,7 +25,7 @@ from recommender_core.experiment.screens.parts.playback import (
 from recommender_core.experiment.screens.parts.questionnaires import ScreenWithQuestions
 from recommender_core.experiment.screens.screen import OwnText, StepContext
 from recommender_core.experiment.screens.visit import MediaPlayer, PageVisit
-from recommender_core.experiment.steps import Ask
+from recommender_core.experiment.steps import Activity, Ask
 from recommender_core.files.settings import Name, Names, Wording
 
 
@@ -41,13 +46,23 @@ class PageSettings(PlaybackSettings):
     texts: dict[Name, Wording] = {}
     """The template writes each of these as {{ texts.NAME }}, so that it can be translated."""
 
+    activity = Activity("see", "page made for this study")
+
     @property
     def asks(self) -> list[Ask]:
         return [Ask(name) for name in self.ask]
 
-    def describe(self, plan: Plan) -> str:
-        asked = f", with questions ({', '.join(self.ask)})" if self.ask else ""
-        return f"a page made for this study{asked}"
+    def describe(self, n: Narrator) -> Facts:
+        facts: Facts = {
+            TASK: f"{n.tense.see} a page made for this study ({PAGES}/{self.template})",
+            "ask": n.questions("On that page", self.ask),
+        }
+        for name, wording in self.texts.items():
+            if text := n.text(f"page.texts.{name}", wording):
+                facts[f"page.texts.{name}"] = sentence(
+                    f"The page's text “{plain(name)}” {n.reads(text)}"
+                )
+        return facts | self.playback_facts(n)
 
 
 class OwnPageScreen(ScreenWithQuestions[PageSettings]):

@@ -5,13 +5,13 @@ from typing import Annotated
 from pydantic import Field
 
 from recommender_core.experiment.content.texts import bilingual
-from recommender_core.experiment.plan.plan import Plan
+from recommender_core.experiment.narrator import TASK, Facts, Narrator, Unremarkable
 from recommender_core.experiment.plan.questionnaire import Question
 from recommender_core.experiment.screens.parts.question import Section
 from recommender_core.experiment.screens.parts.questionnaires import ScreenWithQuestions
 from recommender_core.experiment.screens.screen import StepContext
 from recommender_core.experiment.screens.visit import PageVisit
-from recommender_core.experiment.steps import Ask, StepSettings
+from recommender_core.experiment.steps import Activity, Ask, StepSettings
 from recommender_core.files.settings import Names, Wording
 
 
@@ -24,13 +24,20 @@ class QuestionsSettings(StepSettings):
     """Draw the order of each questionnaire's questions for each person."""
     title: Wording = {}
 
+    activity = Activity("answer", "page of questions")
+
     @property
     def asks(self) -> list[Ask]:
         return [Ask(name) for name in self.ask]
 
-    def describe(self, plan: Plan) -> str:
-        order = ", in random order" if self.shuffle else ""
-        return f"questions ({', '.join(self.ask)}){order}"
+    def describe(self, n: Narrator) -> Facts:
+        t = n.tense
+        return {
+            TASK: f"{t.answer} questions on {n.topics(self.ask)}",
+            "shuffle": f"The questions of each questionnaire {t.come} in random order."
+            if self.shuffle
+            else Unremarkable(f"The questions {t.come} in a fixed order."),
+        }
 
 
 class QuestionsScreen(ScreenWithQuestions[QuestionsSettings]):

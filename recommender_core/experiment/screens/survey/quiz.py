@@ -11,7 +11,12 @@ from recommender_core.experiment.content.images import image_faults, usable_imag
 from recommender_core.experiment.content.markdown import images_in
 from recommender_core.experiment.content.texts import bilingual
 from recommender_core.experiment.loaded_study import Study
-from recommender_core.experiment.plan.plan import Measure, Plan
+from recommender_core.experiment.narrator import TASK, Facts, Narrator, Unremarkable
+from recommender_core.experiment.plan.plan import Measure
+from recommender_core.experiment.prose import (
+    sentence,
+    so_many,
+)
 from recommender_core.experiment.records import FAILED_COMPREHENSION, Event, Measurement, Row
 from recommender_core.experiment.screens.parts.form import Form
 from recommender_core.experiment.screens.parts.questionnaires import (
@@ -20,7 +25,7 @@ from recommender_core.experiment.screens.parts.questionnaires import (
 )
 from recommender_core.experiment.screens.parts.respondent import Respondent
 from recommender_core.experiment.screens.visit import PageVisit
-from recommender_core.experiment.steps import Ask, StepSettings
+from recommender_core.experiment.steps import Activity, Ask, StepSettings
 from recommender_core.files.settings import Names, Wording
 
 
@@ -37,14 +42,27 @@ class QuizSettings(StepSettings):
     """This Markdown stands above the questions, so that the instructions can be read again."""
 
     exits = (FAILED_COMPREHENSION,)
+    activity = Activity("take", "comprehension quiz")
 
     @property
     def asks(self) -> list[Ask]:
         return [Ask(name) for name in self.ask]
 
-    def describe(self, plan: Plan) -> str:
-        attempts = "1 attempt" if self.attempts == 1 else f"{self.attempts} attempts"
-        return f"a quiz that checks comprehension ({', '.join(self.ask)}; {attempts})"
+    def describe(self, n: Narrator) -> Facts:
+        t = n.tense
+        questions = [each.name for name in self.ask for each in n.questionnaires[name].questions]
+        facts: Facts = {
+            TASK: f"{t.take} a comprehension quiz of {so_many(len(questions), 'question')}",
+            "ask": Unremarkable(f"The quiz {t.is_} on {n.topics(self.ask)}."),
+            "attempts": f"The study {t.ends} for anyone who {t.does} not answer everything "
+            f"correctly within {so_many(self.attempts, 'attempt')}.",
+            "quiz.text": Unremarkable(f"No text {t.stands} above the quiz."),
+        }
+        if text := n.text("quiz.text", self.text):
+            facts["quiz.text"] = sentence(
+                f"The text above the quiz {n.reads(text, is_markdown=True)}"
+            )
+        return facts
 
 
 class QuizScreen(ScreenWithQuestions[QuizSettings]):

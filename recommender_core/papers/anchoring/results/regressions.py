@@ -13,6 +13,7 @@ from recommender_core.analysis.report import apa
 from recommender_core.analysis.report.document import Document
 from recommender_core.analysis.statistics import NotEstimable
 from recommender_core.analysis.statistics.clustered_regression import FEWEST_PER_LEVEL, Regression
+from recommender_core.experiment.prose import joined
 from recommender_core.papers.anchoring.results.anchoring import (
     ARTIFICIAL,
     DISPLAY,
@@ -32,7 +33,6 @@ from recommender_core.papers.covariates import (
     post_treatment_note,
 )
 from recommender_core.papers.wording import ModelWords, begin_section
-from recommender_core.study.in_words import joined
 
 _OPPOSITES = {"numeric": "graphic", "precise": "vague"}
 _HIGH_AGAINST_LOW = "beside high than beside low anchors"

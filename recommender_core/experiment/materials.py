@@ -1,0 +1,28 @@
+"""Define what a description of a study needs to know of its files: its texts, items and model."""
+
+from recommender_core.files.settings import Settings
+
+
+class Materials(Settings):
+    """Materials are what a Method section says of a study, besides what its plan holds.
+
+    Databases and exports store them, so a field may be added with a default, and none may be
+    removed. The texts are in the study's first language.
+    """
+
+    texts: dict[str, str] = {}
+    """The steps' texts stand here once each, by their keys in a language file."""
+    text_keys: dict[str, dict[str, tuple[dict[str, str], ...]]] = {}
+    """By mode and step, each variant maps the keys that its page asks for to keys of `texts`."""
+    rating_labels: tuple[str, ...] = ()
+    own_displays: tuple[str, ...] = ()
+    """The study has its own template for these displays, even if a built-in one has the name."""
+    elicitation_pool: int = 0
+    """So many items can come into a choice set."""
+    example_titles: tuple[str, ...] = ()
+    shown_with: tuple[str, ...] = ()
+    """Items have these besides their titles: "description", "image" or "clip"."""
+    has_genres: bool = False
+    has_popularity_column: bool = False
+    fold_in_penalties: tuple[float, ...] = ()
+    """The choice model has this penalty for a newcomer, and then that of its deconfounded fit."""

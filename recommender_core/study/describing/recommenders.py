@@ -1,0 +1,207 @@
+"""Say how each recommender ranks, with its settings and the source of its method."""
+
+from collections.abc import Iterator, Sequence
+
+from recommender_core.experiment.narrator import Facts, Unremarkable
+from recommender_core.experiment.plan.plan import RECOMMENDER
+from recommender_core.experiment.prose import joined, plain, sentence
+from recommender_core.models.choice.settings import PARITY
+from recommender_core.models.recommenders.declarations import RecommenderSpec, Rerank
+from recommender_core.models.recommenders.logit import LogitSettings
+from recommender_core.models.recommenders.registry import settings_of
+from recommender_core.study.describing.describer import Describer, compare_facts
+from recommender_core.study.learning import (
+    has_hypothesis_on_popularity,
+    has_learning_block,
+    may_list_own_items,
+    picks_in_a_block,
+)
+
+
+def compare_recommenders(
+    d: Describer, names: Sequence[str]
+) -> tuple[list[str], dict[str, list[str]]]:
+    """Return the sentences that hold for all these recommenders, and then each one's own."""
+    if not names:
+        return [], {}
+    cells = [{RECOMMENDER: name} for name in names]
+    shared, differing = compare_facts(cells, [_facts(d, name) for name in names])
+    own = differing.get((RECOMMENDER,), {})
+    return list(shared.values()), {name: list(own.get((name,), {}).values()) for name in names}
+
+
+def _facts(d: Describer, name: str) -> Facts:
+    t, spec = d.tense, d.plan.recommenders[name]
+    settings = settings_of(spec)
+    facts: Facts = {"basis": sentence(f"The {d.labels.items} {t.are} ranked {_basis(d, spec)}")}
+    if settings is None:
+        facts["basis"] += " [TO DO: say what this function does.]"
+    if isinstance(settings, LogitSettings):
+        if settings.fold_in_penalty is not None:
+            facts["fold_in"] = (
+                f"The participant's vector {t.is_} estimated with a penalty of "
+                f"{settings.fold_in_penalty:g}."
+            )
+        facts["debias"] = _debiasing(d, settings)
+    elif spec.type == "placebo":
+        facts["placebo"] = (
+            f"As a placebo, the list {t.is_} then disturbed at random, with no regard to any "
+            f"group, until it {t.has} lost as much predicted utility as it would with "
+            f"{d.labels.condition(RECOMMENDER, settings.of)}."
+        )
+    facts["rerank"] = Unremarkable(f"There {t.is_} no re-ranking.")
+    if spec.rerank and spec.rerank.weight:
+        facts["rerank"] = _reranking(d, spec.rerank)
+    return facts
+
+
+def _basis(d: Describer, spec: RecommenderSpec) -> str:
+    """Complete the sentence "The items are ranked …"."""
+    t, settings = d.tense, settings_of(spec)
+    if settings is None:
+        file, _, function = spec.type.rpartition(":")
+        text = f"by a function written for this study ({function} in {file})"
+        given = [f"{key} = {value}" for key, value in spec.settings.items()]
+        return f"{text}, with {joined(given)}" if given else text
+    if spec.type == "column":
+        return f"by “{plain(settings.column)}” in the catalogue, highest first and alike for all"
+    liked = "by how well the users in the training data liked them, alike for all participants"
+    utility = f"by the utility that the choice model {t.predicts} for the participant"
+    return {
+        "logit": utility,
+        "placebo": utility,
+        "item_knn": f"by the rating that the rating model {t.predicts} for the participant",
+        "popular": liked
+        if d.plan.recommending.popularity == "liked"
+        else "by popularity, alike for all participants",
+        "best_rated": liked,
+        "random": "at random, anew for each participant",
+    }[spec.type]
+
+
+def _debiasing(d: Describer, settings: LogitSettings) -> str:
+    t = d.tense
+    if settings.debias is None or settings.strength == 0:
+        return Unremarkable(f"There {t.is_} no de-biasing.")
+    method, groups = settings.debiasing(d.plan.recommending), d.plan.groups
+    group = d.labels.measure(groups.question) if groups else "group"
+    if method.method == PARITY:
+        penalty = (
+            f"a penalty written for this study ({settings.debias.penalty})"
+            if settings.debias.penalty
+            else "the squared non-parity penalty of Yao and Huang (2017), which grows with the "
+            f"gap between the two groups' mean scores of each {d.labels.item}"
+        )
+        return (
+            f"To de-bias the model by {group}, its {d.labels.item} vectors and intercepts were "
+            f"fine-tuned against {penalty}, at a strength of {settings.strength:g}, while "
+            "changing the scores as little as possible. The penalty "
+            "was computed for training users whose vectors were estimated as participants' are, "
+            f"so the method {t.does} not use a participant's own {group}."
+        )
+    if method.method == "deconfounding":
+        centre = {
+            "midpoint": "the midpoint between the two groups' terms (which, if the groups differ "
+            "in size in the training data, moves everyone toward the smaller group's taste)",
+            "population": "the two groups' mean term, weighted by their sizes in the training data",
+        }[method.centre]
+        how = (
+            f"deconfounding (Krause et al., 2025): the model {t.has} a {group} term for each "
+            f"{d.labels.item}, which {t.is_} used to estimate the participant's taste and then "
+            f"replaced by {centre}"
+        )
+    elif method.method == "projection":
+        how = (
+            "projection (Krause et al., 2025): the direction in which the two groups' mean vectors "
+            f"{t.differ} {t.is_} removed from the participant's vector"
+        )
+    elif method.method == "subtraction":
+        how = (
+            "subtraction (Krause et al., 2025): the mean vector of the participant's group "
+            f"{t.is_} subtracted from their own"
+        )
+    else:
+        how = (
+            f"a method written for this study ({method.method} in methods.py, with the centre "
+            f"“{method.centre}”)"
+        )
+    text = f"The utilities {t.are} de-biased with respect to {group} by {how}."
+    if settings.strength != 1:
+        text += (
+            f" The resulting change in each utility {t.is_} multiplied by {settings.strength:g}."
+        )
+    return text
+
+
+def _reranking(d: Describer, rerank: Rerank) -> str:
+    t, items = d.tense, d.labels.items
+    if rerank.type == "diversity":
+        by_genre = rerank.on == "genres" or not d.description.provenance
+        how = "for diversity, by bounded greedy selection (Smyth & McClave, 2001)"
+        aim = f"the mean distance from the {items} listed so far "
+        aim += "(by genre)" if by_genre else "(by the model's similarities)"
+    elif rerank.type == "long_tail":
+        how = f"in favour of less popular {items} (after Adomavicius & Kwon, 2012)"
+        aim = "low popularity"
+    else:
+        mix = "genres (Steck, 2018)"
+        if rerank.on == "popularity" or (d.materials and not d.materials.has_genres):
+            mix = f"popular, middling and niche {items} (Abdollahpouri et al., 2021)"
+        elif rerank.on is None and d.materials is None:
+            mix = "genres or, if there were none, of popularity"
+        how = f"to match the participant's own favourites in their mix of {mix}"
+        aim = "that calibration"
+    return (
+        f"The top {rerank.candidates} {t.are} re-ranked {how}, with a weight of {rerank.weight:g} "
+        f"on {aim} and {1 - rerank.weight:g} on relevance."
+    )
+
+
+def rules_of(d: Describer) -> Iterator[str]:
+    """Yield a sentence on each rule under [recommending] that can matter to this study."""
+    t, rules, outline = d.tense, d.plan.recommending, d.outline
+    if _goes_by_popularity(d):
+        yield _popularity(d)
+    if may_list_own_items(outline):
+        own = f"{d.labels.items} that they {t.have} already picked or rated"
+        if not rules.exclude_own_items:
+            yield f"Participants {t.can} be recommended {own}."
+        elif picks_in_a_block(outline):
+            yield (
+                f"Participants {t.are} never recommended {own}, except that a pick from one "
+                f"round's list {t.can} come again in the other rounds."
+            )
+        else:
+            yield f"Participants {t.are} never recommended {own}."
+    if has_learning_block(outline, plugins_read_answers=False):
+        learned_from = (
+            "its own steps and those before the first round, but not from the other rounds"
+            if rules.separate_repeats
+            else "all earlier steps, including those of earlier rounds"
+        )
+        yield f"In each round, the recommender {t.learns} from {learned_from}."
+
+
+def _goes_by_popularity(d: Describer) -> bool:
+    has_genres = d.materials is None or d.materials.has_genres
+    for name in d.outline.recommenders:
+        spec = d.plan.recommenders[name]
+        if spec.type == "popular" and d.plan.recommending.popularity == "met":
+            return True
+        if spec.rerank and (spec.rerank.type == "long_tail" or spec.rerank.on == "popularity"):
+            return True
+        if spec.rerank and spec.rerank.type == "calibration" and not has_genres:
+            return True
+    return has_hypothesis_on_popularity(d.outline)
+
+
+def _popularity(d: Describer) -> str:
+    t = d.tense
+    given = "given in the catalogue"
+    derived = "the number of users in the training data who rated, used or chose it"
+    if d.plan.recommending.popularity == "liked":
+        derived = "how well the model expects it to be liked, which is not how many people met it"
+    meaning = f"{given} or, failing that, {derived}"
+    if d.materials:
+        meaning = given if d.materials.has_popularity_column else derived
+    return f"Each {d.labels.item}'s popularity {t.is_} {meaning}."
