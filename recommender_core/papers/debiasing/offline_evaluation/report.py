@@ -139,8 +139,8 @@ def _add_newcomers(report: Report, setup: EvaluationSetup, figures: pd.DataFrame
     top = min(setup.top, len(setup.pool))
     text = (
         "As in the live study, the models are trained without these users, who are then folded in "
-        f"from their first {setup.fold_in_sets} known choices. A length ratio near 1 means "
-        "that they are served as personally as trained users."
+        f"from their first {setup.fold_in_sets} known choices. If the ratio of their "
+        "embeddings' length to trained ones is near 1, they are served as personally as trained users."
     )
     if setup.labels:
         text += (
@@ -153,7 +153,7 @@ def _add_newcomers(report: Report, setup: EvaluationSetup, figures: pd.DataFrame
         "ndcg_fold_in": HEADINGS["ndcg_fold_in"],
         "u_par_rank_fold_in": HEADINGS["u_par_rank_fold_in"],
         "u_par_rank_chance_fold_in": "Its level of chance",
-        "length_ratio": "Embedding length, folded in / trained",
+        "length_ratio": "Length ratio",
         "top_changed": f"Of the top {top}, differing",
     }
     report.table(_summary_table(figures, headings), "New participants: mean [quartiles]")
