@@ -50,7 +50,8 @@ def statements_for(name: str, file: Path) -> list[ast.stmt]:
 
 def _needs_torch(statement: ast.stmt, names_needing_torch: set[str]) -> bool:
     modules = []
-    read, local = set(), set()
+    read: set[str] = set()
+    local: set[str] = set()
     for node in ast.walk(statement):
         if isinstance(node, ast.Import):
             modules += [alias.name for alias in node.names]

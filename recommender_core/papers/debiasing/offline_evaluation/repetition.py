@@ -95,8 +95,8 @@ class Repetition:
     @property
     def _needs_fold_in_penalty(self) -> bool:
         """Tell whether any row folds in with the penalty that training finds."""
-        all_settings = (self._setup.debiasing, *self._setup.parity_rows.values())
-        return any(settings.fold_in_penalty is None for settings in all_settings)
+        penalties = [settings.fold_in_penalty for settings in self._setup.parity_rows.values()]
+        return None in (self._setup.debiasing.fold_in_penalty, *penalties)
 
     def _fit_parity(self, data: ChoiceData, base: Factors, sets: int) -> dict[str, ParityFactors]:
         """Train each row of `parity` on the trained users' `data`, for so many `sets`."""
