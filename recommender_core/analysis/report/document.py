@@ -112,7 +112,7 @@ class Document:
         """
         figure = self._results.new_figure(width, height)
         draw(figure)
-        svg = self._results.write_figure(f"figures/{name}", figure, caption, lay_out_once=True)
+        svg = self._results.write_figure(f"figures/{name}", figure, caption)
         if show:
             self.report.figure(svg, f"{caption} (figures/{name})")
         return svg

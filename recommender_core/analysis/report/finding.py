@@ -17,7 +17,11 @@ from recommender_core.analysis.statistics.hypotheses.observations import (
     column_for,
     compared_column,
 )
-from recommender_core.analysis.statistics.hypotheses.result import Result, with_holm_correction
+from recommender_core.analysis.statistics.hypotheses.result import (
+    CellResult,
+    Result,
+    with_holm_correction,
+)
 from recommender_core.analysis.statistics.hypotheses.testing import run_test
 from recommender_core.analysis.variables import Variable
 from recommender_core.experiment.plan.hypotheses import Hypothesis
@@ -111,6 +115,12 @@ class Finding:
     def unassigned(self) -> list[str]:
         """Return the compared factors that are people's own answers, such as their gender."""
         return [name for name in self.hypothesis.compare if name in self.labels.questions]
+
+    @property
+    def tested_cell(self) -> CellResult:
+        """Return the share that a test against chance is about."""
+        option, cells = self.result.option, self.result.cells
+        return next((c for c in cells if option in (c.option, *c.levels.values())), cells[0])
 
     @property
     def in_units(self) -> tuple[float, float, float]:

@@ -1,7 +1,8 @@
 """Report the way from arrival to inclusion: who was lost, where, and from which cell."""
 
+import numpy as np
 import pandas as pd
-from scipy import stats
+from scipy import special
 
 from recommender_core.analysis.inclusion import FLAGGED, OUTSIDE_GROUPS, UNFINISHED
 from recommender_core.analysis.report import apa
@@ -88,21 +89,23 @@ def _test_attrition(document: Document, table: pd.DataFrame) -> None:
         raise NotEstimable("fewer than two cells have participants")
     if not counts.sum().all():
         raise NotEstimable("nobody or everybody was excluded after assignment")
-    test = stats.chi2_contingency(counts, correction=False)
-    n = int(table["assigned"].sum())
-    v, low, high = cramers_v(test.statistic, test.dof, n)
-    row = {"n": n, "chi2": test.statistic, "df": test.dof, "p": test.pvalue}
+    n, df = int(table["assigned"].sum()), len(counts) - 1
+    expected = np.outer(counts.sum(axis=1), counts.sum()) / n
+    chi2 = float(((counts.to_numpy() - expected) ** 2 / expected).sum())
+    p = float(special.chdtrc(df, chi2))
+    v, low, high = cramers_v(chi2, df, n)
+    row = {"n": n, "chi2": chi2, "df": df, "p": p}
     row |= {"v": v, "v_low": low, "v_high": high}
     document.table("attrition_test", pd.DataFrame([row]), "Attrition by cell", show=False)
     text = (
-        f"The share excluded was {apa.significantly(test.pvalue)} different between cells, "
-        f"χ²({test.dof}, N = {n}) = {apa.number(test.statistic)}, {apa.p_value(test.pvalue)}, "
+        f"The share excluded was {apa.significantly(p)} different between cells, "
+        f"χ²({df}, N = {n}) = {apa.number(chi2)}, {apa.p_value(p)}, "
         f"Cramér's V = {apa.bounded(v)}, {apa.bounded_interval(low, high)}."
     )
-    if test.expected_freq.min() < 5:
+    if expected.min() < 5:
         text += " Some expected counts are below 5, so p is rough."
     document.text(text)
-    if test.pvalue < apa.LEVEL:
+    if p < apa.LEVEL:
         document.warning("Attrition differs between cells, which can bias their comparison.")
 
 

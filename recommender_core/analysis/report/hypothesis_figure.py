@@ -1,4 +1,4 @@
-"""Draw a hypothesis: the people's values with their means or lines, and the estimate beside."""
+"""Draw a hypothesis: the people's values with the means or lines that were compared."""
 
 import textwrap
 from collections.abc import Mapping
@@ -45,8 +45,8 @@ def add_figure(document: Document, finding: Finding) -> None:
         else:
             caption += ". Each dot is a person, jittered; the marks are the model's means with 95% "
             caption += "intervals"
-        if hypothesis.expect == "equivalent":
-            caption += ". The estimate has a 90% interval, and the band of equivalence is grey"
+        if not hypothesis.compare:
+            caption += ". The dashed line is chance"
         height = 3.1
         draw = partial(_draw_means, finding, people)
     document.figure(f"hypothesis_{hypothesis.name}", caption, draw, height=height)
@@ -100,11 +100,12 @@ def _people_in(finding: Finding, rows: pd.DataFrame, cell: CellResult) -> pd.Ser
 
 
 def _draw_means(finding: Finding, people: list[pd.Series], figure: Figure) -> None:
-    if finding.hypothesis.is_omnibus:
-        axes, characters = figure.subplots(), plots.CHARACTERS_ACROSS
+    differences = _differences_within(finding, people)
+    if len(differences):
+        (axes, second_axes), characters = figure.subplots(1, 2, width_ratios=[3, 1]), 56
+        _draw_differences(second_axes, finding, differences)
     else:
-        (axes, estimate_axes), characters = figure.subplots(1, 2, width_ratios=[3, 1]), 56
-        _draw_estimate(estimate_axes, finding, _differences_within(finding, people))
+        axes, characters = figure.subplots(), plots.CHARACTERS_ACROSS
     cells = finding.result.cells
     # The x-axis has the answers, or else the factor with more levels, or else the moderator.
     factors = sorted(cells[0].levels, key=lambda name: len(finding.compare.get(name, ())))
@@ -121,11 +122,19 @@ def _draw_means(finding: Finding, people: list[pd.Series], figure: Figure) -> No
         figures = cell.estimate, cell.ci_low, cell.ci_high
         values.setdefault(series, []).append(own)
         means.setdefault(series, []).append(tuple(np.log(figures)) if finding.is_ratio else figures)
+    if len(factors) == 1:  # A level keeps its colour, whichever way a hypothesis subtracts.
+        in_order = (
+            finding.level(factors[0], each) for each in finding.observed.factors[factors[0]]
+        )
+        values = {name: values[name] for name in in_order if name in values}
     plots.draw_people(axes, values, means)
     plots.label_categories(axes, list(categories.values()), characters)
     if across:
         axes.set_xlabel(_axis_label(finding.factor(across), characters))
     _label_outcome(axes, finding)
+    if not finding.compare:
+        chance = finding.tested_cell.estimate - finding.result.estimate
+        axes.axhline(chance, color=plots.GREY, linewidth=0.8, linestyle="--")
     if len(values) > 1:
         names = [shortened(name, plots.LONGEST_LABEL) for name in values]
         columns = max(1, plots.CHARACTERS_ACROSS // (max(map(len, names)) + 8))
@@ -147,7 +156,8 @@ def _label_outcome(axes: Axes, finding: Finding) -> None:
 def _label_logarithms(axes: Axes) -> None:
     """Label a y-axis of natural logarithms with round values of the numbers themselves."""
     low, high = np.exp(axes.get_ylim())
-    locator = LogLocator(subs=(1, 2, 5) if high / low < 200 else (1,))
+    steps = (1, 1.5, 2, 3, 4, 6, 8) if high / low < 8 else (1, 2, 5)
+    locator = LogLocator(subs=steps if high / low < 200 else (1,))
     ticks = [tick for tick in locator.tick_values(low, high) if low <= tick <= high]
     if len(ticks) > 2:
         axes.set_yticks(np.log(ticks))
@@ -161,28 +171,14 @@ def _differences_within(finding: Finding, people: list[pd.Series]) -> pd.Series:
     return (people[0] - people[1]).dropna()
 
 
-def _draw_estimate(axes: Axes, finding: Finding, differences: pd.Series) -> None:
-    """Draw the estimate with its interval, against the line of no effect."""
+def _draw_differences(axes: Axes, finding: Finding, differences: pd.Series) -> None:
+    """Draw the people's own differences with the estimate, against the line of no effect."""
     result = finding.result
     axes.axhline(0, color=plots.GREY, linewidth=0.8)
-    if finding.hypothesis.expect == "equivalent":
-        axes.axhspan(-result.bound, result.bound, color=plots.BAND, zorder=0)
     estimate = {"": [(result.estimate, result.ci_low, result.ci_high)]}
     plots.draw_people(axes, {"": [differences]}, estimate, first_colour=len(PALETTE) - 1)
     name = "Ratio" if finding.is_ratio else "Difference"
-    if finding.hypothesis.through:
-        name = "Indirect effect"
-    elif not finding.compare:
-        name = "Above chance"
-    elif len(finding.compare) == 2:
-        name += f"\nof {name.lower()}s"
-    elif len(differences):
-        name += "\nwithin people"
-    if result.option:
-        name += f"\n({shortened(finding.option(result.option), 18)})"
-    axes.set_xticks([0], [name])
-    axes.set_xlim(-0.6, 0.6)
-    axes.margins(y=0.1)
+    plots.label_categories(axes, [f"{name} within people ({result.confidence:.0%} CI)"], 17)
     if finding.is_ratio:
         _label_logarithms(axes)
     elif finding.is_share:
@@ -204,8 +200,8 @@ def _draw_slopes(finding: Finding, rows: pd.DataFrame, figure: Figure) -> None:
     rng = np.random.default_rng(0)
     dots = rows[list(finding.compare)].assign(
         at=x,
-        x=plots.jittered(x.to_numpy(), np.unique(x), rng),
-        y=plots.jittered(y.to_numpy(), np.unique(y), rng),
+        x=plots.jittered(x.to_numpy(), plots.distinct(x), rng),
+        y=plots.jittered(y.to_numpy(), plots.distinct(y), rng),
     )
     for axes, slope in zip(panels, slopes, strict=False):
         own = _rows_at(dots, slope.levels)

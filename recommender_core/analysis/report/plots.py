@@ -21,6 +21,8 @@ DOTS_AND_MEANS = "Each dot is a person, jittered; the marks are means with 95% i
 INK, GREY, BAND = "#1d2733", "#55616e", "#e3e6e9"
 _MOST_SCALE_POINTS = 15
 """Values that take no more different numbers than this are treated as the points of a scale."""
+_DECIMALS = 9
+"""Means that differ only beyond this are tied."""
 _MOST_VECTOR_DOTS = 1500
 """A larger cloud is stored as pixels, or it would make the SVG slow to open."""
 
@@ -54,7 +56,7 @@ def draw_people(
     """
     clouds = {name: [_known(values) for values in own] for name, own in series.items()}
     every_cloud = [values for own in clouds.values() for values in own]
-    points = np.unique(np.concatenate(every_cloud))
+    points = distinct(np.concatenate(every_cloud))
     largest = max(map(len, every_cloud))
     room = 0.8 / len(series)
     rng = np.random.default_rng(0)
@@ -101,10 +103,15 @@ def draw_dots(axes: Axes, x: np.ndarray, y: np.ndarray, colour: str, crowd: int)
     )
 
 
+def distinct(values: ArrayLike) -> np.ndarray:
+    """Return the different values in rising order."""
+    return np.unique(_known(values))
+
+
 def jittered(values: np.ndarray, points: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Move tied answers a little apart, but never so far that they seem to be another answer.
 
-    `points` are all the different values in the figure, in rising order.
+    `points` are the `distinct` values of the whole figure.
     """
     if len(points) < 2 or len(values) <= len(points):
         return values
@@ -130,7 +137,7 @@ def _spread(values: np.ndarray, points: np.ndarray, rng: np.random.Generator) ->
 
 def _known(values: ArrayLike) -> np.ndarray:
     numbers = np.asarray(values, float)
-    return numbers[~np.isnan(numbers)]
+    return numbers[~np.isnan(numbers)].round(_DECIMALS)
 
 
 def _mean_with_interval(values: np.ndarray) -> MeanWithInterval:

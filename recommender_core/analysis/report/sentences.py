@@ -113,10 +113,7 @@ def _single_slope(finding: Finding) -> str:
 
 def _against_chance(finding: Finding) -> str:
     result = finding.result
-    subject, cell = finding.outcome, result.cells[0]
-    for each in result.cells:
-        if result.option in (each.option, *each.levels.values()):
-            cell = each
+    subject, cell = finding.outcome, finding.tested_cell
     for factor, level in cell.levels.items():
         subject += f" for {finding.condition(factor, level)}"
     subject += f" ({_value(finding, cell.estimate)})"
@@ -168,9 +165,13 @@ def _pairs(finding: Finding) -> str:
     result = finding.result
     if not result.supported:
         return ""
-    differing = sum(pair.p_holm < result.alpha for pair in result.pairs)
+    differing = [pair for pair in result.pairs if pair.p_holm < result.alpha]
     pairs = counted(len(result.pairs), "pair")
-    return f"; {differing or 'none'} of the {pairs} differed significantly"
+    factors = [name for name, levels in finding.compare.items() if len(levels) > 2]
+    if len(differing) == len(factors) == 1:
+        first, second = (finding.condition(factors[0], x) for x in differing[0].compare[factors[0]])
+        return f"; of the {pairs}, only {first} and {second} differed significantly"
+    return f"; {len(differing) or 'none'} of the {pairs} differed significantly"
 
 
 # The words that all kinds share.

@@ -8,7 +8,7 @@ from functools import cache
 
 import numpy as np
 import pandas as pd
-from scipy import special, stats
+from scipy import special
 
 from recommender_core.analysis.statistics import NotEstimable
 from recommender_core.analysis.statistics.design_matrix import (
@@ -169,18 +169,17 @@ def _test_equal_variances(residuals: Array, levels: Array) -> dict[str, float]:
     """Return Brown and Forsythe's test of the residuals by level, or nothing if there is none."""
     groups = [residuals[levels == level] for level in np.unique(levels)]
     groups = [group for group in groups if len(group) >= _SMALLEST_GROUP]
-    if len(groups) < 2 or all(is_constant(abs(group - np.median(group))) for group in groups):
+    distances = [abs(group - np.median(group)) for group in groups]
+    if len(groups) < 2 or all(map(is_constant, distances)):
         return {}
-    test = stats.levene(*groups, center="median")
+    # It is a one-way ANOVA of the distances from each level's median.
+    pooled = np.concatenate(distances)
+    df, df_error = len(groups) - 1, len(pooled) - len(groups)
+    between = sum(len(own) * (own.mean() - pooled.mean()) ** 2 for own in distances)
+    f = between / df / (sum(len(own) * own.var() for own in distances) / df_error)
     sds = [group.std(ddof=1) for group in groups]
-    return {
-        "sd_smallest": min(sds),
-        "sd_largest": max(sds),
-        "F": test.statistic,
-        "df": len(groups) - 1,
-        "df_error": sum(map(len, groups)) - len(groups),
-        "p": test.pvalue,
-    }
+    test = {"F": f, "df": df, "df_error": df_error, "p": special.fdtrc(df, df_error, f)}
+    return {"sd_smallest": min(sds), "sd_largest": max(sds), **test}
 
 
 def _fit(design: DesignMatrix, terms: Sequence[Term]) -> LeastSquaresFit:

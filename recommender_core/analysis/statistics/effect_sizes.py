@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from math import isnan, nan, sqrt
 
-from scipy import optimize, special, stats
+from scipy import optimize, special
 
 Interval = tuple[float, float]
 
@@ -25,7 +25,7 @@ def partial_eta_squared(f: float, df: float, df_error: float) -> tuple[float, fl
 
 def cramers_v(chi2: float, df: int, n: int) -> tuple[float, float, float]:
     """Return Cramér's V of a table with two columns, and the two ends of its interval."""
-    low, high = _noncentralities(lambda shift: stats.ncx2.cdf(chi2, df, shift), chi2)
+    low, high = _noncentralities(lambda shift: special.chndtr(chi2, df, shift), chi2)
     return sqrt(chi2 / n), sqrt(low / n), min(sqrt(high / n), 1)
 
 

@@ -1,10 +1,12 @@
 """Give every figure one look, which is readable in print and with colour blindness."""
 
 import io
+from pathlib import Path
 
 import matplotlib
 from cycler import cycler
 from matplotlib import font_manager
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
 PALETTE = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#7F7F7F")
@@ -56,6 +58,20 @@ def new_figure(width: float = 6.5, height: float = 3.6, *, simulated: bool = Fal
     if simulated:
         figure.suptitle("Simulated data", x=0.995, ha="right", fontsize=8, color="#55616e")
     return figure
+
+
+def lay_out(figure: Figure) -> None:
+    """Place the figure's parts for good. Otherwise each format does so again, and draws twice."""
+    FigureCanvasAgg(figure)
+    figure.set_dpi(matplotlib.rcParams["savefig.dpi"])
+    if engine := figure.get_layout_engine():
+        engine.execute(figure)
+        figure.set_layout_engine(None)
+
+
+def write_png(figure: Figure, path: Path) -> None:
+    """Write the figure as PNG. Packing it any tighter would take longer than drawing it."""
+    figure.savefig(path, pil_kwargs={"compress_level": 1})
 
 
 def svg_of(figure: Figure) -> bytes:

@@ -17,7 +17,7 @@ from typing import Any
 import pandas as pd
 from matplotlib.figure import Figure
 
-from recommender_core.files.reports.figures import new_figure, svg_of
+from recommender_core.files.reports.figures import lay_out, new_figure, svg_of, write_png
 from recommender_core.files.reports.report import Report
 from recommender_core.files.results import new_folder
 from recommender_core.files.tables.writing import safe_cell, write_safe_rows, write_table
@@ -78,23 +78,18 @@ class ResultsWriter:
         caption: str = "",
         *,
         formats: Sequence[str] = ("png", "svg"),
-        lay_out_once: bool = False,
     ) -> bytes:
-        """Write a figure as NAME.png and NAME.svg, and return the SVG for `report.figure`.
-
-        `lay_out_once` keeps the first format's layout for the second, which saves half the time.
-        """
+        """Write a figure as NAME.png and NAME.svg, and return the SVG for `report.figure`."""
         svg = b""
         with self.report.noting_missing_fonts():
+            lay_out(figure)
             for file_format in formats:
                 path = self.path_for(f"{name}.{file_format}", caption)
                 if file_format == "svg":
                     svg = svg_of(figure)
                     path.write_bytes(svg)
                 else:
-                    figure.savefig(path)
-                if lay_out_once:
-                    figure.set_layout_engine("none")
+                    write_png(figure, path)
         return svg
 
     def write_contents(self) -> None:
