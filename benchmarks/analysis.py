@@ -3,12 +3,19 @@
 The baseline is a process that imports the same libraries and reads the same file with pandas. Each
 design is then analysed with 800 participants, beside `courses`. The design `diversity` also shows
 how memory grows with a mediator.
+
+With `--against FOLDER`, only `courses` is measured, beside another release. That folder holds a
+checkout with its own environment in `.venv`.
 """
 
+import argparse
+import os
+import sys
 import tempfile
 import time
 import tracemalloc
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from itertools import product
 from pathlib import Path
 from statistics import median
@@ -68,6 +75,33 @@ def designs_beside_courses(scratch: Path, rounds: int = 3) -> None:
         )
 
 
+def courses_beside_release(release: Path, scratch: Path, rounds: int) -> bool:
+    """Compare the analysis of `courses` with another release's, in alternating rounds.
+
+    Each release analyses its own simulation, so each makes the tests that its study declares.
+    """
+    environment = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+    python = release.absolute() / ".venv/bin/python"
+    runners = {
+        "this": partial(cost_of, RECSTUDY),
+        "other": partial(cost_of, RECSTUDY, cwd=release, env=environment, python=python),
+    }
+    costs: dict[str, list[Cost]] = {name: [] for name in runners}
+    for name, run in runners.items():
+        run("simulate", "courses", "--participants", SMALL, "--out", scratch / name)
+    # The first round compiles the modules and fills the caches, so it does not count.
+    for _, (name, run) in product(range(1 + rounds), runners.items()):
+        (export,) = (scratch / name).glob("*export*.csv")
+        costs[name].append(run("analyse", export, "--out", tempfile.mkdtemp(dir=scratch)))
+    met = []
+    for clock in ("cpu_seconds", "wall_seconds"):
+        this, other = ([getattr(cost, clock) for cost in costs[name][1:]] for name in runners)
+        label = f"{clock.replace('_', ' ')}: {median(this):.1f} and {median(other):.1f}, ratio"
+        ratio = median(ours / theirs for ours, theirs in zip(this, other, strict=True))
+        met.append(verdict(label, ratio, at_most=1))
+    return all(met)
+
+
 def megabytes_of_mediation(folder: Path) -> float:
     """Return the most memory that the test of an indirect effect takes, without the export."""
     sample = Sample(read_export(folder))
@@ -114,6 +148,14 @@ def memory_with_a_mediator(scratch: Path) -> None:
 
 def main() -> None:
     """Print the figures for the mediator, the two bundled studies and the designs."""
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--against", type=Path, metavar="FOLDER")
+    parser.add_argument("--rounds", type=int, default=5)
+    options = parser.parse_args()
+    if options.against:
+        print(f"SIMULATED exports of courses with {SMALL} people; this release, and the other")
+        with tempfile.TemporaryDirectory() as scratch:
+            sys.exit(not courses_beside_release(options.against, Path(scratch), options.rounds))
     print("SIMULATED exports; CPU time")
     with tempfile.TemporaryDirectory() as scratch:
         memory_with_a_mediator(Path(scratch))

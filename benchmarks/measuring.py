@@ -59,12 +59,13 @@ def cost_of(
     cwd: Path | None = None,
     env: Mapping[str, str] | None = None,
     quiet: bool = True,
+    python: str | Path = sys.executable,
 ) -> Cost:
     """Run the code in a fresh Python process, and return the cost, including its start.
 
     If `quiet` is true, the process's output is shown only when it fails.
     """
-    command = [sys.executable, "-c", code, *map(str, arguments)]
+    command = [str(python), "-c", code, *map(str, arguments)]
     started = time.perf_counter()
     with tempfile.TemporaryFile() as log:
         output = log if quiet else None

@@ -4,7 +4,7 @@ The tests themselves are in `statistics/`. Where the data limit what a test can 
 here append a sentence to a list of `caveats`, which the report prints under the result.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from itertools import product
 from typing import Any, Literal
 
@@ -159,11 +159,21 @@ def _reverse_key_caveats(sample: Sample, hypothesis: Hypothesis) -> Iterator[str
             yield f"`{name}` is taken as given: its reverse key is for the score of its scale."
 
 
+def _gathered_rows(sample: Sample) -> dict[Hashable, pd.DataFrame]:
+    """Return an empty store, which `Sample.compute_once` keeps for as long as its people stay."""
+    return {}
+
+
 def _values(
     sample: Sample, measures: Sequence[Measure], *, with_skipped: bool = False
 ) -> pd.DataFrame:
     """Return the measures' observations, with numbers as values unless they are options."""
-    rows = observations(sample, measures, with_skipped=with_skipped)
+    # Several hypotheses are often about the same measure.
+    gathered = sample.compute_once(_gathered_rows)
+    key = (*((measure.step, measure.name) for measure in measures), with_skipped)
+    if key not in gathered:
+        gathered[key] = observations(sample, measures, with_skipped=with_skipped)
+    rows = gathered[key].copy()
     kind = kind_of(measures[0])
     if kind == "binary":
         rows["value"] = rows["value"].map(_NO_AND_YES).astype(float)

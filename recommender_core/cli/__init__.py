@@ -6,6 +6,7 @@ its phase's module and name it in `PHASES`. Import heavy libraries inside the fu
 """
 
 import functools
+import gc
 import inspect
 import io
 import sys
@@ -61,6 +62,8 @@ def main(arguments: list[str] | None = None) -> None:
     """Run the command line and exit. Bad input gives a message and status 1, not a traceback."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # A Windows pipe has no Greek letters.
+    # Importing and drawing make many objects that stay, and Python's default searches them often.
+    gc.set_threshold(20_000)
     try:
         _parser()(arguments, prog_name="recstudy")
     except (InputError, OSError) as error:

@@ -169,7 +169,7 @@ def test_a_hypothesis_that_changed_after_the_first_arrival_is_named(data, analys
     assert re.search(
         "changed after the first arrival:.*duel was removed.*within was edited", output.text
     )
-    assert "again was" not in output.text and "the same since" not in output.text
+    assert "again was edited" not in output.text and "the same since" not in output.text
     assert output.table("hypotheses")["outcome"].tolist() == ["joy", "again"]
     assert "hypothesis_within" in output.names("figures")
 

@@ -63,14 +63,19 @@ def numeric_columns(frame: pd.DataFrame) -> list[bool]:
 
 def _least_width(columns: Sequence[str], rows: Sequence[Sequence[str]], numeric: list[bool]) -> int:
     """Return how many rem a table needs, rounded up. In less room it is shown row by row."""
-    characters = 0
+    characters = 0.0
     for header, is_number, *cells in zip(columns, numeric, *rows, strict=True):
         texts = set(cells)
         words = [*header.split(" "), *(texts if is_number else " ".join(texts).split(" "))]
         # Longer texts can wrap, but are hard to read in a column of single words.
         wrapped = min(max(map(cell_len, texts), default=0), _NARROWEST_TEXT)
-        characters += max(wrapped, *map(cell_len, words))
+        characters += max(wrapped, *map(_width_in_digits, set(words)))
     return 2 * ceil((_REM_PER_CHARACTER * characters + _REM_PER_COLUMN * len(columns)) / 2)
+
+
+def _width_in_digits(word: str) -> float:
+    """Return no less than the number of digits that are as wide as this word."""
+    return cell_len(word) + sum(0.75 if c in "MWmw%@" else 0.4 * c.isupper() for c in word)
 
 
 class Report:
