@@ -29,8 +29,8 @@ def simulation_labels(sample: Sample) -> Iterator[str]:
         )
     if with_demo_model := (people["model_simulated"] == 1).sum():
         yield (
-            f"Simulated model: {with_demo_model:,} participant(s) met a demo model that was "
-            "trained on simulated data, so its predictions reflect no real tastes."
+            f"Simulated model: {with_demo_model:,} participant(s) met a demo model, which knows "
+            "no real tastes."
         )
 
 

@@ -185,3 +185,11 @@ def test_an_export_without_hypotheses_leads_with_the_papers_comparisons(request,
     declared = [finding.result.df for finding in declared_findings(Sample(data.export()))]
     assert sorted(report.table("main_comparisons")["df"]) == approx(sorted(declared))
     assert len(sentences_of(report)) == len(declared)
+
+
+def test_a_study_without_people_says_so_and_claims_nothing(data, tmp_path):
+    said = first_screen(report_of(data.only(lambda person: False), tmp_path / "nobody"))
+    assert "none can be tested" in said and "Nobody has arrived" in said and "<img" not in said
+    assert "no data yet" in first_screen(
+        report_of(Data([], data.only(lambda _: False).tables), tmp_path / "empty")
+    )

@@ -46,7 +46,7 @@ def _caption(findings: Sequence[Finding]) -> str:
     if any(each.smallest_effect and each.expect != "equivalent" for each in hypotheses):
         sentences.append("Triangles mark the smallest effects of interest.")
     if any(each.is_omnibus for each in hypotheses):
-        sentences.append("An omnibus test shows the difference in each of its pairs.")
+        sentences.append("An omnibus test has a dot for the gap within each pair of levels.")
     return " ".join(sentences)
 
 
@@ -85,12 +85,14 @@ def _draw_row(axes: Axes, row: int, finding: Finding, scale: float) -> None:
         axes.fill_between([-smallest, smallest], row - 0.2, row + 0.2, color=BAND, zorder=0)
     elif smallest:
         sides = {"greater": [1], "less": [-1]}.get(hypothesis.expect, [-1, 1])
+        if hypothesis.is_omnibus:  # The order within a pair means nothing, so it has no sign.
+            sides = [1]
         marks = [side * smallest for side in sides]
         axes.plot(marks, [row + 0.17] * len(marks), "^", color=GREY, markersize=3.5)
     if hypothesis.is_omnibus:
         for pair in result.pairs:
             holds = result.supported and pair.p_holm < result.alpha
-            _draw_mark(axes, scale * pair.estimate / result.unit, row, holds, size=3.5)
+            _draw_mark(axes, scale * abs(pair.estimate) / result.unit, row, holds, size=3.5)
         return
     estimate, low, high = (scale * value for value in finding.in_units)
     axes.plot([low, high], [row, row], color=PALETTE[0] if result.supported else GREY)

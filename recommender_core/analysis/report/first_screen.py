@@ -57,8 +57,10 @@ def _heading(sample: Sample, findings: Sequence[Finding]) -> tuple[str, str]:
         return f"The hypothesis was {findings[0].verdict}", ""
     if untested == len(findings):
         return f"Of {len(findings)} hypotheses, none can be tested", ""
-    number = {0: "none was", 1: "1 was", len(findings): "all were"}.get(supported)
-    heading = f"Of {len(findings)} hypotheses, {number or f'{supported} were'} supported"
+    if supported == len(findings):
+        return f"{'Both' if supported == 2 else f'All {supported}'} hypotheses were supported", ""
+    number = f"{supported} were" if supported > 1 else f"{supported or 'none'} was"
+    heading = f"Of {len(findings)} hypotheses, {number} supported"
     return heading + (f" and {untested} cannot be tested" if untested else ""), ""
 
 
