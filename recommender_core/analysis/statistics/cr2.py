@@ -16,6 +16,7 @@ decide much of a slope, and if their values also scatter more, CR2 finds too man
 statsmodels has neither CR2 nor these degrees of freedom.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -77,12 +78,8 @@ class Clusters:
         """
         if rows is None:
             rows = np.arange(len(weights))
-        rows = rows[np.argsort(self.cluster[rows], kind="stable")]
-        sizes = np.bincount(self.cluster)[self.cluster[rows]]
         adjusted = weights.copy()
-        for size in np.unique(sizes):
-            # Clusters of one size are stacked, so that one call decomposes them all.
-            stacked = rows[sizes == size].reshape(-1, size)
+        for stacked in self._stacked_by_size(rows):
             vectors, singular, _ = np.linalg.svd(self.basis[stacked], full_matrices=False)
             stretch = _inverse_power(1 - singular**2, self.exponent) - 1
             adjusted[stacked] += vectors @ (stretch[..., None] * (vectors.mT @ weights[stacked]))
@@ -122,26 +119,67 @@ class Clusters:
         """
         # With orthonormal weights, the degrees of freedom do not depend on the order of the levels.
         # A contrast of two cells that both answer with one voice has no weights, and is left out.
-        vectors, singular, _ = np.linalg.svd(weights, full_matrices=False)
+        # The weights are sums of the basis's columns, so all that follows can work with those sums.
+        amounts = self.basis.T @ weights
+        vectors, singular, _ = np.linalg.svd(amounts, full_matrices=False)
         orthonormal = vectors[:, singular**2 >= NEGLIGIBLE * singular[0] ** 2]
-        mixture = orthonormal.T @ weights
-        adjusted = np.column_stack([self._adjusted_quickly(column) for column in orthonormal.T])
-        scores = self.sums(adjusted * residuals[:, None]) @ mixture
-        lengths = np.stack([self.sums(adjusted * column[:, None]) for column in adjusted.T], 1)
-        projected = np.stack([self.sums(self.basis * column[:, None]) for column in adjusted.T], 1)
+        mixture = orthonormal.T @ amounts
+        scores, lengths, projected, explained = self._by_cluster(orthonormal, residuals)
+        scores = scores @ mixture
         if stratum is None:
             stratum = np.zeros(len(scores), int)
-        expected = lengths - projected @ projected.mT
-        true_size = self.sums((orthonormal**2).sum(axis=1))
+        expected = lengths - explained
+        true_size = self.sums(((self.basis @ orthonormal) ** 2).sum(axis=1))
         parts = []
         for label in np.unique(stratum):
-            members = stratum == label
+            members = stratum == label if stratum.any() else slice(None)  # A slice copies nothing.
             mean = expected[members].sum(axis=0)
             scale = true_size[members].sum() / mean.trace() if mean.trace() > NEGLIGIBLE else 1.0
             value = scale * scores[members].T @ scores[members]
-            df = _joint_df(lengths[members], projected[members])
+            df = _joint_df(expected[members], explained[members], projected[members])
             parts.append(Covariance(value, df, scale * mixture.T @ mean @ mixture))
         return parts
+
+    def _by_cluster(self, amounts: Array, residuals: Array) -> tuple[Array, Array, Array, Array]:
+        """Return what `variance` calls scores, lengths, projected and explained, as matrices.
+
+        The estimates have the weights `basis @ amounts`. Each result has an entry per cluster.
+        """
+        if self._has_one_row_each:
+            order = np.argsort(self.cluster)
+            basis = self.basis[order]
+            adjusted = basis @ amounts * _inverse_power(1 - self._leverage, self.exponent)[:, None]
+            lengths = np.einsum("ia,ib->iab", adjusted, adjusted)
+            projected = np.einsum("ia,ik->iak", adjusted, basis)
+            explained = lengths * self._leverage[:, None, None]
+            return adjusted * residuals[order, None], lengths, projected, explained
+        # With a cluster's rows B, to adjust B @ amounts by BB' is to adjust the amounts by B'B.
+        terms = self.basis.shape[1]
+        grams = np.zeros((len(self._leverage), terms, terms))
+        for stacked in self._stacked_by_size(np.arange(len(self.cluster))):
+            blocks = self.basis[stacked]
+            grams[self.cluster[stacked[:, 0]]] = blocks.mT @ blocks
+        is_small = self._leverage < _SMALL_LEVERAGE
+        adjusted = np.tile(amounts, (len(grams), 1, 1))
+        term = adjusted * is_small[:, None, None]
+        step = 0
+        while np.abs(term).max() > NEGLIGIBLE:  # This is the series of `_adjusted_quickly`.
+            step += 1
+            term = grams @ term * (1 - (1 - self.exponent) / step)
+            adjusted += term
+        values, vectors = np.linalg.eigh(grams[~is_small])
+        stretch = _inverse_power(1 - values, self.exponent)
+        adjusted[~is_small] = vectors @ (stretch[..., None] * (vectors.mT @ amounts))
+        scores = np.einsum("ik,ika->ia", self.sums(self.basis * residuals[:, None]), adjusted)
+        projected = adjusted.mT @ grams
+        return scores, projected @ adjusted, projected, projected @ projected.mT
+
+    def _stacked_by_size(self, rows: Array) -> Iterator[Array]:
+        """Yield these rows as tables with a line per cluster, so that one call can treat many."""
+        rows = rows[np.argsort(self.cluster[rows], kind="stable")]
+        sizes = np.bincount(self.cluster)[self.cluster[rows]]
+        for size in np.unique(sizes):
+            yield rows[sizes == size].reshape(-1, size)
 
     def _adjusted_quickly(self, weights: Array) -> Array:
         """Return what `adjusted` does for one estimate, fast enough for a power analysis."""
@@ -228,17 +266,18 @@ def combined_codes(first: Array, second: Array) -> Array:
     return pd.factorize(first * (second.max() + 1) + second)[0]
 
 
-def _joint_df(lengths: Array, projected: Array) -> float:
+def _joint_df(own: Array, explained: Array, projected: Array) -> float:
     """Return the degrees of freedom of a covariance matrix (Pustejovsky and Tipton 2018).
 
     They are those of a Wishart matrix that would vary as much in total, if all errors were
-    independent and alike. For one estimate they are Bell and McCaffrey's. Both arrays have one
+    independent and alike. For one estimate they are Bell and McCaffrey's. Each array has one
     matrix per cluster, in which each row belongs to an estimate.
     """
 
     def spread(matrices: Array) -> float:
         traces = np.einsum("...aa->...", matrices)
-        return float((matrices * matrices.mT).sum() + (traces**2).sum())
+        products = np.einsum("...ab,...ba->...", matrices, matrices)
+        return float(products.sum() + (traces**2).sum())
 
     clusters, estimates, terms = projected.shape
     # Both ways give the sum over all pairs of clusters. The one with the smaller array is taken.
@@ -248,8 +287,6 @@ def _joint_df(lengths: Array, projected: Array) -> float:
         flat = projected.reshape(clusters, -1)
         products = (flat.T @ flat).reshape(estimates, terms, estimates, terms)
         of_pairs = (products * (products + products.transpose(2, 1, 0, 3))).sum()
-    explained = projected @ projected.mT
-    own = lengths - explained
     total = spread(own) + of_pairs - spread(explained)
     return max(1.0, spread(own.sum(axis=0)) / total) if total > 0 else 1.0
 
