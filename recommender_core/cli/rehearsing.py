@@ -152,12 +152,12 @@ def power(
     from tabulate import tabulate
 
     from recommender_core.study import find_study, load_study
-    from recommender_core.tools.power.report import PowerReport
+    from recommender_core.tools.power.report import TITLES, PowerReport
     from recommender_core.tools.power.sample_size import paragraph_for
     from recommender_core.tools.power.sizes import default_sizes
     from recommender_core.tools.power.stored_result import default_folder
     from recommender_core.tools.power.templates import collect_templates, count_template_people
-    from recommender_core.tools.power.trials import require_tests, run_trials
+    from recommender_core.tools.power.trials import families_of, run_trials
     from recommender_core.tools.simulation.defaults import sources_in_words
     from recommender_core.tools.simulation.scenario_file import (
         check_output,
@@ -169,7 +169,7 @@ def power(
         raise InputError(f"Choose a level from 0.000001 to 0.5, not {alpha:g}.", place="--alpha")
     loaded = load_study(find_study(study))
     sample_sizes = () if sizes is None else _parse_sizes(sizes)
-    require_tests(loaded)
+    families = families_of(loaded)
     if effects:
         check_source(loaded, effects, scenario, no_effects)
     assumed = load_scenario(loaded, scenario, no_effects, effects or "smallest")
@@ -181,19 +181,22 @@ def power(
     templates = collect_templates(
         loaded, assumed, count_template_people(loaded, people_needed), seed
     )
-    if not sample_sizes:
-        sample_sizes = default_sizes(loaded, assumed, templates, alpha, seed)
-    trials = run_trials(
-        loaded, assumed, sample_sizes, repetitions, seed, jobs or -1, alpha, templates
-    )
+    trials = {}
+    for family in families:
+        tried = sample_sizes or default_sizes(loaded, assumed, templates, alpha, seed, family)
+        trials[family] = run_trials(
+            loaded, assumed, tried, repetitions, seed, jobs or -1, alpha, templates, [family]
+        )
     report = PowerReport(loaded, assumed, trials, alpha, templates)
     report.write_to(out, seed)
 
-    print(f"Power at alpha {alpha:g} by arrivals, from {repetitions:,} simulated studies each:\n")
-    print(tabulate(report.by_size(), "keys", showindex=False, floatfmt=".2f"))
-    print("\nArrivals needed, with 95% Monte Carlo intervals:\n")
-    print(tabulate(report.needed(), "keys", showindex=False, disable_numparse=True))
-    print()
+    for family, tables in report.tables.items():
+        studies = f"from {repetitions:,} simulated studies each"
+        print(f"{TITLES[family]}: power at alpha {alpha:g} by arrivals, {studies}:\n")
+        print(tabulate(tables.by_size(), "keys", showindex=False, floatfmt=".2f"))
+        print("\nArrivals needed, with 95% Monte Carlo intervals:\n")
+        print(tabulate(tables.needed(), "keys", showindex=False, disable_numparse=True))
+        print()
     sources = sources_in_words(loaded, assumed, for_power=True)
     _print_effects(sources, "The power is for these effects:", report.effects, report.reach())
     for caution in report.cautions():

@@ -7,10 +7,12 @@ this:
    which lists, items and anchors a person of each cell meets.
 2. `simulated_study.py` makes one study from that. It draws fresh people, gives each the rows of a
    template person, and fills in fresh values from the model of people in `tools/simulation`.
-3. `trials.py` makes many such studies and tests each at several sizes, which `sizes.py` chooses
-   unless they are given. `paper_tests.py` adds the papers' own tests to those of the hypotheses.
-4. `curves.py` turns the p-values into power, and `report.py` writes the results.
-5. `stored_result.py` keeps the result, from which `sample_size.py` words the preregistration's
+3. Some values, such as a list's diversity, cannot be drawn and are copied too. `copied_values.py`
+   sets their effect, and `reach.py` says what effect they had by themselves.
+4. `trials.py` makes many such studies and tests each at several sizes, which `sizes.py` chooses
+   unless they are given. `paper_tests.py` has the papers' own tests.
+5. `curves.py` turns the p-values into power, `tables.py` presents it, and `report.py` writes it.
+6. `stored_result.py` keeps the result, from which `sample_size.py` words the preregistration's
    paragraph on the sample size.
 
 Start with `trials.run_trials`. The words *quantity*, *trait* and *shift* are explained in

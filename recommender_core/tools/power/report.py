@@ -1,18 +1,15 @@
 """Write the tables, the plot and the report of a power analysis."""
 
 import math
-import textwrap
+from collections.abc import Mapping
 from pathlib import Path
 
 import pandas as pd
-from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from recommender_core.files.reports.figures import PALETTE, new_figure
 from recommender_core.files.reports.report import Report
 from recommender_core.files.reports.writer import writing_results
 from recommender_core.study import Study
-from recommender_core.tools.power.curves import TARGETS, power_table, sample_table
+from recommender_core.tools.power.curves import TARGETS
 from recommender_core.tools.power.reach import reach_in_words
 from recommender_core.tools.power.sample_size import paragraph_for
 from recommender_core.tools.power.stored_result import (
@@ -21,8 +18,9 @@ from recommender_core.tools.power.stored_result import (
     StoredResult,
     design_of,
 )
+from recommender_core.tools.power.tables import PowerTables
 from recommender_core.tools.power.templates import Templates
-from recommender_core.tools.power.trials import Trials
+from recommender_core.tools.power.trials import Family, Trials
 from recommender_core.tools.simulation.defaults import sources_in_words
 from recommender_core.tools.simulation.scenario import Scenario, Where
 from recommender_core.tools.simulation.scenario_file import RECORD_NAME, record_scenario
@@ -33,25 +31,27 @@ from recommender_core.tools.simulation.statement import (
 )
 from recommender_core.tools.simulation.study_quantities import quantities_of
 
-_MOST_PANELS_IN_A_ROW = 4
-_SIZE_COLUMNS = ["participants", "ci_low", "ci_high"]
+TITLES: dict[Family, str] = {"hypotheses": "The hypotheses", "papers": "The papers' own tests"}
 
 
 class PowerReport:
     """A PowerReport presents the trials of one study, in the terminal and as a results folder."""
 
     def __init__(
-        self, study: Study, scenario: Scenario, trials: Trials, alpha: float, templates: Templates
+        self,
+        study: Study,
+        scenario: Scenario,
+        trials: Mapping[Family, Trials],
+        alpha: float,
+        templates: Templates,
     ) -> None:
         self._study = study
         self._scenario = scenario
-        self._trials = trials
         self._alpha = alpha
         self._templates = templates
         self.effects = [self._as_powered(each) for each in planted_effects(study, scenario)]
         """These are the effects that the hypotheses' power is for."""
-        self._power = power_table(trials, alpha)
-        self._samples = sample_table(trials, alpha)
+        self.tables = {family: PowerTables(each, alpha) for family, each in trials.items()}
 
     def _as_powered(self, planted: PlantedEffect) -> PlantedEffect:
         """Return the effect that was planted for a hypothesis, or else the one that was set."""
@@ -73,28 +73,6 @@ class PowerReport:
             if hypothesis.name in produced
         }
 
-    def _size_in_words(self, size: float) -> str:
-        if math.isfinite(size):
-            return f"{size:.0f}"
-        return f"> {self._trials.sizes[-1]}" if size > 0 else f"<= {self._trials.sizes[0]}"
-
-    def _size_with_interval(self, *size_low_high: float) -> str:
-        size, low, high = map(self._size_in_words, size_low_high)
-        return size if low == high else f"{size} ({low} to {high})"
-
-    def needed(self) -> pd.DataFrame:
-        """Return the arrivals that each test needs for each target power, as text."""
-        columns = {"Test": list(self._trials.tests)}
-        for target in TARGETS:
-            rows = self._samples.loc[self._samples["power"] == target, _SIZE_COLUMNS].to_numpy()
-            columns[f"{target:.0%} power"] = [self._size_with_interval(*row) for row in rows]
-        return pd.DataFrame(columns)
-
-    def by_size(self) -> pd.DataFrame:
-        """Return the power, with a row for each test and a column for each size."""
-        wide = self._power.pivot(index="test", columns="participants", values="power")
-        return wide.loc[list(self._trials.tests)].rename_axis("Test").reset_index()
-
     def cautions(self) -> list[str]:
         """Return a sentence for each hypothesis whose curve is not for its `smallest_effect`."""
         found = []
@@ -113,19 +91,18 @@ class PowerReport:
                 )
         return found
 
-    def _correction_in_words(self) -> str:
-        declared = len(self.effects)
-        if declared < 2:
+    def _correction_in_words(self, family: Family) -> str:
+        if family == "papers" or len(self.effects) < 2:
             return "with no correction for multiple tests"
-        rest = " and none for the papers' own tests" if len(self._trials.tests) > declared else ""
-        return f"with Holm's correction over the {declared} hypotheses{rest}"
+        return f"with Holm's correction over the {len(self.effects)} hypotheses"
 
     def result(self, seed: int) -> StoredResult:
         """Return what the preregistration needs to know."""
-        trials = self._trials
+        tables = next(iter(self.tables.values()))
+        trials = tables.trials
         hypotheses = {}
         for hypothesis, size, _ in self.effects:
-            needed = self._samples[self._samples["test"] == hypothesis.name]
+            needed = tables.samples[tables.samples["test"] == hypothesis.name]
             arrivals = {
                 round(100 * power): None if count == math.inf else int(max(count, trials.sizes[0]))
                 for power, count in zip(needed["power"], needed["participants"], strict=True)
@@ -133,7 +110,7 @@ class PowerReport:
             hypotheses[hypothesis.name] = HypothesisPower(
                 effect=size,
                 is_share=self._study.plan.measures_named(hypothesis.outcome)[0].type != "number",
-                power=tuple(self._power.loc[self._power["test"] == hypothesis.name, "power"]),
+                power=tuple(tables.power.loc[tables.power["test"] == hypothesis.name, "power"]),
                 arrivals=arrivals,
             )
         return StoredResult(
@@ -148,72 +125,50 @@ class PowerReport:
         )
 
     def write_to(self, out: Path, seed: int) -> None:
-        """Write the report, its tables and its plot, and the scenario into the folder `out`."""
-        samples = self._samples.copy()
-        samples[_SIZE_COLUMNS] = samples[_SIZE_COLUMNS].map(self._size_in_words)
+        """Write the report, its tables and its plots, and the scenario into the folder `out`."""
+        tables = self.tables.values()
         with writing_results(out, f"Power: {self._study.plan.title}") as results:
-            results.write_table("power.csv", self._power.round(4))
+            results.write_table("power.csv", pd.concat(each.power for each in tables).round(4))
+            samples = pd.concat(each.samples_as_text() for each in tables)
             results.write_table("sample_sizes.csv", samples)
             results.write_text(RESULT_NAME, self.result(seed).model_dump_json(indent=1) + "\n")
-            svg = results.write_figure("power", self._figure())
             record_scenario(self._scenario, results.draft)
-            self._add_results(results.report, svg, seed)
+
+            report = results.report
+            report.warning("All of this is simulated. It holds as far as the assumptions below do.")
+            if self._study.models.simulated:
+                report.warning("The study's model is a demo, trained on simulated data.")
+            if self.effects:
+                report.section("For the preregistration")
+                report.text(paragraph_for(self._study, self.result(seed)))
+            for name, family in zip(("power", "power_of_papers"), self.tables, strict=False):
+                svg = results.write_figure(name, self.tables[family].figure())
+                self._add_results(report, family, svg, seed)
             sources = sources_in_words(self._study, self._scenario, for_power=True)
-            _add_assumptions(results.report, self._scenario, self.effects, sources)
+            _add_assumptions(report, self._scenario, self.effects, sources)
 
-    def _figure(self) -> Figure:
-        """Draw a panel for each test, with its power by size."""
-        count = len(self._trials.tests)
-        columns = 3 if count in (5, 6, 9) else min(count, _MOST_PANELS_IN_A_ROW)
-        rows = math.ceil(count / columns)
-        height = 0.6 + 1.6 * rows
-        if rows == 1:
-            height += 1
-        figure = new_figure(max(1.9 * columns, 4), height, simulated=True)
-        for place, (test, curve) in enumerate(self._power.groupby("test", sort=False)):
-            axes = figure.add_subplot(rows, columns, place + 1)
-            sizes = curve["participants"]
-            for level in (self._alpha, *TARGETS):
-                axes.axhline(level, color=PALETTE[-1], linewidth=0.6, linestyle=":")
-            margins = (curve[["ci_low", "ci_high"]].T - curve["power"]).abs().to_numpy()
-            axes.errorbar(sizes, curve["power"], margins, fmt="o-", markersize=2.5, linewidth=1)
-            lines = (textwrap.fill(part, 28) for part in test.replace("_", " ").split(": ", 1))
-            axes.set_title("\n".join(lines), fontsize=8)
-            axes.set(ylim=(0, 1.03), xlim=(0, None), yticks=(0, 0.5, 0.8, 1))
-            axes.xaxis.set_major_locator(MaxNLocator(3, integer=True))
-            axes.yaxis.set_major_formatter(PercentFormatter(1))
-            axes.tick_params(labelleft=place % columns == 0, labelsize=8)
-        figure.supxlabel("Participants who arrive", fontsize=9)
-        figure.supylabel("Power", fontsize=9)
-        return figure
-
-    def _add_results(self, report: Report, svg: bytes, seed: int) -> None:
-        """Add the sections on the participants needed and on power by size."""
-        trials = self._trials
-        report.warning("All of this is simulated. It holds as far as the assumptions below do.")
-        if self._study.models.simulated:
-            report.warning("The study's model is a demo, trained on simulated data.")
-        report.section("Participants needed")
+    def _add_results(self, report: Report, family: Family, svg: bytes, seed: int) -> None:
+        """Add a section with the participants that a family's tests need, and their power."""
+        tables = self.tables[family]
+        trials = tables.trials
+        report.section(TITLES[family])
         report.text(
             f"{len(trials.p):,} studies were simulated at each size (seed {seed}) and tested at "
-            f"α = {self._alpha:g}, {self._correction_in_words()}. Sizes count everyone who "
+            f"α = {self._alpha:g}, {self._correction_in_words(family)}. Sizes count everyone who "
             f"arrives; {trials.included.mean(axis=0).sum() / sum(trials.sizes):.0%} of them were "
             "included. A test whose effect was not planted stays near α at every size."
         )
-        report.table(self.needed(), "Arrivals needed, with 95% Monte Carlo intervals.")
-        for name, words in self.reach().items():
-            report.note(f"{name}: {words}".replace("`", ""))
-        for caution in self.cautions():
-            report.note(caution)
-        if self.effects:
-            report.section("For the preregistration")
-            report.text(paragraph_for(self._study, self.result(seed)))
-        report.section("Power by sample size")
+        report.table(tables.needed(), "Arrivals needed, with 95% Monte Carlo intervals.")
+        if family == "hypotheses":
+            for name, words in self.reach().items():
+                report.text(f"{name}: {words}".replace("`", ""))
+            for caution in self.cautions():
+                report.note(caution)
         lines = f"Dotted lines mark α, {TARGETS[0]:.0%} and {TARGETS[1]:.0%}."
         report.figure(svg, f"Power, with 95% Monte Carlo intervals. {lines}")
         places = dict.fromkeys(map(str, trials.sizes), 2)
-        report.table(self.by_size(), "Power by arrivals. power.csv has the intervals.", places)
-        failed = self._power[self._power["not_estimable"] > 0]
+        report.table(tables.by_size(), "Power by arrivals. power.csv has the intervals.", places)
+        failed = tables.power[tables.power["not_estimable"] > 0]
         if len(failed):
             report.note(
                 f"{failed['test'].nunique()} of the tests could not always be estimated, at sizes "

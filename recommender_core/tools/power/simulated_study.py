@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,7 @@ from recommender_core.papers.anchoring.simulated import choose_template_raters, 
 from recommender_core.tools.power.copied_values import CHANCE, draw_by_chance
 from recommender_core.tools.power.templates import TemplateRows, Templates
 from recommender_core.tools.simulation.population import People, Population
+from recommender_core.tools.simulation.quantities import ITEM
 from recommender_core.tools.simulation.session import arrival_times
 from recommender_core.tools.simulation.value_index import (
     Indices,
@@ -59,13 +61,7 @@ class SimulatedStudy:
             index = rows.copied_from(self._template_people).index
             drawn = population.draw_values(quantity, self.people, index, rng)
             self._drawn[name] = index, drawn.values
-        self._rows_by_hypothesis = {
-            hypothesis.name: self._rows_for(hypothesis)
-            for hypothesis in self._quantities.hypotheses
-        }
-        self._later_ratings = None
-        if templates.later_ratings:
-            self._later_ratings = self._draw_ratings(templates.later_ratings)
+        self._rows_by_hypothesis: dict[str, pd.DataFrame] = {}
 
     def count_included(self, size: int) -> int:
         """Return how many of the first `size` arrivals are included in the analysis."""
@@ -77,6 +73,8 @@ class SimulatedStudy:
 
     def observations(self, hypothesis: Hypothesis, size: int) -> Observations:
         """Return what a hypothesis is tested on, once `size` people have arrived."""
+        if hypothesis.name not in self._rows_by_hypothesis:
+            self._rows_by_hypothesis[hypothesis.name] = self._rows_for(hypothesis)
         rows = self._up_to(size, self._rows_by_hypothesis[hypothesis.name])
         return replace(self._templates.observations[hypothesis.name], rows=rows)
 
@@ -117,6 +115,8 @@ class SimulatedStudy:
             if CHANCE in columns:
                 observations = templates.observations[hypothesis.name]
                 columns["value"] = draw_by_chance(columns, observations, self._rng)
+            if quantities.about(outcome) == ITEM:
+                columns["item"] = self._dealt_anew(templates.to_test[hypothesis.name], rows)
             return frame_of(columns)
         for question in hypothesis.compare.keys() - quantities.factor_levels.keys():
             columns[column_for(question)] = self.people.options[question][rows.index.person]
@@ -127,6 +127,26 @@ class SimulatedStudy:
                 columns[column_for(name)] = self._as_tested(name, rows.index, match_on)
         return frame_of(columns)
 
+    def _dealt_anew(self, originals: TemplateRows, copies: TemplateRows) -> Indices:
+        """Return other items for the copied rows, from among those that their cell is shown.
+
+        Copies of one person would repeat that person's chance values beside the same items. The
+        test would take that for a difference between items, which no sample size overcomes.
+        """
+        items = np.asarray(copies.columns["item"].codes, np.intp)
+        all_items = np.asarray(originals.columns["item"].codes, np.intp)
+        cell_of_template = pd.factorize(self._templates.cells)[0]
+        cells = cell_of_template[self._template_people][copies.index.person]
+        turn = self._rng.integers(2**31, size=len(self.people))[copies.index.person]
+        dealt = items.copy()
+        for cell in np.unique(cells):
+            shown = np.unique(all_items[cell_of_template[originals.index.person] == cell])
+            rows = cells == cell
+            # All of a person's items move on by as many places, and so stay alike or distinct.
+            places = np.searchsorted(shown, items[rows]) + turn[rows]
+            dealt[rows] = self._rng.permutation(shown)[places % len(shown)]
+        return dealt
+
     def _as_tested(self, name: str, index: ValueIndex, match_on: MatchOn) -> NDArray[Any]:
         """Return `values_at`, but with the answers no and yes as 0 and 1."""
         values = self.values_at(name, index, match_on)
@@ -134,8 +154,12 @@ class SimulatedStudy:
             return np.where(values == "", np.nan, values == "yes")
         return values
 
-    def _draw_ratings(self, template_rows: TemplateRows) -> pd.DataFrame:
+    @cached_property
+    def _later_ratings(self) -> pd.DataFrame | None:
         """Draw everyone's ratings of a template rater's items, beside that rater's anchors."""
+        template_rows = self._templates.later_ratings
+        if template_rows is None:
+            return None
         raters = np.unique(template_rows.index.person)
         chosen = choose_template_raters(raters, self._template_people, self._rng)
         slopes = self._population.draw_anchoring_slopes(self.people, self._rng)

@@ -12,6 +12,7 @@ from recommender_core.papers.debiasing import simulated as debiasing
 from recommender_core.study import Study
 from recommender_core.tools.power.simulated_study import SimulatedStudy
 from recommender_core.tools.power.templates import Templates
+from recommender_core.tools.power.trials import Family
 from recommender_core.tools.simulation.effect_sizes import outer_pair
 from recommender_core.tools.simulation.population import Population
 from recommender_core.tools.simulation.scenario import Scenario
@@ -28,13 +29,14 @@ _SHARES_OF_LARGEST = (0.06, 0.12, 0.22, 0.34, 0.48, 0.63, 0.8, 1)
 
 
 def default_sizes(
-    study: Study, scenario: Scenario, templates: Templates, alpha: float, seed: int
+    study: Study, scenario: Scenario, templates: Templates, alpha: float, seed: int, family: Family
 ) -> tuple[int, ...]:
     """Return sizes up to a little more than the hardest hypothesis needs for 90% power.
 
-    If no hypothesis has a `smallest_effect`, they lie around the sample of the paper.
+    For the papers' own tests, or if no hypothesis has a `smallest_effect`, they lie around the
+    sample of the paper.
     """
-    if not any(hypothesis.smallest_effect for hypothesis in study.plan.hypotheses):
+    if family == "papers" or not any(each.smallest_effect for each in study.plan.hypotheses):
         has_anchors = study.plan.steps_of_type("anchors")
         return anchoring.SAMPLE_SIZES if has_anchors else debiasing.SAMPLE_SIZES
     needs = _estimate_needed_sizes(study, scenario, templates, alpha, seed)

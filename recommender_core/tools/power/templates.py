@@ -12,7 +12,6 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from recommender_core.analysis.hypotheses import observations_for
 from recommender_core.analysis.observations import observations
@@ -46,7 +45,8 @@ _FEWEST_PER_CELL = 4
 class TemplateRows:
     """TemplateRows are a long table of some people's values, sorted by person."""
 
-    columns: dict[str, NDArray[Any]]
+    columns: dict[str, Any]
+    """Each is an array. Items and levels are Categoricals, which are far quicker to test."""
     index: ValueIndex
 
     @classmethod
@@ -57,6 +57,7 @@ class TemplateRows:
         """
         frame = frame.sort_values("person", kind="stable")
         columns = {name: frame[name].to_numpy() for name in frame}
+        columns |= {name: pd.Categorical(frame[name]) for name in ("item", *factors)}
         return cls(columns, ValueIndex.from_frame(frame, factors, about == LIST))
 
     def copied_from(self, template_people: Indices) -> Self:
@@ -154,9 +155,13 @@ def _names_tested(quantities: StudyQuantities) -> list[str]:
 
 def _is_copied(hypothesis: Hypothesis, quantities: StudyQuantities) -> bool:
     """Return whether a hypothesis's values are copied, as its effect cannot be drawn afresh."""
-    names = filter(None, (hypothesis.outcome, hypothesis.slope))
-    is_drawn = all(map(quantities.is_drawn, names))
-    return not is_drawn or why_not_plantable(hypothesis, quantities) is not None
+    if why_not_plantable(hypothesis, quantities) or not quantities.is_drawn(hypothesis.outcome):
+        return True
+    if hypothesis.slope is None:
+        return False
+    # A share cannot pass 0 or 1, which flattens a slope that is drawn, but not one that is set.
+    is_number = quantities.measures_named(hypothesis.outcome)[0].type == "number"
+    return not (is_number and quantities.is_drawn(hypothesis.slope))
 
 
 def _wanted_values(

@@ -2,11 +2,11 @@
 
 import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -30,8 +30,14 @@ from recommender_core.tools.simulation.population import Population
 from recommender_core.tools.simulation.scenario import Scenario
 
 _REPETITIONS_PER_TASK = 5
+_SETTLED = 1e-5
+"""A hypothesis whose p is below this share of α is not tested again as more people arrive. It
+would stay significant, and large studies take most of the time."""
 _FEWEST_BOOTSTRAP_DRAWS = 399
 _BOOTSTRAP_DRAWS_OF_THE_REPORT = 4999
+
+Family = Literal["hypotheses", "papers"]
+"""A study's tests are its declared hypotheses, and the papers' own tests."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,21 +63,25 @@ class _Trial(NamedTuple):
     finished: int
 
 
-def require_tests(study: Study) -> None:
-    """Check that the study has a test whose power can be estimated."""
+def families_of(study: Study) -> list[Family]:
+    """Return the families in which the study has tests, or raise an error if it has none."""
     if study.mode == PILOT:
         raise InputError(
             "Without this model the study is a pilot, which has no tests. Train it first. For a "
             "stand-in, train it on the export of `recstudy simulate`.",
             file=study.folder / study.models.file_of(study.models.missing[0]),
         )
-    if not study.plan.hypotheses and not PaperTests(study).names:
+    families: list[Family] = ["hypotheses"] if study.plan.hypotheses else []
+    if PaperTests(study).names:
+        families.append("papers")
+    if not families:
         raise InputError(
             "The study has no main test. Declare [[hypotheses]], each with a `smallest_effect`. "
             "The papers' own tests need `outcomes` under [analysis] and a factor with two levels, "
             "or high and low anchors.",
             file=study.folder / "study.toml",
         )
+    return families
 
 
 def run_trials(
@@ -83,16 +93,17 @@ def run_trials(
     jobs: int,
     alpha: float = 0.05,
     templates: Templates | None = None,
+    families: Collection[Family] = ("hypotheses", "papers"),
 ) -> Trials:
     """Simulate so many studies in `jobs` processes, and test each at every size.
 
-    The result depends on the seed, and not on the number of jobs.
+    The sizes must rise. The result depends on the seed, and not on the number of jobs.
     """
     if templates is None:
         people = count_template_people(study, repetitions * max(sizes))
         templates = collect_templates(study, scenario, people, seed)
     seeds = np.random.SeedSequence(seed).spawn(repetitions)
-    shared = (study.folder.resolve(), study.version, scenario, templates, sizes, alpha)
+    shared = (study.folder.resolve(), study.version, scenario, templates, sizes, alpha, families)
     tasks = [
         delayed(_run_repetitions)(*shared, seeds[start : start + _REPETITIONS_PER_TASK])
         for start in range(0, repetitions, _REPETITIONS_PER_TASK)
@@ -111,17 +122,22 @@ def run_trials(
 
 
 def results_at_size(
-    study: Study, simulated: SimulatedStudy, size: int, alpha: float
+    study: Study, simulated: SimulatedStudy, size: int, alpha: float, earlier: Sequence[Result] = ()
 ) -> list[Result]:
-    """Test the hypotheses as the report does, with no more bootstrap draws than α needs."""
+    """Test the hypotheses as the report does, with no more bootstrap draws than α needs.
+
+    `earlier` has the results of the same simulated study at a smaller size.
+    """
     hypotheses = study.plan.hypotheses
     draws = math.ceil(10 * len(hypotheses) / alpha)
     draws = min(max(draws, _FEWEST_BOOTSTRAP_DRAWS), _BOOTSTRAP_DRAWS_OF_THE_REPORT)
-    results = []
+    results = {result.name: result for result in earlier if result.p < _SETTLED * alpha}
     for hypothesis in hypotheses:
-        observations = simulated.observations(hypothesis, size)
-        results.append(run_test(hypothesis, observations, alpha=alpha, draws=draws, details=False))
-    return with_holm_correction(results)
+        if hypothesis.name not in results:
+            observations = simulated.observations(hypothesis, size)
+            result = run_test(hypothesis, observations, alpha=alpha, draws=draws, details=False)
+            results[hypothesis.name] = result
+    return with_holm_correction([results[hypothesis.name] for hypothesis in hypotheses])
 
 
 def _run_repetitions(
@@ -131,6 +147,7 @@ def _run_repetitions(
     templates: Templates,
     sizes: Sequence[int],
     alpha: float,
+    families: Collection[Family],
     seeds: Sequence[np.random.SeedSequence],
 ) -> list[_Trial]:
     """Simulate one study for each seed, and test it each time that another size has arrived.
@@ -142,8 +159,13 @@ def _run_repetitions(
     trials = []
     for seed in seeds:
         simulated = SimulatedStudy(population, templates, max(sizes), np.random.default_rng(seed))
-        for size, of_papers in zip(sizes, paper_tests.p_values(simulated, sizes), strict=True):
-            results = results_at_size(study, simulated, size, alpha)
+        by_size: list[dict[str, float]] = [{} for _ in sizes]
+        if "papers" in families:
+            by_size = paper_tests.p_values(simulated, sizes)
+        results: list[Result] = []
+        for size, of_papers in zip(sizes, by_size, strict=True):
+            if "hypotheses" in families:
+                results = results_at_size(study, simulated, size, alpha, results)
             of_hypotheses = {result.name: result.p_holm for result in results}
             counts = simulated.count_included(size), simulated.count_finished(size)
             trials.append(_Trial(of_hypotheses | of_papers, *counts))

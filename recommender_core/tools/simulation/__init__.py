@@ -11,7 +11,9 @@ What to assume:
 - `scenario.py` has the settings of a scenario file, and `scenario_file.py` reads and checks one.
 - `defaults.py` fills in what the file leaves out.
 - `planting.py` chooses effects that make each hypothesis as large as its `smallest_effect`.
-  `effect_sizes.py` goes the other way, and says how large given effects make a hypothesis.
+  `plantable.py` says for which hypotheses it can.
+- `effect_sizes.py` goes the other way, and says how large given effects make a hypothesis, with
+  `covariances.py` for slopes. `statement.py` puts that into words.
 
 The model of people, which `simulate` and `power` share:
 - A *quantity* is something that a person decides, such as a score, a price or a time.
@@ -26,6 +28,7 @@ The model of people, which `simulate` and `power` share:
 Going through the real screens, one person at a time:
 - `person.py` answers a screen's questions from the model of people.
 - `session.py` lets people arrive and overlap on a simulated clock.
+- `recorded_causes.py` lets a value that a screen records, such as a diversity, move an answer.
 - `export_file.py` writes their rows as the server would export them.
 
 What comes from one of the two papers is in `papers/*/simulated.py`: the published figures that

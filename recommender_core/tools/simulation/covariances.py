@@ -50,6 +50,12 @@ class Covariances:
         within_page = self._compares_lists(name) or self._compares_lists(self._outcome)
         return self._of_parts(self._parts(self._outcome), self._parts(name), within_page)
 
+    def of_causes(self, name: str, within_page: bool = False) -> float:
+        """Return the variance of what a measure's causes add to it."""
+        causes = self._parts(name)
+        del causes[self._quantities.drawn_name(name)]
+        return self._of_parts(causes, causes, within_page)
+
     def _compares_lists(self, name: str) -> bool:
         quantity = self._quantities.quantity_for(name)
         return quantity is not None and quantity.compares_lists
@@ -106,6 +112,4 @@ class Covariances:
         if quantity is None or isinstance(quantity, ScaledQuantity):
             return variance
         # The causes of a share or of a pick explain some of its variance, and add none.
-        causes = self._parts(part)
-        del causes[part]
-        return max(variance - self._of_parts(causes, causes, quantity.compares_lists), 0)
+        return max(variance - self.of_causes(part, quantity.compares_lists), 0)

@@ -90,6 +90,11 @@ class EffectCalculator:
         if not self._quantities.is_drawn(name):
             return False
         low, high = self.quantity(name).shift_limits(self._scenario)
+        if not isinstance(self.quantity(name), ScaledQuantity):
+            # A slope takes the share of people two SDs out this much further.
+            inside = self._covariances(name, effects, {})
+            reach = 2 * math.sqrt(max(each.of_causes(name) for each in inside))
+            low, high = low + reach, high - reach
         factors = [factor for effect in self._effects_on(name, effects) for factor in effect.where]
         cells = cells_of({factor: self._levels[factor] for factor in factors})
         return not all(low <= self._mean_shift(name, cell, effects) <= high for cell in cells)

@@ -130,6 +130,9 @@ class SimulatedPerson(Respondent):
             self._population.shifts(quantity, self._me, index)[NO_OPTION][0]
             for quantity in effects.quantities
         ]
+        if any(each.per for q in effects.quantities for each in self._population.effects_on(q)):
+            # A slope gives each person another shift, and each shift takes a fit of its own.
+            shifts = [round(shift, 2) for shift in shifts]
         return self._best_first(items, _CHOICE_NOISE, effects.bonuses(items, shifts))[0]
 
     def rank(self, items: Sequence[str]) -> list[str]:

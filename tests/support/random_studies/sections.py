@@ -184,7 +184,15 @@ def add_hypothesis(draft):
     others = [_name_of(draft, measure) for measure in plan.measures]
     if draft.chance(0.3):
         hypothesis["covariates"] = draft.some(others, 1, 2)
-    if draft.chance(0.25):
+    if draft.chance(0.35):
+        numbers = [measure for measure in plan.measures if measure.type == "number"]
+        of_same_step = [measure for measure in numbers if measure.step == outcome.step]
+        number = draft.pick(draft.pick([numbers, of_same_step or numbers]))
+        hypothesis["slope"] = _name_of(draft, number)
+    many = {name: list(levels[name]) for name in compared if len(levels[name]) > 2}
+    if many and draft.chance(0.6):  # This makes it an omnibus test.
+        hypothesis |= {"compare": hypothesis["compare"] | many, "expect": "different"}
+    elif "slope" not in hypothesis and draft.chance(0.35):
         hypothesis["through"] = draft.pick(others)
     declared.append(hypothesis)
 

@@ -1,5 +1,6 @@
 """Which effects a set of hypotheses plants, and what the commands say about those they cannot."""
 
+import pandas as pd
 import pytest
 
 from recommender_core.study import load_study
@@ -19,6 +20,8 @@ A_B, B_C, A_C = (
     f'recommender = ["{first}", "{second}"]'
     for first, second in (("chance", "rich"), ("rich", "lean"), ("chance", "lean"))
 )
+ALL = 'recommender = ["chance", "rich", "lean"]'
+ON_EASE, ON_TRUST = 'slope = "ease"', 'slope = "trust"'
 
 
 def three_arms(folder, *declared):
@@ -40,6 +43,13 @@ def three_arms(folder, *declared):
             [0.3, 0, -0.3],
         ),
         ([("trust", A_B, 0.3), ("trust", A_C, None)], [0.3, 0.15]),
+        ([("trust", ALL, 0.3, "different"), ("trust", A_B, 0.4)], [0.4, 0.4]),
+        ([("trust", ALL, 0.3, "different"), ("trust", A_C, 0.2, "equivalent")], [0.3, 0]),
+        ([("trust", "", 0.3, "less", ON_EASE), ("ease", "", 0.3, "less", ON_TRUST)], [-0.3, -0.3]),
+        (
+            [("trust", A_B, 0.3, "less", ON_EASE), ("trust", A_B, 0.4), ("ease", A_B, 1)],
+            [-0.3, 0.4, 1],
+        ),
         ([("trust_3", A_B, 0.4)], [0.4]),
         ([("ease", A_B, 0.8), ("trust", A_B, 0.2, "less", 'through = "ease"')], [0.8, -0.2]),
         ([("again", A_B, 0.1, "greater", 'through = "ease"')], [0.1]),
@@ -53,6 +63,8 @@ def test_hypotheses_on_one_outcome_hold_together(tmp_path, declared, sizes):
     for result, size in zip(
         results_at_size(study, simulate_for_power(study, 4000, 6), 4000, 0.5), sizes, strict=True
     ):
+        if result.df_effect > 0:
+            continue  # An omnibus test has no estimate. The other hypothesis pins its pattern.
         is_share = "again" in study.plan.hypotheses[0].outcome
         unit = 1 if is_share else result.standardised / result.estimate
         assert result.estimate * unit == pytest.approx(size, abs=3.3 * result.se * unit)
@@ -67,22 +79,26 @@ def test_the_commands_say_what_is_not_planted(recstudy, tmp_path):
         ("trust", A_B, 0.3),
         ("trust", A_B, 0.3, "less"),
         ("again", "", 0.6),
+        ("offer.picked.calories", A_B, None, "less"),
     )
     assert {effect.outcome for effect in scenario(study).effects} == {"again"}
     options = "--sizes", 40, "--repetitions", 10, "--jobs", 1, "--out", tmp_path / "power"
     power = recstudy("power", study.folder, *options).out
     simulate = recstudy("simulate", study.folder, "--participants", 3, "--out", tmp_path / "s").out
+    assert "h1: not planted, since `offer.diversity` follows from the recom" in simulate
+    assert "h2: not planted, since `offer.picked.calories` follows from the lists" in simulate
     for said in (power, simulate):
-        assert "h1: cannot be planted, since `offer.diversity` follows from the recom" in said
-        assert "h2: cannot be planted, since `offer.picked.calories` follows from the lists" in said
         assert "h3: no effect (it has no `smallest_effect`)" in said
         assert "h4: no effect, where it expects greater by 0.3" in said
         assert "h6: +0.6 in the share of `yes`. That passes an end" in said
+    assert "h2: -0.3 SDs\n    In simulation, the arms themselves produce -" in power
     for said in (power, (tmp_path / "power" / "report.html").read_text("utf-8")):
-        assert "The power of h2 is for the effect that" in said
+        assert "the smallest effect of 0.3 is within their reach" in said
+        assert "The power of h7 is for the effect that" in said
         assert "Nothing was planted for h3" in said
-    (row,) = (line for line in power.splitlines()[:12] if line.startswith("h2"))
-    assert float(row.split()[1]) > 0.8, "the richest dishes have far more calories"
+    found = pd.read_csv(tmp_path / "power" / "power.csv").set_index("test")["power"]
+    assert found["h7"] > 0.8, "the richest dishes have far more calories"
+    assert found["h2"] < 0.5, "but 40 people do not find 0.3 SDs"
 
 
 def test_a_papers_effect_is_never_planted_beside_a_hypothesis(tmp_path):
@@ -102,7 +118,7 @@ def test_a_papers_effect_is_never_planted_beside_a_hypothesis(tmp_path):
         ("outcome = 'trust_1'", "a question of the score `trust`"),
         ("outcome = 'again', option = 'maybe'", "one of: no, yes"),
         ("outcome = 'trust', option = 'yes'", "no `yes`"),
-        ("outcome = 'offer.picked.calories', per = 'ease'", "picked item cannot"),
+        ("outcome = 'ease', per = 'offer.picked.organic'", "neither a number nor an answer"),
         (
             "outcome = 'trust', per = 'ease' }, { d = 1, outcome = 'ease', per = 'trust'",
             "leads back",

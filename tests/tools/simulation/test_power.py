@@ -7,6 +7,7 @@ from scipy import stats
 from statsmodels.stats.power import TTestIndPower, TTestPower
 from statsmodels.stats.proportion import power_proportions_2indep
 
+from recommender_core.analysis.statistics.hypotheses.testing import run_test
 from recommender_core.study import load_study
 from recommender_core.tools.power.curves import power_table, sample_table
 from recommender_core.tools.power.templates import collect_templates
@@ -20,6 +21,8 @@ from tests.tools.simulation.rehearsing import (
     made_up_study,
     remove_steps,
     scenario,
+    simulate_for_power,
+    size_and_error,
 )
 
 
@@ -54,8 +57,14 @@ def asking(*questionnaires):
 
 
 ARMS, A_B = '[factors]\narm = ["a", "b"]', 'arm = ["a", "b"]'
+A_TO_D = 'arm = ["a", "b", "c", "d"]'
 WITHIN = '[factors]\narm = { levels = ["a", "b"], within = true }'
 DUEL = '{ type = "compare", lists = ["rich", "lean"], length = 1, pick = true }'
+
+
+def power_of_correlation(r, people):
+    """Return the power of a two-sided test by Fisher's z."""
+    return stats.norm.cdf(np.arctanh(r) * (people - 3) ** 0.5 - stats.norm.ppf(0.975))
 
 
 def tost(bound, each):
@@ -93,6 +102,20 @@ def tost(bound, each):
         pytest.param(
             asking("trust", "use"),
             ARMS,
+            [("hours", "", 0.25, "different", 'slope = "trust"')],
+            power_of_correlation(0.25, 80),
+            id="correlation",
+        ),
+        pytest.param(
+            asking("trust").replace('"Two"', '"Two", c = "Three", d = "Four"'),
+            f"[factors]\n{A_TO_D}",
+            [("trust", A_TO_D, 0.8, "different")],
+            stats.ncf.sf(stats.f.isf(0.05, 3, 76), 3, 76, 20 * 0.8**2 / 2),
+            id="noncentral F",
+        ),
+        pytest.param(
+            asking("trust", "use"),
+            ARMS,
             [("trust", A_B, 0.5), *[("hours", A_B, None)] * 2],
             TTestIndPower().power(0.5, 40, 0.05 / 3, alternative="larger"),
             id="Holm, beside two hypotheses that are false",
@@ -123,8 +146,11 @@ def test_without_effects_one_test_in_twenty_rejects(request, name, repetitions):
     templates = collect_templates(study, assumed, 70, 0)
     trials = run_trials(study, assumed, [140], repetitions, 0, 1, templates=templates)
     assert np.isfinite(trials.p).all()
-    assert (trials.p < 0.05).mean() == pytest.approx(0.05, abs=0.02)
-    for test, p in zip(trials.tests, trials.p[:, 0].T, strict=True):
+    declared = len(study.plan.hypotheses)
+    corrected, of_papers = np.hsplit(trials.p[:, 0], [declared])
+    assert (corrected < 0.05).any(axis=1).sum() <= stats.binom.isf(0.002, repetitions, 0.05)
+    assert (of_papers < 0.05).mean() == pytest.approx(0.05, abs=0.02)
+    for test, p in zip(trials.tests[declared:], of_papers.T, strict=True):
         assert stats.kstest(p, "uniform").pvalue > 5e-4, test
 
 
@@ -150,6 +176,32 @@ def test_nothing_is_extrapolated(effect, expected):
     assert (table[["participants", "ci_low", "ci_high"]] == expected).all(axis=None)
 
 
+def test_anchors_get_their_smallest_effect_and_not_the_published_one(jokes):
+    drawn = simulate_for_power(jokes, 2800, 70)
+    first, _, by_display, _ = jokes.plan.hypotheses
+    size, se = size_and_error(run_test(first, drawn.observations(first, 2800)))
+    assert size == pytest.approx(first.smallest_effect, abs=3.3 * se)
+    outer = run_test(by_display, drawn.observations(by_display, 2800))
+    pair = outer.pairs[5]  # This is the first display against the last.
+    assert pair.standardised == pytest.approx(
+        by_display.smallest_effect, abs=3.3 * pair.se / outer.unit
+    )
+    assert pair.se / outer.unit < 0.07, "copies of 70 people must not pass for effects of items"
+
+
+def test_each_command_says_which_effects_it_used(recstudy, tmp_path):
+    def simulate(study, *options):
+        return recstudy("simulate", study, "--participants", 1, "--out", tmp_path / "s", *options)
+
+    assert "Krause, Göritz and Gratz (2025) published" in simulate("courses").out
+    assert "own `smallest_effect`" in simulate("courses", "--effects", "smallest").out
+    assert "Adomavicius et al. (2014)" in simulate("jokes").out
+    assert "already says" in simulate("courses", "--effects", "smallest", "--no-effects").err
+    folder = copy_study("courses", tmp_path / "mine")
+    edit_toml(folder / "study.toml", {"hypotheses.0.slope": "age"})
+    assert "own `smallest_effect`" in simulate(folder).out
+
+
 def test_the_seed_decides_and_not_the_number_of_jobs(jokes):
     assumed = scenario(jokes)
 
@@ -167,11 +219,13 @@ def test_the_command_writes_tables_plot_and_report(recstudy, tmp_path):
     result = recstudy("power", "courses", *options, "--out", tmp_path, draw=True)
     assert "from 10 simulated studies each" in result.out
     assert "90% power" in result.out
-    power = pd.read_csv(tmp_path / "power.csv").groupby("participants")
+    assert "The planted effects are the hypotheses' own `smallest_effect`" in result.out
+    table = pd.read_csv(tmp_path / "power.csv")
+    power = table.groupby("participants")
     assert power["not_estimable"].mean().to_dict() == {4: 10, 100: 0}
     assert power["power"].mean()[4] == 0
-    assert power["power"].mean()[100] > 0.5
-    assert len(pd.read_csv(tmp_path / "sample_sizes.csv")) == 2 * 12
+    assert table[table["test"].str.contains(":")].query("participants == 100")["power"].mean() > 0.5
+    assert len(pd.read_csv(tmp_path / "sample_sizes.csv")) == 2 * (6 + 12)
     assert (tmp_path / "power.png").read_bytes().startswith(b"\x89PNG")
     report = (tmp_path / "report.html").read_text("utf-8")
     assert "All of this is simulated" in report
@@ -191,7 +245,7 @@ def test_bad_options_are_refused(recstudy, tmp_path, option):
 
 def test_a_study_without_tests_is_told_why(recstudy, tmp_path):
     folder = copy_study("courses", tmp_path / "study")
-    edit_toml(folder / "study.toml", {"analysis.outcomes": []})
+    edit_toml(folder / "study.toml", WITHOUT_HYPOTHESES | {"analysis.outcomes": []})
     assert "no main test" in recstudy("power", folder).err
     (folder / "model.npz").unlink()
     assert "pilot" in recstudy("power", folder).err
