@@ -9,7 +9,7 @@ fc-list :lang=zh 2>/dev/null | grep -q . || missing="$missing fonts-droid-fallba
 command -v initdb >/dev/null || ls /usr/lib/postgresql/*/bin/initdb >/dev/null 2>&1 ||
     missing="$missing postgresql"
 command -v Rscript >/dev/null || missing="$missing r-base-core"
-for package in sandwich survival; do
+for package in lavaan sandwich survival; do
     Rscript -e "quit(status = !nzchar(system.file(package = '$package')))" >/dev/null 2>&1 ||
         missing="$missing r-cran-$package"
 done

@@ -7,6 +7,6 @@
 3. `anonymous.py` writes the export with new codes and made-up times. `secrets.py` finds the IDs
    and codes that no text may hold.
 4. The analysis runs on that anonymous export, and `r_script.py` adds a script that repeats its
-   tests in R, from the functions in `tests.R`.
+   tests in R, from the files in `r/`.
 5. `materials.py` copies the study's own files, and `documentation.py` describes the folder.
 """

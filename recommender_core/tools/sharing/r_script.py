@@ -1,6 +1,7 @@
 """Write reproduce.R, which tests the hypotheses again from tidy tables, with nothing but R.
 
-The script has three parts: the hypotheses as R lists, the functions of `tests.R`, and `_MAIN`.
+The script begins with the hypotheses as R lists. The files of the folder `r` follow, joined so that
+a reader needs only one.
 """
 
 import json
@@ -17,36 +18,7 @@ from recommender_core.files.tables.writing import write_table
 
 SCRIPT = "reproduce.R"
 _SIMULATED = "# These data are SIMULATED: no person gave them.\n"
-_MAIN = """
-set.seed(1)
-FIGURES <- c("estimate", "se", "ci_low", "ci_high", "p")
-results <- do.call(rbind, lapply(hypotheses, function(h) {
-  rows <- read.csv(h$file, check.names = FALSE, na.strings = "", fileEncoding = "UTF-8-BOM",
-                   colClasses = setNames(rep("character", length(h$texts)), h$texts))
-  result <- test_hypothesis(h, with_logged_times(h, rows))
-  raw <- if (length(h$times)) test_hypothesis(h, rows) else result * NA
-  raw <- setNames(raw[FIGURES], paste0("raw_", FIGURES))
-  data.frame(name = h$name, t(result), t(raw))
-}))
-# A hypothesis that these data cannot test still counts in Holm's correction.
-results$p_holm <- p.adjust(c(results$p, rep(1, length(untestable))), "holm")[seq_along(results$p)]
-write.csv(results, "hypotheses_from_r.csv", row.names = FALSE)
-print(results, digits = 4)
-
-# The figures must be the report's. A bootstrap's draws differ, so only its estimate is compared.
-reported <- read.csv("tables/hypotheses.csv", fileEncoding = "UTF-8-BOM", na.strings = "",
-                     colClasses = c(name = "character"))
-reported <- reported[match(results$name, reported$name), ]
-drawn <- sapply(hypotheses, function(h) length(h$through) > 0)
-for (column in c("n", FIGURES, paste0("raw_", FIGURES), if (!any(drawn)) "p_holm")) {
-  compared <- !is.na(reported[[column]]) & (!drawn | column %in% c("n", "estimate", "raw_estimate"))
-  ours <- results[compared, column]
-  if (any(abs(ours - reported[compared, column]) > 1e-5 * pmax(1, abs(ours)))) {
-    stop("The column ", column, " differs from tables/hypotheses.csv.")
-  }
-}
-cat("These are the figures of tables/hypotheses.csv.\\n")
-"""
+_PARTS = ("variances", "rows", "models", "estimates", "omnibus", "conclusions", "run")
 
 
 def write_r_script(
@@ -79,9 +51,9 @@ def write_r_script(
     parts = [
         header,
         f"hypotheses <- list(\n{listed}\n)\nuntestable <- {_r_literal(list(untestable))}\n",
-        Path(__file__).with_name("tests.R").read_text("utf-8"),
+        *((Path(__file__).with_name("r") / f"{part}.R").read_text("utf-8") for part in _PARTS),
     ]
-    (folder / SCRIPT).write_text("\n".join(parts) + _MAIN, "utf-8")
+    (folder / SCRIPT).write_text("\n".join(parts), "utf-8")
     return tables
 
 

@@ -1,7 +1,7 @@
 """Withhold or warn of answers about oneself that are so rare that they could identify someone."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 
 import pandas as pd
@@ -35,15 +35,20 @@ def questions_analysed(sample: Sample) -> set[str]:
     names = [*plan.analysis.outcomes, *plan.analysis.covariates]
     for hypothesis in plan.hypotheses:
         names += [*hypothesis.measures, *hypothesis.compare]
-    needed = {plan.groups.question} if plan.groups else set()
+    return _questions_behind(sample, names) | ({plan.groups.question} if plan.groups else set())
+
+
+def _questions_behind(sample: Sample, names: Iterable[str]) -> set[str]:
+    """Return the questions that these measures are made of."""
+    questions = set()
     for name in names:
-        for measure in plan.measures_named(name):
+        for measure in sample.plan.measures_named(name):
             if measure.question:
-                needed.add(measure.question)
+                questions.add(measure.question)
             elif measure.questionnaire in sample.questionnaires:
                 scored = sample.questionnaires[measure.questionnaire].scored
-                needed.update(question.name for question in scored)
-    return needed
+                questions.update(question.name for question in scored)
+    return questions
 
 
 def without_rare_answers(export: Export) -> ProtectedExport:
@@ -95,7 +100,13 @@ def warnings_of_rare_answers(sample: Sample) -> Iterator[str]:
                 cure = "If they could identify anyone, name those people with --leave-out"
             cure += ", which changes the results." if question in needed else "."
             yield f"{_few_gave(str(question), rare)} They are in the shared folder. {cure}"
-    is_outcome = ~answers["before_assignment"] & answers["question"].isin(needed)
+    # Nobody knows another's outcome, but they may know a covariate or the number of a slope, such
+    # as age, however late it was asked.
+    outcomes = list(sample.plan.analysis.outcomes)
+    for hypothesis in sample.plan.hypotheses:
+        outcomes += filter(None, (hypothesis.outcome, hypothesis.through))
+    is_outcome = answers["question"].isin(_questions_behind(sample, outcomes))
+    is_outcome &= ~answers["before_assignment"]
     yield from _warn_of_rare_combinations(answers[~is_outcome])
 
 

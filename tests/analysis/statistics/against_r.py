@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -14,6 +15,9 @@ from tests.analysis.statistics.studies import ARM, LISTS, STYLE, declare, observ
 
 FOLDER = Path(__file__).parent / "reference"
 EXPECTED = json.loads((FOLDER / "inference.json").read_text())
+EXPECTED |= json.loads((FOLDER / "slopes_and_omnibus.json").read_text())
+SIZE = {"size": ("long", "short")}
+COLOURS = ("red", "green", "blue")
 
 
 def read(name):
@@ -29,6 +33,80 @@ def run(type, rows, value, compare, without=(), options=(), about=None, **keys):
     rows = rows.assign(value=rows[value]).drop(columns=list(without))
     observations = replace(observe(type, dict(rows.items()), options), **(about or {}))
     return run_test(declare(compare, **keys), observations, draws=99)
+
+
+def figures_of(result):
+    """Return a result's fields, with lists such as `pairs_p` for those of its pairs and slopes."""
+    figures = asdict(result)
+    for parts in ("pairs", "slopes"):
+        for name, values in pd.DataFrame(figures.get(parts, ())).items():
+            figures[f"{parts}_{name}"] = values.to_numpy()
+    return figures
+
+
+def in_seconds(logarithms):
+    return np.exp(logarithms).round(1)
+
+
+def slopes():
+    people = read("people")
+    plain = people.drop(columns=["arm", "size"])
+    timed = plain.assign(y=in_seconds(plain["y"]), m=in_seconds(plain["m"]))
+    per_item = read("styles").drop(columns="arm")
+    styles = per_item.drop(columns="item")
+    skipped = styles.assign(y=styles["y"].mask(styles["m"] < -1))
+    two_styles = {"style": ("w", "x")}
+    picks = read("picks").merge(people[["person", "m"]])
+    on_m = partial(run, slope="m")
+    return {
+        "slope": on_m("number", plain, "y", {}),
+        "slope_in_cells": on_m("number", people, "y", {}, covariates=("before", "region")),
+        "slopes": on_m("number", people, "y", ARM, covariates=("before",)),
+        "slopes_two_factors": on_m("number", people, "y", ARM | SIZE),
+        "slope_of_yes": run("binary", plain, "yes", {}, slope="before"),
+        "slope_of_choice": on_m("choice", plain, "colour", {}, options=COLOURS),
+        "slope_of_times": on_m("number", timed, "y", {}, about={"times": {"value": 0.1, "m": 0.1}}),
+        "slope_within": on_m("number", styles, "y", {}),
+        "slopes_within": run("number", styles, "y", two_styles, slope="trait", covariates=("m",)),
+        "slope_per_item": on_m("number", per_item, "y", {}),
+        "slopes_skipped": run("number", skipped, "y", two_styles, slope="trait"),
+        "slopes_of_picks": on_m("pick", picks, "value", LISTS),
+    }
+
+
+def omnibus_tests():
+    people = read("people")
+    arms = people.drop(columns="size")
+    timed = arms.assign(y=in_seconds(arms["y"]))
+    thirds = arms.assign(arm=np.array(list("abc"))[arms["person"] % 3])
+    sevenths = arms.assign(arm=np.array(list("abcdefg"))[arms["person"] % 7])[:60]
+    per_item = read("styles")
+    mixed = per_item[per_item["place"] == 1].drop(columns="item")
+    first = mixed.drop(columns="arm")
+    skipped = first.assign(y=first["y"].mask(first["m"] < -1.5))
+    all_arms, all_styles = {"arm": tuple("abc")}, {"style": tuple("wxyz")}
+    numbers = partial(run, "number", value="y")
+    adjusted = partial(numbers, people, covariates=("before", "region"))
+    within = partial(numbers, compare=all_styles)
+    return {
+        "welch_anova": numbers(arms, compare=all_arms),
+        "omnibus_of_times": numbers(timed, compare=all_arms, about={"times": {"value": 0.1}}),
+        "omnibus_of_yes": run("binary", thirds, "yes", all_arms),
+        "omnibus_of_choice": run("choice", thirds, "colour", all_arms, options=COLOURS),
+        "omnibus_adjusted": adjusted(compare=all_arms),
+        "omnibus_two_factors": adjusted(compare=all_arms | SIZE),
+        "omnibus_small_cells": numbers(sevenths, compare={"arm": tuple("abcdefg")}),
+        "omnibus_of_slopes": numbers(arms, compare=all_arms, slope="m", covariates=("before",)),
+        "hotelling": within(first),
+        "hotelling_of_yes": run("binary", first.assign(yes=1 * (first.y > 0)), "yes", all_styles),
+        "hotelling_skipped": within(skipped),
+        "omnibus_mixed": numbers(mixed, compare=all_arms | {"style": ("w", "x")}),
+        "omnibus_mixed_within": numbers(mixed, compare=ARM | all_styles),
+        "omnibus_clustered": within(per_item, without=["arm", "item"], covariates=("m",)),
+        "omnibus_per_item": within(per_item, without=["arm"], covariates=("m",)),
+        "omnibus_of_slopes_within": within(first, slope="trait"),
+        "omnibus_of_picks": run("pick", read("picks"), "value", {"recommender": tuple("abc")}),
+    }
 
 
 def our_figures():
@@ -80,7 +158,8 @@ def our_figures():
         "through": run("number", arms, "y", ARM, covariates=("before",), through="m"),
         "through_within": run("number", means, "y", STYLE, ["arm"], through="m"),
     }
-    figures = {name: asdict(result) for name, result in results.items()}
+    results |= slopes() | omnibus_tests()
+    figures = {name: figures_of(result) for name, result in results.items()}
     found = assess(scales())
     figures["scales"] = {
         **asdict(found.fit),

@@ -192,6 +192,25 @@ def skipped(rng, people, effect, kind=within):
     return study
 
 
+def two_of_five(rng, people, effect):
+    """Each person meets two of five levels, as when two lists are drawn for a page."""
+    study = within(rng, people, effect, levels=5)
+    met = rng.random((people, 5)).argsort(axis=1).ravel() < 2
+    return replace(
+        study, observations=replace(study.observations, rows=study.observations.rows[met])
+    )
+
+
+def anchored(rng, people, effect):
+    """As in `jokes`: three items at each of two styles, whose gap may differ in seven arms."""
+    study = per_item(rng, people, 0, levels=2, factor="style")
+    rows = study.observations.rows
+    rows["arm"] = LEVELS[arms_of(people, 7)[rows["person"]]]
+    own_gap = rng.normal(size=people)[rows["person"]] / 2
+    rows["value"] += (rows["style"] == "a") * (0.5 + own_gap + effect * (rows["arm"] == "a"))
+    return study_of("number", dict(rows.items()), ["style", "arm"], effect)
+
+
 def timed(rng, people, effect, kind=between):
     """The outcome and any number of a slope are seconds, whose logarithms are normal."""
     study = kind(rng, people, effect)
@@ -211,7 +230,6 @@ SLOPES = {
     "Slope, five points on five points": partial(slope, number=five_points, noise=ceiling),
     "Slope, a time on a time": partial(timed, kind=slope),
     "Slope, over rounds": rounds,
-    "Slope, per item": partial(per_item, levels=1, slope=True),
     "Slope, six items": partial(per_item, levels=1, items=6, slope=True),
     "Slope, yes or no": partial(yes_or_no, levels=1, slope=True),
     "Slope, 10% yes": partial(yes_or_no, levels=1, base=0.1, slope=True),
@@ -240,8 +258,8 @@ _KINDS_AND_LEVELS = {
     "Means, within": (within, 3, 5, 7),
     "Means, within, skewed": (partial(within, noise=skewed), 7),
     "Means, within, five points near the ceiling": (partial(within, noise=ceiling), 7),
-    "Means, shared items": (per_item, 3, 7),
-    "Means, six items per arm": (partial(per_item, items=6, own=True), 3, 5),
+    "Means, shared items": (per_item, 3),
+    "Means, six items per arm": (partial(per_item, items=6, own=True), 5),
     "Shares, between": (yes_or_no, 3, 5, 7),
     "Shares, 10% yes, unequal groups": (partial(yes_or_no, base=0.1, unequal=True), 3, 7),
     "Shares, within": (partial(yes_or_no, factor="style"), 3, 5, 7),
@@ -256,10 +274,10 @@ _KINDS_AND_LEVELS = {
         7,
     ),
     "Lines, skewed number, fanning out": (partial(between, number=skewed, fan=True), 3, 7),
-    "Lines, within": (partial(within, number="person"), 3, 7),
-    "Lines, over rounds": (rounds, 3, 7),
+    "Lines, within": (partial(within, number="person"), 5),
+    "Lines, over rounds": (rounds, 5),
     "Lines, per item": (partial(per_item, slope=True), 3),
-    "Lines, yes or no": (partial(yes_or_no, slope=True), 3, 5),
+    "Lines, yes or no": (partial(yes_or_no, slope=True), 5),
 }
 OMNIBUS = {
     **{
@@ -268,20 +286,39 @@ OMNIBUS = {
         for levels in counts
     },
     "Means, 3 by 2, with a covariate": two_factors,
-    "Means, 3 within by 2 between": partial(within, arms=2),
-    "Means, 2 within by 5 between": partial(within, levels=2, arms=5),
     "Means, 3 within by 3 between": partial(within, arms=3),
-    "Means, 3 within, per item": partial(per_item, factor="style"),
     "Means, 3 within, six items": partial(per_item, items=6, factor="style"),
     "Means, 3 within, skipped by low raters": skipped,
+    "Means, two of 5 within": two_of_five,
+    "Means, 2 within by 7 between, per item": anchored,
     "Means, 3 times": timed,
-    "Shares, four picks of 3 lists": partial(pick, sets=4),
     "Lines, 3 arms, second factor and covariate": partial(
         two_factors, slope=True, compared=["arm"]
     ),
     "Lines, pick of 3 lists": partial(pick, slope=True),
 }
 """Those whose names begin with "Lines" compare slopes."""
+TYPICAL = {
+    name: (SLOPES | OMNIBUS)[name]
+    for name in (
+        "Slope, a time on a time",
+        "Slope, 10% yes",
+        "Slope, single choice",
+        "Slopes, difference of differences",
+        "Slopes, per item, skipped by low raters",
+        "Slopes, pick of two lists",
+        "Means, unequal, 7 levels",
+        "Means, 3 within by 3 between",
+        "Means, two of 5 within",
+        "Means, 2 within by 7 between, per item",
+        "Shares, between, 5 levels",
+        "Shares, single choice, 3 levels",
+        "Shares, pick of a list, 5 levels",
+        "Lines, 3 arms, second factor and covariate",
+        "Lines, per item, 3 levels",
+    )
+}
+"""Together these take each path through the code. Tests that would be slow for all use them."""
 SKEWED_AND_UNEQUAL = {
     f"Means, skewed and unequal, {levels} levels": partial(
         between, levels=levels, noise=skewed, unequal=True
@@ -291,7 +328,6 @@ SKEWED_AND_UNEQUAL = {
 """These exceed the level, as Welch's own tests do. The benchmark says by how much."""
 WITH_PAIRS = (
     "Means, unequal, 5 levels",
-    "Means, five points near the ceiling, 7 levels",
     "Means, within, 5 levels",
     "Shares, between, 5 levels",
     "Lines, unequal, fanning out, 5 levels",

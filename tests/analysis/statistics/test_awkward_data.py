@@ -5,12 +5,17 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from recommender_core.analysis.statistics.hypotheses import wording
 from recommender_core.analysis.statistics.hypotheses.result import with_holm_correction
 from recommender_core.analysis.statistics.hypotheses.testing import run_test
 from tests.analysis.statistics import studies
+from tests.analysis.statistics.slope_and_omnibus_studies import OMNIBUS, SLOPES, TYPICAL
 from tests.analysis.statistics.studies import ARM, LISTS, declare
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
+KINDS = studies.KINDS | TYPICAL
+MEANS, LINES = OMNIBUS["Means, between, 3 levels"], OMNIBUS["Lines, between, 3 levels"]
+WITHIN = OMNIBUS["Means, within, 7 levels"]
 
 
 def run(kind, change=lambda rows: rows, hypothesis=None, factors=None, **options):
@@ -21,6 +26,16 @@ def run(kind, change=lambda rows: rows, hypothesis=None, factors=None, **options
         factors={**study.observations.factors, **(factors or {})},
     )
     return run_test(hypothesis or study.hypothesis, observations, draws=199, **options)
+
+
+def assert_has_figures_or_a_cause(result):
+    if result.cause:
+        return
+    assert 0 <= result.p <= 1
+    if np.isnan(result.F):
+        assert result.ci_low < result.ci_high
+    else:
+        assert 0 <= result.F < np.inf and result.df > 0 and result.pairs
 
 
 def with_columns(**columns):
@@ -45,6 +60,22 @@ def with_columns(**columns):
         (studies.pick, with_columns(recommender="a"), "do not differ"),
         (studies.through, with_columns(m=2), "does not vary"),
         (studies.through_within, with_columns(m=lambda r: r.person), "does not vary apart"),
+        (SLOPES["Slope"], with_columns(x=0.1), "`x` does not vary"),
+        (SLOPES["Slope"], with_columns(x="many"), "`x` is no number"),
+        (SLOPES["Slope"], with_columns(value=3), "does not vary"),
+        (SLOPES["Slope"], lambda rows: rows[:3], "4 people"),
+        (SLOPES["Slope"], with_columns(x=lambda r: r.person == 0), "one person"),
+        (SLOPES["Slope, yes or no"], with_columns(value=0), "does not vary"),
+        (LINES, with_columns(x=lambda r: r.x.mask(r.arm == "b", 1)), "does not vary in arm = b"),
+        (
+            LINES,
+            with_columns(x=lambda r: r.x.where((r.arm != "b") | (r.person == 30), 1)),
+            "one person",
+        ),
+        (MEANS, lambda rows: rows[:41], "only one person in arm = c"),
+        (MEANS, with_columns(value=lambda r: r.value.where(r.arm == "a", 1)), "does not vary"),
+        (WITHIN, lambda rows: rows[rows.person < 5], "too few people"),
+        (WITHIN, with_columns(value=lambda r: r.person), "does not vary"),
     ],
 )
 def test_what_cannot_be_estimated_has_a_cause(kind, change, cause):
@@ -59,6 +90,11 @@ def test_people_who_all_answer_alike_twice_have_a_difference_of_0_and_no_test(ki
     result = run(kind, with_columns(value=lambda r: r.person % 2))
     assert result.estimate == 0 and "is 0 and does not vary" in result.cause
     assert np.isnan([result.se, result.p]).all() and not result.supported
+
+
+def test_values_on_a_line_have_a_slope_and_no_test():
+    result = run(SLOPES["Slope"], with_columns(value=lambda r: 2 * r.x))
+    assert result.estimate == pytest.approx(2) and "is 2 and does not vary" in result.cause
 
 
 def test_an_item_that_is_skipped_at_one_level_does_not_count_at_the_other():
@@ -107,25 +143,87 @@ def test_the_bootstrap_holds_no_number_per_person_and_draw(kind):
     assert peak_bytes(8000) < 6 * peak_bytes(800)
 
 
-@pytest.mark.parametrize("name", studies.KINDS)
+@pytest.mark.parametrize("name", KINDS)
 def test_scraps_of_a_study_give_a_result_or_a_cause(name):
     rng = np.random.default_rng(0)
-    study = studies.KINDS[name](rng, 12, 0.4)
+    study = KINDS[name](rng, 30 if name in OMNIBUS else 12, 0.4)
     rows = study.observations.rows
     for share in np.linspace(0.02, 1, 12):
         scraps = replace(study.observations, rows=rows[rng.random(len(rows)) < share])
         result = run_test(study.hypothesis, scraps, draws=199)
-        assert result.cause or (0 <= result.p <= 1 and result.ci_low < result.ci_high)
+        assert_has_figures_or_a_cause(result)
 
 
-@pytest.mark.parametrize("name", [name for name in studies.KINDS if "Through" not in name])
+SPOILED = {
+    "one level is constant": lambda values, rows: values.mask(
+        rows.iloc[:, 1] == "a", values.iloc[0]
+    ),
+    "one person differs": lambda values, rows: values.where(rows.person == 0, values.iloc[-1]),
+    "one value is huge": lambda values, rows: values.mask(rows.index == 0, 1e12),
+    "one value is infinite": lambda values, rows: values.mask(rows.index == 0, np.inf),
+    "two values occur": lambda values, rows: 1.0 * (values > values.median()),
+}
+
+
+@pytest.mark.parametrize("how", SPOILED)
+@pytest.mark.parametrize("name", TYPICAL)
+def test_a_spoiled_outcome_or_number_gives_a_result_or_a_cause(name, how):
+    study = KINDS[name](np.random.default_rng(0), 60, 0.4)
+    rows = study.observations.rows
+    for column in rows.select_dtypes(float).columns.intersection(["value", "x"]):
+        spoiled = rows.assign(**{column: SPOILED[how](rows[column], rows)})
+        result = run_test(study.hypothesis, replace(study.observations, rows=spoiled))
+        assert_has_figures_or_a_cause(result)
+
+
+@pytest.mark.parametrize("name", ["Slope, single choice", "Shares, single choice, 3 levels"])
+def test_an_answer_that_nobody_gave_does_not_stop_the_test_of_the_others(name):
+    result = run(KINDS[name], with_columns(value=lambda r: r.value.replace("blue", "green")))
+    assert result.estimable and result.option != "blue"
+
+
+def test_a_list_that_nobody_picks_loses_to_all_others():
+    def never_e(rows):
+        return rows[~rows.person.isin(rows.person[(rows.recommender == "e") & (rows.value == 1)])]
+
+    result = run(OMNIBUS["Shares, pick of a list, 5 levels"], never_e)
+    assert result.supported
+    assert all(pair.estimate > 0 for pair in result.pairs if "e" in pair.compare["recommender"])
+
+
+@pytest.mark.parametrize("name", ["Slopes, between", "Lines, per item, 3 levels"])
+@pytest.mark.parametrize(("unit", "origin"), [(1e-12, 0), (1e12, 0), (1, 1e7)])
+@pytest.mark.parametrize("column", ["value", "x"])
+def test_neither_unit_nor_origin_changes_the_p_of_slopes(name, column, unit, origin):
+    kind = (SLOPES | OMNIBUS)[name]
+    moved = run(kind, with_columns(**{column: lambda r: r[column] * unit + origin}))
+    assert moved.p == pytest.approx(run(kind).p, rel=1e-5)
+
+
+@pytest.mark.parametrize("name", [name for name in TYPICAL if name in OMNIBUS])
+def test_the_order_of_the_levels_does_not_change_an_omnibus_test(name):
+    declared = KINDS[name](np.random.default_rng(1), 60, 0.4).hypothesis
+    backwards = {factor: levels[::-1] for factor, levels in declared.compare.items()}
+    other = run(KINDS[name], hypothesis=declared.model_copy(update={"compare": backwards}))
+    assert other.p == pytest.approx(run(KINDS[name]).p)
+
+
+def test_small_cells_that_borrow_variance_are_not_called_welchs_anova():
+    small, large = run(OMNIBUS["Means, between, 7 levels"]), run(MEANS)
+    assert (small.familiar_name, large.familiar_name) == ("", "Welch's ANOVA")
+    assert set(small.method) - set(large.method) == {wording.SMALL_CELLS}
+
+
+@pytest.mark.parametrize("name", [name for name in KINDS if "Through" not in name])
 def test_the_order_of_rows_and_the_peoples_names_change_nothing(name):
     def shuffled(rows):
         return rows.sample(frac=1, random_state=0).assign(person=lambda r: "p" + r.person.map(str))
 
-    plain = run(studies.KINDS[name])
-    other = run(studies.KINDS[name], shuffled)
-    assert (other.estimate, other.se, other.p) == pytest.approx((plain.estimate, plain.se, plain.p))
+    plain = run(KINDS[name])
+    other = run(KINDS[name], shuffled)
+    figures = ("F", "df", "p") if name in OMNIBUS else ("estimate", "se", "p")
+    for figure in figures:
+        assert getattr(other, figure) == pytest.approx(getattr(plain, figure))
 
 
 @pytest.mark.parametrize("kind", [studies.adjusted, studies.through, studies.per_item])

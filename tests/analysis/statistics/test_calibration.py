@@ -8,8 +8,10 @@ import pytest
 
 from recommender_core.analysis.statistics.hypotheses.testing import run_test
 from tests.analysis.statistics import studies
+from tests.analysis.statistics.slope_and_omnibus_studies import OMNIBUS, SLOPES, TYPICAL
 
 RUNS = 80
+WITH_INTERVAL = studies.KINDS | {name: kind for name, kind in TYPICAL.items() if name in SLOPES}
 
 
 def test_a_small_noisy_group_keeps_the_level():
@@ -20,19 +22,28 @@ def test_skips_that_are_alike_in_all_cells_are_seldom_warned_of():
     assert studies.false_warnings_of_skips(studies.per_item_within, RUNS) <= 0.125
 
 
-@pytest.mark.parametrize("name", studies.KINDS)
+@pytest.mark.parametrize("name", WITH_INTERVAL)
 def test_a_planted_effect_is_recovered_with_the_right_error(name):
-    found = list(studies.results(studies.KINDS[name], 30, 0.4, people=240, draws=199))
+    found = list(studies.results(WITH_INTERVAL[name], 30, 0.4, people=240, draws=199))
     errors = np.array([(result.estimate - truth) / result.se for result, truth in found])
     assert abs(errors.mean()) < 0.6
     assert 0.6 < errors.std() < 1.45
 
 
+@pytest.mark.parametrize("name", [name for name in TYPICAL if name in OMNIBUS])
+def test_an_omnibus_test_finds_the_level_that_was_raised(name):
+    study = OMNIBUS[name](np.random.default_rng(0), 1500, 1.0)
+    result = run_test(study.hypothesis, study.observations)
+    assert result.p < 0.001
+    largest = max(result.pairs, key=lambda pair: abs(pair.estimate))
+    assert all("a" in levels for levels in largest.compare.values())
+
+
 @pytest.mark.parametrize("expect", ["different", "greater", "less", "equivalent"])
-@pytest.mark.parametrize("name", studies.KINDS)
+@pytest.mark.parametrize("name", WITH_INTERVAL)
 def test_the_conclusion_follows_from_the_interval(name, expect):
     """Just above p, the interval supports the hypothesis; just below p, it does not."""
-    study = studies.KINDS[name](np.random.default_rng(3), 60, 0.1)
+    study = WITH_INTERVAL[name](np.random.default_rng(3), 60, 0.1)
 
     hypothesis = study.hypothesis.model_copy(update={"expect": expect, "smallest_effect": 0.4})
 

@@ -13,9 +13,10 @@ from scipy.stats import binom
 
 from recommender_core.analysis.statistics.hypotheses.testing import run_test
 from tests.analysis.statistics import studies
+from tests.analysis.statistics.slope_and_omnibus_studies import OMNIBUS, SLOPES, false_pairs
 
 ALPHA = 0.05
-KINDS = studies.KINDS | studies.ONE_SIDED
+KINDS = studies.KINDS | studies.ONE_SIDED | SLOPES | OMNIBUS
 FEWEST_PER_KIND = 80
 FEWEST_PER_FAMILY = 400
 FAMILIES = {
@@ -25,8 +26,13 @@ FAMILIES = {
     "mediation": ("Through",),
     "skipped answers": ("Skipped",),
     "times": ("Time",),
+    "slopes": ("Slope",),
+    "omnibus tests of means": ("Means",),
+    "omnibus tests of shares and slopes": ("Shares", "Lines"),
 }
 """The kinds of each family are those whose names begin in this way."""
+LARGE_FAMILY = 15
+"""A family of so many kinds has fewer studies of each. The benchmark has each kind's rate."""
 
 
 def kinds_of(family):
@@ -53,11 +59,20 @@ def test_every_kind_is_in_one_family():
 @pytest.mark.parametrize("family", FAMILIES)
 def test_few_null_studies_find_an_effect(family):
     names = kinds_of(family)
-    runs = max(FEWEST_PER_KIND, math.ceil(FEWEST_PER_FAMILY / len(names)))
+    is_large = len(names) >= LARGE_FAMILY
+    runs = max(0 if is_large else FEWEST_PER_KIND, math.ceil(FEWEST_PER_FAMILY / len(names)))
     pooled_runs = runs * len(names)
     most_allowed = binom.isf(0.01, pooled_runs, 0.05)
     assert binom.sf(most_allowed, pooled_runs, 0.10) >= 0.9, "a true rate of 10% must be noticed"
 
     counts = {name: count_false_positives(name, runs) for name in names}
     assert sum(counts.values()) <= most_allowed, counts
-    assert max(counts.values()) <= 0.125 * runs, counts
+    most_of_one_kind = binom.isf(0.01 / len(names), runs, ALPHA) if is_large else 0.125 * runs
+    assert max(counts.values()) <= most_of_one_kind, counts
+
+
+def test_few_studies_find_a_difference_in_a_null_pair():
+    """Without Holm's correction, a fifth of them would."""
+    runs = 100
+    rate = false_pairs(OMNIBUS["Means, unequal, 5 levels"], runs)
+    assert rate <= binom.isf(0.01, runs, ALPHA) / runs

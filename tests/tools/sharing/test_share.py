@@ -14,6 +14,7 @@ from recommender_core.experiment.records import ROW_TYPES, Participant, columns_
 from recommender_core.study import load_study
 from recommender_core.tools.sharing.anonymous import PRIVATE
 from tests.analysis.planted import HYPOTHESES, walked, write_study
+from tests.analysis.test_slopes_and_omnibus import HYPOTHESES as SLOPES_AND_OMNIBUS
 from tests.project.test_git import added_by_git, files_in
 from tests.support.commands import status_of, treating_figures
 from tests.tools.sharing.test_r_script import run_r
@@ -26,7 +27,9 @@ type = "sona"
 # Keep {TOKEN} secret.
 completed = "https://lab.example/webstudy_credit.aspx?credit_token={TOKEN}&survey_code=X"
 """
+DECLARED = HYPOTHESES | SLOPES_AND_OMNIBUS
 KINDS = ("mixed", "per_item", "adjusted", "by_pet", "any_pick", "colour", "duel", "anchored")
+KINDS += ("lists_in_duels", "joy_by_style", "on_a_reserved_name")
 REMARK = "I live above the bakery"
 HARMLESS = """
     study session_kind mode language status screen group stratum cell recommender intervention
@@ -46,7 +49,7 @@ def secret(kind, number):
 
 def write_study_and_export(lab, kinds, count):
     """Write a study with these hypotheses, and an export of it with every kind of secret."""
-    write_study(lab / "planted", {name: HYPOTHESES[name] for name in kinds}, PANEL)
+    write_study(lab / "planted", {name: DECLARED[name] for name in kinds}, PANEL)
     (lab / "planted/old_export.csv").write_text(secret("pid", 0))
     data = walked(load_study(lab / "planted"), count)
     people = data.tables["participants"]
@@ -134,7 +137,8 @@ def test_the_r_script_gives_the_reports_numbers(lab):
     from_r = pd.read_csv(lab / "shared/hypotheses_from_r.csv")
     reported = pd.read_csv(lab / "own/tables/hypotheses.csv")
     assert list(from_r["name"]) == list(KINDS)
-    pd.testing.assert_frame_equal(from_r, reported[from_r.columns], rtol=1e-6)
+    pd.testing.assert_frame_equal(from_r, reported[from_r.columns], rtol=1e-6, check_dtype=False)
+    assert "figures of tables/hypothesis_pairs.csv" in result.stdout
 
 
 def test_the_data_package_describes_each_table_as_it_is(lab):

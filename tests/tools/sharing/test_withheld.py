@@ -35,6 +35,11 @@ name = "longer"
 outcome = "glad"
 compare.size = ["l", "s"]
 covariates = "job"
+
+[[hypotheses]]
+name = "older"
+outcome = "glad"
+slope = "age"
 """
 
 
@@ -117,6 +122,12 @@ def test_rare_answers_are_withheld_or_named_and_no_test_changes(data, share, ana
     description = export.description
     assert description.wording["questions.glad.text"] == "完成码是REMOVED。"
     assert CODE not in description.to_json() + shared.everything()
+
+
+def test_the_number_of_a_slope_can_be_dropped_at_the_cost_of_its_test(data, share):
+    said, export, shared = share(data, "--drop", "age")
+    assert "The analysis uses `age`" in said and "age" not in set(export.answers["question"])
+    assert "values_older" not in shared.names() and "values_longer" in shared.names()
 
 
 def test_rare_answers_are_kept_on_request_and_still_named(data, share):

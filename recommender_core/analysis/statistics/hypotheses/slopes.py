@@ -35,7 +35,6 @@ from recommender_core.analysis.statistics.hypotheses.estimates import (
 )
 from recommender_core.analysis.statistics.hypotheses.result import Result, SlopeResult
 from recommender_core.analysis.statistics.least_squares import (
-    is_constant,
     rank,
     solve_normal_equations,
 )
@@ -97,10 +96,15 @@ class _SlopeModel:
         centred = self._number - sample.means_by(sample.cell, self._number)[sample.cell]
         for line, levels in enumerate(self._lines):
             where = describe_cell(levels)
-            if sample.people_in(self._line == line) < FEWEST_PEOPLE:
+            rows = self._line == line
+            if sample.people_in(rows) < FEWEST_PEOPLE:
                 raise NotEstimable(f"A slope needs {FEWEST_PEOPLE} people or more in {where}.")
-            if is_constant(centred[self._line == line]):
+            if not self._varies_in_a_cell(rows):
                 raise NotEstimable(f"`{name}` does not vary in {where}, so it has no slope there.")
+            # The line would pass through that person's values, and so hide their error.
+            farthest = np.bincount(sample.person, rows * centred**2).argmax()
+            if not self._varies_in_a_cell(rows & (sample.person != farthest)):
+                raise NotEstimable(f"`{name}` differs for only one person in {where}.")
         self._sd = sd_within_cells(sample, self._number)
 
         on_line = indicators(self._line)
@@ -111,6 +115,13 @@ class _SlopeModel:
             raise NotEstimable("There are too few people for this many slopes.")
         if terms < rank(others) + len(self._lines):
             raise NotEstimable(f"`{name}` follows from the covariates, which hide its slope.")
+
+    def _varies_in_a_cell(self, rows: np.ndarray) -> bool:
+        """Tell whether the number differs by more than rounding among these rows of some cell."""
+        number, cell = self._number[rows], self._sample.cell[rows]
+        one_of_each = np.zeros(len(self._sample.cells))
+        one_of_each[cell] = number
+        return bool(np.abs(number - one_of_each[cell]).max() > 1e-12 * np.abs(number).max())
 
     def fit(self, values: np.ndarray, *, shares: bool = False) -> CellMeans:
         """Return the fit, with each line's slope in place of a cell's mean."""
