@@ -236,7 +236,7 @@ STYLES = {"style": ["plain", "bold", "warm"]}
         ),
         (
             {"outcome": "trust", "compare": STYLES, "covariates": "before.mood"},
-            "Trust depends on the style (plain, bold or warm), after adjusting for mood (before).",
+            "Trust depends on the style, after adjusting for mood (before).",
         ),
         (
             {"outcome": "pay.price", "slope": "pay.shown", "expect": "less"},
@@ -250,7 +250,7 @@ STYLES = {"style": ["plain", "bold", "warm"]}
         (
             {"outcome": "joy", "compare": SIZES | {"pet": ["cat", "dog"]}},
             "The effect of the long size, compared with the short size, "
-            "on joy depends on pet (cat or dog).",
+            "on joy differs between those with pet “cat” and those with pet “dog”.",
         ),
         (
             {"outcome": "colour", "compare": SIZES, "expect": "greater"},

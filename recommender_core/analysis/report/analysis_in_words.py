@@ -173,7 +173,11 @@ def _smallest_effect(d: Describer, hypothesis: Hypothesis) -> str:
     if hypothesis.slope:
         effect += f" per SD of {noun_for(hypothesis.slope, d.plan)}"
     if hypothesis.is_omnibus:
-        effect += " between the highest and the lowest level"
+        is_interaction = len(hypothesis.compare) == 2
+        extremes = (
+            "largest and the smallest effect" if is_interaction else "highest and the lowest level"
+        )
+        effect += f" between the {extremes}"
     return effect
 
 

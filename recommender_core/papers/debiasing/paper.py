@@ -110,11 +110,13 @@ def methods(d: Describer) -> Iterator[str]:
         if covariates:
             role = "covariates" if covariates[1:] else "a covariate"
             terms.append(f"{joined(map(labels.measure, covariates))} as {role}")
+        if len(terms) > 1:
+            terms[-1] = f"and {terms[-1]}"
         yield (
             f"{we(d, 'follow')} Krause et al. (2025) in analysing "
             f"{joined(map(labels.measure, plan.analysis.outcomes))} by "
             f"{'ANCOVA' if covariates else 'ANOVA'} (type II sums of squares), with "
-            f"{joined(terms)}."
+            f"{', '.join(terms)}."
         )
         yield from note_on_late_covariates(d, covariates)
     ranking = d.outline.first("ranking")

@@ -88,13 +88,15 @@ class _Claim:
             effect = f"the difference in {subject} ({conditions[0]} minus {conditions[1]})"
         else:
             effect = f"the effect of {conditions[0]}, compared with {conditions[1]}, on {subject}"
-        if self._expect == "different":
-            return self._depends(effect, others[0])
         return self._differs(effect, others[0], _POSITIVE)
 
     def _depends(self, subject: str, factor: str) -> str:
-        levels = (self._labels.level(factor, level) for level in self._compare[factor])
-        return f"{subject} depends on {self._factor(factor)} ({joined(levels, 'or')})"
+        """Word an omnibus test. Its levels are named unless they are all that the factor has."""
+        compared = self._compare[factor]
+        text = f"{subject} depends on {self._factor(factor)}"
+        if factor in self._plan.factors and set(compared) == set(self._plan.factors[factor].levels):
+            return text
+        return f"{text} ({joined((self._labels.level(factor, each) for each in compared), 'or')})"
 
     def _factor(self, factor: str) -> str:
         words = self._labels.factor(factor)
@@ -104,6 +106,8 @@ class _Claim:
         if len(self._compare[factor]) > 2:
             return self._depends(subject, factor)
         first, second = self._wheres(factor)
+        if self._expect == "different" and len(self._compare) == 2 and first.startswith("with "):
+            return f"{subject} is not the same {first} as {second}"
         if self._expect == "different":
             return f"{subject} differs between {joined(self._conditions(factor))}"
         if self._expect == "equivalent":

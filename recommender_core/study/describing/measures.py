@@ -163,15 +163,14 @@ def _questions(d: Describer, name: str, questions: Sequence[Question]) -> Paragr
     alike: dict[tuple[str, bool], list[Question]] = {}
     for question in questions:
         alike.setdefault((_answered_by(d, name, question), question.optional), []).append(question)
-    sentences = []
+    sentences: list[str] = []
     for (how, is_optional), group in alike.items():
         wordings = [_wording(d, question) for question in group]
         are_statements = group[0].type == "likert" and not any("?" in text for text in wordings)
         verb = "rate" if are_statements else "answer"
         noun = f" the statement{'s' * (len(group) > 1)}" if are_statements else ""
         if len(group) > 1:
-            called = (d.labels.measure(question.name) for question in group)
-            wordings = [f"{text} ({label})" for text, label in zip(wordings, called, strict=True)]
+            wordings = [f"{_wording(d, each)} ({d.labels.measure(each.name)})" for each in group]
         who = "They" if sentences else "Participants"
         does = f"{t.can} optionally {verb}" if is_optional else getattr(t, verb)
         sentences.append(sentence(f"{who} {does}{noun} {joined(wordings)}{_about(d, name)}{how}"))

@@ -87,8 +87,8 @@ class AnchorsSettings(AnchorSettings, PredictionSettings, PlaybackSettings):
             facts[ANCHOR, name] = sentence(f"{n.some_items(count)} {verb} rated {shown}{where}")
         if self.high_perturbed or self.low_perturbed:
             facts["room"] = (
-                f"Where possible, a prediction {t.is_} raised or lowered only if the result "
-                f"{t.stays} on the scale."
+                f"For raising or lowering a prediction, {n.items} {t.are} chosen, where possible, "
+                f"whose altered value {t.stays} on the scale."
             )
         facts["per_page"] = Unremarkable(f"A page {t.holds} up to {n.some_items(self.per_page)}.")
         return facts | self.playback_facts(n)
