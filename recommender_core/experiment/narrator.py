@@ -60,6 +60,13 @@ class Narrator:
     def items(self) -> str:
         return self.plan.labels.items
 
+    @property
+    def picked_or_rated(self) -> str:
+        """Say how items become a person's own in this study."""
+        if not self.plan.steps_of_type("ratings"):
+            return "picked"
+        return "picked or rated" if self.plan.steps_of_type("choices") else "rated"
+
     def some_items(self, number: int, adjective: str = "") -> str:
         """Return words such as "five recommended films"."""
         return so_many(

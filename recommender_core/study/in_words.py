@@ -36,7 +36,9 @@ def summary_of(study: Study) -> list[tuple[str, str]]:
         "Measures": measures.measures_in_words(d, measures.other_measures_of(d, ())),
     }
     for heading, paragraphs in parts.items():
-        rows += [("" if n else heading, each.whole_text) for n, each in enumerate(paragraphs)]
+        for text, lead, style in paragraphs:
+            name = lead.removesuffix(".") or heading
+            rows.append((f"– {name}" if style == "bullet" else name, text))
     rows += [(name, " ".join(each.text for each in text)) for name, text in d.appendices()]
     if d.outline.has_disclosures or any(passage.when for passage in plan.debrief):
         text = "Some participants are told more only afterwards. See the debrief."

@@ -32,7 +32,7 @@ ARMS = (
 
 
 def text_of(paragraphs):
-    return "\n".join(paragraph.whole_text for paragraph in paragraphs)
+    return "\n".join(f"{lead} {text}".strip() for text, lead, _ in paragraphs)
 
 
 def described(description):

@@ -40,7 +40,7 @@ def report_methods(document: Document, sample: Sample, papers: Sequence[Paper] =
     for heading, paragraphs in sections.items():
         document.subsection(heading)
         for paragraph in paragraphs:
-            document.text(paragraph.whole_text)
+            document.text(paragraph.text, paragraph.lead)
     document.file("methods.md", markdown_of("Method", sections), "A Method section for the paper")
 
 

@@ -19,10 +19,6 @@ class Paragraph(NamedTuple):
     lead: str = ""
     style: Literal["text", "bullet", "quotation", "heading"] = "text"
 
-    @property
-    def whole_text(self) -> str:
-        return f"{self.lead} {self.text}".strip()
-
 
 def markdown_of(title: str, sections: Mapping[str, Sequence[Paragraph | str]]) -> str:
     """Return a document with this title. `sections` maps each heading to its paragraphs."""

@@ -106,8 +106,9 @@ class Report:
         """Begin a subsection, to which a headline can link by its `anchor`."""
         self._parts.append({"kind": "subsection", "text": title, "anchor": anchor})
 
-    def text(self, text: str) -> None:
-        self._parts.append({"kind": "text", "text": text})
+    def text(self, text: str, lead: str = "") -> None:
+        """Add a paragraph, which begins with the words of `lead` in bold."""
+        self._parts.append({"kind": "text", "text": text, "lead": lead})
 
     def note(self, text: str) -> None:
         """Add a paragraph that stands out, such as on why something cannot be estimated."""

@@ -79,7 +79,7 @@ def _factor(
     if name in d.plan.between:
         how = "between participants"
     elif name in d.plan.within:
-        how = f"within participants, who each {t.meet} every level"
+        how = "within participants"
     elif name == RECOMMENDER:
         how = f"within participants, between lists that {t.stand} side by side"
     else:

@@ -163,7 +163,8 @@ def rules_of(d: Describer) -> Iterator[str]:
     if _goes_by_popularity(d):
         yield _popularity(d)
     if may_list_own_items(outline):
-        own = f"{d.labels.items} that they {t.have} already picked or rated"
+        how = "picked or rated" if d.plan.steps_of_type("ratings") else "picked"
+        own = f"{d.labels.items} that they {t.have} already {how}"
         if not rules.exclude_own_items:
             yield f"Participants {t.can} be recommended {own}."
         elif picks_in_a_block(outline):

@@ -64,7 +64,7 @@ def _setting(d: Describer, languages: Sequence[str]) -> str:
         text += f" Texts are quoted here in {_LANGUAGES.get(first, f'the language “{first}”')}."
     if d.plan.quality.record:
         text += (
-            f" For each page, it {t.records} how long the study {t.is_} out of focus and how many "
+            f" For each page, we {t.record} how long the study {t.is_} out of focus and how many "
             f"characters {t.are} pasted."
         )
     return text

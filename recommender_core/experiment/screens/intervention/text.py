@@ -65,7 +65,7 @@ class TextSettings(StepSettings):
                 f"The text {n.reads(fill(body, words), is_markdown=True)}"
             )
         elif self.section:
-            facts["text.body"] = f"The text {t.is_} the one called {quoted(self.section)}."
+            facts["text.body"] = f"[TO DO: quote {quoted(self.section)} from the language file.]"
         facts["text.terms"] = Unremarkable(f"The text {t.has} no tooltips.")
         if tooltips:
             facts["text.terms"] = f"Participants {t.can} open a tooltip on {joined(tooltips)}."

@@ -57,9 +57,9 @@ def note_facts(n: Narrator, in_settings: Wording) -> Facts:
     for gap in gaps:
         if gap == BECAUSE:
             meaning = (
-                f"the title of the {n.item}, among those that the participant {t.has} picked or "
-                f"rated, that {t.raises} the recommended one's score most. If none {t.raises} it, "
-                f"the note {t.is_} left out"
+                f"the title of the {n.item}, among those that the participant {t.has} "
+                f"{n.picked_or_rated}, that {t.raises} the recommended one's score most. If none "
+                f"{t.raises} it, the note {t.is_} left out"
             )
         elif gap == MATCH:
             meaning = (
