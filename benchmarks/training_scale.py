@@ -24,7 +24,11 @@ from recommender_core.models.fitting import logit
 from recommender_core.models.fitting.from_choices import train_choice_model
 from recommender_core.models.fitting.inputs import ChoiceData
 from recommender_core.papers.debiasing.offline_evaluation.comparison import compare_methods_offline
-from recommender_core.papers.debiasing.offline_evaluation.setup import BIASED, set_up_evaluation
+from recommender_core.papers.debiasing.offline_evaluation.setup import (
+    BIASED,
+    EvaluationSetup,
+    set_up_evaluation,
+)
 from recommender_core.tools.training.reading import read_choice_data
 
 USERS, SETS, OPTIONS, TASTES = 284, 40, 4, 4
@@ -84,7 +88,9 @@ def measure(folder: Path, items: int, runs: int) -> Measured:
 
 
 def _ndcg_of_newcomers(data: ChoiceData, catalogue: Catalogue) -> float:
-    figures = compare_methods_offline(set_up_evaluation(data, catalogue), 1).figures
+    # `parity` is left out, because it trains on a sample and so does not grow with the choices.
+    with patch.object(EvaluationSetup, "parity_rows", {}):
+        figures = compare_methods_offline(set_up_evaluation(data, catalogue), 1).figures
     return float(figures[BIASED, "ndcg_fold_in"].mean())
 
 

@@ -6,6 +6,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from recommender_core.analysis.report.layout import for_readers
+from recommender_core.experiment.plan.labels import Labels
 from recommender_core.files.reports.figures import MARKERS, PALETTE
 from recommender_core.files.reports.report import Report
 from recommender_core.files.reports.writer import ResultsWriter, writing_results
@@ -51,7 +52,7 @@ def write_adjustment_report(results: AdjustmentResults, out: Path) -> list[str]:
 
 def _add_table(report: Report, frame: pd.DataFrame, caption: str) -> None:
     """Add a table of statistics, with headers that a reader understands."""
-    frame, headers = for_readers(frame)
+    frame, headers = for_readers(frame, Labels())
     report.table(frame, caption, headers=headers)
 
 
