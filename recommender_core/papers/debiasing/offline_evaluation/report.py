@@ -140,7 +140,8 @@ def _add_newcomers(report: Report, setup: EvaluationSetup, figures: pd.DataFrame
     text = (
         "As in the live study, the models are trained without these users, who are then folded in "
         f"from their first {setup.fold_in_sets} known choices. If the ratio of their "
-        "embeddings' length to trained ones is near 1, they are served as personally as trained users."
+        "embeddings' length to trained ones is near 1, they are served as personally as trained "
+        "users."
     )
     if setup.labels:
         text += (
