@@ -7,6 +7,7 @@ from recommender_core.analysis.export.tables import Export
 from recommender_core.analysis.sample import Sample
 from recommender_core.analysis.versions.changes import MISSING, NOT_COMPARABLE, UNUSED, Change
 from recommender_core.experiment.plan.hypotheses import Hypothesis
+from recommender_core.experiment.prose import counted
 from recommender_core.files.garbled_text import looks_like_misread_utf_8
 from recommender_core.files.training_data.leaving_out import unmatched_ids
 
@@ -29,8 +30,8 @@ def simulation_labels(sample: Sample) -> Iterator[str]:
         )
     if with_demo_model := (people["model_simulated"] == 1).sum():
         yield (
-            f"Simulated model: {with_demo_model:,} participant(s) met a demo model, which knows "
-            "no real tastes."
+            f"Simulated model: {counted(with_demo_model, 'participant')} met a demo model, which "
+            "knows no real tastes."
         )
 
 
@@ -59,13 +60,14 @@ def _origin_cautions(sample: Sample) -> Iterator[str]:
     if sample.is_pilot:
         yield "These data are a pilot's. It has no conditions, so no effect is tested."
     if testers := kinds.isin(("test", "demo")).sum():
-        yield f"{testers:,} participant(s) come from test or demo sessions."
+        yield f"{counted(testers, 'participant')} came from test or demo sessions."
     sessions = people["session"][people["devserver"] == 1]
     if len(sessions) and (people["devserver"] == 0).any():
         yield (
-            f"{len(sessions):,} participant(s) arrived under devserver, and are pooled with those "
-            f"of a production server. Their sessions: {', '.join(sessions.unique())}. If they were "
-            "rehearsals, choose the other sessions with --session."
+            f"{counted(len(sessions), 'participant')} arrived under devserver. Their data are "
+            "pooled with those of a production server. Their sessions: "
+            f"{', '.join(sessions.unique())}. If they were rehearsals, choose the other sessions "
+            "with --session."
         )
 
 
@@ -88,7 +90,7 @@ def _change_cautions(sample: Sample) -> Iterator[str]:
         )
     if midway := (people["study_changed"] == 1).sum():
         yield (
-            f"The study or its model changed while {midway:,} participant(s) were taking part. "
+            f"The study or its model changed while {counted(midway, 'participant')} took part. "
             "The column study_changed of the participants' table marks them."
         )
 
@@ -105,8 +107,8 @@ def _repeat_cautions(sample: Sample) -> Iterator[str]:
         if len(codes) > _MOST_CODES_NAMED:
             named.append("…")
         yield (
-            f"{len(codes):,} included participant(s) had taken part before under the same Prolific "
-            f"ID: {', '.join(named)}. Drop them with --leave-out."
+            f"{counted(len(codes), 'included participant')} had taken part before under the same "
+            f"Prolific ID: {', '.join(named)}. Drop them with --leave-out."
         )
 
 
@@ -126,8 +128,8 @@ def version_caveats(sample: Sample) -> list[str]:
         caveats += _sentences_on(changes, version, sample)
     if guessed := sample.included["participant"].isin(sample.history.guessed).sum():
         caveats.append(
-            f"{guessed:,} included participant(s) met two versions, and the export does not say "
-            "which pages were of which. They are scored by the later one."
+            f"{counted(guessed, 'included participant')} met two versions, and the export does not "
+            "say which pages were of which. They are scored by the later one."
         )
     return caveats
 
@@ -149,7 +151,8 @@ def version_caveats_for(sample: Sample, hypothesis: Hypothesis) -> list[str]:
 
 def _sentences_on(changes: Sequence[Change], version: str, sample: Sample) -> Iterator[str]:
     """Yield one sentence for all the changes that have the same consequence."""
-    who = f"For {sample.included_in(version):,} included participant(s), in version {version}"
+    people = counted(sample.included_in(version), "included participant")
+    who = f"For {people}, in version {version}"
     for consequence, meaning in _CONSEQUENCES.items():
         texts = [change.text for change in changes if change.consequence == consequence]
         if texts:

@@ -40,7 +40,11 @@ from recommender_core.study.languages import LanguageReader, screens_with_exit
 from recommender_core.study.popularity import with_known_popularity
 from recommender_core.study.readiness import launch_warnings
 from recommender_core.study.recommending import pool_objections
-from recommender_core.study.settings_file.reading import Declaration, read_declaration
+from recommender_core.study.settings_file.reading import (
+    Declaration,
+    read_declaration,
+    read_declared_labels,
+)
 
 
 def load_study(folder: Path, with_model: bool = True) -> Study:
@@ -83,9 +87,7 @@ def read_source(folder: Path) -> StudySource:
 
 def read_labels(folder: Path) -> Labels:
     """Return the study's labels without checking them, which is far quicker than loading it."""
-    path = folder / "study.toml"
-    settings = read_source(folder).settings
-    return read_declaration(settings, path, Catalogue([]), problems=[], doubts=[]).plan.labels
+    return read_declared_labels(read_source(folder).settings, folder / "study.toml")
 
 
 class _Loader:

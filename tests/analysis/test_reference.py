@@ -83,9 +83,13 @@ def test_ancova_and_alpha(analyse, ancova_data):
     alpha = output.table("scales", "scale").loc["quality", "alpha"]
     assert alpha == approx(R["cronbach_alpha"], **CLOSE)
     assert (
-        "gender on quality was significant, F(1, 754) = 11.12, p < .001, ηp² = .015" in output.text
+        "gender on perceived quality was significant, F(1, 754) = 11.12, p < .001, ηp² = .015"
+        in output.text
     )
-    assert "recommender on quality was not significant, F(1, 754) = 3.57, p = .059" in output.text
+    assert (
+        "recommender on perceived quality was not significant, F(1, 754) = 3.57, p = .059"
+        in output.text
+    )
     p = main_tests(ancova_data.export())
     for row in (row for row in R["ancova"] if row["term"] not in ("sexism", "Residuals")):
         assert p[f"quality: {row['term'].replace(':', ' × ')}"] == approx(row["p"], **CLOSE)

@@ -86,4 +86,4 @@ def test_an_analysis_builds_no_screen(analyse, request, recstudy, tmp_path, monk
         raise AssertionError("The analysis built a screen.")
 
     monkeypatch.setattr(Screen, "__init__", refuse)
-    assert "Its steps were: informed consent; " in analyse(path).text
+    assert "Participants first gave informed consent." in analyse(path).text

@@ -34,7 +34,7 @@ def test_test_sessions_count_only_when_asked_for(analyse, real):
     assert "simulated" not in re.sub(of_the_model, "", output.everything().lower())
     output = analyse(real, "--include-tests", figures="skipped")
     assert len(output.table("participants")) == 40
-    assert "Simulated data: 1 of 40" in output.text and "2 participant(s) come from" in output.text
+    assert "Simulated data: 1 of 40" in output.text and "2 participants came from" in output.text
     assert len(analyse(real, "--session", "demo1", "--session", "bot1").table("participants")) == 2
 
 
@@ -112,7 +112,7 @@ def test_a_change_during_collection(analyse, real, tmp_path):
     assert "<h1>Second</h1>" in output.html
     assert "The study changed during collection" in output.text
     assert "The model changed" not in output.text
-    assert "while 1 participant(s) were taking part" in output.text
+    assert "while 1 participant took part" in output.text
     assert "yes" in set(output.table("cell_sizes")["intervention"])
 
 
@@ -122,7 +122,7 @@ def test_devserver_is_named_where_it_is_pooled_with_a_real_server(real, tried, w
         person |= {"devserver": number < tried, "session": "trial" if number < tried else "main"}
     said = " ".join(cautions(Sample(real.export())))
     assert ("devserver" in said) == warned
-    assert ("3 participant(s) arrived" in said and "sessions: trial." in said) == warned
+    assert ("3 participants arrived" in said and "sessions: trial." in said) == warned
 
 
 def test_a_second_visit_is_pointed_out(real):

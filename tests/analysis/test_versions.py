@@ -80,7 +80,7 @@ def test_a_renamed_step_and_more_points_through_analyse_and_share(shared):
         "the step “later” was named “after”": "pooled",
         "the questionnaire “mood” had 5 points, and not 7": "not comparable",
     }
-    assert "For 14 included participant(s)" in output.text
+    assert "For 14 included participants" in output.text
     assert output.table("screen_times", "screen").loc["later", "n"] == 20
     assert "It was scored differently in another version" in output.text
     assert "1 to 5: No … Yes; in version" in output.text
@@ -181,7 +181,7 @@ def test_one_version_can_be_analysed_alone_and_the_others_are_named(
     options = "--fingerprint", first[0].fingerprint, "--out", tmp_path / "results"
     said = recstudy("analyse", path, *options).out
     assert Output(tmp_path / "results").table("hypotheses")["n"].tolist() == [EARLY]
-    assert "6 further participant(s) of these sessions" in said and "5 points" not in said
+    assert "6 further participants of these sessions" in said and "5 points" not in said
 
 
 def test_someone_midway_is_scored_page_by_page(tmp_path):

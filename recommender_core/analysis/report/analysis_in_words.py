@@ -252,10 +252,6 @@ def _short_name(d: Describer, name: str) -> str:
     numbers = [d.labels.hypothesis(each.name).partition(":")[0] for each in d.plan.hypotheses]
     label = d.labels.hypothesis(name)
     number = label.partition(":")[0]
-    return (
-        number.capitalize()
-        if number.islower()
-        else number
-        if re.fullmatch(r"[A-Za-z]{1,2}\d+\w?", number) and numbers.count(number) == 1
-        else f"“{label}”"
-    )
+    if re.fullmatch(r"[A-Za-z]{1,2}\d+\w?", number) and numbers.count(number) == 1:
+        return capitalised(number)
+    return f"“{label}”"

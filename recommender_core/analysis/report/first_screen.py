@@ -73,9 +73,14 @@ def _participants(sample: Sample) -> str:
     if group and len(people) and sample.levels(group):
         counts = people[group].value_counts()
         name = sample.plan.groups.question if sample.plan.groups else "gender"
-        known = [level for level in sample.levels(group) if level in counts]
-        listing = ", ".join(f"{counts[level]:,} {labels.level(name, level)}" for level in known)
-        parts += [f"{labels.factor(name)}: {listing}"] * bool(known)
+        given = [level for level in sample.levels(group) if level in counts]
+        # Beside labels such as "women", the bare name of another option would read oddly.
+        named = [level for level in given if level in labels.levels.get(name, given)]
+        listing = [f"{counts[level]:,} {labels.level(name, level)}" for level in named]
+        if others := sum(counts[level] for level in given if level not in named):
+            listing.append(f"{others:,} with another answer")
+        if listing:
+            parts.append(f"{labels.factor(name)}: {', '.join(listing)}")
     age = sample.columns.get("age")
     if age in sample.variables and not sample.levels(age) and people[age].count() > 1:
         years = mean_of(people[age])

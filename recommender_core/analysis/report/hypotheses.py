@@ -14,7 +14,7 @@ from recommender_core.analysis.sample import Sample
 from recommender_core.analysis.skipping import Skips
 from recommender_core.experiment.plan.hypotheses import Hypothesis
 from recommender_core.experiment.plan.labels import Labels
-from recommender_core.experiment.prose import joined
+from recommender_core.experiment.prose import capitalised, joined
 from recommender_core.experiment.records import EXPERIMENT
 from recommender_core.study.describing.claims import claim_of
 
@@ -101,7 +101,7 @@ def _report_details(document: Document, finding: Finding, skips: Skips | None = 
     hypothesis, result = finding.hypothesis, finding.result
     document.subsection(finding.title, finding.anchor)
     if finding.is_declared:
-        document.text(claim_of(hypothesis, finding.sample.plan))
+        document.text(claim_of(hypothesis, finding.sample.plan), lead="Hypothesis:")
     for caveat in version_caveats_for(finding.sample, hypothesis):
         document.note(caveat)
     if result.estimable:
@@ -116,7 +116,7 @@ def _report_details(document: Document, finding: Finding, skips: Skips | None = 
                 f"“{finding.labels.hypothesis(hypothesis.name)}”."
             )
     for caveat in result.caveats:
-        document.note(caveat.replace("`", ""))
+        document.note(capitalised(caveat.replace("`", "")))
     method = result.method if result.estimable else ()
     document.text(" ".join([f"Model: {result.model}.", result.reason, *method]).replace("`", ""))
 

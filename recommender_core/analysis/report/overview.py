@@ -7,6 +7,7 @@ import pandas as pd
 from recommender_core.analysis.export.tables import Export
 from recommender_core.analysis.report.document import Document
 from recommender_core.analysis.sample import IN_PILOT, Sample
+from recommender_core.experiment.prose import counted
 
 
 def report_overview(document: Document, sample: Sample, whole: Export, has_papers: bool) -> None:
@@ -51,11 +52,11 @@ def _report_sessions(document: Document, sample: Sample, whole: Export) -> None:
     in_used_sessions = people["session"].isin(sample.stored.participants["session"]).sum()
     if others := in_used_sessions - len(sample.people):
         document.warning(
-            f"{others:,} further participant(s) of these sessions arrived under another version of "
-            "the study. They are in no result, and not in the flow or in attrition either."
+            f"{counted(others, 'further participant')} of these sessions arrived under another "
+            "version of the study. They are in no result, and not in the flow or in attrition."
         )
     if piloted := (sample.reasons == IN_PILOT).sum():
-        document.text(f"The pilot's {piloted:,} participant(s) enter no result.")
+        document.text(f"No result includes the pilot's {counted(piloted, 'participant')}.")
 
 
 def _report_versions(document: Document, sample: Sample) -> None:

@@ -9,7 +9,7 @@ from recommender_core.analysis.report.cells import cells_and_total, percent
 from recommender_core.analysis.report.document import Document
 from recommender_core.analysis.report.verdicts import caption_notes
 from recommender_core.analysis.sample import Sample
-from recommender_core.experiment.prose import joined
+from recommender_core.experiment.prose import counted, joined
 
 _RESULT_COLUMNS = ["n", "estimate", "se", "ci_low", "ci_high", "p", "p_holm"]
 _OMNIBUS_COLUMNS = ["F", "df_effect", "df"]
@@ -67,8 +67,9 @@ def _report_rules(
         document.note("This study does not record time out of focus or pasted text.")
     elif unmeasured:
         document.note(
-            f"Time out of focus and pasted text are unknown for {unmeasured:,} participant(s), who "
-            "had no JavaScript, or consented before the study recorded them."
+            "Time out of focus and pasted text are unknown for "
+            f"{counted(unmeasured, 'participant')}, who had no JavaScript, or consented before the "
+            "study recorded them."
         )
     versions = rules_by_version(sample.export).values()
     if any(each != rules for each in versions) and any(each.exclude for each in versions):

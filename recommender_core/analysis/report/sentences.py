@@ -285,13 +285,13 @@ def _value(finding: Finding, value: float) -> str:
     return f"M = {finding.number(value)}"
 
 
-def _signed(finding: Finding, difference: float) -> str:
+def _signed(finding: Finding, value: float) -> str:
     if finding.is_ratio:
-        return apa.number(difference)
-    sign = "+" if difference > 0 else ""
+        return apa.number(value)
+    sign = "+" if value > 0 else ""
     if _is_in_points(finding):
-        return f"{sign}{apa.number(100 * difference, 1)} points"
-    return sign + finding.number(difference)
+        return f"{sign}{apa.number(100 * value, 1)} points"
+    return sign + finding.number(value)
 
 
 def _is_in_points(finding: Finding) -> bool:

@@ -122,7 +122,7 @@ class Clusters:
         # The weights are sums of the basis's columns, so all that follows can work with those sums.
         amounts = self.basis.T @ weights
         vectors, singular, _ = np.linalg.svd(amounts, full_matrices=False)
-        orthonormal = vectors[:, singular**2 >= NEGLIGIBLE * singular[0] ** 2]
+        orthonormal = vectors[:, singular**2 >= NEGLIGIBLE * singular.max(initial=0) ** 2]
         mixture = orthonormal.T @ amounts
         scores, lengths, projected, explained = self._by_cluster(orthonormal, residuals)
         scores = scores @ mixture
@@ -163,7 +163,8 @@ class Clusters:
         adjusted = np.tile(amounts, (len(grams), 1, 1))
         term = adjusted * is_small[:, None, None]
         step = 0
-        while np.abs(term).max() > NEGLIGIBLE:  # This is the series of `_adjusted_quickly`.
+        # This is the series of `_adjusted_quickly`.
+        while np.abs(term).max(initial=0) > NEGLIGIBLE:
             step += 1
             term = grams @ term * (1 - (1 - self.exponent) / step)
             adjusted += term

@@ -94,7 +94,7 @@ def main_comparisons(sample: Sample) -> list[MainComparison]:
             value=ratings[kind.outcome],
             **{ANCHOR: ratings["condition"], **dict.fromkeys(covariates, ratings["predicted"])},
         )
-        anchors = {ANCHOR: (kind.high, kind.low)}
+        anchors: dict[str, tuple[str, ...]] = {ANCHOR: (kind.high, kind.low)}
         observed = Observations("number", anchors | displays, rows)
         compared = {f"{kind.name} anchors": anchors}
         if displays:

@@ -2,11 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from typing import get_args
 
 from recommender_core.errors import Finding, InputError, nearest_name
+from recommender_core.experiment.anchors import ANCHOR
 from recommender_core.experiment.loaded_study import Study
 from recommender_core.experiment.plan.questionnaire import Questionnaire
 from recommender_core.files.toml_file import read_settings
+from recommender_core.models.rating.settings import AnchorName
 
 
 def label_problems(study: Study) -> Iterator[Finding]:
@@ -45,6 +48,9 @@ def _what_can_be_labelled(study: Study) -> dict[str, Sequence[str]]:
         for name, levels in measure.varied.items():
             if name not in study.plan.factors:
                 found[name] = list(dict.fromkeys([*found.get(name, ()), *levels]))
+    if ANCHOR in found and ANCHOR not in study.plan.factors:
+        # A kind of anchor may keep its label while it is given no items.
+        found[ANCHOR] = list(dict.fromkeys([*found[ANCHOR], *get_args(AnchorName)]))
     return found
 
 

@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 from recommender_core.errors import Finding, InputError
 from recommender_core.experiment.pilot import SETTINGS_OF_MODEL, Pilot, pilot_steps
 from recommender_core.experiment.plan.hypotheses import Hypothesis
+from recommender_core.experiment.plan.labels import Labels
 from recommender_core.experiment.plan.panel import Panel
 from recommender_core.experiment.plan.plan import Block, Factor, Plan, Step, all_steps
 from recommender_core.experiment.plan.timeline import ASSIGN
@@ -84,6 +85,12 @@ def read_declaration(
         left_out=left_out,
         places={} if file.assignment.strata else {"assignment.strata": "steps.assign.strata"},
     )
+
+
+def read_declared_labels(content: dict[str, Any], path: Path) -> Labels:
+    """Return only the labels in the `content` of the study.toml at `path`, ignoring any faults."""
+    problems: list[InputError] = []
+    return labels_in(_validate_sections(content, path, problems, LeftOut()), path, problems)
 
 
 def _validate_sections(

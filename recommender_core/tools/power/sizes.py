@@ -65,7 +65,7 @@ def _estimate_needed_sizes(
     needs = []
     for hypothesis in hypotheses:
         if hypothesis.smallest_effect and errors[hypothesis.name]:
-            error = np.median(errors[hypothesis.name])
+            error = float(np.median(errors[hypothesis.name]))
             z = _standard_errors_needed(hypothesis, level)
             needs.append(_TRIAL_SIZE * (z * error / hypothesis.smallest_effect) ** 2)
     return needs

@@ -152,7 +152,7 @@ class EffectCalculator:
             name: self._levels[name]
             for name in sorted(with_slopes & self._quantities.factors_of(outcome))
         }
-        factors |= {name: levels for name, levels in compare.items() if name in with_slopes}
+        factors |= {name: tuple(levels) for name, levels in compare.items() if name in with_slopes}
         return [
             Covariances(
                 self._quantities,

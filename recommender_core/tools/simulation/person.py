@@ -17,7 +17,7 @@ from recommender_core.experiment.screens.visit import PageVisit
 from recommender_core.files.arrays import Floats
 from recommender_core.papers.anchoring.simulated import draw_one_rating
 from recommender_core.tools.simulation.pick_effects import PickEffects
-from recommender_core.tools.simulation.plantable import Link
+from recommender_core.tools.simulation.plantable import CausalLink
 from recommender_core.tools.simulation.population import (
     NO_OPTION,
     Deviations,
@@ -45,7 +45,7 @@ class SimulatedPerson(Respondent):
         pick_effects: Mapping[str, PickEffects],
         run: Run,
         rng: np.random.Generator,
-        recorded: Mapping[Link, Deviations],
+        recorded: Mapping[CausalLink, Deviations],
     ) -> None:
         """`pick_effects` has an entry for each step with an effect on the picked item.
 

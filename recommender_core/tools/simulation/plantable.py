@@ -21,8 +21,8 @@ from recommender_core.tools.simulation.study_quantities import StudyQuantities
 _DECIDED_BY_RECOMMENDERS = ("diversity", "popularity", "utility", "predicted", "shown", "picked")
 
 
-class Link(NamedTuple):
-    """A Link says that one measure is moved `per` SD of another. Both go by their drawn names."""
+class CausalLink(NamedTuple):
+    """A CausalLink says that one measure is moved `per` SD of another, by their drawn names."""
 
     moved: str
     cause: str
@@ -75,7 +75,7 @@ def factors_that_change_the_list(hypothesis: Hypothesis, quantities: StudyQuanti
 
 
 @lru_cache(maxsize=2)
-def slope_links(quantities: StudyQuantities) -> dict[str, Link]:
+def slope_links(quantities: StudyQuantities) -> dict[str, CausalLink]:
     """Return the link that plants each slope, by its hypothesis's name, if there is one.
 
     The slope's number moves the outcome. If it cannot, as when the outcome is asked before
@@ -83,16 +83,16 @@ def slope_links(quantities: StudyQuantities) -> dict[str, Link]:
     """
     drawn_name = quantities.drawn_name
     mediations = [
-        Link(drawn_name(hypothesis.outcome), drawn_name(hypothesis.through))
+        CausalLink(drawn_name(hypothesis.outcome), drawn_name(hypothesis.through))
         for hypothesis in quantities.hypotheses
         if hypothesis.through
     ]
-    links: dict[str, Link] = {}
+    links: dict[str, CausalLink] = {}
     for hypothesis in quantities.hypotheses:
         if not hypothesis.slope:
             continue
         outcome, number = drawn_name(hypothesis.outcome), drawn_name(hypothesis.slope)
-        for link in (Link(outcome, number), Link(number, outcome)):
+        for link in (CausalLink(outcome, number), CausalLink(number, outcome)):
             is_circle = _moves(link.moved, link.cause, [*mediations, *links.values()])
             if not is_circle and _can_plant(link, hypothesis, quantities):
                 links[hypothesis.name] = link
@@ -100,7 +100,7 @@ def slope_links(quantities: StudyQuantities) -> dict[str, Link]:
     return links
 
 
-def _moves(cause: str, moved: str, links: Collection[Link]) -> bool:
+def _moves(cause: str, moved: str, links: Collection[CausalLink]) -> bool:
     """Return whether a chain of links leads from `cause` to `moved`."""
     reached = {cause}
     for _ in links:
@@ -108,7 +108,7 @@ def _moves(cause: str, moved: str, links: Collection[Link]) -> bool:
     return moved in reached
 
 
-def _can_plant(link: Link, hypothesis: Hypothesis, quantities: StudyQuantities) -> bool:
+def _can_plant(link: CausalLink, hypothesis: Hypothesis, quantities: StudyQuantities) -> bool:
     """Return whether effects along this link give the hypothesis a size that can be worked out."""
     moved = quantities.quantity_for(link.moved)
     if moved is None or why_not_a_cause(link, quantities):
@@ -135,7 +135,7 @@ def _can_plant(link: Link, hypothesis: Hypothesis, quantities: StudyQuantities) 
     )
 
 
-def why_not_a_cause(link: Link, quantities: StudyQuantities) -> str | None:
+def why_not_a_cause(link: CausalLink, quantities: StudyQuantities) -> str | None:
     """Return a clause that says why a link's cause cannot move the other measure, if it cannot."""
     moved, cause = link
     moved_steps, cause_steps = quantities.steps_of(moved), quantities.steps_of(cause)

@@ -17,7 +17,7 @@ from recommender_core.experiment.screens.elicitation.ratings import rating_task
 from recommender_core.files.arrays import Floats, Mask
 from recommender_core.study import Study
 from recommender_core.study.checks.questions import entry_questionnaires
-from recommender_core.tools.simulation.plantable import Link
+from recommender_core.tools.simulation.plantable import CausalLink
 from recommender_core.tools.simulation.quantities import ITEM, DrawInputs, DrawnValues, Quantity
 from recommender_core.tools.simulation.scenario import Effect, Scenario, Where
 from recommender_core.tools.simulation.study_quantities import quantities_of
@@ -53,7 +53,7 @@ class People:
     """The levels of each between factor, once the people are assigned."""
     deviations: dict[str, list[Deviations]] = field(default_factory=lambda: defaultdict(list))
     """For each quantity, the deviations drawn so far. Effects that go `per` SD of it read them."""
-    recorded: Mapping[Link, Deviations] = field(default_factory=dict)
+    recorded: Mapping[CausalLink, Deviations] = field(default_factory=dict)
     """The same for the causes that are not drawn, once `recorded_causes.py` knows them."""
 
     def __len__(self) -> int:
@@ -120,7 +120,9 @@ class Population:
             if quantities.quantity_for(hypothesis.outcome) in self._outcomes:
                 predictors = filter(None, (hypothesis.slope, hypothesis.through))
                 self._outcomes -= {quantities.quantity_for(name) for name in predictors}
-        links = [Link(effect.outcome, effect.per) for effect in scenario.effects if effect.per]
+        links = [
+            CausalLink(effect.outcome, effect.per) for effect in scenario.effects if effect.per
+        ]
         self.recorded_links = sorted({k for k in links if not quantities.is_drawn(k.cause)})
         """The `per` effects whose cause is not drawn, but recorded by a screen."""
         self._effects: dict[Quantity | None, list[_EffectInSteps]] = defaultdict(list)
@@ -241,8 +243,8 @@ class Population:
         quantity = self.quantities.quantity_for(cause)
         if quantity and self.quantities.is_drawn(cause):
             drawn = people.deviations[quantity.name]
-        elif Link(outcome, cause) in people.recorded:
-            drawn = [people.recorded[Link(outcome, cause)]]
+        elif CausalLink(outcome, cause) in people.recorded:
+            drawn = [people.recorded[CausalLink(outcome, cause)]]
         else:  # A trait stands in for the unknown values, so that the outcome has its full SD.
             return people.traits[cause][index.person]
         if not drawn:

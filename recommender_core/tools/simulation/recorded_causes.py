@@ -14,17 +14,19 @@ from recommender_core.analysis.observations import observations
 from recommender_core.analysis.sample import Sample
 from recommender_core.experiment.plan.plan import shortest_seconds
 from recommender_core.files.arrays import Floats
-from recommender_core.tools.simulation.plantable import Link
+from recommender_core.tools.simulation.plantable import CausalLink
 from recommender_core.tools.simulation.population import Deviations, Population
 from recommender_core.tools.simulation.quantities import LIST
 from recommender_core.tools.simulation.study_quantities import StudyQuantities
 from recommender_core.tools.simulation.value_index import Indices, ValueIndex, group_numbers
 
 
-def recorded_causes(population: Population, sample: Sample) -> dict[str, dict[Link, Deviations]]:
+def recorded_causes(
+    population: Population, sample: Sample
+) -> dict[str, dict[CausalLink, Deviations]]:
     """Return, by participant and link, how far the recorded cause lies from its cell's mean."""
     quantities = population.quantities
-    found: dict[str, dict[Link, Deviations]] = defaultdict(dict)
+    found: dict[str, dict[CausalLink, Deviations]] = defaultdict(dict)
     for link in population.recorded_links:
         rows = observations(sample, quantities.measures_named(link.cause))
         if rows.empty:
@@ -40,7 +42,7 @@ def recorded_causes(population: Population, sample: Sample) -> dict[str, dict[Li
 
 
 def _in_sds_within_cells(
-    rows: pd.DataFrame, index: ValueIndex, link: Link, quantities: StudyQuantities
+    rows: pd.DataFrame, index: ValueIndex, link: CausalLink, quantities: StudyQuantities
 ) -> Floats:
     """Return the cause as the analysis will see it beside the moved measure, as z-scores."""
     measure = quantities.measures_named(link.cause)[0]
@@ -59,7 +61,7 @@ def _in_sds_within_cells(
     if moved and moved.compares_lists and measure.per_list:
         # Only a list's lead over its neighbours can move it, so it has to give all the slope.
         lead = deviations - _means(deviations, index.page_numbers())
-        return lead / max(np.mean(lead**2), 1e-9)
+        return lead / max(float(np.mean(lead**2)), 1e-9)
     return deviations
 
 

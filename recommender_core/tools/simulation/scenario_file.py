@@ -17,7 +17,7 @@ from recommender_core.tools.simulation.defaults import (
 )
 from recommender_core.tools.simulation.likert import ScoreQuantity
 from recommender_core.tools.simulation.plantable import (
-    Link,
+    CausalLink,
     not_plantable,
     why_no_quantity,
     why_not_a_cause,
@@ -191,7 +191,9 @@ def _check_effect(place: str, effect: Effect, quantities: StudyQuantities) -> It
     if effect.option is not None:
         options = quantity.eligible if isinstance(quantity, SingleChoiceQuantity) else ()
         yield from _check_known(f"{place}.option", effect.option, options)
-    if effect.per and (cause := why_not_a_cause(Link(effect.outcome, effect.per), quantities)):
+    if effect.per and (
+        cause := why_not_a_cause(CausalLink(effect.outcome, effect.per), quantities)
+    ):
         yield f"{place}.per", f"{cause}. Remove the effect, or turn it round."
 
     factors = [name for name in effect.where if name in quantities.factor_levels]

@@ -22,7 +22,7 @@ from recommender_core.study import Study
 from recommender_core.tools.simulation.export_file import START, SimulatedVisit, export_of
 from recommender_core.tools.simulation.person import SimulatedPerson
 from recommender_core.tools.simulation.pick_effects import LikedList, PickEffects
-from recommender_core.tools.simulation.plantable import Link
+from recommender_core.tools.simulation.plantable import CausalLink
 from recommender_core.tools.simulation.population import Deviations, Population
 from recommender_core.tools.simulation.quantities import PickedNumberQuantity
 from recommender_core.tools.simulation.recorded_causes import recorded_causes
@@ -47,7 +47,7 @@ class Session:
         self._population = Population(study, scenario)
         self._tastes = tastes_of(study, scenario.rating_sd or 1)
         self._pick_effects = self._fit_pick_effects()
-        self._recorded: dict[str, dict[Link, Deviations]] = {}
+        self._recorded: dict[str, dict[CausalLink, Deviations]] = {}
         self._held_for: dict[int, Mapping[str, float]] = {}
         """The places that were held when each person was assigned, by the person's number."""
 

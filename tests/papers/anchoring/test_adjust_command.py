@@ -181,7 +181,7 @@ def test_analyse_and_adjust_give_the_same_slopes_and_warnings(adjust, recstudy, 
     slopes = pd.read_csv(tmp_path / "analysed/tables/slopes_per_person.csv")["slope"]
     assert slopes.isna().tolist() == [True, False]
     np.testing.assert_allclose(slopes, adjust.table("slopes")["slope"])
-    for warning in ("under the same Prolific ID", "while 1 participant(s) were taking part"):
+    for warning in ("under the same Prolific ID", "while 1 participant took part"):
         assert warning in said and warning in analysed.out
 
 

@@ -21,6 +21,7 @@ from recommender_core.analysis.statistics.hypotheses.coded_rows import (
 )
 from recommender_core.analysis.statistics.hypotheses.observations import Observations
 from recommender_core.experiment.plan.hypotheses import Hypothesis
+from recommender_core.experiment.prose import counted
 
 _NOBODY = "Nobody at the compared levels has all the values needed."
 
@@ -49,9 +50,9 @@ def select_rows(hypothesis: Hypothesis, observations: Observations) -> tuple[Cod
     unpaired = (complete & ~keep).sum()
     if unpaired:
         caveats.append(
-            f"Only complete pairs count. That leaves out {unpaired} value(s) whose counterpart at "
-            f"the other level is missing, and {asked.people_in(complete) - sample.people} "
-            "participant(s)."
+            f"Only complete pairs count. That leaves out {counted(unpaired, 'value')} whose "
+            "counterpart at the other level is missing, and "
+            f"{counted(asked.people_in(complete) - sample.people, 'participant')}."
         )
     if (sample.weights != 1).any():
         caveats.append(

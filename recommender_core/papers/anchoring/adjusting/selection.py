@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from recommender_core.analysis.cautions import cautions, unknown_ids
+from recommender_core.analysis.cautions import cautions, simulation_labels, unknown_ids
 from recommender_core.analysis.export.tables import Export
 from recommender_core.analysis.inclusion import notes_on_unmatched
 from recommender_core.analysis.sample import REASONS, Sample
@@ -68,7 +68,7 @@ def select_ratings(export: Export, path: Path, leave_out: Collection[str] = ()) 
         study=name,
         excluded=reasons[reasons != ""].map(REASONS).value_counts().to_dict(),
         simulated=export.simulated,
-        warnings=(*cautions(sample), *unknown_ids(export, leave_out)),
+        warnings=(*simulation_labels(sample), *cautions(sample), *unknown_ids(export, leave_out)),
         private_notes=tuple(notes_on_unmatched(leave_out, export)),
     )
 

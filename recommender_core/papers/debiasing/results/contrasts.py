@@ -40,7 +40,9 @@ def report_contrasts(
     """Add the table `name` of a model's contrasts. `f_tests` is the model's table of F-tests."""
     table, problems = _contrast_table(sample, model)
     outcome = words.variable(model.outcome)
-    document.table(name, table, f"Adjusted differences in {outcome}")
+    group_question = sample.plan.groups.question if sample.plan.groups else ""
+    groups = [document.labels.level(group_question, level) for level in table["within"]]
+    document.table(name, table, f"Adjusted differences in {outcome}", words={"within": groups})
     document.text(
         "These differences weight the other factors' levels equally. With unequal cells, an "
         "overall p can therefore differ from that of the F-test above."

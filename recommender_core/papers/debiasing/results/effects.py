@@ -17,6 +17,7 @@ from recommender_core.analysis.report.plots import (
 from recommender_core.analysis.sample import Sample
 from recommender_core.analysis.statistics.design_matrix import ALL
 from recommender_core.analysis.statistics.means import mean_of
+from recommender_core.experiment.prose import counted
 from recommender_core.papers.classical_tests import anova_table, report_anova
 from recommender_core.papers.covariates import (
     compare_verdicts,
@@ -106,7 +107,7 @@ def _report_ancova(document: Document, sample: Sample, outcome: str) -> None:
         )
     used = sample.included[list(dict.fromkeys([outcome, *sample.between, *sample.covariates]))]
     if missing := (used.isna() | (used == "")).any(axis=1).sum():
-        document.note(f"{missing:,} included participant(s) lack one of this model's variables.")
+        document.note(f"A variable of this model is missing for {counted(missing, 'participant')}.")
     if late:
         _report_unadjusted(document, sample, outcome, late, f_tests)
     report_contrasts(document, f"contrasts_{outcome}", sample, build_model(), f_tests, words)
