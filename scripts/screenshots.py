@@ -1,6 +1,7 @@
-"""Redraw the manual's pictures of the pages."""
+"""Redraw the manual's pictures of the pages and the reports."""
 
 import io
+import subprocess
 import tempfile
 from pathlib import Path
 
@@ -83,8 +84,32 @@ def draw_displays(browser: Browser) -> None:
     page.locator("main").screenshot(path=IMAGES / "displays.png")
 
 
+def draw_reports(browser: Browser) -> None:
+    """Save the first screen of each paper's report, and for `jokes` a figure of the people too."""
+    for study, figure in (("courses", ""), ("jokes", "hypothesis_artificial_by_display")):
+        with tempfile.TemporaryDirectory() as folder:
+            export, results = Path(folder, "export"), Path(folder, "results")
+            subprocess.run(
+                ["recstudy", "simulate", study, "--seed", "1", "--out", export], check=True
+            )
+            subprocess.run(["recstudy", "analyse", export, "--out", results], check=True)
+            page = browser.new_page(viewport={"width": 1280, "height": 800})
+            page.goto((results / "report.html").as_uri())
+            parts = [Image.open(io.BytesIO(page.locator(".first-screen").screenshot())).copy()]
+            if figure:
+                parts.append(Image.open(results / "figures" / f"{figure}.png").copy())
+                parts[1].thumbnail((800, 800))
+        sheet = Image.new("RGB", (1232, sum(part.height + 16 for part in parts) + 16), "white")
+        top = 16
+        for part in parts:
+            sheet.paste(part, (16, top))
+            top += part.height + 16
+        sheet.quantize(128).save(IMAGES / f"analysis-{study}.png", optimize=True)
+
+
 if __name__ == "__main__":
     with sync_playwright() as playwright:
         chromium = playwright.chromium.launch(executable_path=whole_chromium())
         draw_pages(chromium)
         draw_displays(chromium)
+        draw_reports(chromium)

@@ -25,11 +25,6 @@ def begin_section(document: Document, sample: Sample, title: str, source: str) -
     document.text(text)
 
 
-def capitalised(words: str) -> str:
-    """Return the words with a capital first letter. The rest of a label stays as it is."""
-    return words[:1].upper() + words[1:]
-
-
 class ModelWords:
     """ModelWords calls the variables and terms of a paper's model by the study's labels."""
 

@@ -4,7 +4,7 @@ Each check yields findings: a place in the plan, such as `steps.offer.length`, a
 two functions below run them all.
 
 - `factors.py`, `steps.py` and `hypotheses.py` check those parts of study.toml, and
-  `comparisons.py` checks one hypothesis.
+  `comparisons.py` checks one hypothesis, with the help of `steps_by_cell.py`.
 - `labels.py` checks the words by which reports call those parts.
 - `questionnaires.py` checks each questionnaire by itself, and `questions.py` where it is asked.
 - `follow_ons.py` holds back the findings that only follow from a fault that is reported already.

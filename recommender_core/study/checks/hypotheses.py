@@ -9,7 +9,8 @@ from recommender_core.experiment.plan.confounders import confounders_of
 from recommender_core.experiment.plan.hypotheses import Hypothesis
 from recommender_core.experiment.plan.plan import Block, Measure, Plan, all_steps, shortest_seconds
 from recommender_core.experiment.screens.sequence import Sequence
-from recommender_core.study.checks.comparisons import StepsByCell, comparison_problems
+from recommender_core.study.checks.comparisons import comparison_problems
+from recommender_core.study.checks.steps_by_cell import StepsByCell
 
 
 def hypothesis_problems(study: Study, sequence: Sequence) -> Iterator[Finding]:

@@ -14,6 +14,7 @@ from recommender_core.analysis.statistics import NotEstimable
 from recommender_core.analysis.statistics.means import mean_of
 from recommender_core.analysis.statistics.multiplicity import holm
 from recommender_core.experiment.anchors import ANCHOR, CONTROL, INITIAL, lopsided_anchors
+from recommender_core.experiment.prose import capitalised
 from recommender_core.papers.anchoring.results.anchoring import DISPLAY, PERTURBED, Anchoring
 from recommender_core.papers.anchoring.results.published import (
     ANOVAS,
@@ -26,7 +27,7 @@ from recommender_core.papers.classical_tests import (
     one_tailed_test,
     report_anova,
 )
-from recommender_core.papers.wording import begin_section, capitalised
+from recommender_core.papers.wording import begin_section
 
 _COMPARED_ROLES = (("high", "low"), ("high", "neutral"), ("neutral", "low"))
 """In each pair, the outcome is expected to be higher under the first."""

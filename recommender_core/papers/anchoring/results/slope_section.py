@@ -14,10 +14,11 @@ from recommender_core.analysis.statistics import NotEstimable
 from recommender_core.analysis.statistics.design_matrix import ALL
 from recommender_core.analysis.statistics.multiplicity import holm
 from recommender_core.analysis.statistics.robust import T_COLUMNS
+from recommender_core.experiment.prose import capitalised
 from recommender_core.files.reports.figures import PALETTE
 from recommender_core.papers.anchoring.results.anchoring import DISPLAY, displays_of, manipulations
 from recommender_core.papers.anchoring.slopes import PERSON_COLUMNS, personal_slopes, pooled_slope
-from recommender_core.papers.wording import ModelWords, capitalised
+from recommender_core.papers.wording import ModelWords
 
 _COLUMNS = [
     *(DISPLAY, "anchors", "n", "ratings", "slope", "se", "ci_low", "ci_high"),

@@ -14,7 +14,8 @@ from recommender_core.analysis.statistics.anova import AdjustedMeans
 from recommender_core.analysis.statistics.design_matrix import LinearModel
 from recommender_core.analysis.statistics.multiplicity import holm
 from recommender_core.analysis.statistics.robust import T_COLUMNS
-from recommender_core.papers.wording import ModelWords, capitalised
+from recommender_core.experiment.prose import capitalised
+from recommender_core.papers.wording import ModelWords
 
 _TEST_COLUMNS = ["difference", "se", "ci_low", "ci_high", "t", "df", "p", "d", "d_low", "d_high"]
 

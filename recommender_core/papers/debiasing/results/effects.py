@@ -17,7 +17,7 @@ from recommender_core.analysis.report.plots import (
 from recommender_core.analysis.sample import Sample
 from recommender_core.analysis.statistics.design_matrix import ALL
 from recommender_core.analysis.statistics.means import mean_of
-from recommender_core.experiment.prose import counted
+from recommender_core.experiment.prose import capitalised, counted
 from recommender_core.papers.classical_tests import anova_table, report_anova
 from recommender_core.papers.covariates import (
     compare_verdicts,
@@ -27,7 +27,7 @@ from recommender_core.papers.covariates import (
 from recommender_core.papers.debiasing.results.ancova import ancova_model, design_terms
 from recommender_core.papers.debiasing.results.contrasts import report_contrasts
 from recommender_core.papers.debiasing.results.published import PAPER, report_published_ancova
-from recommender_core.papers.wording import ModelWords, begin_section, capitalised
+from recommender_core.papers.wording import ModelWords, begin_section
 
 
 def report_effects(document: Document, sample: Sample) -> None:
