@@ -127,6 +127,7 @@ def _materials_of(study: Study) -> Materials:
         shown_with=tuple(part for part, exists in parts.items() if exists),
         has_genres=has_genres(catalogue),
         has_popularity_column=popularity_column(catalogue) is not None,
+        groups_in_training=tuple(model.groups) if model else (),
         fold_in_penalties=tuple(float(f"{fit.fold_in_penalty:.3g}") for fit in fits),
     )
 

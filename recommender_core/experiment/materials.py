@@ -24,5 +24,7 @@ class Materials(Settings):
     """Items have these besides their titles: "description", "image" or "clip"."""
     has_genres: bool = False
     has_popularity_column: bool = False
+    groups_in_training: tuple[str, ...] = ()
+    """The users from whom the choice model learned were in these two groups, if in any."""
     fold_in_penalties: tuple[float, ...] = ()
     """The choice model has this penalty for a newcomer, and then that of its deconfounded fit."""

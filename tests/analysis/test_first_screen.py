@@ -13,6 +13,7 @@ from recommender_core.analysis.report.finding import declared_findings
 from recommender_core.analysis.report.hypothesis_figure import add_figure
 from recommender_core.analysis.report.sentences import sentence_on
 from recommender_core.analysis.sample import Sample
+from recommender_core.experiment.prose import spelled
 from recommender_core.files.reports.figures import new_figure
 from recommender_core.study import load_study
 from tests.analysis.every_kind import SLOPES_AND_OMNIBUS
@@ -185,6 +186,8 @@ def test_an_export_without_hypotheses_leads_with_the_papers_comparisons(request,
     declared = [finding.result.df for finding in declared_findings(Sample(data.export()))]
     assert sorted(report.table("main_comparisons")["df"]) == approx(sorted(declared))
     assert len(sentences_of(report)) == len(declared)
+    methods = (report.folder / "methods.md").read_text("utf-8")
+    assert f"We made {spelled(len(declared))} two-sided tests with Holm's" in methods
 
 
 def test_a_study_without_people_says_so_and_claims_nothing(data, tmp_path):

@@ -153,13 +153,13 @@ OTHER_VALUES = {
         {"recommender": "best", "top": 2, "rerank_top": 2, "rerank_bottom": 0, "random": 10},
     ),
     "anchors": (
-        {},
+        {"display": "own"},
         dict.fromkeys(["high_artificial", "low_artificial", "high_perturbed", "low_perturbed"], 0)
         | {"accurate": 1, "control": 0, "high_range": [4, 5], "low_range": [1, 2], "per_page": 2}
         | {"perturbation": 2, "display": "binary", "half_width": 1, "threshold": 2, "decimals": 0},
     ),
     "price": (
-        ANCHORS | {"paid": True, "delivery": "By mail"},
+        ANCHORS | {"paid": True, "delivery": "By mail", "display": "own"},
         {"of": "offer", "items": 3, "maximum": 2, "currency": "€", "paid": False, "endowment": 5}
         | {"ask_each": "joy", "anchors": "accurate", "high_range": [4, 5], "low_range": [1, 2]}
         | {"perturbation": 2, "display": "binary", "half_width": 1, "threshold": 2, "decimals": 0}

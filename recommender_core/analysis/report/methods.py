@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import partial
+from importlib.metadata import version
 
 import pandas as pd
 
@@ -12,12 +13,13 @@ from recommender_core.analysis.report import apa
 from recommender_core.analysis.report.analysis_in_words import analysis_in_words
 from recommender_core.analysis.report.document import Document
 from recommender_core.analysis.report.exclusions_in_words import exclusion_rules
+from recommender_core.analysis.report.finding import Finding
 from recommender_core.analysis.report.times import minutes_on_pages
 from recommender_core.analysis.sample import Sample
 from recommender_core.analysis.scales import assess_scales, versions_that_rescore
 from recommender_core.analysis.variables import Variable
 from recommender_core.experiment.plan.cells import cells_of
-from recommender_core.experiment.prose import PAST, counted, joined, plain, quoted, spelled
+from recommender_core.experiment.prose import PAST, counted, joined, plain, quoted, so_many, spelled
 from recommender_core.files.reports.markdown import Paragraph, markdown_of
 from recommender_core.study.describing import measures
 from recommender_core.study.describing.describer import Describer
@@ -29,13 +31,22 @@ from recommender_core.study.describing.walkthrough import procedure_of
 _RELIABILITIES = {"alpha": "Cronbach's α", "omega": "McDonald's ω"}
 _WITHOUT_MATERIALS = (
     "[TO DO: this export does not hold the study's language files or its catalogue. Texts are "
-    "quoted only where study.toml gave them, so check them and add the others.]"
+    "quoted only where study.toml gave them, so check them and add the others. Any displays of "
+    "ratings are described as the built-in ones.]"
 )
 
 
-def report_methods(document: Document, sample: Sample, papers: Sequence[Paper] = ()) -> None:
-    """Add the methods to the report, and write them as methods.md to start a paper from."""
-    sections = method_sections(sample, papers)
+def report_methods(
+    document: Document,
+    sample: Sample,
+    papers: Sequence[Paper] = (),
+    undeclared: Sequence[Finding] = (),
+) -> None:
+    """Add the methods to the report, and write them as methods.md to start a paper from.
+
+    `undeclared` holds a paper's main comparisons, for a study without hypotheses.
+    """
+    sections = method_sections(sample, papers, undeclared)
     document.section("Methods")
     for heading, paragraphs in sections.items():
         document.subsection(heading)
@@ -44,7 +55,9 @@ def report_methods(document: Document, sample: Sample, papers: Sequence[Paper] =
     document.file("methods.md", markdown_of("Method", sections), "A Method section for the paper")
 
 
-def method_sections(sample: Sample, papers: Sequence[Paper]) -> dict[str, list[Paragraph]]:
+def method_sections(
+    sample: Sample, papers: Sequence[Paper], undeclared: Sequence[Finding] = ()
+) -> dict[str, list[Paragraph]]:
     """Return the paragraphs of the Method section, by their headings."""
     d = Describer(sample.description, PAST, sample.outline.mode)
     languages = sorted(set(sample.export.participants["language"]) - {""})
@@ -58,10 +71,28 @@ def method_sections(sample: Sample, papers: Sequence[Paper]) -> dict[str, list[P
     if not sample.is_pilot:
         tested = [paper for paper in papers if paper.has_tests(sample)]
         results = hypothesis_results(sample)
-        sections["Analysis"] = list(analysis_in_words(d, results, tested, with_claims=True))
+        sections["Analysis"] = [
+            Paragraph(f"The data were analysed with recstudy {version('recstudy')}."),
+            *_main_comparisons(undeclared),
+            *analysis_in_words(d, results, tested, with_claims=True),
+        ]
     sections["References"] = references_in(each for part in sections.values() for each in part)
     sections |= dict(d.appendices())
     return {heading: paragraphs for heading, paragraphs in sections.items() if paragraphs}
+
+
+def _main_comparisons(findings: Sequence[Finding]) -> Iterator[Paragraph]:
+    """Say how the comparisons were tested with which a report without hypotheses begins."""
+    if not findings:
+        return
+    titles = joined(quoted(finding.title) for finding in findings)
+    models = dict.fromkeys(finding.result.model for finding in findings)
+    details = dict.fromkeys(text for finding in findings for text in finding.result.method)
+    text = (
+        f"We made {so_many(len(findings), 'two-sided test')} with Holm's (1979) correction: "
+        f"{titles}. They used robust standard errors ({'; '.join(models)})."
+    )
+    yield Paragraph(" ".join([text, *details]).replace("`", ""), "Main comparisons.")
 
 
 def _participants(d: Describer, sample: Sample) -> Iterator[str]:

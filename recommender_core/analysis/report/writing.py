@@ -95,7 +95,8 @@ def _sections(sample: Sample, whole: Export, papers: list[Paper]) -> list[Report
         sections.append(report_pick_positions)
         for paper in papers:
             sections += paper.sections
-    sections += [partial(report_methods, papers=papers), partial(write_data_tables, papers=papers)]
+    sections.append(partial(report_methods, papers=papers, undeclared=undeclared))
+    sections.append(partial(write_data_tables, papers=papers))
     # The codebook explains the tables that are written before it, so it comes after them.
     sections.append(partial(report_codebook, papers=papers))
     return [

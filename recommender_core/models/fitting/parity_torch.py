@@ -227,6 +227,13 @@ def with_checks(function: Callable[..., object], name: str, file: Path) -> Penal
                 "This penalty's gradient is NaN or infinite. Look for a root or a division at 0, "
                 "and add a small number there."
             )
+        # Training keeps the mean of each row at 0, so only differences within a row can act.
+        within_rows = gradient - gradient.mean(dim=1, keepdim=True)
+        if is_first_call and within_rows.abs().max() < 1e-4 * gradient.abs().max():
+            raise fault(
+                "This penalty depends only on each person's mean score, which is always 0 and "
+                "changes no list. Compare the groups item by item, with .mean(dim=0)."
+            )
         spread = scores.std().item()
         if first_value is None:
             first_value, widest_spread = value.item(), _MAX_GROWTH * max(spread, 0.1)

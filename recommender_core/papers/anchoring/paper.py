@@ -147,14 +147,21 @@ def methods(d: Describer) -> Iterator[str]:
             text += " within each display, and the displays by an ANOVA of each participant's gap"
         yield f"{text}."
         covariates = d.plan.analysis.covariates
-        text = (
-            f"{we(d, 'fit')} their regressions of the single ratings on the anchor"
-            f"{', the display' * has_displays} and the true prediction, with errors clustered by "
-            "participant"
+        terms = ["high against low anchors"]
+        terms += ["the display", "their interaction"] if has_displays else []
+        terms += ["the true prediction", f"the {d.labels.item}'s mean rating in the training data"]
+        terms += map(d.labels.measure, covariates)
+        yield (
+            f"{we(d, 'fit')} their regressions with errors clustered by participant. The "
+            f"predictors {d.tense.are} {joined(terms)}."
         )
-        if covariates:
-            text += f", adjusting for {joined(map(d.labels.measure, covariates))}"
-        yield f"{text}."
+        if all(pairs[0]):
+            yield (
+                f"With artificial anchors, the outcome {d.tense.is_} the single rating, and the "
+                f"anchor's distance from the middle of its range {d.tense.is_} a further predictor."
+            )
+        if all(pairs[1]):
+            yield f"With perturbed anchors, the outcome {d.tense.is_} the rating's drift."
         yield from note_on_late_covariates(d, covariates)
     yield (
         f"{we(d, 'estimate')} the anchoring slope, which is the change in the rating per point of "

@@ -104,8 +104,12 @@ def _wordings_for_no_group(study: Study, answers: list[str]) -> Iterator[Finding
     for name, questionnaire in study.questionnaires.items():
         for question in questionnaire.questions:
             for stray in sorted(question.variants.keys() - set(answers)):
-                cause = f"`{stray}` is no answer to the group question"
-                yield "groups", f"{cause}, but {name}.toml words {question.name} for it. Rename it."
+                words = f"{name}.toml words {question.name} for"
+                if answers:
+                    cause = f"`{stray}` is no answer to the group question"
+                    yield "groups", f"{cause}, but {words} it. Rename it."
+                else:
+                    yield "groups", f"{words} `{stray}`. Add [groups], or remove those `variants`."
 
 
 def odd_questions(study: Study, questionnaire: Questionnaire) -> Iterator[Finding]:

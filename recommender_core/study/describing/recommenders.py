@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from recommender_core.experiment.narrator import Facts, Unremarkable
 from recommender_core.experiment.plan.plan import RECOMMENDER
-from recommender_core.experiment.prose import joined, plain, sentence
+from recommender_core.experiment.prose import joined, plain, quoted, sentence
 from recommender_core.models.choice.settings import PARITY
 from recommender_core.models.recommenders.declarations import RecommenderSpec, Rerank
 from recommender_core.models.recommenders.logit import LogitSettings
@@ -92,9 +92,11 @@ def _debiasing(d: Describer, settings: LogitSettings) -> str:
             else "the squared non-parity penalty of Yao and Huang (2017), which grows with the "
             f"gap between the two groups' mean scores of each {d.labels.item}"
         )
+        trained_on = d.materials.groups_in_training if d.materials and not groups else ()
+        which = f" ({joined(map(quoted, trained_on))} in the training data)" if trained_on else ""
         return (
-            f"To de-bias the model by {group}, its {d.labels.item} vectors and intercepts were "
-            f"fine-tuned against {penalty}, at a strength of {settings.strength:g}, while "
+            f"To de-bias the model by {group}{which}, its {d.labels.item} vectors and intercepts "
+            f"were fine-tuned against {penalty}, at a strength of {settings.strength:g}, while "
             "changing the scores as little as possible. The penalty "
             "was computed for training users whose vectors were estimated as participants' are, "
             f"so the method {t.does} not use a participant's own {group}."

@@ -1,7 +1,6 @@
 """Tell what participants do, step by step, as far as it is the same in all conditions."""
 
 from collections.abc import Iterator, Sequence
-from importlib.metadata import version
 
 from recommender_core.experiment.narrator import TASK
 from recommender_core.experiment.plan.plan import Block, Step, When
@@ -57,7 +56,7 @@ def _setting(d: Describer, languages: Sequence[str]) -> str:
     in_language = f", in {joined(names, 'or')}" if names else ""
     text = (
         f"The study {t.runs} in the participants' web browsers{in_language}. It is implemented "
-        f"in recstudy {version('recstudy')}, which builds on oTree (Chen et al., 2016)."
+        "in recstudy, which builds on oTree (Chen et al., 2016)."
     )
     first = d.plan.languages[0]
     if set(languages) - {first}:

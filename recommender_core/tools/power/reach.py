@@ -1,8 +1,13 @@
 """Say what effect the study's own arms produce in simulation, beside the one that power is for."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
+from scipy.special import stdtrit
+
 from recommender_core.analysis.statistics.hypotheses.observations import Observations
+from recommender_core.analysis.statistics.hypotheses.result import PairResult
 from recommender_core.analysis.statistics.hypotheses.testing import run_test
 from recommender_core.experiment.plan.hypotheses import Hypothesis
 from recommender_core.tools.simulation.plantable import factors_that_change_the_list
@@ -15,7 +20,8 @@ _BOOTSTRAP_DRAWS = 999
 class ProducedEffect(NamedTuple):
     """A ProducedEffect is what the template people show, in the unit of `smallest_effect`.
 
-    For an omnibus test it is the gap of the pair of levels that differ most.
+    For an omnibus test it is the gap of the pair of levels that differ most. Chance inflates the
+    largest of many gaps, so only its interval is told.
     """
 
     size: float
@@ -31,14 +37,19 @@ def produced_effect(hypothesis: Hypothesis, observations: Observations) -> Produ
     """Estimate a hypothesis's effect by its own test, from the template people's unmoved values."""
     two_sided = hypothesis.model_copy(update={"expect": "different"})
     result = run_test(two_sided, observations, draws=_BOOTSTRAP_DRAWS)
-    figures = [result.estimate, result.ci_low, result.ci_high]
+    figures = (result.estimate, result.ci_low, result.ci_high)
     if result.pairs:
-        pair = max(result.pairs, key=lambda each: abs(each.estimate))
-        figures = [pair.estimate, pair.ci_low, pair.ci_high]
-        if pair.estimate < 0:
-            figures = [-pair.estimate, -pair.ci_high, -pair.ci_low]
+        figures = _largest_gap(result.pairs)
     size, low, high = (figure / result.unit for figure in figures)
     return ProducedEffect(size, low, high, result.n, result.cause)
+
+
+def _largest_gap(pairs: Sequence[PairResult]) -> tuple[float, float, float]:
+    """Return the largest gap, and the limits that Bonferroni's intervals for all pairs set it."""
+    gaps = np.abs([pair.estimate for pair in pairs])
+    quantile = 1 - 0.025 / len(pairs)
+    margins = np.array([pair.se * stdtrit(pair.df, quantile) for pair in pairs])
+    return gaps.max(), max(np.nanmax(gaps - margins), 0.0), np.nanmax(gaps + margins)
 
 
 def reach_in_words(
@@ -52,10 +63,12 @@ def reach_in_words(
     subject = "the arms themselves produce" if hypothesis.compare else "the screens themselves give"
     if quantities.measures_named(hypothesis.outcome)[0].source == "ratings":
         subject = "the assumed anchoring slopes produce"
+    size, interval = f"{produced.size:+.2f}", f" {produced.low:+.2f} to {produced.high:+.2f}"
+    if hypothesis.is_omnibus:
+        size, interval = f"{produced.low:.2f} to {produced.high:.2f}", ""
     words = (
-        f"In simulation, {subject} {produced.size:+.2f} {unit_in_words(hypothesis, quantities)} "
-        f"(95% interval {produced.low:+.2f} to {produced.high:+.2f}, from {produced.people:,} "
-        "simulated people)."
+        f"In simulation, {subject} {size} {unit_in_words(hypothesis, quantities)} "
+        f"(95% interval{interval}, from {produced.people:,} simulated people)."
     )
     return f"{words} {_verdict(hypothesis, produced)}".rstrip()
 

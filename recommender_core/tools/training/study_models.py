@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from recommender_core.errors import InputError
 from recommender_core.experiment.loaded_study import Study
+from recommender_core.experiment.prose import joined
 from recommender_core.experiment.records import EXPERIMENT
 from recommender_core.experiment.screens.elicitation.choices import ChoicesSettings
 from recommender_core.experiment.screens.elicitation.ratings import rating_task
@@ -321,7 +322,7 @@ def _add_parity(
     model = parity.with_parity(model, stand_ins, needs)
     doubts += cautions.about_stand_ins(model.groups, stand_ins.users_per_group)
     notes.append(
-        f"Trained `parity` for {' and for '.join(map(str, needs.parity))}. "
+        f"Trained `parity` with {joined(map(str, needs.parity))}. "
         "`recstudy evaluate` with the same data tests it on people left out of training."
     )
     return model

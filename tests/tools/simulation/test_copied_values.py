@@ -5,12 +5,13 @@ import pytest
 from statsmodels.stats.power import TTestIndPower
 
 from recommender_core.analysis.statistics.hypotheses.testing import run_test
-from recommender_core.tools.power.reach import ProducedEffect, reach_in_words
+from recommender_core.tools.power.reach import ProducedEffect, produced_effect, reach_in_words
 from recommender_core.tools.power.simulated_study import SimulatedStudy
 from recommender_core.tools.power.templates import collect_templates
 from recommender_core.tools.power.trials import run_trials
 from recommender_core.tools.simulation.population import Population
 from recommender_core.tools.simulation.study_quantities import quantities_of
+from tests.analysis.statistics.slope_and_omnibus_studies import between
 from tests.tools.simulation.rehearsing import (
     NO_LOSSES,
     RECOMMENDERS,
@@ -106,3 +107,14 @@ def test_reach_is_judged_by_the_interval(study, name, interval, words):
     (declared,) = (each for each in study.plan.hypotheses if each.name == name)
     produced = ProducedEffect(np.mean(interval), *interval, 100, "")
     assert words in reach_in_words(declared, produced, quantities_of(study))
+
+
+@pytest.mark.parametrize("gap", [0, 0.8])
+def test_the_interval_of_the_largest_gap_holds_the_true_one(gap):
+    """The interval of the most extreme of 21 pairs would miss a gap of 0 in every second study."""
+    held = 0
+    for seed in range(60):
+        arms = between(np.random.default_rng(seed), 210, gap, levels=7)
+        produced = produced_effect(arms.hypothesis, arms.observations)
+        held += produced.low <= gap <= produced.high and produced.high - produced.low < 2.1
+    assert held >= 55

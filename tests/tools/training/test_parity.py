@@ -18,6 +18,7 @@ from recommender_core.models.recommenders.debrief import default_debrief
 from recommender_core.models.recommenders.manipulation_check import rank_parity
 from recommender_core.models.recommenders.participant import Profile
 from recommender_core.study import load_study
+from recommender_core.tools.preview.preregistration import preregistration_of
 from recommender_core.tools.training import study_models
 from recommender_core.tools.training.installing import install_models
 from recommender_core.tools.training.sources import Sources
@@ -158,6 +159,9 @@ def test_only_the_other_methods_need_the_group_question(folder, recstudy):
         load_study(folder)
     edit_toml(folder / "study.toml", {"recommenders.own": {"type": "placebo", "of": "fair"}})
     Walk(load_study(folder), recommender="own").finish()
+    assert "by group (“female” and “male” in the training data)" in preregistration_of(
+        load_study(folder)
+    )
     (folder / "model.npz").unlink()
     assert "a pilot records them only under [groups]" in recstudy("check", "mine").out
 
@@ -252,6 +256,7 @@ def test_without_torch_evaluate_says_what_it_leaves_out(without_torch, recstudy,
         ("scores.detach().square().mean()", "no gradient"),
         ("scores.round().square().mean()", "no gradient"),
         ("torch.ones(1, requires_grad=True)", "no gradient"),
+        ("(scores[sign > 0].mean() - scores[sign < 0].mean() + 1).abs()", "mean score"),
         ("(0 * scores).sqrt().sum()", "gradient is NaN"),
         ("-scores.square().mean()", "falls without end"),
     ],

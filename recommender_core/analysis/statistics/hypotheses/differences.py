@@ -38,8 +38,11 @@ from recommender_core.analysis.statistics.hypotheses.estimates import CellMeans,
 from recommender_core.analysis.statistics.hypotheses.result import PairResult, Result
 from recommender_core.analysis.statistics.least_squares import NEGLIGIBLE
 
-ENOUGH_DF = 11
-"""A cell's variance stands by itself with so many degrees of freedom: for a mean, 12 people."""
+PEOPLE_PER_CELL_COMPARED = 4
+"""A cell's variance stands by itself with this many people for each cell in the test.
+
+That is 12 people among three cells, and 28 among seven.
+"""
 
 Standardise = Callable[[Mapping[str, tuple[str, str]], Estimate], float]
 """Such a function gives the standardised size of a pair's difference."""
@@ -161,15 +164,16 @@ def _borrowed_by_small_cells(parts: Sequence[Covariance]) -> list[np.ndarray]:
     """Return what to add for each small cell whose variance is below the mean of all cells.
 
     It gets the variance that it would have with one more degree of freedom at that mean. Without
-    this, five-point answers near the ceiling give 7% false positives in seven cells of 8 or 9.
+    this, five-point answers near the ceiling give 7.5% false positives in seven cells of 12.
     """
     # Measured against the whole, the parts do not depend on the order of the levels.
     whole = np.linalg.pinv(sum(part.expected for part in parts), NEGLIGIBLE, hermitian=True)
     found = np.array([np.trace(whole @ part.value) for part in parts])
     expected = np.array([np.trace(whole @ part.expected) for part in parts])
+    enough_df = PEOPLE_PER_CELL_COMPARED * np.count_nonzero(expected > 1e-6) - 1
     borrowed = []
     for part, own, size in zip(parts, found, expected, strict=True):
-        if size > 1e-6 and part.df < ENOUGH_DF - 1e-6:
+        if size > 1e-6 and part.df < enough_df - 1e-6:
             mean = found.sum() / expected.sum()
             if own / size < mean * (1 - 1e-6):
                 borrowed.append(part.expected * (mean - own / size) / (part.df + 1))

@@ -41,8 +41,9 @@ HOTELLING = (
     "with estimated degrees of freedom. It does not assume sphericity."
 )
 SMALL_CELLS = (
-    "In the omnibus test, a cell whose variance has fewer than 11 degrees of freedom and lies "
-    "below the cells' mean is raised, as if it had one more degree of freedom at that mean."
+    "In the omnibus test over k cells, a cell's variance that has fewer than 4k − 1 degrees of "
+    "freedom and lies below the cells' mean is raised, as if it had one more degree of freedom at "
+    "that mean."
 )
 SCALED_CR3 = (
     "For the omnibus test, that covariance is scaled to be unbiased if all errors are alike."

@@ -122,7 +122,7 @@ class PredictionSettings(DisplaySettings):
     def display_facts(self, n: Narrator) -> Facts:
         """Say how a predicted rating is drawn."""
         t = n.tense
-        is_built_in = n.materials is not None and self.display not in n.materials.own_displays
+        is_built_in = n.materials is None or self.display not in n.materials.own_displays
         looks = _DISPLAYS_IN_WORDS.get(self.display) if is_built_in else None
         if looks:
             looks = looks.format(threshold=self.threshold, half_width=self.half_width)

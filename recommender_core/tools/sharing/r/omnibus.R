@@ -39,7 +39,8 @@ borrowed_by_small_cells <- function(parts) {
   found <- sapply(parts, function(part) sum(whole * part$value))
   expected <- sapply(parts, function(part) sum(whole * part$expected))
   borrowed <- 0
-  for (k in which(expected > 1e-6 & sapply(parts, `[[`, "df") < 11 - 1e-6)) {
+  enough <- 4 * sum(expected > 1e-6) - 1
+  for (k in which(expected > 1e-6 & sapply(parts, `[[`, "df") < enough - 1e-6)) {
     shortfall <- max(0, sum(found) / sum(expected) - found[k] / expected[k])
     borrowed <- borrowed + parts[[k]]$expected * shortfall / (parts[[k]]$df + 1)
   }

@@ -110,7 +110,7 @@ wald <- function(estimates, parts, kind, V = sum_of(parts, "V")) {
   df <- (q + q^2) / (2 * A)
   f_figures(statistic * (df - q + 1) / (df * q), q, df - q + 1)
 }
-# Johansen's test, in which a stratum with under 11 degrees of freedom may borrow variance.
+# Johansen's test, in which one of k strata may borrow variance if it has under 4k - 1 degrees of freedom.
 johansen <- function(model, C, type, stratum) {
   parts <- unbiased(parts_of(model, C, type, seq_along(stratum), stratum))
   E <- sum_of(parts, "E")
@@ -119,7 +119,7 @@ johansen <- function(model, C, type, stratum) {
   for (part in parts) {
     own <- tr(solve(E, part$V)) / tr(solve(E, part$E))
     raised <- (part$df * own + mean) / (part$df + 1)
-    if (round(part$df, 6) < 11 && raised > own) V <- V + (raised - own) * part$E
+    if (round(part$df, 6) < 4 * length(parts) - 1 && raised > own) V <- V + (raised - own) * part$E
   }
   wald(C %*% coef(model), parts, "johansen", V)
 }
