@@ -99,8 +99,7 @@ def observations_for(sample: Sample, hypothesis: Hypothesis) -> Observations:
             compared[name] = sample.all_factors[name]
         else:  # The hypothesis compares people by their answer to a question before assignment.
             asked = next(m for m in sample.plan.measures_named(name) if m.step in sample.untreated)
-            words = sample.plan.labels.factor(name)
-            caveats.append(f"{words} was not assigned at random, so it need not be the cause.")
+            caveats.append(f"`{name}` was not assigned at random, so it need not be the cause.")
             answers = observations(sample, [asked])
             rows[column_for(name)] = look_up(rows, answers, ["person"], "value").fillna("")
             compared[column_for(name)] = _possible_options(sample, asked)

@@ -10,6 +10,7 @@ from recommender_core.experiment.plan.labels import Labels
 from recommender_core.experiment.plan.plan import Plan
 from recommender_core.experiment.plan.questionnaire import Questionnaire
 from recommender_core.experiment.records import EXPERIMENT
+from recommender_core.experiment.screens.parts.item_notes import NOTE, entries_shown_by
 from recommender_core.experiment.screens.screen import Screen
 from recommender_core.experiment.screens.sequence import sequences_of
 from recommender_core.files.catalogue import ELICITATION, RECOMMENDATION
@@ -117,8 +118,10 @@ def _materials_of(study: Study) -> Materials:
     }
     model = study.models.choice
     fits = (model.base, model.deconfounded) if model else ()
+    notes = [wording.text(variant[NOTE]) for variant in variants if NOTE in variant]
     return Materials(
         texts={key: wording.text(key) for key in keys if key in wording},
+        entries_in_notes=entries_shown_by(notes, catalogue, language),
         text_keys=text_keys,
         rating_labels=tuple(wording.labels("ratings.labels")),
         own_displays=tuple(name for name, each in study.displays.items() if each.is_own),

@@ -22,6 +22,8 @@ class Materials(Settings):
     example_titles: tuple[str, ...] = ()
     shown_with: tuple[str, ...] = ()
     """Items have these besides their titles: "description", "image" or "clip"."""
+    entries_in_notes: dict[str, dict[str, int]] = {}
+    """For each column with few entries that a note shows: how many items have each entry."""
     has_genres: bool = False
     has_popularity_column: bool = False
     groups_in_training: tuple[str, ...] = ()

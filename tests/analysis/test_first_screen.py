@@ -106,6 +106,25 @@ def test_what_fails_only_after_correction_states_no_direction_and_no_pair(findin
     assert "not shown to be equivalent" in after_correction("same")
 
 
+def test_a_test_that_loses_many_people_says_so_in_labels(data, report, tmp_path):
+    assert "Only people with all the values" not in first_screen(report)
+    skipping = data.only()
+    (description,) = skipping.descriptions
+    (slope,) = (each for each in description.plan.hypotheses if each.name == "no_slope")
+    labels = description.plan.labels.model_copy(update={"measures": {"value": "thrift"}})
+    plan = description.plan.changed(hypotheses=(slope,), labels=labels)
+    skippers = {person["participant"] for person in skipping.people[:30]}
+    for row in skipping.tables["answers"]:
+        if row["question"] == "value" and row["participant"] in skippers:
+            row["value"] = None
+    few = report_of(
+        Data([description.model_copy(update={"plan": plan})], skipping.tables), tmp_path
+    )
+    assert "42 of 72 for “No slope”" in first_screen(few)
+    assert "Thrift was not set at random" in few.text
+    assert "The mean thrift, among the 42 who answered, was" in few.text
+
+
 def test_pairs_and_slopes_have_tables(report):
     cells = report.table("hypothesis_cells", "name", "cell")["estimate"]["styles"]
     pairs = report.table("hypothesis_pairs", "name", "comparison")["estimate"]["styles"]

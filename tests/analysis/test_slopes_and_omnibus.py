@@ -117,6 +117,7 @@ FAULTS = {
     'outcome = "trust"\nslope = "pet"': "`pet` is a choice among options and no number",
     'outcome = "trust"\nslope = "duel.picked"': "`duel.picked` is a pick and no number",
     'outcome = "trust"\nslope = "size"': "`size` is a factor and no number",
+    'outcome = "trust"\nslope = "offer.picked.title"': "`title` does not hold a number",
     'outcome = "trust"\nslope = "jyo"': "or write `joy`",
     'outcome = "trust"\nslope = "mood"': "Write `before.mood` or `after.mood`",
     'outcome = "trust"\nslope = "offer.trust"': "`offer.trust` is the outcome",
@@ -158,3 +159,19 @@ def test_a_slope_on_a_constant_is_one_error(tmp_path, slope, file, old, new, cau
     (folder / file).write_text((folder / file).read_text().replace(old, new))
     (error,) = listed_for(folder).errors.splitlines()
     assert f"`{slope}` does not vary" in error and cause in error
+
+
+@pytest.mark.parametrize(
+    ("keys", "cause"),
+    [
+        ('type = "text"', "is free text"),
+        ('expected = 2, labels = ["No", "Yes"]', "attention check"),
+    ],
+)
+def test_a_slope_on_a_question_that_measures_nothing_is_one_error(tmp_path, keys, cause):
+    folder = write_study(tmp_path / "study", {"faulty": 'outcome = "trust"\nslope = "extra"'})
+    about = folder / "questionnaires" / "about.toml"
+    extra = f'questions = [{{ name = "extra", text = "Extra?", {keys} }},'
+    about.write_text(about.read_text().replace("questions = [", extra))
+    (error,) = listed_for(folder).errors.splitlines()
+    assert cause in error

@@ -25,6 +25,7 @@ from recommender_core.study.describing.references import references_in
 from recommender_core.study.describing.walkthrough import procedure_of
 from tests.analysis.planted import write_study
 from tests.experiment.screens.examples import CHOICES, study_with
+from tests.tools.simulation.rehearsing import made_up_study
 
 ARMS = (
     '[recommenders]\nown = { type = "logit" }\n[factors]\narm = ["a", "b", "c"]\nsize = ["s", "l"]'
@@ -62,6 +63,15 @@ def three_arms(tmp_path_factory):
 @pytest.fixture(scope="module")
 def every_kind(tmp_path_factory):
     return load_study(write_study(tmp_path_factory.mktemp("kinds") / "kinds", {}))
+
+
+def test_a_note_from_a_column_is_quoted_with_its_entries(tmp_path):
+    note = 'note = { by = "arm", a = "", b = "{category}", c = "{title}" }'
+    step = f'{{ type = "list", recommender = "chance", length = 3, {note} }}'
+    tables = '[recommenders]\nchance = { type = "random" }\n[factors]\narm = ["a", "b", "c"]'
+    design, *_ = described(Description.of(made_up_study(tmp_path / "study", [step], tables, {})))
+    assert "“c0” for eight items, “c1” for eight items, “c2” for seven items" in design
+    assert "Dish" not in design, "A column with many entries is not quoted."
 
 
 def test_what_differs_stands_under_its_factor_and_what_is_shared_is_said_once(three_arms):

@@ -1,5 +1,6 @@
 """Hold one tested hypothesis with its data, and name its parts in the study's own words."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from math import floor, isnan, log10, nan
@@ -117,6 +118,14 @@ class Finding:
         return [name for name in self.hypothesis.compare if name in self.labels.questions]
 
     @property
+    def people_asked(self) -> int:
+        """Count who met the outcome at the compared levels, whether or not they have all values."""
+        rows = self.observed.rows
+        for column, levels in self.compare.items():
+            rows = rows[rows[column].isin(levels)]
+        return int(rows["person"].nunique())
+
+    @property
     def tested_cell(self) -> CellResult:
         """Return the share that a test against chance is about."""
         option, cells = self.result.option, self.result.cells
@@ -136,7 +145,8 @@ class Finding:
     def number(self, value: float) -> str:
         """Write a mean or a slope with two decimals, or with more if its whole range is small."""
         unit = self.result.unit
-        return apa.number(value, 2 if isnan(unit) else max(2, 1 - floor(log10(unit))))
+        digits = 2 if self.hypothesis.slope else 1  # A slope is mostly a small part of its unit.
+        return apa.number(value, 2 if isnan(unit) else max(2, digits - floor(log10(unit))))
 
     def measure(self, name: str) -> str:
         """Name a measure, and say if it is reverse-keyed, lest an effect be read backwards."""
@@ -181,6 +191,21 @@ class Finding:
     def at(self, column: str, level: str) -> str:
         """Say where a value holds, as in "with the long list" or "among women"."""
         return self.labels.where(self.name_of(column), level)
+
+    def reworded(self, text: str) -> str:
+        """Put labels into one of the test's own messages, which has `names` and factor = level."""
+        names = {*self.hypothesis.measures, *self.hypothesis.compare}
+        words = {key: self.labels.factor(n) for n in names for key in (n, column_for(n))}
+
+        def in_labels(match: re.Match[str]) -> str:
+            name, column, level = match.groups()
+            if name:
+                return words.get(name, name)
+            if level not in self.observed.factors.get(column, ()):
+                return match[0]
+            return f"{self.factor(column)} = {self.level(column, level)}"
+
+        return re.sub(r"`([^`]+)`|(\w+) = (\w+)", in_labels, text)
 
     def name_of(self, column: str) -> str:
         """Return the study's name for a factor. A question's column may have a suffix."""

@@ -16,6 +16,9 @@ from recommender_core.files.reports.summary import Headline, Summary
 
 _RESULTS = "results.md"
 _MOST_LEVELS_NAMED = 8
+_MOST_TESTS_NAMED = 3
+_ENOUGH_WITH_VALUES = 0.9
+"""If a smaller share of the people asked enters a test, the first screen says so."""
 
 
 def report_first_screen(document: Document, sample: Sample, findings: Sequence[Finding]) -> None:
@@ -121,6 +124,16 @@ def _caveats(findings: Sequence[Finding]) -> Iterator[str]:
             "A mediator is measured, and not assigned. An indirect effect is causal only if "
             "nothing else affects both the mediator and the outcome."
         )
+    short = [f for f in tested if f.result.n < _ENOUGH_WITH_VALUES * f.people_asked]
+    if short:
+        counts = [f"{f.result.n:,} of {f.people_asked:,} for “{f.title}”" for f in short]
+        if len(short) > _MOST_TESTS_NAMED:
+            further = counted(len(short) - _MOST_TESTS_NAMED, "further test")
+            counts[_MOST_TESTS_NAMED:] = [f"only some for {further}"]
+        yield (
+            f"Only people with all the values needed count: {joined(counts)}. The others may "
+            "differ from them."
+        )
     concerns = {
         "rests on very few people or items, so p is rough": [
             finding for finding in tested if ROUGH_P in finding.result.caveats
@@ -131,10 +144,10 @@ def _caveats(findings: Sequence[Finding]) -> Iterator[str]:
     }
     for concern, affected in concerns.items():
         titles = [f"“{finding.title}”" for finding in affected]
-        if len(titles) > 3:
+        if len(titles) > _MOST_TESTS_NAMED:
             yield f"Each of {len(titles)} tests {concern}. Their sections below say so."
         elif titles:
-            yield f"The test of {joined(titles, 'and of')} {concern}."
+            yield f"{'Each' if titles[1:] else 'The'} test of {joined(titles)} {concern}."
 
 
 def _write_markdown(document: Document, summary: Summary, findings: Sequence[Finding]) -> None:

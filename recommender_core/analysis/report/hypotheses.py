@@ -116,9 +116,9 @@ def _report_details(document: Document, finding: Finding, skips: Skips | None = 
                 f"“{finding.labels.hypothesis(hypothesis.name)}”."
             )
     for caveat in result.caveats:
-        document.note(capitalised(caveat.replace("`", "")))
+        document.note(capitalised(finding.reworded(caveat)))
     method = result.method if result.estimable else ()
-    document.text(" ".join([f"Model: {result.model}.", result.reason, *method]).replace("`", ""))
+    document.text(finding.reworded(" ".join([f"Model: {result.model}.", result.reason, *method])))
 
 
 def _report_result(document: Document, finding: Finding) -> None:

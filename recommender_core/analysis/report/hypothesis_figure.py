@@ -20,7 +20,7 @@ from recommender_core.analysis.statistics.hypotheses.picks import comparable_set
 from recommender_core.analysis.statistics.hypotheses.result import CellResult, SlopeResult
 from recommender_core.analysis.statistics.hypotheses.selection import select_rows
 from recommender_core.analysis.statistics.hypotheses.testing import with_column_names
-from recommender_core.experiment.prose import capitalised
+from recommender_core.experiment.prose import capitalised, joined
 from recommender_core.files.reports.figures import PALETTE
 
 _PANELS_ACROSS = 4
@@ -216,6 +216,9 @@ def _draw_slopes(finding: Finding, rows: pd.DataFrame, figure: Figure) -> None:
     in_logs = " (log seconds)"
     x_label = _axis_label(finding.measure(number), 70) + in_logs * finding.slope_is_logged
     y_label = _axis_label(finding.outcome, 32) + f"\n{in_logs}" * finding.result.in_log_seconds
+    if finding.compare:
+        factors = joined(map(finding.factor, finding.compare))
+        x_label += "\n" + _axis_label(f"panels: {factors}", 70)
     figure.supxlabel(x_label, fontsize=9)
     figure.supylabel(y_label, fontsize=9)
 

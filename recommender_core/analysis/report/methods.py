@@ -87,12 +87,12 @@ def _main_comparisons(findings: Sequence[Finding]) -> Iterator[Paragraph]:
         return
     titles = joined(quoted(finding.title) for finding in findings)
     models = dict.fromkeys(finding.result.model for finding in findings)
-    details = dict.fromkeys(text for finding in findings for text in finding.result.method)
+    details = dict.fromkeys(f.reworded(text) for f in findings for text in f.result.method)
     text = (
         f"We made {so_many(len(findings), 'two-sided test')} with Holm's (1979) correction: "
         f"{titles}. They used robust standard errors ({'; '.join(models)})."
     )
-    yield Paragraph(" ".join([text, *details]).replace("`", ""), "Main comparisons.")
+    yield Paragraph(" ".join([text, *details]), "Main comparisons.")
 
 
 def _participants(d: Describer, sample: Sample) -> Iterator[str]:
@@ -138,7 +138,8 @@ def _answers_in_brief(d: Describer, variable: Variable, values: pd.Series) -> It
     name, wording = question.name, d.description.wording
     if question.type == "number" and values.count() > 1:
         called = d.labels.measure(name)
-        yield f"The mean {called} was {values.mean():.1f} (SD = {values.std():.1f})."
+        whose = f", among the {values.count():,} who answered," if values.isna().any() else ""
+        yield f"The mean {called}{whose} was {values.mean():.1f} (SD = {values.std():.1f})."
     if question.type != "choice":
         return
     counts = values.value_counts()

@@ -30,8 +30,8 @@ def sentence_on(finding: Finding) -> str:
 
 def cause_of(finding: Finding) -> str:
     """Return why there is no test, as a part of a sentence."""
-    cause = finding.result.cause.replace("`", "").removesuffix(".")
-    return cause[0].lower() + cause[1:]
+    cause = finding.result.cause.removesuffix(".")
+    return finding.reworded(cause[0].lower() + cause[1:])
 
 
 def f_test(result: Result) -> str:

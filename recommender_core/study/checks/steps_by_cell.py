@@ -11,6 +11,7 @@ from recommender_core.experiment.plan.plan import Measure
 from recommender_core.experiment.records import EXPERIMENT
 from recommender_core.experiment.screens.screen import Screen
 from recommender_core.experiment.screens.sequence import Sequence
+from recommender_core.files.catalogue import COLUMNS
 from recommender_core.study.checks.questions import entry_choices
 
 
@@ -54,6 +55,8 @@ class StepsByCell:
         all_names = [measure.name for measure in self.plan.measures]
         measures = self.plan.measures_named(name)
         if not measures:
+            if cause := self._why_no_measure(name):
+                return f"{cause}, so no test can use it. Name a score, a number or a choice."
             meant = nearest_name(name, all_names)
             hint = f", or write `{meant}`" if meant else ""
             return f"No such score, question or measure is recorded. Remove `{name}`{hint}."
@@ -66,6 +69,18 @@ class StepsByCell:
                     return f"{cause}, and {clash}. Rename it, and write STEP.NAME."
                 choices = " or ".join(f"`{full_name}`" for full_name in full_names)
                 return f"{cause}. Write {choices}."
+        return None
+
+    def _why_no_measure(self, name: str) -> str | None:
+        """Return why a question or a column of the catalogue gives no measure of this name."""
+        for questionnaire in self._study.questionnaires.values():
+            for question in questionnaire.questions:
+                if question.name == name.rpartition(".")[2] and question.type == "text":
+                    return f"`{name}` is free text"
+        pick, _, column = name.rpartition(".")
+        columns = (*COLUMNS, *self._study.catalogue.own_columns)
+        if pick.endswith(".picked") and self.plan.measures_named(pick) and column in columns:
+            return f"The column `{column}` does not hold a number for every item"
         return None
 
     def _steps_at(self, measures: list[Measure], levels: Mapping[str, str]) -> list[_StepInCell]:
@@ -95,6 +110,8 @@ class StepsByCell:
         if measure.question:
             questions = self._study.questionnaires[str(measure.questionnaire)].questions
             question = next(each for each in questions if each.name == measure.question)
+            if question.is_attention_check:
+                return "everyone who fails that attention check is excluded"
             low, high = question.eligible_range
             if question.type == "number" and low >= high:
                 return f"everyone who does not answer {low:g} is screened out"

@@ -73,6 +73,26 @@ def reach_in_words(
     return f"{words} {_verdict(hypothesis, produced)}".rstrip()
 
 
+def is_out_of_reach(
+    hypothesis: Hypothesis, produced: ProducedEffect, quantities: StudyQuantities
+) -> bool:
+    """Tell whether the simulation shows that the arms cannot do what the hypothesis expects."""
+    smallest = hypothesis.smallest_effect
+    if not smallest or produced.cause or not _is_modelled(hypothesis, quantities):
+        return False
+    low, high = _interval_in_expected_direction(hypothesis, produced)
+    return low > smallest if hypothesis.expect == "equivalent" else high < smallest
+
+
+def _interval_in_expected_direction(
+    hypothesis: Hypothesis, produced: ProducedEffect
+) -> tuple[float, float]:
+    """Return the interval with the expected sign, or else with the estimate's, as positive."""
+    if hypothesis.expect == "less" or (hypothesis.expect != "greater" and produced.size < 0):
+        return -produced.high, -produced.low
+    return produced.low, produced.high
+
+
 def _is_modelled(hypothesis: Hypothesis, quantities: StudyQuantities) -> bool:
     """Return whether anything in the simulation could give the hypothesis an effect by itself.
 
@@ -96,9 +116,7 @@ def _verdict(hypothesis: Hypothesis, produced: ProducedEffect) -> str:
     smallest = hypothesis.smallest_effect
     if smallest is None:
         return ""
-    low, high = produced.low, produced.high
-    if hypothesis.expect == "less" or (hypothesis.expect != "greater" and produced.size < 0):
-        low, high = -high, -low
+    low, high = _interval_in_expected_direction(hypothesis, produced)
     if hypothesis.expect == "equivalent":
         if max(high, -low) < smallest:
             return f"That lies within the bound of {smallest:g}."

@@ -10,7 +10,7 @@ from recommender_core.files.reports.report import Report
 from recommender_core.files.reports.writer import writing_results
 from recommender_core.study import Study
 from recommender_core.tools.power.curves import TARGETS
-from recommender_core.tools.power.reach import reach_in_words
+from recommender_core.tools.power.reach import is_out_of_reach, reach_in_words
 from recommender_core.tools.power.sample_size import paragraph_for
 from recommender_core.tools.power.stored_result import (
     RESULT_NAME,
@@ -107,8 +107,11 @@ class PowerReport:
                 round(100 * power): None if count == math.inf else int(max(count, trials.sizes[0]))
                 for power, count in zip(needed["power"], needed["participants"], strict=True)
             }
+            produced = self._templates.produced.get(hypothesis.name)
             hypotheses[hypothesis.name] = HypothesisPower(
                 effect=size,
+                is_out_of_reach=produced is not None
+                and is_out_of_reach(hypothesis, produced, quantities_of(self._study)),
                 is_share=self._study.plan.measures_named(hypothesis.outcome)[0].type != "number",
                 power=tuple(tables.power.loc[tables.power["test"] == hypothesis.name, "power"]),
                 arrivals=arrivals,

@@ -66,6 +66,12 @@ def paragraph_for(study: Study, result: StoredResult) -> str:
         )
         return " ".join([*_planned_sample(study), to_do])
     sentences = [*_recruitment(study, result, powered), *_method(study, result, powered)]
+    if beyond := [name for name, found in powered.items() if found.is_out_of_reach]:
+        sentences.append(
+            "TO DO: in simulation, the conditions themselves did not produce what we assumed for "
+            f"{_named(study, beyond)}, so the real power may be far lower. Change the conditions "
+            "or the smallest_effect, or say why people will differ from the simulation."
+        )
     others = [name for name in result.hypotheses if name not in powered]
     if others:
         sentences.append(

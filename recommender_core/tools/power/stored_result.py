@@ -19,6 +19,8 @@ class HypothesisPower(Settings):
     effect: float | None
     """This is in the unit of `smallest_effect`. It is None if no size was set."""
     is_share: bool
+    is_out_of_reach: bool
+    """Whether the arms themselves fell short of the hypothesis in simulation."""
     power: tuple[float, ...]
     """This has an entry for each of the result's `sizes`."""
     arrivals: dict[int, int | None]

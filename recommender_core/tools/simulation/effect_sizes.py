@@ -126,12 +126,29 @@ class EffectCalculator:
 
         Each cause adds its own variance to a number's, and so widens the SD in the compared cells.
         """
-        unit = self._unit_without_effects(name)
+        unit = self._unit_without_effects(name) / self._share_that_shows(name, compare)
         if not isinstance(self._quantities.quantity_for(name), ScaledQuantity):
             return unit
         (plain,) = self._covariances(name, (), {})
         variance = fmean(each.variance(name) for each in self._covariances(name, effects, compare))
         return unit * math.sqrt(variance / plain.variance(name))
+
+    def _share_that_shows(self, name: str, compare: Compare) -> float:
+        """Return how much of a gap between two lists the test of these levels finds.
+
+        A list gains only against those beside it. A test of two lists uses just the pages with
+        both, and finds the whole gap. An omnibus test also uses pages that lack one of them.
+        """
+        quantity = self._quantities.quantity_for(name)
+        compared = len(compare.get(RECOMMENDER, ()))
+        if not (quantity and quantity.compares_lists and compared > 2):
+            return 1.0
+        lists = len(self._quantities.measures_named(name)[0].varied[RECOMMENDER])
+        shown = self._quantities.count_per_page(name)
+        beside = shown - 1
+        is_used = 1 - math.comb(lists - compared, beside) / math.comb(lists - 1, beside)
+        has_the_other = beside / (lists - 1) / is_used
+        return 1 - (1 - has_the_other) / shown
 
     def _unit_without_effects(self, name: str) -> float:
         quantity = self._quantities.quantity_for(name)

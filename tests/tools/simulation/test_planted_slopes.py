@@ -118,3 +118,12 @@ def test_a_scenario_file_sets_slopes_and_patterns(study, tmp_path):
     assert sizes["slopes_between"] == pytest.approx(1 / (1 + 1 / 2) ** 0.5, abs=0.002)
     assert sizes["omnibus_between"] == pytest.approx(0.4, abs=0.002)
     assert sizes["on_a_number"] == 0
+
+
+def test_an_omnibus_gap_comes_back_if_each_page_shows_only_some_lists(tmp_path):
+    duel = STEPS[3].replace("length = 1", "length = 1, show = 2")
+    declared = {"picks": hypothesis("duel.picked", LISTS, 0.3, "different")}
+    study = made_up_study(tmp_path / "study", [duel], RECOMMENDERS, declared)
+    (picks,) = study.plan.hypotheses
+    result = run_test(picks, simulate_for_power(study, 6000).observations(picks, 6000))
+    assert max(pair.estimate for pair in result.pairs) == pytest.approx(0.3, abs=0.04)

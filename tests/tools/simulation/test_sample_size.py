@@ -9,7 +9,7 @@ from recommender_core.study import load_study
 from recommender_core.tools.power.sample_size import paragraph_for, sample_size_paragraph
 from recommender_core.tools.power.stored_result import read_result
 from tests.support.studies import edit_toml
-from tests.tools.simulation.rehearsing import hypothesis, made_up_study
+from tests.tools.simulation.rehearsing import RECOMMENDERS, hypothesis, made_up_study
 
 ASKING = '{ type = "questions", title = { by = "arm", a = "A", b = "B" }, ask = ["trust", "ease"] }'
 A_B = 'arm = ["a", "b"]'
@@ -66,3 +66,17 @@ def test_a_result_that_gives_no_sample_says_so(recstudy, study, tmp_path):
     assert "no result.json here" in recstudy(*preview, "nowhere").err
     (tmp_path / "null" / "result.json").write_text("{")
     assert "damaged" in recstudy(*preview, "null").err
+
+
+@pytest.mark.parametrize(("second", "is_warned"), [("chance", True), ("rich", False)])
+def test_an_effect_that_the_arms_cannot_produce_is_a_to_do(recstudy, tmp_path, second, is_warned):
+    offer = (
+        '{ name = "offer", type = "list", length = 4, pick = true, '
+        f'recommender = {{ by = "arm", a = "{second}", b = "also_chance" }} }}'
+    )
+    tables = f'{RECOMMENDERS}also_chance = {{ type = "random" }}\n[factors]\n{A_B}'
+    declared = {"heavier": hypothesis("offer.picked.calories", A_B, 0.9)}
+    study = made_up_study(tmp_path / "mine", [offer], tables, declared)
+    run_power(recstudy, study, "--out", tmp_path / "power")
+    said = sample_size_paragraph(study, tmp_path / "power")
+    assert ("did not produce what we assumed for “heavier”" in said) == is_warned

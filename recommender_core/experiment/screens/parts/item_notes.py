@@ -5,6 +5,7 @@ becomes a percentage, and any other gap names a column of the catalogue.
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -13,12 +14,10 @@ from recommender_core.experiment.content.texts import GAP, fill
 from recommender_core.experiment.loaded_study import Study
 from recommender_core.experiment.narrator import Facts, Narrator, Unremarkable
 from recommender_core.experiment.plan.plan import Plan
-from recommender_core.experiment.prose import (
-    sentence,
-)
+from recommender_core.experiment.prose import joined, quoted, sentence
 from recommender_core.experiment.screens.screen import OwnText
 from recommender_core.experiment.screens.visit import PageVisit
-from recommender_core.files.catalogue import COLUMNS, RECOMMENDATION
+from recommender_core.files.catalogue import COLUMNS, RECOMMENDATION, Catalogue
 from recommender_core.files.settings import Wording
 from recommender_core.models.recommenders.ranker import ParticipantRanker
 from recommender_core.models.recommenders.registry import reads
@@ -27,6 +26,7 @@ NOTE = "recommendations.note"
 """This is the key under which a screen finds its step's note."""
 BECAUSE = "because"
 MATCH = "match"
+_MOST_ENTRIES_QUOTED = 7
 _ANYTHING_IN_BRACES = re.compile(r"\{([^{}]*)\}")
 
 
@@ -67,12 +67,31 @@ def note_facts(n: Narrator, in_settings: Wording) -> Facts:
                 f"{n.item} to 100 for their highest"
             )
         else:
+            entries = n.materials.entries_in_notes.get(gap, {}) if n.materials else {}
+            shown = [
+                f"{quoted(entry)} for {n.some_items(count)}" for entry, count in entries.items()
+            ]
             meaning = (
-                f"the {n.item}'s entry in that column of the catalogue. If it {t.has} none, the "
-                f"note {t.is_} left out"
+                f"the {n.item}'s entry in that column of the catalogue"
+                f"{f': {joined(shown)}' if shown else ''}. If it {t.has} none, the note {t.is_} "
+                "left out"
             )
         sentences.append(f"Here, {{{gap}}} {t.stands} for {meaning}.")
     return {NOTE: " ".join(sentences)}
+
+
+def entries_shown_by(
+    notes: Sequence[str], catalogue: Catalogue, language: str
+) -> dict[str, dict[str, int]]:
+    """Count the entries of each column that these notes show, if they are few enough to quote."""
+    found = {}
+    for gap in GAP.findall(" ".join(notes)):
+        if gap in (*COLUMNS, *catalogue.own_columns):
+            cells = (catalogue.cell(item, gap, language) for item in catalogue.pool(RECOMMENDATION))
+            counts = Counter(filter(None, cells))
+            if len(counts) <= _MOST_ENTRIES_QUOTED:
+                found[gap] = dict(counts.most_common())
+    return found
 
 
 def gives_reasons(visit: PageVisit) -> bool:

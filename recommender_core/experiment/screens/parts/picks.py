@@ -73,7 +73,7 @@ def pick_measures(step: str, catalogue: Catalogue, may_decline: bool) -> Iterato
         meaning="Seconds from seeing the list to the last change of the pick",
     )
     if may_decline:
-        yield yes_or_no_measure(step, "picked_any", "Whether the person picked an item")
+        yield yes_or_no_measure(step, "picked_any", "Whether the person picked any item")
     pool = catalogue.pool(RECOMMENDATION)
     for column in catalogue.own_columns:
         meaning = f"The picked item's `{column}` in the catalogue"
