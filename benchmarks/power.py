@@ -23,6 +23,7 @@ from recommender_core.papers.registry import PAPERS
 from recommender_core.study import Study, load_study
 from recommender_core.tools.power.trials import run_trials
 from recommender_core.tools.simulation.export_file import export_of
+from recommender_core.tools.simulation.scenario import Scenario
 from recommender_core.tools.simulation.scenario_file import load_scenario
 from recommender_core.tools.simulation.session import Session
 
@@ -93,9 +94,14 @@ def null(scratch: Path) -> bool:
     return all(met)
 
 
+def as_simulated(study: Study) -> Scenario:
+    """Return the default scenario, without the effects that only `power` can set."""
+    return load_scenario(study).model_copy(update={"power_for": {}})
+
+
 def p_values_of_full_study(study: Study, size: int, seed: int) -> list[float]:
     """Simulate a whole study page by page, and return the p-values of its tests."""
-    sample = Sample(export_of(study, Session(study, load_scenario(study), seed).run(size)))
+    sample = Sample(export_of(study, Session(study, as_simulated(study), seed).run(size)))
     declared = [result.p_holm for result in hypothesis_results(sample)]
     return [*declared, *p_values_of_papers(sample, PAPERS).values()]
 
@@ -107,7 +113,7 @@ def agreement(scratch: Path) -> bool:
         study = load_study(folder_of(name, scratch))
         p_values = [p_values_of_full_study(study, size, seed) for seed in range(FULL_STUDIES)]
         full = (np.array(p_values) < 0.05).mean(axis=0)
-        trials = run_trials(study, load_scenario(study), [size], DRAWN_STUDIES, 0, 1)
+        trials = run_trials(study, as_simulated(study), [size], DRAWN_STUDIES, 0, 1)
         drawn = (trials.p[:, 0] < 0.05).mean(axis=0)
         pooled = np.average([full, drawn], axis=0, weights=[FULL_STUDIES, DRAWN_STUDIES])
         errors = np.sqrt(pooled * (1 - pooled) * (1 / FULL_STUDIES + 1 / DRAWN_STUDIES))

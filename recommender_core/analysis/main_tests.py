@@ -1,9 +1,10 @@
 """Give the p-values of a study's main tests, from the same functions that the report uses."""
 
 from recommender_core.analysis.export.tables import Export
-from recommender_core.analysis.hypotheses import hypothesis_results
+from recommender_core.analysis.hypotheses import declared_observations
 from recommender_core.analysis.paper import p_values_of_papers
 from recommender_core.analysis.sample import Sample
+from recommender_core.analysis.statistics.hypotheses.testing import run_test
 from recommender_core.papers.registry import PAPERS
 
 
@@ -14,5 +15,6 @@ def main_tests(export: Export) -> dict[str, float]:
     Holm's correction. A test that cannot be estimated is NaN. A pilot has no tests.
     """
     sample = Sample(export)
-    declared = {result.name: result.p for result in hypothesis_results(sample)}
+    tests = declared_observations(sample)
+    declared = {each.name: run_test(each, rows, details=False).p for each, rows in tests}
     return declared | p_values_of_papers(sample, PAPERS)

@@ -172,10 +172,15 @@ def accuracy_scores(recommendations: pd.DataFrame, keys: list[str]) -> pd.DataFr
 
 def look_up(rows: pd.DataFrame, table: pd.DataFrame, keys: list[str], column: str) -> pd.Series:
     """Return, for each of `rows`, the column in the row of `table` with the same keys, or NaN."""
-    row_number: dict[tuple[Any, ...], int] = {}
-    for number, key in enumerate(_keys_of(table, keys)):
-        row_number.setdefault(key, number)
-    numbers = np.array([row_number.get(key, -1) for key in _keys_of(rows, keys)], dtype=int)
+    # One number per combination of keys takes far less time and memory than a tuple per row.
+    codes = np.zeros(len(table) + len(rows), int)
+    for key in keys:
+        own, values = pd.factorize(np.concatenate([table[key].to_numpy(), rows[key].to_numpy()]))
+        codes = pd.factorize(codes * (len(values) + 1) + own + 1)[0]
+    in_table, first_row = np.unique(codes[: len(table)], return_index=True)
+    row_of_code = np.full(len(codes), -1)
+    row_of_code[in_table] = first_row
+    numbers = row_of_code[codes[len(table) :]]
     return table[column].reset_index(drop=True).reindex(numbers).set_axis(rows.index)
 
 
