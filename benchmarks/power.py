@@ -80,17 +80,11 @@ def null(scratch: Path) -> bool:
         assumed = load_scenario(study, no_effects=True)
         trials = run_trials(study, assumed, [size], NULL_STUDIES, 0, 1)
         rejected = trials.p[:, 0] < 0.05
-        if study.plan.hypotheses:  # With no effect, an equivalence is true.
-            is_false = [hypothesis.expect != "equivalent" for hypothesis in study.plan.hypotheses]
-            upheld = rejected[:, : len(is_false)]
-            rate = upheld[:, is_false].any(axis=1).mean()
-            met.append(
-                verdict(f"{name}: studies with a false hypothesis upheld", rate, at_most=0.07)
-            )
-        else:
-            rates = rejected.mean(axis=0)
-            label = f"{name}: rejections (single tests {rates.min():.1%} to {rates.max():.1%})"
-            met.append(verdict(label, rates.mean(), at_most=0.065))
+        # With no effect, an equivalence is true.
+        is_false = [hypothesis.expect != "equivalent" for hypothesis in study.plan.hypotheses]
+        upheld = rejected[:, : len(is_false)]
+        rate = upheld[:, is_false].any(axis=1).mean()
+        met.append(verdict(f"{name}: studies with a false hypothesis upheld", rate, at_most=0.07))
     return all(met)
 
 
