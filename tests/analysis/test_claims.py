@@ -260,7 +260,7 @@ def test_the_report_says_which_answers_are_reversed_and_which_are_not(tmp_path):
     report = report_of(
         Data.simulated(edited_study(tmp_path / "study", *edits), 20), tmp_path / "out"
     )
-    assert "again is reverse-keyed, so a higher value means a lower answer." in report.text
-    assert "before.m2 is taken as given: its reverse key is for the score" in report.text
+    assert "Again is reverse-keyed, so a higher value means a lower answer." in report.text
+    assert "M2 (before) is taken as given: its reverse key is for the score" in report.text
     assert "Questions answered with a number, with again reverse-keyed" in report.text
     assert "The answer on again was reversed." in report.text

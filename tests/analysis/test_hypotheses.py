@@ -65,7 +65,7 @@ def test_the_hypotheses_come_first_with_their_checks_and_caveats(report, data):
     checks = report.table("hypothesis_checks").groupby("name")["check"].agg(list)
     assert checks["per_item"] == ["order", "position"]
     assert checks["duel"] == checks["leaning"] == ["side"]
-    assert "causal only if" in report.text and "pet was not assigned at random" in report.text
+    assert "causal only if" in report.text and "Pet was not assigned at random" in report.text
     assert "the same since the first arrival" in report.text
     p = report.table("hypotheses", "name")["p"].to_dict()
     assert main_tests(data.export()) == pytest.approx(p, rel=1e-9)

@@ -57,7 +57,10 @@ def test_it_marks_what_only_the_researcher_can_say(courses):
 def test_only_what_the_hypotheses_are_about_is_an_outcome(jokes):
     sections = sections_of(jokes)
     assert re.findall(r"\*\*(.*)\.\*\*", sections[3]) == ["Rating", "Rating drift"]
-    assert "adjusting for gender, age" in sections[5].split("Secondary analyses")[1]
+    assert (
+        "mean rating in the training data, gender, age"
+        in sections[5].split("Secondary analyses")[1]
+    )
     assert "What is your gender?" in sections[8]
 
 
