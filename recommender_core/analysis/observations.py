@@ -1,7 +1,7 @@
 """Gather every value that a study's steps recorded in one long table, with its conditions."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,7 @@ from recommender_core.analysis.variables import AnswerSheet, Variable
 from recommender_core.experiment.anchors import ANCHOR, INITIAL
 from recommender_core.experiment.plan.plan import Measure
 from recommender_core.experiment.plan.timeline import step_and_repeat
+from recommender_core.files.arrays import Rows
 
 PLACE = ["person", "step", "list", "item"]
 """These columns say what a value is about. Without a list or an item, they hold 0 and ""."""
@@ -170,13 +171,18 @@ def accuracy_scores(recommendations: pd.DataFrame, keys: list[str]) -> pd.DataFr
     return is_hit.groupby(rankings).sum().astype(float).reset_index(name="value")
 
 
+def group_numbers(columns: Sequence[np.ndarray]) -> Rows:
+    """Number the rows from 0, so that rows that agree in all columns get the same number."""
+    numbers = pd.factorize(columns[0], use_na_sentinel=False)[0]
+    for column in columns[1:]:
+        codes, distinct = pd.factorize(column, use_na_sentinel=False)
+        numbers = pd.factorize(numbers * len(distinct) + codes)[0]
+    return numbers
+
+
 def look_up(rows: pd.DataFrame, table: pd.DataFrame, keys: list[str], column: str) -> pd.Series:
     """Return, for each of `rows`, the column in the row of `table` with the same keys, or NaN."""
-    # One number per combination of keys takes far less time and memory than a tuple per row.
-    codes = np.zeros(len(table) + len(rows), int)
-    for key in keys:
-        own, values = pd.factorize(np.concatenate([table[key].to_numpy(), rows[key].to_numpy()]))
-        codes = pd.factorize(codes * (len(values) + 1) + own + 1)[0]
+    codes = group_numbers([np.concatenate([table[k].to_numpy(), rows[k].to_numpy()]) for k in keys])
     in_table, first_row = np.unique(codes[: len(table)], return_index=True)
     row_of_code = np.full(len(codes), -1)
     row_of_code[in_table] = first_row

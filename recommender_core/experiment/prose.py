@@ -48,9 +48,14 @@ def _in_the_past(verb: str) -> str:
     return re.sub(r"e$", "", re.sub(r"(?<=[^aeiou])y$", "i", stem)) + "ed"
 
 
+def spoken(text: object) -> str:
+    """Return a text with each identifier in words, as in "future use" for `future_use`."""
+    return str(text).replace("_", " ")
+
+
 def plain(name: str) -> str:
     """Return an identifier with spaces in place of its underscores and dots."""
-    return name.replace("_", " ").replace(".", " ")
+    return spoken(name).replace(".", " ")
 
 
 def spelled(number: int) -> str:
@@ -86,6 +91,11 @@ def capitalised(text: str) -> str:
     """Return the text with a capital first letter, unless it begins with a name such as nDCG."""
     first_word = text.partition(" ")[0]
     return text[:1].upper() + text[1:] if first_word[1:] == first_word[1:].lower() else text
+
+
+def continued(text: str) -> str:
+    """Return a sentence with a small first letter, so that it can continue another."""
+    return text[0].lower() + text[1:]
 
 
 def quoted(text: str) -> str:

@@ -13,7 +13,7 @@ The sections share these modules:
 
 - `document.py` writes tables, figures and text, and `layout.py` prepares a table for readers.
 - `cells.py` splits a table by the study's conditions.
-- `apa.py` and `wording.py` turn statistics and names into words. `plots.py` draws people's values.
+- `apa.py` turns statistics into words, and `plots.py` draws people's values.
 - `analysis_in_words.py` and `exclusions_in_words.py` serve `methods.py` and the preregistration.
 - `columns.toml` explains every column. A new column needs a line there.
 """

@@ -13,7 +13,7 @@ from recommender_core.analysis.statistics.hypotheses import wording
 from recommender_core.analysis.statistics.hypotheses.observations import column_for
 from recommender_core.analysis.statistics.hypotheses.result import Result
 from recommender_core.experiment.plan.hypotheses import Hypothesis
-from recommender_core.experiment.prose import capitalised, joined, sentence, spelled
+from recommender_core.experiment.prose import capitalised, continued, joined, sentence, spelled
 from recommender_core.files.reports.markdown import Paragraph
 from recommender_core.study.describing.claims import claim_of, noun_for
 from recommender_core.study.describing.describer import Describer
@@ -214,7 +214,7 @@ def _details(d: Describer, results: Sequence[Result]) -> Iterator[str]:
     for whose in sorted(by_hypotheses, key=len, reverse=True):
         text = " ".join(by_hypotheses[whose])
         if len(whose) < len(hypotheses):
-            text = f"For {_some_tests(d, whose)}, {text[0].lower()}{text[1:]}"
+            text = f"For {_some_tests(d, whose)}, {continued(text)}"
         for words in [words for words in uncited if words in text]:
             text = text.replace(words, words + uncited.pop(words), 1)
         yield text

@@ -16,8 +16,7 @@ from rich.cells import cell_len, set_cell_size
 from recommender_core.analysis.observations import declared_steps, levels_at
 from recommender_core.analysis.report.cells import factor_column, percent
 from recommender_core.analysis.report.document import Document
-from recommender_core.analysis.report.plots import GROUP_COLOUR
-from recommender_core.analysis.report.wording import shortened
+from recommender_core.analysis.report.plots import GROUP_COLOUR, shortened
 from recommender_core.analysis.sample import Sample
 from recommender_core.analysis.statistics.design_matrix import ALL, Levels
 from recommender_core.experiment.plan.labels import Labels

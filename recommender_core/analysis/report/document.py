@@ -8,9 +8,9 @@ from matplotlib.figure import Figure
 
 from recommender_core.analysis.report.cells import factors_among, final_column_names
 from recommender_core.analysis.report.layout import DECIMALS, for_readers
-from recommender_core.analysis.report.wording import spoken
 from recommender_core.analysis.statistics import NotEstimable
 from recommender_core.experiment.plan.labels import Labels
+from recommender_core.experiment.prose import spoken
 from recommender_core.files.reports.latex import latex_table
 from recommender_core.files.reports.writer import ResultsWriter
 

@@ -13,8 +13,7 @@ from matplotlib.figure import Figure
 
 from recommender_core.analysis.report.document import Document
 from recommender_core.analysis.report.finding import Finding
-from recommender_core.analysis.report.plots import BAND, GREY, INK
-from recommender_core.analysis.report.wording import shortened
+from recommender_core.analysis.report.plots import BAND, GREY, INK, shortened
 from recommender_core.files.reports.figures import PALETTE
 
 _WIDTH = 4.3

@@ -89,6 +89,7 @@ def _test_attrition(document: Document, table: pd.DataFrame) -> None:
         raise NotEstimable("fewer than two cells have participants")
     if not counts.sum().all():
         raise NotEstimable("nobody or everybody was excluded after assignment")
+    # Pearson's test is written out, because importing scipy.stats would slow every analysis.
     n, df = int(table["assigned"].sum()), len(counts) - 1
     expected = np.outer(counts.sum(axis=1), counts.sum()) / n
     chi2 = float(((counts.to_numpy() - expected) ** 2 / expected).sum())

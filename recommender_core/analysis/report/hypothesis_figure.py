@@ -14,7 +14,7 @@ from matplotlib.ticker import FuncFormatter, LogLocator, PercentFormatter
 from recommender_core.analysis.report import plots
 from recommender_core.analysis.report.document import Document
 from recommender_core.analysis.report.finding import Finding
-from recommender_core.analysis.report.wording import shortened
+from recommender_core.analysis.report.plots import shortened
 from recommender_core.analysis.statistics.hypotheses.observations import column_for
 from recommender_core.analysis.statistics.hypotheses.picks import comparable_sets
 from recommender_core.analysis.statistics.hypotheses.result import CellResult, SlopeResult

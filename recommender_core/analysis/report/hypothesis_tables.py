@@ -23,7 +23,7 @@ _COLUMNS = [
     *(*_RATIO_COLUMNS, *_RAW_COLUMNS),
     *("slope", "F", "df_effect", "standardised_low", "standardised_high"),
 ]
-_HEADERS = {
+HEADERS = {
     "name": "Hypothesis",
     "outcome": "Outcome",
     "comparison": "Comparison",
@@ -43,7 +43,7 @@ _PAIR_FIGURES = [*_ESTIMATE_COLUMNS, "df", "p", "p_holm", "standardised"]
 def write_tests(document: Document, name: str, findings: Sequence[Finding], caption: str) -> None:
     """Write and show a table with one row for each test."""
     table = pd.DataFrame(map(_row_of, findings), columns=_COLUMNS)
-    headers = dict(_HEADERS)
+    headers = dict(HEADERS)
     if not any(finding.hypothesis.is_omnibus for finding in findings):
         del headers["F"]
     if not all(finding.is_declared for finding in findings):
@@ -100,7 +100,7 @@ def show_pairs(document: Document, finding: Finding) -> None:
         document.text(
             f"The omnibus test is {finding.verdict}, so no pair is a finding, whatever its p."
         )
-    headers = {"compare": "Pair"} | {c: _HEADERS[c] for c in ("estimate", "ci_low", "p", "p_holm")}
+    headers = {"compare": "Pair"} | {c: HEADERS[c] for c in ("estimate", "ci_low", "p", "p_holm")}
     headers["standardised"] = result.standardised_name
     caption = "The pairs, with uncorrected intervals and Holm's correction among them"
     if result.in_log_seconds:

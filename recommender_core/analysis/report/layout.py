@@ -7,9 +7,8 @@ import pandas as pd
 
 from recommender_core.analysis.report import apa
 from recommender_core.analysis.report.cells import factors_among
-from recommender_core.analysis.report.wording import spoken
 from recommender_core.experiment.plan.labels import Labels
-from recommender_core.experiment.prose import capitalised
+from recommender_core.experiment.prose import capitalised, spoken
 
 DECIMALS = {
     **dict.fromkeys(("n", "df", "ratings"), 0),

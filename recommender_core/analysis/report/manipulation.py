@@ -54,9 +54,8 @@ def _report_pairs(document: Document, pairs: Sequence[ArmOverlap]) -> None:
     if not pairs:
         return
     called = partial(document.labels.level, RECOMMENDER)
-    table = pd.DataFrame(map(asdict, pairs))
-    words = {side: list(map(called, table[side])) for side in ("first", "second")}
-    document.table("arm_pairs", table, "Each pair of arms", words=words)
     labelled = [replace(p, first=called(p.first), second=called(p.second)) for p in pairs]
+    words = {"first": [p.first for p in labelled], "second": [p.second for p in labelled]}
+    document.table("arm_pairs", pd.DataFrame(map(asdict, pairs)), "Each pair of arms", words=words)
     for warning in warnings_of_similar_arms(labelled):
         document.warning(re.sub(r"`(.*?)`", r"“\1”", warning))

@@ -12,7 +12,6 @@ from recommender_core.analysis.hypotheses import kind_of
 from recommender_core.analysis.observations import declared_steps, observations
 from recommender_core.analysis.report import apa
 from recommender_core.analysis.report.document import Document
-from recommender_core.analysis.report.wording import spoken
 from recommender_core.analysis.sample import Sample
 from recommender_core.analysis.statistics.design_matrix import ALL
 from recommender_core.analysis.statistics.hypotheses.observations import Observations
@@ -21,6 +20,7 @@ from recommender_core.analysis.statistics.hypotheses.testing import run_test
 from recommender_core.analysis.statistics.means import mean_of
 from recommender_core.experiment.plan.hypotheses import Hypothesis
 from recommender_core.experiment.plan.plan import Measure
+from recommender_core.experiment.prose import spoken
 
 _LEVEL_COLUMNS = [
     *("measure", "option", "factor", "level"),

@@ -7,7 +7,6 @@ import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
-from recommender_core.analysis.report.wording import shortened
 from recommender_core.analysis.statistics.means import mean_of
 from recommender_core.files.reports.figures import MARKERS, PALETTE
 
@@ -28,6 +27,11 @@ _MOST_VECTOR_DOTS = 1500
 
 MeanWithInterval = tuple[float, float, float]
 """This is a mean, followed by the lower and the upper end of its interval."""
+
+
+def shortened(text: str, characters: int) -> str:
+    """Cut a label that is too long for a figure."""
+    return text if len(text) <= characters else f"{text[: characters - 1].rstrip()}…"
 
 
 def label_categories(axes: Axes, names: Sequence[str], characters: int = CHARACTERS_ACROSS) -> None:

@@ -7,16 +7,25 @@ from recommender_core.analysis.inclusion import FLAGGED
 from recommender_core.analysis.quality import quality_figures, quality_flags, rules_by_version
 from recommender_core.analysis.report.cells import cells_and_total, percent
 from recommender_core.analysis.report.document import Document
+from recommender_core.analysis.report.hypothesis_tables import HEADERS
 from recommender_core.analysis.report.verdicts import caption_notes
 from recommender_core.analysis.sample import Sample
 from recommender_core.experiment.prose import counted, joined
 
 _RESULT_COLUMNS = ["n", "estimate", "se", "ci_low", "ci_high", "p", "p_holm"]
 _OMNIBUS_COLUMNS = ["F", "df_effect", "df"]
-_HEADERS = {
-    **{"name": "Hypothesis", "sample": "Sample", "n": "n", "estimate": "Estimate", "se": "SE"},
-    **{"ci_low": "95% CI", "F": "F", "p": "p", "p_holm": "Holm's\u00a0p", "supported": "Supported"},
-}
+_SHOWN_COLUMNS = (
+    "name",
+    "sample",
+    "n",
+    "estimate",
+    "se",
+    "ci_low",
+    "F",
+    "p",
+    "p_holm",
+    "supported",
+)
 
 
 def report_quality(document: Document, sample: Sample) -> None:
@@ -102,7 +111,8 @@ def _test_with_and_without(document: Document, sample: Sample, flagged: pd.Index
             rows.append(row | {column: getattr(result, column) for column in _OMNIBUS_COLUMNS})
     table = pd.DataFrame(rows)
     caption = "The hypotheses with and without flagged participants" + caption_notes(declared)
-    headers = dict(_HEADERS)
+    known = HEADERS | {"sample": "Sample"}
+    headers = {column: known[column] for column in _SHOWN_COLUMNS}
     if table["F"].isna().all():
         del headers["F"]
     document.table("quality_hypotheses", table, caption, headers=headers)

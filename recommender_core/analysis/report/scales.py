@@ -7,7 +7,6 @@ import pandas as pd
 from recommender_core.analysis.report import apa
 from recommender_core.analysis.report.cells import percent
 from recommender_core.analysis.report.document import Document
-from recommender_core.analysis.report.wording import spoken
 from recommender_core.analysis.sample import Sample
 from recommender_core.analysis.scales import (
     ScaleResults,
@@ -19,7 +18,7 @@ from recommender_core.analysis.scales import (
 )
 from recommender_core.analysis.statistics.means import mean_of
 from recommender_core.analysis.statistics.scales import Assessment, item_rest_correlation
-from recommender_core.experiment.prose import joined
+from recommender_core.experiment.prose import joined, spoken
 
 _LOWEST_AVE = 0.5
 _HIGHEST_HTMT = 0.85

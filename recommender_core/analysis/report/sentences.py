@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 from recommender_core.analysis.report import apa
 from recommender_core.analysis.report.finding import Finding
 from recommender_core.analysis.statistics.hypotheses.result import Result
-from recommender_core.experiment.prose import capitalised, counted, joined
+from recommender_core.experiment.prose import capitalised, continued, counted, joined
 
 KIND_OF_P = {"greater": " (one-tailed)", "less": " (one-tailed)", "equivalent": " (TOST)"}
 
@@ -31,7 +31,7 @@ def sentence_on(finding: Finding) -> str:
 def cause_of(finding: Finding) -> str:
     """Return why there is no test, as a part of a sentence."""
     cause = finding.result.cause.removesuffix(".")
-    return finding.reworded(cause[0].lower() + cause[1:])
+    return finding.reworded(continued(cause))
 
 
 def f_test(result: Result) -> str:

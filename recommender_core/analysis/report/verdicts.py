@@ -11,7 +11,7 @@ from recommender_core.analysis.report import apa
 from recommender_core.analysis.report.finding import Finding
 from recommender_core.analysis.report.sentences import KIND_OF_P, f_test, quantity
 from recommender_core.analysis.statistics.hypotheses.result import Check, Result
-from recommender_core.experiment.prose import joined
+from recommender_core.experiment.prose import joined, spoken
 
 _DECIMALS = 3
 _CHECKS_OF_PLACEMENT = ("order", "side", "position")
@@ -62,7 +62,7 @@ def comparison(finding: Finding, compare: Mapping[str, Sequence[str]], *, in_lab
         if in_labels:
             name, words = finding.factor(factor), [finding.level(factor, each) for each in levels]
         else:
-            name, *words = (each.replace("_", " ") for each in (finding.name_of(factor), *levels))
+            name, *words = map(spoken, (finding.name_of(factor), *levels))
         parts.append(f"{name}: {(' − ' if len(words) == 2 else ', ').join(words)}")
     if len(parts) == 2:
         return " × ".join(f"({part})" for part in parts)

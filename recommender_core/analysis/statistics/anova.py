@@ -172,7 +172,8 @@ def _test_equal_variances(residuals: Array, levels: Array) -> dict[str, float]:
     distances = [abs(group - np.median(group)) for group in groups]
     if len(groups) < 2 or all(map(is_constant, distances)):
         return {}
-    # It is a one-way ANOVA of the distances from each level's median.
+    # It is a one-way ANOVA of the distances from each level's median. That is written out, because
+    # importing scipy.stats would slow every analysis.
     pooled = np.concatenate(distances)
     df, df_error = len(groups) - 1, len(pooled) - len(groups)
     between = sum(len(own) * (own.mean() - pooled.mean()) ** 2 for own in distances)

@@ -1,6 +1,7 @@
 """Define a hypothesis, which a study declares once for the simulator, power and the report."""
 
 import math
+from collections.abc import Mapping, Sequence
 from itertools import combinations, product
 from typing import Annotated, Literal, Self
 
@@ -12,6 +13,11 @@ MeasureName = Annotated[str, StringConstraints(min_length=1, max_length=200)]
 """A measure goes by the name of a scored questionnaire or a question, or as STEP.MEASURE."""
 ComparedLevels = Annotated[tuple[Option, ...], Field(min_length=2), Distinct]
 MOST_PAIRS = 500
+
+
+def has_too_many_pairs(compare: Mapping[str, Sequence[str]]) -> bool:
+    """Tell whether an omnibus test of these levels would be followed by more than MOST_PAIRS."""
+    return math.prod(math.comb(len(levels), 2) for levels in compare.values()) > MOST_PAIRS
 
 
 class Hypothesis(Settings):
@@ -84,6 +90,6 @@ class Hypothesis(Settings):
             raise ValueError(f"{cause}, which has no direction. Remove `expect`, or compare two.")
         if self.through:
             raise ValueError(f"{cause}, which has no mediator. Remove `through`, or compare two.")
-        if math.prod(math.comb(len(levels), 2) for levels in self.compare.values()) > MOST_PAIRS:
+        if has_too_many_pairs(self.compare):
             raise ValueError(f"{cause}, which may have {MOST_PAIRS} pairs. Compare fewer levels.")
         return self

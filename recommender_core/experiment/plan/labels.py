@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Self
 
 from pydantic import AfterValidator, Field, StringConstraints
 
+from recommender_core.experiment.prose import spoken
 from recommender_core.files.settings import Settings
 
 if TYPE_CHECKING:
@@ -100,7 +101,7 @@ class Labels(Settings):
         """Return the words for a level where its factor is named beside it, as in a table."""
         label = self.levels.get(factor, {}).get(level)
         if label is None:
-            return _in_words(level)
+            return spoken(level)
         article = _ARTICLE.match(label)
         return label[article.end() :] if article else label
 
@@ -111,7 +112,7 @@ class Labels(Settings):
         """
         if label := self.levels.get(factor, {}).get(level):
             return label
-        name, words = self.factor(factor), _in_words(level)
+        name, words = self.factor(factor), spoken(level)
         if factor in self.questions:
             return f"those with {name} “{words}”"
         if level in _LEVELS_WITHOUT or (factor, level) == ("anchor", "control"):
@@ -134,7 +135,7 @@ class Labels(Settings):
 
     def hypothesis(self, name: str) -> str:
         """Return the words for a hypothesis."""
-        return self.hypotheses.get(name) or _in_words(name)
+        return self.hypotheses.get(name) or spoken(name)
 
     def _words_of(self, name: str) -> str:
         """Return a measure's label or its default words, whatever other measures are called."""
@@ -142,10 +143,10 @@ class Labels(Settings):
             return self.measures[name]
         _, _, own_name = name.partition(".")
         if own_name.startswith("picked."):
-            return f"{_in_words(own_name.removeprefix('picked.'))} of the picked {self.item}"
+            return f"{spoken(own_name.removeprefix('picked.'))} of the picked {self.item}"
         if own_name in _OWN_MEASURES:
             return _OWN_MEASURES[own_name].format(item=self.item)
-        return _in_words(own_name or name)
+        return spoken(own_name or name)
 
 
 def plural_of(noun: str) -> str:
@@ -157,8 +158,4 @@ def plural_of(noun: str) -> str:
 
 def _at(words: str, name: str) -> str:
     """Return a measure's words with its step, which stands before the dot in `name`."""
-    return f"{words} ({_in_words(name.partition('.')[0])})"
-
-
-def _in_words(name: str) -> str:
-    return name.replace("_", " ")
+    return f"{words} ({spoken(name.partition('.')[0])})"

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from functools import partial
 from itertools import product
-from math import comb, prod
 from pathlib import Path
 
 import pandas as pd
@@ -16,7 +15,7 @@ from recommender_core.analysis.report.document import Document
 from recommender_core.analysis.report.finding import MainComparison
 from recommender_core.analysis.sample import Sample
 from recommender_core.experiment.outline import occurs_once
-from recommender_core.experiment.plan.hypotheses import MOST_PAIRS, Hypothesis
+from recommender_core.experiment.plan.hypotheses import Hypothesis, has_too_many_pairs
 from recommender_core.experiment.plan.plan import Plan
 from recommender_core.experiment.prose import joined, spelled
 from recommender_core.papers.classical_tests import p_values_of_terms
@@ -65,7 +64,7 @@ def main_comparisons(sample: Sample) -> list[MainComparison]:
     for other, outcome in product(varied, outcomes):
         # A study names its baseline first, and a difference is taken from the baseline.
         compare = {name: varied[name][::-1] for name in (first, other)}
-        if prod(comb(len(levels), 2) for levels in compare.values()) <= MOST_PAIRS:
+        if not has_too_many_pairs(compare):
             name = f"comparison_{len(comparisons) + 1}"
             hypothesis = Hypothesis(name=name, outcome=outcome, compare=compare)
             title = f"{labels.measure(outcome)} by {' × '.join(map(labels.factor, compare))}"

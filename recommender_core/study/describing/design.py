@@ -7,7 +7,7 @@ from itertools import product
 
 from recommender_core.experiment.narrator import TASK, Facts
 from recommender_core.experiment.plan.plan import RECOMMENDER
-from recommender_core.experiment.prose import capitalised, joined, so_many, spelled
+from recommender_core.experiment.prose import capitalised, continued, joined, so_many, spelled
 from recommender_core.experiment.records import PILOT
 from recommender_core.files.reports.markdown import Paragraph
 from recommender_core.study.describing.describer import Describer, Levels, StepAccount
@@ -91,7 +91,7 @@ def _factor(
             d, [each for each in levels if each in d.plan.recommenders]
         )
         text = " ".join(
-            [text, *(f"At every level, {_continued(fact)}" for fact in shared[:1]), *shared[1:]]
+            [text, *(f"At every level, {continued(fact)}" for fact in shared[:1]), *shared[1:]]
         )
         for level, facts in own.items():
             sentences[level] = [*facts, *sentences[level]]
@@ -160,9 +160,5 @@ def _placed(account: StepAccount, facts: Facts) -> list[str]:
     """Return a step's facts as sentences, which name the step if there are several like it."""
     sentences = [f"Participants {fact}." if key == TASK else fact for key, fact in facts.items()]
     if sentences and account.is_one_of_several and account.noun not in sentences[0]:
-        sentences[0] = f"At {account.noun}, {_continued(sentences[0])}"
+        sentences[0] = f"At {account.noun}, {continued(sentences[0])}"
     return sentences
-
-
-def _continued(fact: str) -> str:
-    return fact[0].lower() + fact[1:]

@@ -8,6 +8,7 @@ from recommender_core.experiment.plan.plan import Measure
 from recommender_core.experiment.plan.questionnaire import Question, Questionnaire, labels_key
 from recommender_core.experiment.prose import (
     capitalised,
+    continued,
     joined,
     plain,
     quoted,
@@ -242,5 +243,5 @@ def _recorded(d: Describer, measure: Measure) -> Paragraph:
     if measure.per_item or measure.per_list:
         where += f", for each {labels.item if measure.per_item else 'list'},"
     article = "the " if meaning.startswith("Seconds") else ""
-    text = sentence(f"{where} {article}{meaning[0].lower()}{meaning[1:]}")
+    text = sentence(f"{where} {article}{continued(meaning)}")
     return Paragraph(text, _lead(labels.measure(measure.name)))

@@ -15,6 +15,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from recommender_core.analysis.observations import group_numbers
 from recommender_core.analysis.statistics import NotEstimable
 from recommender_core.analysis.statistics.hypotheses.coded_rows import (
     CodedRows,
@@ -33,7 +34,7 @@ from recommender_core.experiment.plan.hypotheses import Hypothesis
 from recommender_core.files.arrays import Floats
 from recommender_core.tools.simulation.effect_sizes import outer_pair, signs_of
 from recommender_core.tools.simulation.planting import shift_for_equal_paths
-from recommender_core.tools.simulation.value_index import Indices, group_numbers
+from recommender_core.tools.simulation.value_index import Indices
 
 CHANCE = "chance of the value"
 """This column holds the chance of a yes, of the first option or of a pick. No measure has such a

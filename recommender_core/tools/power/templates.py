@@ -120,12 +120,13 @@ def collect_templates(study: Study, scenario: Scenario, people: int, seed: int) 
         frame = frame[["person", "step", "item", *factors]]
         to_draw[name] = TemplateRows.from_frame(frame, factors, quantities.about(name))
 
+    copied = frozenset(h.name for h in quantities.hypotheses if _is_copied(h, quantities))
     to_test, without_rows, produced = {}, {}, {}
     for hypothesis in quantities.hypotheses:
         found = observations_for(sample, hypothesis)
         if why_not_plantable(hypothesis, quantities):
             produced[hypothesis.name] = produced_effect(hypothesis, found)
-        if _is_copied(hypothesis, quantities):
+        if hypothesis.name in copied:
             wanted = _wanted_values(hypothesis, quantities, scenario)
             found = found if wanted is None else with_effect(hypothesis, found, wanted)
         frame = found.rows.drop(columns=["participant", "measure", "list"])
@@ -139,7 +140,7 @@ def collect_templates(study: Study, scenario: Scenario, people: int, seed: int) 
         cells=participants["cell"].to_numpy(object),
         to_draw=to_draw,
         to_test=to_test,
-        copied=frozenset(h.name for h in quantities.hypotheses if _is_copied(h, quantities)),
+        copied=copied,
         produced=produced,
         observations=without_rows,
         later_ratings=None if ratings is None else TemplateRows.from_frame(ratings, []),

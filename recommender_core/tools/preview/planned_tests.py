@@ -59,9 +59,7 @@ class _PlannedTest:
         is_plain = self._kind == "number" and not hypothesis.predictors and not self._by_item
         if not is_plain or len(self._factors) != 1:
             return ""
-        if self._within:
-            return "Hotelling's T² test" if hypothesis.is_omnibus else "paired t-test"
-        return "Welch's ANOVA" if hypothesis.is_omnibus else "Welch's t-test"
+        return wording.familiar_name(hypothesis, within_people=bool(self._within))
 
     def _method(self) -> Iterator[str]:
         hypothesis, kind = self._hypothesis, self._kind
@@ -73,38 +71,16 @@ class _PlannedTest:
             yield wording.MIRRORED
         elif kind != "pick" and self._within & hypothesis.compare.keys():
             yield wording.COMPLETE_PAIRS
-        if hypothesis.through:
-            yield wording.BOOTSTRAP
-        else:
-            yield from self._method_of_a_model()
-        if kind == "number" and hypothesis.expect == "equivalent":
-            yield wording.ESTIMATED_BOUND
-
-    def _method_of_a_model(self) -> Iterator[str]:
-        hypothesis = self._hypothesis
-        if hypothesis.slope:
-            yield wording.SLOPES_BY_LEVEL if hypothesis.compare else wording.ONE_SLOPE
-        if hypothesis.is_omnibus:
-            several = {name for name, levels in hypothesis.compare.items() if len(levels) > 2}
-            yield wording.HOTELLING if several & self._within else wording.JOHANSEN
-            if hypothesis.slope:
-                yield wording.SCALED_CR3
-            elif self._kind == "pick":
-                yield wording.SELDOM_PICKED
-            yield wording.SMALL_CELLS  # The data decide whether any cell needs this.
-            yield wording.PAIRS
-            yield wording.T_TEST.replace("The test", "A pair's test")
-        else:
-            yield wording.T_TEST
-        if self._by_item:
-            yield wording.TWO_WAY
-        if self._kind != "number" and hypothesis.slope:
-            yield wording.RARE_ANSWERS
-        elif self._kind != "number":
-            yield wording.SHARES
-            yield wording.RARE_ANSWERS if hypothesis.compare else wording.AGAINST_CHANCE
+        several = {name for name, levels in hypothesis.compare.items() if len(levels) > 2}
+        yield from wording.sentences_on_the_test(
+            hypothesis,
+            kind,
+            omnibus_within_people=bool(several & self._within),
+            by_item=self._by_item,
+            may_borrow=True,
+        )
         shares: Sequence[str] = self._measure.options
         if self._kind == "pick" and not hypothesis.compare and not hypothesis.slope:
             shares = next(iter(self._measure.varied.values()), ())
-        if len(shares) > 2 and hypothesis.expect == "different":
+        if len(shares) > 2 and hypothesis.expect == "different" and not hypothesis.through:
             yield wording.SEVERAL_SHARES

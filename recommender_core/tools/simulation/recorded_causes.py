@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from recommender_core.analysis.observations import observations
+from recommender_core.analysis.observations import group_numbers, observations
 from recommender_core.analysis.sample import Sample
 from recommender_core.experiment.plan.plan import shortest_seconds
 from recommender_core.files.arrays import Floats
@@ -18,7 +18,7 @@ from recommender_core.tools.simulation.plantable import CausalLink
 from recommender_core.tools.simulation.population import Deviations, Population
 from recommender_core.tools.simulation.quantities import LIST
 from recommender_core.tools.simulation.study_quantities import StudyQuantities
-from recommender_core.tools.simulation.value_index import Indices, ValueIndex, group_numbers
+from recommender_core.tools.simulation.value_index import Indices, ValueIndex
 
 
 def recorded_causes(

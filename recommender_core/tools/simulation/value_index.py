@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from recommender_core.analysis.observations import group_numbers
 from recommender_core.experiment.plan.plan import RECOMMENDER
 from recommender_core.experiment.plan.timeline import step_and_repeat
 from recommender_core.files.arrays import Mask
@@ -128,12 +129,3 @@ def look_up(
     counts = np.bincount(value_groups, minlength=len(groups))
     sums = np.bincount(value_groups, values, len(groups))
     return (sums / np.where(counts, counts, np.nan))[wanted_groups]
-
-
-def group_numbers(columns: list[NDArray[Any]]) -> Indices:
-    """Number the rows from 0, so that rows that agree in all columns get the same number."""
-    numbers = pd.factorize(columns[0])[0]
-    for column in columns[1:]:
-        codes, distinct = pd.factorize(column)
-        numbers = pd.factorize(numbers * len(distinct) + codes)[0]
-    return numbers

@@ -9,7 +9,7 @@ from functools import partial
 import numpy as np
 
 from recommender_core.analysis.statistics.hypotheses.testing import run_test
-from tests.analysis.statistics.studies import Study, declare, observe
+from tests.analysis.statistics.studies import Study, declare, observe, skipped_by_low_raters
 
 LEVELS = np.array(list("abcdefg"))
 COLOURS = ("red", "green", "blue")
@@ -182,14 +182,7 @@ def pick(rng, people, effect, levels=3, sets=1, slope=False):
     return study_of("pick", rows, ["recommender"], effect / 3 * levels / (levels - 1))
 
 
-def skipped(rng, people, effect, kind=within):
-    """People differ widely in their level, and the lower half skip half their values at style b."""
-    study = kind(rng, people, effect)
-    rows = study.observations.rows
-    level = rng.normal(size=people)[rows["person"]]
-    skips = (level < 0) & (rows["style"].to_numpy() == "b") & (rng.random(len(rows)) < 0.5)
-    rows["value"] = np.where(skips, np.nan, rows["value"].to_numpy() + 2 * level)
-    return study
+skipped = partial(skipped_by_low_raters, kind=within, style="b", share=0.5)
 
 
 def two_of_five(rng, people, effect):

@@ -241,12 +241,12 @@ def through_within(rng, people, effect):
     return Study(declare(STYLE, through="m"), observe("number", rows), effect)
 
 
-def skipped_by_low_raters(rng, people, effect, kind=within):
-    """People differ widely in their level, and the lower half skip most values at style y."""
+def skipped_by_low_raters(rng, people, effect, kind=within, style="y", share=0.7):
+    """People differ widely in their level, and the lower half skip this share at one style."""
     study = kind(rng, people, effect)
     rows = study.observations.rows
     level = rng.normal(size=people)[rows["person"]]
-    skips = (level < 0) & (rows["style"].to_numpy() == "y") & (rng.random(len(rows)) < 0.7)
+    skips = (level < 0) & (rows["style"].to_numpy() == style) & (rng.random(len(rows)) < share)
     rows["value"] = np.where(skips, np.nan, rows["value"].to_numpy() + 2 * level)
     return study
 

@@ -207,46 +207,29 @@ def _familiar_name(hypothesis: Hypothesis, observations: Observations, sample: C
     if not is_plain:
         return ""
     if not sample.repeated:
-        return "Welch's ANOVA" if hypothesis.is_omnibus else "Welch's t-test"
+        return wording.familiar_name(hypothesis, within_people=False)
     if sample.within and len(sample.rows) == sample.people * len(sample.cells):
-        return "Hotelling's T² test" if hypothesis.is_omnibus else "paired t-test"
+        return wording.familiar_name(hypothesis, within_people=True)
     return ""
 
 
 def _method_sentences(
     hypothesis: Hypothesis, observations: Observations, sample: CodedRows
 ) -> Iterator[str]:
-    """Yield the sentences that say how the error, the interval and p are computed."""
+    """Yield the sentences on how the values enter the test, and then on the test itself."""
     for column, shortest in observations.times.items():
         yield wording.logged_times("The outcome" if column == "value" else f"`{column}`", shortest)
     if observations.mirrored:
         yield wording.MIRRORED
     elif observations.type != "pick" and set(sample.within) & set(sample.compare):
         yield wording.COMPLETE_PAIRS
-    if hypothesis.through:
-        yield wording.BOOTSTRAP
-    else:
-        if hypothesis.slope:
-            yield wording.SLOPES_BY_LEVEL if hypothesis.compare else wording.ONE_SLOPE
-        if hypothesis.is_omnibus:
-            yield wording.HOTELLING if varies_within_people(sample) else wording.JOHANSEN
-            if hypothesis.slope:
-                yield wording.SCALED_CR3
-            elif observations.type == "pick":
-                yield wording.SELDOM_PICKED
-            yield wording.PAIRS
-            yield wording.T_TEST.replace("The test", "A pair's test")
-        else:
-            yield wording.T_TEST
-        if (observations.type != "pick" or hypothesis.slope) and sample.item is not None:
-            yield wording.TWO_WAY
-        if observations.type != "number" and hypothesis.slope:
-            yield wording.RARE_ANSWERS
-        elif observations.type != "number":
-            yield wording.SHARES
-            yield wording.RARE_ANSWERS if hypothesis.compare else wording.AGAINST_CHANCE
-    if observations.type == "number" and hypothesis.expect == "equivalent":
-        yield wording.ESTIMATED_BOUND
+    allows_for_items = observations.type != "pick" or bool(hypothesis.slope)
+    yield from wording.sentences_on_the_test(
+        hypothesis,
+        observations.type,
+        omnibus_within_people=hypothesis.is_omnibus and varies_within_people(sample),
+        by_item=allows_for_items and sample.item is not None,
+    )
 
 
 def with_logged_times(observations: Observations) -> Observations:

@@ -3,6 +3,10 @@
 Most are modified versions of a textbook's, so each is described as it really runs.
 """
 
+from collections.abc import Iterator
+
+from recommender_core.experiment.plan.hypotheses import Hypothesis
+
 MODELS = {
     "number": ("linear", "The outcome is a number, so means are compared"),
     "binary": ("logit", "The outcome is yes or no, so shares from a logit are compared"),
@@ -103,3 +107,51 @@ def slope_reason(number: str, outcome_type: str) -> str:
 def logged_times(name: str, shortest: float) -> str:
     """Return the sentence that says how the time called `name` enters the model."""
     return f"{name} enters as the natural logarithm of its seconds, of at least {shortest:g} s."
+
+
+def familiar_name(hypothesis: Hypothesis, *, within_people: bool) -> str:
+    """Name the textbook test of one number by one factor, with no covariates and no items."""
+    if within_people:
+        return "Hotelling's T² test" if hypothesis.is_omnibus else "paired t-test"
+    return "Welch's ANOVA" if hypothesis.is_omnibus else "Welch's t-test"
+
+
+def sentences_on_the_test(
+    hypothesis: Hypothesis,
+    outcome_type: str,
+    *,
+    omnibus_within_people: bool,
+    by_item: bool,
+    may_borrow: bool = False,
+) -> Iterator[str]:
+    """Yield the sentences that say how the error, the interval and p are computed.
+
+    `by_item` says that the errors are also clustered by item. `may_borrow` is for a plan, whose
+    data have yet to decide whether a small cell borrows variance.
+    """
+    if hypothesis.through:
+        yield BOOTSTRAP
+    else:
+        if hypothesis.slope:
+            yield SLOPES_BY_LEVEL if hypothesis.compare else ONE_SLOPE
+        if hypothesis.is_omnibus:
+            yield HOTELLING if omnibus_within_people else JOHANSEN
+            if hypothesis.slope:
+                yield SCALED_CR3
+            elif outcome_type == "pick":
+                yield SELDOM_PICKED
+            if may_borrow:
+                yield SMALL_CELLS
+            yield PAIRS
+            yield T_TEST.replace("The test", "A pair's test")
+        else:
+            yield T_TEST
+        if by_item:
+            yield TWO_WAY
+        if outcome_type != "number" and hypothesis.slope:
+            yield RARE_ANSWERS
+        elif outcome_type != "number":
+            yield SHARES
+            yield RARE_ANSWERS if hypothesis.compare else AGAINST_CHANCE
+    if outcome_type == "number" and hypothesis.expect == "equivalent":
+        yield ESTIMATED_BOUND

@@ -3,8 +3,7 @@
 import pandas as pd
 
 from recommender_core.analysis.report import apa
-from recommender_core.analysis.report.wording import spoken
-from recommender_core.experiment.prose import joined
+from recommender_core.experiment.prose import joined, spoken
 
 _LABELS = {
     "baseline": "Baseline",
