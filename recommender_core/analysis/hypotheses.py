@@ -160,7 +160,7 @@ def _reverse_key_caveats(sample: Sample, hypothesis: Hypothesis) -> Iterator[str
 
 
 def _gathered_rows(sample: Sample) -> dict[Hashable, pd.DataFrame]:
-    """Return an empty store, which `Sample.compute_once` keeps for as long as its people stay."""
+    """Return an empty cache for `_values`. `Sample.compute_once` keeps one for each sample."""
     return {}
 
 

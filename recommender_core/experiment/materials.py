@@ -13,7 +13,8 @@ class Materials(Settings):
     texts: dict[str, str] = {}
     """The steps' texts stand here once each, by their keys in a language file."""
     text_keys: dict[str, dict[str, tuple[dict[str, str], ...]]] = {}
-    """By mode and step, each variant maps the keys that its page asks for to keys of `texts`."""
+    """This says which of `texts` a step shows. It goes by mode, by step, and by the step's variant
+    in each condition, and then maps a page's part, such as "text.body", to a key of `texts`."""
     rating_labels: tuple[str, ...] = ()
     own_displays: tuple[str, ...] = ()
     """The study has its own template for these displays, even if a built-in one has the name."""

@@ -193,7 +193,10 @@ class Finding:
         return self.labels.where(self.name_of(column), level)
 
     def reworded(self, text: str) -> str:
-        """Put labels into one of the test's own messages, which has `names` and factor = level."""
+        """Return a message from the statistics with the study's labels in place of its names.
+
+        Such a message writes a measure as `bmi`, in backticks, and a cell as "size = long".
+        """
         names = {*self.hypothesis.measures, *self.hypothesis.compare}
         words = {key: self.labels.factor(n) for n in names for key in (n, column_for(n))}
 

@@ -91,8 +91,9 @@ class Measure(Settings):
     """The experiment works this value out from the measure of that name, as it works out the
     rating shown from the true prediction. A test of its effect has to adjust for that measure."""
     selected_by: dict[str, str] = {}
-    """These levels of a `varied` factor do not go to items at random, but by their value of the
-    measure named beside each. A comparison of such a level has to adjust for that measure."""
+    """This maps a level that items do not get at random to the measure that decides which do.
+    For example, only items with a low prediction can be `high_perturbed`. A comparison of such a
+    level has to adjust for that measure."""
     questionnaire: str | None = None
     question: str | None = None
     """The question is None if the measure is the questionnaire's score."""

@@ -33,7 +33,7 @@ class Covariances:
         self._slopes_of = slopes_of
 
     def variance(self, name: str) -> float:
-        """Return a measure's variance. A question of a score has its own error on top of that's."""
+        """Return a measure's variance. A single question is noisier than the score it is in."""
         variance = self._of_parts(self._parts(name), self._parts(name), self._compares_lists(name))
         quantity = self._quantities.quantity_for(name)
         if isinstance(quantity, ScaledQuantity):
