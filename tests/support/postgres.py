@@ -8,7 +8,7 @@ from pathlib import Path
 
 import psycopg2
 
-from tests.support.server import free_port
+from tests.support.server import reserve_port
 
 
 def binaries():
@@ -19,7 +19,7 @@ def binaries():
 
 class Postgres:
     def __init__(self):
-        self.port = free_port()
+        self.port = reserve_port(self)
         self.folder = Path(tempfile.mkdtemp(prefix="recstudy-postgres-"))
         # PostgreSQL refuses to run as root.
         self._user = "postgres" if os.geteuid() == 0 else None

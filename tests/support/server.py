@@ -13,6 +13,7 @@ import socket
 import subprocess
 import sys
 import time
+import weakref
 from pathlib import Path
 from urllib.parse import quote
 
@@ -69,10 +70,18 @@ def run_otree(project, *arguments, **extra):
     )
 
 
-def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
+def reserve_port(owner):
+    """Return a port that the system gives to nobody else for as long as `owner` exists.
+
+    A port that is merely free now may go to another worker while its server starts or restarts.
+    The socket that holds it never listens, so the owner's server can still take the port.
+    """
+    holder = socket.socket()
+    holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    # BSD and macOS let two sockets share a port only if their addresses differ.
+    holder.bind(("", 0))
+    weakref.finalize(owner, holder.close)
+    return holder.getsockname()[1]
 
 
 class Server:
@@ -80,7 +89,7 @@ class Server:
 
     def __init__(self, project, *, development=False, **extra):
         lend_bytecode(project)
-        self.project, self.port = project, free_port()
+        self.project, self.port = project, reserve_port(self)
         self.url = f"http://127.0.0.1:{self.port}"
         self.log = project / f"server-{self.port}.log"
         web = (project / "Procfile").read_text().splitlines()[0].removeprefix("web:").split()
