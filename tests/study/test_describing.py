@@ -308,3 +308,8 @@ def test_a_label_stays_text_in_markdown(label):
     marks = [child.type for children in inline for child in children if child.type != "text"]
     assert marks == ["strong_open", "strong_close"]
     assert not re.search("quote|ordered|code|html|hr", " ".join(token.type for token in tokens))
+
+
+def test_two_prices_are_not_read_as_a_formula():
+    # GitHub and pandoc set whatever stands between two dollar signs as mathematics.
+    assert markdown_of("T", {"H": ["From US$3 to US$5"]}).endswith("From US\\$3 to US\\$5\n")

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 _MARKS = {"text": "", "bullet": "- ", "quotation": "> ", "heading": "### "}
 _MARKUP = re.compile(
-    r"[\\`*]|<(?=\S)|\](?=[(\[:])|&(?=#?\w+;)|~(?=\S)|(?<![^\W_])_|_(?![^\W_])"  # In a line.
+    r"[\\`*$]|<(?=\S)|\](?=[(\[:])|&(?=#?\w+;)|~(?=\S)|(?<![^\W_])_|_(?![^\W_])"  # In a line.
     r"|^[#>+=|-]|#$"  # At its ends.
 )
 _NUMBERED = re.compile(r"^(\d+)([.)])(?= |$)")
@@ -33,6 +33,6 @@ def markdown_of(title: str, sections: Mapping[str, Sequence[Paragraph | str]]) -
 
 
 def _as_text(text: str) -> str:
-    """Escape a text, so that a study's own words cannot turn into a link, emphasis or HTML."""
+    """Escape a text, so that a study's own words become no link, emphasis, formula or HTML."""
     escaped = _MARKUP.sub(r"\\\g<0>", " ".join(text.split()))
     return _NUMBERED.sub(r"\1\\\2", escaped)
