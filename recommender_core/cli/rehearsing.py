@@ -187,8 +187,8 @@ def power(
         trials[family] = run_trials(
             loaded, assumed, tried, repetitions, seed, jobs or -1, alpha, templates, [family]
         )
-    report = PowerReport(loaded, assumed, trials, alpha, templates)
-    report.write_to(out, seed)
+    report = PowerReport(loaded, assumed, trials, alpha, templates, seed)
+    report.write_to(out)
 
     for family, tables in report.tables.items():
         studies = f"from {repetitions:,} simulated studies each"
@@ -202,7 +202,7 @@ def power(
     for caution in report.cautions():
         print(caution)
     if report.effects:
-        print(f"\nFor the preregistration: {paragraph_for(loaded, report.result(seed))}\n")
+        print(f"\nFor the preregistration: {paragraph_for(loaded, report.result)}\n")
     print(f"Wrote {out / 'report.html'}, with the plot, the tables and the assumptions.")
 
 

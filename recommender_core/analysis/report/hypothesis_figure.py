@@ -19,7 +19,10 @@ from recommender_core.analysis.statistics.hypotheses.observations import column_
 from recommender_core.analysis.statistics.hypotheses.picks import comparable_sets
 from recommender_core.analysis.statistics.hypotheses.result import CellResult, SlopeResult
 from recommender_core.analysis.statistics.hypotheses.selection import select_rows
-from recommender_core.analysis.statistics.hypotheses.testing import with_column_names
+from recommender_core.analysis.statistics.hypotheses.testing import (
+    with_column_names,
+    with_logged_times,
+)
 from recommender_core.experiment.prose import capitalised, joined
 from recommender_core.files.reports.figures import PALETTE
 
@@ -55,14 +58,12 @@ def add_figure(document: Document, finding: Finding) -> None:
 def _tested_rows(finding: Finding) -> pd.DataFrame:
     """Return the rows that the test used, with times as logarithms if it used those."""
     hypothesis, observed = finding.hypothesis, finding.observed
+    if hypothesis.log_times:
+        observed = with_logged_times(observed)
     coded, _ = select_rows(with_column_names(hypothesis, observed), observed)
     if observed.type == "pick":
         coded = comparable_sets(coded).sample
-    times = observed.times if hypothesis.log_times else {}
-    rows = coded.rows
-    return rows.assign(
-        **{name: np.log(np.maximum(rows[name].astype(float), low)) for name, low in times.items()}
-    )
+    return coded.rows
 
 
 def _rows_at(rows: pd.DataFrame, levels: Mapping[str, str]) -> pd.DataFrame:

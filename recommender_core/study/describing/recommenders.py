@@ -8,7 +8,7 @@ from recommender_core.experiment.prose import joined, plain, quoted, sentence
 from recommender_core.models.choice.settings import PARITY
 from recommender_core.models.recommenders.declarations import RecommenderSpec, Rerank
 from recommender_core.models.recommenders.logit import LogitSettings
-from recommender_core.models.recommenders.registry import settings_of
+from recommender_core.models.recommenders.registry import settings_of, uses_popularity
 from recommender_core.study.describing.describer import Describer, compare_facts
 from recommender_core.study.learning import (
     has_hypothesis_on_popularity,
@@ -191,7 +191,7 @@ def _goes_by_popularity(d: Describer) -> bool:
         spec = d.plan.recommenders[name]
         if spec.type == "popular" and d.plan.recommending.popularity == "met":
             return True
-        if spec.rerank and (spec.rerank.type == "long_tail" or spec.rerank.on == "popularity"):
+        if spec.rerank and uses_popularity(spec.rerank, catalogue=None):
             return True
         if spec.rerank and spec.rerank.type == "calibration" and not has_genres:
             return True

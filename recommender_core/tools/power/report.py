@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from functools import cached_property
 from pathlib import Path
 
 import pandas as pd
@@ -44,11 +45,13 @@ class PowerReport:
         trials: Mapping[Family, Trials],
         alpha: float,
         templates: Templates,
+        seed: int,
     ) -> None:
         self._study = study
         self._scenario = scenario
         self._alpha = alpha
         self._templates = templates
+        self._seed = seed
         self.effects = [self._as_powered(each) for each in planted_effects(study, scenario)]
         """These are the effects that the hypotheses' power is for."""
         self.tables = {family: PowerTables(each, alpha) for family, each in trials.items()}
@@ -96,7 +99,8 @@ class PowerReport:
             return "with no correction for multiple tests"
         return f"with Holm's correction over the {len(self.effects)} hypotheses"
 
-    def result(self, seed: int) -> StoredResult:
+    @cached_property
+    def result(self) -> StoredResult:
         """Return what the preregistration needs to know."""
         tables = next(iter(self.tables.values()))
         trials = tables.trials
@@ -120,21 +124,21 @@ class PowerReport:
             design=design_of(self._study),
             alpha=self._alpha,
             repetitions=len(trials.p),
-            seed=seed,
+            seed=self._seed,
             sizes=trials.sizes,
             finished=trials.finished[:, -1].mean() / trials.sizes[-1],
             included=trials.included[:, -1].mean() / trials.sizes[-1],
             hypotheses=hypotheses,
         )
 
-    def write_to(self, out: Path, seed: int) -> None:
+    def write_to(self, out: Path) -> None:
         """Write the report, its tables and its plots, and the scenario into the folder `out`."""
         tables = self.tables.values()
         with writing_results(out, f"Power: {self._study.plan.title}") as results:
             results.write_table("power.csv", pd.concat(each.power for each in tables).round(4))
             samples = pd.concat(each.samples_as_text() for each in tables)
             results.write_table("sample_sizes.csv", samples)
-            results.write_text(RESULT_NAME, self.result(seed).model_dump_json(indent=1) + "\n")
+            results.write_text(RESULT_NAME, self.result.model_dump_json(indent=1) + "\n")
             record_scenario(self._scenario, results.draft)
 
             report = results.report
@@ -143,23 +147,23 @@ class PowerReport:
                 report.warning("The study's model is a demo, trained on simulated data.")
             if self.effects:
                 report.section("For the preregistration")
-                report.text(paragraph_for(self._study, self.result(seed)))
+                report.text(paragraph_for(self._study, self.result))
             for name, family in zip(("power", "power_of_papers"), self.tables, strict=False):
                 svg = results.write_figure(name, self.tables[family].figure())
-                self._add_results(report, family, svg, seed)
+                self._add_results(report, family, svg)
             sources = sources_in_words(self._study, self._scenario, for_power=True)
             _add_assumptions(report, self._scenario, self.effects, sources)
 
-    def _add_results(self, report: Report, family: Family, svg: bytes, seed: int) -> None:
+    def _add_results(self, report: Report, family: Family, svg: bytes) -> None:
         """Add a section with the participants that a family's tests need, and their power."""
         tables = self.tables[family]
         trials = tables.trials
         report.section(TITLES[family])
         report.text(
-            f"{len(trials.p):,} studies were simulated at each size (seed {seed}) and tested at "
-            f"α = {self._alpha:g}, {self._correction_in_words(family)}. Sizes count everyone who "
-            f"arrives; {trials.included.mean(axis=0).sum() / sum(trials.sizes):.0%} of them were "
-            "included. A test whose effect was not planted stays near α at every size."
+            f"{len(trials.p):,} studies were simulated at each size (seed {self._seed}) and tested "
+            f"at α = {self._alpha:g}, {self._correction_in_words(family)}. Sizes count everyone "
+            f"who arrives; {trials.included.mean(axis=0).sum() / sum(trials.sizes):.0%} of them "
+            "were included. A test whose effect was not planted stays near α at every size."
         )
         report.table(tables.needed(), "Arrivals needed, with 95% Monte Carlo intervals.")
         if family == "hypotheses":

@@ -11,14 +11,13 @@ from recommender_core.analysis.hypotheses import (
     kind_of,
     times_in,
 )
+from recommender_core.analysis.report import apa
 from recommender_core.analysis.statistics.hypotheses import wording
 from recommender_core.analysis.statistics.hypotheses.observations import column_for
 from recommender_core.analysis.statistics.hypotheses.result import Result
 from recommender_core.experiment.outline import Outline
 from recommender_core.experiment.plan.hypotheses import Hypothesis
 from recommender_core.experiment.plan.plan import Plan
-
-ALPHA = 0.05
 
 
 def planned_tests(plan: Plan) -> list[Result]:
@@ -52,7 +51,7 @@ class _PlannedTest:
         elif self._within or self._kind == "pick":
             errors = f"CR{version} by person"
         name, method = self._hypothesis.name, tuple(self._method())
-        return Result(name, errors, "", ALPHA, method, familiar_name=self._familiar_name())
+        return Result(name, errors, "", apa.LEVEL, method, familiar_name=self._familiar_name())
 
     def _familiar_name(self) -> str:
         hypothesis = self._hypothesis

@@ -79,8 +79,7 @@ def compare_shares(
 ) -> Result:
     """Test the difference between the compared levels' shares, with a caveat for a rare answer."""
     result = replace(compare_levels(builder, sample, fit, among=among), standardised_name="h")
-    compare = sample.compare
-    compared = [all(cell[name] in compare[name] for name in compare) for cell in fit.cells]
+    compared = fit.is_compared(sample.compare)
     return with_caveat(result, RARE_ANSWER) if fit.added_variance[compared].any() else result
 
 

@@ -117,6 +117,10 @@ class CellMeans:
     added_in_omnibus: np.ndarray | float = 0.0
     """An omnibus test adds at least this much to each cell's variance."""
 
+    def is_compared(self, compare: Mapping[str, Sequence[str]]) -> list[bool]:
+        """Mark the cells that have one of the compared levels of each factor."""
+        return [all(cell[name] in compare[name] for name in compare) for cell in self.cells]
+
     def average(self, levels: Mapping[str, str]) -> np.ndarray:
         """Return equal weights for the cells that have these levels."""
         inside = np.array([levels.items() <= cell.items() for cell in self.cells])

@@ -93,8 +93,7 @@ def _variance_of_seldom_picked(sets: ChoiceSets, fit: CellMeans) -> np.ndarray:
     five lists and 60 people, an omnibus test would then have 8% false positives. So the variance
     moves towards that of the mean share, and the further, the fewer picks it rests on.
     """
-    compare = sets.sample.compare
-    compared = [all(cell[name] in compare[name] for name in compare) for cell in fit.cells]
+    compared = fit.is_compared(sets.sample.compare)
     shown = np.unique(sets.sample.cell, return_counts=True)[1]
     shortfall = np.maximum(fit.means[compared].mean() - fit.means, 0)
     return shortfall / shown * 2 / (fit.means * shown + 1)
