@@ -25,7 +25,7 @@ lint: install
 	.venv/bin/ruff format --check .
 	.venv/bin/mypy
 
-# Trains the bundled demo models from simulated data, and writes the made-up tunes.
+# Trains the bundled demo models from simulated data, and writes the made-up tunes and film covers.
 demo: install
 	.venv/bin/python scripts/simulate_training_data.py build/demo
 	.venv/bin/recstudy train courses --choices build/demo/simulated_choices.csv --users build/demo/simulated_users.csv
@@ -35,6 +35,7 @@ demo: install
 	cd build/demo && recstudy train films --choices simulated_film_choices.csv --users simulated_film_users.csv
 	cp build/demo/studies/films/model.npz designs/common/
 	.venv/bin/python scripts/compose_tunes.py
+	.venv/bin/python -m scripts.draw_covers
 
 system-packages:
 	@sh scripts/install_system_packages.sh
