@@ -13,7 +13,7 @@ def main() -> None:
     for item, steps in read_drawings("posters.txt").items():
         cover = draw_poster(item, steps)
         # A participant's page loads many covers at once, so each should be small.
-        cover.save(IMAGES / f"{item}.jpg", quality=76, optimize=True, progressive=True)
+        cover.save(IMAGES / f"{item}.jpg", quality=68, optimize=True, progressive=True)
 
 
 if __name__ == "__main__":

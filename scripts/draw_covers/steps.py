@@ -113,4 +113,4 @@ def draw_poster(item: str, steps: list[Step]) -> Image.Image:
     pen = Pen(Image.new("RGB", CANVAS_SIZE), {}, Random(item))
     for step in steps:
         draw_step(pen, step)
-    return pen.canvas.resize(COVER_SIZE, Image.Resampling.BOX)
+    return pen.canvas.resize(COVER_SIZE, Image.Resampling.BILINEAR)
