@@ -20,6 +20,7 @@ The other modules support these:
     open_page            The time spent on the current page, and forms that are sent twice.
     page_keys            The key which shows that a visitor is the participant.
     media, middleware    What happens before oTree sees a request.
+    shrunk_files         The small copies of large covers.
     admin/               The researcher's pages, such as the Report tab.
     otree_changes/       Every patch to oTree itself. They put the modules above in its way.
     bots                 The bots for `otree test`.

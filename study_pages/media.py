@@ -1,4 +1,4 @@
-"""Serve the images, sound and video that pages show, and nothing else of a study's folder.
+"""Serve the images, sound, video and fonts that pages load, and nothing else of a study's folder.
 
 A file's own name could tell a participant their condition, so each file has a hashed *public name*.
 These requests are answered before any of oTree's middleware, which would hold the one lock and read
@@ -21,11 +21,15 @@ from starlette.datastructures import Headers
 from starlette.responses import PlainTextResponse, Response, StreamingResponse
 from starlette.types import Receive, Scope, Send
 
-from recommender_core.experiment.content.media import MEDIA, Clip
+from recommender_core.experiment.content.images import image_path
+from recommender_core.experiment.content.media import CAPTIONS_TYPE, MEDIA, Clip
+from recommender_core.experiment.content.small_images import LIMITS
+from recommender_core.experiment.content.styles import FONT_TYPES, FONTS
 from recommender_core.files.file_names import as_saved
 from recommender_core.migrations import server_data
 from recommender_core.study import Study
 from study_pages.middleware import Middleware
+from study_pages.shrunk_files import shrunk_file
 from study_pages.versions.choosing import versions_in_use
 
 _PATH_PREFIX = "/study-media/"
@@ -35,9 +39,10 @@ _RANGE_HEADER = re.compile(r"bytes=(\d{0,18})-(\d{0,18})", re.ASCII)
 StaticLookup = Callable[[str], Awaitable[tuple[str, os.stat_result | None]]]
 
 
-def image_address(study_name: str, image: str) -> str:
-    """Return the address at which a page finds the study's image with this file name."""
-    return f"{_PATH_PREFIX}{study_name}/{_public_image_name(study_name, image)}"
+def image_address(study_name: str, file: str) -> str:
+    """Return the address of an image, of captions or of a font, named as `Renderer` names them."""
+    folder, slash, name = file.rpartition("/")
+    return f"{_PATH_PREFIX}{study_name}/{folder}{slash}{_public_image_name(study_name, name)}"
 
 
 def clip_address(study_name: str, public_name: str) -> str:
@@ -50,15 +55,16 @@ def with_media_first(call: Middleware) -> Middleware:
 
     async def route(middleware: Any, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "http" and scope["path"].startswith(_PATH_PREFIX):
-            await _media_response(scope)(scope, receive, send)
+            response = await _media_response(scope)
+            await response(scope, receive, send)
         else:
             await call(middleware, scope, receive, send)
 
     return route
 
 
-def _media_response(scope: Scope) -> Response:
-    """Return the clip or image that the request asks for, from any version that is in use."""
+async def _media_response(scope: Scope) -> Response:
+    """Return the file that the request asks for, from any version that is in use."""
     if scope["method"] not in ("GET", "HEAD"):
         return PlainTextResponse("Method Not Allowed", 405, {"Allow": "GET, HEAD"})
     study_name, _, public_name = scope["path"].removeprefix(_PATH_PREFIX).partition("/")
@@ -67,13 +73,25 @@ def _media_response(scope: Scope) -> Response:
             clip_file = as_saved(study.folder / MEDIA / clip.name)
             if os.access(clip_file, os.R_OK):
                 return _clip_response(clip_file, clip, scope)
-        image = _images_by_public_name(study).get(public_name, "")
-        if image_file := _image_file(study, image):
-            return static_files_app.file_response(image_file, image_file.stat(), scope)
+        if file := await _other_file(study, public_name):
+            return static_files_app.file_response(file, file.stat(), scope)
     return PlainTextResponse("Not Found", 404)
 
 
-# Images
+# Images, captions and fonts
+
+
+async def _other_file(study: Study, public_name: str) -> Path | None:
+    """Return the file that answers an address made by `image_address`, if the study shows it."""
+    folder, _, hashed = public_name.rpartition("/")
+    name = _files_by_public_name(study).get(hashed, "")
+    if folder in (MEDIA, FONTS) and Path(folder, name) in study.files:
+        file = as_saved(study.folder / folder / name)
+        return file if file.is_file() else None
+    image = _image_file(study, name)
+    if image and folder in LIMITS:
+        return await shrunk_file(image, LIMITS[folder])
+    return None if folder else image
 
 
 def _public_image_name(study_name: str, image: str) -> str:
@@ -84,15 +102,17 @@ def _public_image_name(study_name: str, image: str) -> str:
 
 
 @lru_cache(maxsize=32)
-def _images_by_public_name(study: Study) -> dict[str, str]:
-    return {_public_image_name(study.name, image): image for image in study.images}
+def _files_by_public_name(study: Study) -> dict[str, str]:
+    others = [path for path in study.files if path.suffix.lower() in (CAPTIONS_TYPE, *FONT_TYPES)]
+    names = [*study.images, *(path.name for path in others)]
+    return {_public_image_name(study.name, name): name for name in names}
 
 
 def _image_file(study: Study, image: str) -> Path | None:
     """Return the image's file, or None unless it exists and some page of the study shows it."""
     if image not in study.images:
         return None
-    file = as_saved(study.folder / "images" / image)
+    file = image_path(study.folder, image)
     return file if file.is_file() else None
 
 

@@ -165,18 +165,18 @@ class StudyPage(Page):
             return self._redirect_to_page_the_user_should_be_on()
         try:
             self.procedure = procedure_for_run(participant.session, self.run)
-            texts = self.procedure.study.texts[person.language]
+            study = self.procedure.study
         except InputError as error:
             logging.getLogger(__name__).error("A last page lacks its study:\n%s", error)
-            texts = None
+            study = None
 
         if not page_keys.is_proven(request, person):
             typed_id = self._submitted_form().get("id") if request.method == "POST" else None
             if typed_id is None or not page_keys.is_own_id(typed_id, person):
-                return html_page(RENDERER.id_request(person, texts, typed_id))
+                return html_page(RENDERER.id_request(person, study, typed_id))
         if request.method == "POST":
             return page_keys.redirect_to_own_page(participant)
-        if texts is None:
+        if study is None:
             return html_page(RENDERER.bare_exit(self.run))
         return self._show()
 

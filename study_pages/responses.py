@@ -32,8 +32,9 @@ def notice_page(study: Study, language: str, reason: str, link: str = "") -> HTM
 
     If the study lacks the `language`, the page is in its first language.
     """
-    texts = study.texts.get(language) or study.texts[study.plan.languages[0]]
-    return html_page(RENDERER.notice(texts, reason, link, study.panel))
+    if language not in study.texts:
+        language = study.plan.languages[0]
+    return html_page(RENDERER.notice(study, language, reason, link))
 
 
 def unavailable_page(cause: object) -> HTMLResponse:

@@ -13,6 +13,7 @@ from recommender_core.analysis.observations import (
 )
 from recommender_core.analysis.sample import Sample
 from recommender_core.experiment.plan.plan import RECOMMENDER
+from recommender_core.experiment.screens.parts.shelves import SHELF
 from recommender_core.models.recommenders.manipulation_check import QUALITIES, RecommendedList
 
 _LIST = ["person", "step", "list"]
@@ -24,6 +25,7 @@ def shown_items(sample: Sample) -> pd.DataFrame:
     """Return one row per item in a list of an included person.
 
     `picked` is 1 for the item that was picked, or for each item of the list that was picked.
+    `shelf` is the number of the item's shelf, and empty in a list without shelves.
     """
     stored = sample.export.recommendations
     rows = included_rows(sample, stored[stored["role"] == "top"])
@@ -33,14 +35,21 @@ def shown_items(sample: Sample) -> pd.DataFrame:
     list_picks = measures[measures["measure"] == "picked"]
     picked = look_up(rows, item_picks, PLACE, "chosen")
     picked = picked.fillna(look_up(rows, list_picks, _LIST, "value"))
-    rows = rows.assign(repeat=repeat_numbers(rows), picked=picked)
+    shelf = look_up(rows, measures[measures["measure"] == SHELF], PLACE, "value")
+    rows = rows.assign(repeat=repeat_numbers(rows), picked=picked, shelf=shelf)
     return rows.sort_values(["person", "at", "list", "position"], ignore_index=True)
 
 
 def lists_shown(sample: Sample) -> list[RecommendedList]:
-    """Return each list that was shown, in the form that the manipulation check takes."""
+    """Return each list that was shown, in the form that the manipulation check takes.
+
+    A page with the shelves of several arms is no arm's list, and is left out. Nor does any list
+    with shelves count for the overlap, because the stored ranks do not say what another arm would
+    have put on them.
+    """
     items = sample.compute_once(shown_items)
-    ranks = _ranks_by_arm(sample, items)
+    items = items[items.groupby(_LIST)[RECOMMENDER].transform("nunique") == 1]
+    ranks = _ranks_by_arm(sample, items[items["shelf"].isna()])
     qualities = _qualities(sample)
     members: dict[tuple[_ListKey, str], list[str]] = defaultdict(list)
     for person, step, number, arm, item in items[[*_LIST, RECOMMENDER, "item"]].to_numpy():

@@ -48,7 +48,7 @@ def new(
         print("It is a design, not a replication, and its questions have not been validated.")
     if catalogue:
         _print_pool_sizes(target / "items.csv")
-        _print_catalogue_doubts(catalogue, items)
+        _print_catalogue_doubts(catalogue, items, target)
         if not from_design:
             print(
                 f"Its texts and questionnaires still speak of the items of {source}: reword them."
@@ -77,16 +77,22 @@ def _print_pool_sizes(path: Path) -> None:
     print(f"{sentence}.")
 
 
-def _print_catalogue_doubts(catalogue: "Catalogue", file: Path | None) -> None:
+def _print_catalogue_doubts(catalogue: "Catalogue", file: Path | None, study: Path) -> None:
     """Name the columns that no page shows, and warn of cells that look like mistakes."""
     from recommender_core.experiment.content.media_formats import AUDIO, VIDEO
     from recommender_core.files.catalogue import COLUMNS
     from recommender_core.files.catalogue_doubts import catalogue_doubts
+    from recommender_core.files.toml_file import read_toml
 
+    card = read_toml(study / "study.toml").get("card")
+    facts = card.get("facts", ()) if isinstance(card, dict) else ()
     shown = (*COLUMNS, AUDIO, VIDEO)
-    not_shown = [column for column in catalogue.own_columns if column not in shown]
+    not_shown = [column for column in catalogue.own_columns if column not in (*shown, *facts)]
     if not_shown:
-        print(f"Kept, but not shown: {', '.join(not_shown)}. Pages read: {', '.join(shown)}.")
+        print(
+            f"Kept, but not shown: {', '.join(not_shown)}. Pages read: {', '.join(shown)}, and "
+            "the columns that study.toml names as `facts` under [card]."
+        )
     for place, message in catalogue_doubts(catalogue):
         print(f"Warning: {InputError(message, file=file, place=place)}")
 

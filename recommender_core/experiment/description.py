@@ -6,6 +6,7 @@ from typing import Any, Self
 
 from recommender_core.experiment.loaded_study import Study
 from recommender_core.experiment.materials import Materials
+from recommender_core.experiment.plan.card import DEFAULT_CARD
 from recommender_core.experiment.plan.labels import Labels
 from recommender_core.experiment.plan.plan import Plan
 from recommender_core.experiment.plan.questionnaire import Questionnaire
@@ -113,7 +114,7 @@ def _materials_of(study: Study) -> Materials:
     examples = catalogue.ids[:: max(len(catalogue.ids) // _EXAMPLES, 1)][:_EXAMPLES]
     parts = {
         "description": any(catalogue.description(item, language) for item in catalogue.ids),
-        "image": any(map(catalogue.image, catalogue.ids)),
+        "image": catalogue.has_images,
         "clip": study.has_item_media,
     }
     model = study.models.choice
@@ -128,6 +129,8 @@ def _materials_of(study: Study) -> Materials:
         elicitation_pool=len(catalogue.pool(ELICITATION)),
         example_titles=tuple(_shortened(catalogue.title(item, language)) for item in examples),
         shown_with=tuple(part for part, exists in parts.items() if exists),
+        card=study.plan.card.with_defaults(DEFAULT_CARD),
+        has_own_style=bool(study.style.rules),
         has_genres=has_genres(catalogue),
         has_popularity_column=popularity_column(catalogue) is not None,
         groups_in_training=tuple(model.groups) if model else (),

@@ -11,12 +11,15 @@ from recommender_core.experiment.plan.cells import cells_of
 from recommender_core.experiment.plan.questionnaire import Question
 from recommender_core.experiment.procedure.procedure import Procedure
 from recommender_core.experiment.screens.debrief.exit import ExitScreen
+from recommender_core.experiment.screens.parts.cards import ItemSettings, card_look
 from recommender_core.experiment.screens.parts.playback import seconds_to_play
 from recommender_core.experiment.screens.screen import Screen
 from recommender_core.experiment.screens.sequence import Sequence
 
 WORDS_PER_MINUTE = 238
 """This is adults' mean for silent reading of English non-fiction (Brysbaert 2019)."""
+WORDS_PER_LINE = 6
+"""So many words of a description fit into one line of a card on a phone."""
 PAGE_SECONDS = 4
 ITEM_SECONDS = 1.5
 ANSWER_SECONDS = {"likert": 2.5, "choice": 3, "number": 5, "text": 30}
@@ -89,14 +92,28 @@ def page_estimate(procedure: Procedure) -> PageEstimate:
 def screen_seconds(study: Study, sequence: Sequence) -> dict[Screen[Any], float]:
     """Estimate how long each screen takes with all its pages, in the study's first language."""
     texts = study.texts[study.plan.languages[0]]
-    catalogue, language = study.catalogue, texts.language
-    per_item = ITEM_SECONDS + fmean(
-        _seconds_to_read(
-            [catalogue.title(item, language), catalogue.description(item, language) or ""]
+
+    @cache
+    def per_item(lines: int | None) -> float:
+        """Return the time for an item whose description is cut to so many lines, if at all."""
+        catalogue, language = study.catalogue, texts.language
+        most_words = None if lines is None else lines * WORDS_PER_LINE
+        return ITEM_SECONDS + fmean(
+            _seconds_to_read(
+                [
+                    catalogue.title(item, language),
+                    *catalogue.description(item, language).split()[:most_words],
+                ]
+            )
+            for item in catalogue.ids
         )
-        for item in catalogue.ids
-    )
-    return {screen: _seconds_for(screen, study, texts, per_item) for screen in sequence.screens}
+
+    seconds = {}
+    for screen in sequence.screens:
+        settings = screen.settings
+        lines = card_look(settings, study).lines if isinstance(settings, ItemSettings) else None
+        seconds[screen] = _seconds_for(screen, study, texts, per_item(lines))
+    return seconds
 
 
 def _seconds_for(screen: Screen[Any], study: Study, texts: Texts, per_item: float) -> float:

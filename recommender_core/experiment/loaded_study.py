@@ -1,13 +1,15 @@
 """A Study is a study folder that has been read and checked. `study.load_study` makes one."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
 
 from recommender_core.errors import InputError
 from recommender_core.experiment.content.displays import Display
+from recommender_core.experiment.content.images import IMAGES, ImageSize, image_size, usual_shape
 from recommender_core.experiment.content.media import Clip, clip_name
+from recommender_core.experiment.content.styles import Stylesheet
 from recommender_core.experiment.content.texts import Texts
 from recommender_core.experiment.plan.panel import Panel
 from recommender_core.experiment.plan.plan import Plan
@@ -44,11 +46,12 @@ class Study:
     dropped_arms: tuple[str, ...] = ()
     """The declared arms that a model without groups cannot serve. They are not in `plan`."""
     files: frozenset[Path] = frozenset()
-    """The files of the folder that steps show, besides the catalogue's images."""
+    """The files of the folder that pages show or load, besides the catalogue's images."""
     clips: Mapping[str, Clip] = field(default_factory=dict)
     """The sound and video among `files`, by name."""
     pages: Mapping[str, bytes] = field(default_factory=dict)
     """The files in pages/ as they were read, so that a later edit reaches nobody unchecked."""
+    style: Stylesheet = field(default_factory=Stylesheet)
     fingerprint: str = ""
     """A hash of the study, which each participant's row records."""
     doubts: tuple[InputError, ...] = ()
@@ -74,9 +77,21 @@ class Study:
     @cached_property
     def images(self) -> frozenset[str]:
         """The names of the files in images/ that pages show."""
-        of_items = (self.catalogue.image(item) for item in self.catalogue.ids)
-        of_steps = {path.name for path in self.files if path.parent == Path("images")}
-        return frozenset(name for name in of_items if name) | of_steps
+        return self._covers | {path.name for path in self.files if path.parent == Path(IMAGES)}
+
+    @cached_property
+    def _covers(self) -> frozenset[str]:
+        return frozenset(item.image for item in self.catalogue.items if item.image)
+
+    @cached_property
+    def cover_shape(self) -> float:
+        """The width of a typical item's image, divided by its height."""
+        return usual_shape(self.folder, self._covers)
+
+    @cached_property
+    def image_size(self) -> Callable[[str], ImageSize | None]:
+        """A function that gives the size of an image by its name, and reads each file once."""
+        return cache(partial(image_size, self.folder))
 
     def clip_of(self, item: str, language: str) -> Clip | None:
         """Return an item's sound or video in this language, if it has any."""

@@ -1,5 +1,6 @@
 """Define what a description of a study needs to know of its files: its texts, items and model."""
 
+from recommender_core.experiment.plan.card import Card
 from recommender_core.files.settings import Settings
 
 
@@ -23,6 +24,9 @@ class Materials(Settings):
     example_titles: tuple[str, ...] = ()
     shown_with: tuple[str, ...] = ()
     """Items have these besides their titles: "description", "image" or "clip"."""
+    card: Card | None = None
+    """The study's usual card with its defaults filled in, or None if that was not stored."""
+    has_own_style: bool = False
     entries_in_notes: dict[str, dict[str, int]] = {}
     """For each column with few entries that a note shows: how many items have each entry."""
     has_genres: bool = False

@@ -25,13 +25,16 @@ _TOP_LEVEL = (
     "_static/README*",  # oTree needs the folder, and a host's git drops an empty one.
 )
 _OTREE_FOLDERS = ("_static", "_templates", "_locale", "_rooms")
-_STUDY_FILES = ("study.toml", "items.csv", "model.npz", "*.py")
-_STUDY_FOLDERS = ("questionnaires", "texts", "images", "media", "models", "pages", "displays")
+_STUDY_FILES = ("study.toml", "items.csv", "model.npz", "style.css", "*.py")
+_STUDY_FOLDERS = (
+    *("questionnaires", "texts", "pages", "displays"),
+    *("images", "media", "fonts", "models"),
+)
 _PLUGINS = "plugins"
 _SOURCES = (".py", ".toml", ".html", ".js")
 _ASSETS = (
     *(".css", ".mjs", ".jinja", ".r", ".npz", ".mo", ".po"),
-    *(".pdf", ".vtt", ".webp", ".woff", ".woff2", ".ttf"),
+    *(".pdf", ".vtt", ".webp", ".woff", ".woff2", ".ttf", ".otf"),
     *(".m4a", ".flac", ".ogg", ".opus", ".webm"),  # Not every system knows these as media.
 )
 _MEDIA = ("image/", "audio/", "video/")

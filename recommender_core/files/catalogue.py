@@ -4,9 +4,11 @@ import re
 import zlib
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
+from statistics import fmean
 
-from recommender_core.errors import InputError, InputErrors
+from recommender_core.errors import InputError, InputErrors, nearest_name
 from recommender_core.files.tables.reading import Table, read_table
 from recommender_core.files.tables.writing import write_table
 
@@ -20,6 +22,8 @@ MAX_ITEMS = 20_000
 MAX_ID_LENGTH = 100
 MAX_TEXT_LENGTH = 5000
 _MOST_FAULTS_LISTED = 50
+_LONGEST_NAME = 80
+"""Titles that have more characters than this, on average, are texts and no names."""
 ANY_LANGUAGE = ""
 _TRANSLATED = ("title", "text", "description")
 _PLAINLY_A_LANGUAGE = re.compile(r"(?!id$|no$|nr$)[a-z]{2}(-[a-z]{2})?")
@@ -93,6 +97,40 @@ class Catalogue:
         if column == "description":
             return self.description(item, language)
         return item if column == "item" else getattr(entry, column)
+
+    def parts_of_cell(self, item: str, column: str, language: str = ANY_LANGUAGE) -> list[str]:
+        """Return the entries of a cell such as Comedy|Drama. An empty cell has none."""
+        parts = (part.strip() for part in self.cell(item, column, language).split("|"))
+        return [part for part in parts if part]
+
+    def require_column(self, column: str) -> None:
+        """Raise an InputError if the catalogue has no such column."""
+        columns = [*self.own_columns, *COLUMNS]
+        if column not in columns:
+            meant = nearest_name(column, columns, however_far=True)
+            cure = f"Add it, or did you mean `{meant}`?"
+            raise InputError(f"items.csv has no column `{column}`. {cure}")
+
+    def require_filled(self, column: str) -> None:
+        """Raise an InputError unless some item has an entry in this column."""
+        self.require_column(column)
+        if not any(self.cell(item, column) for item in self.ids):
+            raise InputError(f"No item has a `{column}` in items.csv. Fill that column.")
+
+    @cached_property
+    def has_images(self) -> bool:
+        return any(item.image for item in self.items)
+
+    @cached_property
+    def has_descriptions(self) -> bool:
+        return any(item.descriptions for item in self.items)
+
+    @cached_property
+    def titles_are_texts(self) -> bool:
+        """Whether the titles are whole texts, as jokes are, and not names or headlines."""
+        if self.has_descriptions:
+            return False
+        return fmean(len(self.title(item)) for item in self.ids) > _LONGEST_NAME
 
 
 def _in_language(texts: Mapping[str, str], language: str) -> str:

@@ -1,5 +1,6 @@
 """Define what settings are built from: the base class, and the types of names and texts."""
 
+import re
 from typing import Annotated, Any, TypeVar
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, StringConstraints
@@ -27,6 +28,11 @@ def _as_list(value: Any) -> Any:
     return [value] if isinstance(value, str) else value
 
 
+def column_name(written: str) -> str:
+    """Return the one spelling of a table's column, so that "Main Genre" is `main_genre`."""
+    return re.sub(r"[\s_-]+", "_", written.strip().lower())
+
+
 Distinct = AfterValidator(_refuse_repeats)
 """A list with this annotation may hold each value only once."""
 OneOrMore = BeforeValidator(_as_list)
@@ -38,6 +44,8 @@ Names = Annotated[tuple[Name, ...], Distinct, OneOrMore]
 Option = Annotated[str, StringConstraints(pattern=r"^[a-z0-9][a-z0-9_]*$", max_length=40)]
 """An Option is like a Name, but may begin with a digit."""
 Options = Annotated[tuple[Option, ...], Distinct, OneOrMore]
+ColumnName = Annotated[str, StringConstraints(max_length=200), AfterValidator(column_name)]
+"""A ColumnName names a column of items.csv, in any of its spellings."""
 Language = Annotated[str, StringConstraints(pattern=LANGUAGE_PATTERN)]
 """A Language is a code such as en or pt-br."""
 Wording = str | dict[str, str]

@@ -9,15 +9,16 @@ from typing import Any
 import tomlkit
 
 from recommender_core.errors import InputError
+from recommender_core.experiment.content.images import IMAGE_TYPES, IMAGES
 from recommender_core.experiment.content.media import MEDIA, media_columns
 from recommender_core.experiment.loaded_study import Study
 from recommender_core.experiment.plan.panel import PLACEHOLDER, Prolific
 from recommender_core.experiment.records import COMPLETED, EXITS
 from recommender_core.experiment.step_types import default_texts
-from recommender_core.files.catalogue import Catalogue, write_catalogue
+from recommender_core.files.catalogue import COLUMNS, Catalogue, write_catalogue
 from recommender_core.files.file_names import as_saved
 from recommender_core.files.results import new_folder
-from recommender_core.files.settings import LANGUAGE_PATTERN
+from recommender_core.files.settings import LANGUAGE_PATTERN, column_name
 from recommender_core.files.toml_file import read_toml
 from recommender_core.study.folders import is_design
 from recommender_core.study.languages import texts_in_use
@@ -27,7 +28,10 @@ from recommender_core.study.upgrading import BACKUP
 
 _COMMON = "common"
 """The folder, beside the designs, with the questionnaires, items and model that they share."""
+_ITEM_TEXTS = "item_texts"
+"""Beside a design's items.csv, this folder has the wording that is true only of those items."""
 _FILES_ABOUT_ITEMS = ("items.csv", "images", "media", "model.npz", "models")
+_USUAL_FACTS = ("year", "genres")
 
 
 def create_study(
@@ -44,10 +48,12 @@ def create_study(
     # Unlike `content`, this document keeps the comments.
     settings = tomlkit.parse((source / "study.toml").read_text("utf-8-sig"))
     _reset_completion_codes(settings)
-    skipped = ["__pycache__", BACKUP]
+    skipped = ["__pycache__", BACKUP, _ITEM_TEXTS]
     if catalogue:
         skipped += _FILES_ABOUT_ITEMS
         settings.pop("item", None)  # The new items need not be films, or whatever the source has.
+        if "steps" in content:
+            _fit_facts(settings, catalogue)
     with new_folder(target) as draft:
         if is_design(source):
             _copy_common_files(source, draft, set(words_in(content)), with_items=catalogue is None)
@@ -55,13 +61,15 @@ def create_study(
         for path in draft.glob("texts/*.toml"):
             if is_design(source):
                 _write_out_consent(path)
+                if catalogue is None:
+                    _add_item_texts(path, _folder_with_items(source) / _ITEM_TEXTS / path.name)
             elif catalogue:
                 _ask_for_rewording(path, source.name)
         if catalogue:
             with_pools = catalogue.pools_given or _needs_pools(source)
             write_catalogue(catalogue, draft / "items.csv", with_pools)
             clips = _clips_named_in(catalogue, tuple(content.get("languages", ())))
-            _copy_named_files(map(catalogue.image, catalogue.ids), images, draft / "images")
+            _copy_named_files(_images_named_in(catalogue), images, draft / IMAGES)
             _copy_named_files(clips, images, draft / MEDIA)
             if is_design(source) and not any(clips):
                 for step in _steps_in(settings):
@@ -83,12 +91,42 @@ def _copy_common_files(design: Path, target: Path, names: set[str], with_items: 
     """Copy the shared questionnaires with these names, and the made-up films if they are needed."""
     common = design.resolve().parent / _COMMON
     files = [path for path in common.glob("questionnaires/*.toml") if path.stem in names]
-    if with_items and not (design / "items.csv").exists():
-        files += [common / "items.csv", common / "model.npz"]
+    if with_items and _folder_with_items(design) == common:
+        files += [common / "items.csv", common / "model.npz", *common.glob(f"{IMAGES}/*")]
     for path in files:
         copy = target / path.relative_to(common)
         copy.parent.mkdir(exist_ok=True)
         shutil.copyfile(path, copy)
+
+
+def _folder_with_items(design: Path) -> Path:
+    """Return the folder of a design's made-up items: its own, or the one that designs share."""
+    return design if (design / "items.csv").exists() else design.resolve().parent / _COMMON
+
+
+def _add_item_texts(path: Path, about_items: Path) -> None:
+    """Add to a language file the sections of another, which say what the made-up items are."""
+    path.write_text(f"{path.read_text('utf-8')}\n{about_items.read_text('utf-8')}", "utf-8")
+
+
+def _fit_facts(settings: Any, catalogue: Catalogue) -> None:
+    """Let the cards show those of their facts that the new items have, and any year and genres."""
+    card = settings.get("card", {})
+    written = card.get("facts", []) if isinstance(card, dict) else None
+    if not isinstance(written, list):
+        return  # `check` reports whatever is wrong with it.
+    filled = {name for item in catalogue.items for name, cell in item.cells.items() if cell}
+    wanted = dict.fromkeys([*(column_name(str(name)) for name in written), *_USUAL_FACTS])
+    facts = [name for name in wanted if name in filled or name in COLUMNS]
+    if facts or written:
+        settings.setdefault("card", {})["facts"] = facts
+
+
+def _images_named_in(catalogue: Catalogue) -> list[str]:
+    """Return the items' covers, and the images that any other column names, such as badges."""
+    cells = [cell for item in catalogue.items for cell in item.cells.values()]
+    others = [cell for cell in cells if cell.lower().endswith(IMAGE_TYPES)]
+    return [*map(catalogue.image, catalogue.ids), *others]
 
 
 def _steps_in(table: Any) -> Iterator[Any]:

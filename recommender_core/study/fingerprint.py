@@ -9,15 +9,16 @@ so no key or order below may change.
 
 import hashlib
 import json
-import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from recommender_core.experiment.content.images import image_path
 from recommender_core.experiment.content.media import MEDIA
 from recommender_core.experiment.loaded_study import Study
 from recommender_core.files.catalogue import ELICITATION
 from recommender_core.files.file_names import as_saved
+from recommender_core.files.settings import column_name
 from recommender_core.models.recommenders.plugin import plugin_files
 from recommender_core.study.recommending import rules_in_effect
 
@@ -36,10 +37,12 @@ def fingerprint_of(study: Study, settings: Mapping[str, Any] | None = None) -> s
         content |= _design(study)
     else:
         content["config"] = settings
+    if study.style.rules:
+        content["style"] = study.style.rules
     digest = hashlib.sha256(json.dumps(content, sort_keys=True, default=str).encode())
     for item in study.catalogue.items:
         if item.image:
-            digest.update(as_saved(study.folder / "images" / item.image).read_bytes())
+            digest.update(image_path(study.folder, item.image).read_bytes())
     return digest.hexdigest()[:_LENGTH]
 
 
@@ -100,7 +103,7 @@ def _ignored_columns(study: Study) -> list[str]:
         return []
     written = [study.plan.model_dump(mode="json", exclude={"measures", "labels"})]
     written += [dict(texts.entries) for texts in study.texts.values()]
-    words = re.sub(r"[\s_-]+", "_", str(written).lower())  # This is how a header is read.
+    words = column_name(str(written))
     if any(name in words for name in columns):
         return []
     return columns

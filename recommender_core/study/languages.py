@@ -23,18 +23,22 @@ from recommender_core.experiment.content.texts import (
     has_defaults,
 )
 from recommender_core.experiment.loaded_study import Study
+from recommender_core.experiment.outline import Outline
 from recommender_core.experiment.plan.plan import Plan
 from recommender_core.experiment.plan.questionnaire import Questionnaire, labels_key
 from recommender_core.experiment.screens.debrief.exit import ExitScreen
+from recommender_core.experiment.screens.parts.cards import ItemSettings
 from recommender_core.experiment.screens.parts.debrief_passages import recommender_key
 from recommender_core.experiment.screens.parts.way_back import texts_of_other_panels
+from recommender_core.experiment.screens.recommendations.item_list import CAROUSELS
 from recommender_core.experiment.screens.screen import OwnText, Screen
 from recommender_core.experiment.screens.sequence import Sequence, sequences_of
-from recommender_core.experiment.step_types import built_in_texts
+from recommender_core.experiment.step_types import built_in_texts, screen_types
 from recommender_core.files.toml_file import read_settings, read_toml
 from recommender_core.files.validation import unknown_key
 from recommender_core.migrations import StudySource
 from recommender_core.models.recommenders.debrief import default_debrief
+from recommender_core.study.checks.markup import WrittenText
 
 Gaps = dict[str, tuple[str, ...]]
 """For each key that the study knows, the gaps that its text may use."""
@@ -82,15 +86,30 @@ def defaults_in_use(plan: Plan, screens: list[Screen[Any]]) -> Defaults:
 def unshown_defaults(study: Study, texts: Texts) -> set[str]:
     """Return the keys of defaults that this study never shows, although its screens have them.
 
-    They are the texts for other panels, and the variants of a passage that the study has worded
-    itself or switched off.
+    They are the texts for other panels and for features that it does not use, and the variants of
+    a passage that the study has worded itself or switched off.
     """
-    keys = set(texts_of_other_panels(study.panel, texts))
+    keys = set(texts_of_other_panels(study.panel, texts)) | set(_texts_of_unused_features(study))
     for general in _PASSAGES_WITH_VARIANTS:
         for key in texts.defaults:
             if key.startswith(f"{general}_") and texts.most_exact(general, key) == general:
                 keys.add(key)
     return keys
+
+
+def _texts_of_unused_features(study: Study) -> Iterator[str]:
+    outline = Outline(study.plan)
+    settings = [each for variants in outline.variants.values() for each in variants]
+    if not study.catalogue.has_descriptions:
+        yield from ("card.more", "card.less", "card.close")
+    if not any(isinstance(each, ItemSettings) and each.badge for each in settings):
+        yield "card.badge"
+    if not any(each.layout == CAROUSELS for each in outline.settings_of_type("list")):
+        yield from ("recommendations.scroll_back", "recommendations.scroll_on")
+    repeated_types = {placed.step.type for placed in outline.placed if placed.repeat}
+    for step_type, screen in screen_types().items():
+        if screen.counter and step_type not in repeated_types:
+            yield screen.counter
 
 
 def texts_in_use(study: Study, language: str) -> dict[str, Entry]:
@@ -133,6 +152,8 @@ class LanguageReader:
         self._screens = screens
         self._source = source
         self._defaults = built_in_texts() | defaults_in_use(study.plan, screens)
+        self.written: list[WrittenText] = []
+        """The study's own texts that a page may show, in all the languages read so far."""
 
     def read(self, language: str, problems: list[InputError]) -> Texts:
         """Return the texts in this language. Each faulty text is added to `problems` instead.
@@ -157,6 +178,12 @@ class LanguageReader:
             faulty.add(key)
         # A faulty text has been reported, and must not trip the checks that follow.
         entries = {key: text for key, text in wording.entries.items() if key not in faulty}
+        roles = {own.key: role for role, own in self._own_texts(entries)}
+        for key, entry in entries.items():
+            if key in wording.gaps:
+                texts = entry if isinstance(entry, list) else [entry]
+                file, role = wording.files[key], roles.get(key, key)
+                self.written += [WrittenText(str(text), file, key, role) for text in texts]
         silent = dict.fromkeys(self._source.silent_texts, "")
         return Texts(language, entries, defaults_in(language, self._defaults) | silent)
 

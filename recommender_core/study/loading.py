@@ -14,7 +14,8 @@ from recommender_core.errors import Finding, InputError, InputErrors, Objection
 from recommender_core.experiment.content import media
 from recommender_core.experiment.content.displays import Display
 from recommender_core.experiment.content.images import image_problems
-from recommender_core.experiment.content.texts import Texts
+from recommender_core.experiment.content.media_formats import FORMATS
+from recommender_core.experiment.content.styles import read_stylesheet
 from recommender_core.experiment.loaded_study import MAX_PAGE_BYTES, PAGES, Study
 from recommender_core.experiment.measures import measures_of
 from recommender_core.experiment.plan.confounders import adjusted_for_confounders
@@ -34,12 +35,13 @@ from recommender_core.models.recommenders.participant import Profile
 from recommender_core.models.recommenders.study_recommenders import Recommenders
 from recommender_core.study import checks, models
 from recommender_core.study.checks.follow_ons import FollowOns
+from recommender_core.study.checks.markup import images_of_texts, markup_findings
 from recommender_core.study.checks.questionnaires import questionnaire_doubts, read_questionnaire
+from recommender_core.study.checks.supply import pool_objections, short_lists
 from recommender_core.study.fingerprint import fingerprint_of
 from recommender_core.study.languages import LanguageReader, screens_with_exit
 from recommender_core.study.popularity import with_known_popularity
 from recommender_core.study.readiness import launch_warnings
-from recommender_core.study.recommending import pool_objections
 from recommender_core.study.settings_file.reading import (
     Declaration,
     read_declaration,
@@ -137,7 +139,7 @@ class _Loader:
         study = with_known_popularity(study, self._doubts)
 
         file_problems: list[InputError] = []
-        study = replace(study, texts=self._read_texts(study, file_problems))
+        study = self._add_texts(study, file_problems)
         study = self._add_shown_files(study, file_problems)
         measures = measures_of(self._sequences[0], study.questionnaires, study)
         hypotheses = [adjusted_for_confounders(each, measures) for each in study.plan.hypotheses]
@@ -256,29 +258,36 @@ class _Loader:
             return study
         return replace(study, models=models.read_models(study.folder, study.plan, study.catalogue))
 
-    def _read_texts(self, study: Study, file_problems: list[InputError]) -> dict[str, Texts]:
-        """Return the texts by language. The faults of single texts are added to `file_problems`."""
+    def _add_texts(self, study: Study, file_problems: list[InputError]) -> Study:
+        """Return the study with its texts and their images. Faults go to `file_problems`."""
         if self._declared.left_out.lacks("languages"):
-            return {}
+            return study
         reader = LanguageReader(study, screens_with_exit(self._sequences), self._source)
         texts = {}
         for language in study.plan.languages:
             with self._collecting_problems():
                 texts[language] = reader.read(language, file_problems)
-        return texts
+        findings = markup_findings(reader.written, study.folder)
+        for finding in {str(each): each for each in findings}.values():
+            (self._doubts if isinstance(finding, Objection) else file_problems).append(finding)
+        images = images_of_texts(reader.written, study.folder)
+        return replace(study, texts=texts, files=frozenset(images))
 
     def _add_shown_files(self, study: Study, file_problems: list[InputError]) -> Study:
-        """Return the study with the own pages, images, sound and video that its steps show."""
+        """Return the study with its style, and the pages, images, sound and video of its steps."""
         folder = study.folder
         screens = [screen for sequence in self._sequences for screen in sequence.screens]
         if study.plan.steps_of_type("page"):
             study = replace(study, pages=_read_own_pages(folder / PAGES))
-        files = {path for screen in screens for path in screen.files(study)}
+        study = replace(study, style=read_stylesheet(folder, self.problems, self._doubts))
+        files = {*study.files, *study.style.files, *checks.cards.badge_files(study, screens)}
+        files.update(path for screen in screens for path in screen.files(study))
         media_problems: list[InputError] = []
         if self._source.reads_own_columns:
             languages = study.plan.languages
             files.update(media.catalogue_media(folder, study.catalogue, languages, media_problems))
-        clip_names = sorted(path.name for path in files if path.parent == Path(media.MEDIA))
+        in_media = [path for path in files if path.parent == Path(media.MEDIA)]
+        clip_names = sorted(path.name for path in in_media if path.suffix.lower() in FORMATS)
         clips = {name: media.read_clip(folder, name) for name in clip_names}
         self._doubts += media.media_doubts(folder, list(clips.values()))
         study = replace(study, files=frozenset(files), clips=clips)
@@ -307,6 +316,8 @@ class _Loader:
             if place.partition(".")[0] not in self._source.implied_sections
         )
         self._doubts += pool_objections(study, experiment)
+        if not self.problems:
+            self._doubts += short_lists(study, experiment)
         self._doubts += questionnaire_doubts(study, experiment, left_out)
 
     def _as_errors(self, findings: Iterable[Finding]) -> list[InputError]:

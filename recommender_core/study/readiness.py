@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from recommender_core.errors import Finding, InputError
+from recommender_core.experiment.content.images import unreadable_images
 from recommender_core.experiment.content.texts import GAP, Texts, has_defaults
 from recommender_core.experiment.duration import expected_minutes
 from recommender_core.experiment.loaded_study import Study
@@ -42,6 +43,7 @@ def launch_warnings(study: Study, *, prolific: bool = True) -> Iterator[InputErr
         yield other_code
     yield from _model_warnings(study)
     yield from study.doubts
+    yield from unreadable_images(folder, study.images)
     for name, questionnaire in study.questionnaires.items():
         path = folder / "questionnaires" / f"{name}.toml"
         yield from _in_file(path, odd_questions(study, questionnaire))

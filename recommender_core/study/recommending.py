@@ -1,26 +1,19 @@
 """Work out what the rules under [recommending] mean for one study.
 
-Each rule matters only to some studies. This module says whether a study can follow a rule, and
-whether the rule changes what its participants see, which decides if the fingerprint covers it.
+Each rule matters only to some studies. This module says whether a rule changes what a study's
+participants see, which decides if the fingerprint covers it.
 
 A person's "own items" are those that they have picked or rated.
 """
 
-from collections.abc import Iterator
 from typing import Any
 
-from recommender_core.errors import InputError, Objection
 from recommender_core.experiment.loaded_study import Study
 from recommender_core.experiment.outline import Outline
-from recommender_core.experiment.plan.cells import cells_of
 from recommender_core.experiment.plan.plan import Block
-from recommender_core.experiment.plan.timeline import in_different_repeats
 from recommender_core.experiment.records import EXPERIMENT
 from recommender_core.experiment.screens.parts.item_notes import shows_match
-from recommender_core.experiment.screens.recommendations.ranking import RankingScreen
-from recommender_core.experiment.screens.screen import Screen
 from recommender_core.experiment.screens.sequence import Sequence
-from recommender_core.files.catalogue import ELICITATION, RECOMMENDATION
 from recommender_core.models.recommenders.catalogue_columns import popularity_column
 from recommender_core.models.recommenders.declarations import RecommenderSpec
 from recommender_core.models.recommenders.plugin import plugin_files
@@ -29,6 +22,7 @@ from recommender_core.models.recommenders.registry import (
     settings_of,
     uses_popularity,
 )
+from recommender_core.study.checks.supply import lists_with_own_items
 from recommender_core.study.learning import has_hypothesis_on_popularity, has_learning_block
 
 _METHODS_WITHOUT_CENTRE = ("projection", "subtraction", "parity")
@@ -59,60 +53,6 @@ def rules_in_effect(study: Study) -> dict[str, Any]:
     return {"recommending": found} if found else {}
 
 
-def pool_objections(study: Study, sequence: Sequence) -> Iterator[InputError]:
-    """Object to each step whose list the pool may not fill, once a person's own items are gone."""
-    if not study.plan.recommending.exclude_own_items:
-        return
-    size = len(study.catalogue.pool(RECOMMENDATION))
-    worst_cases: dict[str, tuple[int, int]] = {}
-    for screen, own_items in _lists_with_own_items(study, sequence):
-        if isinstance(screen, RankingScreen):
-            places = screen.places_needed
-        else:
-            places = screen.settings.length
-        # A pool that is too small for the list alone has an error of its own.
-        is_too_small = places <= size < places + own_items
-        most_needed = sum(worst_cases.get(screen.name, (0, 0)))
-        if is_too_small and own_items + places >= most_needed:
-            worst_cases[screen.name] = (own_items, places)
-    for step, (own_items, places) in worst_cases.items():
-        message = (
-            f"The recommendation pool is too small: it has {size} items. By this step a person may "
-            f"have picked or rated {min(own_items, size)} of them, which are not recommended, and "
-            f"the step needs {places} others. Add items, or lower the numbers. If such items are "
-            "meant to come again, write exclude_own_items = false under [recommending]."
-        )
-        yield Objection(message, file=study.folder / "study.toml", place=f"steps.{step}")
-
-
-def _lists_with_own_items(study: Study, sequence: Sequence) -> Iterator[tuple[Screen[Any], int]]:
-    """Yield each screen with recommendations, and the most own items that a person has by then.
-
-    A screen comes once for every cell that meets it. Only items of the recommendation pool count.
-    """
-    plan = sequence.plan
-    elicitation_pool = set(study.catalogue.pool(ELICITATION))
-    pools_overlap = not elicitation_pool.isdisjoint(study.catalogue.pool(RECOMMENDATION))
-    for cell in cells_of(plan.assigned_in(sequence.mode)):
-        chosen_or_rated = 0
-        lists_with_a_pick: list[str] = []
-        for placed, screen in sequence.met_in(cell):
-            if screen.recommenders:
-                # A pick does not count in the other repeats of its own block.
-                picks = [
-                    earlier
-                    for earlier in lists_with_a_pick
-                    if not in_different_repeats(plan, earlier, placed.name)
-                ]
-                yield screen, chosen_or_rated + len(picks)
-                if screen.type == "list" and screen.settings.pick:
-                    lists_with_a_pick.append(placed.name)
-            elif screen.type in ("ratings", "anchors"):  # These draw from the whole catalogue.
-                chosen_or_rated += screen.item_use.shown
-            elif screen.type == "choices" and pools_overlap:
-                chosen_or_rated += screen.settings.sets
-
-
 def _popularity_counts_matter(study: Study, shown: list[RecommenderSpec]) -> bool:
     """Tell whether a list or a hypothesis depends on how many people met each item."""
     if any(spec.type == "popular" for spec in shown):
@@ -127,7 +67,7 @@ def _popularity_counts_matter(study: Study, shown: list[RecommenderSpec]) -> boo
 
 def _own_items_matter(study: Study, sequence: Sequence) -> bool:
     """Tell whether leaving out a person's own items can change any list or its notes."""
-    for screen, own_items in _lists_with_own_items(study, sequence):
+    for screen, own_items, _ in lists_with_own_items(study, sequence):
         # A `fresh` list leaves them out under either rule, so there only {match} can differ.
         is_fresh = screen.item_use.avoids is not None
         if own_items and (not is_fresh or shows_match(study, screen.text_key("note"))):

@@ -18,7 +18,6 @@ function resumePageTime() {
   waitingSince = null;
 }
 
-document.documentElement.classList.add("scripted");
 // The back button leads to the current page again, so the earlier page's scroll position is useless.
 history.scrollRestoration = "manual";
 addEventListener("pageshow", (event) => event.persisted && location.reload());

@@ -39,7 +39,8 @@ function unmark(question) {
 
 function showQuestion(question) {
   question.querySelector("input:not([type=hidden]), textarea, select")?.focus({ preventScroll: true });
-  question.scrollIntoView({ block: "center" });
+  // The message stands at the top of a question, which may be taller than the window.
+  question.scrollIntoView({ block: question.offsetHeight > innerHeight - 96 ? "start" : "center" });
 }
 
 // Takes over the messages from `refused`, which is this same page as the server sent it back.

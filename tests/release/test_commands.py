@@ -157,7 +157,7 @@ def test_an_old_study_passes_the_check(recstudy, release, name):
 def excerpt_without_items(html, titles, make_excerpt=pages._make_excerpt):
     """Skip the slow cutting of a page with items, which is the same work in either format."""
     if 'class="item-title"' in html:
-        html = "<body><main><h1>A page with items</h1></main></body>"
+        html = f"{html.partition('<body>')[0]}<body><main><h1>A page with items</h1></main></body>"
     return make_excerpt(html, titles)
 
 

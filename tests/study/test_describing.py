@@ -149,9 +149,10 @@ OTHER_VALUES = {
     "quiz": ({"ask": "trust"}, {"ask": "joy", "attempts": 3, "text": "Read"}),
     "page": ({"template": "a"}, {"template": "b", "ask": "joy", "texts": {"a": "Hello"}}),
     "list": (
-        {"recommender": "best", "pick": True},
+        {"recommender": "best", "pick": True, "layout": "carousels"},
         {"recommender": "cheap", "length": 2, "fresh": True, "note": "Hi", "pick": "optional"}
-        | {"ask": "joy", "ask_each": "joy", "question": "?"},
+        | {"ask": "joy", "ask_each": "joy", "question": "?"}
+        | {"layout": "grid", "shelves": [{"title": "New"}]},
     ),
     "compare": (
         {"lists": ["best", "cheap", "chance"], "pick": True},
@@ -184,7 +185,8 @@ TOLD_BY_THE_DESCRIBER = {"title", "intro", "delivery", "section"}
 def test_every_setting_changes_what_a_step_says_of_itself(step_type, every_kind):
     model = settings_types()[step_type]
     base, others = OTHER_VALUES[step_type]
-    others = others | ({"listen": 2} if "listen" in model.model_fields else {})
+    if "card" in model.model_fields:
+        others = others | {"listen": 2, "card": {"lines": 1}, "badge": "seal"}
     assert others.keys() == model.model_fields.keys() - TOLD_BY_THE_DESCRIBER
     narrator = Narrator(every_kind.plan, PAST, every_kind.questionnaires, materials=None)
     facts = model.model_validate(base).describe(narrator)

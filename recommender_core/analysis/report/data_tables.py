@@ -66,7 +66,8 @@ def _write_observations(document: Document, sample: Sample) -> None:
 
 def _write_lists(document: Document, sample: Sample) -> None:
     columns = ["participant", "step", "repeat", "list", "recommender", "item", "position", "note"]
-    shown = sample.compute_once(shown_items)[[*columns, "picked"]]
+    shown = sample.compute_once(shown_items)
+    shown = shown[[*columns, "picked", *(["shelf"] if shown["shelf"].notna().any() else [])]]
     caption = "One row per item that an included person was shown in a list"
     document.data("lists", _with_levels(shown, levels_at(sample, shown)), caption)
 

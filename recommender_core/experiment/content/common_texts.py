@@ -12,6 +12,10 @@ COMMON_TEXTS: Defaults = {
         "Demonstration: this study's model was trained on simulated data.",
         "Vorführung: Das Modell dieser Studie wurde mit simulierten Daten trainiert.",
     ),
+    "card.more": bilingual("More", "Mehr"),
+    "card.less": bilingual("Less", "Weniger"),
+    "card.close": bilingual("Close", "Schließen"),
+    "card.badge": bilingual("A label on this item", "Eine Kennzeichnung dieses Eintrags"),
     "errors.summary": bilingual(
         "Some answers are missing or need another look. They are marked below.",
         "Einige Antworten fehlen oder müssen geprüft werden. Sie sind unten markiert.",

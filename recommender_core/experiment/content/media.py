@@ -1,6 +1,7 @@
-"""Find and check the sound and video files that the catalogue and a study's own pages name."""
+"""Find and check the sound, video and captions that the catalogue and a study's own pages name."""
 
 import hashlib
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -20,6 +21,10 @@ from recommender_core.files.file_names import as_saved, composed
 MEDIA = "media"
 """This folder of a study holds its sound and video."""
 MAX_MEDIA_BYTES = 500_000_000
+CAPTIONS_TYPE = ".vtt"
+MAX_CAPTIONS_BYTES = 2_000_000
+_TIME = r"(\d+:)?[0-5]\d:[0-5]\d\.\d{3}"
+_CUE_TIMES = re.compile(rf"{_TIME}\s*-->\s*{_TIME}")
 
 
 class Clip(NamedTuple):
@@ -35,6 +40,37 @@ class Clip(NamedTuple):
     def public_name(self) -> str:
         """The name that the browser asks for. The file's own could tell the condition."""
         return self.digest[:32] + Path(self.name).suffix.lower()
+
+
+class Captions(NamedTuple):
+    """Captions are one WebVTT file in the study's media/, with what its <track> says of it."""
+
+    name: str
+    kind: str
+    language: str
+    label: str
+    is_default: bool
+    """Whether they are shown without the person switching them on."""
+
+
+def captions_fault(folder: Path, name: str) -> str | None:
+    """Return why a browser could not show this file as captions, or None if it can."""
+    path = as_saved(folder / MEDIA / name)
+    if Path(name).name != name or path.suffix.lower() != CAPTIONS_TYPE:
+        return f"`{name}` must be the name of a file in media/ that ends in {CAPTIONS_TYPE}."
+    if not path.is_file():
+        return f"The captions `{name}` are missing. Put them into {path.parent}."
+    if path.stat().st_size > MAX_CAPTIONS_BYTES:
+        return f"The captions `{name}` are over {MAX_CAPTIONS_BYTES:,} bytes. Shorten them."
+    try:
+        text = path.read_text("utf-8-sig")
+    except UnicodeDecodeError:
+        return f"`{name}` is not in UTF-8. Save it with that encoding."
+    timings = [line.strip() for line in text.splitlines() if "-->" in line]
+    if not re.match(r"WEBVTT\s", text) or not timings or not all(map(_CUE_TIMES.match, timings)):
+        cure = "Begin it with the line WEBVTT, and write times as 00:01.000 --> 00:04.000."
+        return f"`{name}` is no WebVTT file. {cure}"
+    return None
 
 
 def clip_fault(folder: Path, name: str, kind: str) -> str | None:

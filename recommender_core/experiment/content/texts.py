@@ -11,6 +11,11 @@ Entry = str | list[str]
 """An Entry is a text, or the list of a scale's labels."""
 Defaults = dict[str, Mapping[str, Entry]]
 """Defaults holds built-in texts, by key and then by language."""
+_RIGHT_TO_LEFT = {
+    *("ar", "arz", "ary", "ckb", "dv", "fa", "he", "iw", "ks", "lrc", "mzn", "nqo", "pnb"),
+    *("prs", "ps", "sd", "syr", "ug", "ur", "yi"),
+}
+_RIGHT_TO_LEFT_SCRIPTS = {"adlm", "arab", "hebr", "nkoo", "rohg", "syrc", "thaa"}
 
 
 def bilingual(english: str, german: str) -> dict[str, str]:
@@ -21,6 +26,14 @@ def bilingual(english: str, german: str) -> dict[str, str]:
 def has_defaults(language: str) -> bool:
     """Say whether default texts exist in this language. `de-at` counts as `de`."""
     return language.partition("-")[0] in ("en", "de")
+
+
+def direction_of(language: str) -> str:
+    """Return "rtl" or "ltr". A script in the code decides, as in `ku-arab` or `ug-latn`."""
+    family, _, variant = language.partition("-")
+    if len(variant) == 4 and variant.isalpha():
+        return "rtl" if variant in _RIGHT_TO_LEFT_SCRIPTS else "ltr"
+    return "rtl" if family in _RIGHT_TO_LEFT else "ltr"
 
 
 def defaults_in(language: str, defaults: Mapping[str, Mapping[str, Entry]]) -> dict[str, Entry]:

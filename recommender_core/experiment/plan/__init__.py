@@ -10,6 +10,7 @@ Start with `plan.py`, and then read what you need:
     cells            The combinations of levels, and the orders of within-subject conditions.
     timeline         The steps in the order in which a participant meets them.
     by_level         Settings whose value depends on a factor's level.
+    card             How much of an item its card shows.
     assignment       How a newcomer's cell is drawn, so that the cells end up equally full.
     hypotheses       The comparisons that a study declares in advance.
     confounders      What a hypothesis must adjust for because of the design.

@@ -11,6 +11,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, JsonValue, ValidationInfo, field_validator
 
+from recommender_core.experiment.plan.card import Card
 from recommender_core.experiment.plan.cells import Cell, order_factor, williams_square
 from recommender_core.experiment.plan.hypotheses import Hypothesis
 from recommender_core.experiment.plan.labels import Labels
@@ -154,6 +155,7 @@ class Plan(Settings):
     title: str
     languages: tuple[str, ...]
     """The first language is the default."""
+    card: Card = Card()
     factors: dict[str, Factor] = {}
     """The factors' order matters, because a cell's name lists its levels in that order."""
     recommenders: dict[str, RecommenderSpec] = {}

@@ -5,20 +5,22 @@ Besides what its screen's `view` returns, a template can call `t(key)` for a pla
 """
 
 from collections.abc import Callable, Mapping
-from functools import cache, partial
+from functools import cache, lru_cache, partial
+from itertools import count
 from pathlib import Path
 from typing import Any
 
 from markupsafe import Markup, escape
 
+from recommender_core.experiment.content.images import IMAGES
 from recommender_core.experiment.content.markdown import html_of, html_with_images, images_in
 from recommender_core.experiment.content.templates import template_environment
-from recommender_core.experiment.content.texts import Texts, fill
+from recommender_core.experiment.content.texts import Texts, direction_of, fill
 from recommender_core.experiment.loaded_study import Study
-from recommender_core.experiment.plan.panel import Panel
 from recommender_core.experiment.procedure.procedure import Procedure
 from recommender_core.experiment.records import Participant
 from recommender_core.experiment.run import Run
+from recommender_core.experiment.screens.parts.cards import ItemSettings, card_look
 from recommender_core.experiment.screens.parts.focus_and_pasting import (
     MAX_PASTES,
     records_focus_and_pasting,
@@ -49,7 +51,11 @@ class Renderer:
         image_url: Callable[[str, str], str],
         media_url: Callable[[str, str], str] = lambda study, name: "data:,",
     ) -> None:
-        """Both functions make an address from a study's name and a file's name."""
+        """Both functions make an address from a study's name and a file's name.
+
+        `media_url` gets the public name of a sound or a video, and `image_url` any other file: an
+        image as NAME, a shrunk one as small/NAME, or captions and fonts with their own folder.
+        """
         self._image_url = image_url
         self._media_url = media_url
         self._environment = template_environment([project])
@@ -59,6 +65,7 @@ class Renderer:
             return Markup((project / path).read_text("utf-8"))
 
         self._environment.globals["inline"] = inline
+        self._own_style = lru_cache(maxsize=32)(self._own_style_of)
 
     def screen(
         self,
@@ -74,10 +81,10 @@ class Renderer:
         `has_unsaved_answers`, the page says that changes to an earlier page came too late.
         """
         screen, visit = procedure.at(run)
-        texts = visit.texts
+        study, texts, settings = procedure.study, visit.texts, screen.settings
         refused = dict(complaints or {})
         request_to_check = refused.pop(ANSWERS_CHECKED, None)
-        listen = seconds_to_play(screen.settings)
+        listen = seconds_to_play(settings)
         context = {
             "values": {
                 name: value[:MAX_FIELD_LENGTH].replace("\0", "")
@@ -93,8 +100,13 @@ class Renderer:
             "status": run.person.status,
             "progress": procedure.progress(run),
             "demo": run.person.model_simulated,
-            "image_url": partial(self._image_url, procedure.study.name),
-            "media_url": partial(self._media_url, procedure.study.name),
+            "counter": procedure.sequence.counter_of(visit.page.placed, run.cell, texts),
+            "image_url": partial(self._image_url, study.name),
+            "image_size": study.image_size,
+            "media_url": partial(self._media_url, study.name),
+            "look": card_look(settings, study) if isinstance(settings, ItemSettings) else None,
+            "next_card_id": map("card-{}".format, count(1)).__next__,
+            "has_own_display": any(study.displays[name].is_own for name in screen.displays),
             "players": screen.players(visit),
             "listen": texts.number(listen) if listen else "",
             "required_ms": partial(required_ms, listen=listen),
@@ -103,19 +115,20 @@ class Renderer:
             "max_pastes": MAX_PASTES,
         }
         context |= screen.view(visit)
-        return self._page(screen.template, texts, procedure.study, **context)
+        return self._page(screen.template, texts, study, **context)
 
-    def notice(self, texts: Texts, reason: str, link: str = "", panel: Panel | None = None) -> str:
+    def notice(self, study: Study, language: str, reason: str, link: str = "") -> str:
         """Render the page for someone who cannot start. Its text has the key `closed.REASON`."""
-        returning = panel is not None and asks_to_return(panel, texts, reason)
+        texts = study.texts[language]
+        returning = asks_to_return(study.panel, texts, reason)
         return self._page(
-            "consent/Closed.html", texts, reason=reason, link=link, returning=returning
+            "consent/Closed.html", texts, study, reason=reason, link=link, returning=returning
         )
 
-    def id_request(self, person: Participant, texts: Texts | None, typed: str | None) -> str:
+    def id_request(self, person: Participant, study: Study | None, typed: str | None) -> str:
         """Render the page that asks a visitor for their ID before it shows them the last page."""
-        texts = texts or default_texts(person.language)
-        return self._page("debrief/Identify.html", texts, typed=typed)
+        texts = study.texts[person.language] if study else default_texts(person.language)
+        return self._page("debrief/Identify.html", texts, study, typed=typed)
 
     def bare_exit(self, run: Run) -> str:
         """Render the last page of someone whose study cannot be read."""
@@ -142,14 +155,36 @@ class Renderer:
             values = {gap: escape(value) for gap, value in {**(gaps or {}), **more}.items()}
             return Markup(fill(self._markdown_to_html(texts.text(key), study), values))
 
-        return self.template(name, t=texts.text, prose=prose, language=texts.language, **context)
+        return self.template(
+            name,
+            t=texts.text,
+            prose=prose,
+            language=texts.language,
+            direction=direction_of(texts.language),
+            own_style=self._own_style(study) if study and study.style.rules else "",
+            **context,
+        )
+
+    def _own_style_of(self, study: Study) -> Markup:
+        """Return the rules of the study's style.css, with the addresses of its files."""
+
+        def address_of(file: Path) -> str:
+            return self._image_url(study.name, file.as_posix().removeprefix(f"{IMAGES}/"))
+
+        return Markup(study.style.for_page(address_of))
 
     def _markdown_to_html(self, markdown: str, study: Study | None) -> str:
         """Convert a text. Its images are shown only if all of them are the study's own."""
         images = images_in(markdown)
-        if study and images and study.images.issuperset(images):
-            return html_with_images(markdown, partial(self._image_url, study.name))
-        return html_of(markdown)
+        if not (study and images and study.images.issuperset(images)):
+            return html_of(markdown)
+
+        def attributes_of(image: str) -> dict[str, str | int]:
+            # With its size, an image takes up its place before it has loaded.
+            size = study.image_size(image)
+            return {"src": self._image_url(study.name, image), **(size._asdict() if size else {})}
+
+        return html_with_images(markdown, attributes_of)
 
 
 def _message(texts: Texts, complaint: Complaint) -> str:

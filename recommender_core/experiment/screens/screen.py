@@ -25,6 +25,7 @@ from recommender_core.experiment.loaded_study import Study
 from recommender_core.experiment.plan.plan import Measure, Plan
 from recommender_core.experiment.plan.questionnaire import Question
 from recommender_core.experiment.records import Row
+from recommender_core.experiment.screens.parts.cards import ItemSettings, ItemView, item_views
 from recommender_core.experiment.screens.parts.form import Form
 from recommender_core.experiment.screens.parts.playback import (
     PlaybackSettings,
@@ -138,6 +139,8 @@ class Screen(Generic[SettingsType]):
 
     series: ClassVar[str | None] = None
     """The pages of one series are named and numbered together, through the whole study."""
+    counter: ClassVar[str | None] = None
+    """The key of a text such as "List 2 of 4", which its pages show if a block repeats it."""
 
     @property
     def pages(self) -> int:
@@ -151,15 +154,20 @@ class Screen(Generic[SettingsType]):
         """The template's path within the project."""
         return f"{self.host}.html"
 
-    # 4. For a screen that shows items. Their sound and video then work by themselves.
+    # 4. For a screen that shows items. Their cards, sound and video then work by themselves.
 
     @property
     def item_use(self) -> ItemUse:
         return ItemUse()
 
     def items_on_page(self, visit: PageVisit) -> list[str]:
-        """Return the IDs of the current page's items. `view` passes them to `visit.item_views`."""
+        """Return the IDs of the current page's items."""
         return []
+
+    def item_views(self, visit: PageVisit) -> dict[str, ItemView]:
+        """Return those items as their cards show them, by ID. `view` gives them to the template."""
+        assert isinstance(self.settings, ItemSettings)
+        return item_views(self.settings, visit, self.items_on_page(visit))
 
     def players(self, visit: PageVisit) -> list[MediaPlayer]:
         """Return the players of sound and video on the current page."""

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from recommender_core.experiment.content.media import Clip
+from recommender_core.experiment.content.media import Captions, Clip
 from recommender_core.experiment.content.texts import Texts
 from recommender_core.experiment.loaded_study import Study
 from recommender_core.experiment.plan.timeline import PlacedStep
@@ -21,21 +21,12 @@ class MediaPlayer(NamedTuple):
     """The item that the file belongs to, or None if the page shows the file on its own."""
     number: int
     """Its place among the page's players, from 1."""
+    captions: tuple[Captions, ...] = ()
 
     @property
     def field(self) -> str:
         """The name of the hidden field in which the page notes each play."""
         return f"played_{self.number}"
-
-
-class ItemView(NamedTuple):
-    """An ItemView is an item as a template shows it, in the participant's language."""
-
-    id: str
-    title: str
-    description: str
-    image: str
-    player: MediaPlayer | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,24 +84,6 @@ class PageVisit:
             if step != self.name:
                 items.update(drawn)
         return items
-
-    def item_views(self, items_on_page: Sequence[str]) -> dict[str, ItemView]:
-        """Return each item as the template shows it, by its ID.
-
-        Pass all the page's items at once, because their players are numbered through the page.
-        """
-        catalogue, language = self.study.catalogue, self.texts.language
-        players = {player.item: player for player in self.item_players(items_on_page)}
-        return {
-            item: ItemView(
-                id=item,
-                title=catalogue.title(item, language),
-                description=catalogue.description(item, language) or "",
-                image=catalogue.image(item) or "",
-                player=players.get(item),
-            )
-            for item in items_on_page
-        }
 
     def item_players(self, items_on_page: Sequence[str]) -> list[MediaPlayer]:
         """Return one player for each of these items that has sound or video."""

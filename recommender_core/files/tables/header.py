@@ -8,10 +8,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from recommender_core.errors import InputError
+from recommender_core.files.settings import column_name
 from recommender_core.files.tables.cells import CellGrid
 from recommender_core.files.tables.writing import as_typed
-
-_SPACING = re.compile(r"[\s_-]+")
 
 
 class MissingColumns(InputError):
@@ -40,7 +39,7 @@ def clean(cell: str) -> str:
 
 def _column_names(cells: list[str], aliases: Mapping[str, str]) -> list[str]:
     """Return a row's cells as names. An alias counts only if the column's own name is absent."""
-    names = [_SPACING.sub("_", clean(cell).lower()) for cell in cells]
+    names = [column_name(clean(cell)) for cell in cells]
     present = set(names)
     return [name if aliases.get(name, name) in present else aliases[name] for name in names]
 

@@ -6,9 +6,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from recommender_core.errors import InputError, nearest_name
+from recommender_core.errors import InputError
 from recommender_core.files.arrays import Floats
-from recommender_core.files.catalogue import COLUMNS, RECOMMENDATION, Catalogue
+from recommender_core.files.catalogue import RECOMMENDATION, Catalogue
+from recommender_core.files.settings import column_name
 
 POPULARITY = "popularity"
 _MAYBE_THOUSANDS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
@@ -21,11 +22,8 @@ def default_pool(catalogue: Catalogue) -> tuple[str, ...]:
 
 def numbers_in(catalogue: Catalogue, column: str, items: Sequence[str]) -> Floats:
     """Return the items' numbers in this column, or raise an InputError if one has no number."""
-    column = re.sub(r"[\s_-]+", "_", column.strip().lower())  # The header was read like this.
-    columns = [*catalogue.own_columns, *COLUMNS]
-    if column not in columns:
-        meant = nearest_name(column, columns, however_far=True)
-        raise InputError(f"items.csv has no column `{column}`. Add it, or did you mean `{meant}`?")
+    column = column_name(column)
+    catalogue.require_column(column)
     texts = [catalogue.cell(item, column) for item in items]
     _refuse_thousands_separators(texts, column)
     numbers = []
@@ -67,8 +65,7 @@ def popularity_column(catalogue: Catalogue) -> Floats | None:
 def genres_of(catalogue: Catalogue, item: str) -> list[str]:
     """Return the item's genres, from the column `genres` or, without one, from `category`."""
     column = "genres" if "genres" in catalogue.own_columns else "category"
-    names = [name.strip().casefold() for name in catalogue.cell(item, column).split("|")]
-    return sorted(set(names) - {""})
+    return sorted({name.casefold() for name in catalogue.parts_of_cell(item, column)})
 
 
 def has_genres(catalogue: Catalogue) -> bool:

@@ -17,6 +17,7 @@ from recommender_core.models.recommenders.catalogue_columns import (
     numbers_in,
 )
 from recommender_core.models.recommenders.declarations import RecommenderSpec, Rerank, Specs
+from recommender_core.models.recommenders.filters import filter_problems
 from recommender_core.models.recommenders.placebo import PlaceboSettings
 from recommender_core.models.recommenders.plugin import is_plugin, load_plugin
 from recommender_core.models.recommenders.registry import (
@@ -55,6 +56,7 @@ def declaration_problems(specs: Specs, catalogue: Catalogue, folder: Path) -> It
     for name, spec in specs.items():
         findings = list(_check_type_and_settings(spec, catalogue, folder))
         findings += _check_placebo(name, specs)
+        findings += filter_problems(spec.only, catalogue)
         if spec.rerank:
             findings += _check_reranker(spec.rerank, catalogue)
         for key, text in findings:
@@ -81,7 +83,9 @@ def _check_type_and_settings(
         try:
             settings = scorer.settings_model.model_validate(spec.settings)
         except ValidationError as invalid:
-            yield from findings_in(invalid, scorer.settings_model, beside=("rerank", "debrief"))
+            yield from findings_in(
+                invalid, scorer.settings_model, beside=("only", "rerank", "debrief")
+            )
         else:
             yield from scorer.check_settings(settings, catalogue, folder)
 

@@ -7,7 +7,7 @@ from recommender_core.models.choice.methods import BUILT_IN_METHODS
 from recommender_core.models.choice.settings import PARITY
 from recommender_core.models.recommenders.declarations import Recommending, Rerank, Specs
 from recommender_core.models.recommenders.logit import Debias
-from recommender_core.models.recommenders.registry import settings_of
+from recommender_core.models.recommenders.registry import filters_of, settings_of
 
 _SENTENCES = tomllib.loads(Path(__file__).with_name("debrief.toml").read_text("utf-8"))
 
@@ -30,6 +30,8 @@ def default_debrief(name: str, specs: Specs, rules: Recommending | None = None) 
     if spec.type == "logit" and settings.strength > 0:
         keys += _debiasing_keys(settings.debias)
         gaps["percent"] = f"{100 * settings.strength:g}"
+    if filters_of(name, specs):
+        keys.append("filtered")
     if spec.rerank and spec.rerank.weight > 0:
         keys.append(_reranking_key(spec.rerank))
     return {

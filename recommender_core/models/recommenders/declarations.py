@@ -6,6 +6,7 @@ from typing import Literal, Self
 from pydantic import Field, JsonValue, model_validator
 
 from recommender_core.files.settings import Settings, Wording
+from recommender_core.models.recommenders.filters import Only
 
 
 class Rerank(Settings):
@@ -35,6 +36,8 @@ class RecommenderSpec(Settings):
     """This is a built-in type, or "plugins/FILE.py:FUNCTION" for a plug-in."""
     settings: dict[str, JsonValue] = {}
     """These are the recommender's other keys, which its type validates."""
+    only: Only = {}
+    """The recommender lists only the items that pass this filter."""
     rerank: Rerank | None = None
     debrief: Wording = {}
     """The debrief shows this text to the participants who met the recommender."""

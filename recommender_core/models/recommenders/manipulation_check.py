@@ -112,10 +112,13 @@ def lists_for(
     lists = []
     for number, profile in enumerate(profiles):
         ranker = recommenders.for_person(profile, seed=number)
-        rankings = {arm: ranker.ranking(arm, count).items for arm in arms}
-        pool_ranks = {arm: _ranks_in_pool(items, row_of) for arm, items in rankings.items()}
+        rankings = {arm: ranker.ranking(arm, count) for arm in arms}
+        pool_ranks = {
+            arm: _ranks_in_pool(ranker.with_filtered_out(arm, ranking).items, row_of)
+            for arm, ranking in rankings.items()
+        }
         for arm, ranking in rankings.items():
-            items = ranking[:count]
+            items = ranking.items[:count]
             rows = [row_of[item] for item in items]
             others = [other for other in rankings if other != arm]
             listed = RecommendedList(

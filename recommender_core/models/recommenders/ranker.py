@@ -9,9 +9,11 @@ import numpy as np
 from recommender_core.files.arrays import Floats, Rows
 from recommender_core.models.random_draws import generator_for
 from recommender_core.models.recommenders.declarations import Specs
+from recommender_core.models.recommenders.filters import Only
 from recommender_core.models.recommenders.participant import EstimatedTaste
 from recommender_core.models.recommenders.placebo import Placebo, disturb
 from recommender_core.models.recommenders.ranking import RankedRows, Ranking, best_first
+from recommender_core.models.recommenders.registry import filters_of
 from recommender_core.models.recommenders.rerankers import rerank
 from recommender_core.models.recommenders.scorer import Scorer
 
@@ -47,15 +49,34 @@ class ParticipantRanker:
         self._scores: dict[str, Floats] = {}
         self._contributions: dict[str, list[tuple[str, Floats]]] = {}
 
-    def ranking(self, name: str, count: int, exclude: Iterable[str] = ()) -> Ranking:
-        """Rank the whole pool, except `exclude` and the items withheld from this participant.
+    def ranking(
+        self, name: str, count: int, exclude: Iterable[str] = (), only: Only | None = None
+    ) -> Ranking:
+        """Rank the items that the recommender may list for this participant.
 
-        `count` is the length of the list that will be shown. Re-rankers and placebos work on so
-        many of the first places.
+        Those are the items of the pool that pass its filter and `only`, except `exclude` and the
+        withheld ones. `count` is the length of the list that will be shown. Re-rankers and placebos
+        work on so many of the first places.
         """
         rows = self._rows_without(self._withheld.union(exclude))
+        rows = rows[self._inputs.passes([*filters_of(name, self._specs), only or {}])[rows]]
         ranked = self._rank_rows(name, min(count, len(rows)), rows)
         return Ranking(self._inputs.items_at(ranked.rows), ranked.scores)
+
+    def with_filtered_out(
+        self, name: str, ranking: Ranking, exclude: Iterable[str] = ()
+    ) -> Ranking:
+        """Return the recommender's `ranking`, followed by the items that its filter keeps out.
+
+        So it has a rank for every item that another recommender may list.
+        """
+        filters = filters_of(name, self._specs)
+        if not filters:
+            return ranking
+        rows = self._rows_without(self._withheld.union(exclude))
+        rest = best_first(self._scores_of(name), rows[~self._inputs.passes(filters)[rows]])
+        items = ranking.items + self._inputs.items_at(rest.rows)
+        return Ranking(items, np.concatenate([ranking.scores, rest.scores]))
 
     def because(self, name: str, item: str) -> str | None:
         """Return the picked or rated item without which this item's score would fall most.

@@ -14,6 +14,7 @@ from recommender_core.models.recommenders.declarations import (
     Rerank,
     Specs,
 )
+from recommender_core.models.recommenders.filters import Only
 from recommender_core.models.recommenders.item_knn import ItemKnn
 from recommender_core.models.recommenders.logit import Logit, LogitSettings
 from recommender_core.models.recommenders.placebo import Placebo, PlaceboSettings
@@ -51,6 +52,11 @@ def placebo_chain(name: str, specs: Specs) -> list[str]:
         if isinstance(settings, PlaceboSettings):
             name = settings.of
     return chain
+
+
+def filters_of(name: str, specs: Specs) -> list[Only]:
+    """Return the filters that a recommender's items must pass. A placebo has its treatment's."""
+    return [specs[link].only for link in placebo_chain(name, specs) if specs[link].only]
 
 
 def needs(name: str, specs: Specs, catalogue: Catalogue | None = None) -> frozenset[str]:

@@ -1,13 +1,13 @@
 """Hold the catalogue and the models that a study's recommenders share, and describe its items."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 
-from recommender_core.files.arrays import Floats, Rows
+from recommender_core.files.arrays import Floats, Mask, Rows
 from recommender_core.files.catalogue import Catalogue
 from recommender_core.models.choice.model import ChoiceModel
 from recommender_core.models.rating.model import SIMILARITY_STEPS, RatingModel
@@ -17,6 +17,7 @@ from recommender_core.models.recommenders.catalogue_columns import (
     popularity_column,
 )
 from recommender_core.models.recommenders.declarations import Recommending
+from recommender_core.models.recommenders.filters import Only, passing
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +56,21 @@ class SharedInputs:
     def row_of(self) -> dict[str, int]:
         """Map each item of the pool to its position there."""
         return {item: row for row, item in enumerate(self.pool)}
+
+    def passes(self, filters: Iterable[Only]) -> Mask:
+        """Return, for each item of the pool, whether it passes all of these filters."""
+        passes_all = np.ones(len(self.pool), dtype=bool)
+        for only in filters:
+            key = tuple(only.items())
+            if key not in self._passes_by_filter:
+                passed = set(passing(only, self.catalogue, self.pool))
+                self._passes_by_filter[key] = np.array([item in passed for item in self.pool], bool)
+            passes_all &= self._passes_by_filter[key]
+        return passes_all
+
+    @cached_property
+    def _passes_by_filter(self) -> dict[object, Mask]:
+        return {}
 
     def items_at(self, rows: Rows) -> list[str]:
         """Return the IDs at these positions of the pool."""

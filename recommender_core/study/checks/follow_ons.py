@@ -103,7 +103,7 @@ class FollowOns:
         if self._study.catalogue.ids:
             return
         yield from (f"steps.*.{setting}" for setting in _SETTINGS_CHECKED_AGAINST_ITEMS)
-        yield from ("recommenders.*.column", "recommenders.*.rerank.on")
+        yield from ("recommenders.*.column", "recommenders.*.rerank.on", "*.only")
         for screen in self._sequence.screens:
             if screen.recommenders:
                 yield f"steps.{screen.name}"

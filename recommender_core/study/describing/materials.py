@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator
 
+from recommender_core.experiment.narrator import Unremarkable
 from recommender_core.experiment.plan.plan import RECOMMENDER
 from recommender_core.experiment.prose import capitalised, joined, quoted
 from recommender_core.experiment.records import PILOT
+from recommender_core.experiment.screens.parts.cards import card_facts
 from recommender_core.files.model_file import Provenance
 from recommender_core.files.reports.markdown import Paragraph
 from recommender_core.models.recommenders.registry import debiasing_by_recommender
@@ -52,6 +54,11 @@ def _items(d: Describer) -> Iterator[str]:
     if materials and materials.shown_with:
         parts = joined(_SHOWN_WITH[part] for part in materials.shown_with)
         yield f"They {t.come} with {parts}."
+    if materials and materials.card:
+        facts = card_facts(d.narrator, materials.card, materials.shown_with).values()
+        yield from (fact for fact in facts if not isinstance(fact, Unremarkable))
+    if materials and materials.has_own_style:
+        yield f"The pages {t.have} a stylesheet of their own (style.css)."
     if not pool or not (d.outline.recommenders or d.outline.first("price")):
         return
     if pool < total and materials and d.outline.first("choices"):

@@ -7,8 +7,9 @@ from recommender_core.experiment.plan.plan import RECOMMENDER
 from recommender_core.experiment.prose import joined, plain, quoted, sentence
 from recommender_core.models.choice.settings import PARITY
 from recommender_core.models.recommenders.declarations import RecommenderSpec, Rerank
+from recommender_core.models.recommenders.filters import filter_in_words
 from recommender_core.models.recommenders.logit import LogitSettings
-from recommender_core.models.recommenders.registry import settings_of, uses_popularity
+from recommender_core.models.recommenders.registry import filters_of, settings_of, uses_popularity
 from recommender_core.study.describing.describer import Describer, compare_facts
 from recommender_core.study.learning import (
     has_hypothesis_on_popularity,
@@ -49,6 +50,10 @@ def _facts(d: Describer, name: str) -> Facts:
             f"group, until it {t.has} lost as much predicted utility as it would with "
             f"{d.labels.condition(RECOMMENDER, settings.of)}."
         )
+    facts["only"] = Unremarkable(f"Any {d.labels.item} of the pool {t.can} be listed.")
+    if filters := filters_of(name, d.plan.recommenders):
+        passing = " and ".join(map(filter_in_words, filters))
+        facts["only"] = f"Only {d.labels.items} {passing} {t.can} be listed."
     facts["rerank"] = Unremarkable(f"There {t.is_} no re-ranking.")
     if spec.rerank and spec.rerank.weight:
         facts["rerank"] = _reranking(d, spec.rerank)

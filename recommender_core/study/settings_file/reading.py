@@ -178,12 +178,14 @@ def _build_plan(file: StudyFile, steps: list[Step | Block], left_out: LeftOut) -
         recommenders[name] = RecommenderSpec(
             type=entry.type,
             settings=entry.model_extra or {},
+            only=entry.only,
             rerank=entry.rerank,
             debrief=entry.debrief,
         )
     return Plan(
         title=_title_of(file),
         languages=file.languages,
+        card=file.card,
         factors={name: _unlabelled(entry, Factor) for name, entry in file.factors.items()},
         recommenders=recommenders,
         recommending=file.recommending,

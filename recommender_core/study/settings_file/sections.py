@@ -10,6 +10,7 @@ from pydantic import ConfigDict, Field, JsonValue, model_validator
 from pydantic.json_schema import SkipJsonSchema
 
 from recommender_core.experiment.pilot import Pilot
+from recommender_core.experiment.plan.card import Card
 from recommender_core.experiment.plan.hypotheses import Hypothesis, MeasureName
 from recommender_core.experiment.plan.labels import Label
 from recommender_core.experiment.plan.panel import PanelSections
@@ -33,6 +34,7 @@ from recommender_core.files.settings import (
 )
 from recommender_core.models.choice.settings import TrainingSettings
 from recommender_core.models.recommenders.declarations import Recommending, Rerank
+from recommender_core.models.recommenders.filters import Only
 
 MAX_STEPS = 100
 MAX_FACTORS = 8
@@ -68,6 +70,8 @@ class RecommenderEntry(_WithOwnSettings):
     """An entry of [recommenders] declares one recommender that steps can show."""
 
     type: str
+    only: Only = {}
+    """It lists only items with one of these values in each of these columns of items.csv."""
     rerank: Rerank | None = None
     debrief: Wording = {}
 
@@ -132,6 +136,7 @@ class StudyFile(PanelSections):
     item: Label | Annotated[tuple[Label, ...], Field(min_length=2, max_length=2)] = "item"
     """Reports call one item of the catalogue by this noun, such as "film". If its plural is
     irregular, give both, as in ["piece of music", "pieces of music"]."""
+    card: Card = Card()
     recommenders: dict[Option, RecommenderEntry] = Field({}, max_length=MAX_RECOMMENDERS)
     recommending: Recommending = Recommending()
     factors: dict[Name, FactorEntry] = Field({}, max_length=MAX_FACTORS)

@@ -258,8 +258,8 @@ class StepReader:
 
     def _forgotten_by(self, setting: str, table: dict[str, Any]) -> Iterator[Finding]:
         """Report a table whose keys are the levels of a factor, but which lacks `by`."""
-        # Levels may be named like languages, or like a text's terms.
-        if table.keys() <= set(self._languages) or setting in ("terms", "texts"):
+        # Levels may be named like languages, like a text's terms, or like the keys of a card.
+        if table.keys() <= set(self._languages) or setting in ("terms", "texts", "card"):
             return
         for name, factor in self._factors.items():
             if table.keys() <= set(factor.levels):

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from bs4 import BeautifulSoup, Tag
 
-from recommender_core.experiment.narrator import TASK, Narrator
+from recommender_core.experiment.narrator import TASK, Narrator, Unremarkable
 from recommender_core.experiment.plan.cells import Cell, cells_of
 from recommender_core.experiment.procedure.procedure import Procedure
 from recommender_core.experiment.procedure.rendering import Renderer
@@ -28,6 +28,7 @@ from recommender_core.tools.preview.example_participant import (
     versions_of_page,
 )
 
+_FACTS_ON_THE_LOOK = ("layout", "card.facts", "card.lines", "card.cover", "badge")
 _REASONS_TO_TURN_AWAY = {
     "missing_id": "the link has no ID",
     "took_part": "took part before",
@@ -87,7 +88,7 @@ def notice_pages(procedure: Procedure, renderer: Renderer, language: str) -> lis
     study = procedure.study
     pages = []
     for reason, note in _REASONS_TO_TURN_AWAY.items():
-        html = renderer.notice(study.texts[language], reason, panel=study.panel)
+        html = renderer.notice(study, language, reason)
         pages.append(PreviewPage(_parse_and_disarm(html), note))
     return pages
 
@@ -124,10 +125,13 @@ class _PageCollector:
                 self.pages[key].levels.append(dict(visit.levels))
 
     def _task_of(self, screen: Screen[Any]) -> str:
-        """Say in a sentence what people do in a step."""
+        """Say what people do in a step, and how it draws its items if that is not as usual."""
         study = self._procedure.study
         narrator = Narrator(study.plan, PRESENT, study.questionnaires, materials=None)
-        return f"Participants {screen.settings.describe(narrator)[TASK]}."
+        facts = screen.settings.describe(narrator)
+        looks = [facts[key] for key in _FACTS_ON_THE_LOOK if key in facts]
+        remarkable = [fact for fact in looks if not isinstance(fact, Unremarkable)]
+        return " ".join([f"Participants {facts[TASK]}.", *remarkable])
 
     def _excerpt(self, run: Run) -> _Excerpt:
         """Render the run's current page, and return its excerpt."""
@@ -180,7 +184,11 @@ def _parse_and_disarm(html: str) -> Any:
     page: Any = BeautifulSoup(html, "html.parser")
     for element in page.find_all():
         classes = element.get("class", ())
-        if element.name == "script" or element.has_attr("hidden") or "progress" in classes:
+        if (
+            element.name in ("script", "template")
+            or element.has_attr("hidden")
+            or "progress" in classes
+        ):
             element.extract()
         elif element.name == "button":
             element["type"] = "button"
@@ -204,6 +212,7 @@ def _with_class(element: Any, name: str) -> list[Any]:
 def _wording_of(element: Tag, titles: re.Pattern[str]) -> frozenset[str]:
     """Return an element's texts, without the items and numbers that differ between people."""
     texts_of_items = {id(text) for item in _with_class(element, "item") for text in item.strings}
+    texts_of_items -= {id(text) for note in _with_class(element, "note") for text in note.strings}
     wording = set()
     for text in element.strings:
         if id(text) not in texts_of_items:

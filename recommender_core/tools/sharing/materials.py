@@ -8,13 +8,20 @@ from pathlib import Path
 import tomlkit
 
 from recommender_core.experiment.content.texts import flattened
+from recommender_core.files.tables.cells import decode
 from recommender_core.tools.sharing.secrets import Secrets
 
 _PANEL_TABLES = ("prolific", "panel")
-_TEXT_FILES = ("questionnaires/*.toml", "texts/*.toml", "pages/*.html", "displays/*.html")
+_TEXT_FILES = (
+    *("questionnaires/*.toml", "texts/*.toml"),
+    *("pages/*.html", "pages/*.css", "pages/*.js", "displays/*.html", "style.css"),
+)
 _CODE_FILES = ("methods.py", "plugins/**/*.py")
 # The researcher may have no right to publish these.
-_LICENSED_FILES = ("items.csv", "model.npz", "models/*", "images/*", "media/**/*", "plugins/**/*")
+_LICENSED_FILES = (
+    *("items.csv", "model.npz", "models/*"),
+    *("images/*", "media/**/*", "fonts/*", "plugins/**/*"),
+)
 
 
 def panel_secrets(folder: Path) -> Iterator[str]:
@@ -38,7 +45,7 @@ def copy_materials(folder: Path, target: Path, secrets: Secrets, with_catalogue:
             (target / path).parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(folder / path, target / path)
     texts = {
-        path: (folder / path).read_text("utf-8-sig")
+        path: decode((folder / path).read_bytes()).replace("\r\n", "\n")
         for path in _find_files(folder, (*_TEXT_FILES, *_CODE_FILES))
     }
     settings = _read_settings(folder)

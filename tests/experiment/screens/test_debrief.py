@@ -92,8 +92,8 @@ def test_lists_that_came_one_after_another_are_numbered(tmp_path):
         walk = Walk(study, seed).finish()
         earlier, later = recommenders_stored(walk)
         assert named_lists(walk) == {
-            "Recommendations 1 of 2": f"It was the {earlier}.",
-            "Recommendations 2 of 2": f"It was the {later}.",
+            "List 1 of 2": f"It was the {earlier}.",
+            "List 2 of 2": f"It was the {later}.",
         }
 
 

@@ -59,7 +59,7 @@ def test_texts_stay_text_and_files_get_their_address(tmp_path):
     page = page_of(Walk(load_study(folder)).go_to("page")).select_one(".own")
     assert page.h2.text == "<i>{{ 1 }}</i>"
     assert page.img["src"] == "/shown/map.png"
-    assert page.style.text == "h2 > b { background: url(/shown/map.png) }"
+    assert page.style.text == 'h2 > b { background: url("/shown/map.png") }'
     assert page.a["target"] == "_blank"
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from recommender_core.experiment.content.texts import bilingual
+from recommender_core.experiment.content.texts import Texts, bilingual
 from recommender_core.experiment.records import COMPLETED, PILOT
 from recommender_core.experiment.screens.parts.debrief_passages import (
     PASSAGE_TEXTS,
@@ -20,6 +20,7 @@ from recommender_core.experiment.screens.parts.way_back import (
     way_back_view,
 )
 from recommender_core.experiment.screens.recommendations.compare import LETTERS
+from recommender_core.experiment.screens.recommendations.item_list import ListScreen
 from recommender_core.experiment.screens.screen import OwnText, Screen, StepContext
 from recommender_core.experiment.screens.sequence import Sequence
 from recommender_core.experiment.screens.visit import PageVisit
@@ -140,16 +141,29 @@ class ExitScreen(Screen[StepSettings]):
         if len(memory.recommenders_met) < 2:
             return []
         met = steps_met(self.sequence, memory.cell, memory.last_step)
-        if [step.placed.name for step in met if step.screen.recommenders] != list(memory.lists_met):
+        with_lists = [step for step in met if step.screen.recommenders]
+        if [step.placed.name for step in with_lists] != list(memory.lists_met):
             return []
-        count = len(memory.lists_met)
         names: dict[str, list[str]] = {}
-        for number, on_one_page in enumerate(memory.lists_met.values(), start=1):
-            for letter, recommender in zip(LETTERS, on_one_page, strict=False):
-                parts = []
-                if count > 1:
-                    parts.append(texts.text("debrief.lists.turn", number=number, count=count))
-                if len(on_one_page) > 1:
-                    parts.append(texts.text("debrief.lists.side", letter=letter))
-                names.setdefault(recommender, []).append(": ".join(parts))
+        for number, (placed, screen) in enumerate(with_lists, start=1):
+            # A page that has counted itself must be called the same here.
+            page = self.sequence.counter_of(placed, memory.cell, texts)
+            if not page and len(with_lists) > 1:
+                page = texts.text("debrief.lists.turn", number=number, count=len(with_lists))
+            for recommender, part in _parts_of_page(screen, memory.lists_met[placed.name], texts):
+                names.setdefault(recommender, []).append(": ".join(filter(None, (page, part))))
         return [("; ".join(found), recommender_key(name)) for name, found in names.items()]
+
+
+def _parts_of_page(screen: Screen[Any], met: list[str], texts: Texts) -> list[tuple[str, str]]:
+    """Return each recommender that was `met` on a page, with the name of its list or shelf."""
+    if len(met) == 1:
+        return [(met[0], "")]
+    if isinstance(screen, ListScreen):
+        return [
+            (name, texts.text(screen.shelf_title_key(number)))
+            for number, (name, _) in enumerate(screen.shelf_sources, start=1)
+            if name in met
+        ]
+    sides = zip(met, LETTERS, strict=False)
+    return [(name, texts.text("debrief.lists.side", letter=letter)) for name, letter in sides]

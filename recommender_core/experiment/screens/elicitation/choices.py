@@ -18,13 +18,13 @@ from recommender_core.experiment.prose import (
 )
 from recommender_core.experiment.records import PILOT, Row
 from recommender_core.experiment.screens.elicitation.practice import PracticeScreen
+from recommender_core.experiment.screens.parts.cards import ItemSettings
 from recommender_core.experiment.screens.parts.form import Form
 from recommender_core.experiment.screens.parts.picks import (
     choice_rows,
     pool_problems,
     question_facts,
 )
-from recommender_core.experiment.screens.parts.playback import PlaybackSettings
 from recommender_core.experiment.screens.parts.respondent import Respondent
 from recommender_core.experiment.screens.screen import ItemUse, Screen
 from recommender_core.experiment.screens.visit import PageVisit
@@ -39,7 +39,7 @@ MAX_BATCH = 10
 """Someone who changes devices repeats the choices that were not sent yet: never more than this."""
 
 
-class ChoicesSettings(PlaybackSettings):
+class ChoicesSettings(ItemSettings):
     """These are the settings of a `choices` step."""
 
     sets: int = Field(10, ge=1, le=200)
@@ -84,7 +84,7 @@ class ChoicesSettings(PlaybackSettings):
                 f"The sets {t.are} selected {how_many} to be most informative about the "
                 "participant's taste, given their choices so far."
             )
-        return facts | self.playback_facts(n)
+        return facts | self.item_facts(n)
 
 
 class ChoicesScreen(Screen[ChoicesSettings]):
@@ -193,7 +193,7 @@ class ChoicesScreen(Screen[ChoicesSettings]):
 
     def view(self, visit: PageVisit) -> dict[str, Any]:
         sets = self._sets_on_page(visit)
-        views = visit.item_views(self.items_on_page(visit))
+        views = self.item_views(visit)
         return {
             "sets": [[views[item] for item in options] for options in sets.values()],
             "first": min(sets),

@@ -13,9 +13,9 @@ from recommender_core.experiment.prose import (
     so_many,
 )
 from recommender_core.experiment.records import FAILED_COMPREHENSION, Row
+from recommender_core.experiment.screens.parts.cards import ItemSettings
 from recommender_core.experiment.screens.parts.form import Form
 from recommender_core.experiment.screens.parts.picks import choice_rows, pool_problems
-from recommender_core.experiment.screens.parts.playback import PlaybackSettings
 from recommender_core.experiment.screens.parts.respondent import Respondent
 from recommender_core.experiment.screens.screen import ItemUse, Screen
 from recommender_core.experiment.screens.visit import PageVisit
@@ -25,7 +25,7 @@ from recommender_core.files.settings import Wording
 from recommender_core.models.random_draws import sample
 
 
-class PracticeSettings(PlaybackSettings):
+class PracticeSettings(ItemSettings):
     """These are the settings of a `practice` step."""
 
     options: int = Field(4, ge=2, le=12)
@@ -44,7 +44,7 @@ class PracticeSettings(PlaybackSettings):
             f"{n.some_items(self.options)} to pick",
             "attempts": f"The study {t.ends} for anyone who {t.does} not pick it within "
             f"{so_many(self.attempts, 'attempt')}.",
-            **self.playback_facts(n),
+            **self.item_facts(n),
         }
 
 
@@ -91,10 +91,10 @@ class PracticeScreen(Screen[PracticeSettings]):
         return visit.state["options"]
 
     def view(self, visit: PageVisit) -> dict[str, Any]:
-        options = visit.item_views(self.items_on_page(visit))
+        options = self.item_views(visit)
         return {
             "options": list(options.values()),
-            "target": options[visit.state["target"]].title,
+            "target": visit.study.catalogue.title(visit.state["target"], visit.texts.language),
             "retry": visit.state["tries"] > 0,
         }
 

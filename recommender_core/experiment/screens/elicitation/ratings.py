@@ -13,7 +13,7 @@ from recommender_core.experiment.plan.plan import Plan
 from recommender_core.experiment.prose import (
     quoted,
 )
-from recommender_core.experiment.screens.parts.playback import PlaybackSettings
+from recommender_core.experiment.screens.parts.cards import ItemSettings
 from recommender_core.experiment.screens.parts.rating_pages import (
     RatingPagesScreen,
     split_into_pages,
@@ -26,7 +26,7 @@ from recommender_core.models.random_draws import sample
 from recommender_core.models.rating.settings import RatingTask
 
 
-class RatingsSettings(RatingTask, PlaybackSettings):
+class RatingsSettings(RatingTask, ItemSettings):
     """These are the settings of a `ratings` step. RatingTask has the scale and the counts."""
 
     title: Wording = {}
@@ -34,6 +34,7 @@ class RatingsSettings(RatingTask, PlaybackSettings):
 
     provides = ("ratings",)
     activity = Activity("complete", "rating task")
+    judges_each_item = True
 
     def describe(self, n: Narrator) -> Facts:
         t = n.tense
@@ -49,7 +50,7 @@ class RatingsSettings(RatingTask, PlaybackSettings):
             "ask_heard_before": f"Participants {t.are} also {asked}"
             if self.ask_heard_before
             else Unremarkable(f"Participants {t.are} not {asked}"),
-            **self.playback_facts(n),
+            **self.item_facts(n),
         }
 
 

@@ -1,14 +1,11 @@
 """Show a text, with the study's own images and with highlighted terms that open tooltips."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from pathlib import Path
+from collections.abc import Iterator, Mapping
 from typing import Annotated, Any
 
 from pydantic import StringConstraints
 
 from recommender_core.errors import Finding
-from recommender_core.experiment.content.images import image_faults, usable_images
-from recommender_core.experiment.content.markdown import images_in
 from recommender_core.experiment.content.texts import GAP, Texts, bilingual, fill
 from recommender_core.experiment.loaded_study import Study
 from recommender_core.experiment.narrator import TASK, Facts, Narrator, Unremarkable
@@ -132,26 +129,14 @@ class TextScreen(Screen[TextSettings]):
                 texts[f"text.terms.{term}.{part}"] = OwnText(key, wording, required=True, gaps=())
         return texts
 
-    def files(self, study: Study) -> Iterable[Path]:
-        return usable_images(study.folder, self._images(study))
-
     def problems(self, study: Study) -> Iterator[Finding]:
         settings = self.settings
-        if not settings.section:
-            for fault in image_faults(study.folder, self._images(study)):
-                yield "text", fault
-        elif settings.title or settings.text or settings.terms:
+        if settings.section and (settings.title or settings.text or settings.terms):
             cure = "Give the wording either here or in that section of the language files."
             yield "section", cure
         used = {term for body in self._bodies(study) for term in GAP.findall(body)}
         for term in sorted(settings.terms.keys() - used):
             yield f"terms.{term}", f"No text shows this term. Write {{{term}}} there, or remove it."
-
-    def doubts(self, study: Study) -> Iterator[Finding]:
-        """Warn of faulty images in a `section`. The page still works, and shows them as links."""
-        if self.settings.section:
-            for fault in image_faults(study.folder, self._images(study)):
-                yield "text", fault
 
     def _key(self, setting: str, name_in_section: str) -> str:
         """Return the key under which the language files hold the text of a setting."""
@@ -162,9 +147,6 @@ class TextScreen(Screen[TextSettings]):
         """Return the text in each of the study's languages."""
         key = self._key("text", "body")
         return [str(texts.entries.get(key, "")) for texts in study.texts.values()]
-
-    def _images(self, study: Study) -> set[str]:
-        return {name for body in self._bodies(study) for name in images_in(body)}
 
 
 def _terms_in(texts: Texts) -> list[str]:

@@ -10,9 +10,11 @@ Every page gets, with no work by its screen:
 
 Some screens use:
     question, questionnaires         one question, and the base of screens that ask questionnaires
+    cards                            what each item's card shows
     picks                            picking one item among several
     rating_pages, predictions        pages of ratings, and predicted ratings beside items
     recommended_lists, item_notes    a recommender's list, and the line under each of its items
+    shelves                          the titled rows of a list in the layout `carousels`
     purchase                         amounts of money, and buying for real
     own_template/                    a template that the researcher has written
     debrief_passages, way_back       what the last page says, and where it leads

@@ -200,7 +200,7 @@ def _passage_on_comparison(
 
 def _chance_decided_the_order(sequence: Sequence, met: list[StepMet]) -> bool:
     """Say whether someone else could have met the same recommenders in another order."""
-    if any(len(step.screen.recommenders) > 1 for step in met):
+    if any(step.placed.step.type == "compare" for step in met):
         return True  # Lists side by side always come in a drawn order.
     own = _recommenders_in_order(met)
     cells = cells_of(sequence.plan.assigned_in(sequence.mode))

@@ -1,7 +1,7 @@
 """Record what was played of a page's sound and video, and check that it was enough.
 
 A screen gets all this by naming its items in `items_on_page`, and by basing its settings on
-PlaybackSettings.
+`cards.ItemSettings`, which include the PlaybackSettings.
 """
 
 from collections.abc import Sequence

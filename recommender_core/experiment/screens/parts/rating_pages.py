@@ -68,7 +68,7 @@ class RatingPagesScreen(Screen[SettingsType]):
     def view(self, visit: PageVisit) -> dict[str, Any]:
         texts = visit.texts
         items = self.items_on_page(visit)
-        views = visit.item_views(items)
+        views = self.item_views(visit)
         points = self._point_values()
         labels = texts.labels("ratings.labels")
         points_per_label = (len(points) - 1) / (len(labels) - 1)

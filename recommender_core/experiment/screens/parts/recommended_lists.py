@@ -13,12 +13,14 @@ from recommender_core.experiment.narrator import Facts, Narrator, Unremarkable
 from recommender_core.experiment.plan.plan import RECOMMENDER, Measure, Plan
 from recommender_core.experiment.plan.timeline import in_different_repeats
 from recommender_core.experiment.records import Measurement, Recommendation, Row, Score
+from recommender_core.experiment.screens.parts.cards import ItemView
 from recommender_core.experiment.screens.parts.item_notes import note_for
 from recommender_core.experiment.screens.parts.picks import pool_problems
 from recommender_core.experiment.screens.screen import Screen
-from recommender_core.experiment.screens.visit import ItemView, PageVisit
+from recommender_core.experiment.screens.visit import PageVisit
 from recommender_core.files.catalogue import RECOMMENDATION
 from recommender_core.models.own_code import RecommenderError
+from recommender_core.models.recommenders.filters import Only
 from recommender_core.models.recommenders.ranking import Ranking
 from recommender_core.models.recommenders.registry import (
     is_same_for_everybody,
@@ -35,6 +37,7 @@ views         for each item, each recommender's score and rank of it
 notes         the line under each item (only in `list` and `compare`)
 qualities     the list's popularity, diversity and utility (only in `list` and `compare`)
 roles         why each item is there (only in `ranking`)
+shelves       for each item, the number of its shelf and that shelf's recommender (only in `list`)
 """
 CHOICES_OR_RATINGS = "choices or ratings"
 """A recommender with this need can work with either."""
@@ -166,29 +169,47 @@ class ListMaker:
     def top_list(self, recommender: str) -> StoredList:
         """Return the list of a recommender's best items, with its notes and qualities."""
         items = self.ranking(recommender).items[: self._length]
-        qualities = self._recommenders.qualities(items)
+        return self._list_with_notes(dict.fromkeys(items, recommender))
+
+    def shelved_list(self, shelves: Sequence[tuple[str, Only]]) -> StoredList:
+        """Return one list from shelves, each of which is given as its recommender and its filter.
+
+        A shelf takes the best items that no shelf before it has taken.
+        """
+        places: dict[str, tuple[int, str]] = {}
+        for number, (recommender, only) in enumerate(shelves, start=1):
+            taken = [*self._exclude, *places]
+            ranking = self._recommenders.ranking(recommender, self._length, taken, only)
+            places |= dict.fromkeys(ranking.items[: self._length], (number, recommender))
+        stored = self._list_with_notes({item: source for item, (_, source) in places.items()})
+        return stored | {"shelves": {item: list(place) for item, place in places.items()}}
+
+    def _list_with_notes(self, sources: Mapping[str, str]) -> StoredList:
+        """Return a list with its notes and qualities. `sources` has each item's recommender."""
+        qualities = self._recommenders.qualities(list(sources))
         notes = {
-            item: note_for(item, recommender, self._recommenders, self._visit) for item in items
+            item: note_for(item, recommender, self._recommenders, self._visit)
+            for item, recommender in sources.items()
         }
-        return self.list_of(recommender, items) | {
+        return self.list_of(sources) | {
             "qualities": {name: round(value, 6) for name, value in qualities.items()},
             "notes": notes,
         }
 
-    def list_of(self, recommender: str, items: Sequence[str]) -> StoredList:
-        """Return a list of these items, and note that the participant meets this recommender.
+    def list_of(self, sources: Mapping[str, str]) -> StoredList:
+        """Return a list of items, and note that the participant meets the recommender of each.
 
         Call it after all that can fail, so that a paused participant has met nothing.
         """
+        if not sources:
+            raise RecommenderError(f"No item is left to list in the step `{self._visit.name}`.")
+        items, recommenders = list(sources), list(dict.fromkeys(sources.values()))
         views = self._scores_and_ranks(items)
         memory = self._visit.run.memory
         self._visit.note_drawn(items)
-        if recommender not in memory.recommenders_met:
-            memory.recommenders_met.append(recommender)
-        on_this_page = memory.lists_met.setdefault(self._visit.name, [])
-        if recommender not in on_this_page:
-            on_this_page.append(recommender)
-        return {"recommender": recommender, "items": list(items), "views": views}
+        for met in (memory.recommenders_met, memory.lists_met.setdefault(self._visit.name, [])):
+            met += [name for name in recommenders if name not in met]
+        return {"recommender": recommenders[0], "items": items, "views": views}
 
     def _scores_and_ranks(self, items: Sequence[str]) -> dict[str, dict[str, list[float]]]:
         """Return each item's score and rank under every recommender that can serve this person."""
@@ -204,7 +225,8 @@ class ListMaker:
                 with suppress(RecommenderError):  # Another arm's fault must not stop this one.
                     self.ranking(name)
             if name in self._rankings:
-                ranking = self._rankings[name]
+                listed = self._rankings[name]
+                ranking = self._recommenders.with_filtered_out(name, listed, self._exclude)
                 for item in items:
                     place = ranking.items.index(item)
                     views[item][name] = [round(float(ranking.scores[place]), 6), place + 1]
@@ -252,7 +274,7 @@ def recommendation_rows(stored: StoredList, number: int = 1) -> list[Recommendat
     for position, item in enumerate(stored["items"], start=1):
         row = Recommendation(item=item, position=position, list=number)
         row.role = stored.get("roles", {}).get(item, "top")
-        row.recommender = stored["recommender"]
+        _, row.recommender = stored.get("shelves", {}).get(item, (0, stored["recommender"]))
         row.note = stored.get("notes", {}).get(item) or None
         for arm, (score, rank) in stored["views"].get(item, {}).items():
             if arm in _ARMS_WITH_COLUMNS:

@@ -27,7 +27,7 @@ from recommender_core.experiment.prose import (
     spelled,
 )
 from recommender_core.experiment.screens.elicitation.ratings import rating_task
-from recommender_core.experiment.screens.parts.playback import PlaybackSettings
+from recommender_core.experiment.screens.parts.cards import ItemSettings
 from recommender_core.experiment.screens.parts.predictions import (
     DISPLAY_TEXTS,
     PREDICTIONS,
@@ -53,7 +53,7 @@ from recommender_core.files.settings import Wording
 from recommender_core.models.rating.settings import AnchorName, AnchorSettings, RatingTask
 
 
-class AnchorsSettings(AnchorSettings, PredictionSettings, PlaybackSettings):
+class AnchorsSettings(AnchorSettings, PredictionSettings, ItemSettings):
     """These are the settings of an `anchors` step. AnchorSettings has each condition's count."""
 
     title: Wording = {}
@@ -61,6 +61,7 @@ class AnchorsSettings(AnchorSettings, PredictionSettings, PlaybackSettings):
 
     follows_factor = ("display",)
     activity = Activity("complete", "rating task with predictions")
+    judges_each_item = True
 
     @property
     def disclosures(self) -> list[str]:
@@ -91,7 +92,7 @@ class AnchorsSettings(AnchorSettings, PredictionSettings, PlaybackSettings):
                 f"whose altered value {t.stays} on the scale."
             )
         facts["per_page"] = Unremarkable(f"A page {t.holds} up to {n.some_items(self.per_page)}.")
-        return facts | self.playback_facts(n)
+        return facts | self.item_facts(n)
 
 
 class AnchorsScreen(RatingPagesScreen[AnchorsSettings]):

@@ -23,6 +23,7 @@ from recommender_core.experiment.prose import (
     spelled,
 )
 from recommender_core.experiment.records import Answer, Condition, Measurement, Row
+from recommender_core.experiment.screens.parts.cards import ItemSettings
 from recommender_core.experiment.screens.parts.form import Form
 from recommender_core.experiment.screens.parts.item_notes import (
     NOTE,
@@ -32,7 +33,6 @@ from recommender_core.experiment.screens.parts.item_notes import (
     note_problems,
 )
 from recommender_core.experiment.screens.parts.picks import question_facts
-from recommender_core.experiment.screens.parts.playback import PlaybackSettings
 from recommender_core.experiment.screens.parts.question import PageAnswers, QuestionOnPage, Section
 from recommender_core.experiment.screens.parts.questionnaires import ScreenWithQuestions
 from recommender_core.experiment.screens.parts.recommended_lists import (
@@ -63,7 +63,7 @@ _LETTER_IN_LABEL = re.compile(r"(?<![A-Za-z])[AB](?![A-Za-z])")
 _OPTION_FOR_A_LIST = re.compile(r"(?:list_?)?([abc])")
 
 
-class CompareSettings(PlaybackSettings):
+class CompareSettings(ItemSettings):
     """These are the settings of a `compare` step."""
 
     lists: Options = Field(min_length=2)
@@ -130,7 +130,7 @@ class CompareSettings(PlaybackSettings):
         if self.pick:
             facts["pick"] = f"Participants {t.have} to pick one of the lists."
             facts |= question_facts(n, "compare.question", self.question)
-        return facts | self.playback_facts(n)
+        return facts | self.item_facts(n)
 
 
 class CompareScreen(ScreenWithQuestions[CompareSettings]):
@@ -140,6 +140,7 @@ class CompareScreen(ScreenWithQuestions[CompareSettings]):
     settings_model = CompareSettings
     host = "recommendations/Suggestions"
     template = "recommendations/Compare.html"
+    counter = "compare.counter"
     text_settings = {
         "title": "compare.title",
         "intro": "compare.intro",
@@ -151,6 +152,9 @@ class CompareScreen(ScreenWithQuestions[CompareSettings]):
         "compare.intro": bilingual(
             "Here are {count} lists of recommendations. Please look through each of them.",
             "Hier sind {count} Listen mit Empfehlungen. Bitte sehen Sie jede davon durch.",
+        ),
+        "compare.counter": bilingual(
+            "Comparison {number} of {count}", "Vergleich {number} von {count}"
         ),
         "compare.name": bilingual("List {letter}", "Liste {letter}"),
         "compare.about": bilingual("About list {letter}", "Zu Liste {letter}"),
@@ -200,7 +204,7 @@ class CompareScreen(ScreenWithQuestions[CompareSettings]):
             for question in block["questions"]:
                 if question["field"] in scales and not _runs_from_a_to_b(question["labels"]):
                     question["labels"] = visit.texts.labels("compare.labels")
-        item_views = visit.item_views(self.items_on_page(visit))
+        item_views = self.item_views(visit)
         lists = [
             {"letter": letter, "entries": list_entries(stored, item_views)}
             for letter, stored in zip(LETTERS, visit.state["lists"], strict=False)

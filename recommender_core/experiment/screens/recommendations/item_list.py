@@ -1,6 +1,7 @@
 """Show a list of recommendations, with notes, a pick, and questions on each item or the whole."""
 
 from collections.abc import Iterator, Mapping
+from itertools import groupby
 from typing import Any, Literal
 
 from pydantic import Field
@@ -9,8 +10,12 @@ from recommender_core.errors import Finding
 from recommender_core.experiment.content.texts import bilingual
 from recommender_core.experiment.loaded_study import Study
 from recommender_core.experiment.narrator import TASK, Facts, Narrator, Unremarkable
+from recommender_core.experiment.outline import levels_with_own_settings
+from recommender_core.experiment.plan.by_level import value_at_levels
 from recommender_core.experiment.plan.plan import Measure, Plan
-from recommender_core.experiment.records import Row
+from recommender_core.experiment.prose import so_many
+from recommender_core.experiment.records import Measurement, Row
+from recommender_core.experiment.screens.parts.cards import ItemSettings
 from recommender_core.experiment.screens.parts.form import Form
 from recommender_core.experiment.screens.parts.item_notes import (
     NOTE,
@@ -25,7 +30,6 @@ from recommender_core.experiment.screens.parts.picks import (
     pick_rows,
     question_facts,
 )
-from recommender_core.experiment.screens.parts.playback import PlaybackSettings
 from recommender_core.experiment.screens.parts.question import Section
 from recommender_core.experiment.screens.parts.questionnaires import ScreenWithQuestions
 from recommender_core.experiment.screens.parts.recommended_lists import (
@@ -43,20 +47,39 @@ from recommender_core.experiment.screens.parts.recommended_lists import (
     source_facts,
 )
 from recommender_core.experiment.screens.parts.respondent import Respondent
+from recommender_core.experiment.screens.parts.shelves import (
+    MAX_SHELVES,
+    SHELF,
+    Shelf,
+    shelf_facts,
+    title_key,
+)
 from recommender_core.experiment.screens.screen import ItemUse, OwnText
 from recommender_core.experiment.screens.visit import PageVisit
 from recommender_core.experiment.steps import Activity, Ask
 from recommender_core.files.settings import Names, Option, Wording
+from recommender_core.models.recommenders.filters import Only, filter_problems
 
 NONE_OF_THESE = "none"
+CAROUSELS = "carousels"
+_LAYOUTS_IN_WORDS = {
+    "rows": "one below the other",
+    "grid": "in a grid",
+    "feed": "in a feed, as one column of large cards",
+    CAROUSELS: "in a horizontally scrolling row",
+}
 
 
-class ListSettings(PlaybackSettings):
+class ListSettings(ItemSettings):
     """These are the settings of a `list` step."""
 
     recommender: Option | None = None
     """By default it is the level of the factor `recommender`, or the study's only recommender."""
     length: int = Field(5, ge=1, le=30)
+    """The list has so many items, or each of its shelves has."""
+    layout: Literal["rows", "grid", "feed", "carousels"] = "rows"
+    shelves: tuple[Shelf, ...] = Field((), max_length=MAX_SHELVES)
+    """The layout `carousels` has one titled row for each of these. Other layouts have none."""
     fresh: bool = False
     """Leave out every item that an earlier step has shown to the person."""
     note: Wording = {}
@@ -84,17 +107,45 @@ class ListSettings(PlaybackSettings):
     def may_decline(self) -> bool:
         return self.pick == "optional"
 
+    @property
+    def shelves_shown(self) -> tuple[Shelf, ...]:
+        """The shelves, if the layout has any. So a factor can vary the layout alone."""
+        return self.shelves if self.layout == CAROUSELS else ()
+
+    @property
+    def most_items(self) -> int:
+        """The number of items on the page. A shelf's filter may leave it with fewer."""
+        return self.length * max(len(self.shelves_shown), 1)
+
+    def recommender_of(self, shelf: Shelf, plan: Plan) -> list[str]:
+        """Return the shelf's recommender, or nothing if neither it nor the step names one."""
+        return named_or_only_recommender(shelf.recommender or self.recommender, plan)
+
     def recommenders(self, plan: Plan) -> list[str]:
-        return named_or_only_recommender(self.recommender, plan)
+        if not self.shelves_shown:
+            return named_or_only_recommender(self.recommender, plan)
+        names = (name for shelf in self.shelves for name in self.recommender_of(shelf, plan))
+        return list(dict.fromkeys(names))
 
     def needs(self, plan: Plan) -> frozenset[str]:
         return needs_of_recommenders(self.recommenders(plan), plan)
 
     def describe(self, n: Narrator) -> Facts:
         t = n.tense
+        listed = n.some_items(self.length, "recommended")
+        shelves = self.shelves_shown
+        task = f"{t.see} a list of {listed}"
+        layout = f"The {n.items} {t.are} shown {_LAYOUTS_IN_WORDS[self.layout]}."
+        if shelves:
+            task = f"{t.see} {so_many(len(shelves), 'titled row')} of up to {listed}"
+            layout = f"Each row {t.can} be scrolled horizontally."
+        has_own_source = not shelves or not all(shelf.recommender for shelf in shelves)
+        source = named_or_only_recommender(self.recommender, n.plan) if has_own_source else []
         facts: Facts = {
-            TASK: f"{t.see} a list of {n.some_items(self.length, 'recommended')}",
-            **source_facts(n, self.recommenders(n.plan)),
+            TASK: task,
+            "layout": Unremarkable(layout) if self.layout == "rows" else layout,
+            **source_facts(n, source),
+            **shelf_facts(n, shelves),
             **fresh_facts(n, self.fresh),
             **note_facts(n, self.note),
             "pick": Unremarkable(f"Participants {t.are} not asked to pick any."),
@@ -107,7 +158,7 @@ class ListSettings(PlaybackSettings):
             facts |= question_facts(n, "recommendations.question", self.question)
         facts["ask_each"] = n.questions(f"Under each {n.item}", self.ask_each)
         facts["ask"] = n.questions("Below the list", self.ask)
-        return facts | self.playback_facts(n)
+        return facts | self.item_facts(n)
 
 
 class ListScreen(ScreenWithQuestions[ListSettings]):
@@ -116,6 +167,7 @@ class ListScreen(ScreenWithQuestions[ListSettings]):
     type = "list"
     settings_model = ListSettings
     host = "recommendations/Suggestions"
+    counter = "recommendations.counter"
     text_settings = {
         "title": "recommendations.title",
         "intro": "recommendations.intro",
@@ -132,6 +184,11 @@ class ListScreen(ScreenWithQuestions[ListSettings]):
             "Which one would you choose?", "Was würden Sie wählen?"
         ),
         "recommendations.none": bilingual("None of these", "Nichts davon"),
+        "recommendations.counter": bilingual(
+            "List {number} of {count}", "Liste {number} von {count}"
+        ),
+        "recommendations.scroll_back": bilingual("Scroll back", "Zurückblättern"),
+        "recommendations.scroll_on": bilingual("Scroll on", "Weiterblättern"),
         NOTE: bilingual("", ""),
     }
 
@@ -142,7 +199,19 @@ class ListScreen(ScreenWithQuestions[ListSettings]):
             return
         exclude = visit.items_of_other_steps() if self.settings.fresh else ()
         maker = ListMaker(visit, self.settings.length, exclude)
-        visit.state.update(maker.top_list(self.recommenders[0]))
+        if self.settings.shelves_shown:
+            visit.state.update(maker.shelved_list(self.shelf_sources))
+        else:
+            visit.state.update(maker.top_list(self.recommenders[0]))
+
+    @property
+    def shelf_sources(self) -> list[tuple[str, Only]]:
+        """Each shelf's recommender and filter."""
+        return [
+            (recommender, shelf.only)
+            for shelf in self.settings.shelves_shown
+            for recommender in self.settings.recommender_of(shelf, self.plan)
+        ]
 
     def items_on_page(self, visit: PageVisit) -> list[str]:
         return visit.state["items"]
@@ -158,10 +227,17 @@ class ListScreen(ScreenWithQuestions[ListSettings]):
         return per_item + on_the_whole
 
     def view(self, visit: PageVisit) -> dict[str, Any]:
-        views = visit.item_views(self.items_on_page(visit))
+        """Add the entries, also by shelf. A list without shelves is one shelf with no title."""
+        entries = list_entries(visit.state, self.item_views(visit))
+        places = visit.state.get("shelves", {})
+        by_shelf = groupby(entries, key=lambda entry: places.get(entry[0].id, [0])[0])
         return super().view(visit) | {
-            "items": list(views.values()),
-            "entries": list_entries(visit.state, views),
+            "entries": entries,
+            "shelves": [
+                (visit.texts.text(title_key(number)) if number else "", list(on_shelf))
+                for number, on_shelf in by_shelf
+            ],
+            "layout": self.settings.layout,
             "pick": self.settings.pick,
         }
 
@@ -179,6 +255,8 @@ class ListScreen(ScreenWithQuestions[ListSettings]):
         rows = super().accept(visit, form)
         rows += recommendation_rows(visit.state)
         rows += score_rows(visit.state)
+        for item, (number, _) in visit.state.get("shelves", {}).items():
+            rows.append(Measurement(measure=SHELF, list=1, item=item, value=number))
         if option:
             picked = options[option]
             rows += pick_rows(visit, visit.state["items"], picked, milliseconds)
@@ -199,12 +277,20 @@ class ListScreen(ScreenWithQuestions[ListSettings]):
 
     @property
     def item_use(self) -> ItemUse:
-        return ItemUse(shown=self.settings.length, avoids="shown" if self.settings.fresh else None)
+        settings = self.settings
+        return ItemUse(shown=settings.most_items, avoids="shown" if settings.fresh else None)
 
     def own_texts(self, written: Mapping[str, Any]) -> dict[str, OwnText]:
         texts = super().own_texts(written)
         texts[NOTE] = allow_any_gaps(texts[NOTE], written)
+        for number, shelf in enumerate(self.settings.shelves, start=1):
+            key = self.shelf_title_key(number)
+            texts[title_key(number)] = OwnText(key, shelf.title, required=True, gaps=())
         return texts
+
+    def shelf_title_key(self, number: int) -> str:
+        """Return the key under which a language file holds the title of this shelf."""
+        return f"{self.text_key('shelves')}.{number}"
 
     def measures(self, study: Study) -> Iterator[Measure]:
         yield from quality_measures(self.name, study)
@@ -212,14 +298,31 @@ class ListScreen(ScreenWithQuestions[ListSettings]):
             yield from pick_measures(self.name, study.catalogue, self.settings.may_decline)
 
     def constant_measures(self, study: Study) -> dict[str, str]:
-        causes = constant_pick_measures(self.name, study.catalogue, self.settings.length)
+        causes = constant_pick_measures(self.name, study.catalogue, self.settings.most_items)
         if not self.settings.fresh:
             causes |= constant_qualities(self.name, self.recommenders, study)
         return causes
 
     def problems(self, study: Study) -> Iterator[Finding]:
-        yield from list_problems(study, self.recommenders, self.settings.length)
+        settings = self.settings
+        if not settings.shelves_shown:
+            yield from list_problems(study, self.recommenders, settings.length)
+        for number, shelf in enumerate(settings.shelves_shown, start=1):
+            names = settings.recommender_of(shelf, self.plan)
+            setting = f"shelves[{number}].recommender" if shelf.recommender else "recommender"
+            yield from list_problems(study, names, settings.most_items, setting)
+            for key, message in filter_problems(shelf.only, study.catalogue):
+                yield f"shelves[{number}].{key}", message
+        if settings.shelves and not self._may_have_carousels():
+            yield "shelves", f'Only layout = "{CAROUSELS}" has shelves. Add that, or remove them.'
         yield from note_problems(study, self.text_key("note"), self.recommenders)
+
+    def _may_have_carousels(self) -> bool:
+        """Say whether this step has the layout `carousels` at any level."""
+        (step,) = (step for step in self.plan.steps_of_type(self.type) if step.name == self.name)
+        cells = levels_with_own_settings(step, self.plan.factors)
+        layouts = [value_at_levels(step.settings.get("layout"), cell) for cell in cells]
+        return CAROUSELS in layouts
 
     def doubts(self, study: Study) -> Iterator[Finding]:
         yield from note_doubts(study, self.text_key("note"), self.recommenders)

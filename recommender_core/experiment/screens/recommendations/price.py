@@ -226,7 +226,7 @@ class PriceScreen(ScreenWithQuestions[PriceSettings]):
             view["options"] = EXAMPLE_OPTIONS
             view["retry"] = "understood" in state
         elif kind == PRICES_PAGE:
-            items = visit.item_views(self.items_on_page(visit)).values()
+            items = self.item_views(visit).values()
             view["entries"] = list(zip(items, map(Markup, state["drawings"]), strict=True))
             view["currency"] = settings.currency
             view["currency_first"] = visit.texts.text("price.money").startswith("{currency}")

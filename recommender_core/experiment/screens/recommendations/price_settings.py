@@ -22,8 +22,8 @@ from recommender_core.experiment.prose import (
     spelled,
 )
 from recommender_core.experiment.screens.elicitation.ratings import rating_task
+from recommender_core.experiment.screens.parts.cards import ItemSettings
 from recommender_core.experiment.screens.parts.picks import question_facts
-from recommender_core.experiment.screens.parts.playback import PlaybackSettings
 from recommender_core.experiment.screens.parts.predictions import (
     PREDICTIONS,
     PredictionSettings,
@@ -91,7 +91,7 @@ class PriceAnchorSettings(PredictionSettings):
         )
 
 
-class PriceSettings(PriceAnchorSettings, PlaybackSettings):
+class PriceSettings(PriceAnchorSettings, ItemSettings):
     """These are the settings of a `price` step."""
 
     of: Name | None = None
@@ -114,6 +114,7 @@ class PriceSettings(PriceAnchorSettings, PlaybackSettings):
 
     follows_factor = ("display",)
     activity = Activity("complete", "pricing task")
+    judges_each_item = True
 
     @model_validator(mode="after")
     def _can_be_paid(self) -> Self:
@@ -163,7 +164,7 @@ class PriceSettings(PriceAnchorSettings, PlaybackSettings):
             },
             **self._anchor_facts(n),
             "ask_each": n.questions(f"Under each {n.item}", self.ask_each),
-            **self.playback_facts(n),
+            **self.item_facts(n),
             "paid": f"The prices {t.are} hypothetical, and nothing {t.is_} bought.",
         }
         if self.paid:

@@ -15,9 +15,9 @@ from recommender_core.experiment.prose import (
     so_many,
 )
 from recommender_core.experiment.records import Row
+from recommender_core.experiment.screens.parts.cards import ItemSettings
 from recommender_core.experiment.screens.parts.form import Form, in_ascii_digits
 from recommender_core.experiment.screens.parts.picks import pool_problems
-from recommender_core.experiment.screens.parts.playback import PlaybackSettings
 from recommender_core.experiment.screens.parts.recommended_lists import (
     ListMaker,
     StoredList,
@@ -37,7 +37,7 @@ from recommender_core.files.settings import Option, Wording
 from recommender_core.models.random_draws import sample
 
 
-class RankingSettings(PlaybackSettings):
+class RankingSettings(ItemSettings):
     """These are the settings of a `ranking` step."""
 
     recommender: Option | None = None
@@ -76,7 +76,7 @@ class RankingSettings(PlaybackSettings):
         facts: Facts = {TASK: f"{t.put} {n.some_items(count)} in order of preference"}
         if self.random:
             facts["items"] = f"The {n.items} to be ordered {t.are} drawn at random."
-            return facts | self.playback_facts(n)
+            return facts | self.item_facts(n)
         parts = []
         if self.rerank_top:
             first, last = self.top + 1, self.top + self.rerank_top
@@ -88,7 +88,7 @@ class RankingSettings(PlaybackSettings):
             f"The {n.items} to be ordered {t.are} those in {joined(parts)} of the recommender's "
             "ranking, shuffled."
         )
-        return facts | source_facts(n, self.recommenders(n.plan)) | self.playback_facts(n)
+        return facts | source_facts(n, self.recommenders(n.plan)) | self.item_facts(n)
 
 
 class RankingScreen(Screen[RankingSettings]):
@@ -97,6 +97,7 @@ class RankingScreen(Screen[RankingSettings]):
     type = "ranking"
     settings_model = RankingSettings
     host = "recommendations/Ranking"
+    counter = "ranking.counter"
     text_settings = {"title": "ranking.title", "intro": "ranking.intro"}
     defaults = {
         "ranking.title": bilingual("Put these in order", "Bringen Sie diese in eine Reihenfolge"),
@@ -104,6 +105,9 @@ class RankingScreen(Screen[RankingSettings]):
             "Please sort these {count} entries, with the one that appeals to you most at the top.",
             "Bitte sortieren Sie diese {count} Einträge. Ganz oben steht, was Sie am meisten "
             "anspricht.",
+        ),
+        "ranking.counter": bilingual(
+            "Ranking {number} of {count}", "Reihenfolge {number} von {count}"
         ),
         "ranking.help": bilingual(
             "Drag an entry by its dots, or move it with the arrows.",
@@ -158,13 +162,13 @@ class RankingScreen(Screen[RankingSettings]):
         worst = best_first[len(best_first) - settings.rerank_bottom :]
         roles = dict.fromkeys(next_best, "rerank_top") | dict.fromkeys(worst, "rerank_bottom")
         shuffled = sample(list(roles), len(roles), visit.rng())
-        return maker.list_of(recommender, shuffled) | {"roles": roles}
+        return maker.list_of(dict.fromkeys(shuffled, recommender)) | {"roles": roles}
 
     def items_on_page(self, visit: PageVisit) -> list[str]:
         return visit.state["items"]
 
     def view(self, visit: PageVisit) -> dict[str, Any]:
-        return {"items": list(visit.item_views(self.items_on_page(visit)).values())}
+        return {"entries": list(self.item_views(visit).values())}
 
     def accept(self, visit: PageVisit, form: Form) -> list[Row]:
         """Store the ranks. The field `rank_N` holds the rank given to the item shown in place N."""

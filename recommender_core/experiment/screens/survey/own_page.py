@@ -7,6 +7,7 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, Field
 
 from recommender_core.errors import Finding
+from recommender_core.experiment.content.images import IMAGES
 from recommender_core.experiment.content.media import MEDIA
 from recommender_core.experiment.content.texts import bilingual
 from recommender_core.experiment.loaded_study import PAGES, Study
@@ -17,9 +18,9 @@ from recommender_core.experiment.prose import (
     plain,
     sentence,
 )
+from recommender_core.experiment.screens.parts.cards import ItemSettings
 from recommender_core.experiment.screens.parts.own_template.layout import OwnPageLayout, lay_out
 from recommender_core.experiment.screens.parts.playback import (
-    PlaybackSettings,
     measures_of_playback,
 )
 from recommender_core.experiment.screens.parts.questionnaires import ScreenWithQuestions
@@ -35,7 +36,7 @@ def _template_file(written: str) -> str:
     return name if "." in name else f"{name}.html"
 
 
-class PageSettings(PlaybackSettings):
+class PageSettings(ItemSettings):
     """These are the settings of a `page` step."""
 
     template: Annotated[str, Field(min_length=1), AfterValidator(_template_file)]
@@ -47,6 +48,7 @@ class PageSettings(PlaybackSettings):
     """The template writes each of these as {{ texts.NAME }}, so that it can be translated."""
 
     activity = Activity("see", "page made for this study")
+    judges_each_item = True
 
     @property
     def asks(self) -> list[Ask]:
@@ -62,7 +64,7 @@ class PageSettings(PlaybackSettings):
                 facts[f"page.texts.{name}"] = sentence(
                     f"The page's text “{plain(name)}” {n.reads(text)}"
                 )
-        return facts | self.playback_facts(n)
+        return facts | self.item_facts(n)
 
 
 class OwnPageScreen(ScreenWithQuestions[PageSettings]):
@@ -112,8 +114,10 @@ class OwnPageScreen(ScreenWithQuestions[PageSettings]):
     def players(self, visit: PageVisit) -> list[MediaPlayer]:
         """Return the items' players, and then those of the files that the template names."""
         players = super().players(visit)
-        for name in self._layout(visit.study, visit.texts.language).names_of("clip"):
-            players.append(MediaPlayer(visit.study.clips[name], None, number=len(players) + 1))
+        layout = self._layout(visit.study, visit.texts.language)
+        for name in layout.names_of("clip"):
+            captions = tuple(layout.captions[name])
+            players.append(MediaPlayer(visit.study.clips[name], None, len(players) + 1, captions))
         return players
 
     def shows_names(self, question: Question, visit: PageVisit) -> bool:
@@ -138,7 +142,7 @@ class OwnPageScreen(ScreenWithQuestions[PageSettings]):
         return {
             "layout": layout,
             "questions": placed,
-            "items": visit.item_views(self.items_on_page(visit)),
+            "views": self.item_views(visit),
             "clips": {each.clip.name: each for each in self.players(visit) if each.item is None},
             "blocks": blocks,
         }
@@ -157,8 +161,10 @@ class OwnPageScreen(ScreenWithQuestions[PageSettings]):
     def files(self, study: Study) -> Iterable[Path]:
         for layout in self._all_layouts(study):
             yield from (Path(PAGES, name) for name in layout.sources)
-            yield from (Path("images", name) for name in layout.names_of("image"))
+            yield from (Path(IMAGES, name) for name in layout.names_of("image"))
             yield from (Path(MEDIA, name) for name in layout.names_of("clip"))
+            for captions in layout.captions.values():
+                yield from (Path(MEDIA, each.name) for each in captions)
 
     def playback_measures(self, study: Study) -> list[Measure]:
         layouts = self._all_layouts(study)

@@ -1,14 +1,11 @@
 """Check comprehension with questions that have right answers. Failing them ends the study."""
 
-from collections.abc import Iterable, Iterator
-from pathlib import Path
+from collections.abc import Iterator
 from typing import Annotated, Any
 
 from pydantic import Field
 
 from recommender_core.errors import Finding
-from recommender_core.experiment.content.images import image_faults, usable_images
-from recommender_core.experiment.content.markdown import images_in
 from recommender_core.experiment.content.texts import bilingual
 from recommender_core.experiment.loaded_study import Study
 from recommender_core.experiment.narrator import TASK, Facts, Narrator, Unremarkable
@@ -168,9 +165,6 @@ class QuizScreen(ScreenWithQuestions[QuizSettings]):
         cause = "only those who pass at their one attempt go on"
         return {measure.name: cause for measure in self.measures(study)}
 
-    def files(self, study: Study) -> Iterable[Path]:
-        return usable_images(study.folder, self._images(study))
-
     def problems(self, study: Study) -> Iterator[Finding]:
         for name in self.settings.ask:
             for question in study.questionnaires[name].questions:
@@ -180,13 +174,3 @@ class QuizScreen(ScreenWithQuestions[QuizSettings]):
                     yield "ask", f"{named} has no right answer. {cure}"
                 elif question.optional or question.can_screen_out:
                     yield "ask", f"{named} is in a quiz. Remove its `optional` or `screen_out`."
-        for fault in image_faults(study.folder, self._images(study)):
-            yield "text", fault
-
-    def _images(self, study: Study) -> set[str]:
-        """Return the images in the text above the questions, in any language."""
-        images: set[str] = set()
-        for texts in study.texts.values():
-            for key in (self.text_key("text"), "quiz.text"):
-                images.update(images_in(str(texts.entries.get(key, ""))))
-        return images

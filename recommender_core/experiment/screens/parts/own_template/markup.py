@@ -7,10 +7,14 @@ import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
-from urllib.parse import unquote
 
-from recommender_core.experiment.content.images import image_fault
-from recommender_core.experiment.content.media import MEDIA, clip_fault
+from recommender_core.experiment.content.images import IMAGES, image_fault
+from recommender_core.experiment.content.media import MEDIA, Captions, captions_fault, clip_fault
+from recommender_core.experiment.content.styles import (
+    file_name_in,
+    other_host_fault,
+    with_addresses,
+)
 
 _FRAME_MESSAGE = (
     "Write only what goes inside the page: the frame, the form and its button are there."
@@ -24,6 +28,7 @@ _REFUSED_ELEMENTS = {
     **dict.fromkeys(("iframe", "frame", "object", "embed"), _EMBEDDING_MESSAGE),
     "link": _INCLUDE_MESSAGE,
     "plaintext": "Use <pre>.",
+    "track": "Put it between <video> and </video>.",
 }
 _ATTRIBUTES_WITH_ADDRESSES = (
     "src",
@@ -35,12 +40,10 @@ _ATTRIBUTES_WITH_ADDRESSES = (
     "formaction",
     "ping",
 )
-_CSS_ADDRESS = re.compile(
-    r"""(?:url\(|@import\s*(?=["'])|image-set\(\s*(?=["']))\s*["']?([^"')]*)["']?\s*\)?""", re.I
-)
+_ATTRIBUTES_OF_A_TRACK = {"src", "kind", "srclang", "label", "default"}
 _HOST = re.compile(r"""(?:(?:https?|wss?):|["'`])//(?!www\.w3\.org/)[\w-]+\.[\w.-]+""", re.I)
 _RESERVED_IDS = re.compile(
-    r"form|problems|listening|step|submit|away|pasted|(q|played_)\d+|error-.*"
+    r"form|problems|listening|step|submit|away|pasted|(q|played_|card-)\d+|error-.*"
 )
 
 
@@ -53,6 +56,8 @@ class TemplateNotes:
     doubts: list[str] = field(default_factory=list)
     slots: list[tuple[str, str]] = field(default_factory=list)
     """The kind (question, message, item, clip or image) and the name of each slot."""
+    captions: dict[str, list[Captions]] = field(default_factory=dict)
+    """The captions of each video, by the name of its file."""
 
     def slot(self, kind: str, name: str) -> str:
         """Add a slot, and return the mark that stands for it in the HTML."""
@@ -107,19 +112,36 @@ def check_markup(page: Any, folder: Path, notes: TemplateNotes) -> None:
 
 def _replace_player(player: Any, folder: Path, notes: TemplateNotes) -> None:
     """Put a slot for our own player in place of an <audio> or <video> element."""
+    tracks = [track.extract() for track in player("track")] if player.name == "video" else []
     addresses = [each["src"] for each in (player, *player(True)) if each.has_attr("src")]
     if len(addresses) != 1 or set(player.attrs) - {"src", "controls"}:
         notes.fault(player, f'Write <{player.name} src="media/FILE"></{player.name}>, and no more.')
     elif player.get_text(strip=True) and player.find(["p", "div", "input", "h2"]):
         notes.fault(player, f"Close it with </{player.name}>.")
-    elif not _refuse_other_host(player, addresses[0], MEDIA, notes):
-        name = _file_name(addresses[0], MEDIA)
-        fault = clip_fault(folder, name, player.name)
+    else:
+        name = file_name_in(addresses[0], MEDIA)
+        fault = other_host_fault(addresses[0], MEDIA) or clip_fault(folder, name, player.name)
         if fault:
             notes.fault(player, fault)
         else:
             player.insert_before(notes.slot("clip", name))
+            captions = [_read_track(track, folder, notes) for track in tracks]
+            notes.captions.setdefault(name, []).extend(filter(None, captions))
     player.extract()
+
+
+def _read_track(track: Any, folder: Path, notes: TemplateNotes) -> Captions | None:
+    """Return the captions that a video's <track> names, or note what is wrong with it."""
+    address, kind = track.get("src", ""), track.get("kind", "captions").lower()
+    name = file_name_in(address, MEDIA)
+    fault = other_host_fault(address, MEDIA) or captions_fault(folder, name)
+    if kind not in ("captions", "subtitles") or set(track.attrs) - _ATTRIBUTES_OF_A_TRACK:
+        fault = 'Write <track src="media/FILE.vtt">, perhaps with srclang, label and default.'
+    if fault:
+        notes.fault(track, fault)
+        return None
+    language, label = track.get("srclang", ""), track.get("label", "")
+    return Captions(name, kind, language, label, is_default=track.has_attr("default"))
 
 
 def _check_attributes(element: Any, folder: Path, notes: TemplateNotes) -> None:
@@ -163,35 +185,15 @@ def _check_script(script: Any, notes: TemplateNotes) -> None:
 
 def _rewrite_styles(element: Any, rules: str, folder: Path, notes: TemplateNotes) -> str:
     """Return styles without their comments, and with slots in place of images' addresses."""
-
-    def rewritten(found: re.Match[str]) -> str:
-        if found[1].startswith(("#", "data:")):
-            return found[0]
-        return f"url({_image_slot(element, found[1].strip(), folder, notes)})"
-
-    return _CSS_ADDRESS.sub(rewritten, re.sub(r"/\*.*?\*/", "", rules, flags=re.S))
+    return with_addresses(rules, lambda address: _image_slot(element, address, folder, notes))
 
 
 def _image_slot(element: Any, address: str, folder: Path, notes: TemplateNotes) -> str:
     """Return a slot for an image's address, or the address itself if it is faulty or inline."""
-    if address.startswith("data:") or _refuse_other_host(element, address, "images", notes):
+    if address.startswith("data:"):
         return address
-    name = _file_name(address, "images")
-    fault = image_fault(folder, name)
-    if fault:
+    name = file_name_in(address, IMAGES)
+    if fault := other_host_fault(address, IMAGES) or image_fault(folder, name):
         notes.fault(element, fault)
         return address
     return notes.slot("image", name)
-
-
-def _refuse_other_host(element: Any, address: str, folder: str, notes: TemplateNotes) -> bool:
-    """Note a fault if an address leads to another host, and say whether it does."""
-    is_foreign = bool(re.match(r"\s*([a-z][a-z0-9+.-]*:|//)", address, re.I))
-    if is_foreign:
-        cause = f"`{address[:80]}` is not in the study, and pages make no request to another host"
-        notes.fault(element, f"{cause}. Put the file into {folder}/.")
-    return is_foreign
-
-
-def _file_name(address: str, folder: str) -> str:
-    return unquote(address.strip()).removeprefix("../").removeprefix(f"{folder}/")
