@@ -35,7 +35,8 @@ form.addEventListener("submit", (event) => {
   if (next) {
     event.preventDefault();
     show(next);
-    next.querySelector("legend").focus();
+    next.querySelector("legend").focus({ preventScroll: true });
+    if (next.getBoundingClientRect().top < 0) next.scrollIntoView({ block: "start" });
   }
 });
 

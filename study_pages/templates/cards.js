@@ -20,21 +20,20 @@ function updateMoreButton(description) {
   description.style.visibility = description.clientHeight ? "" : "hidden";
 }
 
-// Returns the item without its controls, and with the description at full width below it.
-function wholeItem(item) {
+function openedCopyOf(item) {
   const copy = item.cloneNode(true);
   for (const part of copy.querySelectorAll(".more, .player")) part.remove();
   for (const part of copy.querySelectorAll("[id]")) part.removeAttribute("id");
-  const description = copy.querySelector(".item-description");
-  description.style.visibility = "";
-  return [copy, description];
+  copy.classList.add("opened");
+  copy.querySelector(".item-description").style.visibility = "";
+  return copy;
 }
 
 function openSheet(item, opener) {
   const backdrop = sheetTemplate.content.firstElementChild.cloneNode(true);
   const content = backdrop.querySelector(".sheet-content");
   const closer = backdrop.querySelector("button");
-  content.append(...wholeItem(item));
+  content.append(openedCopyOf(item));
   backdrop.querySelector(".sheet").setAttribute("aria-labelledby", item.querySelector(".item-title").id);
 
   function close() {
