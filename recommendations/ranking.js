@@ -131,7 +131,7 @@ for (const row of asShown) {
   row.querySelector(".place").append(placePicker(row));
   row.addEventListener("keydown", (event) => {
     const direction = { ArrowUp: -1, ArrowDown: 1 }[event.key];
-    if (!direction || event.target.closest(".player")) return;
+    if (!direction || event.target.closest(".player, .more")) return;
     event.preventDefault();
     forgetPress();
     stepInView(row, direction);

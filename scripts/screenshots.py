@@ -3,29 +3,44 @@
 import io
 import subprocess
 import tempfile
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from PIL import Image
-from playwright.sync_api import Browser, sync_playwright
+from playwright.sync_api import Browser, Page, sync_playwright
 
 from recommender_core.models.rating.settings import DisplaySettings, RatingTask
 from recommender_core.study import load_study
+from recommender_core.study.creating import create_study
 from tests.support.browsing import whole_chromium
 from tests.support.designs import DESIGNS, Shopper, project_of_designs
 from tests.support.server import Server
+from tests.support.studies import edit_toml
 
 ROOT = Path(__file__).parent.parent
 IMAGES = ROOT / "docs" / "images"
 FORCED = {"jokes": {"force_display": "star_numeric"}}
 OVERVIEW = (
-    ("courses", "Choice 1 of"),
-    ("courses", "Put these courses in order"),
+    ("diversity", "Choice 1 of"),
+    ("side_by_side", "Compare these"),
     ("jokes", "More jokes"),
-    ("side_by_side", "Compare these lists"),
-    ("explanations", "Because you picked"),
-    ("prices", "What would you pay?"),
 )
 """The README shows these pages. Each is named by its study and by words that only it holds."""
+LAYOUTS = ("rows", "grid", "feed", "carousels")
+SHELVES = [
+    {"title": "Top picks for you"},
+    {"title": "Edge of your seat", "only": {"genres": ["Thriller", "Action", "Adventure"]}},
+]
+DESKTOP = {"viewport": {"width": 820, "height": 740}, "has_touch": False, "is_mobile": False}
+TYPEFACE = ':root { --font: "Liberation Sans", Arial, sans-serif }'
+"""Pages use the device's own typeface. With this one, the pictures are the same on any system."""
+
+
+def picture_of(page: Page) -> bytes:
+    page.add_style_tag(content=TYPEFACE)
+    page.evaluate("new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))")
+    return page.screenshot()
 
 
 def walk(browser: Browser, server: Server, study: str) -> list[tuple[str, bytes]]:
@@ -34,33 +49,55 @@ def walk(browser: Browser, server: Server, study: str) -> list[tuple[str, bytes]
     user = Shopper(browser, server.room_link(study, "example"))
     pages = []
     while user.name != "End":
-        pages.append((user.page.inner_text("main"), user.page.screenshot()))
+        pages.append((user.page.inner_text("main"), picture_of(user.page)))
         user.complete_page()
     return pages
 
 
+def add_layouts(project: Path) -> None:
+    """Add a study for each layout, which is the design `diversity` with another list."""
+    for layout in LAYOUTS:
+        folder = project / "studies" / layout
+        create_study(folder, DESIGNS["diversity"])
+        changes: dict[str, object] = {"steps.4.layout": layout}
+        if layout == "carousels":
+            changes |= {"steps.4.shelves": SHELVES, "steps.4.card": {"lines": 0}}
+            changes |= {"steps.4.length.short": 6, "steps.4.length.long": 7}
+        edit_toml(folder / "study.toml", changes)
+
+
+def list_in(browser: Browser, server: Server, layout: str, device: Mapping[str, Any]) -> bytes:
+    """Return a picture of the list in this layout."""
+    link = server.start_links(server.open_session(layout, 1))[0]
+    return picture_of(Shopper.opening_at("Suggestions", browser, link, **device).page)
+
+
 def draw_pages(browser: Browser) -> None:
-    """Save one picture of each design's pages, and the overview for the README."""
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        Server(project_of_designs(Path(folder))) as server,
-    ):
-        walks = {study: walk(browser, server, study) for study in ("courses", "jokes", *DESIGNS)}
+    """Save one picture of each design's pages, one of the layouts, and the README's overview."""
+    with tempfile.TemporaryDirectory() as folder:
+        project = project_of_designs(Path(folder))
+        add_layouts(project)
+        with Server(project) as server:
+            walks = {study: walk(browser, server, study) for study in ("jokes", *DESIGNS)}
+            layouts = [list_in(browser, server, layout, {}) for layout in LAYOUTS]
+            desktop = list_in(browser, server, "carousels", DESKTOP)
     for name in DESIGNS:
         # Consent, the entry questions and the closing ones are alike in all.
         save_side_by_side([shot for _, shot in walks[name][2:-1]], f"design-{name}.png")
-    shots = []
-    for study, words in OVERVIEW:
-        shots.append(next(shot for text, shot in walks[study] if words in text))
-    save_side_by_side(shots, "pages.png")
+    save_side_by_side(layouts, "layouts.png")
+    phones = [next(shot for text, shot in walks[name] if words in text) for name, words in OVERVIEW]
+    save_side_by_side([desktop, *phones], "pages.png")
 
 
 def save_side_by_side(shots: list[bytes], name: str) -> None:
     """Save the screenshots in one row, as one picture of the manual."""
-    sheet = Image.new("RGB", (376 * len(shots) + 16, 772), "#d5dbe1")
-    for place, shot in enumerate(shots):
-        sheet.paste(Image.open(io.BytesIO(shot)), (16 + 376 * place, 16))
-    sheet.quantize(128).save(IMAGES / name, optimize=True)
+    images = [Image.open(io.BytesIO(shot)) for shot in shots]
+    sheet = Image.new("RGB", (sum(image.width + 16 for image in images) + 16, 772), "#d5dbe1")
+    left = 16
+    for image in images:
+        sheet.paste(image, (left, 16))
+        left += image.width + 16
+    sheet.save(IMAGES / name, optimize=True)
 
 
 def draw_displays(browser: Browser) -> None:

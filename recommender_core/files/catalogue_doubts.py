@@ -13,6 +13,13 @@ from recommender_core.files.garbled_text import looks_garbled
 from recommender_core.files.tables.reading import maybe_thousands, number_in
 
 _SPREADSHEET_DATE = re.compile(r"(\d{4}-\d\d-\d\d )?\d\d:\d\d:\d\d")
+HTML_TAG = re.compile(
+    r"<!--|</[a-z]+>|</?(a|audio|b|big|blockquote|br|button|center|code|del|details|div|em|font|h[1-6]|hr|i"
+    r"|iframe|img|input|li|mark|ol|p|pre|s|script|small|span|strong|style|sub|summary|sup|svg"
+    r"|table|tbody|td|th|thead|tr|u|ul|video)(\s[^<>]*)?/?>",
+    re.IGNORECASE,
+)
+"""This finds what is surely HTML. A word in angle brackets, such as <Enter>, is not."""
 _ENTITY = re.compile(r"&#?\w+;")
 _ESCAPE = re.compile(r"""\\(["',]|u[0-9a-fA-F]{4}|x[0-9a-f]{2}|n(?![a-z])|$)""")
 _TABLE_ROW = re.compile(r"\n[\w-]{1,40}[,;|\t][^\W\d]")
@@ -27,6 +34,13 @@ def catalogue_doubts(catalogue: Catalogue) -> Iterator[Finding]:
         catalogue,
         _has_html_entity,
         "is HTML, and participants will see it so. Type the character itself",
+    )
+    yield from _odd_texts(
+        catalogue,
+        HTML_TAG.search,
+        "has an HTML tag, and participants will see it as it stands. Remove the tag; an empty line "
+        "starts a paragraph",
+        in_every_column=True,
     )
     yield from garbled_texts(catalogue)
     yield from _odd_texts(

@@ -1,5 +1,6 @@
 // The second half of a double tap on Continue would hit whatever has taken the button's place: an
 // option of the next set, or the button of the next page. So that spot is covered for a moment.
+// The same holds for a card's buttons, which move or vanish, and leave an option in their place.
 const DOUBLE_TAP_MS = 600;
 const TAP_RADIUS_PIXELS = 48;
 const TAP_KEY = "recstudy:tap";
@@ -24,7 +25,9 @@ document.addEventListener("click", (event) => {
   if (event.target === tapCover) return;
   tapCover?.remove();
   const isByPointer = event.detail > 0;
-  lastTap = isByPointer && event.target.closest(".primary") ? { x: event.clientX, y: event.clientY } : null;
+  const spot = { x: event.clientX, y: event.clientY };
+  if (isByPointer && event.target.matches(".more, .sheet > button, .sheet-backdrop")) coverTap(spot);
+  lastTap = isByPointer && event.target.closest(".primary") ? spot : null;
   if (!lastTap) return;
   coverTap(lastTap);
   try {

@@ -54,7 +54,9 @@ function followOtherTabs() {
   if (restoreDraft().length) form.dispatchEvent(new Event("restored"));
 }
 
-const lastAnswered = restoreDraft().filter((field) => field.type !== "hidden").pop()?.closest(".question");
+const isAnswer = (field) => (field.type === "radio" ? field.checked : field.type !== "hidden");
+// A list of cards is one question, and far taller than the window.
+const lastAnswered = restoreDraft().filter(isAnswer).pop()?.closest(".offer, .question");
 addEventListener("load", () => lastAnswered?.scrollIntoView({ block: "center" }));
 form.addEventListener("input", () => saveDraft());
 addEventListener("storage", (event) => event.key === draftKey && followOtherTabs());

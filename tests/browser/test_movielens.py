@@ -34,7 +34,9 @@ def test_three_personalised_arms(project, browser, recstudy, shared_data, monkey
 
         def note_list(user):
             if user.name == "Suggestions":
-                seen[user.code] = user.titles()
+                facts = user.page.locator(".item-facts").all_inner_texts()
+                cards = zip(user.titles(), facts, strict=True)
+                seen[user.code] = [f"{title} ({fact[:4]}) {fact[7:]}" for title, fact in cards]
 
         first, *others = server.start_links(session)
         MouseUser(browser, first).go_to("End", note_list)
@@ -50,7 +52,8 @@ def test_three_personalised_arms(project, browser, recstudy, shared_data, monkey
 
     assert set(people["status"]) == {"completed"}
     assert set(people["cell"]) == set(lists["recommender"]) == {"base", "long_tail", "calibrated"}
-    titles = pd.read_csv("movielens/items.csv", dtype=str).set_index("item")["title"]
+    films = pd.read_csv("movielens/items.csv", dtype=str).set_index("item")
+    titles = films["title"] + " " + films["genres"].str.replace("|", ", ")
     stored = lists.groupby("participant")["item"].agg(lambda items: titles[items].tolist())
     assert stored.to_dict() == seen and len({frozenset(each) for each in seen.values()}) == 3
     assert choices["item"].nunique() == len(choices) == 12

@@ -108,6 +108,18 @@ def test_another_protected_attribute(follow_example, recstudy):
     assert any("home" in term for term in analysed_table(recstudy, "ancova_quality")["term"])
 
 
+def test_a_card_a_layout_and_a_style(studies, recstudy, monkeypatch):
+    recstudy("new", "mine", "--from", "diversity")
+    for heading in ("The card", "Layouts", "Your own style"):
+        follow("look.md", recstudy, monkeypatch, heading)
+    checked = recstudy("check", "mine")
+    assert checked.status == 0 and "shelves" not in checked.out and "style.css" not in checked.out
+    walk = Walk(load_study(studies / "mine"), language="de", look="browsing", size="long")
+    page = page_of(walk.go_to("offer"))
+    assert page.count('class="item-title"') == 12 and "Komödien" in page and "Filme für Sie" in page
+    assert "--lines: 2" in page and "--accent: #8a1c4a" in page
+
+
 def test_the_librarys_example(studies):
     example = (ROOT / "docs/library.md").read_text("utf-8").split("```python")[1].split("```")[0]
     names = {}

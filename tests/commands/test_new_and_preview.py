@@ -13,6 +13,7 @@ from recommender_core.experiment.records import Choice, Rating, Recommendation
 from recommender_core.study import load_study
 from tests.support.browsing import launch
 from tests.support.commands import status_of
+from tests.support.showcase import STEPS, write_showcase
 from tests.support.studies import ROOT, Walk, copy_study, edit_toml
 
 
@@ -154,7 +155,7 @@ def test_a_printed_preview_is_short_and_plain_with_each_display(studies, preview
         assert re.search(r"About \d+ minutes", page.inner_text("table"))
         page.set_content(str(preview_of_dishes))
         boxes = [image.bounding_box() for image in page.locator("img").all()]
-        assert {box["width"] for box in boxes} <= {44, 56, 72}
+        assert max(box["width"] for box in boxes) < 200
 
 
 def test_a_study_without_a_model_previews_pilot_and_experiment(preview_of_dishes):
@@ -165,3 +166,38 @@ def test_a_study_without_a_model_previews_pilot_and_experiment(preview_of_dishes
     assert "receive recommendations" not in page.select_one(".screen").get_text()
     assert "random stand-ins" in page.get_text()
     assert str(page).count("data:image/png;base64") == 1 < len(page.select("img"))
+
+
+def test_only_the_made_up_films_are_called_films_and_new_items_get_their_facts(studies, recstudy):
+    recstudy("new", "demo", "--from", "diversity")
+    demo = load_study(studies / "demo")
+    assert "film" in demo.texts["en"].text("choices.question") and len(demo.images) == 80
+    assert demo.plan.card.facts == ("year", "genres")
+
+    rows = "".join(f"{number},Book {number},1990,seal.png\n" for number in range(60))
+    Path("books.csv").write_text(f"Item,Title,Year,Seal\n{rows}")
+    Path("seal.png").write_bytes(b"")
+    for source in ("diversity", "courses", "prices"):
+        told = recstudy("new", f"{source}_books", "--from", source, "--items", "books.csv").out
+        assert "not shown: seal." in told
+        books = load_study(studies / f"{source}_books")
+        assert books.plan.card.facts == ("year",)
+        assert [path.name for path in books.folder.glob("images/*")] == ["seal.png"]
+        assert not re.search("film|tune", " ".join(map(str, books.texts["en"].entries.values())))
+
+
+@pytest.mark.outside
+def test_the_preview_draws_each_layout_with_its_own_styles(studies):
+    steps = {layout: STEPS[layout] for layout in ("rows", "grid", "feed")}
+    write_showcase(
+        studies / "looks",
+        steps=steps,
+        files={"style.css": ".offer { color: red; background: url(A.png) }"},
+    )
+    with sync_playwright() as playwright:
+        page = launch(playwright).new_page()
+        page.set_content(str(preview("looks")))
+        covers = page.locator("[lang=en] .items > :first-child .item-cover").all()[:3]
+        assert [round(cover.bounding_box()["width"], -1) for cover in covers] == [120, 170, 360]
+        style = page.locator(".offer").first.evaluate("each => ({...getComputedStyle(each)})")
+        assert style["color"] == "rgb(255, 0, 0)" and "data:image/png" in style["backgroundImage"]

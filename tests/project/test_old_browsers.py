@@ -18,7 +18,7 @@ FILES = [
 ]
 # A browser that ignores these loses only polish, or has them with the prefix -webkit-.
 HARMLESS = re.compile(
-    r"(accent-color|color-scheme|cursor|appearance|hyphens|user-select)(:.*)?"
+    r"(accent-color|aspect-ratio|color-scheme|cursor|appearance|hyphens|user-select)(:.*)?"
     r"|overflow-wrap:anywhere|focus-visible|has|-webkit-.*"
 )
 NEW_SCRIPT_SYNTAX = r"\(\?<[=!]|\bstatic\s*\{|\.#\w|\busing\s+\w+\s*="

@@ -234,7 +234,7 @@ class KeyboardUser(MouseUser):
     open_tooltip = press
 
     def move_first_row_down(self, places):
-        self.press(self.page.locator("#ranking button").nth(1))
+        self.press(self.page.locator("#ranking [data-step]").nth(1))
         for _ in range(places - 1):
             self.page.keyboard.press("ArrowDown")
 

@@ -10,7 +10,7 @@ from PIL import Image, ImageDraw
 
 from recommender_core.experiment.procedure.rendering import Renderer
 from tests.experiment.screens.examples import SAMPLES, study_with
-from tests.support.studies import ROOT, Walk
+from tests.support.studies import ROOT, Walk, edit_toml
 
 FILMS = ROOT / "designs" / "common"
 SMALL_PHONE = {"viewport": {"width": 360, "height": 640}, "has_touch": True, "is_mobile": True}
@@ -86,10 +86,10 @@ def badge_image(grade):
     return file.getvalue()
 
 
-def write_showcase(folder, items="covers", steps=STEPS, card="", files=None):
+def write_showcase(folder, items="covers", steps=STEPS, card="", files=None, languages=None):
     """Write the study, and return its folder. `items` says what its items have.
 
-    That is "covers", "some covers", "sound" (with covers), "descriptions", "titles" or "texts".
+    That is "covers", "some covers", "videos", "descriptions", "titles" or "texts".
     """
     rows = film_rows()
     for number, row in enumerate(rows):
@@ -99,8 +99,8 @@ def write_showcase(folder, items="covers", steps=STEPS, card="", files=None):
             row["title"] = row["description"][:220]
         if items in ("titles", "texts"):
             row["description"] = ""
-        if items == "sound":
-            row["audio"] = "tone.mp3"
+        if items == "videos":
+            row["video"] = "pattern.mp4" if number % 2 else ""
     table = io.StringIO()
     writer = csv.DictWriter(table, rows[0])
     writer.writeheader()
@@ -108,21 +108,26 @@ def write_showcase(folder, items="covers", steps=STEPS, card="", files=None):
     own = {f"images/{grade}.png": badge_image(grade) for grade in GRADES}
     own |= {"items.csv": table.getvalue(), "model.npz": None}
     own |= {"pages/own.html": '<p>Our film of the week:</p>{{ item("f21") }}'}
-    own |= {"media/tone.mp3": (SAMPLES / "tone.mp3").read_bytes()}
+    own |= {"media/pattern.mp4": (SAMPLES / "pattern.mp4").read_bytes()}
     facts = "" if items in ("titles", "texts") else 'facts = ["year", "genres"]'
     declared = [f'{{ name = "{name}", {step} }}' for name, step in steps.items()]
     if not facts:
         declared = [step.replace(_BADGE, "") for step in declared]
     tables = f"{RECOMMENDERS}\n[card]\n{facts}\n{card}"
     study_with(folder, declared, tables, files=own | (files or {}))
+    if languages:
+        edit_toml(folder / "study.toml", {"languages": languages})
+        (folder / "texts").mkdir()
+        for language in languages:
+            (folder / "texts" / f"{language}.toml").touch()
     shutil.copytree(FILMS / "images", folder / "images", dirs_exist_ok=True)
     return folder
 
 
-def pages_of(study, language="en"):
+def pages_of(study, language="en", seed=1):
     """Return the HTML of each step's first page, by the step's name."""
-    renderer = Renderer(ROOT, lambda _, file: f"{ORIGIN}/{file}")
-    walk, pages = Walk(study, language=language), {}
+    renderer = Renderer(ROOT, lambda _, file: f"{ORIGIN}/{file}", lambda *_: f"{ORIGIN}/video")
+    walk, pages = Walk(study, seed, language), {}
     while True:
         pages.setdefault(walk.screen.name, renderer.screen(walk.procedure, walk.run))
         if walk.person.screen == "exit":
@@ -140,6 +145,8 @@ def open_page(page, study, html, wait_for_images=True):
     def answer(route):
         if route.request.url == f"{ORIGIN}/":
             route.fulfill(body=html, content_type="text/html")
+        elif route.request.url == f"{ORIGIN}/video":
+            route.fulfill(path=SAMPLES / "pattern.mp4")
         elif wait_for_images:
             send_image(route, study)
         else:
@@ -155,3 +162,65 @@ def open_page(page, study, html, wait_for_images=True):
 def send_image(route, study):
     name = urlsplit(route.request.url).path.rpartition("/")[2]
     route.fulfill(path=study.folder / "images" / name)
+
+
+def boxes(page, selector):
+    """Return the rectangle of each visible element, measured from the top of the page."""
+    return page.locator(f"{selector}:visible").evaluate_all(
+        """all => all.map(each => each.getBoundingClientRect()).map(box => (
+            {top: box.top + scrollY, bottom: box.bottom + scrollY, left: box.left, width: box.width}
+        ))"""
+    )
+
+
+def question_to_button(page):
+    return boxes(page, ".primary")[0]["bottom"] - boxes(page, "legend")[0]["top"]
+
+
+def page_size(page):
+    return page.evaluate(
+        "(({scrollWidth: w, scrollHeight: h}) => [w, h])(document.documentElement)"
+    )
+
+
+def drift_between_lists(page):
+    """Return the most pixels by which two items of one rank differ in height on the page."""
+    tops = page.locator(".lists ol").evaluate_all(
+        "all => all.map(list => [...list.children].map(item => item.getBoundingClientRect().top))"
+    )
+    return max(max(of_rank) - min(of_rank) for of_rank in zip(*tops, strict=True))
+
+
+def shift_while_images_load(page, study, html):
+    """Return the most pixels by which anything moves between no image and all images."""
+    held = open_page(page, study, html, wait_for_images=False)
+    page.evaluate("new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))")
+    page.evaluate("[...document.images].forEach(image => image.loading = 'eager')")
+    parts = ":is(.item-title, .item-description, .note, .question, .primary)"
+    before = boxes(page, parts)
+    while not page.evaluate("[...document.images].every(image => image.complete)"):
+        while held:
+            send_image(held.pop(), study)
+    assert page.evaluate("[...document.images].every(image => image.naturalWidth)")
+    pairs = zip(before, boxes(page, parts), strict=True)
+    return max(abs(one[side] - other[side]) for one, other in pairs for side in one)
+
+
+def write_large_covers(folder, count=30):
+    """Write a study with one grid, whose covers are 3 MB of noise, which compresses worst."""
+    step = f'{{ type = "list", layout = "grid", length = {count} }}'
+    rows = [f"i{number},Photo {number},{number}.png" for number in range(count)]
+    files = {"items.csv": "\n".join(["item,title,image", *rows]), "model.npz": None}
+    for number in range(count):
+        file = io.BytesIO()
+        noise = random.Random(number).randbytes(820 * 1230 * 3)
+        Image.frombytes("RGB", (820, 1230), noise).save(file, "png", compress_level=0)
+        files[f"images/{number}.png"] = file.getvalue()
+    return study_with(folder, [step], '[recommenders]\nany = { type = "random" }', files=files)
+
+
+def bytes_transferred(page):
+    """Return what the page and all that it has loaded took on the network."""
+    return page.evaluate(
+        "performance.getEntries().reduce((sum, entry) => sum + (entry.transferSize ?? 0), 0)"
+    )

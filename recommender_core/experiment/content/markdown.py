@@ -75,12 +75,12 @@ def _render(tokens: list[Token]) -> str:
     """Return the HTML of a parsed text, in which links to the study's files lead nowhere."""
     for token in inline_tokens(tokens):
         # Such a link would not work, and the file's name could tell the condition.
-        if token.type == "link_open" and names_own_file(str(token.attrs["href"])):
+        if token.type == "link_open" and _names_own_file(str(token.attrs["href"])):
             del token.attrs["href"]
     return _PLAIN.renderer.render(tokens, _PLAIN.options, {})
 
 
-def names_own_file(address: str) -> bool:
+def _names_own_file(address: str) -> bool:
     """Say whether a link's address is that of an image, a sound or a video of the study."""
     is_relative = ":" not in address and not address.startswith("/")
     return is_relative and PurePosixPath(address).suffix.lower() in (*IMAGE_TYPES, *FORMATS)

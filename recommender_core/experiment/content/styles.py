@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 from urllib.parse import unquote
 
 import tinycss2
+from tinycss2.bytes import decode_stylesheet_bytes
+from tinycss2.color4 import parse_color
 
 from recommender_core.errors import InputError, nearest_name
 from recommender_core.experiment.content.images import IMAGE_TYPES, IMAGES, image_fault
@@ -16,12 +18,13 @@ STYLE_FILE = "style.css"
 FONTS = "fonts"
 """This folder of a study holds the fonts that its style.css names."""
 FONT_TYPES = (".woff2", ".woff", ".ttf", ".otf")
+_STARTS_OF_FONTS = (b"wOF2", b"wOFF", b"OTTO", b"true", b"\0\1\0\0")
 MAX_STYLE_BYTES = 200_000
-VARIABLES = (
-    *("--accent", "--on-accent", "--tint", "--ink", "--quiet", "--line", "--warning"),
-    *("--page", "--surface", "--font", "--radius", "--page-width"),
-    *("--cover-width", "--badge-height"),
+_COLOURS = (
+    *("--accent", "--on-accent", "--tint", "--ink", "--quiet", "--warning"),
+    *("--page", "--surface", "--line"),
 )
+VARIABLES = (*_COLOURS, "--font", "--radius", "--page-width", "--cover-width", "--badge-height")
 """The manual promises these variables, and page.css gives them their defaults."""
 _FUNCTIONS_WITH_ADDRESSES = ("url", "src", "image", "image-set", "-webkit-image-set")
 _OTHER_HOST = re.compile(r"\s*([a-z][a-z0-9+.-]*:|[/\\]{2})", re.IGNORECASE)
@@ -87,14 +90,21 @@ def read_stylesheet(
     """Read the study's style.css if it has one, and add its faults to `problems` and `doubts`."""
     path = folder / STYLE_FILE
     if not path.is_file():
+        for other in sorted(folder.glob("*.[cC][sS][sS]")):
+            doubts.append(InputError(f"No page uses this. Name it {STYLE_FILE}.", file=other))
         return Stylesheet()
     if path.stat().st_size > MAX_STYLE_BYTES:
         message = f"This is over {MAX_STYLE_BYTES:,} bytes. Put its images and fonts into files."
         problems.append(InputError(message, file=path))
         return Stylesheet()
+    text, _ = decode_stylesheet_bytes(path.read_bytes())
     try:
-        parsed, _ = tinycss2.parse_stylesheet_bytes(path.read_bytes(), skip_comments=True)
+        # An open bracket or comment would swallow this last rule, and so it shows.
+        *parsed, last = tinycss2.parse_stylesheet(f"{text}\n@end;", skip_comments=True) or [None]
         faults = list(_syntax_faults(parsed))
+        if getattr(last, "at_keyword", "") != "end":
+            line = last.source_line if last else 1
+            faults.append((line, "A bracket or a comment from here on is never closed. Close it."))
         rules = "" if faults else tinycss2.serialize(parsed).strip()
     except RecursionError:
         problems.append(InputError("Its brackets are nested too deeply.", file=path))
@@ -133,17 +143,30 @@ def _syntax_faults(nodes: list[Any]) -> Iterator[tuple[int, str]]:
         elif node.type == "declaration":
             if any(token == ":" for token in node.value):
                 yield node.source_line, f"`{node.name}` runs into the next setting. End it with ;"
+            elif node.name in _COLOURS and not _may_be_a_colour(node.value):
+                yield node.source_line, f"`{node.name}` needs a colour, such as #8a1c4a."
             yield from _syntax_faults(node.value)
+        elif node.type == "qualified-rule" and any(token in ("/", ";") for token in node.prelude):
+            cure = "Write comments as /* … */, and no ; after a }."
+            yield node.source_line, f"A browser would skip this rule. {cure}"
         elif node.type.endswith("rule"):
             yield from _syntax_faults(node.prelude)
             content = tinycss2.parse_blocks_contents(node.content or [], skip_comments=True)
             yield from _syntax_faults(content)
 
 
+def _may_be_a_colour(tokens: list[Any]) -> bool:
+    """Say whether a value is a colour, or a function that only a browser can work out."""
+    first = next((token for token in tokens if token.type != "whitespace"), None)
+    if first is None or first.type in ("function", "url"):
+        return first is not None
+    return bool(parse_color(first))
+
+
 def _file_named(address: str) -> Path:
     """Return the path within the study's folder that an address of the stylesheet means."""
-    is_font = Path(address.strip()).suffix.lower() in FONT_TYPES
-    folder = FONTS if is_font else IMAGES
+    address = re.sub(r"[?#].*", "", address.strip())  # Fonts often come with a ?v=4.
+    folder = FONTS if Path(address).suffix.lower() in FONT_TYPES else IMAGES
     return Path(folder, file_name_in(address, folder))
 
 
@@ -152,13 +175,16 @@ def _address_fault(folder: Path, address: str) -> str | None:
     file = _file_named(address)
     if fault := other_host_fault(address, f"{IMAGES}/ or {FONTS}"):
         return fault
-    if file.suffix.lower() in IMAGE_TYPES:
-        return image_fault(folder, file_name_in(address, IMAGES))
+    if file.suffix.lower() in IMAGE_TYPES and file.parent == Path(IMAGES):
+        return image_fault(folder, file.name)
     if file.parent != Path(FONTS):
         kinds = ", ".join((*IMAGE_TYPES, *FONT_TYPES))
         return f"`{address[:80]}` cannot be loaded. Name a file in images/ or fonts/ ({kinds})."
     if not as_saved(folder / file).is_file():
         return f"The font `{file.name}` is missing. Put it into {folder / FONTS}."
+    with as_saved(folder / file).open("rb") as font:
+        if font.read(4) not in _STARTS_OF_FONTS:
+            return f"`{file.name}` is no font, whatever its name says. Download it again."
     return None
 
 

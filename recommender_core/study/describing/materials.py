@@ -24,7 +24,7 @@ _PENALTIES = {
 
 def materials_of(d: Describer) -> Iterator[Paragraph]:
     """Yield a paragraph on the items, on each model, and on the recommenders' rules."""
-    if items := " ".join(_items(d)):
+    if items := " ".join([*_items(d), *_look(d)]):
         yield Paragraph(items, f"{capitalised(d.labels.items)}.")
     if d.outline.mode == PILOT:
         return
@@ -54,11 +54,6 @@ def _items(d: Describer) -> Iterator[str]:
     if materials and materials.shown_with:
         parts = joined(_SHOWN_WITH[part] for part in materials.shown_with)
         yield f"They {t.come} with {parts}."
-    if materials and materials.card:
-        facts = card_facts(d.narrator, materials.card, materials.shown_with).values()
-        yield from (fact for fact in facts if not isinstance(fact, Unremarkable))
-    if materials and materials.has_own_style:
-        yield f"The pages {t.have} a stylesheet of their own (style.css)."
     if not pool or not (d.outline.recommenders or d.outline.first("price")):
         return
     if pool < total and materials and d.outline.first("choices"):
@@ -69,6 +64,16 @@ def _items(d: Describer) -> Iterator[str]:
     elif pool < total:
         use = "recommended" if d.outline.recommenders else "priced"
         yield f"Of these, {pool:,} {t.can} be {use}."
+
+
+def _look(d: Describer) -> Iterator[str]:
+    """Say how the items are usually drawn. Each step tells where it departs from that."""
+    t, materials = d.tense, d.materials
+    if materials and materials.card:
+        facts = card_facts(d.narrator, materials.card, materials.shown_with).values()
+        yield from (fact for fact in facts if not isinstance(fact, Unremarkable))
+    if materials and materials.has_own_style:
+        yield f"The pages {t.have} a stylesheet of their own (style.css)."
 
 
 def _choice_model(d: Describer, provenance: Provenance) -> Iterator[str]:

@@ -9,12 +9,13 @@ from typing import Any
 import jinja2
 from markupsafe import Markup
 
-from recommender_core.experiment.content.images import image_path
-from recommender_core.experiment.content.small_images import LIMITS, shrunk
+from recommender_core.experiment.content.images import IMAGES
+from recommender_core.experiment.content.small_images import LIMITS, ImageLimits, shrunk
 from recommender_core.experiment.content.texts import direction_of
 from recommender_core.experiment.procedure.procedure import Procedure
 from recommender_core.experiment.procedure.rendering import Renderer
 from recommender_core.experiment.records import PILOT
+from recommender_core.files.file_names import as_saved
 from recommender_core.files.project import current_project
 from recommender_core.study import Study
 from recommender_core.study.in_words import summary_of
@@ -50,7 +51,7 @@ def preview_of(study: Study) -> str:
         for title, pages in pages_by_title.items():
             screens = [_for_template(page, styles_of_pages) for page in pages]
             parts.append({"title": f"{title} ({language})", "lang": language, "screens": screens})
-    common_style, _, own_style = pages[0].html.head("style")  # All pages share these two.
+    common_style = pages[0].html.head.style.string  # All pages begin with it.
     listed = study.catalogue.items[:MAX_ITEMS_LISTED]
     covers = {item.id: stub_of(f"small/{item.image}") for item in listed if item.image}
     shown = "".join(screen["body"] for part in parts for screen in part["screens"])
@@ -64,10 +65,12 @@ def preview_of(study: Study) -> str:
         listed=listed,
         covers=covers,
         direction_of=direction_of,
-        common_style=Markup(common_style.string),
+        common_style=Markup(common_style),
         styles_of_pages={number: Markup(rules) for rules, number in styles_of_pages.items()},
-        own_style=Markup(own_style.string or ""),
-        images=((stub, _data_url(study, image)) for image, stub in stubs.items() if stub in in_use),
+        own_style=Markup(study.style.for_page(lambda file: _data_url(study.folder / file))),
+        images=(
+            (stub, _image_as_sent(study, image)) for image, stub in stubs.items() if stub in in_use
+        ),
     )
 
 
@@ -85,10 +88,13 @@ def _for_template(page: PreviewPage, styles: dict[str, int]) -> dict[str, Any]:
     }
 
 
-def _data_url(study: Study, image: str) -> str:
-    """Return an image as the server would send it, such as `small/cover.png`."""
+def _image_as_sent(study: Study, image: str) -> str:
+    """Return a data URL of an image as the server would send it, such as `small/cover.png`."""
     size, _, name = image.rpartition("/")
-    path = image_path(study.folder, name)
-    small = shrunk(path, LIMITS[size]) if size else None
-    kind = "image/jpeg" if small else mimetypes.guess_type(name)[0] or "image/webp"
-    return f"data:{kind};base64,{base64.b64encode(small or path.read_bytes()).decode()}"
+    return _data_url(study.folder / IMAGES / name, LIMITS.get(size))
+
+
+def _data_url(path: Path, limits: ImageLimits | None = None) -> str:
+    small = shrunk(as_saved(path), limits) if limits else None
+    kind = "image/jpeg" if small else mimetypes.guess_type(path.name)[0] or "image/webp"
+    return f"data:{kind};base64,{base64.b64encode(small or as_saved(path).read_bytes()).decode()}"

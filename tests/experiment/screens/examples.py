@@ -90,6 +90,17 @@ def with_media(audio="tone.mp3", video="pattern.mp4", videos=1):
     return {"items.csv": "\n".join(rows), "model.npz": None} | media
 
 
+def with_cards():
+    """Return the files for twelve items with covers, descriptions, genres and badges."""
+    cover = (ROOT / "designs/common/images/f01.jpg").read_bytes()
+    rows = ["item,title,description,image,genres,level_one,level_one_alt,quality"]
+    for number in range(1, 13):
+        genres = "Comedy|Drama" if number % 2 else "Drama"
+        rows.append(f"i{number},Film {number},{'Words ' * 60},a.jpg,{genres},b.jpg,Sealed,{number}")
+    files = {"items.csv": "\n".join(rows), "images/a.jpg": cover, "images/b.jpg": cover}
+    return files | {"model.npz": None}
+
+
 BY_QUALITY = '[recommenders]\nbest = { type = "column", column = "quality" }\n'
 
 
@@ -133,6 +144,23 @@ EXAMPLES = {
         'type = "list", pick = "optional", note = "{category}: {match} %", ask = "liking"',
         (CHOICES,),
         CHOICE_ARMS,
+    ),
+    **{
+        f"list as {layout}": Example(
+            f'type = "list", layout = "{layout}", length = 3, pick = true, ask_each = "liking", '
+            'card.facts = "genres", badge = { by = "variant", level_one = "level_one", '
+            'level_two = "" }',
+            tables=BY_QUALITY + TWO_LEVELS,
+            files=with_cards(),
+        )
+        for layout in ("rows", "grid", "feed", "carousels")
+    },
+    "list with shelves": Example(
+        'type = "list", layout = "carousels", length = 3, pick = "optional", shelves = ['
+        '{ title = "Funny", only.genres = "Comedy", recommender = "arm_alpha" }, '
+        '{ title = "By chance", recommender = "arm_beta" }]',
+        tables=BY_QUALITY.replace("best", "arm_alpha") + 'arm_beta = { type = "random" }',
+        files=with_cards(),
     ),
     "two lists": Example(
         'type = "compare", lists = ["arm_alpha", "arm_beta"], pick = true, ask = "liking"',

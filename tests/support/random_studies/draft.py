@@ -24,7 +24,7 @@ OPTIONS = """
 """Levels, answers and recommenders may have these names. Many read as a number or as missing."""
 WORDS = [
     "Some plain words",
-    'Tom & Jerry\'s <b>"best"</b>',
+    'Tom & Jerry\'s `<b>"best"</b>`',
     "=1+1, or 50 % of $5 #1_a",
     "Größe für Élise",
     "NA",

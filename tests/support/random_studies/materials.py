@@ -37,6 +37,11 @@ def add_catalogue(draft):
         genres=lambda n: "|".join(draft.some(GENRES, 1, 2)),
         popularity=lambda n: draft.number(0, 500),
     )
+    columns |= draft.perhaps(image=lambda n: draft.pick(["cover.jpg", "cover.jpg", ""]))
+    columns["seal"] = lambda n: draft.pick(["cover.jpg", ""])
+    draft.files["images/cover.jpg"] = (ROOT / "designs/common/images/f01.jpg").read_bytes()
+    draft.files |= draft.perhaps(**{"style.css": ":root { --accent: teal }"})
+    draft.settings |= draft.perhaps(card=new_card(draft))
     draft.has_sound = draft.chance(0.2)
     if draft.has_sound:
         columns["audio"] = lambda n: "tone.mp3"
@@ -47,6 +52,20 @@ def add_catalogue(draft):
     rows = ([cell(number) for cell in columns.values()] for number in range(ITEMS))
     csv.writer(table).writerows([list(columns), *rows])
     draft.files["items.csv"] = table.getvalue()
+
+
+def new_card(draft):
+    """Return random settings of a card."""
+    return draft.perhaps(
+        facts=draft.some([*NUMBER_COLUMNS, "label"], 0, 2),
+        lines=draft.pick([0, 2, "all"]),
+        cover=draft.pick(["portrait", "landscape", "square"]),
+    )
+
+
+def new_filter(draft):
+    """Return a random `only`, which about half of the items pass."""
+    return draft.pick([{"organic": "YES"}, {"label": ["new"]}])
 
 
 def write_models(draft):

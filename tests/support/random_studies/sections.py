@@ -5,7 +5,7 @@ import math
 from recommender_core.experiment.records import EXPERIMENT
 from recommender_core.experiment.screens.sequence import Sequence
 from tests.support.random_studies.draft import NAMES, OPTIONS
-from tests.support.random_studies.materials import NUMBER_COLUMNS
+from tests.support.random_studies.materials import NUMBER_COLUMNS, new_filter
 from tests.support.random_studies.steps import DISPLAYS, STEPS, new_step
 
 CODES = {
@@ -72,6 +72,8 @@ def add_recommender(draft):
     recommender = draft.pick(kinds)
     if recommender["type"].startswith("plugins/"):
         draft.files["plugins/mine.py"] = PLUGIN
+    if draft.chance(0.2):
+        recommender["only"] = new_filter(draft)
     if draft.chance(0.35):
         aim = {"type": draft.pick(["diversity", "long_tail", "calibration"])}
         on = draft.pick(["genres", "popularity"])

@@ -2,6 +2,7 @@
 
 from tests.support.random_studies import questionnaires
 from tests.support.random_studies.draft import NAMES
+from tests.support.random_studies.materials import new_card, new_filter
 from tests.support.random_studies.questionnaires import asked
 from tests.support.studies import ROOT
 
@@ -40,6 +41,9 @@ def new_step(draft, step_type, factors):
         step["title"] = draft.one_of(draft.words(" 1"), draft.words(" 2"))
     if draft.has_sound and step_type not in ("questions", "quiz", "text"):
         step |= draft.perhaps(listen=1)
+    if step_type not in ("questions", "quiz", "text"):
+        card = draft.one_of(new_card(draft), new_card(draft))
+        step |= draft.perhaps(card=card, badge=draft.one_of("seal", ""))
     return step | STEPS[step_type](draft)
 
 
@@ -118,7 +122,19 @@ def _list_settings(draft):
 
 def _list(draft):
     pick = {"pick": draft.one_of(True, "optional", False)} if draft.chance(0.7) else {}
-    return _recommender(draft) | _list_settings(draft) | pick | draft.perhaps(ask=asked(draft))
+    settings = _recommender(draft) | _list_settings(draft) | _layout(draft)
+    return settings | pick | draft.perhaps(ask=asked(draft))
+
+
+def _layout(draft):
+    if draft.chance(0.6):
+        return draft.perhaps(layout=draft.one_of("rows", "grid", "feed", "carousels"))
+    shelves = [
+        {"title": draft.words()}
+        | draft.perhaps(only=new_filter(draft), recommender=draft.pick(draft.recommenders or ["x"]))
+        for _ in range(draft.number(1, 3))
+    ]
+    return {"layout": draft.one_of("carousels", "carousels", "grid"), "shelves": shelves}
 
 
 def _ranking(draft):

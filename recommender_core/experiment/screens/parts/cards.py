@@ -155,6 +155,11 @@ class ItemView(NamedTuple):
     """A screen reader says this in place of the badge."""
     player: MediaPlayer | None
 
+    @property
+    def initial(self) -> str:
+        """The title's first letter or digit, which stands in for a missing cover."""
+        return next(filter(str.isalnum, self.title), "").upper()
+
 
 def item_views(
     settings: ItemSettings, visit: PageVisit, items: Sequence[str]

@@ -6,8 +6,6 @@ one list, so that it has the same measures as a list in any other layout.
 
 from collections.abc import Sequence
 
-from pydantic import Field
-
 from recommender_core.experiment.narrator import Facts, Narrator
 from recommender_core.experiment.plan.plan import RECOMMENDER
 from recommender_core.experiment.prose import ordinal, quoted
@@ -22,7 +20,7 @@ SHELF = "shelf"
 class Shelf(Settings):
     """A Shelf is one row of a list in the layout `carousels`."""
 
-    title: Wording = Field(min_length=1)
+    title: Wording
     recommender: Option | None = None
     """By default it is the step's recommender."""
     only: Only = {}

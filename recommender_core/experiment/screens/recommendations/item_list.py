@@ -10,10 +10,9 @@ from recommender_core.errors import Finding
 from recommender_core.experiment.content.texts import bilingual
 from recommender_core.experiment.loaded_study import Study
 from recommender_core.experiment.narrator import TASK, Facts, Narrator, Unremarkable
-from recommender_core.experiment.outline import levels_with_own_settings
-from recommender_core.experiment.plan.by_level import value_at_levels
-from recommender_core.experiment.plan.plan import Measure, Plan
-from recommender_core.experiment.prose import so_many
+from recommender_core.experiment.outline import Outline
+from recommender_core.experiment.plan.plan import RECOMMENDER, Measure, Plan
+from recommender_core.experiment.prose import continued, so_many
 from recommender_core.experiment.records import Measurement, Row
 from recommender_core.experiment.screens.parts.cards import ItemSettings
 from recommender_core.experiment.screens.parts.form import Form
@@ -22,7 +21,6 @@ from recommender_core.experiment.screens.parts.item_notes import (
     allow_any_gaps,
     note_doubts,
     note_facts,
-    note_problems,
 )
 from recommender_core.experiment.screens.parts.picks import (
     constant_pick_measures,
@@ -139,13 +137,16 @@ class ListSettings(ItemSettings):
         if shelves:
             task = f"{t.see} {so_many(len(shelves), 'titled row')} of up to {listed}"
             layout = f"Each row {t.can} be scrolled horizontally."
-        has_own_source = not shelves or not all(shelf.recommender for shelf in shelves)
-        source = named_or_only_recommender(self.recommender, n.plan) if has_own_source else []
+        with_own_source = [shelf for shelf in shelves if shelf.recommender]
+        source = source_facts(n, named_or_only_recommender(self.recommender, n.plan))
+        if with_own_source and source:
+            where = f"Where a row {t.has} no recommender of its own"
+            source = {RECOMMENDER: f"{where}, {continued(source[RECOMMENDER])}"}
         facts: Facts = {
             TASK: task,
             "layout": Unremarkable(layout) if self.layout == "rows" else layout,
-            **source_facts(n, source),
             **shelf_facts(n, shelves),
+            **({} if shelves and len(with_own_source) == len(shelves) else source),
             **fresh_facts(n, self.fresh),
             **note_facts(n, self.note),
             "pick": Unremarkable(f"Participants {t.are} not asked to pick any."),
@@ -283,7 +284,7 @@ class ListScreen(ScreenWithQuestions[ListSettings]):
     def own_texts(self, written: Mapping[str, Any]) -> dict[str, OwnText]:
         texts = super().own_texts(written)
         texts[NOTE] = allow_any_gaps(texts[NOTE], written)
-        for number, shelf in enumerate(self.settings.shelves, start=1):
+        for number, shelf in enumerate(self.settings.shelves_shown, start=1):
             key = self.shelf_title_key(number)
             texts[title_key(number)] = OwnText(key, shelf.title, required=True, gaps=())
         return texts
@@ -313,16 +314,21 @@ class ListScreen(ScreenWithQuestions[ListSettings]):
             yield from list_problems(study, names, settings.most_items, setting)
             for key, message in filter_problems(shelf.only, study.catalogue):
                 yield f"shelves[{number}].{key}", message
-        if settings.shelves and not self._may_have_carousels():
-            yield "shelves", f'Only layout = "{CAROUSELS}" has shelves. Add that, or remove them.'
-        yield from note_problems(study, self.text_key("note"), self.recommenders)
+        yield from self._idle_shelf_settings()
 
-    def _may_have_carousels(self) -> bool:
-        """Say whether this step has the layout `carousels` at any level."""
-        (step,) = (step for step in self.plan.steps_of_type(self.type) if step.name == self.name)
-        cells = levels_with_own_settings(step, self.plan.factors)
-        layouts = [value_at_levels(step.settings.get("layout"), cell) for cell in cells]
-        return CAROUSELS in layouts
+    def _idle_shelf_settings(self) -> Iterator[Finding]:
+        """Report shelves that nobody sees, and a recommender by level that no shelf follows."""
+        shelves, shown = self.settings.shelves, self.settings.shelves_shown
+        if shelves and not shown:
+            variants: list[Any] = Outline(self.plan).variants[self.name]
+            if not any(variant.shelves_shown == shelves for variant in variants):
+                cure = "Give them that layout, or remove them."
+                yield "shelves", f'Only layout = "{CAROUSELS}" has shelves. {cure}'
+        is_by_level = self.place.levels_of.get("recommender")
+        if shown and is_by_level and all(shelf.recommender for shelf in shown):
+            cause = "The step's recommender differs by level, but every shelf names its own"
+            cure = "Leave `recommender` out of a shelf, or give the step a fixed one."
+            yield "shelves", f"{cause}, so the levels get the same items. {cure}"
 
     def doubts(self, study: Study) -> Iterator[Finding]:
         yield from note_doubts(study, self.text_key("note"), self.recommenders)
