@@ -30,7 +30,7 @@ from recommender_core.experiment.screens.debrief.exit import ExitScreen
 from recommender_core.experiment.screens.parts.cards import ItemSettings
 from recommender_core.experiment.screens.parts.debrief_passages import recommender_key
 from recommender_core.experiment.screens.parts.way_back import texts_of_other_panels
-from recommender_core.experiment.screens.recommendations.item_list import CAROUSELS
+from recommender_core.experiment.screens.recommendations.list_settings import CAROUSELS
 from recommender_core.experiment.screens.screen import OwnText, Screen
 from recommender_core.experiment.screens.sequence import Sequence, sequences_of
 from recommender_core.experiment.step_types import built_in_texts, screen_types

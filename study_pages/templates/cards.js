@@ -66,5 +66,5 @@ form.addEventListener("click", (event) => {
 });
 
 // This also runs when a hidden choice set appears, and when a phone is turned.
-const descriptionSizes = new ResizeObserver((entries) => entries.forEach((entry) => updateMoreButton(entry.target)));
+const descriptionSizes = new ResizeObserver((changes) => changes.forEach(({ target }) => updateMoreButton(target)));
 for (const description of form.querySelectorAll(".item-description")) descriptionSizes.observe(description);

@@ -53,7 +53,7 @@ def test_what_is_entered_survives_a_reload_and_is_exported(served, browser):
         choose(user, "pick", 1)
         send_after_a_reload(user)
 
-    first, second = (card.bounding_box() for card in page.locator(".lists .card").all())
+    first, second = (card.bounding_box() for card in page.locator(".lists li:first-child").all())
     assert first["y"] == second["y"]
     assert first["x"] + first["width"] <= second["x"]
     list_b = user.titles()[5:]

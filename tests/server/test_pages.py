@@ -46,7 +46,7 @@ def test_a_rating_page_holds_neither_the_condition_nor_the_true_prediction(serve
     assert not re.search("artificial|perturbed|binary|condition|anchor", pages)
     assert not any(row["predicted"][:5] in pages for row in rows if len(row["predicted"]) > 4)
     # Only the two thumbs exist, so the markup cannot carry the value either.
-    assert len(set(re.findall(r'<div class="drawing">(.*?)</div>', pages, re.S))) == 2
+    assert len(set(re.findall(r'<div class="drawing" dir="ltr">(.*?)</div>', pages, re.S))) == 2
     assert "not the system’s real ones" in person.text
 
 

@@ -144,6 +144,14 @@ def assert_step_stored_its_rows(step, levels, tables):
     lists = grouped(tables["recommendations"], "recommender")
     lengths = [len(set(column(rows, "item"))) for rows in lists.values()]
     match step["type"]:
+        case "list" if step.get("layout") == "carousels" and "shelves" in step:
+            own = step.get("recommender", levels.get("recommender"))
+            sources = [shelf.get("recommender", own) for shelf in step["shelves"]]
+            shelves = grouped(grouped(tables["measures"], "measure")["shelf"], "value")
+            for number, rows in shelves.items():
+                listed = column(lists[sources[int(float(number)) - 1]], "item")
+                assert set(column(rows, "item")) <= set(listed) and len(rows) <= step["length"]
+            assert sum(lengths) == sum(map(len, shelves.values())) > 0
         case "list":
             assert list(lists) == [step.get("recommender", levels.get("recommender"))]
             assert lengths == [step["length"]]

@@ -243,7 +243,8 @@ class Sandwich:
         by_item, by_both = self._by_item_and_by_both
         items = by_item.variance(weights, self._residuals)
         both = by_both.variance(weights, self._residuals)
-        if items.value <= both.value:  # Items can only add variance.
+        # Items can only add variance. Rounding must not decide a tie, since the df depend on it.
+        if items.value - both.value <= NEGLIGIBLE * people.value:
             return people
         total = people.value + items.value - both.value
         return _with_satterthwaite_df(total, [people, items, both])

@@ -87,8 +87,11 @@ def _why_unreadable(path: Path, changed_at: int) -> str | None:
     """Read the image to its end. That is slow, so the result is kept until the file changes."""
     try:
         with open_image(path) as image:
-            image.draft(None, (1, 1))  # A JPEG is then decoded at an eighth of its size.
-            image.load()
+            if image.format == "PNG":
+                image.verify()  # Its checksums tell as much as decoding would, in far less time.
+            else:
+                image.draft(None, (1, 1))  # A JPEG is then decoded at an eighth of its size.
+                image.load()
     except Image.DecompressionBombError:
         return f"This image has over {MAX_PIXELS:,} pixels. Make it smaller."
     except UNREADABLE:

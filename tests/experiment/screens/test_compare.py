@@ -60,7 +60,7 @@ def test_someone_who_prefers_one_list_is_stored_alike_on_either_side(tmp_path):
     for seed in range(8):
         walk = Walk(study, seed).go_to("duel")
         html = Renderer(ROOT, str).screen(walk.procedure, walk.run)
-        if html.index("Title 9") < html.index("List B") < html.index("Title 0"):
+        if html.index("Title 9") < html.index(">List B<") < html.index("Title 0"):
             walk.submit(q1="4", q3="2", q5="1", q6="a", pick="A")
         else:
             walk.submit(q1="2", q3="4", q5="5", q6="b", pick="B")

@@ -143,7 +143,8 @@ def _wald_test(fit: CellMeans, contrasts: np.ndarray) -> tuple[float, float, boo
         items, both = (axes.T @ part.value @ axes for part in by_item_and_by_both)
         # Items can only add variance, so they count only in the directions in which they do.
         excess, directions = np.linalg.eigh(items - both)
-        keep = directions[:, excess > 0] @ directions[:, excess > 0].T
+        adding = directions[:, excess > NEGLIGIBLE]
+        keep = adding @ adding.T
         total += keep @ (items - both) @ keep
         for matrix, part in zip((items, both), by_item_and_by_both, strict=True):
             parts.append((keep @ matrix @ keep, part.df))

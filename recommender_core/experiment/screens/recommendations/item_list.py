@@ -2,164 +2,52 @@
 
 from collections.abc import Iterator, Mapping
 from itertools import groupby
-from typing import Any, Literal
-
-from pydantic import Field
+from typing import Any
 
 from recommender_core.errors import Finding
 from recommender_core.experiment.content.texts import bilingual
 from recommender_core.experiment.loaded_study import Study
-from recommender_core.experiment.narrator import TASK, Facts, Narrator, Unremarkable
 from recommender_core.experiment.outline import Outline
-from recommender_core.experiment.plan.plan import RECOMMENDER, Measure, Plan
-from recommender_core.experiment.prose import continued, so_many
+from recommender_core.experiment.plan.plan import Measure
 from recommender_core.experiment.records import Measurement, Row
-from recommender_core.experiment.screens.parts.cards import ItemSettings
 from recommender_core.experiment.screens.parts.form import Form
 from recommender_core.experiment.screens.parts.item_notes import (
     NOTE,
     allow_any_gaps,
     note_doubts,
-    note_facts,
+    note_problems,
 )
 from recommender_core.experiment.screens.parts.picks import (
     constant_pick_measures,
     pick_measures,
     pick_rows,
-    question_facts,
 )
 from recommender_core.experiment.screens.parts.question import Section
 from recommender_core.experiment.screens.parts.questionnaires import ScreenWithQuestions
 from recommender_core.experiment.screens.parts.recommended_lists import (
     ListMaker,
     constant_qualities,
-    fresh_facts,
     list_entries,
     list_problems,
-    named_or_only_recommender,
-    needs_of_recommenders,
     pick_question_doubts,
     quality_measures,
     recommendation_rows,
     score_rows,
-    source_facts,
 )
 from recommender_core.experiment.screens.parts.respondent import Respondent
 from recommender_core.experiment.screens.parts.shelves import (
-    MAX_SHELVES,
     SHELF,
-    Shelf,
-    shelf_facts,
     title_key,
+)
+from recommender_core.experiment.screens.recommendations.list_settings import (
+    CAROUSELS,
+    ListSettings,
 )
 from recommender_core.experiment.screens.screen import ItemUse, OwnText
 from recommender_core.experiment.screens.visit import PageVisit
-from recommender_core.experiment.steps import Activity, Ask
-from recommender_core.files.settings import Names, Option, Wording
 from recommender_core.models.recommenders.filters import Only, filter_problems
 
 NONE_OF_THESE = "none"
-CAROUSELS = "carousels"
-_LAYOUTS_IN_WORDS = {
-    "rows": "one below the other",
-    "grid": "in a grid",
-    "feed": "in a feed, as one column of large cards",
-    CAROUSELS: "in a horizontally scrolling row",
-}
-
-
-class ListSettings(ItemSettings):
-    """These are the settings of a `list` step."""
-
-    recommender: Option | None = None
-    """By default it is the level of the factor `recommender`, or the study's only recommender."""
-    length: int = Field(5, ge=1, le=30)
-    """The list has so many items, or each of its shelves has."""
-    layout: Literal["rows", "grid", "feed", "carousels"] = "rows"
-    shelves: tuple[Shelf, ...] = Field((), max_length=MAX_SHELVES)
-    """The layout `carousels` has one titled row for each of these. Other layouts have none."""
-    fresh: bool = False
-    """Leave out every item that an earlier step has shown to the person."""
-    note: Wording = {}
-    """This line goes under each item. Its gaps are {because}, {match} or a catalogue's column."""
-    pick: Literal[False, True, "optional"] = False
-    """The person picks one item. If "optional", they may pick none."""
-    ask_each: Names = ()
-    """These questionnaires are asked under each item."""
-    ask: Names = ()
-    """These questionnaires are asked below the list."""
-    title: Wording = {}
-    intro: Wording = {}
-    question: Wording = {}
-    """This question stands above the pick."""
-
-    follows_factor = ("recommender",)
-    activity = Activity("see", "list of recommendations")
-
-    @property
-    def asks(self) -> list[Ask]:
-        per_item = [Ask(name, per_item=True) for name in self.ask_each]
-        return per_item + [Ask(name) for name in self.ask]
-
-    @property
-    def may_decline(self) -> bool:
-        return self.pick == "optional"
-
-    @property
-    def shelves_shown(self) -> tuple[Shelf, ...]:
-        """The shelves, if the layout has any. So a factor can vary the layout alone."""
-        return self.shelves if self.layout == CAROUSELS else ()
-
-    @property
-    def most_items(self) -> int:
-        """The number of items on the page. A shelf's filter may leave it with fewer."""
-        return self.length * max(len(self.shelves_shown), 1)
-
-    def recommender_of(self, shelf: Shelf, plan: Plan) -> list[str]:
-        """Return the shelf's recommender, or nothing if neither it nor the step names one."""
-        return named_or_only_recommender(shelf.recommender or self.recommender, plan)
-
-    def recommenders(self, plan: Plan) -> list[str]:
-        if not self.shelves_shown:
-            return named_or_only_recommender(self.recommender, plan)
-        names = (name for shelf in self.shelves for name in self.recommender_of(shelf, plan))
-        return list(dict.fromkeys(names))
-
-    def needs(self, plan: Plan) -> frozenset[str]:
-        return needs_of_recommenders(self.recommenders(plan), plan)
-
-    def describe(self, n: Narrator) -> Facts:
-        t = n.tense
-        listed = n.some_items(self.length, "recommended")
-        shelves = self.shelves_shown
-        task = f"{t.see} a list of {listed}"
-        layout = f"The {n.items} {t.are} shown {_LAYOUTS_IN_WORDS[self.layout]}."
-        if shelves:
-            task = f"{t.see} {so_many(len(shelves), 'titled row')} of up to {listed}"
-            layout = f"Each row {t.can} be scrolled horizontally."
-        with_own_source = [shelf for shelf in shelves if shelf.recommender]
-        source = source_facts(n, named_or_only_recommender(self.recommender, n.plan))
-        if with_own_source and source:
-            where = f"Where a row {t.has} no recommender of its own"
-            source = {RECOMMENDER: f"{where}, {continued(source[RECOMMENDER])}"}
-        facts: Facts = {
-            TASK: task,
-            "layout": Unremarkable(layout) if self.layout == "rows" else layout,
-            **shelf_facts(n, shelves),
-            **({} if shelves and len(with_own_source) == len(shelves) else source),
-            **fresh_facts(n, self.fresh),
-            **note_facts(n, self.note),
-            "pick": Unremarkable(f"Participants {t.are} not asked to pick any."),
-        }
-        if self.may_decline:
-            facts["pick"] = f"Participants {t.can} pick one of the {n.items} or decline them all."
-        elif self.pick:
-            facts["pick"] = f"Participants {t.have} to pick one of the {n.items}."
-        if self.pick:
-            facts |= question_facts(n, "recommendations.question", self.question)
-        facts["ask_each"] = n.questions(f"Under each {n.item}", self.ask_each)
-        facts["ask"] = n.questions("Below the list", self.ask)
-        return facts | self.item_facts(n)
 
 
 class ListScreen(ScreenWithQuestions[ListSettings]):
@@ -315,6 +203,7 @@ class ListScreen(ScreenWithQuestions[ListSettings]):
             for key, message in filter_problems(shelf.only, study.catalogue):
                 yield f"shelves[{number}].{key}", message
         yield from self._idle_shelf_settings()
+        yield from note_problems(study, self.text_key("note"), self.recommenders)
 
     def _idle_shelf_settings(self) -> Iterator[Finding]:
         """Report shelves that nobody sees, and a recommender by level that no shelf follows."""

@@ -64,7 +64,7 @@ wald_test <- function(fit, contrasts) {
     root <- t(chol(total))
     excess <- ways[[1]]$value - ways[[2]]$value
     e <- eigen(solve(root, t(solve(root, excess))), symmetric = TRUE)
-    keep <- root %*% tcrossprod(e$vectors[, e$values > 0, drop = FALSE]) %*% solve(root)
+    keep <- root %*% tcrossprod(e$vectors[, e$values > 1e-10, drop = FALSE]) %*% solve(root)
     total <- total + keep %*% excess %*% t(keep)
     kept <- function(way) list(value = keep %*% way$value %*% t(keep), df = way$df)
     parts <- c(parts, lapply(ways, kept))

@@ -62,7 +62,7 @@ variance_of <- function(fit, gradient) {
   if (length(unique(fit$item)) < 2) return(people)
   items <- clustered(fit, Q, weights, fit$item)
   pairs <- clustered(fit, Q, weights, paste(fit$person, fit$item))
-  if (items[[1]] <= pairs[[1]]) return(people)
+  if (items[[1]] - pairs[[1]] <= 1e-10 * people[[1]]) return(people)
   ways <- rbind(people, items, pairs)
   satterthwaite(sum(c(1, 1, -1) * ways[, 1]), ways[, 1], ways[, 2])
 }
