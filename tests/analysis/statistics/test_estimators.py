@@ -1,5 +1,7 @@
 """What R's reference does not cover, against statsmodels' formulas and simulation."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -13,12 +15,14 @@ from recommender_core.analysis.report import apa
 from recommender_core.analysis.statistics import NotEstimable
 from recommender_core.analysis.statistics.anova import AdjustedMeans, anova, robust_anova
 from recommender_core.analysis.statistics.clustered_regression import regress
+from recommender_core.analysis.statistics.cr2 import Sandwich
 from recommender_core.analysis.statistics.design_matrix import LinearModel
 from recommender_core.analysis.statistics.effect_sizes import (
     cramers_v,
     d_interval,
     partial_eta_squared,
 )
+from recommender_core.analysis.statistics.hypotheses.estimates import CellMeans
 from recommender_core.analysis.statistics.multiplicity import holm
 from recommender_core.analysis.statistics.scales import cronbach_alpha
 from recommender_core.papers.anchoring.slopes import personal_slopes, pooled_slope
@@ -155,3 +159,27 @@ def test_apa_numbers():
     assert [apa.p_value(p) for p in (0.04998, 0.0502)] == ["p = .0499", "p = .050"]
     assert [apa.p_value(p) for p in (0.0009, 0.0104, 1)] == ["p < .001", "p = .010", "p > .999"]
     assert [apa.bounded(v) for v in (-0.5, -0.001, 1, -10.5)] == ["−.50", ".00", "1.00", "−10.50"]
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_rounding_does_not_decide_whether_items_add_variance(seed):
+    """If nobody shares an item, its variance equals that by person and item, up to rounding."""
+    rng = np.random.default_rng(seed)
+    person = np.repeat(np.arange(20), 4)
+    design = np.column_stack([np.ones(80), rng.normal(size=80)])
+    residuals, stratum, slope = rng.normal(size=80), np.zeros(20, int), np.array([0.0, 1.0])
+    by_person = Sandwich(design, residuals, person, stratum).variance(slope)
+    assert (
+        Sandwich(design, residuals, person, stratum, rng.permutation(80)).variance(slope)
+        == by_person
+    )
+
+
+def test_rounding_does_not_decide_the_df_of_cells_whose_answers_are_all_alike():
+    cell = np.repeat([0, 1], 20)
+    rounding = 1e-13 * np.random.default_rng(0).normal(size=40) * (1 + 9 * cell)
+    sandwich = Sandwich(np.eye(2)[cell], rounding, np.arange(40), cell)
+    fit = SimpleNamespace(
+        sandwich=sandwich, gradients=np.eye(2), means=np.ones(2), added_variance=np.full(2, 0.01)
+    )
+    assert CellMeans.estimate(fit, np.array([1.0, -1.0])).df == 39

@@ -28,7 +28,8 @@ PANELS = [
 ]
 PLUGIN = """
 def score(profile, items, context):
-    return context.rng.random(len(items)) + len(profile.choices) * context.settings["bonus"]
+    answers = len(profile.choices) + len(profile.ratings)
+    return context.rng.random(len(items)) + answers * context.settings["bonus"]
 """
 MOST_CELLS = 12
 """This limit counts orders too. With more cells, a small simulated sample leaves some empty."""

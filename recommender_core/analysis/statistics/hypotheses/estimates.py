@@ -12,6 +12,7 @@ from scipy.special import ndtri, stdtr, stdtrit
 
 from recommender_core.analysis.statistics.cr2 import Sandwich
 from recommender_core.analysis.statistics.hypotheses.result import Check
+from recommender_core.analysis.statistics.least_squares import NEGLIGIBLE
 
 FEW_ANSWERS = 5
 """A cell with fewer than this many of one answer gets a wider error."""
@@ -141,7 +142,10 @@ class CellMeans:
         """Return the weighted sum of the cells' means."""
         variance = self.sandwich.variance(weights @ self.gradients)
         se = np.sqrt(variance.value + weights**2 @ self.added_variance)
-        df = min(variance.df, max(1, self.sandwich.people - 1))
+        df: float = max(1, self.sandwich.people - 1)
+        # If the cells' answers are all alike, their variance is only rounding, and so are its df.
+        if variance.value > NEGLIGIBLE * se**2:
+            df = min(variance.df, df)
         return Estimate(float(weights @ self.means), float(se), df)
 
     def share(self, weights: np.ndarray, null: float = 0.0) -> Share:

@@ -19,6 +19,7 @@ t_estimate <- function(fit, weights) {
   spread <- spread_of(fit, weights)
   value <- sum(weights * fit$means)
   se <- sqrt(spread$variance + sum(weights^2 * fit$added))
+  if (spread$variance <= 1e-10 * se^2) spread$df <- max(1, length(unique(fit$person)) - 1)
   list(
     value = value, se = se, df = spread$df,
     beyond = function(bound, side) pt(-side * (value - bound) / se, spread$df),
