@@ -100,8 +100,19 @@ class Catalogue:
 
     def parts_of_cell(self, item: str, column: str, language: str = ANY_LANGUAGE) -> list[str]:
         """Return the entries of a cell such as Comedy|Drama. An empty cell has none."""
-        parts = (part.strip() for part in self.cell(item, column, language).split("|"))
-        return [part for part in parts if part]
+        cell = self.cell(item, column, language)
+        if column in self._columns_of_whole_numbers:
+            cell = cell.removesuffix(".0")
+        return [part.strip() for part in cell.split("|") if part.strip()]
+
+    @cached_property
+    def _columns_of_whole_numbers(self) -> set[str]:
+        """The columns that hold only numbers such as 1979.0, as pandas writes years with gaps."""
+        return {
+            column
+            for column in self.own_columns
+            if all(re.fullmatch(r"(\d+\.0)?", item.cells.get(column, "")) for item in self.items)
+        }
 
     def require_column(self, column: str) -> None:
         """Raise an InputError if the catalogue has no such column."""

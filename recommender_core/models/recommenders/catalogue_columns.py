@@ -70,5 +70,6 @@ def genres_of(catalogue: Catalogue, item: str) -> list[str]:
 
 def has_genres(catalogue: Catalogue) -> bool:
     """Tell whether any two items differ in their genres."""
-    first = genres_of(catalogue, catalogue.ids[0])
-    return any(genres_of(catalogue, item) != first for item in catalogue.ids)
+    genres = (genres_of(catalogue, item) for item in catalogue.ids)
+    first = next(genres, None)
+    return any(other != first for other in genres)

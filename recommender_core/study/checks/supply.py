@@ -16,9 +16,7 @@ from recommender_core.experiment.screens.screen import Screen
 from recommender_core.experiment.screens.sequence import Sequence
 from recommender_core.files.arrays import Mask
 from recommender_core.files.catalogue import ELICITATION, RECOMMENDATION
-from recommender_core.models.recommenders.registry import (
-    filters_of,
-)
+from recommender_core.models.recommenders.registry import filters_of
 
 
 def pool_objections(study: Study, sequence: Sequence) -> Iterator[InputError]:
@@ -51,51 +49,57 @@ def _places_needed(screen: Screen[Any]) -> int:
     return screen.settings.most_items if isinstance(screen, ListScreen) else screen.settings.length
 
 
-def short_lists(study: Study, sequence: Sequence) -> Iterator[InputError]:
+def short_lists(study: Study, sequence: Sequence) -> list[InputError]:
     """Object to each list that a filter may leave short, and warn of each such shelf.
 
     Lists of unequal length would confound the arms. A shelf may be short, as long as the page is
     not empty.
     """
-    specs = study.plan.recommenders
     most_gone: dict[Screen[Any], int] = {}
     for screen, own_items, seen_items in lists_with_own_items(study, sequence):
         gone = own_items if study.plan.recommending.exclude_own_items else 0
         gone = max(gone, seen_items if screen.item_use.avoids else 0)
         most_gone[screen] = max(most_gone.get(screen, 0), gone)
-    found: dict[str, InputError] = {}
-    file = study.folder / "study.toml"
+    found: list[InputError] = []
     for screen, gone in most_gone.items():
-        place = f"steps.{screen.name}"
-        shelves = screen.shelf_sources if isinstance(screen, ListScreen) else []
-        for name in () if shelves else screen.recommenders:
-            filters, needed = filters_of(name, specs), _places_needed(screen)
-            passing = int(study.resources.passes(filters).sum())
-            if filters and passing - gone < needed:
-                message = _shortage(f"The `only` of `{name}`", passing, gone, needed)
-                found[f"{place} {name}"] = Objection(message, file=file, place=place)
-        above: list[Mask] = []
-        for number, (name, only) in enumerate(shelves, start=1):
-            passes = study.resources.passes([*filters_of(name, specs), only])
-            length = screen.settings.length
-            taken = gone + sum(min(length, int((passes & other).sum())) for other in above)
-            passing = int(passes.sum())
-            if passing - taken < length:
-                kind = (
-                    Objection if not passing or (number == 1 and passing <= taken) else InputError
-                )
-                message = _shortage("This shelf's filter", passing, taken, length)
-                found[f"{place} {number}"] = kind(
-                    message, file=file, place=f"{place}.shelves[{number}]"
-                )
-            above.append(passes)
-    return iter(found.values())
+        if isinstance(screen, ListScreen) and screen.shelf_sources:
+            found += _short_shelves(study, screen, gone)
+        else:
+            found += _short_filtered_lists(study, screen, gone)
+    return list({str(finding): finding for finding in found}.values())
+
+
+def _short_filtered_lists(study: Study, screen: Screen[Any], gone: int) -> Iterator[Objection]:
+    """Check each list of a screen, by which a person may have used up `gone` items."""
+    for name in screen.recommenders:
+        filters, needed = filters_of(name, study.plan.recommenders), _places_needed(screen)
+        passing = int(study.resources.passes(filters).sum())
+        if filters and passing - gone < needed:
+            message = _shortage(f"The `only` of `{name}`", passing, gone, needed)
+            yield Objection(message, file=study.folder / "study.toml", place=f"steps.{screen.name}")
+
+
+def _short_shelves(study: Study, screen: ListScreen, gone: int) -> Iterator[InputError]:
+    """Check each shelf, which also has to do without what the shelves above it have taken."""
+    length = screen.settings.length
+    above: list[Mask] = []
+    for number, (name, only) in enumerate(screen.shelf_sources, start=1):
+        passes = study.resources.passes([*filters_of(name, study.plan.recommenders), only])
+        passing = int(passes.sum())
+        taken = gone + sum(min(length, int((passes & other).sum())) for other in above)
+        if passing - taken < length:
+            may_leave_page_empty = number == 1 and passing <= taken
+            kind = Objection if may_leave_page_empty or not passing else InputError
+            message = _shortage("This shelf's filter", passing, taken, length)
+            place = f"steps.{screen.name}.shelves[{number}]"
+            yield kind(message, file=study.folder / "study.toml", place=place)
+        above.append(passes)
 
 
 def _shortage(subject: str, passing: int, gone: int, needed: int) -> str:
     message = f"{subject} lets {passing} item(s) of the recommendation pool through"
     if gone and passing >= needed:
-        message += f", and a person may have met {min(gone, passing)} of them before"
+        message += f", and {min(gone, passing)} of them may have been used up before"
     return f"{message}, so fewer than {needed} may be left. Add items, or lower the numbers."
 
 

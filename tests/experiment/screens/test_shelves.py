@@ -71,7 +71,9 @@ def test_layouts_differ_in_nothing_that_is_stored_and_tell_of_no_other(tmp_path)
         walk.rows.clear()
     assert all(walk.submit().rows == walks[0].rows for walk in walks)
     for layout in layouts:
-        source = str(page_of(study, layout=layout))
+        page = page_of(study, layout=layout)
+        assert page.form["class"] == ["details", "names"], "Titles are bold in every layout."
+        source = str(page)
         assert "feed" not in source and "carousel" not in source
 
 
@@ -184,3 +186,17 @@ def test_a_shelf_that_others_may_empty_gets_a_warning_and_is_left_out(tmp_path):
     listed = listed_for(folder)
     assert not listed.errors and "steps.offer.shelves[2]: This shelf's filter" in listed.warnings
     assert [title.text for title in page_of(load_study(folder))("h2")] == ["All", "Rest"]
+
+
+def test_an_empty_catalogue_is_the_only_error(tmp_path):
+    folder = folder_with(tmp_path, f'{CAROUSELS}, badge = "seal", card.facts = "year"')
+    (folder / "items.csv").write_text("item,title\n")
+    (error,) = listed_for(folder).errors.splitlines()
+    assert "items.csv" in error
+
+
+def test_years_that_pandas_wrote_as_decimals_are_shown_and_matched_as_years(tmp_path):
+    settings = one_shelf('{ title = "A", only.year = 1979 }', 1) + ', card.facts = ["year", "age"]'
+    folder = folder_with(tmp_path, settings)
+    (folder / "items.csv").write_text("item,title,year,age\na,A,1979.0,4.0\nb,B,1985.0,4.5")
+    assert page_of(load_study(folder)).select_one(".item-facts").text == "1979\xa0· 4.0"

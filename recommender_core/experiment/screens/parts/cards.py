@@ -126,7 +126,7 @@ def card_look(settings: ItemSettings, study: Study) -> CardLook:
     shape = min(max(study.cover_shape, _NARROWEST_COVER), _WIDEST_COVER)
     # This holds for the whole study, so that two conditions differ only in what was declared.
     steps = all_steps(study.plan.steps)
-    is_designed = any(step.settings.keys() & {"card", "badge"} for step in steps)
+    is_designed = any(step.settings.keys() & {"card", "badge", "layout"} for step in steps)
     details = study.plan.card.facts, is_designed, catalogue.has_images, catalogue.has_descriptions
     return CardLook(
         facts=card.facts or (),
