@@ -1,6 +1,6 @@
 // Gives each description that is cut its button, which opens it in place or, in a narrow card, on a sheet.
 const NARROWEST_TEXT_PIXELS = 200;
-const sheetTemplate = document.getElementById("sheet");
+const sheetTemplate = document.getElementById("recstudy-sheet");
 const isNarrow = (item) => item.querySelector(".item-text").clientWidth < NARROWEST_TEXT_PIXELS;
 
 function updateMoreButton(description) {
@@ -55,7 +55,7 @@ function openSheet(item, opener) {
 }
 
 form.addEventListener("click", (event) => {
-  const button = event.target.closest(".more");
+  const button = event.target.closest(".item-text > .more");
   if (!button) return;
   event.preventDefault(); // The button may lie in the label of an option.
   const item = button.closest(".item");

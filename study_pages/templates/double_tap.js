@@ -26,7 +26,7 @@ document.addEventListener("click", (event) => {
   tapCover?.remove();
   const isByPointer = event.detail > 0;
   const spot = { x: event.clientX, y: event.clientY };
-  if (isByPointer && event.target.matches(".more, .sheet > button, .sheet-backdrop")) coverTap(spot);
+  if (isByPointer && event.target.matches(".item-text > .more, .sheet-content + button, .sheet-backdrop")) coverTap(spot);
   lastTap = isByPointer && event.target.closest(".primary") ? spot : null;
   if (!lastTap) return;
   coverTap(lastTap);

@@ -156,6 +156,8 @@ def open_page(page, study, html, wait_for_images=True):
     page.route("**/*", answer)
     page.goto(f"{ORIGIN}/", wait_until="load" if wait_for_images else "domcontentloaded")
     page.evaluate("localStorage.clear()")
+    # The cards get their buttons just before the page is first drawn.
+    page.evaluate("new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))")
     return held
 
 
@@ -194,7 +196,6 @@ def drift_between_lists(page):
 def shift_while_images_load(page, study, html):
     """Return the most pixels by which anything moves between no image and all images."""
     held = open_page(page, study, html, wait_for_images=False)
-    page.evaluate("new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))")
     page.evaluate("[...document.images].forEach(image => image.loading = 'eager')")
     parts = ":is(.item-title, .item-description, .note, .question, .primary)"
     before = boxes(page, parts)

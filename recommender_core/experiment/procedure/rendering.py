@@ -105,7 +105,8 @@ class Renderer:
             "image_size": study.image_size,
             "media_url": partial(self._media_url, study.name),
             "look": card_look(settings, study) if isinstance(settings, ItemSettings) else None,
-            "next_card_id": map("card-{}".format, count(1)).__next__,
+            # A study's own page would hardly use such an ID itself.
+            "next_card_id": partial(next, (f"recstudy-card-{number}" for number in count(1))),
             "has_own_display": any(study.displays[name].is_own for name in screen.displays),
             "players": screen.players(visit),
             "listen": texts.number(listen) if listen else "",

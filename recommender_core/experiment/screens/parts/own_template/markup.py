@@ -43,7 +43,7 @@ _ATTRIBUTES_WITH_ADDRESSES = (
 _ATTRIBUTES_OF_A_TRACK = {"src", "kind", "srclang", "label", "default"}
 _HOST = re.compile(r"""(?:(?:https?|wss?):|["'`])//(?!www\.w3\.org/)[\w-]+\.[\w.-]+""", re.I)
 _RESERVED_IDS = re.compile(
-    r"form|problems|listening|step|submit|away|pasted|(q|played_|card-)\d+|error-.*"
+    r"form|problems|listening|step|submit|away|pasted|(q|played_)\d+|error-.*"
 )
 
 
