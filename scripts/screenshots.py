@@ -16,6 +16,7 @@ from recommender_core.study.creating import create_study
 from tests.support.browsing import whole_chromium
 from tests.support.designs import DESIGNS, Shopper, project_of_designs
 from tests.support.server import Server
+from tests.support.showcase import LAYOUTS, wait_until_drawn
 from tests.support.studies import edit_toml
 
 ROOT = Path(__file__).parent.parent
@@ -27,7 +28,6 @@ OVERVIEW = (
     ("jokes", "More jokes"),
 )
 """The README shows these pages. Each is named by its study and by words that only it holds."""
-LAYOUTS = ("rows", "grid", "feed", "carousels")
 SHELVES = [
     {"title": "Top picks for you"},
     {"title": "Edge of your seat", "only": {"genres": ["Thriller", "Action", "Adventure"]}},
@@ -39,7 +39,7 @@ TYPEFACE = ':root { --font: "Liberation Sans", Arial, sans-serif }'
 
 def picture_of(page: Page) -> bytes:
     page.add_style_tag(content=TYPEFACE)
-    page.evaluate("new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))")
+    wait_until_drawn(page)
     return page.screenshot()
 
 

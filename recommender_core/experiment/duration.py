@@ -1,6 +1,6 @@
 """Estimate how long a study and each of its pages take, from what there is to read and decide."""
 
-from functools import cache
+from functools import cache, partial
 from statistics import fmean
 from typing import Any, NamedTuple
 
@@ -15,6 +15,7 @@ from recommender_core.experiment.screens.parts.cards import ItemSettings, card_l
 from recommender_core.experiment.screens.parts.playback import seconds_to_play
 from recommender_core.experiment.screens.screen import Screen
 from recommender_core.experiment.screens.sequence import Sequence
+from recommender_core.files.catalogue import Catalogue
 
 WORDS_PER_MINUTE = 238
 """This is adults' mean for silent reading of English non-fiction (Brysbaert 2019)."""
@@ -92,28 +93,23 @@ def page_estimate(procedure: Procedure) -> PageEstimate:
 def screen_seconds(study: Study, sequence: Sequence) -> dict[Screen[Any], float]:
     """Estimate how long each screen takes with all its pages, in the study's first language."""
     texts = study.texts[study.plan.languages[0]]
-
-    @cache
-    def per_item(lines: int | None) -> float:
-        """Return the time for an item whose description is cut to so many lines, if at all."""
-        catalogue, language = study.catalogue, texts.language
-        most_words = None if lines is None else lines * WORDS_PER_LINE
-        return ITEM_SECONDS + fmean(
-            _seconds_to_read(
-                [
-                    catalogue.title(item, language),
-                    *catalogue.description(item, language).split()[:most_words],
-                ]
-            )
-            for item in catalogue.ids
-        )
-
+    per_item = cache(partial(_seconds_per_item, study.catalogue, texts.language))
     seconds = {}
     for screen in sequence.screens:
         settings = screen.settings
         lines = card_look(settings, study).lines if isinstance(settings, ItemSettings) else None
         seconds[screen] = _seconds_for(screen, study, texts, per_item(lines))
     return seconds
+
+
+def _seconds_per_item(catalogue: Catalogue, language: str, lines: int | None) -> float:
+    """Return the mean time for an item whose description is cut to so many lines, if at all."""
+    most_words = None if lines is None else lines * WORDS_PER_LINE
+    reading_times = []
+    for item in catalogue.ids:
+        description = catalogue.description(item, language).split()[:most_words]
+        reading_times.append(_seconds_to_read([catalogue.title(item, language), *description]))
+    return ITEM_SECONDS + fmean(reading_times)
 
 
 def _seconds_for(screen: Screen[Any], study: Study, texts: Texts, per_item: float) -> float:

@@ -14,13 +14,13 @@ from recommender_core.files.tables.reading import maybe_thousands, number_in
 
 _SPREADSHEET_DATE = re.compile(r"(\d{4}-\d\d-\d\d )?\d\d:\d\d:\d\d")
 HTML_TAG = re.compile(
-    r"<!--|</[a-z]+>|</?(a|audio|b|big|blockquote|br|button|center|code|del|details|div|em|font|h[1-6]|hr|i"
-    r"|iframe|img|input|li|mark|ol|p|pre|s|script|small|span|strong|style|sub|summary|sup|svg"
-    r"|table|tbody|td|th|thead|tr|u|ul|video)(\s[^<>]*)?/?>",
+    r"<!--|</[a-z]+>|</?(a|audio|b|big|blockquote|br|button|center|code|del|details|div|em|font"
+    r"|h[1-6]|hr|i|iframe|img|input|li|mark|ol|p|pre|s|script|small|span|strong|style|sub|summary"
+    r"|sup|svg|table|tbody|td|th|thead|tr|u|ul|video)(\s[^<>]*)?/?>",
     re.IGNORECASE,
 )
 """This finds what is surely HTML. A word in angle brackets, such as <Enter>, is not."""
-_ENTITY = re.compile(r"&#?\w+;")
+HTML_ENTITY = re.compile(r"&#?\w+;")
 _ESCAPE = re.compile(r"""\\(["',]|u[0-9a-fA-F]{4}|x[0-9a-f]{2}|n(?![a-z])|$)""")
 _TABLE_ROW = re.compile(r"\n[\w-]{1,40}[,;|\t][^\W\d]")
 _IN_GROUPS = re.compile(r"[1-9]\d{0,2}([.,'’\s]\d{3})+([.,]\d+)?")
@@ -86,7 +86,7 @@ def _odd_titles(catalogue: Catalogue) -> Iterator[Finding]:
 
 
 def _has_html_entity(text: str) -> bool:
-    return any(not html.unescape(found).endswith(";") for found in _ENTITY.findall(text))
+    return any(not html.unescape(found).endswith(";") for found in HTML_ENTITY.findall(text))
 
 
 def _odd_texts(

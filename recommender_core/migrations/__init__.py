@@ -8,8 +8,8 @@ There are four entry points. Each also takes what today's code stores, and works
 - `migrate_rows` completes the tables of an export.
 
 Two modules answer questions for which there is nothing to translate: `server_data` about oTree's
-own tables, and `versions_met` about people under whom a study was edited. Other packages import
-nothing else from here.
+own tables, and `versions_met` about people under whom a study was edited. `looks_current` tells
+whether a study.toml can take today's sections. Other packages import nothing else from here.
 
 Only `recstudy upgrade` rewrites files, through `StudySource.rewrite`. The tests in tests/release
 open what the releases themselves have stored.
@@ -20,12 +20,13 @@ from recommender_core.migrations.descriptions import migrate_description
 from recommender_core.migrations.rows import migrate_rows
 from recommender_core.migrations.runs import migrate_run
 from recommender_core.migrations.source import StudySource
-from recommender_core.migrations.studies import migrate_study
+from recommender_core.migrations.studies import looks_current, migrate_study
 from recommender_core.migrations.versions_met import guess_final_versions
 
 __all__ = [
     "StudySource",
     "guess_final_versions",
+    "looks_current",
     "migrate_description",
     "migrate_rows",
     "migrate_run",

@@ -11,6 +11,11 @@ from recommender_core.migrations.format_1.translating import translate_study
 from recommender_core.migrations.source import CURRENT_FORMAT, StudySource
 
 
+def looks_current(content: dict[str, Any]) -> bool:
+    """Tell whether a study.toml is laid out in today's format, which alone has steps."""
+    return "steps" in content
+
+
 def migrate_study(
     content: dict[str, Any],
     path: Path,
@@ -31,9 +36,9 @@ def migrate_study(
     if stored_format != CURRENT_FORMAT:
         message = f"Write format = {CURRENT_FORMAT} at the top of the file."
         error = InputError(message, file=path, place="format")
-        if "steps" not in content:
+        if not looks_current(content):
             raise error
-        problems.append(error)  # Only today's format has steps, so the rest can be checked.
+        problems.append(error)  # The rest of the file can still be checked.
         content = content | {"format": CURRENT_FORMAT}
     for key in sorted(content.keys() & OWN_KEYS):
         cure = "Write it as [[steps]], or let `recstudy upgrade` do that for a file of format 1."

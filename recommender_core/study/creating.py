@@ -20,6 +20,7 @@ from recommender_core.files.file_names import as_saved
 from recommender_core.files.results import new_folder
 from recommender_core.files.settings import LANGUAGE_PATTERN, column_name
 from recommender_core.files.toml_file import read_toml
+from recommender_core.migrations import looks_current
 from recommender_core.study.folders import is_design
 from recommender_core.study.languages import texts_in_use
 from recommender_core.study.left_out import words_in
@@ -30,7 +31,7 @@ _COMMON = "common"
 """The folder, beside the designs, with the questionnaires, items and model that they share."""
 _ITEM_TEXTS = "item_texts"
 """Beside a design's items.csv, this folder has the wording that is true only of those items."""
-_FILES_ABOUT_ITEMS = ("items.csv", "images", "media", "model.npz", "models")
+_FILES_ABOUT_ITEMS = ("items.csv", IMAGES, MEDIA, "model.npz", "models")
 _USUAL_FACTS = ("year", "genres")
 
 
@@ -52,7 +53,7 @@ def create_study(
     if catalogue:
         skipped += _FILES_ABOUT_ITEMS
         settings.pop("item", None)  # The new items need not be films, or whatever the source has.
-        if "steps" in content:
+        if looks_current(content):
             _fit_facts(settings, catalogue)
     with new_folder(target) as draft:
         if is_design(source):

@@ -155,7 +155,7 @@ def test_a_printed_preview_is_short_and_plain_with_each_display(studies, preview
         assert re.search(r"About \d+ minutes", page.inner_text("table"))
         page.set_content(str(preview_of_dishes))
         boxes = [image.bounding_box() for image in page.locator("img").all()]
-        assert max(box["width"] for box in boxes) < 200
+        assert {int(box["width"]) for box in boxes} <= {56, 146, 170}
 
 
 def test_a_study_without_a_model_previews_pilot_and_experiment(preview_of_dishes):

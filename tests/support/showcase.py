@@ -156,9 +156,13 @@ def open_page(page, study, html, wait_for_images=True):
     page.route("**/*", answer)
     page.goto(f"{ORIGIN}/", wait_until="load" if wait_for_images else "domcontentloaded")
     page.evaluate("localStorage.clear()")
-    # The cards get their buttons just before the page is first drawn.
-    page.evaluate("new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))")
+    wait_until_drawn(page)
     return held
+
+
+def wait_until_drawn(page):
+    """Wait for the next frame to be drawn. The cards get their buttons just before that."""
+    page.evaluate("new Promise(done => requestAnimationFrame(() => requestAnimationFrame(done)))")
 
 
 def send_image(route, study):

@@ -158,9 +158,9 @@ def _syntax_faults(nodes: list[Any]) -> Iterator[tuple[int, str]]:
 def _may_be_a_colour(tokens: list[Any]) -> bool:
     """Say whether a value is a colour, or a function that only a browser can work out."""
     first = next((token for token in tokens if token.type != "whitespace"), None)
-    if first is None or first.type in ("function", "url"):
-        return first is not None
-    return bool(parse_color(first))
+    if first is None:
+        return False
+    return first.type in ("function", "url") or bool(parse_color(first))
 
 
 def _file_named(address: str) -> Path:

@@ -13,7 +13,7 @@ from recommender_core.experiment.content.markdown import (
     inline_tokens,
     markdown_parser,
 )
-from recommender_core.files.catalogue_doubts import HTML_TAG
+from recommender_core.files.catalogue_doubts import HTML_ENTITY, HTML_TAG
 
 _PARSER = markdown_parser(html=True)
 _MAY_HOLD_MARKUP = re.compile(r"[<&*_~|\[#]")
@@ -24,7 +24,6 @@ _LINK_LEFT_OVER = re.compile(r"!?\[[^\[\]]*\]\([^()]*[./][^()]*\)")
 _BOLD_LEFT_OVER = re.compile(r"(?<!\*)(\*{2,3})[^*\n]*\w[^*\n]*\1(?!\*)")
 _HEADING = re.compile(r"^#{2,6} *[^\W\d].*")
 _IMAGE_OPTIONS = re.compile(r"!\[[^\]]*\]\([^)]*\)(\{[^}]*=[^}]*\})")
-_ENTITY = re.compile(r"&#?\w+;")
 _EMPHASIS = re.compile(r"(?<![\w*~`\\])(\*|_{1,2}|~~)(?=[^\W_])[^*_~\n]+(?<=\S)\1(?![\w*])")
 _ADDRESS = re.compile(r"[a-z][a-z0-9+.-]*:|[/#]", re.IGNORECASE)
 _CURES = {
@@ -89,7 +88,7 @@ def _in_plain_text(text: str) -> Iterator[str]:
     found = list(_tags(_PARSER.parse(text)))
     for pattern in (_BOLD_LEFT_OVER, _EMPHASIS, _LINK_LEFT_OVER, _TABLE, _HEADING):
         found += [match[0] for match in pattern.finditer(outside_code)]
-    found += [entity for entity in _ENTITY.findall(outside_code) if html.unescape(entity) != entity]
+    found += [each for each in HTML_ENTITY.findall(outside_code) if html.unescape(each) != each]
     for markup in found:
         cause = f"This is plain text, so people would read {markup[:60]} as it stands"
         yield f"{cause}. Remove the markup. Only introductions and long texts are Markdown."

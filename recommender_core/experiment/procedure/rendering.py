@@ -100,9 +100,8 @@ class Renderer:
             "status": run.person.status,
             "progress": procedure.progress(run),
             "demo": run.person.model_simulated,
-            "counter": procedure.sequence.counter_of(visit.page.placed, run.cell, texts),
+            "counter": procedure.sequence.counter_of(visit.page.placed, screen, run.cell, texts),
             "image_url": partial(self._image_url, study.name),
-            "image_size": study.image_size,
             "media_url": partial(self._media_url, study.name),
             "look": card_look(settings, study) if isinstance(settings, ItemSettings) else None,
             # A study's own page would hardly use such an ID itself.

@@ -101,19 +101,21 @@ class Sequence:
         for placed, index in self.outline.variants_met_in(cell):
             yield placed, self._screens[placed.step.name][index]
 
-    def counter_of(self, placed: PlacedStep, cell: Mapping[str, str], texts: Texts) -> str:
+    def counter_of(
+        self, placed: PlacedStep, screen: Screen[Any], cell: Mapping[str, str], texts: Texts
+    ) -> str:
         """Return words such as "List 2 of 4", which count this cell's steps of the same type.
 
         There are none unless a block gives this cell a step of that type more than once.
         """
-        key = screen_types()[placed.step.type].counter if placed in self._pages else None
-        if not key or not self.plan.orders or not cell or placed.step.name in self.untreated:
+        is_after_assignment = cell and placed.step.name not in self.untreated
+        if not (screen.counter and self.plan.orders and is_after_assignment):
             return ""
         treated = (each for each, _ in self.met_in(cell) if each.step.name not in self.untreated)
         alike = [each for each in treated if each.step.type == placed.step.type]
         if len({each.step.name for each in alike}) == len(alike):
             return ""
-        return texts.text(key, number=alike.index(placed) + 1, count=len(alike))
+        return texts.text(screen.counter, number=alike.index(placed) + 1, count=len(alike))
 
     def levels_at(self, placed: PlacedStep, cell: Mapping[str, str]) -> dict[str, str]:
         return self.outline.levels_at(placed, cell)

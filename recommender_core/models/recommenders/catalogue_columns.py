@@ -62,10 +62,15 @@ def popularity_column(catalogue: Catalogue) -> Floats | None:
         return None
 
 
+def values_of(catalogue: Catalogue, item: str, column: str) -> set[str]:
+    """Return the entries of a cell such as Comedy|Drama, in lower case so that they compare."""
+    return {part.casefold() for part in catalogue.parts_of_cell(item, column)}
+
+
 def genres_of(catalogue: Catalogue, item: str) -> list[str]:
     """Return the item's genres, from the column `genres` or, without one, from `category`."""
     column = "genres" if "genres" in catalogue.own_columns else "category"
-    return sorted({name.casefold() for name in catalogue.parts_of_cell(item, column)})
+    return sorted(values_of(catalogue, item, column))
 
 
 def has_genres(catalogue: Catalogue) -> bool:

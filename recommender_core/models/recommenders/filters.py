@@ -8,6 +8,7 @@ from pydantic import BeforeValidator, Field
 from recommender_core.errors import Finding, InputError, nearest_name
 from recommender_core.files.catalogue import Catalogue
 from recommender_core.files.settings import ColumnName
+from recommender_core.models.recommenders.catalogue_columns import values_of
 
 Value = str | int | float
 
@@ -30,10 +31,6 @@ Only = dict[
 """An `only` gives, for each of some columns, the values of which an item must have one."""
 
 
-def _values_of(catalogue: Catalogue, item: str, column: str) -> set[str]:
-    return {part.casefold() for part in catalogue.parts_of_cell(item, column)}
-
-
 def _comparable(value: Value) -> str:
     return str(value).strip().casefold()
 
@@ -43,7 +40,7 @@ def passing(only: Only, catalogue: Catalogue, items: Sequence[str]) -> list[str]
     passed = list(items)
     for column, values in only.items():
         wanted = set(map(_comparable, values))
-        passed = [item for item in passed if wanted & _values_of(catalogue, item, column)]
+        passed = [item for item in passed if wanted & values_of(catalogue, item, column)]
     return passed
 
 

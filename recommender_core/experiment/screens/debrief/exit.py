@@ -147,7 +147,7 @@ class ExitScreen(Screen[StepSettings]):
         names: dict[str, list[str]] = {}
         for number, (placed, screen) in enumerate(with_lists, start=1):
             # A page that has counted itself must be called the same here.
-            page = self.sequence.counter_of(placed, memory.cell, texts)
+            page = self.sequence.counter_of(placed, screen, memory.cell, texts)
             if not page and len(with_lists) > 1:
                 page = texts.text("debrief.lists.turn", number=number, count=len(with_lists))
             for recommender, part in _parts_of_page(screen, memory.lists_met[placed.name], texts):

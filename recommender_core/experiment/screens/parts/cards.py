@@ -30,7 +30,7 @@ class ItemSettings(PlaybackSettings):
     """This column of items.csv names an image for each item, such as a nutrition label."""
 
     judges_each_item: ClassVar[bool] = False
-    """Whether people answer on each item by itself, and so must read one that is only a text."""
+    """Whether people rate or price each item. Without covers, they then get its whole text."""
 
     def full_card(self, of_study: Card, has_covers: bool) -> Card:
         """Return the card of this step, with `facts` and `lines` filled in."""
@@ -47,9 +47,10 @@ class ItemSettings(PlaybackSettings):
         usual = n.materials.card if n.materials else None
         facts: Facts = {}
         for key, fact in card_facts(n, card, shown_with).items():
-            is_usual = getattr(self.card, key) is None
             if usual:
                 is_usual = getattr(card, key) == getattr(usual, key)
+            else:
+                is_usual = getattr(self.card, key) is None
             facts[f"card.{key}"] = Unremarkable(fact) if is_usual else str(fact)
         facts["badge"] = Unremarkable(f"The {n.items} {t.have} no badge.")
         if self.badge:
@@ -61,7 +62,11 @@ class ItemSettings(PlaybackSettings):
 
 
 def card_facts(n: Narrator, card: Card, shown_with: Sequence[str]) -> dict[str, str]:
-    """Return a sentence on each key of a full card that matters to items `shown_with` these."""
+    """Describe a card for the method section, with one sentence for each of its keys.
+
+    `shown_with` names what the items have. `lines` matters only with "description" in it, and
+    `cover` only with "image".
+    """
     t = n.tense
     facts: dict[str, str] = {}
     facts["facts"] = Unremarkable(f"There {t.is_} no line of facts under the titles.")
@@ -82,9 +87,8 @@ def card_facts(n: Narrator, card: Card, shown_with: Sequence[str]) -> dict[str, 
 
 
 class CardLook(NamedTuple):
-    """A CardLook holds what all the cards of a step share. No item decides it for itself."""
+    """A CardLook holds what all the cards of a step share, so that they look alike."""
 
-    facts: tuple[str, ...]
     lines: int | None
     """So many lines of a description are shown at first. None means that none is cut."""
     has_descriptions: bool
@@ -127,15 +131,14 @@ def card_look(settings: ItemSettings, study: Study) -> CardLook:
     # This holds for the whole study, so that two conditions differ only in what was declared.
     steps = all_steps(study.plan.steps)
     is_designed = any(step.settings.keys() & {"card", "badge", "layout"} for step in steps)
-    details = study.plan.card.facts, is_designed, catalogue.has_images, catalogue.has_descriptions
+    has_more_than_titles = catalogue.has_images or catalogue.has_descriptions
     return CardLook(
-        facts=card.facts or (),
         lines=card.lines if catalogue.has_descriptions and isinstance(card.lines, int) else None,
         has_descriptions=catalogue.has_descriptions,
         has_covers=catalogue.has_images,
         shape=COVER_SHAPES[card.cover] if card.cover else shape,
         crops_covers=card.cover is not None,
-        has_details=any(details),
+        has_details=has_more_than_titles or bool(study.plan.card.facts) or is_designed,
         titles_are_texts=catalogue.titles_are_texts,
     )
 
@@ -166,13 +169,13 @@ def item_views(
 ) -> dict[str, ItemView]:
     """Return the view of each of a page's items, by its ID."""
     catalogue, language = visit.study.catalogue, visit.texts.language
-    fact_columns = card_look(settings, visit.study).facts
+    card = settings.full_card(visit.study.plan.card, catalogue.has_images)
     players = {player.item: player for player in visit.item_players(items)}
     views = {}
     for item in items:
         title = catalogue.title(item, language)
         facts = []
-        for column in fact_columns:
+        for column in card.facts or ():
             if fact := ", ".join(catalogue.parts_of_cell(item, column, language)):
                 facts.append(fact)
                 title = title.removesuffix(f" ({fact})")  # As in MovieLens's "Alien (1979)".

@@ -37,7 +37,8 @@ views         for each item, each recommender's score and rank of it
 notes         the line under each item (only in `list` and `compare`)
 qualities     the list's popularity, diversity and utility (only in `list` and `compare`)
 roles         why each item is there (only in `ranking`)
-shelves       for each item, the number of its shelf and that shelf's recommender (only in `list`)
+shelves       for each item, the number of its shelf (only in a `list` with shelves)
+sources       for each item, the recommender of its shelf (only in a `list` with shelves)
 """
 CHOICES_OR_RATINGS = "choices or ratings"
 """A recommender with this need can work with either."""
@@ -176,13 +177,14 @@ class ListMaker:
 
         A shelf takes the best items that no shelf before it has taken.
         """
-        places: dict[str, tuple[int, str]] = {}
+        numbers: dict[str, int] = {}
+        sources: dict[str, str] = {}
         for number, (recommender, only) in enumerate(shelves, start=1):
-            taken = [*self._exclude, *places]
+            taken = [*self._exclude, *sources]
             ranking = self._recommenders.ranking(recommender, self._length, taken, only)
-            places |= dict.fromkeys(ranking.items[: self._length], (number, recommender))
-        stored = self._list_with_notes({item: source for item, (_, source) in places.items()})
-        return stored | {"shelves": {item: list(place) for item, place in places.items()}}
+            for item in ranking.items[: self._length]:
+                numbers[item], sources[item] = number, recommender
+        return self._list_with_notes(sources) | {"shelves": numbers, "sources": sources}
 
     def _list_with_notes(self, sources: Mapping[str, str]) -> StoredList:
         """Return a list with its notes and qualities. `sources` has each item's recommender."""
@@ -274,7 +276,7 @@ def recommendation_rows(stored: StoredList, number: int = 1) -> list[Recommendat
     for position, item in enumerate(stored["items"], start=1):
         row = Recommendation(item=item, position=position, list=number)
         row.role = stored.get("roles", {}).get(item, "top")
-        _, row.recommender = stored.get("shelves", {}).get(item, (0, stored["recommender"]))
+        row.recommender = stored.get("sources", {}).get(item, stored["recommender"])
         row.note = stored.get("notes", {}).get(item) or None
         for arm, (score, rank) in stored["views"].get(item, {}).items():
             if arm in _ARMS_WITH_COLUMNS:

@@ -118,8 +118,8 @@ class ListScreen(ScreenWithQuestions[ListSettings]):
     def view(self, visit: PageVisit) -> dict[str, Any]:
         """Add the entries, also by shelf. A list without shelves is one shelf with no title."""
         entries = list_entries(visit.state, self.item_views(visit))
-        places = visit.state.get("shelves", {})
-        by_shelf = groupby(entries, key=lambda entry: places.get(entry[0].id, [0])[0])
+        shelf_of = visit.state.get("shelves", {})
+        by_shelf = groupby(entries, key=lambda entry: shelf_of.get(entry[0].id))
         return super().view(visit) | {
             "entries": entries,
             "shelves": [
@@ -144,7 +144,7 @@ class ListScreen(ScreenWithQuestions[ListSettings]):
         rows = super().accept(visit, form)
         rows += recommendation_rows(visit.state)
         rows += score_rows(visit.state)
-        for item, (number, _) in visit.state.get("shelves", {}).items():
+        for item, number in visit.state.get("shelves", {}).items():
             rows.append(Measurement(measure=SHELF, list=1, item=item, value=number))
         if option:
             picked = options[option]
