@@ -15,7 +15,7 @@ from recommender_core.experiment.records import ROW_TYPES, Participant, columns_
 from recommender_core.experiment.run import Run
 from recommender_core.files.tables.writing import as_text
 
-FORMAT = 2
+FORMAT = 3
 """The format of the complete export, which its last row states in the column `value`."""
 STUDY_TABLE = "study"
 END_TABLE = "end"
