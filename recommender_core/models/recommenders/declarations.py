@@ -1,11 +1,16 @@
 """Define what study.toml says under [recommenders] and [recommending]."""
 
 from collections.abc import Mapping
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import Field, JsonValue, model_validator
+from pydantic import JsonValue, model_validator
 
 from recommender_core.files.settings import Settings, Wording
+from recommender_core.models.recommenders.answer_settings import (
+    FromAnswer,
+    number_or_answer,
+    questions_in,
+)
 from recommender_core.models.recommenders.filters import Only
 
 
@@ -13,12 +18,17 @@ class Rerank(Settings):
     """A re-ranker reorders a recommender's best items for an aim other than relevance."""
 
     type: Literal["diversity", "long_tail", "calibration"]
-    weight: float = Field(0.5, ge=0, le=1)
+    weight: Annotated[float | FromAnswer, number_or_answer(float, 0, 1)] = 0.5
     """0 keeps the recommender's list, and 1 pursues the re-ranker's aim alone."""
-    candidates: int = Field(50, ge=2, le=1000)
+    candidates: Annotated[int | FromAnswer, number_or_answer(int, 2, 1000)] = 50
     """The list is filled from so many of the recommender's best items."""
     on: Literal["genres", "popularity"] | None = None
     """By default, diversity is under the model and calibration on genres, where there are any."""
+
+    @property
+    def can_reorder(self) -> bool:
+        """Tell whether the weight is above 0, or is an answer that may be."""
+        return self.weight != 0
 
     @model_validator(mode="after")
     def _check_that_on_suits_the_type(self) -> Self:
@@ -47,13 +57,19 @@ Specs = Mapping[str, RecommenderSpec]
 """Specs holds a study's recommenders by their names."""
 
 
+def answers_read(spec: RecommenderSpec) -> set[str]:
+    """Return the questions whose answers the recommender's settings, filter or re-ranker take."""
+    parts = (spec.settings, spec.only, spec.rerank)
+    return {question for part in parts for _, question in questions_in(part)}
+
+
 class Recommending(Settings):
     """The section [recommending] holds the rules for all recommenders of a study."""
 
     popularity: Literal["met", "liked"] = "met"
     """An item's popularity is how many people met it. With "liked" it is how well they liked it."""
     exclude_own_items: bool = True
-    """Nobody is recommended an item that they picked or rated."""
+    """Nobody is recommended an item that they picked, rated, liked or disliked."""
     centre: Literal["midpoint", "population"] = "population"
     """Every `debias` that names no centre takes this one."""
     separate_repeats: bool = True

@@ -8,6 +8,7 @@ from pydantic import BeforeValidator, Field
 from recommender_core.errors import Finding, InputError, nearest_name
 from recommender_core.files.catalogue import Catalogue
 from recommender_core.files.settings import ColumnName
+from recommender_core.models.recommenders.answer_settings import FromAnswer, or_answer
 from recommender_core.models.recommenders.catalogue_columns import values_of
 
 Value = str | int | float
@@ -20,15 +21,15 @@ def _as_list(value: Any) -> Any:
     return values
 
 
+_Values = Annotated[tuple[Value, ...], Field(min_length=1), BeforeValidator(_as_list)]
 Only = dict[
     ColumnName,
-    Annotated[
-        tuple[Value, ...],
-        Field(min_length=1),
-        BeforeValidator(_as_list, json_schema_input_type=Value | list[Value]),
-    ],
+    Annotated[tuple[Value, ...] | FromAnswer, or_answer(_Values, Value | list[Value])],
 ]
-"""An `only` gives, for each of some columns, the values of which an item must have one."""
+"""An `only` gives, for each of some columns, the values of which an item must have one.
+
+In place of the values it may name a question, whose ticked options are then the values.
+"""
 
 
 def _comparable(value: Value) -> str:
@@ -39,6 +40,8 @@ def passing(only: Only, catalogue: Catalogue, items: Sequence[str]) -> list[str]
     """Return those of the items that the filter lets through."""
     passed = list(items)
     for column, values in only.items():
+        if isinstance(values, FromAnswer):
+            continue
         wanted = set(map(_comparable, values))
         passed = [item for item in passed if wanted & values_of(catalogue, item, column)]
     return passed
@@ -51,6 +54,8 @@ def filter_problems(only: Only, catalogue: Catalogue) -> Iterator[Finding]:
             catalogue.require_filled(column)
         except InputError as error:
             yield "only", error.message
+            continue
+        if isinstance(values, FromAnswer):
             continue
         present = {
             part.casefold(): part
@@ -67,6 +72,9 @@ def filter_in_words(only: Only) -> str:
     """Return words such as "with “Comedy” or “Drama” under “genres”"."""
     conditions = []
     for column, values in only.items():
-        alternatives = " or ".join(f"“{value}”" for value in values)
+        if isinstance(values, FromAnswer):
+            alternatives = f"what the participant chose for “{values.answer.replace('_', ' ')}”"
+        else:
+            alternatives = " or ".join(f"“{value}”" for value in values)
         conditions.append(f"with {alternatives} under “{column.replace('_', ' ')}”")
     return " and ".join(conditions)

@@ -24,12 +24,21 @@ class Profile:
     answers: Mapping[str, float | str] = field(default_factory=dict)
     """Answers are by the question's name."""
     group: str | None = None
+    likes: Sequence[str] = ()
+    """These are the IDs of the items that they liked, with their favourites among them."""
+    dislikes: Sequence[str] = ()
+    favourites: Sequence[str] = ()
+    """They searched the catalogue for these of their `likes`, so nobody had offered them."""
+    passed: Sequence[str] = ()
+    """These items came into view beside a like button, and got no reaction."""
+    list_ratings: Mapping[str, float] = field(default_factory=dict)
+    """These of their `ratings` were reactions to a list. Here the scale runs from -1 to 1."""
 
     @property
     def own_items(self) -> list[str]:
-        """Return the items that the participant picked or rated, each once."""
+        """Return the items that the participant picked, rated, liked or disliked, each once."""
         picks = [picked for _, picked in self.choices]
-        return list(dict.fromkeys([*picks, *self.ratings]))
+        return list(dict.fromkeys([*picks, *self.ratings, *self.likes, *self.dislikes]))
 
 
 class EstimatedTaste:
