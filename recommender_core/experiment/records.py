@@ -98,6 +98,7 @@ class Row:
 
     at: str = column("When the server accepted the page (UTC)")
     step: str | None = column("The step's name; in a block, followed by .1, .2, …", since=2)
+    round: int | None = column("The round, from 1, if the step is in a block of rounds", since=3)
 
 
 @dataclass(kw_only=True, slots=True)
@@ -118,7 +119,10 @@ class Recommendation(Row):
     """One row per item that was recommended or ranked."""
 
     table: ClassVar[str] = "recommendations"
-    role: str = column("top, rerank_top, rerank_bottom, or random in a pilot's ranking")
+    role: str = column(
+        "top, rerank_top, rerank_bottom, random in a pilot's ranking, or replaced in a list that "
+        "the person changed by a control"
+    )
     item: str = column("The item's ID in the catalogue")
     position: int = column("The place in which it was shown, from 1")
     score_biased: float | None = column("The biased model's score")
@@ -129,6 +133,9 @@ class Recommendation(Row):
     list: int | None = column(_LIST, since=2)
     recommender: str | None = column("The recommender that made the list", since=2)
     note: str | None = column("The line under the item, as shown", since=2)
+    drawing: int | None = column(
+        "Which of the page's lists in time, or which batch of a feed, from 1", since=3
+    )
 
 
 @dataclass(kw_only=True, slots=True)
@@ -225,7 +232,41 @@ class Event(Row):
     amount: float | None = column("Seconds played or away, or characters pasted", since=2)
 
 
-ROW_TYPES = (Choice, Recommendation, Rating, Answer, Event, Condition, Score, Measurement)
+@dataclass(kw_only=True, slots=True)
+class Interaction(Row):
+    """One row per action, in the order in which the person took them."""
+
+    table: ClassVar[str] = "interactions"
+    action: str = column(
+        "choose, like, dislike, unreact (a reaction taken back), rate, view, open, adjust, more, "
+        "search, browse, tick or untick",
+        since=3,
+    )
+    item: str | None = column("The item's ID in the catalogue", since=3)
+    list: int | None = column(f"{_LIST}, unless the item is on several", since=3)
+    question: str | None = column("The control that was adjusted", since=3)
+    value: float | None = column(
+        "A rating, seconds in view, a control's number, a search's hits, or the number of a choice "
+        "set, a batch or a page of results",
+        since=3,
+    )
+    text: str | None = column("A control's options, joined by |, or a search as typed", since=3)
+    response_ms: int | None = column(
+        "Milliseconds since the page was last loaded, without waits for the server", since=3
+    )
+
+
+ROW_TYPES = (
+    Choice,
+    Recommendation,
+    Rating,
+    Answer,
+    Event,
+    Condition,
+    Score,
+    Measurement,
+    Interaction,
+)
 KEPT_OF_SCREENED_OUT = (Event,)
 """Someone who is screened out may be under age, so only the reason and the times are kept."""
 

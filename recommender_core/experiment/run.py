@@ -4,6 +4,7 @@ It has two halves. `person` is their row in the table `participants`, which is e
 is what later pages need to know of earlier ones. It is stored as JSON and never exported.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any, Self, TypedDict
 
@@ -16,6 +17,14 @@ from recommender_core.models.recommenders.participant import Profile
 ChoiceMade = list[Any]
 """A pair: the IDs of the items that were offered, and the ID of the one that was chosen."""
 AnswersByName = dict[str, float | str]
+# Each item in `Memory.reactions` has one of these.
+LIKE = "like"
+DISLIKE = "dislike"
+FAVOURITE = "favourite"
+PASSED = "passed"
+"""The item came into view beside a like button, and got no reaction."""
+_LEARNED_BY_NAME = ("ratings", "answers", "reactions", "list_ratings")
+"""These dictionaries of a Memory are kept apart between a block's repeats, as its choices are."""
 
 
 class WayBack(TypedDict):
@@ -29,23 +38,6 @@ class WayBack(TypedDict):
     """Where the last page's button leads. It is empty if the panel takes a code instead."""
 
 
-class KnownBeforeBlock(TypedDict):
-    """This is what a participant had told the study when they entered a block."""
-
-    choices: int
-    """How many choices they had made. Choices are only ever added, so the count is enough."""
-    ratings: dict[str, float]
-    answers: AnswersByName
-
-
-class SetAside(TypedDict):
-    """This is what a participant told the finished repeats of a block."""
-
-    choices: list[ChoiceMade]
-    ratings: dict[str, float]
-    answers: AnswersByName
-
-
 class BlockState(TypedDict):
     """A BlockState keeps the repeats of a block from learning from each other."""
 
@@ -53,8 +45,11 @@ class BlockState(TypedDict):
     """The name of the block's first step."""
     repeat: int
     """The repeat that the participant is in, counted from 1."""
-    before: KnownBeforeBlock
-    aside: SetAside
+    before: dict[str, Any]
+    """What they had told the study when they entered the block, by the Memory's field. Choices are
+    only ever added, so of those it holds the count."""
+    aside: dict[str, Any]
+    """What they told the block's finished repeats, by the Memory's field."""
 
 
 @dataclass
@@ -75,6 +70,8 @@ class Memory:
     """The parameter of the link that held their ID. None stands for the panel's usual one."""
     told_of_recording: bool = False
     """Whether their consent page said that time out of focus and pasting are recorded."""
+    told_of_viewing: bool = False
+    """Whether it said that what comes into view, and what is opened, is recorded."""
 
     # Where they are.
 
@@ -92,6 +89,14 @@ class Memory:
     """
     prepared_page: str | None = None
     """The name of the latest page whose stimuli have been drawn."""
+    wants_redraw: bool = False
+    """Whether an action has changed what that page should show, and that is not drawn yet."""
+    redraws: int = 0
+    """How often actions have asked for that. A browser that has another count is out of date."""
+    actions_taken: int = 0
+    """How many actions have been stored on the current page."""
+    last_actions: dict[str, int] = field(default_factory=dict)
+    """The number of the last of them from each sender, which is one loading of the page."""
     last_step: str | None = None
     """The latest step of which they have submitted a page, such as `offer.2`."""
     structure: str | None = None
@@ -105,12 +110,16 @@ class Memory:
     way_back: WayBack | None = None
     """How they return to their panel. It is set when they leave the study."""
 
-    # What they have told the study. Recommenders learn from the first three.
+    # What they have told the study. Recommenders learn from the first five.
 
     choices: list[ChoiceMade] = field(default_factory=list)
-    """Their choices in `choices` steps, in the order made."""
+    """Their choices in `choices` steps, and their picks that teach, in the order made."""
     ratings: dict[str, float] = field(default_factory=dict)
-    """The ratings that they gave with no prediction in sight, by item."""
+    """Their ratings by item, except those beside a prediction in an `anchors` step."""
+    list_ratings: dict[str, float] = field(default_factory=dict)
+    """Those of the ratings that were reactions to a list, on a scale from -1 to 1."""
+    reactions: dict[str, str] = field(default_factory=dict)
+    """Their latest reaction that teaches, by item: LIKE, DISLIKE, FAVOURITE or PASSED."""
     answers: AnswersByName = field(default_factory=dict)
     """The latest answer to each question that is not about one item, and the scale scores."""
     scores: dict[str, float] = field(default_factory=dict)
@@ -156,11 +165,19 @@ class Memory:
             stored["steps"] = {**self.step_states, _BLOCK_KEY: self.block}
         return self.unknown | stored
 
+    def learn_favourites(self, items: Iterable[str]) -> None:
+        """Note that the participant has named these items as their favourites."""
+        self.reactions.update(dict.fromkeys(items, FAVOURITE))
+
+    def items_with(self, *reactions: str) -> tuple[str, ...]:
+        """Return the items that have one of these reactions."""
+        return tuple(item for item, reaction in self.reactions.items() if reaction in reactions)
+
     def enter_repeat(self, block: str | None, repeat: int) -> None:
         """Keep what one repeat of a block has learned from the block's other repeats.
 
-        In a repeat, `choices`, `ratings` and `answers` hold what came before the block and what
-        this repeat has added. After the block, where `block` is None, they hold everything.
+        In a repeat, the choices, ratings, reactions and answers are those from before the block
+        and from this repeat. After the block, where `block` is None, they are all there.
         """
         state = self.block
         if state and (state["block"], state["repeat"]) != (block, repeat):
@@ -168,25 +185,26 @@ class Memory:
             state["repeat"] = repeat
         if state and state["block"] != block:
             self.choices.extend(state["aside"]["choices"])
-            self.ratings.update(state["aside"]["ratings"])
-            self.answers.update(state["aside"]["answers"])
+            for name in _LEARNED_BY_NAME:
+                getattr(self, name).update(state["aside"][name])
             self.block = None
         if block and self.block is None:
-            before = KnownBeforeBlock(
-                choices=len(self.choices), ratings=dict(self.ratings), answers=dict(self.answers)
-            )
-            nothing = SetAside(choices=[], ratings={}, answers={})
-            self.block = BlockState(block=block, repeat=repeat, before=before, aside=nothing)
+            before: dict[str, Any] = {name: dict(getattr(self, name)) for name in _LEARNED_BY_NAME}
+            before["choices"] = len(self.choices)
+            aside = {"choices": [], "ratings": {}}
+            self.block = BlockState(block=block, repeat=repeat, before=before, aside=aside)
 
     def _set_repeat_aside(self, state: BlockState) -> None:
         """Go back to what was known before the block, and keep the rest for after it."""
         before, aside = state["before"], state["aside"]
         aside["choices"].extend(self.choices[before["choices"] :])
-        aside["ratings"].update(self.ratings)
-        aside["answers"].update(self.answers)
         del self.choices[before["choices"] :]
-        self.ratings = dict(before["ratings"])
-        self.answers = dict(before["answers"])
+        for name in _LEARNED_BY_NAME:
+            earlier = aside.get(name, {})
+            aside[name] = earlier | getattr(self, name)
+            setattr(self, name, dict(before.get(name, {})))
+            if name == "reactions":  # Passing an item over does not undo a like in another repeat.
+                aside[name] |= {i: each for i, each in earlier.items() if aside[name][i] == PASSED}
 
 
 _BLOCK_KEY = "the block"
@@ -244,6 +262,8 @@ class Run:
         self.memory.pages_sent += 1
         self.memory.fixed_token = None
         self.memory.has_basic_page = False
+        self.memory.actions_taken = 0
+        self.memory.last_actions = {}
 
     @property
     def items_drawn(self) -> set[str]:
@@ -252,7 +272,7 @@ class Run:
 
     @property
     def items_rated(self) -> set[str]:
-        """The items that were rated with no prediction in sight, in any repeat of a block."""
+        """The items that have been rated to teach the recommenders, in any repeat of a block."""
         rated = set(self.memory.ratings)
         if self.memory.block:
             rated.update(self.memory.block["aside"]["ratings"])
@@ -260,12 +280,20 @@ class Run:
 
     @property
     def own_items(self) -> set[str]:
-        """The items that were chosen in a choice set or rated, in any repeat of a block."""
-        choices = self.memory.choices
-        if self.memory.block:
-            choices = choices + self.memory.block["aside"]["choices"]
-        chosen = {item for _, item in choices}
-        return chosen | self.items_rated | set(self.memory.anchored_items)
+        """The items that were chosen, rated or reacted to.
+
+        What was picked from a list or reacted to in another repeat of a block is left out. That is
+        an outcome which the study compares with this repeat's, so it must not shape this one.
+        """
+        memory = self.memory
+        own = {item for _, item in memory.choices}
+        own.update(memory.ratings, memory.anchored_items)
+        own.update(memory.items_with(LIKE, DISLIKE, FAVOURITE))
+        if memory.block:
+            aside = memory.block["aside"]
+            own |= {item for _, item in aside["choices"]} - set(memory.list_picks.values())
+            own |= aside["ratings"].keys() - aside.get("list_ratings", {}).keys()
+        return own
 
     @property
     def profile(self) -> Profile:
@@ -276,4 +304,9 @@ class Run:
             ratings=dict(memory.ratings),
             answers=dict(memory.answers),
             group=self.person.group,
+            likes=memory.items_with(LIKE, FAVOURITE),
+            dislikes=memory.items_with(DISLIKE),
+            favourites=memory.items_with(FAVOURITE),
+            passed=memory.items_with(PASSED),
+            list_ratings=dict(memory.list_ratings),
         )

@@ -20,6 +20,8 @@ class Ask(NamedTuple):
 
     questionnaire: str
     per_item: bool = False
+    is_control: bool = False
+    """Whether it stands beside a list, which is redrawn each time that an answer changes."""
 
 
 class Activity(NamedTuple):

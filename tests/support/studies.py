@@ -8,6 +8,7 @@ import numpy as np
 import tomlkit
 
 from recommender_core.experiment.procedure.procedure import Procedure
+from recommender_core.experiment.screens.parts.actions import Action
 from recommender_core.experiment.screens.parts.respondent import Respondent
 
 ROOT = Path(__file__).parent.parent.parent
@@ -40,6 +41,9 @@ def edit_toml(path, changes):
 class Walk:
     """A Walk takes one participant through a study's procedure, without a server."""
 
+    acts = True
+    """Whether the respondent takes actions of their own before each page is sent."""
+
     def __init__(self, study, seed=1, language="en", respondent=None, **forced):
         self.procedure = Procedure(study)
         self.run = self.procedure.start(
@@ -64,9 +68,19 @@ class Walk:
         """Return simulated answers to the current screen."""
         return self.procedure.simulate(self.run, self.respondent)
 
+    def act(self, kind, item="", value="", field=""):
+        """Take one action, and redraw the page if it asks for that."""
+        action = Action(kind, str(item), str(value), field)
+        self.rows += self.procedure.act(self.run, action, self.now)
+        if not self.procedure.is_prepared(self.run):
+            self.procedure.prepare(self.run, self.now)
+        return self
+
     def submit(self, **changes):
         """Submit the current screen after 30 seconds, with `changes` to the simulated answers."""
         self.now += timedelta(seconds=30)
+        if self.acts:
+            self.rows += self.procedure.act_out(self.run, self.respondent, self.now)
         self.rows += self.procedure.submit(
             self.run, self.answers() | changes, self.now, lambda _: {}
         )

@@ -1,7 +1,8 @@
 """A Procedure takes participants from page to page.
 
 Its caller keeps each participant's Run. It calls `start` once, and then `submit` for each page,
-which returns the rows to store and prepares the next page.
+which returns the rows to store and prepares the next page. While a page is open, `act` takes what
+the participant does on it.
 """
 
 from collections.abc import Callable, Mapping
@@ -36,6 +37,7 @@ from recommender_core.experiment.records import (
 )
 from recommender_core.experiment.run import Memory, Run
 from recommender_core.experiment.screens.debrief.exit import ExitScreen
+from recommender_core.experiment.screens.parts.actions import Action
 from recommender_core.experiment.screens.parts.focus_and_pasting import (
     focus_and_pasting_rows,
     simulate_focus,
@@ -181,7 +183,9 @@ class Procedure:
 
     def is_prepared(self, run: Run) -> bool:
         """Say whether the current page can be shown, or must be prepared first."""
-        return run.person.status != ACTIVE or run.memory.prepared_page == run.person.screen
+        if run.person.status != ACTIVE:
+            return True
+        return run.memory.prepared_page == run.person.screen and not run.memory.wants_redraw
 
     def prepare(self, run: Run, now: datetime) -> None:
         """Draw the page's stimuli. If a recommender fails, `run.failure` says why until it works.
@@ -202,6 +206,7 @@ class Procedure:
         memory.failure = None
         person.study_changed |= self.differs_for(person)
         memory.prepared_page = person.screen
+        memory.wants_redraw = False
 
     def draw_stimuli(self, screen: Screen[Any], visit: PageVisit) -> None:
         """Let the screen draw what its page shows. A subclass that shows no page may skip that."""
@@ -214,6 +219,35 @@ class Procedure:
         if placed.repeat and plan.recommending.separate_repeats:
             block = block_of(plan, placed.step.name)
         run.memory.enter_repeat(block, placed.repeat)
+
+    # While a page is open.
+
+    def act(self, run: Run, action: Action, now: datetime) -> list[Row]:
+        """Take one action, and return the rows to store. Raise Refused and leave the run as it was.
+
+        The page may have to be prepared again afterwards.
+        """
+        screen, visit = self.at(run)
+        rows = screen.react(visit, action)
+        run.person.study_changed |= self.differs_for(run.person)
+        _mark_step(rows, visit)
+        for row in rows:
+            row.at = timestamp(now)
+        return rows
+
+    def act_out(self, run: Run, respondent: Respondent, now: datetime) -> list[Row]:
+        """Take this respondent's actions on the page, and return the rows. Then call `simulate`."""
+        if run.failure:
+            raise RecommenderError(run.failure)
+        screen, visit = self.at(run)
+        rows = []
+        for action in screen.simulate_actions(visit, respondent):
+            rows += self.act(run, action, now)
+            if not self.is_prepared(run):
+                self.prepare(run, now)
+            if run.failure:
+                raise RecommenderError(run.failure)
+        return rows
 
     # When a page is submitted.
 
@@ -243,16 +277,17 @@ class Procedure:
         """
         screen, visit = self.at(run)
         person, memory = run.person, run.memory
-        rows = self._read_page(screen, visit, values)
+        form = Form(values, decimal_mark=visit.texts.text("interface.decimal_mark"))
+        waited_ms = form.milliseconds("ms_waited") or 0  # For a list that was being redrawn.
+        rows = self._read_page(screen, visit, form)
         if seconds is None:
             seconds = (now - datetime.fromisoformat(person.last_seen_at)).total_seconds()
-        rows += self._submission_events(visit, seconds)
+        rows += self._submission_events(visit, seconds - waited_ms / 1000)
         if memory.last_step != visit.name:
             # This is the step's first page, with which its within levels are stored.
             memory.last_step = visit.name
             rows += _condition_rows(within_levels(self.study.plan, visit.page.placed, run.cell))
-        for row in rows:
-            row.step = visit.name
+        _mark_step(rows, visit)
 
         time = timestamp(now)
         person.last_seen_at = time
@@ -270,11 +305,8 @@ class Procedure:
             row.at = time
         return rows
 
-    def _read_page(
-        self, screen: Screen[Any], visit: PageVisit, values: Mapping[str, str]
-    ) -> list[Row]:
+    def _read_page(self, screen: Screen[Any], visit: PageVisit, form: Form) -> list[Row]:
         """Return the rows of the screen itself, and those that any page may have."""
-        form = Form(values, decimal_mark=visit.texts.text("interface.decimal_mark"))
         # These fields are read first, since the screen checks the form.
         listen = seconds_to_play(screen.settings)
         observed = playback_rows(visit, screen.players(visit), listen, form)
@@ -342,6 +374,11 @@ class Procedure:
         run.memory.block = None
         if run.memory.uses_panel:
             set_way_back(run, self.study.panel)
+
+
+def _mark_step(rows: list[Row], visit: PageVisit) -> None:
+    for row in rows:
+        row.step = visit.name
 
 
 def _condition_rows(levels: Mapping[str, str]) -> list[Row]:

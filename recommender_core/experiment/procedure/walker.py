@@ -45,6 +45,7 @@ def walk_through(
 
 
 def answer_page(procedure: Procedure, run: Run, respondent: Respondent) -> None:
-    """Let the respondent fill in the run's current page, and submit it."""
+    """Let the respondent act on the run's current page, fill it in, and submit it."""
+    procedure.act_out(run, respondent, _ANY_TIME)
     fields = procedure.simulate(run, respondent)
     procedure.submit(run, fields, _ANY_TIME, places_held=lambda stratum: {})

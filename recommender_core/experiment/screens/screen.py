@@ -25,6 +25,7 @@ from recommender_core.experiment.loaded_study import Study
 from recommender_core.experiment.plan.plan import Measure, Plan
 from recommender_core.experiment.plan.questionnaire import Question
 from recommender_core.experiment.records import Row
+from recommender_core.experiment.screens.parts.actions import Action, Refused
 from recommender_core.experiment.screens.parts.cards import ItemSettings, ItemView, item_views
 from recommender_core.experiment.screens.parts.form import Form
 from recommender_core.experiment.screens.parts.playback import (
@@ -135,7 +136,34 @@ class Screen(Generic[SettingsType]):
         """Return the fields that this simulated person's browser would submit."""
         raise NotImplementedError
 
-    # 3. For a screen with several pages, or with a template that is not named after its host.
+    # 3. For a screen that stores actions while its page is open. `parts/actions.py` says more.
+
+    @property
+    def takes_actions(self) -> bool:
+        """Whether the page needs the script that sends actions."""
+        return False
+
+    def react(self, visit: PageVisit, action: Action) -> list[Row]:
+        """Check an action, note it in `visit.state`, and return the rows to store.
+
+        Raise Refused before changing anything. If the page must change, call `visit.redraw()`: the
+        browser then gets the template's block `fragment`. A browser without scripts sends no
+        actions, so `accept` must still read the form's fields.
+        """
+        raise Refused
+
+    def saved_values(self, visit: PageVisit) -> dict[str, str]:
+        """Return what the actions so far have put into the form's fields, by the field's name.
+
+        A reload shows these values, and so does any other device after its next action.
+        """
+        return {}
+
+    def simulate_actions(self, visit: PageVisit, respondent: Respondent) -> Iterator[Action]:
+        """Yield this simulated person's actions. Each is taken before the next is asked for."""
+        return iter(())
+
+    # 4. For a screen with several pages, or with a template that is not named after its host.
 
     series: ClassVar[str | None] = None
     """The pages of one series are named and numbered together, through the whole study."""
@@ -154,7 +182,7 @@ class Screen(Generic[SettingsType]):
         """The template's path within the project."""
         return f"{self.host}.html"
 
-    # 4. For a screen that shows items. Their cards, sound and video then work by themselves.
+    # 5. For a screen that shows items. Their cards, sound and video then work by themselves.
 
     @property
     def item_use(self) -> ItemUse:
@@ -179,7 +207,7 @@ class Screen(Generic[SettingsType]):
             return measures_of_playback(self.name, per_item=True)
         return []
 
-    # 5. For a screen whose texts a step can word itself.
+    # 6. For a screen whose texts a step can word itself.
 
     text_settings: Mapping[str, str] = {}
     """The settings that are texts, each with the key of the default that it replaces."""
@@ -200,7 +228,7 @@ class Screen(Generic[SettingsType]):
         """Return the key under which a language file holds the text of this setting."""
         return ".".join(["steps", self.name, setting, *self.place.levels_of.get(setting, ())])
 
-    # 6. What is asked of a screen when its study is loaded and checked.
+    # 7. What is asked of a screen when its study is loaded and checked.
 
     def problems(self, study: Study) -> Iterator[Finding]:
         """Yield each fault that stops the study, as the setting's name and a message."""
@@ -236,7 +264,7 @@ class Screen(Generic[SettingsType]):
         """The time that it takes besides reading its texts and items, and answering questions."""
         return 0
 
-    # 7. Shortcuts to what the settings declare. Override these in the settings, not here.
+    # 8. Shortcuts to what the settings declare. Override these in the settings, not here.
 
     @property
     def asks(self) -> list[Ask]:

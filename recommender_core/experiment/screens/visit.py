@@ -69,6 +69,11 @@ class PageVisit:
         """Return a generator that gives the same draws for this participant, step and purpose."""
         return self.run.rng(f"{self.name} {purpose}".strip())
 
+    def redraw(self) -> None:
+        """Have the screen's `prepare` called again, and the page's fragment sent anew."""
+        self.run.memory.wants_redraw = True
+        self.run.memory.redraws += 1
+
     def note_drawn(self, items: Iterable[str]) -> None:
         """Note that this step shows these items.
 

@@ -91,6 +91,37 @@ class Respondent:
             return f"{self.rng.uniform(low, high):.6f}"
         return str(self.rng.integers(math.ceil(low), math.floor(high) + 1))
 
+    def seconds_viewing(self, item: str, visit: PageVisit) -> float:
+        """Return for how long this item of a list is in view. 0 means that it never is."""
+        return self.rng.lognormal(math.log(3), 0.6) if self.rng.random() < 0.9 else 0
+
+    def opens(self, item: str, visit: PageVisit) -> bool:
+        """Say whether the person opens the description of an item that is in view."""
+        return self.rng.random() < 0.2
+
+    def reaction(self, item: str, offered: Sequence[str], visit: PageVisit) -> str | None:
+        """Return which of the `offered` reactions, `like` and `dislike`, an item gets, if any."""
+        return [*offered, None][self.rng.integers(len(offered) + 1)]
+
+    def adjustments(self, visit: PageVisit) -> int:
+        """Return how often the person changes a page's controls, each time as `answer` says."""
+        return int(self.rng.integers(4))
+
+    def batches(self, most: int, visit: PageVisit) -> int:
+        """Return how many further batches of a feed the person scrolls to."""
+        return int(self.rng.integers(most + 1))
+
+    def favourites(
+        self, pool: Sequence[str], at_least: int, at_most: int, visit: PageVisit
+    ) -> list[str]:
+        """Return the items of the pool that the person ticks as their favourites."""
+        count = int(self.rng.integers(at_least, min(at_most, at_least + 3) + 1))
+        return sample(pool, min(count, len(pool)), self.rng)
+
+    def searches(self, visit: PageVisit) -> int:
+        """Return how many times the person searches the catalogue."""
+        return int(self.rng.integers(3))
+
     def opened_terms(self, terms: int) -> list[int]:
         """Return which of a text's tooltips the person opens, counted from 0."""
         return []
