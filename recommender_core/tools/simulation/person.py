@@ -11,11 +11,11 @@ from recommender_core.experiment.plan.timeline import PlacedStep, applies_at
 from recommender_core.experiment.records import FAILED_COMPREHENSION
 from recommender_core.experiment.run import Run
 from recommender_core.experiment.screens.parts.question import QuestionOnPage
-from recommender_core.experiment.screens.parts.respondent import Offer, Respondent
+from recommender_core.experiment.screens.parts.respondent import Offer
 from recommender_core.experiment.screens.screen import Screen
 from recommender_core.experiment.screens.visit import PageVisit
-from recommender_core.files.arrays import Floats
 from recommender_core.papers.anchoring.simulated import draw_one_rating
+from recommender_core.tools.simulation.behaviour import CHOICE_NOISE, RespondentWithTastes
 from recommender_core.tools.simulation.pick_effects import PickEffects
 from recommender_core.tools.simulation.plantable import CausalLink
 from recommender_core.tools.simulation.population import (
@@ -31,11 +31,9 @@ from recommender_core.tools.simulation.value_index import ValueIndex
 _CHANCE_OF_A_SLIP = 0.03
 """How often someone who understands the task still fails an attempt that is not their last."""
 _CHANCE_OF_OPENING_A_TOOLTIP = 0.4
-_CHOICE_NOISE = 1.0
-"""The scale of the Gumbel noise in a choice. At 1, choices follow the logit model."""
 
 
-class SimulatedPerson(Respondent):
+class SimulatedPerson(RespondentWithTastes):
     """A SimulatedPerson chooses and rates by their tastes, and answers by traits and effects."""
 
     def __init__(
@@ -51,10 +49,8 @@ class SimulatedPerson(Respondent):
 
         `recorded` has this person's values of the causes that are not drawn, if they are known.
         """
-        super().__init__(rng)
         self._population = population
         self._quantities = population.quantities
-        self._tastes = tastes
         self._pick_effects = pick_effects
         self._run = run
         self._me = population.draw_people(1, rng)
@@ -62,7 +58,8 @@ class SimulatedPerson(Respondent):
         self._me.recorded = recorded
         groups = population.study.plan.groups
         group = self._me.options[groups.question][0] if groups else None
-        self._likings = tastes.likings_of(run.person.seed, group)
+        seed = run.person.seed
+        super().__init__(tastes, tastes.likings_of(seed, group), seed, rng)
         self._values: dict[tuple[str, str, str], Any] = {}
         """The values drawn so far, by measure, placed step and subject."""
         self._drawn: set[tuple[str, str]] = set()
@@ -104,16 +101,7 @@ class SimulatedPerson(Respondent):
     def opened_terms(self, terms: int) -> list[int]:
         return np.flatnonzero(self.rng.random(terms) < _CHANCE_OF_OPENING_A_TOOLTIP).tolist()
 
-    # Choices, picks, rankings and ratings follow from the person's tastes.
-
-    def _best_first(self, items: Sequence[str], noise: float, bonus: Floats | int = 0) -> list[str]:
-        """Order items by the person's liking, plus a bonus, plus Gumbel noise of this scale."""
-        utility = self._likings[self._tastes.rows(items)] + bonus
-        order = np.argsort(-utility - self.rng.gumbel(0, noise, len(items)))
-        return [items[position] for position in order]
-
-    def choose(self, options: Sequence[str], visit: PageVisit) -> str:
-        return self._best_first(options, _CHOICE_NOISE)[0]
+    # Picks, rankings and ratings follow from the person's tastes.
 
     def pick(self, items: Sequence[str], visit: PageVisit, may_decline: bool) -> str | None:
         placed = visit.page.placed
@@ -133,7 +121,7 @@ class SimulatedPerson(Respondent):
         if any(each.per for q in effects.quantities for each in self._population.effects_on(q)):
             # A slope gives each person another shift, and each shift takes a fit of its own.
             shifts = [round(shift, 2) for shift in shifts]
-        return self._best_first(items, _CHOICE_NOISE, effects.bonuses(items, shifts))[0]
+        return self._best_first(items, CHOICE_NOISE, effects.bonuses(items, shifts))[0]
 
     def rank(self, items: Sequence[str]) -> list[str]:
         return self._best_first(items, self._population.scenario.ranking_noise)
