@@ -6,6 +6,7 @@ from recommender_core.experiment.records import (
     Answer,
     Choice,
     Event,
+    Interaction,
     Measurement,
     Rating,
     Recommendation,
@@ -62,6 +63,7 @@ custom_export_events = exports.export_of(Event)
 custom_export_conditions = exports.export_conditions
 custom_export_scores = exports.export_of(Score)
 custom_export_measures = exports.export_of(Measurement)
+custom_export_interactions = exports.export_of(Interaction)
 
 
 class Welcome(StudyPage):

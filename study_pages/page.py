@@ -19,6 +19,7 @@ from otree.lookup import get_page_lookup
 from otree.models import Participant
 from otree.views.abstract import Page
 from starlette.concurrency import run_in_threadpool
+from starlette.datastructures import FormData
 from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 
@@ -66,8 +67,8 @@ class StudyPage(Page):
         participant = db.get_or_404(
             Participant, code=request.path_params["participant_code"], msg=_UNKNOWN_PARTICIPANT
         )
-        form = await request.form() if request.method == "POST" else {}
-        self.posted = {name: value for name, value in form.items() if isinstance(value, str)}
+        form = await request.form() if request.method == "POST" else FormData()
+        self.posted = _joined_fields(form)
         if request.url.path == participant._url_i_should_be_on():
             self.set_attributes(participant)
             response = await run_in_threadpool(self.inner_dispatch, request)
@@ -229,6 +230,15 @@ class StudyPage(Page):
         return self._redirect_to_page_the_user_should_be_on()
 
     get = post
+
+
+def _joined_fields(form: FormData) -> dict[str, str]:
+    """Return a form's fields. Ticked boxes that share a name come as one value, joined by "|"."""
+    values: dict[str, list[str]] = {}
+    for name, value in form.multi_items():
+        if isinstance(value, str):
+            values.setdefault(name, []).append(value)
+    return {name: "|".join(filter(None, parts)) for name, parts in values.items()}
 
 
 @cache

@@ -23,6 +23,13 @@ class RecommenderError(InputError):
     """A researcher's code failed, or returned unusable scores."""
 
 
+class PluginPending(Exception):
+    """A plug-in is still at work in another process. The same call will later find its result.
+
+    Only the server raises this. It is no RecommenderError, because nothing has failed.
+    """
+
+
 class CodeFolder:
     """A CodeFolder holds the modules that were loaded from one folder of a study.
 

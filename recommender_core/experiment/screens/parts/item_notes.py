@@ -30,6 +30,17 @@ _MOST_ENTRIES_QUOTED = 7
 _ANYTHING_IN_BRACES = re.compile(r"\{([^{}]*)\}")
 
 
+Note = Wording
+"""This is the type of a step's setting `note`."""
+
+
+def notes_for(
+    sources: Mapping[str, str], person: ParticipantRanker, visit: PageVisit, note: Note
+) -> dict[str, str]:
+    """Return the note of each item of one list. `sources` has each item's recommender."""
+    return {item: note_for(item, source, person, visit) for item, source in sources.items()}
+
+
 def note_for(item: str, recommender: str, person: ParticipantRanker, visit: PageVisit) -> str:
     """Return an item's note. It is empty if any gap is, so that nobody reads half a sentence."""
     note = visit.texts.text(NOTE)
@@ -109,7 +120,9 @@ def allow_any_gaps(note: OwnText, written: Mapping[str, Any]) -> OwnText:
     return note._replace(gaps=tuple(GAP.findall(str(written.get(note.key, "")))))
 
 
-def note_problems(study: Study, key: str, recommenders: Sequence[str]) -> Iterator[Finding]:
+def note_problems(
+    study: Study, key: str, recommenders: Sequence[str], note: Note = ""
+) -> Iterator[Finding]:
     """Check that each gap can be filled truthfully. `key` is the note's in the language files."""
     catalogue = study.catalogue
     pool = catalogue.pool(RECOMMENDATION)
