@@ -1,4 +1,5 @@
 // Shows one set at a time. A set counts as confirmed once its time is noted.
+// Each choice is sent as it is made, and the last one with the form.
 const sets = [...form.querySelectorAll(".choice-set")];
 const timeField = (set) => set.querySelector("input[type=hidden]");
 const isOpen = (set) => !set.querySelector(":checked") || !timeField(set).value;
@@ -34,6 +35,8 @@ form.addEventListener("submit", (event) => {
   const next = sets.find(isOpen);
   if (next) {
     event.preventDefault();
+    const { name, value } = current.querySelector(":checked");
+    sendAction({ kind: "choose", field: name, value: `${value}:${timeField(current).value}` });
     show(next);
     next.querySelector("legend").focus({ preventScroll: true });
     if (next.getBoundingClientRect().top < 0) next.scrollIntoView({ block: "start" });

@@ -14,6 +14,7 @@ connects that to oTree's requests and database. Follow a participant from the li
 
 The other modules support these:
 
+    actions              The light route for what a person does while a page is open.
     configs, production  What settings.py needs: session configs, rooms, and a check of the secrets.
     sessions             A session's settings, and the checks when one is created.
     links                The link that a researcher hands out, and the room that it leads through.

@@ -31,6 +31,11 @@ _ROW_COLUMNS = {record: columns_of(record) for record in ROWS}
 _COMPILED_STATEMENTS = sql.util.LRUCache(100)
 _THIS_PERSON = PARTICIPANTS.c.participant_id == sql.bindparam("owner")
 _LOAD_RUN = PARTICIPANTS.select().where(_THIS_PERSON)
+_slot = Participant.__table__.c
+_FIND_BY_CODE = PARTICIPANTS.select().where(
+    PARTICIPANTS.c.participant_id
+    == sql.select([_slot.id]).where(_slot.code == sql.bindparam("code")).as_scalar()
+)
 _INSERT_RUN = PARTICIPANTS.insert()
 _UPDATE_RUN = PARTICIPANTS.update().where(_THIS_PERSON)
 _INSERT_ROWS = {record: table.insert() for record, table in ROWS.items()}
@@ -51,6 +56,11 @@ def load_run(participant_id: int) -> Run | None:
     """Return the run of oTree's participant with this ID, or None if nobody has taken the slot."""
     stored = execute(_LOAD_RUN, {"owner": participant_id}).first()
     return None if stored is None else run_from(stored)
+
+
+def row_of_participant(code: str) -> Any:
+    """Return the row of PARTICIPANTS with this participant code, or None if there is none."""
+    return execute(_FIND_BY_CODE, {"code": code}).first()
 
 
 def runs_of(session_id: int) -> list[Run]:

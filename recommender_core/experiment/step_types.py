@@ -12,6 +12,7 @@ from typing import Any
 from recommender_core.experiment import screens
 from recommender_core.experiment.content.common_texts import COMMON_TEXTS, MEDIA_TEXTS
 from recommender_core.experiment.content.texts import Defaults, Texts, defaults_in
+from recommender_core.experiment.screens.parts.actions import ACTION_TEXTS
 from recommender_core.experiment.screens.screen import Screen
 from recommender_core.experiment.steps import StepSettings
 
@@ -46,7 +47,7 @@ def settings_types() -> dict[str, type[StepSettings]]:
 @cache
 def built_in_texts() -> Defaults:
     """Return the default texts of all pages, by key and language."""
-    texts = COMMON_TEXTS | MEDIA_TEXTS
+    texts = COMMON_TEXTS | MEDIA_TEXTS | ACTION_TEXTS
     for screen in all_screens():
         texts |= screen.defaults
     return texts

@@ -10,7 +10,7 @@
 docs/architecture.md lists the reason for each change.
 """
 
-from study_pages import media, middleware
+from study_pages import actions, media, middleware
 from study_pages.otree_changes import admin, database, entry_links, logins, new_sessions
 from study_pages.otree_changes.patching import check_version, require, wrap
 
@@ -36,6 +36,7 @@ _PAGE_INTERNALS = (
     "models:Participant._session_code",
     "models:Participant._url_i_should_be_on",
     "models:Session._vars",
+    "middleware:lock2",
     "common2:write_page_completion_buffer",
 )
 
@@ -47,7 +48,8 @@ def apply() -> None:
         require(target)
     for part in (database, entry_links, new_sessions, logins, admin):
         part.apply()
-    # A request meets these three wrappers in the reverse order.
+    # A request meets these wrappers in the reverse order.
+    wrap(_LOCKING_MIDDLEWARE, actions.with_actions_first)
     wrap(_LOCKING_MIDDLEWARE, middleware.with_body_read_first)
     wrap(_LOCKING_MIDDLEWARE, middleware.with_caching_forbidden)
     wrap(_LOCKING_MIDDLEWARE, media.with_media_first)

@@ -59,6 +59,7 @@ form.addEventListener("click", (event) => {
   if (!button) return;
   event.preventDefault(); // The button may lie in the label of an option.
   const item = button.closest(".item");
+  if (!item.classList.contains("opened")) item.dispatchEvent(new Event("opened", { bubbles: true }));
   if (button.hasAttribute("aria-haspopup")) return openSheet(item, button);
   item.classList.toggle("opened");
   updateMoreButton(item.querySelector(".item-description"));
@@ -67,4 +68,11 @@ form.addEventListener("click", (event) => {
 
 // This also runs when a hidden choice set appears, and when a phone is turned.
 const descriptionSizes = new ResizeObserver((changes) => changes.forEach(({ target }) => updateMoreButton(target)));
-for (const description of form.querySelectorAll(".item-description")) descriptionSizes.observe(description);
+
+function watchDescriptions() {
+  descriptionSizes.disconnect();
+  for (const description of form.querySelectorAll(".item-description")) descriptionSizes.observe(description);
+}
+
+form.addEventListener("redrawn", watchDescriptions);
+watchDescriptions();

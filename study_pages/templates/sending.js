@@ -8,6 +8,7 @@ let attempt = null; // The request under way. It lasts until the next page has r
 
 // Returns whether the browser is on its way to another page.
 async function send(signal) {
+  await window.deliverActions?.(); // A page's actions come before the page.
   const reply = await fetch(location.href, {
     method: "POST",
     body: new URLSearchParams(new FormData(form)),

@@ -69,7 +69,7 @@ class Continuity:
         harmless = {*screen.text_settings, *screen.editable_midway}
         settings = screen.settings.model_dump_json(exclude=harmless, exclude_defaults=True)
         questions = []
-        for name, _ in screen.asks:
+        for name in (ask.questionnaire for ask in screen.asks):
             questionnaire = self._questionnaires[name]
             for each in questionnaire.questions:
                 answers = questionnaire.points_of(each), list(each.options), each.expected

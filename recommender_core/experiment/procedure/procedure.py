@@ -55,7 +55,7 @@ from recommender_core.experiment.screens.sequence import Sequence
 from recommender_core.experiment.screens.visit import Page, PageVisit
 from recommender_core.experiment.steps import EXIT
 from recommender_core.experiment.trained_models import Models
-from recommender_core.models.own_code import RecommenderError
+from recommender_core.models.own_code import PluginPending, RecommenderError
 
 PlacesHeld = Callable[[str], Mapping[str, float]]
 """Given a stratum, such a function says how many people are expected to finish in each cell."""
@@ -190,7 +190,8 @@ class Procedure:
     def prepare(self, run: Run, now: datetime) -> None:
         """Draw the page's stimuli. If a recommender fails, `run.failure` says why until it works.
 
-        The person is then paused and keeps their answers. No other arm ever stands in.
+        The person is then paused and keeps their answers. No other arm ever stands in. While a
+        plug-in is still at work, the page just stays unprepared.
         """
         screen, visit = self.at(run)
         person, memory = run.person, run.memory
@@ -198,6 +199,9 @@ class Procedure:
         memory.step_states.setdefault(visit.name, {})
         try:
             self.draw_stimuli(screen, visit)
+        except PluginPending:
+            memory.failure = None
+            return
         except RecommenderError as error:
             memory.failure = str(error)
             return

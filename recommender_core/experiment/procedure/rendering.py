@@ -40,6 +40,8 @@ from recommender_core.experiment.screens.parts.way_back import asks_to_return, w
 from recommender_core.experiment.step_types import default_texts
 
 LAST_PAGE = "debrief/End"
+ACTIONS_PATH = "/study-actions/"
+"""A page sends its actions to this path, followed by the participant's code."""
 
 
 class Renderer:
@@ -80,19 +82,39 @@ class Renderer:
         After a refusal, pass the submitted `values` and the `complaints` about them. With
         `has_unsaved_answers`, the page says that changes to an earlier page came too late.
         """
+        template, variables = self._variables(procedure, run, values or {}, complaints or {})
+        return self.template(template, **variables, has_unsaved_answers=has_unsaved_answers)
+
+    def fragment(self, procedure: Procedure, run: Run) -> str:
+        """Render the part of the current page that an action can change: its block `fragment`."""
+        name, variables = self._variables(procedure, run, {}, {})
+        template = self._environment.get_template(name)
+        return "".join(template.blocks["fragment"](template.new_context(variables)))
+
+    def _variables(
+        self,
+        procedure: Procedure,
+        run: Run,
+        values: Mapping[str, str],
+        complaints: Mapping[str, Complaint],
+    ) -> tuple[str, dict[str, Any]]:
+        """Return the name of the current page's template, and all that it can use."""
         screen, visit = procedure.at(run)
         study, texts, settings = procedure.study, visit.texts, screen.settings
-        refused = dict(complaints or {})
+        values = {**screen.saved_values(visit), **values}
+        refused = dict(complaints)
         request_to_check = refused.pop(ANSWERS_CHECKED, None)
         listen = seconds_to_play(settings)
         context = {
             "values": {
-                name: value[:MAX_FIELD_LENGTH].replace("\0", "")
-                for name, value in (values or {}).items()
+                name: value[:MAX_FIELD_LENGTH].replace("\0", "") for name, value in values.items()
             },
             "errors": {name: _message(texts, complaint) for name, complaint in refused.items()},
             "answers_to_check": request_to_check.values["answers"] if request_to_check else [],
-            "has_unsaved_answers": has_unsaved_answers,
+            "actions_address": ACTIONS_PATH + run.person.participant
+            if screen.takes_actions
+            else "",
+            "redraws": run.memory.redraws,
             "values_on_page": list if run.memory.has_basic_page else neutral_values,
             "named": {},  # The template notes here what it calls each refused field.
             "token": run.token,
@@ -114,8 +136,7 @@ class Renderer:
             "is_recorded": records_focus_and_pasting(visit),
             "max_pastes": MAX_PASTES,
         }
-        context |= screen.view(visit)
-        return self._page(screen.template, texts, study, **context)
+        return screen.template, self._wording(texts, study) | context | screen.view(visit)
 
     def notice(self, study: Study, language: str, reason: str, link: str = "") -> str:
         """Render the page for someone who cannot start. Its text has the key `closed.REASON`."""
@@ -149,21 +170,23 @@ class Renderer:
 
     def _page(self, name: str, texts: Texts, study: Study | None = None, **context: Any) -> str:
         """Render a template that participants see, and give it the texts of their language."""
+        return self.template(name, **self._wording(texts, study), **context)
+
+    def _wording(self, texts: Texts, study: Study | None) -> dict[str, Any]:
+        """Return the variables by which a template gets its texts, language and style."""
 
         def prose(key: str, gaps: Mapping[str, object] | None = None, **more: object) -> Markup:
             # Gaps are filled last, so that a catalogue's title is never read as Markdown.
             values = {gap: escape(value) for gap, value in {**(gaps or {}), **more}.items()}
             return Markup(fill(self._markdown_to_html(texts.text(key), study), values))
 
-        return self.template(
-            name,
-            t=texts.text,
-            prose=prose,
-            language=texts.language,
-            direction=direction_of(texts.language),
-            own_style=self._own_style(study) if study and study.style.rules else "",
-            **context,
-        )
+        return {
+            "t": texts.text,
+            "prose": prose,
+            "language": texts.language,
+            "direction": direction_of(texts.language),
+            "own_style": self._own_style(study) if study and study.style.rules else "",
+        }
 
     def _own_style_of(self, study: Study) -> Markup:
         """Return the rules of the study's style.css, with the addresses of its files."""

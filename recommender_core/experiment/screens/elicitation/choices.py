@@ -1,7 +1,7 @@
 """Learn the participant's taste from choices, each of one item among several."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any, Literal
 
 from pydantic import Field
@@ -18,8 +18,9 @@ from recommender_core.experiment.prose import (
 )
 from recommender_core.experiment.records import PILOT, Row
 from recommender_core.experiment.screens.elicitation.practice import PracticeScreen
+from recommender_core.experiment.screens.parts.actions import Action, Refused
 from recommender_core.experiment.screens.parts.cards import ItemSettings
-from recommender_core.experiment.screens.parts.form import Form
+from recommender_core.experiment.screens.parts.form import Form, Invalid
 from recommender_core.experiment.screens.parts.picks import (
     choice_rows,
     pool_problems,
@@ -36,7 +37,7 @@ from recommender_core.models.choice.informative import informative_sets
 from recommender_core.models.random_draws import deal_sets
 
 MAX_BATCH = 10
-"""Someone who changes devices repeats the choices that were not sent yet: never more than this."""
+"""A page holds all its sets' cards at once, so it must not have too many."""
 
 
 class ChoicesSettings(ItemSettings):
@@ -46,7 +47,7 @@ class ChoicesSettings(ItemSettings):
     options: int = Field(4, ge=2, le=12)
     select: Literal["random", "informative"] = "random"
     batch: int | None = Field(None, ge=1, le=MAX_BATCH)
-    """So many sets are sent to the server at once: by default 10, or 1 for informative ones."""
+    """So many sets come as one page: by default 10, or 1 for informative ones."""
     title: Wording = {}
     intro: Wording = {}
     question: Wording = {}
@@ -90,7 +91,8 @@ class ChoicesSettings(ItemSettings):
 class ChoicesScreen(Screen[ChoicesSettings]):
     """A ChoicesScreen sends a batch of sets as one page, which the browser shows one at a time.
 
-    Its state holds the `sets` drawn so far, and the size of a `batch`.
+    Each choice is stored by an action as it is made, and the page's last one with the form. The
+    state holds the `sets` drawn so far, the size of a `batch`, and the page's `saved` fields.
     """
 
     type = "choices"
@@ -191,8 +193,14 @@ class ChoicesScreen(Screen[ChoicesSettings]):
     def items_on_page(self, visit: PageVisit) -> list[str]:
         return [item for options in self._sets_on_page(visit).values() for item in options]
 
+    def _open_sets(self, visit: PageVisit) -> dict[int, list[str]]:
+        """Return those of the page's sets whose choice is not stored yet."""
+        saved = self.saved_values(visit)
+        sets = self._sets_on_page(visit).items()
+        return {number: options for number, options in sets if f"choice_{number}" not in saved}
+
     def view(self, visit: PageVisit) -> dict[str, Any]:
-        sets = self._sets_on_page(visit)
+        sets = self._open_sets(visit)
         views = self.item_views(visit)
         return {
             "sets": [[views[item] for item in options] for options in sets.values()],
@@ -200,10 +208,39 @@ class ChoicesScreen(Screen[ChoicesSettings]):
             "total": self.settings.sets,
         }
 
+    @property
+    def takes_actions(self) -> bool:
+        return min(self.settings.sets, self.settings.sets_per_page) > 1
+
+    def saved_values(self, visit: PageVisit) -> dict[str, str]:
+        return visit.state.get("saved", {})
+
+    def react(self, visit: PageVisit, action: Action) -> list[Row]:
+        """Store the choice in the first open set. Its value is OPTION:MILLISECONDS."""
+        (number, options), *later = self._open_sets(visit).items()
+        if action.kind != "choose" or action.field != f"choice_{number}" or not later:
+            raise Refused
+        option, _, milliseconds = action.value.rpartition(":")
+        fields = {action.field: option, f"ms_{number}": milliseconds}
+        try:
+            rows = self._store_choices(visit, {number: options}, Form(fields))
+        except Invalid:
+            raise Refused from None
+        visit.state["saved"] = self.saved_values(visit) | fields
+        _, chosen = visit.run.memory.choices[-1]
+        return [*rows, action.row("choose", item=chosen, value=number)]
+
     def accept(self, visit: PageVisit, form: Form) -> list[Row]:
+        rows = self._store_choices(visit, self._open_sets(visit), form)
+        visit.state.pop("saved", None)
+        return rows
+
+    def _store_choices(
+        self, visit: PageVisit, sets: Mapping[int, list[str]], form: Form
+    ) -> list[Row]:
         rows: list[Row] = []
         choices = []
-        for number, options in self._sets_on_page(visit).items():
+        for number, options in sets.items():
             chosen = form.one_of(f"choice_{number}", options)
             milliseconds = form.milliseconds(f"ms_{number}")
             rows += choice_rows("choice", number, options, chosen, milliseconds)
@@ -217,7 +254,7 @@ class ChoicesScreen(Screen[ChoicesSettings]):
 
     def simulate(self, visit: PageVisit, respondent: Respondent) -> dict[str, str]:
         fields = {}
-        for number, options in self._sets_on_page(visit).items():
+        for number, options in self._open_sets(visit).items():
             fields[f"choice_{number}"] = respondent.choose(options, visit)
             fields[f"ms_{number}"] = respondent.milliseconds()
         return fields

@@ -6,7 +6,21 @@ The browser sends it at once, without leaving the page, and the screen's `react`
 
 from typing import Any, NamedTuple
 
+from recommender_core.experiment.content.texts import Defaults, bilingual
 from recommender_core.experiment.records import Interaction
+
+ACTION_TEXTS: Defaults = {
+    "actions.waiting": bilingual("One moment, please …", "Einen Moment, bitte …"),
+    "actions.offline": bilingual(
+        "No connection. What you do is kept, and sent as soon as it is back.",
+        "Keine Verbindung. Ihre Eingaben bleiben erhalten und werden gesendet, sobald sie wieder "
+        "steht.",
+    ),
+    "actions.refused": bilingual(
+        "That could not be saved. The page shows what is stored.",
+        "Das ließ sich nicht speichern. Die Seite zeigt den gespeicherten Stand.",
+    ),
+}
 
 
 class Action(NamedTuple):
