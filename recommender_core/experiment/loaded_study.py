@@ -13,7 +13,7 @@ from recommender_core.experiment.content.styles import Stylesheet
 from recommender_core.experiment.content.texts import Texts
 from recommender_core.experiment.plan.panel import Panel
 from recommender_core.experiment.plan.plan import Plan
-from recommender_core.experiment.plan.questionnaire import Questionnaire
+from recommender_core.experiment.plan.questionnaire import Question, Questionnaire
 from recommender_core.experiment.records import EXPERIMENT, PILOT
 from recommender_core.experiment.trained_models import NO_GROUPS, Models, TrainedModel
 from recommender_core.files.catalogue import RECOMMENDATION, Catalogue
@@ -73,6 +73,17 @@ class Study:
         pool = self.catalogue.pool(RECOMMENDATION)
         models, rules = self.models, self.plan.recommending
         return SharedInputs(self.catalogue, pool, self.folder, models.choice, models.rating, rules)
+
+    @cached_property
+    def questions(self) -> dict[str, Question]:
+        """The questions of all questionnaires, by name."""
+        return {q.name: q for each in self.questionnaires.values() for q in each.questions}
+
+    @cached_property
+    def default_answers(self) -> dict[str, float | str]:
+        """The answers that settings and branches go by until a person has given their own."""
+        defaults = {name: question.default_answer for name, question in self.questions.items()}
+        return {name: answer for name, answer in defaults.items() if answer is not None}
 
     @cached_property
     def images(self) -> frozenset[str]:

@@ -10,7 +10,7 @@ from typing import Any
 
 from recommender_core.experiment.plan.by_level import BY, factors_in, value_at_levels
 from recommender_core.experiment.plan.cells import Cell, cells_of
-from recommender_core.experiment.plan.plan import Factor, Measure, Plan, Step, all_steps
+from recommender_core.experiment.plan.plan import Branch, Factor, Measure, Plan, Step, all_steps
 from recommender_core.experiment.plan.questionnaire import Question, Questionnaire
 from recommender_core.experiment.plan.timeline import (
     ASSIGN,
@@ -27,7 +27,8 @@ from recommender_core.experiment.steps import Ask, StepSettings
 def declared_settings(step: Step, factors: Mapping[str, Factor]) -> dict[str, Any]:
     """Return a step's settings as written, plus those that follow the factor of their name."""
     followers = settings_types()[step.type].follows_factor
-    return {name: {BY: name} for name in followers if name in factors} | step.settings
+    followed = [name for name in followers if name in factors]
+    return {n: {BY: n} for n in followed if not isinstance(factors[n], Branch)} | step.settings
 
 
 def levels_with_own_settings(step: Step, factors: Mapping[str, Factor]) -> list[Cell]:
@@ -64,8 +65,9 @@ class Outline:
             self._add_variants(step)
 
     def _add_variants(self, step: Step) -> None:
-        declared = declared_settings(step, self.factors)
-        cells = levels_with_own_settings(step, self.factors)
+        factors = self.plan.branches if self.mode == PILOT else self.plan.factors_for(step)
+        declared = declared_settings(step, factors)
+        cells = levels_with_own_settings(step, factors)
         model = settings_types()[step.type]
         name = step.name
         self.variants[name] = [model.model_validate(value_at_levels(declared, c)) for c in cells]
@@ -95,10 +97,15 @@ class Outline:
         return {**cell, **within_levels(self.plan, placed, cell)}
 
     def variants_met_in(self, cell: Mapping[str, str]) -> Iterator[tuple[PlacedStep, int]]:
-        """Yield each step that someone in this cell meets, with the index of their variant."""
+        """Yield each step that someone in this cell meets, with the index of their variant.
+
+        In a study that branches, `cell` also holds the person's answers, as `Plan.paths_in` gives
+        them. A step that depends on an answer which it lacks is left out.
+        """
         for placed in self.placed:
             levels = self.levels_at(placed, cell)
-            if applies_at(placed.step.when, levels):
+            is_decided = all(name in levels for name in self._varying_factors[placed.step.name])
+            if is_decided and applies_at(placed.step.when, levels):
                 yield placed, self.variant_index(placed.step, levels)
 
     def met_in(self, cell: Mapping[str, str]) -> Iterator[tuple[PlacedStep, Any]]:
@@ -178,7 +185,8 @@ def answer_measures(
 ) -> Iterator[tuple[Measure, Question | None]]:
     """Yield a questionnaire's score (with None) and its questions as measures of a step.
 
-    Free text is no measure, because it could identify its author.
+    A `multiple` question gives one measure for each option. Free text is no measure, because it
+    could identify its author.
     """
     shared: dict[str, Any] = {
         "step": step,
@@ -189,7 +197,18 @@ def answer_measures(
     if questionnaire.score:
         yield Measure(name=ask.questionnaire, **shared), None
     for question in questionnaire.questions:
-        if question.type != "text":
+        if question.type == "multiple":
+            for option in question.options:
+                measure = Measure(
+                    name=f"{question.name}.{option}",
+                    type="choice",
+                    question=question.name,
+                    ticked=option,
+                    options=("no", "yes"),
+                    **shared,
+                )
+                yield measure, question
+        elif question.type != "text":
             measure = Measure(
                 name=question.name,
                 type="choice" if question.type == "choice" else "number",

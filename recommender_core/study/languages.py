@@ -106,7 +106,12 @@ def _texts_of_unused_features(study: Study) -> Iterator[str]:
         yield "card.badge"
     if not any(each.layout == CAROUSELS for each in outline.settings_of_type("list")):
         yield from ("recommendations.scroll_back", "recommendations.scroll_on")
-    repeated_types = {placed.step.type for placed in outline.placed if placed.repeat}
+    in_rounds = [placed for placed in outline.placed if placed.round]
+    if all(placed.for_each for placed in in_rounds):
+        yield "interface.round"
+    if not any(placed.for_each for placed in in_rounds):
+        yield "interface.round_of_part"
+    repeated_types = {each.step.type for each in outline.placed if each.repeat and not each.round}
     for step_type, screen in screen_types().items():
         if screen.counter and step_type not in repeated_types:
             yield screen.counter

@@ -9,7 +9,6 @@ from typing import Any
 from recommender_core.errors import Finding, InputError, Objection
 from recommender_core.experiment.duration import expected_minutes, screen_seconds
 from recommender_core.experiment.loaded_study import Study
-from recommender_core.experiment.plan.cells import cells_of
 from recommender_core.experiment.plan.panel import ID_GAP, PROLIFIC, Panel, is_address, lacks_id
 from recommender_core.experiment.plan.timeline import ASSIGN
 from recommender_core.experiment.records import FAILED_COMPREHENSION
@@ -98,7 +97,7 @@ def _unfair_comprehension_checks(study: Study, sequence: Sequence) -> Iterator[F
     Whoever fails such a check is asked to return the study unpaid.
     """
     seconds = screen_seconds(study, sequence)
-    for cell in cells_of(study.plan.assigned_in(sequence.mode)):
+    for cell in study.plan.paths_in(sequence.mode):
         screens = [screen for _, screen in sequence.met_in(cell)]
         for position, screen in enumerate(screens):
             if FAILED_COMPREHENSION not in screen.exits:

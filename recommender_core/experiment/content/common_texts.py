@@ -6,6 +6,11 @@ COMMON_TEXTS: Defaults = {
     "interface.study_title": bilingual("A study on recommendations", "Eine Studie zu Empfehlungen"),
     "interface.next": bilingual("Continue", "Weiter"),
     "interface.progress": bilingual("Progress", "Fortschritt"),
+    "interface.round": bilingual("Round {number} of {count}", "Runde {number} von {count}"),
+    "interface.round_of_part": bilingual(
+        "Part {part} of {parts}, round {number} of {count}",
+        "Teil {part} von {parts}, Runde {number} von {count}",
+    ),
     "interface.optional": bilingual("(optional)", "(freiwillig)"),
     "interface.decimal_mark": bilingual(".", ","),
     "interface.demo": bilingual(

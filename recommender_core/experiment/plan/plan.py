@@ -5,14 +5,14 @@ Every export carries its plan, so these classes are also a storage format: a fie
 with a default, but none may be renamed or removed.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, JsonValue, ValidationInfo, field_validator
 
 from recommender_core.experiment.plan.card import Card
-from recommender_core.experiment.plan.cells import Cell, order_factor, williams_square
+from recommender_core.experiment.plan.cells import Cell, cells_of, order_factor, williams_square
 from recommender_core.experiment.plan.hypotheses import Hypothesis
 from recommender_core.experiment.plan.labels import Labels
 from recommender_core.experiment.plan.quality import Quality
@@ -30,10 +30,17 @@ from recommender_core.models.recommenders.declarations import RecommenderSpec, R
 
 RECOMMENDER = "recommender"
 """The levels of the factor with this name are the names of recommenders."""
+ROUND = "round"
+"""In a study with rounds, this within factor has the levels "1", "2" and so on, in that order."""
 When = dict[Name, Annotated[Options, Field(min_length=1)]]
-"""A `when` lists, for each of some factors, the levels at which a step or a passage applies."""
+"""A `when` lists, for some factors or questions, the levels at which a step or passage applies."""
 
-_SHORTEST_SECONDS = {"seconds": 0.1, "pick_seconds": 0.1, "seconds_played": 1.0}
+_SHORTEST_SECONDS = {
+    "seconds": 0.1,
+    "pick_seconds": 0.1,
+    "seconds_played": 1.0,
+    "seconds_seen": 0.5,
+}
 """These measures are times. 0 has no logarithm, so a shorter time counts as this long. Nobody
 reacts within a tenth of a second, but many never play a clip, and those people should not lie far
 from all the others."""
@@ -45,6 +52,25 @@ class Factor(Settings):
     levels: Annotated[Options, Field(min_length=1)]
     within: bool = False
     """If true, each participant meets every level. Otherwise each is assigned to one."""
+
+
+class Branch(Factor):
+    """A Branch is a single-choice question that a `when` or a `by` names.
+
+    Its options decide what a person meets, as a factor's levels do, but nobody is assigned to them.
+    """
+
+    asked_at: tuple[Cell, ...] = ({},)
+    """The question is asked of those who have all the levels and answers of any one of these."""
+    optional: bool = False
+    default: Option | None = None
+    """This option holds for whoever has given no answer."""
+
+    def possible_answers(self, levels: Mapping[str, str]) -> list[str | None]:
+        """Return the answers that someone with these levels can have. None stands for none."""
+        if not any(asked.items() <= levels.items() for asked in self.asked_at):
+            return [self.default]
+        return [*self.levels, None] if self.optional and not self.default else [*self.levels]
 
 
 class Step(Settings):
@@ -61,9 +87,12 @@ class Step(Settings):
 
 
 class Block(Settings):
-    """A Block repeats its steps for each level of a within factor, or each pair from two."""
+    """A Block repeats its steps: for each level of within factors, in rounds, or both."""
 
-    for_each: Names
+    for_each: Names = ()
+    """The block runs once for each level of a within factor, or each pair from two."""
+    rounds: int = 0
+    """Each of those runs has so many rounds, in fixed order. A block without rounds has 0."""
     steps: tuple[Step, ...]
 
 
@@ -98,6 +127,8 @@ class Measure(Settings):
     questionnaire: str | None = None
     question: str | None = None
     """The question is None if the measure is the questionnaire's score."""
+    ticked: str | None = None
+    """For a `multiple` question, the measure says whether this option of it was ticked."""
     options: tuple[str, ...] = ()
     """A choice has these options. The table `measures` holds an option's index, counted from 0."""
     meaning: str = ""
@@ -158,6 +189,10 @@ class Plan(Settings):
     card: Card = Card()
     factors: dict[str, Factor] = {}
     """The factors' order matters, because a cell's name lists its levels in that order."""
+    branches: dict[str, Branch] = {}
+    """A `when` or a `by` names these questions. They stand in the order in which they are asked."""
+    answer_options: dict[str, tuple[str, ...]] = {}
+    """These are the options of those questions, and of any that choose a step's recommender."""
     recommenders: dict[str, RecommenderSpec] = {}
     recommending: Recommending = Recommending()
     """These rules hold for all of the recommenders."""
@@ -211,6 +246,34 @@ class Plan(Settings):
         """Return the levels of each within-subject factor."""
         return {name: factor.levels for name, factor in self.factors.items() if factor.within}
 
+    @property
+    def has_rounds(self) -> bool:
+        """Tell whether a block has rounds. Only then does the factor `round` count them."""
+        return any(isinstance(part, Block) and part.rounds for part in self.steps)
+
+    @property
+    def branching(self) -> tuple[str, ...]:
+        """Return the questions whose answers decide which steps or passages a person meets."""
+        return tuple(self.branches)
+
+    def block_with(self, step_name: str) -> Block | None:
+        """Return the block that holds this step, or None for a step outside any block."""
+        for part in self.steps:
+            if isinstance(part, Block) and any(step.name == step_name for step in part.steps):
+                return part
+        return None
+
+    def factors_for(self, step: Step) -> dict[str, Factor]:
+        """Return all that a step's `when` and `by` can name: the factors and the branches.
+
+        Blocks may differ in their number of rounds, so `round` has the levels of the step's own.
+        """
+        factors: dict[str, Factor] = {**self.factors, **self.branches}
+        block = self.block_with(step.name)
+        if block and block.rounds:
+            factors[ROUND] = round_factor(block.rounds)
+        return factors
+
     @cached_property
     def orders(self) -> dict[str, dict[str, list[Cell]]]:
         """Return the counterbalanced orders of the blocks, by the name of their hidden factor.
@@ -220,7 +283,7 @@ class Plan(Settings):
         """
         orders = {}
         for part in self.steps:
-            if isinstance(part, Block):
+            if isinstance(part, Block) and part.for_each:
                 levels = {name: self.factors[name].levels for name in part.for_each}
                 orders[order_factor(part.for_each)] = williams_square(levels)
         return orders
@@ -231,9 +294,28 @@ class Plan(Settings):
             return {}
         return self.between | {name: tuple(orders) for name, orders in self.orders.items()}
 
+    def paths_in(self, mode: str) -> list[Cell]:
+        """Return every way through the study: each cell, with each set of answers that branch it.
+
+        A path lacks a question that has no default, if people on it skip it or are not asked it.
+        """
+        paths = cells_of(self.assigned_in(mode))
+        for question, branch in self.branches.items():
+            paths = [
+                path if answer is None else path | {question: answer}
+                for path in paths
+                for answer in branch.possible_answers(path)
+            ]
+        return paths
+
     def measures_named(self, name: str) -> list[Measure]:
         """Return the experiment's measures of this name, one for each step that records it."""
         return measures_named(name, self.measures)
+
+
+def round_factor(rounds: int) -> Factor:
+    """Return the factor `round` for so many rounds."""
+    return Factor(levels=tuple(str(number) for number in range(1, rounds + 1)), within=True)
 
 
 def all_steps(parts: Iterable[Step | Block]) -> Iterator[Step]:

@@ -9,7 +9,7 @@ from recommender_core.experiment.content.texts import Texts
 from recommender_core.experiment.outline import Outline, declared_settings
 from recommender_core.experiment.plan.by_level import factors_in
 from recommender_core.experiment.plan.plan import Plan, Step
-from recommender_core.experiment.plan.timeline import PlacedStep
+from recommender_core.experiment.plan.timeline import PlacedStep, for_each_repeats
 from recommender_core.experiment.screens.screen import Screen, StepContext
 from recommender_core.experiment.screens.visit import Page
 from recommender_core.experiment.step_types import screen_types
@@ -106,13 +106,21 @@ class Sequence:
     ) -> str:
         """Return words such as "List 2 of 4", which count this cell's steps of the same type.
 
-        There are none unless a block gives this cell a step of that type more than once.
+        There are none unless a block gives this cell a step of that type more than once. In a block
+        of rounds, every page says "Round 2 of 4" instead.
         """
+        if placed.block and placed.round:
+            counts = {"number": placed.round, "count": placed.block.rounds}
+            parts = for_each_repeats(self.plan, placed.block)
+            if not placed.for_each:
+                return texts.text("interface.round", **counts)
+            part = placed.for_each_repeat
+            return texts.text("interface.round_of_part", part=part, parts=parts, **counts)
         is_after_assignment = cell and placed.step.name not in self.untreated
         if not (screen.counter and self.plan.orders and is_after_assignment):
             return ""
         treated = (each for each, _ in self.met_in(cell) if each.step.name not in self.untreated)
-        alike = [each for each in treated if each.step.type == placed.step.type]
+        alike = [each for each in treated if each.step.type == placed.step.type and not each.round]
         if len({each.step.name for each in alike}) == len(alike):
             return ""
         return texts.text(screen.counter, number=alike.index(placed) + 1, count=len(alike))

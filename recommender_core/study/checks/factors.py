@@ -7,7 +7,7 @@ from recommender_core.errors import Finding
 from recommender_core.experiment.loaded_study import Study
 from recommender_core.experiment.outline import declared_settings, levels_with_own_settings
 from recommender_core.experiment.plan.by_level import BY, value_at_levels
-from recommender_core.experiment.plan.plan import RECOMMENDER, Plan, Step
+from recommender_core.experiment.plan.plan import RECOMMENDER, ROUND, Plan, Step
 from recommender_core.experiment.records import FACTOR_COLUMNS, Participant, columns_of
 from recommender_core.experiment.screens.sequence import Sequence
 from recommender_core.study.checks.questions import entry_choices
@@ -41,7 +41,8 @@ def factor_problems(plan: Plan) -> Iterator[Finding]:
 def idle_factors(factors: Mapping[str, tuple[str, ...]], sequence: Sequence) -> Iterator[Finding]:
     """Report those of these factors whose levels all get the same steps and settings."""
     for name, levels in factors.items():
-        if len(levels) == 1:
+        # Rounds differ by what has happened before them, even if their steps are alike.
+        if len(levels) == 1 or (name == ROUND and sequence.plan.has_rounds):
             continue
         if not any(_step_varies_with(name, step, sequence.plan) for step in sequence.steps):
             cure = f'Give a step `when = {{ {name} = … }}`, or a setting `by = "{name}"`.'
@@ -54,7 +55,7 @@ def _step_varies_with(factor: str, step: Step, plan: Plan) -> bool:
     if set(step.when.get(factor, levels)) != set(levels):
         return True
     settings = declared_settings(step, plan.factors)
-    for variant in levels_with_own_settings(step, plan.factors):
+    for variant in levels_with_own_settings(step, plan.factors_for(step)):
         in_variant = value_at_levels(settings, variant)
         for level in levels:
             if value_at_levels(settings, variant | {factor: level}) != in_variant:

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 
 from recommender_core.errors import Finding
 from recommender_core.experiment.loaded_study import Study
+from recommender_core.experiment.plan.plan import ROUND
 from recommender_core.experiment.plan.questionnaire import Question, Questionnaire
 from recommender_core.experiment.records import FACTOR_COLUMNS, PILOT
 from recommender_core.experiment.screens.sequence import Sequence
@@ -51,7 +52,10 @@ def name_problems(study: Study, sequence: Sequence) -> Iterator[Finding]:
                 yield f"steps.{screen.name}", f"`{name}` is asked twice here. Ask it once."
     for name in sorted(study.plan.factors):
         if name in names and name not in FACTOR_COLUMNS:
-            yield f"factors.{name}", "A question or a score has this name too. Rename one."
+            if name == ROUND and study.plan.has_rounds:
+                yield place, f"`{ROUND}` counts the rounds. Rename the question or score `{ROUND}`."
+            else:
+                yield f"factors.{name}", "A question or a score has this name too. Rename one."
 
 
 def entry_problems(study: Study, sequence: Sequence) -> Iterator[Finding]:

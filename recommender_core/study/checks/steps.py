@@ -6,7 +6,7 @@ from typing import Any
 
 from recommender_core.errors import Finding
 from recommender_core.experiment.loaded_study import Study
-from recommender_core.experiment.plan.cells import Cell, cells_of
+from recommender_core.experiment.plan.cells import Cell
 from recommender_core.experiment.records import PILOT
 from recommender_core.experiment.screens.parts.playback import seconds_to_play
 from recommender_core.experiment.screens.parts.rating_pages import RatingPagesScreen
@@ -41,7 +41,7 @@ def order_problems(study: Study, sequence: Sequence) -> Iterator[Finding]:
         if count > 1:
             yield f"steps.{name}", f"Another page is named `{name}`. Give this step another `name`."
 
-    cells = cells_of(study.plan.assigned_in(sequence.mode))
+    cells = study.plan.paths_in(sequence.mode)
     cells_by_finding: dict[Finding, list[Cell]] = {}
     for cell in cells:
         screens = [screen for _, screen in sequence.met_in(cell)]
@@ -122,7 +122,7 @@ def _scale_answers_on_a_page(screen: Screen[Any], study: Study) -> int:
     if isinstance(screen, RatingPagesScreen):
         return min(screen.task.per_page, screen.item_use.shown)
     count = 0
-    for name, per_item in screen.asks:
-        times_asked = max(screen.item_use.shown, 1) if per_item else 1
-        count += times_asked * len(study.questionnaires[name].scored)
+    for ask in screen.asks:
+        times_asked = max(screen.item_use.shown, 1) if ask.per_item else 1
+        count += times_asked * len(study.questionnaires[ask.questionnaire].scored)
     return count

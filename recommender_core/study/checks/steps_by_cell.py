@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 
 from recommender_core.errors import nearest_name
 from recommender_core.experiment.loaded_study import Study
-from recommender_core.experiment.plan.cells import cells_of
 from recommender_core.experiment.plan.plan import Measure
 from recommender_core.experiment.records import EXPERIMENT
 from recommender_core.experiment.screens.screen import Screen
@@ -34,7 +33,7 @@ class StepsByCell:
         self.sequence = sequence
         self.entry_choices = entry_choices(study, sequence)
         self._cells: list[list[_StepInCell]] = []
-        for cell in cells_of(study.plan.assigned_in(EXPERIMENT)):
+        for cell in study.plan.paths_in(EXPERIMENT):
             steps = []
             for placed, screen in sequence.met_in(cell):
                 asked = [ask.questionnaire for ask in screen.asks]
@@ -91,7 +90,7 @@ class StepsByCell:
         wanted = {
             name: level
             for name, level in levels.items()
-            if name in self.plan.factors and name not in measures[0].varied
+            if name in self.plan.factors | self.plan.branches and name not in measures[0].varied
         }
         steps = chain.from_iterable(self._steps_recording(measures))
         return [step for step in steps if wanted.items() <= step.levels.items()]

@@ -12,7 +12,15 @@ from recommender_core.experiment.pilot import SETTINGS_OF_MODEL, Pilot, pilot_st
 from recommender_core.experiment.plan.hypotheses import Hypothesis
 from recommender_core.experiment.plan.labels import Labels
 from recommender_core.experiment.plan.panel import Panel
-from recommender_core.experiment.plan.plan import Block, Factor, Plan, Step, all_steps
+from recommender_core.experiment.plan.plan import (
+    ROUND,
+    Block,
+    Factor,
+    Plan,
+    Step,
+    all_steps,
+    round_factor,
+)
 from recommender_core.experiment.plan.timeline import ASSIGN
 from recommender_core.files.catalogue import RECOMMENDATION, Catalogue
 from recommender_core.files.settings import Settings
@@ -67,9 +75,9 @@ def read_declaration(
     left_out = LeftOut()
     file = _validate_sections(content, path, problems, left_out)
     steps = StepReader(path, file, problems, left_out).read(file.steps)
-    findings = [*_outline_findings(file, steps, left_out), *_debrief_findings(file, left_out)]
-    problems += [InputError(message, file=path, place=place) for place, message in findings]
     plan = _build_plan(file, _with_assign_step(steps), left_out)
+    findings = [*_outline_findings(file, steps, left_out), *_debrief_findings(plan, left_out)]
+    problems += [InputError(message, file=path, place=place) for place, message in findings]
     plan = plan.changed(labels=labels_in(file, path, problems))
     models = needed_models(plan, catalogue)
     if not left_out.has_settings:  # A faulty part may be the one that needs a model.
@@ -162,10 +170,10 @@ def _outline_findings(
             yield f"factors.{name}", f"A within factor changes nothing without its block. {cure}"
 
 
-def _debrief_findings(file: StudyFile, left_out: LeftOut) -> Iterator[Finding]:
+def _debrief_findings(plan: Plan, left_out: LeftOut) -> Iterator[Finding]:
     """Check that the `when` of each passage of the debrief names real factors and levels."""
-    for passage in file.debrief:
-        for key, message in when_findings(passage.when, file.factors, left_out):
+    for passage in plan.debrief:
+        for key, message in when_findings(passage.when, plan.factors | plan.branches, left_out):
             yield f"debrief.{passage.name}.{key}", message
 
 
@@ -182,11 +190,14 @@ def _build_plan(file: StudyFile, steps: list[Step | Block], left_out: LeftOut) -
             rerank=entry.rerank,
             debrief=entry.debrief,
         )
+    factors = {name: _unlabelled(entry, Factor) for name, entry in file.factors.items()}
+    if most_rounds := max((part.rounds for part in steps if isinstance(part, Block)), default=0):
+        factors[ROUND] = round_factor(most_rounds)
     return Plan(
         title=_title_of(file),
         languages=file.languages,
         card=file.card,
-        factors={name: _unlabelled(entry, Factor) for name, entry in file.factors.items()},
+        factors=factors,
         recommenders=recommenders,
         recommending=file.recommending,
         steps=tuple(steps),

@@ -37,6 +37,7 @@ from recommender_core.models.recommenders.declarations import Recommending, Rera
 from recommender_core.models.recommenders.filters import Only
 
 MAX_STEPS = 100
+MAX_ROUNDS = 50
 MAX_FACTORS = 8
 MAX_RECOMMENDERS = 20
 MAX_HYPOTHESES = 50
@@ -59,10 +60,12 @@ class StepEntry(_WithOwnSettings):
 
 
 class BlockEntry(Settings):
-    """A block repeats its steps once for each level of a within factor."""
+    """A block repeats its steps: for each level of a within factor, in rounds, or both."""
 
-    for_each: Annotated[Names, Field(min_length=1, max_length=2)]
+    for_each: Annotated[Names, Field(min_length=1, max_length=2)] | None = None
     """Name a within factor, or two that are to be crossed."""
+    rounds: int | None = Field(None, ge=2, le=MAX_ROUNDS)
+    """The steps come so many times in a row. With `for_each`, each level has all the rounds."""
     steps: list[dict[str, Any]] = Field(min_length=1, max_length=MAX_STEPS)
 
 

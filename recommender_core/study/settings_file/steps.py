@@ -14,12 +14,13 @@ from recommender_core.experiment.plan.by_level import (
     factors_in,
     value_at_levels,
 )
-from recommender_core.experiment.plan.plan import Block, Factor, Step, When
+from recommender_core.experiment.plan.plan import ROUND, Block, Factor, Step, When, round_factor
 from recommender_core.experiment.plan.timeline import ASSIGN
 from recommender_core.experiment.step_types import settings_types
 from recommender_core.files.validation import place_of, validated
 from recommender_core.study.left_out import (
     FaultyStep,
+    FilePart,
     LeftOut,
     fault_locations,
     read_around_faults,
@@ -28,6 +29,7 @@ from recommender_core.study.left_out import (
 from recommender_core.study.settings_file.sections import BlockEntry, StepEntry, StudyFile
 
 MAX_REPEATS = 16
+MAX_REPEATS_WITH_ROUNDS = 200
 Location = list[str | int]
 """A Location is the path of keys and indices to a value in study.toml, such as ["steps", 0]."""
 _TYPES_MET_ONCE = ("consent", ASSIGN)
@@ -59,17 +61,21 @@ class StepReader:
         self._path = path
         self._problems = problems
         self._left_out = left_out
-        self._factors = file.factors
+        self._factors: dict[str, Factor] = dict(file.factors)
+        """What the step that is being read can name in `when` and `by`."""
         self._languages = file.languages
         self._earlier_steps: list[Step] = []
         self._has_passed_assign = False
+        self._has_assign = any(entry.get("type") == ASSIGN for entry in file.steps)
 
     def read(self, entries: list[dict[str, Any]]) -> list[Step | Block]:
         """Return the steps and blocks that could be kept, in order."""
         parts: list[Step | Block | None] = []
         for index, entry in enumerate(entries):
-            if "for_each" in entry or ("steps" in entry and "type" not in entry):
+            if "for_each" in entry or ("type" not in entry and entry.keys() & {"steps", "rounds"}):
+                outside_rounds = dict(self._factors)
                 parts.append(self._read_block(entry, ["steps", index]))
+                self._factors = outside_rounds
             else:
                 parts.append(self._read_step(entry, ["steps", index]))
         return [part for part in parts if part]
@@ -113,24 +119,36 @@ class StepReader:
             self._report(place_of(at), f"This block has no steps. {cure}")
             self._note_faulty(entry)
             return None
-        block, _ = self._validate(dict(entry), BlockEntry, at)
-        findings = list(self._block_findings(block.for_each)) if block else []
+        block, faulty_keys = self._validate(dict(entry), BlockEntry, at)
+        if faulty_keys & {"for_each", "rounds"}:
+            block = None
+        for_each = (block and block.for_each) or ()
+        rounds = (block and block.rounds) or 0
+        findings = list(self._block_findings(for_each, rounds)) if block else []
         for key, message in findings:
             self._report(f"{place_of(at)}.{key}", message)
-        if block is None or findings or not set(block.for_each) <= self._factors.keys():
+        if block is None or findings or not set(for_each) <= self._factors.keys():
             self._check_steps_of_faulty_block(entry, at)
             return None
+        repeated = for_each
+        if rounds:
+            self._factors[ROUND] = round_factor(rounds)
+            repeated += (ROUND,)
         steps = [
-            self._read_step(inner, [*at, "steps", index], block.for_each)
+            self._read_step(inner, [*at, "steps", index], repeated)
             for index, inner in enumerate(entry["steps"])
         ]
-        return Block(for_each=block.for_each, steps=tuple(step for step in steps if step))
+        written = block.model_dump(include={"for_each", "rounds"}, exclude_none=True)
+        return Block(**written, steps=tuple(step for step in steps if step))
 
     def _check_steps_of_faulty_block(self, entry: dict[str, Any], at: Location) -> None:
         """Check each step as if the block repeated every factor, and note it as dropped."""
         if not isinstance(entry["steps"], list):
             return
         of_block = {"for_each": entry.get("for_each")}
+        if "rounds" in entry or "for_each" not in entry:
+            # How many rounds were meant is not known, so nothing that names one can be checked.
+            self._left_out.parts.add(FilePart("factors", ROUND))
         for index, inner in enumerate(entry["steps"]):
             if isinstance(inner, dict):
                 self._read_step(inner, [*at, "steps", index], tuple(self._factors))
@@ -138,8 +156,12 @@ class StepReader:
             else:
                 self._note_faulty(of_block)
 
-    def _block_findings(self, for_each: tuple[str, ...]) -> Iterator[Finding]:
-        """Check that a block comes after `assign`, and repeats within factors not too often."""
+    def _block_findings(self, for_each: tuple[str, ...], rounds: int) -> Iterator[Finding]:
+        """Check that a block comes after `assign`, and repeats its steps but not too often."""
+        if not (for_each or rounds):
+            yield "", "Say how this block repeats its steps: give `for_each`, `rounds` or both."
+        if rounds and ROUND in self._factors:
+            yield "rounds", f"Rounds are counted in a factor `{ROUND}`. Rename your own factor."
         for factor in for_each:
             if factor not in self._factors:
                 if not self._left_out.lacks("factors", factor):
@@ -148,10 +170,16 @@ class StepReader:
                 cure = f"Write {factor} = {{ levels = […], within = true }} under [factors]."
                 yield "for_each", f"`{factor}` is a between factor. {cure}"
         known = [self._factors[name] for name in for_each if name in self._factors]
-        if math.prod(len(factor.levels) for factor in known) > MAX_REPEATS:
+        repeats = math.prod(len(factor.levels) for factor in known)
+        if repeats > MAX_REPEATS:
             yield "for_each", f"A block may be repeated {MAX_REPEATS} times. Drop some levels."
-        if self._is_surely_before_assign():
+        elif repeats * rounds > MAX_REPEATS_WITH_ROUNDS:
+            limit = f"A block may have {MAX_REPEATS_WITH_ROUNDS} rounds in all its repeats together"
+            yield "rounds", f"{limit}, and this one has {repeats * rounds}. Lower the number."
+        if for_each and self._is_surely_before_assign():
             yield "", "This block comes before `assign`, which draws its order. Move it."
+        elif rounds and self._has_assign and self._is_surely_before_assign():
+            yield "", "Rounds cannot come before `assign`. Move this block."
 
     # Steps.
 
@@ -160,7 +188,7 @@ class StepReader:
     ) -> Step | None:
         """Return the step without its faulty settings, or None if it has to be dropped.
 
-        `for_each` names the factors that the step's block repeats.
+        `for_each` names the factors that the step's block repeats, with `round` if it has rounds.
         """
         step, lost_keys = self._read_type_and_name(dict(entry), at)
         if step:
@@ -183,8 +211,14 @@ class StepReader:
             cure = "To cross two factors, write for_each = [FIRST, SECOND]."
             self._report(place_of(at), f"Blocks cannot be nested. {cure}")
             return None, set()
+        if "rounds" in entry:
+            cure = "Put [[steps]] with `rounds` first, and then its steps as [[steps.steps]]."
+            if "type" not in entry:
+                cure = "Blocks cannot be nested, but one block can have `for_each` and `rounds`."
+            self._report(place_of([*at, "rounds"]), f"Only a block has rounds. {cure}")
+            return None, set()
         if "steps" in entry:
-            cure = "Put [[steps]] with nothing but `for_each` before it."
+            cure = "Put [[steps]] with nothing but `for_each` or `rounds` before it."
             self._report(place_of(at), f"[[steps.steps]] follows a step, and not a block. {cure}")
             return None, set()
         read, lost_keys = self._validate(entry, StepEntry, at)
@@ -300,10 +334,13 @@ class StepReader:
         """Yield a message for each factor that the step uses where its level is not known."""
         used_factors = [*step.when, *factors_in(declared_settings(step, self._factors))]
         if step.type in _TYPES_MET_ONCE and (used_factors or for_each):
-            yield f"Everybody meets `{step.type}` once: it takes no `when`, `by` or `for_each`."
+            repeater = "rounds" if for_each == (ROUND,) else "for_each"
+            yield f"Everybody meets `{step.type}` once: it takes no `when`, `by` or `{repeater}`."
             return
         for factor in dict.fromkeys(used_factors):
             cause = f"The step `{step.name}` depends on the factor `{factor}`"
+            if factor == ROUND and factor in for_each:
+                continue  # The block's place has been checked.
             if self._factors[factor].within and factor not in for_each:
                 yield f'{cause}, so it belongs in a block with for_each = "{factor}".'
             elif self._is_surely_before_assign():
@@ -319,6 +356,8 @@ class StepReader:
 
 
 def _unknown_factor_message(name: object, factors: Mapping[str, Factor]) -> str:
+    if name == ROUND:
+        return f"`{ROUND}` is known only within a block that has `rounds`."
     return f"`{name}` is not under [factors], which has: {', '.join(factors) or 'nothing yet'}."
 
 
