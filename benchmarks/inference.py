@@ -11,6 +11,7 @@ from statsmodels.formula.api import ols
 from recommender_core.analysis.statistics.hypotheses.testing import run_test
 from tests.analysis.statistics import against_r, studies
 from tests.analysis.statistics import slope_and_omnibus_studies as more
+from tests.analysis.statistics.trend_studies import OMNIBUS_OF_TRENDS, TRENDS
 
 
 def milliseconds(call: Callable[[], object], calls: int = 30) -> float:
@@ -39,8 +40,8 @@ def main() -> None:
     baseline = milliseconds(lambda: ols("value ~ arm", rows).fit(cov_type="HC2").pvalues)
     print(f"Baseline, statsmodels' OLS with HC2 on 800 people: {baseline:.1f} ms of CPU")
     print(f"{options.runs} SIMULATED studies each: false positives | coverage | ms | × baseline")
-    with_interval = studies.KINDS | more.SLOPES
-    others = studies.ONE_SIDED | more.OMNIBUS | more.SKEWED_AND_UNEQUAL
+    with_interval = studies.KINDS | more.SLOPES | TRENDS
+    others = studies.ONE_SIDED | more.OMNIBUS | more.SKEWED_AND_UNEQUAL | OMNIBUS_OF_TRENDS
     for name, kind in (with_interval | others).items():
         if not name.startswith(only):
             continue

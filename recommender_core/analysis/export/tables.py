@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -38,7 +38,7 @@ class Export:
     conditions: pd.DataFrame
     scores: pd.DataFrame
     measures: pd.DataFrame
-    interactions: pd.DataFrame = field(default_factory=pd.DataFrame)
+    interactions: pd.DataFrame
 
     def of_people(self, keep: Any) -> Self:
         """Return the export of some people alone. `keep` is a mask over `participants`."""

@@ -71,6 +71,7 @@ def _declare_in_r(
         "options": found.options,
         "times": found.times if hypothesis.log_times else {},
         "mirrored": found.mirrored,
+        "is_trend": found.is_trend,
         "file": path,
         "texts": list(dict.fromkeys(["participant", *found.factors, *texts])),
     }

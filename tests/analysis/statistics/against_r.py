@@ -16,6 +16,7 @@ from tests.analysis.statistics.studies import ARM, LISTS, STYLE, declare, observ
 FOLDER = Path(__file__).parent / "reference"
 EXPECTED = json.loads((FOLDER / "inference.json").read_text())
 EXPECTED |= json.loads((FOLDER / "slopes_and_omnibus.json").read_text())
+EXPECTED |= json.loads((FOLDER / "trends.json").read_text())
 SIZE = {"size": ("long", "short")}
 COLOURS = ("red", "green", "blue")
 
@@ -109,6 +110,22 @@ def omnibus_tests():
     }
 
 
+def trends():
+    rounds = read("rounds")
+    per_item = rounds[rounds["style"] == "x"].drop(columns="style")
+    per_list = rounds[rounds["place"] == 1].drop(columns="item")
+    plain = per_list[per_list["style"] == "x"].drop(columns="style")
+    left = plain[plain["round"] <= plain["last"]]
+    trend = partial(run, slope="round", about={"is_trend": True})
+    return {
+        "trend": trend("number", plain, "y", {}, ["arm"]),
+        "trends_between": trend("number", plain, "y", ARM),
+        "trends_within": trend("number", per_list, "y", STYLE, ["arm"]),
+        "trend_of_leavers": trend("number", left, "y", {}, ["arm"], covariates=("m",)),
+        "trend_of_yes_per_item": trend("binary", per_item, "yes", {}, ["arm"]),
+    }
+
+
 def our_figures():
     people = read("people")
     arms = people.drop(columns="size")
@@ -158,7 +175,7 @@ def our_figures():
         "through": run("number", arms, "y", ARM, covariates=("before",), through="m"),
         "through_within": run("number", means, "y", STYLE, ["arm"], through="m"),
     }
-    results |= slopes() | omnibus_tests()
+    results |= slopes() | omnibus_tests() | trends()
     figures = {name: figures_of(result) for name, result in results.items()}
     found = assess(scales())
     figures["scales"] = {

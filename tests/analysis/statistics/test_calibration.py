@@ -9,9 +9,11 @@ import pytest
 from recommender_core.analysis.statistics.hypotheses.testing import run_test
 from tests.analysis.statistics import studies
 from tests.analysis.statistics.slope_and_omnibus_studies import OMNIBUS, SLOPES, TYPICAL
+from tests.analysis.statistics.trend_studies import TRENDS
 
 RUNS = 80
 WITH_INTERVAL = studies.KINDS | {name: kind for name, kind in TYPICAL.items() if name in SLOPES}
+WITH_INTERVAL |= {name: kind for name, kind in TRENDS.items() if "between, low scorers" in name}
 
 
 def test_a_small_noisy_group_keeps_the_level():
@@ -74,3 +76,11 @@ def test_the_checks_find_a_planted_order_effect_and_a_favoured_side():
     study = studies.pick(np.random.default_rng(0), 600, 0.0)
     (side,) = run_test(study.hypothesis, study.observations).checks
     assert 0 < side.ci_low < 0.5 < side.ci_high
+
+
+def test_people_who_stop_answering_do_not_pass_for_a_trend():
+    study = TRENDS["Trend, skewed, low scorers leave"](np.random.default_rng(0), 4000, 0.0)
+    within = run_test(study.hypothesis, study.observations)
+    across = run_test(study.hypothesis, replace(study.observations, is_trend=False))
+    assert within.ci_low < 0 < within.ci_high < across.ci_low
+    assert within.n < across.n and any("two rounds" in caveat for caveat in within.caveats)

@@ -14,9 +14,10 @@ from scipy.stats import binom
 from recommender_core.analysis.statistics.hypotheses.testing import run_test
 from tests.analysis.statistics import studies
 from tests.analysis.statistics.slope_and_omnibus_studies import OMNIBUS, SLOPES, false_pairs
+from tests.analysis.statistics.trend_studies import OMNIBUS_OF_TRENDS, TRENDS
 
 ALPHA = 0.05
-KINDS = studies.KINDS | studies.ONE_SIDED | SLOPES | OMNIBUS
+KINDS = studies.KINDS | studies.ONE_SIDED | SLOPES | OMNIBUS | TRENDS | OMNIBUS_OF_TRENDS
 FEWEST_PER_KIND = 80
 FEWEST_PER_FAMILY = 400
 FAMILIES = {
@@ -27,6 +28,7 @@ FAMILIES = {
     "skipped answers": ("Skipped",),
     "times": ("Time",),
     "slopes": ("Slope",),
+    "rounds": ("Trend", "Rounds"),
     "omnibus tests of means": ("Means",),
     "omnibus tests of shares and slopes": ("Shares", "Lines"),
 }

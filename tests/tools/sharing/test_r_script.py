@@ -19,9 +19,10 @@ from recommender_core.tools.sharing.r_script import SCRIPT, write_r_script
 from tests.analysis.exports import Data
 from tests.analysis.statistics import studies
 from tests.analysis.statistics.slope_and_omnibus_studies import OMNIBUS, SLOPES, TYPICAL
+from tests.analysis.statistics.trend_studies import OMNIBUS_OF_TRENDS, TRENDS
 
 pytestmark = pytest.mark.outside
-KINDS = studies.KINDS | SLOPES | OMNIBUS
+KINDS = studies.KINDS | SLOPES | OMNIBUS | TRENDS | OMNIBUS_OF_TRENDS
 EXPECTATIONS = ("different", "greater", "equivalent", "different", "less")
 FIGURES = ("estimate", "se", "ci_low", "ci_high", "p")
 
@@ -61,7 +62,9 @@ def write_script_for(folder, tested):
 
 
 def test_every_kind_agrees(tmp_path):
-    reported = write_script_and_report(tmp_path, studies.KINDS | TYPICAL)
+    reported = write_script_and_report(
+        tmp_path, studies.KINDS | TYPICAL | TRENDS | OMNIBUS_OF_TRENDS
+    )
     result = run_r(tmp_path)
     assert result.returncode == 0, result.stdout + result.stderr
     from_r = pd.read_csv(tmp_path / "hypotheses_from_r.csv")

@@ -100,6 +100,11 @@ class CodedRows:
         """Return the levels of every cell, whether or not it has rows."""
         return list(level_combinations(self.levels))
 
+    @cached_property
+    def person_in_cell(self) -> np.ndarray:
+        """Return the code of each row's combination of person and cell."""
+        return combined_codes(self.person, self.cell)
+
     def cell_of(self, factors: Sequence[str]) -> np.ndarray:
         """Return the code of each row's combination of the levels of these factors."""
         cell = np.zeros(len(self.rows), int)

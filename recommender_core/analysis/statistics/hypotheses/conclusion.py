@@ -36,6 +36,8 @@ class ResultBuilder:
     """This is the result so far, with its name, model, reason and caveats but no figures."""
     mirrored: bool = False
     """If this is set, one answer rates both lists, which doubles their difference."""
+    is_trend: bool = False
+    """If this is set, the slope is on the round."""
 
     def unit_of_d(self, sample: CodedRows, values: np.ndarray) -> float:
         """Return the size of the estimate at which Cohen's d is 1."""

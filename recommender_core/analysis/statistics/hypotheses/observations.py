@@ -37,6 +37,8 @@ class Observations:
     """This maps each column of seconds to the least that a value counts as on a log scale."""
     mirrored: bool = False
     """This is set if one answer was stored for both of two lists, as given and reversed."""
+    is_trend: bool = False
+    """This is set if the number of the slope is the round. That slope is taken within people."""
 
 
 def column_for(name: str) -> str:

@@ -2,7 +2,8 @@
 
 Who skips a question is rarely a matter of chance. If those who rate low skip it at one level, the
 mean of the remaining answers there is too high. So a comparison within people uses complete pairs,
-and whoever skipped some of a list's items keeps their weight.
+and whoever skipped some of a list's items keeps their weight. Likewise, a trend over rounds uses
+only those who have values in two rounds or more.
 """
 
 from collections.abc import Sequence
@@ -30,6 +31,13 @@ def select_rows(hypothesis: Hypothesis, observations: Observations) -> tuple[Cod
     """Return the complete rows of the compared levels, and caveats on what was left out."""
     asked, at_compared_levels = _rows_asked_for(hypothesis, observations)
     complete = _is_complete(asked, hypothesis, observations)
+    missing = at_compared_levels - complete.sum()
+    in_one_round = np.zeros_like(complete)
+    if observations.is_trend:
+        in_one_round = _is_in_only_round(asked, complete, str(hypothesis.slope))
+        complete &= ~in_one_round
+        if not complete.any():
+            raise NotEstimable("Nobody has values in two rounds or more.")
     if observations.type == "pick":
         keep = _is_pick_in_complete_pair(asked, complete)
         sample = asked.where(keep)
@@ -42,10 +50,14 @@ def select_rows(hypothesis: Hypothesis, observations: Observations) -> tuple[Cod
         raise NotEstimable("Nobody has a complete pair: a value at each compared level.")
 
     caveats = []
-    missing = at_compared_levels - complete.sum()
     if missing:
         caveats.append(
             f"Left out for a missing answer or level: {missing} of {at_compared_levels} values."
+        )
+    if in_one_round.any():
+        caveats.append(
+            "A trend needs values in two rounds. That leaves out "
+            f"{counted(in_one_round.sum(), 'value')} of people who have them in only one."
         )
     unpaired = (complete & ~keep).sum()
     if unpaired:
@@ -138,6 +150,12 @@ def _check_values(outcome_type: str, written: np.ndarray) -> None:
         raise NotEstimable(f"The outcome must be {expected}, not `{written[~valid][0]}`.")
 
 
+def _is_in_only_round(asked: CodedRows, complete: np.ndarray, column: str) -> np.ndarray:
+    """Mark the complete rows of people whose values in that cell are all of one round."""
+    rounds = asked.rows[column].where(complete)
+    return complete & (rounds.groupby(asked.person_in_cell).transform("nunique") < 2).to_numpy()
+
+
 def _is_in_complete_pair(asked: CodedRows, complete: np.ndarray) -> np.ndarray:
     """Mark the complete rows whose counterparts at the other compared levels are there too.
 
@@ -150,7 +168,7 @@ def _is_in_complete_pair(asked: CodedRows, complete: np.ndarray) -> np.ndarray:
     keep = complete.copy()
     if asked.item is not None:  # An item that was shown at both levels is a pair of its own.
         keep &= ~_any_in_group(combined_codes(pair, asked.item), ~complete)
-    in_empty_cell = ~_any_in_group(combined_codes(asked.person, asked.cell), keep)
+    in_empty_cell = ~_any_in_group(asked.person_in_cell, keep)
     keep &= ~_any_in_group(pair, in_empty_cell)
     level = asked.cell_of(paired)
     # Of three or more levels a person may meet only some, as when two of five lists are drawn.
@@ -180,7 +198,7 @@ def _is_pick_in_complete_pair(asked: CodedRows, complete: np.ndarray) -> np.ndar
 
 def _weights_for_skipped(asked: CodedRows, keep: np.ndarray) -> np.ndarray:
     """Return weights for the kept rows, so that they stand for what a person lacks in that cell."""
-    place = combined_codes(asked.person, asked.cell)
+    place = asked.person_in_cell
     return np.bincount(place)[place[keep]] / np.bincount(place[keep])[place[keep]]
 
 

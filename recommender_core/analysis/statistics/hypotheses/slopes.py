@@ -2,6 +2,10 @@
 
 The model is linear for every kind of outcome, so a slope is always a change per unit: in points
 for a number, and in the share for an answer or a pick.
+
+A slope on the round is a trend, and is taken within people. Who skips, and how many items someone
+sees, depends on the person. Across people, those who are left in a late round would pass for a
+change. People also differ in their trends, which the errors by person allow for.
 """
 
 from collections.abc import Sequence
@@ -80,6 +84,9 @@ class _SlopeModel:
     The covariates get a slope at each of those too. If they shared one, a covariate that matters
     more at one level would pass for a difference in the slope that is tested (Yzerbyt, Muller and
     Judd 2004).
+
+    For a trend, the number and the covariates are centred on each person's own mean in the cell.
+    That gives the slopes of a model with a term per person.
     """
 
     def __init__(self, builder: ResultBuilder, sample: CodedRows) -> None:
@@ -93,7 +100,11 @@ class _SlopeModel:
             raise NotEstimable(f"`{name}` is no number, so there is no slope on it.")
         self._number = column.to_numpy(float)
         cells = cell_design(sample, np.empty((len(self._number), 0)))
-        centred = self._number - sample.means_by(sample.cell, self._number)[sample.cell]
+        group = sample.person_in_cell if builder.is_trend else sample.cell
+        centred = self._number - sample.means_by(group, self._number)[group]
+        covariates = list(sample.covariates.T)
+        if builder.is_trend:
+            covariates = [each - sample.means_by(group, each)[group] for each in covariates]
         for line, levels in enumerate(self._lines):
             where = describe_cell(levels)
             rows = self._line == line
@@ -108,7 +119,7 @@ class _SlopeModel:
         self._sd = sd_within_cells(sample, self._number)
 
         on_line = indicators(self._line)
-        others = np.hstack([cells, *(on_line * each[:, None] for each in sample.covariates.T)])
+        others = np.hstack([cells, *(on_line * each[:, None] for each in covariates)])
         self._design = np.hstack([on_line * (centred / self._sd)[:, None], others])
         terms = rank(self._design)
         if terms >= len(self._design) - 1:

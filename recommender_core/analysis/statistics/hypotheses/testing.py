@@ -91,7 +91,9 @@ def _test(
         blank = Result(hypothesis.name, model, reason, alpha, method, sample.people)
         familiar_name = _familiar_name(hypothesis, observations, sample)
         blank = replace(blank, caveats=tuple(caveats), familiar_name=familiar_name)
-        builder = ResultBuilder(hypothesis, alpha, details, blank, observations.mirrored)
+        builder = ResultBuilder(
+            hypothesis, alpha, details, blank, observations.mirrored, observations.is_trend
+        )
         if hypothesis.through:
             result = _test_mediation(builder, observations, sample, seed, draws)
         elif hypothesis.slope:
@@ -156,7 +158,9 @@ def _basic_model(hypothesis: Hypothesis, observations: Observations) -> tuple[st
     """Return the name of the model for this type of outcome, and the reason for it."""
     if hypothesis.slope:
         scale = " on log seconds" if "value" in observations.times else ""
-        return f"linear slope{scale}", wording.slope_reason(hypothesis.slope, observations.type)
+        model = "linear trend within people" if observations.is_trend else "linear slope"
+        unit = "round" if observations.is_trend else f"unit of `{hypothesis.slope}`"
+        return model + scale, wording.slope_reason(unit, observations.type)
     if "value" in observations.times:
         return wording.LOG_MODEL
     return wording.MODELS[observations.type]
@@ -229,6 +233,7 @@ def _method_sentences(
         observations.type,
         omnibus_within_people=hypothesis.is_omnibus and varies_within_people(sample),
         by_item=allows_for_items and sample.item is not None,
+        is_trend=observations.is_trend,
     )
 
 

@@ -36,6 +36,11 @@ SLOPES_BY_LEVEL = (
     "The model has a mean for each cell. The number, and each covariate, have a slope of their own "
     "at each of the compared levels."
 )
+TREND = (
+    "The trend is estimated within participants: the round, and any covariate, are centred on the "
+    "person's mean in each cell, so a person needs values in two rounds. The clustered errors "
+    "allow each person a trend of their own."
+)
 JOHANSEN = (
     "The omnibus test is a Wald test with the robust covariance, referred to F by Johansen's "
     "approximation, which generalises Welch's ANOVA."
@@ -98,10 +103,10 @@ MIRRORED = (
 )
 
 
-def slope_reason(number: str, outcome_type: str) -> str:
-    """Return why a hypothesis with a slope on `number` gets a linear model."""
+def slope_reason(unit: str, outcome_type: str) -> str:
+    """Return why a hypothesis about a change per `unit` gets a linear model."""
     what = "the outcome" if outcome_type == "number" else "the outcome's share"
-    return f"The hypothesis is about how {what} changes per unit of `{number}`, so lines are fitted"
+    return f"The hypothesis is about how {what} changes per {unit}, so lines are fitted"
 
 
 def logged_times(name: str, shortest: float) -> str:
@@ -123,16 +128,20 @@ def sentences_on_the_test(
     omnibus_within_people: bool,
     by_item: bool,
     may_borrow: bool = False,
+    is_trend: bool = False,
 ) -> Iterator[str]:
     """Yield the sentences that say how the error, the interval and p are computed.
 
     `by_item` says that the errors are also clustered by item. `may_borrow` is for a plan, whose
-    data have yet to decide whether a small cell borrows variance.
+    data have yet to decide whether a small cell borrows variance. `is_trend` says that the slope is
+    on the round.
     """
     if hypothesis.through:
         yield BOOTSTRAP
     else:
-        if hypothesis.slope:
+        if is_trend:
+            yield TREND
+        elif hypothesis.slope:
             yield SLOPES_BY_LEVEL if hypothesis.compare else ONE_SLOPE
         if hypothesis.is_omnibus:
             yield HOTELLING if omnibus_within_people else JOHANSEN

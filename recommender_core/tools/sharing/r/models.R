@@ -51,15 +51,18 @@ logistic <- function(h, rows, y) {
 }
 
 # The number and each covariate have a slope at each combination of the compared levels.
+# A trend over rounds is taken within people, so they are centred on each person's mean.
 slopes <- function(h, rows, y) {
   cell <- combined(rows, names(h$factors))
   line <- indicators(combined(rows, names(h$compare)))
   x <- rows[[h$slope]]
   sd <- sd_within_cells(h, rows, x)
-  x <- x - ave(x * rows$.weight, cell) / ave(rows$.weight, cell)
+  group <- if (h$is_trend) person_in_cell(h, rows) else cell
+  centred <- function(x) x - ave(x * rows$.weight, group) / ave(rows$.weight, group)
+  x <- centred(x)
   X <- cbind(line * x / sd, indicators(cell))
   Z <- covariates_of(h, rows)
-  for (k in seq_len(ncol(Z))) X <- cbind(X, line * Z[, k])
+  for (k in seq_len(ncol(Z))) X <- cbind(X, line * if (h$is_trend) centred(Z[, k]) else Z[, k])
   root <- sqrt(rows$.weight)
   b <- least_squares(X * root, y * root)
   gradients <- diag(1 / sd, ncol(line), ncol(X))

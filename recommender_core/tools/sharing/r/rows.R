@@ -9,6 +9,7 @@ as_numbers <- function(x) {
   if (is.numeric(x)) cbind(x) else outer(x, sort(unique(x), method = "radix")[-1], "==") + 0
 }
 
+person_in_cell <- function(h, rows) paste(rows$participant, combined(rows, names(h$factors)))
 set_of <- function(rows) paste(rows$participant, rows$choice_set)
 per_set <- function(x, rows) ave(x + 0, set_of(rows), FUN = sum)
 any_in <- function(group, marked) ave(marked, group, FUN = any)
@@ -49,8 +50,13 @@ complete_rows <- function(h, rows) {
   complete <- complete.cases(rows[c("value", h$covariates, h$through, h$slope)])
   if (h$type == "choice") complete <- complete & rows$value %in% h$options
   if (h$type == "pick") complete <- complete & per_set(complete & rows$value %in% 1, rows) == 1
+  own <- person_in_cell(h, rows)
+  if (h$is_trend) {
+    rounds <- ave(ifelse(complete, rows[[h$slope]], NA), own, FUN = function(x) length(table(x)))
+    complete <- complete & rounds > 1
+  }
   keep <- in_complete_pairs(h, rows, complete)
-  rows$.weight <- 1 / ave(keep + 0, paste(rows$participant, combined(rows, names(h$factors))))
+  rows$.weight <- 1 / ave(keep + 0, own)
   rows[keep, ]
 }
 
