@@ -7,6 +7,7 @@ from recommender_core.experiment.loaded_study import Study
 from recommender_core.experiment.outline import answer_measures, time_measure
 from recommender_core.experiment.plan.plan import Measure
 from recommender_core.experiment.plan.questionnaire import Questionnaire
+from recommender_core.experiment.screens.parts.scored_tests import measures_of_test
 from recommender_core.experiment.screens.screen import Screen
 from recommender_core.experiment.screens.sequence import Sequence
 
@@ -24,6 +25,8 @@ def measures_of(
         if not screen.pages:
             continue
         measures = [*_answer_measures(screen, questionnaires), time_measure(screen.name)]
+        asked = [questionnaires[ask.questionnaire] for ask in screen.asks]
+        measures += measures_of_test(screen.name, (q for each in asked for q in each.questions))
         measures += screen.measures(study)
         measures += screen.playback_measures(study)
         for measure in measures:

@@ -106,6 +106,9 @@ def _texts_of_unused_features(study: Study) -> Iterator[str]:
         yield "card.badge"
     if not any(each.layout == CAROUSELS for each in outline.settings_of_type("list")):
         yield from ("recommendations.scroll_back", "recommendations.scroll_on")
+    question_types = {question.type for question in study.questions.values()}
+    for unused in {"multiple", "slider"} - question_types:
+        yield from (key for key in COMMON_TEXTS if key.startswith(f"{unused}."))
     in_rounds = [placed for placed in outline.placed if placed.round]
     if all(placed.for_each for placed in in_rounds):
         yield "interface.round"
@@ -305,12 +308,16 @@ def _malformed_texts(entries: Mapping[str, Any], gaps: Gaps) -> Iterator[Finding
 def _miscounted_labels(
     entries: Mapping[str, Any], questionnaires: Mapping[str, Questionnaire]
 ) -> Iterator[Finding]:
-    """Check that each Likert scale has a label for its two ends, or for every point."""
+    """Check that each Likert scale has a label for its two ends or every point, and a slider two."""
     scales = set()
     for name, questionnaire in questionnaires.items():
         for question in questionnaire.questions:
             if question.type == "likert":
                 scales.add((labels_key(name, question), questionnaire.points_of(question)))
+            elif question.type == "slider":
+                key = f"questions.{question.name}.labels"
+                if isinstance(entries.get(key), list) and len(entries[key]) != 2:
+                    yield key, f"Label the slider's two ends; there are {len(entries[key])} labels."
     for key, points in sorted(scales):
         labels = entries.get(key)
         if labels and isinstance(labels, list) and len(labels) not in (2, points):

@@ -17,6 +17,19 @@ COMMON_TEXTS: Defaults = {
         "Demonstration: this study's model was trained on simulated data.",
         "Vorführung: Das Modell dieser Studie wurde mit simulierten Daten trainiert.",
     ),
+    "multiple.any": bilingual("Select all that apply.", "Wählen Sie alles, was zutrifft."),
+    "multiple.at_least": bilingual("Select at least {fewest}.", "Wählen Sie mindestens {fewest}."),
+    "multiple.at_most": bilingual("Select up to {most}.", "Wählen Sie bis zu {most}."),
+    "multiple.between": bilingual("Select {fewest} to {most}.", "Wählen Sie {fewest} bis {most}."),
+    "multiple.exactly": bilingual("Select exactly {most}.", "Wählen Sie genau {most}."),
+    "slider.untouched": bilingual(
+        "Tap or click on the line to answer.", "Tippen oder klicken Sie auf die Linie."
+    ),
+    "slider.no_answer": bilingual("No answer yet", "Noch keine Antwort"),
+    "slider.type": bilingual(
+        "Please enter a number from {minimum} to {maximum}, in steps of {step}.",
+        "Bitte geben Sie eine Zahl von {minimum} bis {maximum} ein, in Schritten von {step}.",
+    ),
     "card.more": bilingual("More", "Mehr"),
     "card.less": bilingual("Less", "Weniger"),
     "card.close": bilingual("Close", "Schließen"),
@@ -82,6 +95,12 @@ COMMON_TEXTS: Defaults = {
         "internet connection and press the button again.",
         "Das dauert länger als sonst, aber Ihre Antworten bleiben erhalten. Sie können warten oder "
         "Ihre Internetverbindung prüfen und die Schaltfläche noch einmal drücken.",
+    ),
+    "waiting.title": bilingual("One moment, please", "Einen Moment, bitte"),
+    "waiting.body": bilingual(
+        "The next page is being prepared, and will open by itself. Your answers so far are saved.",
+        "Die nächste Seite wird vorbereitet und öffnet sich von selbst. Ihre bisherigen Antworten "
+        "sind gespeichert.",
     ),
     "identify.title": bilingual("Welcome back", "Willkommen zurück"),
     "identify.body": bilingual(

@@ -77,7 +77,7 @@ class Question(Settings):
     """Choosing one of these options ends the study."""
     minimum: float | None = None
     maximum: float | None = None
-    step: float = Field(1, gt=0)
+    step: float = Field(1, ge=0.0001)
     """A slider moves by this much, starting from `minimum`."""
     decimals: bool = False
     screen_out_below: float | None = None
@@ -230,6 +230,13 @@ class Question(Settings):
     def highest(self) -> float:
         """Return the highest number that is accepted as an answer."""
         return 1e9 if self.maximum is None else self.maximum
+
+    @property
+    def has_decimals(self) -> bool:
+        """Return whether an answer can be a number that is not whole."""
+        if self.type == "slider":
+            return not (float(self.lowest).is_integer() and float(self.step).is_integer())
+        return self.decimals
 
     @property
     def is_attention_check(self) -> bool:

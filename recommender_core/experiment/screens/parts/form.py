@@ -5,6 +5,8 @@ import unicodedata
 from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple
 
+from recommender_core.experiment.plan.questionnaire import ticked_in
+
 WHOLE_PAGE = "page"
 """A complaint about the whole submission is filed under this name, in place of a field's."""
 ANSWERS_CHECKED = "answers_checked"
@@ -117,6 +119,14 @@ class Form:
         if value and option is None:
             self.complain(name, "errors.invalid")
         return option
+
+    def some_of(self, name: str, allowed: Collection[str]) -> set[str]:
+        """Return the ticked options of a field, each given by its name or by its neutral value."""
+        options = dict(zip(neutral_values(allowed), allowed, strict=True))
+        ticked = {options.get(value, value) for value in ticked_in(self.raw(name))}
+        if not ticked.issubset(allowed):
+            self.complain(name, "errors.invalid")
+        return ticked
 
     def number(
         self, name: str, minimum: float, maximum: float, *, decimals: bool, required: bool

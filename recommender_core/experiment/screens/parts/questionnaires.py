@@ -8,11 +8,17 @@ from collections.abc import Iterator
 from typing import Any
 
 from recommender_core.experiment.content.texts import Texts
-from recommender_core.experiment.plan.questionnaire import Question
+from recommender_core.experiment.plan.questionnaire import TICKS_JOINED_BY, Question
 from recommender_core.experiment.records import SCREENED_OUT, Answer, Event, Row
 from recommender_core.experiment.screens.parts.form import ANSWERS_CHECKED, Complaint, Form, Invalid
-from recommender_core.experiment.screens.parts.question import PageAnswers, QuestionOnPage, Section
+from recommender_core.experiment.screens.parts.question import (
+    PageAnswers,
+    QuestionOnPage,
+    Section,
+    drawn_order,
+)
 from recommender_core.experiment.screens.parts.respondent import Respondent
+from recommender_core.experiment.screens.parts.scored_tests import score_rows_of_test
 from recommender_core.experiment.screens.screen import Screen, SettingsType
 from recommender_core.experiment.screens.visit import PageVisit
 
@@ -48,6 +54,7 @@ class ScreenWithQuestions(Screen[SettingsType]):
                     position=len(on_page) + 1,
                     variant=group if group in question.variants else None,
                     shows_names=self.shows_names(question, visit),
+                    order=drawn_order(question, visit.run),
                 )
                 on_page.append(asked)
         return on_page
@@ -76,7 +83,12 @@ class ScreenWithQuestions(Screen[SettingsType]):
         if visit.run.person.status == SCREENED_OUT:
             return events
         _remember_answers(visit, answers)
-        return answer_rows(answers) + events
+        return (
+            answer_rows(answers)
+            + score_rows_of_test(answers, visit.levels)
+            + events
+            + order_events(visit, answers)
+        )
 
     def simulate(self, visit: PageVisit, respondent: Respondent) -> dict[str, str]:
         fields = {}
@@ -121,6 +133,14 @@ def answer_rows(answers: PageAnswers) -> list[Row]:
         )
         for asked, answer in answers
     ]
+
+
+def order_events(visit: PageVisit, answers: PageAnswers) -> list[Row]:
+    """Return an event for each question with shuffled options, which holds the order shown."""
+    orders = {asked.question.name: asked.order for asked, _ in answers if asked.order}
+    terms = [f"{name}:{TICKS_JOINED_BY.join(order)}" for name, order in orders.items()]
+    page = visit.page.name
+    return [Event(event="options_shown", screen=page, term=term, response_ms=0) for term in terms]
 
 
 def score_name(questionnaire: str, placed_name: str, asked_again: bool) -> str:

@@ -19,6 +19,7 @@ from recommender_core.experiment.screens.parts.form import Form
 from recommender_core.experiment.screens.parts.questionnaires import (
     ScreenWithQuestions,
     answer_rows,
+    order_events,
 )
 from recommender_core.experiment.screens.parts.respondent import Respondent
 from recommender_core.experiment.screens.visit import PageVisit
@@ -133,7 +134,7 @@ class QuizScreen(ScreenWithQuestions[QuizSettings]):
                 visit.run.memory.answers[asked.question.name] = given
         rows.append(Measurement(measure="attempts", value=len(mistakes)))
         rows.append(Measurement(measure="correct", value=len(answers) - mistakes[0]))
-        return rows + answer_rows(answers)
+        return rows + answer_rows(answers) + order_events(visit, answers)
 
     def may_move_on(self, visit: PageVisit) -> bool:
         return visit.state["mistakes"][-1] == 0
@@ -169,7 +170,13 @@ class QuizScreen(ScreenWithQuestions[QuizSettings]):
         for name in self.settings.ask:
             for question in study.questionnaires[name].questions:
                 named = f"`{question.name}` in {name}.toml"
-                if question.expected is None:
+                if question.correct is not None:
+                    cure = 'Ask it in a step of type "questions", or write `expected` instead.'
+                    yield (
+                        "ask",
+                        f"{named} has `correct`, which is for tests that end nothing. {cure}",
+                    )
+                elif question.expected is None:
                     cure = 'Give it `expected`, or ask it in a step of type "questions".'
                     yield "ask", f"{named} has no right answer. {cure}"
                 elif question.optional or question.can_screen_out:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from recommender_core.experiment.plan.questionnaire import Question
+from recommender_core.experiment.plan.questionnaire import Question, ticked_in
 from recommender_core.experiment.screens.parts.form import neutral_values
 from recommender_core.experiment.screens.parts.own_template.markup import TemplateNotes, parse_html
 from recommender_core.experiment.screens.parts.question import question_field
@@ -108,11 +108,23 @@ def _replace_id(page: Any, control: Any, neutral: str, code: str) -> None:
 def _check_controls(
     controls: list[Any], question: Question, points: int, notes: TemplateNotes
 ) -> None:
-    """Check that a question's controls give one valid answer, and do not start with one."""
+    """Check that a question's controls give a valid answer, and do not start with one."""
     first, name = controls[0], question.name
     several = len(controls) > 1 and any(control.get("type") != "radio" for control in controls)
-    if several or first.has_attr("multiple") or first.get("type") == "file":
+    if question.type == "multiple":
+        values = sorted(control.get("value", "") for control in controls)
+        are_boxes = all(control.get("type") == "checkbox" for control in controls)
+        if not are_boxes or values != sorted(question.options):
+            cure = f"Give it one checkbox for each of the values {', '.join(question.options)}."
+            notes.fault(first, f"`{name}` takes several answers. {cure}")
+            return
+    elif several or first.has_attr("multiple") or first.get("type") == "file":
         notes.fault(first, f"`{name}` takes one answer. Use one field, or radio buttons.")
+    if question.shuffle:
+        cure = f'Write {{{{ question("{name}") }}}} in their place, or remove `shuffle`.'
+        notes.fault(first, f"The options of `{name}` cannot be shuffled in your own fields. {cure}")
+    if question.type == "slider" and first.get("type") == "range":
+        _check_range(first, question, notes)
     ticked = [control for control in controls if control.get("type") in _TICKED]
     offered = [control.get("value", "on") for control in ticked]
     offered += [_value_of(option) for option in first("option")]
@@ -123,6 +135,19 @@ def _check_controls(
             notes.fault(first, f"`{value}` is no answer to `{name}`. Use: {', '.join(allowed)}.")
     if any(control.has_attr("checked") for control in ticked) or _starts_answered(first):
         notes.doubt(first, f"`{name}` starts with an answer, which people tend to leave as it is.")
+
+
+def _check_range(control: Any, slider: Question, notes: TemplateNotes) -> None:
+    """Check that a template's own slider stops where its question does."""
+    wanted = {"min": slider.lowest, "max": slider.highest, "step": slider.step}
+    in_browsers = {"min": "0", "max": "100", "step": "1"}
+    try:
+        fits = all(float(control.get(key, in_browsers[key])) == wanted[key] for key in wanted)
+    except ValueError:
+        fits = False
+    if not fits:
+        cure = " ".join(f'{key}="{number:.10g}"' for key, number in wanted.items())
+        notes.fault(control, f"This slider has other values than `{slider.name}`. Write {cure}.")
 
 
 def _starts_answered(control: Any) -> bool:
@@ -188,7 +213,7 @@ def refill(markup: str, values: Mapping[str, str]) -> str:
             for option in control("option"):
                 _set_flag(option, "selected", _value_of(option) == value)
         elif control.get("type") in _TICKED:
-            _set_flag(control, "checked", control.get("value", "on") == value)
+            _set_flag(control, "checked", control.get("value", "on") in (value, *ticked_in(value)))
         else:
             control["value"] = value
     return page.decode(formatter="minimal")
