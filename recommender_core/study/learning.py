@@ -92,7 +92,7 @@ def _used_by(settings: Any, plan: Plan) -> Iterator[str]:
         for name in placebo_chain(shown, plan.recommenders):
             spec = plan.recommenders[name]
             yield from reads(spec)
-            if spec.rerank and spec.rerank.type == "calibration" and spec.rerank.weight > 0:
+            if spec.rerank and spec.rerank.type == "calibration" and spec.rerank.can_reorder:
                 yield from ("choices", "ratings")
             if is_plugin(spec.type):
                 yield "answers"

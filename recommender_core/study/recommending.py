@@ -59,7 +59,7 @@ def _popularity_counts_matter(study: Study, shown: list[RecommenderSpec]) -> boo
         return True
     if popularity_column(study.catalogue) is not None:
         return False  # Re-rankers and the measure take the column under either rule.
-    rerankers = [spec.rerank for spec in shown if spec.rerank and spec.rerank.weight > 0]
+    rerankers = [spec.rerank for spec in shown if spec.rerank and spec.rerank.can_reorder]
     if any(uses_popularity(rerank, study.catalogue) for rerank in rerankers):
         return True
     return has_hypothesis_on_popularity(Outline(study.plan))
@@ -81,7 +81,7 @@ def _default_centre_matters(study: Study, shown: list[RecommenderSpec]) -> bool:
     if model is None or model.mean_sign == 0:
         return False  # Between groups of equal size, both centres are the same point.
     logits = [settings_of(spec) for spec in shown if spec.type == "logit"]
-    debiasing = [logit.debias for logit in logits if logit.strength > 0]
+    debiasing = [logit.debias for logit in logits if logit.can_debias]
     return any(
         debias.centre is None and debias.method not in _METHODS_WITHOUT_CENTRE
         for debias in debiasing

@@ -17,7 +17,7 @@ def specs_of(**tables):
     """Return the recommenders' declarations, from tables as study.toml has them."""
     specs = {}
     for name, table in tables.items():
-        general = {key: table[key] for key in ("type", "rerank", "debrief") if key in table}
+        general = {key: table[key] for key in ("type", "only", "rerank", "debrief") if key in table}
         settings = {key: value for key, value in table.items() if key not in general}
         specs[name] = RecommenderSpec(settings=settings, **general)
     return specs

@@ -5,7 +5,7 @@ similarity does best when the training data are few. Interpolation weights, solv
 near-duplicates do not count twice, do best when they are many.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -28,6 +28,8 @@ SIMILARITY_STEPS = 127
 """Similarities are stored in a byte each, so that 5,000 items fit a small host."""
 USER_DAMPING = 3.0
 """A user's offset is shrunk as if they had given so many more ratings at the baseline."""
+_LIKE_SHARE_OF_SCALE = 0.25
+"""A like counts as a rating that exceeds what was expected by this share of the scale."""
 _NEIGHBOUR_DAMPING = 0.05 * SIMILARITY_STEPS
 _SELF_SIMILARITY = 1.2 * SIMILARITY_STEPS  # What exceeds 1 is a ridge penalty.
 
@@ -58,24 +60,78 @@ class RatingModel:
     def item_mean(self, item: str) -> float:
         return float(self.means[self._row_of[item]])
 
-    def predict(self, ratings: Mapping[str, float], items: Sequence[str]) -> Floats:
-        """Predict, within the scale, how a new user who gave `ratings` would rate the `items`."""
-        rated = [self._row_of[item] for item in ratings]
-        wanted = [self._row_of[item] for item in items]
-        above_baseline = np.fromiter(ratings.values(), float) - self.baselines[rated]
-        user_offset = above_baseline.sum() / (len(above_baseline) + USER_DAMPING)
-        residuals = above_baseline - user_offset
+    def predict(
+        self,
+        ratings: Mapping[str, float],
+        items: Sequence[str],
+        leanings: Mapping[str, float] | None = None,
+    ) -> Floats:
+        """Predict, within the scale, how a new user who gave `ratings` would rate the `items`.
 
-        rated_to_all = self.similarities.take(rated, axis=0)
-        rated_to_rated = rated_to_all.take(rated, axis=1).astype(float)
-        rated_to_wanted = rated_to_all.take(wanted, axis=1).astype(float)
-        np.fill_diagonal(rated_to_rated, _SELF_SIMILARITY)
-        interpolated = np.linalg.solve(rated_to_rated, residuals) @ rated_to_wanted
-        weights = np.maximum(rated_to_wanted, 0)
+        `leanings` are 1 for a like and -1 for a dislike. They say that an item was better or worse
+        than expected, and nothing of how generously the user rates. An item's rating goes first.
+        """
+        known, deviations = self._deviations(ratings, leanings or {})
+        user_offset = deviations[: len(ratings)].sum() / (len(ratings) + USER_DAMPING)
+        residuals = deviations.copy()
+        residuals[: len(ratings)] -= user_offset
+
+        wanted = self._rows(items)
+        known_to_known, known_to_wanted = self._similarities_of(self._rows(known), wanted)
+        interpolated = np.linalg.solve(known_to_known, residuals) @ known_to_wanted
+        weights = np.maximum(known_to_wanted, 0)
         averaged = residuals @ weights / (weights.sum(axis=0) + _NEIGHBOUR_DAMPING)
 
         taste = (interpolated + averaged) / 2
         return np.clip(self.baselines[wanted] + user_offset + taste, *self.scale)
+
+    def predict_without_each(
+        self,
+        left_out: Sequence[str],
+        ratings: Mapping[str, float],
+        items: Sequence[str],
+        leanings: Mapping[str, float],
+    ) -> Floats:
+        """Return, for each item of `left_out`, what `predict` gives if nothing is known of it."""
+        known, deviations = self._deviations(ratings, leanings)
+        places = [known.index(item) for item in left_out]
+        is_kept = 1 - np.eye(len(known))[places]
+        is_rating = is_kept * (np.arange(len(known)) < len(ratings))
+        user_offsets = (is_rating @ deviations / (is_rating.sum(axis=1) + USER_DAMPING))[:, None]
+        residuals = is_kept * deviations - is_rating * user_offsets
+
+        wanted = self._rows(items)
+        known_to_known, known_to_wanted = self._similarities_of(self._rows(known), wanted)
+        # One inverse serves all: a system without one row and column follows from the whole one.
+        inverse = np.linalg.inv(known_to_known)
+        solutions = residuals @ inverse.T
+        own_parts = solutions[np.arange(len(places)), places] / inverse[places, places]
+        interpolated = (solutions - own_parts[:, None] * inverse.T[places]) @ known_to_wanted
+        weights = np.maximum(known_to_wanted, 0)
+        total_weights = weights.sum(axis=0) - weights[places] + _NEIGHBOUR_DAMPING
+
+        taste = (interpolated + residuals @ weights / total_weights) / 2
+        return np.clip(self.baselines[wanted] + user_offsets + taste, *self.scale)
+
+    def _rows(self, items: Iterable[str]) -> list[int]:
+        return [self._row_of[item] for item in items]
+
+    def _deviations(
+        self, ratings: Mapping[str, float], leanings: Mapping[str, float]
+    ) -> tuple[list[str], Floats]:
+        """Return the rated items and then the others, with how far each is above its baseline."""
+        unrated = [item for item in leanings if item not in ratings]
+        size_of_like = _LIKE_SHARE_OF_SCALE * (self.scale[1] - self.scale[0])
+        of_ratings = np.fromiter(ratings.values(), float) - self.baselines[self._rows(ratings)]
+        of_leanings = [size_of_like * leanings[item] for item in unrated]
+        return [*ratings, *unrated], np.append(of_ratings, of_leanings)
+
+    def _similarities_of(self, known: list[int], wanted: list[int]) -> tuple[Floats, Floats]:
+        """Return the known items' similarities to each other, and to the wanted ones."""
+        known_to_all = self.similarities.take(known, axis=0)
+        known_to_known = known_to_all.take(known, axis=1).astype(float)
+        np.fill_diagonal(known_to_known, _SELF_SIMILARITY)
+        return known_to_known, known_to_all.take(wanted, axis=1).astype(float)
 
     @cached_property
     def fingerprint(self) -> str:

@@ -1,16 +1,17 @@
 """Let a setting take the participant's own answer, which is written as { answer = "QUESTION" }.
 
-This module defines such a setting. `own_settings.py` fills in one participant's answers, and
-`answer_checks.py` checks beforehand that the setting can take every possible answer.
+`answer_checks.py` checks before a launch that such a setting can take every possible answer.
 """
 
 from collections.abc import Iterator, Mapping
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
-from pydantic import Field, TypeAdapter, WrapValidator
+from pydantic import Field, TypeAdapter, ValidationError, WrapValidator
 
 from recommender_core.files.settings import Name, Settings
+from recommender_core.models.own_code import RecommenderError
 
+_Settings = TypeVar("_Settings", bound=Settings)
 Answers = Mapping[str, float | str]
 """Answers are by the question's name. Several ticked options are joined by "|"."""
 
@@ -59,16 +60,56 @@ def options_in(answer: float | str | None) -> list[str]:
     return [option for option in str(answer or "").split("|") if option]
 
 
+def _question_of(written: Any) -> str | None:
+    """Return the question if this is a FromAnswer. A plug-in's other tables are left alone."""
+    if isinstance(written, FromAnswer):
+        return written.answer
+    is_one = isinstance(written, dict) and len(written) == 1
+    return written["answer"] if is_one and isinstance(written.get("answer"), str) else None
+
+
 def questions_in(written: Any, path: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], str]]:
-    """Yield the path of keys and the question of each FromAnswer in nested tables of settings."""
-    if isinstance(written, Settings):
-        written = dict(written)
-    if isinstance(written, list):
-        written = {str(place): entry for place, entry in enumerate(written)}
-    if not isinstance(written, dict):
-        return
-    if path and written.keys() == {"answer"} and isinstance(written["answer"], str):
-        yield path, written["answer"]
-        return
-    for key, inner in written.items():
-        yield from questions_in(inner, (*path, key))
+    """Yield the path of keys and the question of each FromAnswer within these settings."""
+    if path and (question := _question_of(written)):
+        yield path, question
+    elif isinstance(written, Settings | dict):
+        for key, inner in dict(written).items():
+            yield from questions_in(inner, (*path, key))
+    elif isinstance(written, list):
+        for inner in written:
+            yield from questions_in(inner, path)
+
+
+def plugin_settings_with(settings: Mapping[str, Any], answers: Answers) -> dict[str, Any]:
+    """Return a plug-in's settings with the answers filled in, and None for a missing one."""
+
+    def filled(written: Any) -> Any:
+        if question := _question_of(written):
+            return answers.get(question)
+        if isinstance(written, dict):
+            return plugin_settings_with(written, answers)
+        return list(map(filled, written)) if isinstance(written, list) else written
+
+    return {key: filled(written) for key, written in settings.items()}
+
+
+def settings_with(settings: _Settings, answers: Answers) -> _Settings:
+    """Return built-in settings with the answers filled in.
+
+    An arm is also scored for the people of other arms, who may never be asked its question. For
+    them the setting keeps its default.
+    """
+    filled = {}
+    for key, value in settings:
+        if not isinstance(value, FromAnswer):
+            filled[key] = settings_with(value, answers) if isinstance(value, Settings) else value
+        elif value.answer in answers:
+            filled[key] = answers[value.answer]
+    try:
+        return settings.model_validate(filled)
+    except ValidationError as invalid:
+        error = invalid.errors()[0]
+        raise RecommenderError(
+            f"The setting `{error['loc'][0]}` cannot take the answer {error['input']!r:.60}. "
+            "Run `recstudy check`, and let the setting allow what the question allowed."
+        ) from None

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from recommender_core.models.choice.methods import BUILT_IN_METHODS
 from recommender_core.models.choice.settings import PARITY
+from recommender_core.models.recommenders.answer_settings import FromAnswer, questions_in
 from recommender_core.models.recommenders.declarations import Recommending, Rerank, Specs
 from recommender_core.models.recommenders.logit import Debias
 from recommender_core.models.recommenders.registry import filters_of, settings_of
@@ -27,13 +28,20 @@ def default_debrief(name: str, specs: Specs, rules: Recommending | None = None) 
         keys = ["best_rated"]
     if spec.type == "column":
         gaps["column"] = settings.column.replace("_", " ")
-    if spec.type == "logit" and settings.strength > 0:
+    if spec.type == "logit" and settings.can_debias:
         keys += _debiasing_keys(settings.debias)
-        gaps["percent"] = f"{100 * settings.strength:g}"
-    if filters_of(name, specs):
+        if not isinstance(settings.strength, FromAnswer):
+            gaps["percent"] = f"{100 * settings.strength:g}"
+    filters = filters_of(name, specs)
+    wanted = [values for only in filters for values in only.values()]
+    if not all(isinstance(values, FromAnswer) for values in wanted):
         keys.append("filtered")
-    if spec.rerank and spec.rerank.weight > 0:
+    if spec.rerank and spec.rerank.can_reorder:
         keys.append(_reranking_key(spec.rerank))
+    if any(questions_in({"settings": settings, "rerank": spec.rerank})):
+        keys.append("adjusted_by_answer")
+    if any(isinstance(values, FromAnswer) for values in wanted):
+        keys.append("filtered_by_answer")
     return {
         language: " ".join(sentences[key].format(**gaps) for key in keys)
         for language, sentences in _SENTENCES.items()
@@ -44,6 +52,8 @@ def _debiasing_keys(debias: Debias) -> list[str]:
     if debias.method == PARITY:  # Its strength is a weight, and no share that could be told.
         return ["own_penalty" if debias.penalty else "parity"]
     keys = ["debiased" if debias.method in BUILT_IN_METHODS else "own_method"]
+    if isinstance(debias.strength, FromAnswer):
+        return keys
     if debias.strength < 1:
         keys.append("weakened")
     if debias.strength > 1:

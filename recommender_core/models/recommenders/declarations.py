@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Annotated, Literal, Self
 
-from pydantic import JsonValue, model_validator
+from pydantic import Field, JsonValue, model_validator
 
 from recommender_core.files.settings import Settings, Wording
 from recommender_core.models.recommenders.answer_settings import (
@@ -74,3 +74,5 @@ class Recommending(Settings):
     """Every `debias` that names no centre takes this one."""
     separate_repeats: bool = True
     """A repeat of a block does not learn from the block's other repeats."""
+    plugin_seconds: float = Field(60, ge=0.1, le=900)
+    """A plug-in is stopped after so many seconds for one call, and its participant is paused."""

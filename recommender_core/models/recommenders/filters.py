@@ -1,14 +1,26 @@
 """Limit a recommender or a shelf to the items that have certain values in the catalogue."""
 
-from collections.abc import Iterator, Sequence
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import lru_cache
+from itertools import chain
 from typing import Annotated, Any
 
+import numpy as np
 from pydantic import BeforeValidator, Field
 
 from recommender_core.errors import Finding, InputError, nearest_name
+from recommender_core.files.arrays import Mask, Rows
 from recommender_core.files.catalogue import Catalogue
 from recommender_core.files.settings import ColumnName
-from recommender_core.models.recommenders.answer_settings import FromAnswer, or_answer
+from recommender_core.models.recommenders.answer_settings import (
+    Answers,
+    FromAnswer,
+    options_in,
+    or_answer,
+)
 from recommender_core.models.recommenders.catalogue_columns import values_of
 
 Value = str | int | float
@@ -36,15 +48,69 @@ def _comparable(value: Value) -> str:
     return str(value).strip().casefold()
 
 
-def passing(only: Only, catalogue: Catalogue, items: Sequence[str]) -> list[str]:
-    """Return those of the items that the filter lets through."""
-    passed = list(items)
-    for column, values in only.items():
-        if isinstance(values, FromAnswer):
-            continue
-        wanted = set(map(_comparable, values))
-        passed = [item for item in passed if wanted & values_of(catalogue, item, column)]
-    return passed
+def values_meant_by(option: str, values: Collection[str]) -> list[str]:
+    """Return those of a column's `values`, in lower case, that an option's name stands for.
+
+    A name can hold few characters, so `sci_fi` stands for "sci-fi", and `comedie` for "comédie".
+    """
+    if option in values:
+        return [option]
+    # The closest spelling wins, so that `1_5` stands for "1.5" and not for "15" as well.
+    words = _words_in(option)
+    with_same_words = [value for value in values if _words_in(value) == words]
+    return with_same_words or [v for v in values if "".join(_words_in(v)) == "".join(words)]
+
+
+def _words_in(text: str) -> list[str]:
+    """Return the runs of letters and digits, without accents and without "and"."""
+    letters = unicodedata.normalize("NFKD", text)
+    unaccented = "".join(letter for letter in letters if not unicodedata.combining(letter))
+    return [word for word in re.findall(r"[^\W_]+", unaccented) if word != "and"]
+
+
+class PoolFilter:
+    """A PoolFilter finds the items of a pool that pass filters.
+
+    It keeps the rows of each value and option, and never a filter's result, because people can tick
+    more combinations of options than would fit in memory.
+    """
+
+    def __init__(self, catalogue: Catalogue, pool: Sequence[str]) -> None:
+        self._catalogue = catalogue
+        self._pool = pool
+        self._rows_by_column: dict[str, dict[str, Rows]] = {}
+        self._values_of_option = lru_cache(maxsize=4096)(self._find_values_of_option)
+
+    def passes(self, filters: Iterable[Only], answers: Answers) -> Mask:
+        """Return, for each item of the pool, whether it passes all of these filters."""
+        passes_all = np.ones(len(self._pool), dtype=bool)
+        for only in filters:
+            for column, wanted in only.items():
+                if not isinstance(wanted, FromAnswer):
+                    passes_all &= self._has_any(column, map(_comparable, wanted))
+                elif options := options_in(answers.get(wanted.answer)):
+                    values = (self._values_of_option(column, option) for option in options)
+                    passes_all &= self._has_any(column, chain.from_iterable(values))
+        return passes_all
+
+    def _has_any(self, column: str, values: Iterable[str]) -> Mask:
+        has_any = np.zeros(len(self._pool), dtype=bool)
+        rows_by_value = self._rows_by_value(column)
+        for value in rows_by_value.keys() & values:
+            has_any[rows_by_value[value]] = True
+        return has_any
+
+    def _find_values_of_option(self, column: str, option: str) -> list[str]:
+        return values_meant_by(option, self._rows_by_value(column))
+
+    def _rows_by_value(self, column: str) -> dict[str, Rows]:
+        if column not in self._rows_by_column:
+            rows = defaultdict(list)
+            for row, item in enumerate(self._pool):
+                for value in values_of(self._catalogue, item, column):
+                    rows[value].append(row)
+            self._rows_by_column[column] = {value: np.array(rows[value]) for value in rows}
+        return self._rows_by_column[column]
 
 
 def filter_problems(only: Only, catalogue: Catalogue) -> Iterator[Finding]:

@@ -1,10 +1,12 @@
-"""Define the recommender that predicts a participant's ratings from those that they gave."""
+"""Define the recommender that predicts a participant's ratings from their ratings and likes."""
+
+from collections.abc import Sequence
 
 import numpy as np
 
 from recommender_core.files.arrays import Floats
-from recommender_core.models.recommenders.participant import EstimatedTaste
-from recommender_core.models.recommenders.scorer import NoSettings, Scorer
+from recommender_core.models.recommenders.participant import EstimatedTaste, Reason
+from recommender_core.models.recommenders.scorer import NewGenerator, NoSettings, Scorer
 
 
 class ItemKnn(Scorer):
@@ -14,13 +16,20 @@ class ItemKnn(Scorer):
     and Koren (2007).
     """
 
-    reads = frozenset({"ratings"})
+    reads = frozenset({"ratings", "likes"})
 
     @classmethod
     def needs(cls, settings: NoSettings) -> set[str]:
         return {"ratings", "rating_model"}
 
     def scores(self, taste: EstimatedTaste, rng: np.random.Generator) -> Floats:
-        model = self.inputs.rating_model
+        return taste.predicted_ratings(self.inputs.pool)
+
+    def scores_without_each(
+        self, reasons: Sequence[Reason], taste: EstimatedTaste, new_rng: NewGenerator
+    ) -> Floats:
+        model, profile = self.inputs.rating_model, taste.profile
         assert model is not None
-        return model.predict(taste.profile.ratings, self.inputs.pool)
+        left_out = [reason.item for reason in reasons]
+        pool = self.inputs.pool
+        return model.predict_without_each(left_out, profile.ratings, pool, profile.leanings)

@@ -19,7 +19,7 @@ from recommender_core.models.recommenders.declarations import Recommending
 from recommender_core.models.recommenders.participant import Profile
 from recommender_core.models.recommenders.study_recommenders import Recommenders
 
-QUALITIES = ("popularity", "diversity", "utility")
+QUALITIES = ("popularity", "diversity", "utility", "stereotypy")
 IDENTICAL_LIMIT = 1 / 3
 OVERLAP_LIMIT = 0.9
 """Two arms barely differ if their share of identical lists or their overlap reaches its limit."""
@@ -43,6 +43,10 @@ _FIGURE_MEANINGS = (
     "Overlap is the share of a list that another arm also gives that person. Popularity is the "
     "items' mean percentile, and diversity their mean distance, from 0 to 1. Coverage is the "
     "share of the pool that anyone gets. Utility is the base model's prediction."
+)
+STEREOTYPY_MEANING = (
+    "Stereotypy is how much more the person's own group likes the listed items than the two groups "
+    "do on average, in the model's units of utility. A list below 0 leans toward the other group."
 )
 PARITY_MEANING = (
     "Parity is the share of one group's list places that would have to change to match the "

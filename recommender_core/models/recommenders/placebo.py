@@ -1,5 +1,8 @@
 """Define a control recommender that costs as much fit as a treatment, and does nothing else."""
 
+import copy
+from typing import Self
+
 import numpy as np
 
 from recommender_core.files.arrays import Floats
@@ -7,7 +10,6 @@ from recommender_core.files.settings import Name, Settings
 from recommender_core.models.recommenders.participant import EstimatedTaste
 from recommender_core.models.recommenders.ranking import RankedRows, best_first
 from recommender_core.models.recommenders.scorer import Scorer
-from recommender_core.models.recommenders.shared_inputs import SharedInputs
 
 NOISE_SCALES = np.array(sorted(np.geomspace(1 / 8, 8, 200), key=lambda scale: abs(np.log(scale))))
 """Each scale gets one try. They run from 1 outward, so a tie goes to the size nearest to 1."""
@@ -32,13 +34,14 @@ class Placebo(Scorer):
 
     settings_model = PlaceboSettings
     settings: PlaceboSettings
-    reads = frozenset({"choices"})
+    reads = frozenset({"choices", "likes"})
+    _fold_in_penalty: float | None = None
 
-    def __init__(
-        self, settings: PlaceboSettings, inputs: SharedInputs, fold_in_penalty: float | None = None
-    ) -> None:
-        super().__init__(settings, inputs)
-        self._fold_in_penalty = fold_in_penalty
+    def starting_like(self, treatment: Scorer) -> Self:
+        """Return a copy that starts from the treatment's base scores, by taking its penalty."""
+        placebo = copy.copy(self)
+        placebo._fold_in_penalty = getattr(treatment.settings, "fold_in_penalty", None)
+        return placebo
 
     @classmethod
     def needs(cls, settings: PlaceboSettings) -> set[str]:

@@ -13,6 +13,7 @@ from recommender_core.models.recommenders.declarations import (
     Recommending,
     Rerank,
     Specs,
+    answers_read,
 )
 from recommender_core.models.recommenders.filters import Only
 from recommender_core.models.recommenders.item_knn import ItemKnn
@@ -62,7 +63,7 @@ def filters_of(name: str, specs: Specs) -> list[Only]:
 def needs(name: str, specs: Specs, catalogue: Catalogue | None = None) -> frozenset[str]:
     """Return what a recommender needs from its study, as a set of these words.
 
-    - "choices" or "ratings": the participant must have given some.
+    - "choices" or "ratings": the participant must have given some. Likes can stand in for either.
     - "choice_model", "rating_model" or "any_model": the study must have such a model.
     - "groups": the choice model must have been trained with groups.
 
@@ -81,13 +82,14 @@ def needs(name: str, specs: Specs, catalogue: Catalogue | None = None) -> frozen
 
 
 def reads(spec: RecommenderSpec) -> frozenset[str]:
-    """Return which of a participant's "choices" and "ratings" the scores can depend on."""
+    """Return which of a participant's "choices", "ratings" and "likes" the scores can depend on."""
     return BUILT_IN.get(spec.type, Plugin).reads
 
 
 def is_same_for_everybody(spec: RecommenderSpec) -> bool:
     """Tell whether the recommender is known to rank the items in one order for all people."""
-    return BUILT_IN.get(spec.type) in (BestRated, Popular, Column) and spec.rerank is None
+    is_impersonal = BUILT_IN.get(spec.type) in (BestRated, Popular, Column)
+    return is_impersonal and spec.rerank is None and not answers_read(spec)
 
 
 def debiasing_by_recommender(specs: Specs, rules: Recommending) -> dict[str, DebiasingSettings]:
@@ -95,7 +97,7 @@ def debiasing_by_recommender(specs: Specs, rules: Recommending) -> dict[str, Deb
     debiasing = {}
     for name, spec in specs.items():
         settings = settings_of(spec)
-        if isinstance(settings, LogitSettings) and settings.strength > 0:
+        if isinstance(settings, LogitSettings) and settings.can_debias:
             debiasing[name] = settings.debiasing(rules)
     return debiasing
 
@@ -131,7 +133,10 @@ def _reranker_needs_model(rerank: Rerank, catalogue: Catalogue | None) -> bool:
 
 
 def qualities_available(specs: Specs, catalogue: Catalogue) -> tuple[str, ...]:
-    """Return which qualities of a list the study can measure, once it has its models."""
+    """Return which qualities of a list the study can measure, once it has its models.
+
+    If the choice model turns out to have groups, `stereotypy` is measured too.
+    """
     has_model = any(needs(name, specs, catalogue) & _MODEL_NEEDS for name in specs)
     is_available = {
         "popularity": has_model or popularity_column(catalogue) is not None,

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from recommender_core.files.arrays import Floats
+from recommender_core.models.recommenders.answer_settings import known_number
 from recommender_core.models.recommenders.declarations import Rerank
 from recommender_core.models.recommenders.participant import EstimatedTaste, Profile
 from recommender_core.models.recommenders.ranking import RankedRows
@@ -23,7 +24,7 @@ def rerank(ranked: RankedRows, settings: Rerank, taste: EstimatedTaste, count: i
     """Return the ranking with the `count` items that the re-ranker picks moved to the front."""
     if settings.weight == 0:
         return ranked
-    depth = max(settings.candidates, count)
+    depth = max(int(known_number(settings.candidates)), count)
     candidates = taste.inputs.items_at(ranked.rows[:depth])
     relevance = _rescale_to_0_to_1(ranked.scores[:depth])
     reranker = RERANKERS[settings.type]
@@ -38,11 +39,12 @@ def diversity(
     This is the bounded greedy selection of Smyth and McClave (2001).
     """
     distances = taste.inputs.distances(candidates, by_genre=settings.on == "genres")
+    weight = known_number(settings.weight)
     listed = [0]
     while len(listed) < count:
         novelty = distances[listed].mean(axis=0)
         novelty[listed] = np.delete(novelty, listed).min()  # They must not stretch the scale.
-        value = (1 - settings.weight) * relevance + settings.weight * _rescale_to_0_to_1(novelty)
+        value = (1 - weight) * relevance + weight * _rescale_to_0_to_1(novelty)
         value[listed] = -np.inf
         listed.append(int(np.argmax(value)))
     return listed
@@ -55,8 +57,9 @@ def long_tail(
 
     This is the popularity-based re-ranking of Adomavicius and Kwon (2012), as a weighted sum.
     """
+    weight = known_number(settings.weight)
     popularity = np.array([taste.inputs.popularity[item] for item in candidates])
-    value = (1 - settings.weight) * relevance + settings.weight * _rescale_to_0_to_1(-popularity)
+    value = (1 - weight) * relevance + weight * _rescale_to_0_to_1(-popularity)
     return np.argsort(-value, kind="stable")[:count].tolist()
 
 
@@ -74,6 +77,7 @@ def calibration(
     shares = _class_shares([*candidates, *liked], settings, taste.inputs)
     liked_mix = shares[len(candidates) :].mean(axis=0)
     candidate_shares = shares[: len(candidates)]
+    weight = known_number(settings.weight)
     listed: list[int] = []
     while len(listed) < count:
         # Each row describes the list as it would be with that candidate added.
@@ -81,7 +85,7 @@ def calibration(
         mixes = (candidate_shares[listed].sum(axis=0) + candidate_shares) / length
         mean_relevance = (relevance[listed].sum() + relevance) / length
         miscalibration = _jensen_shannon(liked_mix, mixes)
-        value = (1 - settings.weight) * mean_relevance - settings.weight * miscalibration
+        value = (1 - weight) * mean_relevance - weight * miscalibration
         value[listed] = -np.inf
         listed.append(int(np.argmax(value)))
     return listed
@@ -91,12 +95,19 @@ RERANKERS = {"diversity": diversity, "long_tail": long_tail, "calibration": cali
 
 
 def _liked_items(profile: Profile) -> list[str]:
-    """Return the picks, and the items rated at least as highly as the participant's median."""
+    """Return the picks, the likes and the well-rated items, but for any that were disliked since.
+
+    A listed item must be rated above the middle of the scale, and any other at least as highly as
+    the participant's median.
+    """
     liked = [picked for _, picked in profile.choices]
-    if profile.ratings:
-        median = np.median(list(profile.ratings.values()))
-        liked += [item for item, rating in profile.ratings.items() if rating >= median]
-    return liked
+    ratings = {i: rating for i, rating in profile.ratings.items() if i not in profile.list_ratings}
+    if ratings:
+        median = np.median(list(ratings.values()))
+        liked += [item for item, rating in ratings.items() if rating >= median]
+    well_rated = [item for item, rating in profile.list_ratings.items() if rating > 0]
+    liked += [item for item in dict.fromkeys([*profile.likes, *well_rated]) if item not in liked]
+    return [item for item in liked if item not in profile.dislikes]
 
 
 def _class_shares(items: Sequence[str], settings: Rerank, inputs: SharedInputs) -> Floats:

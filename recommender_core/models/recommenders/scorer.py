@@ -1,9 +1,10 @@
 """Define what every type of recommender must provide."""
 
+import copy
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
@@ -11,8 +12,11 @@ from recommender_core.errors import Finding
 from recommender_core.files.arrays import Floats
 from recommender_core.files.catalogue import Catalogue
 from recommender_core.files.settings import Settings
-from recommender_core.models.recommenders.participant import EstimatedTaste
+from recommender_core.models.recommenders.participant import EstimatedTaste, Reason
 from recommender_core.models.recommenders.shared_inputs import SharedInputs
+
+NewGenerator = Callable[[], np.random.Generator]
+"""Each call returns a generator that gives the same draws."""
 
 
 class NoSettings(Settings):
@@ -30,11 +34,17 @@ class Scorer(ABC):
     settings_model: ClassVar[type[Settings]] = NoSettings
     """This class declares the keys that the recommender takes in study.toml."""
     reads: ClassVar[frozenset[str]] = frozenset()
-    """List "choices" and "ratings" here if the scores can depend on the participant's own."""
+    """List which of a participant's "choices", "ratings" and "likes" the scores can depend on."""
 
     def __init__(self, settings: Any, inputs: SharedInputs) -> None:
         self.settings = settings
         self.inputs = inputs
+
+    def with_settings(self, settings: Any) -> Self:
+        """Return a copy for one participant, whose answers are filled into these settings."""
+        scorer = copy.copy(self)
+        scorer.settings = settings
+        return scorer
 
     @classmethod
     def needs(cls, settings: Any) -> set[str]:
@@ -52,3 +62,10 @@ class Scorer(ABC):
 
         Draw random numbers only from `rng`, so that the participant's seed reproduces the list.
         """
+
+    def scores_without_each(
+        self, reasons: Sequence[Reason], taste: EstimatedTaste, new_rng: NewGenerator
+    ) -> Floats:
+        """Return a row of scores for each of these answers, as if it had not been given."""
+        # Every call gets the same random draws, so that only what was left out differs.
+        return np.array([self.scores(taste.without(reason), new_rng()) for reason in reasons])

@@ -11,13 +11,14 @@ from recommender_core.files.arrays import Floats, Mask, Rows
 from recommender_core.files.catalogue import Catalogue
 from recommender_core.models.choice.model import ChoiceModel
 from recommender_core.models.rating.model import SIMILARITY_STEPS, RatingModel
+from recommender_core.models.recommenders.answer_settings import Answers
 from recommender_core.models.recommenders.catalogue_columns import (
     genres_of,
     has_genres,
     popularity_column,
 )
 from recommender_core.models.recommenders.declarations import Recommending
-from recommender_core.models.recommenders.filters import Only, passing
+from recommender_core.models.recommenders.filters import Only, PoolFilter
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,14 +41,18 @@ class SharedInputs:
     def has_model(self) -> bool:
         return self.choice_model is not None or self.rating_model is not None
 
+    @property
+    def has_groups(self) -> bool:
+        return self.choice_model is not None and bool(self.choice_model.groups)
+
     @cached_property
     def needs_met(self) -> frozenset[str]:
         """Return the words of `registry.needs` that the study's models satisfy."""
         met = set()
         if self.choice_model is not None:
             met |= {"choice_model", "any_model"}
-            if self.choice_model.groups:
-                met.add("groups")
+        if self.has_groups:
+            met.add("groups")
         if self.rating_model is not None:
             met |= {"rating_model", "any_model"}
         return frozenset(met)
@@ -57,20 +62,16 @@ class SharedInputs:
         """Map each item of the pool to its position there."""
         return {item: row for row, item in enumerate(self.pool)}
 
-    def passes(self, filters: Iterable[Only]) -> Mask:
-        """Return, for each item of the pool, whether it passes all of these filters."""
-        passes_all = np.ones(len(self.pool), dtype=bool)
-        for only in filters:
-            key = tuple(only.items())
-            if key not in self._passes_by_filter:
-                passed = set(passing(only, self.catalogue, self.pool))
-                self._passes_by_filter[key] = np.array([item in passed for item in self.pool], bool)
-            passes_all &= self._passes_by_filter[key]
-        return passes_all
+    def passes(self, filters: Iterable[Only], answers: Answers | None = None) -> Mask:
+        """Return, for each item of the pool, whether it passes all of these filters.
+
+        A filter that takes an answer lets every item through, unless `answers` ticks an option.
+        """
+        return self._pool_filter.passes(filters, answers or {})
 
     @cached_property
-    def _passes_by_filter(self) -> dict[object, Mask]:
-        return {}
+    def _pool_filter(self) -> PoolFilter:
+        return PoolFilter(self.catalogue, self.pool)
 
     def items_at(self, rows: Rows) -> list[str]:
         """Return the IDs at these positions of the pool."""

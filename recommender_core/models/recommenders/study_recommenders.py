@@ -7,13 +7,11 @@ from recommender_core.errors import InputErrors
 from recommender_core.models.recommenders.checks import declaration_problems, model_problems
 from recommender_core.models.recommenders.declarations import Specs
 from recommender_core.models.recommenders.participant import EstimatedTaste, Profile
-from recommender_core.models.recommenders.placebo import Placebo
 from recommender_core.models.recommenders.plugin import Plugin, is_plugin
 from recommender_core.models.recommenders.ranker import ParticipantRanker
 from recommender_core.models.recommenders.ranking import Ranking
 from recommender_core.models.recommenders.registry import (
     BUILT_IN,
-    placebo_chain,
     qualities_available,
     settings_of,
 )
@@ -47,7 +45,7 @@ class Recommenders:
 
         `seed` decides any random draws, and another `stream` gives the same seed other draws. No
         recommender lists an item that is `withheld`. By default those are the items that the
-        participant picked or rated, if the study's rules exclude them.
+        participant picked, rated, liked or disliked, if the study's rules exclude them.
         """
         if withheld is None:
             withheld = profile.own_items if self.inputs.rules.exclude_own_items else ()
@@ -71,9 +69,4 @@ class Recommenders:
         spec = self.specs[name]
         if is_plugin(spec.type):
             return Plugin(spec, self.inputs)
-        if spec.type == "placebo":
-            # A placebo starts from the same base scores as its treatment, so it takes its penalty.
-            treatment = self.specs[placebo_chain(name, self.specs)[-1]]
-            penalty = getattr(settings_of(treatment), "fold_in_penalty", None)
-            return Placebo(settings_of(spec), self.inputs, penalty)
         return BUILT_IN[spec.type](settings_of(spec), self.inputs)

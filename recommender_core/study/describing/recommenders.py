@@ -6,7 +6,8 @@ from recommender_core.experiment.narrator import Facts, Unremarkable
 from recommender_core.experiment.plan.plan import RECOMMENDER
 from recommender_core.experiment.prose import joined, plain, quoted, sentence
 from recommender_core.models.choice.settings import PARITY
-from recommender_core.models.recommenders.declarations import RecommenderSpec, Rerank
+from recommender_core.models.recommenders.answer_settings import FromAnswer, questions_in
+from recommender_core.models.recommenders.declarations import RecommenderSpec, Recommending, Rerank
 from recommender_core.models.recommenders.filters import filter_in_words
 from recommender_core.models.recommenders.logit import LogitSettings
 from recommender_core.models.recommenders.registry import filters_of, settings_of, uses_popularity
@@ -40,8 +41,8 @@ def _facts(d: Describer, name: str) -> Facts:
     if isinstance(settings, LogitSettings):
         if settings.fold_in_penalty is not None:
             facts["fold_in"] = (
-                f"The participant's vector {t.is_} estimated with a penalty of "
-                f"{settings.fold_in_penalty:g}."
+                f"The participant's vector {t.is_} estimated with a penalty "
+                f"{_of_number(d, settings.fold_in_penalty)}."
             )
         facts["debias"] = _debiasing(d, settings)
     elif spec.type == "placebo":
@@ -54,8 +55,10 @@ def _facts(d: Describer, name: str) -> Facts:
     if filters := filters_of(name, d.plan.recommenders):
         passing = " and ".join(map(filter_in_words, filters))
         facts["only"] = f"Only {d.labels.items} {passing} {t.can} be listed."
+        if any(any(questions_in(only)) for only in filters):
+            facts["only"] += f" An empty answer {t.does} not limit them."
     facts["rerank"] = Unremarkable(f"There {t.is_} no re-ranking.")
-    if spec.rerank and spec.rerank.weight:
+    if spec.rerank and spec.rerank.can_reorder:
         facts["rerank"] = _reranking(d, spec.rerank)
     return facts
 
@@ -66,7 +69,11 @@ def _basis(d: Describer, spec: RecommenderSpec) -> str:
     if settings is None:
         file, _, function = spec.type.rpartition(":")
         text = f"by a function written for this study ({function} in {file})"
-        given = [f"{key} = {value}" for key, value in spec.settings.items()]
+        answers = {path: question for path, question in questions_in(spec.settings)}
+        given = [
+            f"{key} = {_answer_to(d, answers[key,]) if (key,) in answers else value}"
+            for key, value in spec.settings.items()
+        ]
         return f"{text}, with {joined(given)}" if given else text
     if spec.type == "column":
         return f"by “{plain(settings.column)}” in the catalogue, highest first and alike for all"
@@ -86,7 +93,7 @@ def _basis(d: Describer, spec: RecommenderSpec) -> str:
 
 def _debiasing(d: Describer, settings: LogitSettings) -> str:
     t = d.tense
-    if settings.debias is None or settings.strength == 0:
+    if settings.debias is None or not settings.can_debias:
         return Unremarkable(f"There {t.is_} no de-biasing.")
     method, groups = settings.debiasing(d.plan.recommending), d.plan.groups
     group = d.labels.measure(groups.question) if groups else "group"
@@ -101,7 +108,7 @@ def _debiasing(d: Describer, settings: LogitSettings) -> str:
         which = f" ({joined(map(quoted, trained_on))} in the training data)" if trained_on else ""
         return (
             f"To de-bias the model by {group}{which}, its {d.labels.item} vectors and intercepts "
-            f"were fine-tuned against {penalty}, at a strength of {settings.strength:g}, while "
+            f"were fine-tuned against {penalty}, at a strength {_of_number(d, settings.strength)}, while "
             "changing the scores as little as possible. The penalty "
             "was computed for training users whose vectors were estimated as participants' are, "
             f"so the method {t.does} not use a participant's own {group}."
@@ -134,9 +141,8 @@ def _debiasing(d: Describer, settings: LogitSettings) -> str:
         )
     text = f"The utilities {t.are} de-biased with respect to {group} by {how}."
     if settings.strength != 1:
-        text += (
-            f" The resulting change in each utility {t.is_} multiplied by {settings.strength:g}."
-        )
+        factor = _number(d, settings.strength)
+        text += f" The resulting change in each utility {t.is_} multiplied by {factor}."
     return text
 
 
@@ -158,10 +164,31 @@ def _reranking(d: Describer, rerank: Rerank) -> str:
             mix = "genres or, if there were none, of popularity"
         how = f"to match the participant's own favourites in their mix of {mix}"
         aim = "that calibration"
+    top = f"The top {rerank.candidates}"
+    if isinstance(rerank.candidates, FromAnswer):
+        top = f"The top {items}, as many as {_number(d, rerank.candidates)},"
+    if isinstance(rerank.weight, FromAnswer):
+        return (
+            f"{top} {t.are} re-ranked {how}. The weight on {aim} {t.is_} "
+            f"{_number(d, rerank.weight)}, and that on relevance {t.is_} 1 minus it."
+        )
     return (
-        f"The top {rerank.candidates} {t.are} re-ranked {how}, with a weight of {rerank.weight:g} "
+        f"{top} {t.are} re-ranked {how}, with a weight of {rerank.weight:g} "
         f"on {aim} and {1 - rerank.weight:g} on relevance."
     )
+
+
+def _number(d: Describer, setting: float | FromAnswer) -> str:
+    return _answer_to(d, setting.answer) if isinstance(setting, FromAnswer) else f"{setting:g}"
+
+
+def _of_number(d: Describer, setting: float | FromAnswer) -> str:
+    """Complete words such as "with a penalty …"."""
+    return f"{'equal to' if isinstance(setting, FromAnswer) else 'of'} {_number(d, setting)}"
+
+
+def _answer_to(d: Describer, question: str) -> str:
+    return f"the participant's latest answer on {quoted(d.labels.measure(question))}"
 
 
 def rules_of(d: Describer) -> Iterator[str]:
@@ -169,6 +196,11 @@ def rules_of(d: Describer) -> Iterator[str]:
     t, rules, outline = d.tense, d.plan.recommending, d.outline
     if _goes_by_popularity(d):
         yield _popularity(d)
+    if rules.plugin_seconds != Recommending().plugin_seconds:
+        yield (
+            f"A plug-in {t.has} up to {rules.plugin_seconds:g} seconds for each call, and "
+            f"participants {t.see} a waiting page meanwhile."
+        )
     if may_list_own_items(outline):
         how = "picked or rated" if d.plan.steps_of_type("ratings") else "picked"
         own = f"{d.labels.items} that they {t.have} already {how}"

@@ -94,6 +94,7 @@ def test_what_it_says_it_needs_is_enough(specs, inputs, profile):
     )
     person = Recommenders(specs, least).for_person(profile, 1)
     qualities = person.qualities(person.ranking("arm", 5).items[:5])
+    assert (qualities.pop("stereotypy", None) is not None) == keeps_choice_model
     assert tuple(qualities) == qualities_available(specs, inputs.catalogue)
     assert np.isfinite(list(qualities.values())).all()
 
