@@ -19,7 +19,7 @@ from recommender_core.models.recommenders.declarations import Recommending
 from recommender_core.models.recommenders.participant import Profile
 from recommender_core.models.recommenders.study_recommenders import Recommenders
 
-QUALITIES = ("popularity", "diversity", "utility", "stereotypy")
+QUALITIES = ("popularity", "diversity", "utility")
 IDENTICAL_LIMIT = 1 / 3
 OVERLAP_LIMIT = 0.9
 """Two arms barely differ if their share of identical lists or their overlap reaches its limit."""
@@ -181,7 +181,7 @@ def figures_by_arm(
         if arm_pairs:
             figures["overlap"] = fmean(pair.overlap for pair in arm_pairs)
             figures["identical"] = max(pair.identical for pair in arm_pairs)
-        for quality in QUALITIES:
+        for quality in (*QUALITIES, "stereotypy"):
             measured = [listed for listed in arm_lists if quality in listed.qualities]
             if measured:
                 figures[quality] = fmean(listed.qualities[quality] for listed in measured)

@@ -69,7 +69,7 @@ def _basis(d: Describer, spec: RecommenderSpec) -> str:
     if settings is None:
         file, _, function = spec.type.rpartition(":")
         text = f"by a function written for this study ({function} in {file})"
-        answers = {path: question for path, question in questions_in(spec.settings)}
+        answers = dict(questions_in(spec.settings))
         given = [
             f"{key} = {_answer_to(d, answers[key,]) if (key,) in answers else value}"
             for key, value in spec.settings.items()
@@ -108,9 +108,10 @@ def _debiasing(d: Describer, settings: LogitSettings) -> str:
         which = f" ({joined(map(quoted, trained_on))} in the training data)" if trained_on else ""
         return (
             f"To de-bias the model by {group}{which}, its {d.labels.item} vectors and intercepts "
-            f"were fine-tuned against {penalty}, at a strength {_of_number(d, settings.strength)}, while "
-            "changing the scores as little as possible. The penalty "
-            "was computed for training users whose vectors were estimated as participants' are, "
+            f"were fine-tuned against {penalty}, at a strength "
+            f"{_of_number(d, settings.strength)}, while changing the scores as little as "
+            "possible. The penalty was computed for training users whose vectors were estimated "
+            "as participants' are, "
             f"so the method {t.does} not use a participant's own {group}."
         )
     if method.method == "deconfounding":
