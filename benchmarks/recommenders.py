@@ -1,12 +1,13 @@
 """Time the recommenders beside a bare oTree page, and check what the placebo does to lists.
 
-An argument, `speed` or `placebo`, runs that part alone.
+An argument, `speed`, `redraw` or `placebo`, runs that part alone.
 """
 
 import sys
 import tempfile
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from statistics import median
 
@@ -87,6 +88,46 @@ def speed() -> list[bool]:
     ]
 
 
+def redraw() -> list[bool]:
+    """Check the time of a steered list after 120 reactions against that of a plain first list."""
+    steered = {
+        "type": "logit",
+        "only": {"genres": {"answer": "genres"}},
+        "rerank": {"type": "diversity", "weight": {"answer": "variety"}},
+    }
+    inputs = made_up_resources(Path(), items=2000, dimensions=32)
+    recommenders = Recommenders(specs_of(plain={"type": "logit"}, steered=steered), inputs)
+    newcomers = made_up_people(inputs, 100)
+    reacting = []
+    for seed in range(len(newcomers)):
+        seen = np.random.default_rng(seed).permutation(inputs.pool).tolist()
+        answers = {"genres": "drama|crime", "variety": 0.4}
+        likes = {"favourites": seen[:5], "likes": seen[:45]}
+        reacting.append(
+            Profile(answers=answers, dislikes=seen[45:80], passed=seen[80:120], **likes)
+        )
+
+    def draw(people: list[Profile], arm: str, explained: bool = False) -> None:
+        for profile in people:
+            person = recommenders.for_person(profile, 0)
+            items = person.ranking(arm, 10).items[:10]
+            person.qualities(items)
+            for name in recommenders.names:
+                person.scores_and_ranks(name, items, 10)
+            for item in items if explained else ():
+                person.because(arm, item)
+
+    cases = [(newcomers, "plain"), (reacting, "steered"), (reacting, "steered", True)]
+    times = [[cpu_seconds(partial(draw, *case)) for case in cases] for _ in range(7)]
+    first_ms, redrawn_ms, explained_ms = 1000 * np.median(times, axis=0) / len(newcomers)
+    print(f"CPU: a first list {first_ms:.2f} ms, a redrawn one {redrawn_ms:.2f} ms")
+    print(f"The redrawn list with a reason for each item: {explained_ms:.2f} ms")
+    return [
+        verdict("Redrawn after 120 reactions / a first list", redrawn_ms / first_ms, at_most=2),
+        verdict("The same with {because} / a first list", explained_ms / first_ms, at_most=6),
+    ]
+
+
 def _newcomer(choices: Choices, user: int, pool: set[str], group: str) -> Profile:
     """Return a profile of the user's first choices that show no item of the recommendation pool."""
     picks = []
@@ -132,7 +173,7 @@ def placebo() -> list[bool]:
 
 
 if __name__ == "__main__":
-    parts = {"speed": speed, "placebo": placebo}
+    parts = {"speed": speed, "redraw": redraw, "placebo": placebo}
     verdicts = []
     for part in sys.argv[1:] or parts:
         verdicts += parts[part]()
