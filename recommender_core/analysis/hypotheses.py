@@ -10,7 +10,9 @@ from typing import Any, Literal
 
 import pandas as pd
 
-from recommender_core.analysis.observations import look_up, observations
+from recommender_core.analysis.observations import observations
+from recommender_core.analysis.predictors import groups_by_answer, matching_values
+from recommender_core.analysis.randomisation import limits_of
 from recommender_core.analysis.sample import Sample
 from recommender_core.analysis.statistics.design_matrix import Levels
 from recommender_core.analysis.statistics.hypotheses.observations import (
@@ -22,8 +24,14 @@ from recommender_core.analysis.statistics.hypotheses.result import Result, with_
 from recommender_core.analysis.statistics.hypotheses.testing import run_test
 from recommender_core.analysis.variables import Variable
 from recommender_core.experiment.outline import Outline
-from recommender_core.experiment.plan.hypotheses import Hypothesis
-from recommender_core.experiment.plan.plan import RECOMMENDER, Measure, Plan, shortest_seconds
+from recommender_core.experiment.plan.hypotheses import Hypothesis, is_trend, recorded_measures
+from recommender_core.experiment.plan.plan import (
+    RECOMMENDER,
+    ROUND,
+    Measure,
+    Plan,
+    shortest_seconds,
+)
 
 _NO_AND_YES = {"no": 0.0, "yes": 1.0}
 
@@ -56,7 +64,7 @@ def kind_of(measure: Measure) -> Literal["number", "binary", "choice", "pick"]:
 def times_in(plan: Plan, hypothesis: Hypothesis) -> dict[str, float]:
     """Return the hypothesis's measures that are times, each with the least that it counts as."""
     times = {}
-    for name in hypothesis.measures:
+    for name in recorded_measures(hypothesis, plan):
         shortest = shortest_seconds(plan.measures_named(name)[0])
         if shortest:
             times[name] = shortest
@@ -74,9 +82,11 @@ def is_mirrored(plan: Plan, hypothesis: Hypothesis) -> bool:
 
 
 def factor_that_sets_slope(plan: Plan, hypothesis: Hypothesis) -> str | None:
-    """Return the factor of the outcome's items that sets the number of a slope, if one does."""
+    """Return the factor that sets the number of a slope: the round, or one of the items."""
     if hypothesis.slope is None:
         return None
+    if is_trend(hypothesis, plan):
+        return ROUND
     number, outcome = (plan.measures_named(n)[0] for n in (hypothesis.slope, hypothesis.outcome))
     return (
         number.set_by if number.step == outcome.step and number.set_by in outcome.varied else None
@@ -91,32 +101,37 @@ def observations_for(sample: Sample, hypothesis: Hypothesis) -> Observations:
     measures = sample.plan.measures_named(hypothesis.outcome)
     outcome = measures[0]
     rows = _values(sample, measures, with_skipped=True)
-    caveats = list(_reverse_key_caveats(sample, hypothesis))
+    caveats = [*_reverse_key_caveats(sample, hypothesis), *limits_of([hypothesis], sample.plan)]
+    over_rounds = is_trend(hypothesis, sample.plan)
 
     compared: dict[str, Sequence[str]] = {}
     for name in hypothesis.compare:
         if name in sample.all_factors:
             compared[name] = sample.all_factors[name]
-        else:  # The hypothesis compares people by their answer to a question before assignment.
-            asked = next(m for m in sample.plan.measures_named(name) if m.step in sample.untreated)
-            caveats.append(f"`{name}` was not assigned at random, so it need not be the cause.")
-            answers = observations(sample, [asked])
-            rows[column_for(name)] = look_up(rows, answers, ["person"], "value").fillna("")
+        else:  # The hypothesis compares people by their answer to a question.
+            rows[column_for(name)] = groups_by_answer(sample, rows, name, caveats)
+            asked = sample.plan.measures_named(name)[0]
             compared[column_for(name)] = _possible_options(sample, asked)
-    for predictor in hypothesis.predictors:
-        if column_for(predictor) not in compared:
-            rows[column_for(predictor)] = _matching_values(sample, rows, predictor, caveats)
+    for name in recorded_measures(hypothesis, sample.plan)[1:]:
+        if column_for(name) not in compared:
+            values = _values(sample, sample.plan.measures_named(name))
+            rows[column_for(name)] = matching_values(sample, rows, name, values, caveats)
 
     if outcome.per_list:
         rows = _pages_with_compared_lists(rows, hypothesis, outcome, caveats)
     if outcome.type == "pick":
         rows = rows.assign(choice_set=rows["step"])
     elif outcome.per_list and "list_position" not in rows:
-        rows = rows.rename(columns={"position": "list_position"})
+        if outcome.per_item:  # `position` is then the item's place in its list.
+            rows = rows.assign(list_position=rows["list"])
+        else:
+            rows = rows.rename(columns={"position": "list_position"})
 
     pairs = {compared_column(name, compared): pair for name, pair in hypothesis.compare.items()}
     sets_slope = factor_that_sets_slope(sample.plan, hypothesis)
-    if hypothesis.slope and sets_slope:
+    if over_rounds:
+        rows = rows.assign(**{ROUND: pd.to_numeric(rows[ROUND]).astype(float)})
+    elif hypothesis.slope and sets_slope:
         # At a level such as `control` the number does not exist, so nobody has skipped it.
         has_number = rows[column_for(hypothesis.slope)].notna()
         rows = rows[has_number.groupby(rows[sets_slope]).transform("any")]
@@ -130,7 +145,7 @@ def observations_for(sample: Sample, hypothesis: Hypothesis) -> Observations:
     for name, shortest in times_in(sample.plan, hypothesis).items():
         times["value" if name == hypothesis.outcome else column_for(name)] = shortest
     mirrored = is_mirrored(sample.plan, hypothesis)
-    return Observations(kind, factors, rows, options, tuple(caveats), times, mirrored)
+    return Observations(kind, factors, rows, options, tuple(caveats), times, mirrored, over_rounds)
 
 
 def applicable_factors(sample: Sample, rows: pd.DataFrame, measure: Measure) -> Levels:
@@ -148,7 +163,7 @@ def applicable_factors(sample: Sample, rows: pd.DataFrame, measure: Measure) -> 
 
 def _reverse_key_caveats(sample: Sample, hypothesis: Hypothesis) -> Iterator[str]:
     """Say which questions are reverse-keyed, lest a reader take an effect for its opposite."""
-    for name in hypothesis.measures:
+    for name in recorded_measures(hypothesis, sample.plan):
         measure = sample.plan.measures_named(name)[0]
         if not measure.question:
             continue
@@ -187,35 +202,10 @@ def _possible_options(sample: Sample, measure: Measure) -> Sequence[str]:
     groups = sample.plan.groups
     if groups and measure.name == groups.question:
         return groups.labels
-    if measure.questionnaire is None:
+    if measure.questionnaire is None or measure.ticked:
         return measure.options
     questions = sample.questionnaires[measure.questionnaire].questions
     return next(q.eligible_options for q in questions if q.name == measure.question)
-
-
-def _matching_values(
-    sample: Sample, rows: pd.DataFrame, name: str, caveats: list[str]
-) -> pd.Series:
-    """Return the value of a predictor, such as a covariate, for each of the outcome's rows.
-
-    The value is of the same person and, as far as both have them, the same levels and item.
-    """
-    measures = sample.plan.measures_named(name)
-    other = _values(sample, measures)
-    keys = ["person"]
-    for key in (*sample.factors_within(measures[0]), "item"):
-        if (rows[key] != "").all() and (other[key] != "").all():
-            keys.append(key)
-    if other.duplicated(keys).any():
-        values = other.groupby(keys)["value"]
-        if pd.api.types.is_numeric_dtype(other["value"]):
-            other = values.mean().reset_index()
-            remedy = "Their mean is used"
-        else:
-            other = other[values.transform("nunique") == 1]
-            remedy = "They count where they agree"
-        caveats.append(f"`{name}` has several values for one value of the outcome. {remedy}.")
-    return look_up(rows, other, keys, "value")
 
 
 def _pages_with_compared_lists(
@@ -224,8 +214,8 @@ def _pages_with_compared_lists(
     """Keep the pages that show two compared lists, as a list is judged against its neighbour."""
     for factor in hypothesis.compare.keys() & measure.varied.keys():
         levels = hypothesis.compare[factor]
-        is_compared = rows[factor].isin(levels)
-        has_two = is_compared.groupby([rows["person"], rows["step"]]).transform("sum") > 1
+        compared_lists = rows["list"].where(rows[factor].isin(levels))
+        has_two = compared_lists.groupby([rows["person"], rows["step"]]).transform("nunique") > 1
         if has_two.any() and not has_two.all():
             lists = " beside ".join(levels) if len(levels) == 2 else "two of the compared lists"
             caveats.append(f"Only the pages that showed {lists} count.")

@@ -14,9 +14,12 @@ from recommender_core.experiment.anchors import ANCHOR, INITIAL
 from recommender_core.experiment.plan.plan import Measure
 from recommender_core.experiment.plan.timeline import step_and_repeat
 from recommender_core.files.arrays import Rows
+from recommender_core.models.recommenders.manipulation_check import QUALITIES
 
 PLACE = ["person", "step", "list", "item"]
 """These columns say what a value is about. Without a list or an item, they hold 0 and ""."""
+REPLACED = "replaced"
+"""The items of a list have this role if the person changed it by a control."""
 _COLUMN_TYPES = {"person": int, "step": object, "list": int, "item": object, "value": object}
 _SCOPES = (
     ("participant", "step"),
@@ -36,7 +39,8 @@ def observations(
 
     The columns are `person` (the row in `sample.included`), `participant`, `measure`, `step`,
     `repeat`, `list`, `item`, `position`, `value`, and one per factor, which is "" where the factor
-    does not apply. A choice's value is its option, and a pick has a row of 1 or 0 per option.
+    does not apply. In a study with rounds, `round` is one of the factors. A choice's value is its
+    option, and a pick has a row of 1 or 0 per option.
     With `with_skipped`, what a person was asked and left empty has a row too, whose value is NaN.
     """
     reader = sample.compute_once(_MeasureReader)
@@ -54,11 +58,12 @@ def observations(
     rows["measure"] = np.array(names, dtype=object)[measure_number]
     rows["_order"] = measure_number
     rows["participant"] = sample.included["participant"].to_numpy()[rows["person"]]
-    rows["repeat"] = repeat_numbers(rows)
+    rows["repeat"] = repeat_numbers(sample, rows)
+    rows["_page"] = _running_numbers(rows)
     rows = pd.concat([rows, levels_at(sample, rows)], axis=1)
     rows["position"] = reader.positions(rows)
-    order = ["person", "_order", "repeat", "list", "position", "item"]
-    return rows.sort_values(order, ignore_index=True).drop(columns="_order")
+    order = ["person", "_order", "_page", "list", "position", "item"]
+    return rows.sort_values(order, ignore_index=True).drop(columns=["_order", "_page"])
 
 
 def included_rows(sample: Sample, table: pd.DataFrame) -> pd.DataFrame:
@@ -70,8 +75,26 @@ def included_rows(sample: Sample, table: pd.DataFrame) -> pd.DataFrame:
     return rows
 
 
-def repeat_numbers(rows: pd.DataFrame) -> pd.Series:
-    """Return the place of each row's step among the repeats of its block, or NaN outside one."""
+def repeat_numbers(sample: Sample, rows: pd.DataFrame) -> pd.Series:
+    """Return the place of each row's step in the order of a `for_each` block, or NaN outside one.
+
+    All rounds of one repeat have the same place. `rows` has the column `participant`.
+    """
+    history = sample.history
+    numbers = _running_numbers(rows)
+    steps = declared_steps(rows)
+    for fingerprint, blocks in history.blocks_by_version().items():
+        for step, block in blocks.items():
+            if block.rounds:
+                is_own = (steps == step) & (history.first_versions_of(rows) == fingerprint)
+                numbers[is_own] = (
+                    np.ceil(numbers[is_own] / block.rounds) if block.for_each else np.nan
+                )
+    return numbers
+
+
+def _running_numbers(rows: pd.DataFrame) -> pd.Series:
+    """Return the number in each row's step, such as 2 for `offer.2`, or NaN outside a block."""
     repeats = {step: step_and_repeat(step)[1] for step in rows["step"].unique()}
     numbers = rows["step"].map(repeats).astype(float)
     return numbers.where(numbers > 0)
@@ -190,6 +213,18 @@ def look_up(rows: pd.DataFrame, table: pd.DataFrame, keys: list[str], column: st
     return table[column].reset_index(drop=True).reindex(numbers).set_axis(rows.index)
 
 
+def _marker_of_skips(measure: Measure, own_name: str) -> str | None:
+    """Name the measure that a step stores wherever it could have stored this one, if any."""
+    if measure.source != "measures":
+        return None
+    if own_name == "rating":
+        return "rated"
+    # An empty list has a length, but no diversity and no mean.
+    return (
+        "length" if own_name in (*QUALITIES, "stereotypy") or own_name.startswith("mean.") else None
+    )
+
+
 class _MeasureReader:
     """A _MeasureReader finds the values of a measure in whichever table of the export has them.
 
@@ -211,6 +246,8 @@ class _MeasureReader:
             rows = included_rows(self._sample, getattr(self._sample.export, name))
             if name == "measures":
                 rows = self._without_repeated_answers(rows)
+            elif name == "recommendations":  # A measure is about the list that stood at the end.
+                rows = rows[rows["role"] != REPLACED]
             self._tables[name] = rows
         return self._tables[name]
 
@@ -319,6 +356,9 @@ class _MeasureReader:
             # Whoever picks "None of these" has no picked item.
             choices = self._rows_at("choices", measure.step)
             asked = choices[choices["task"] == "pick"].assign(list=1, item="")
+        elif marker := _marker_of_skips(measure, own_name):
+            stored = self._rows_at("measures", measure.step)
+            asked = stored[stored["measure"] == marker]
         else:
             return values
         return values.merge(asked[PLACE].drop_duplicates(), how="outer", on=PLACE)

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import pandas as pd
 
 from recommender_core.analysis.export.tables import Export
+from recommender_core.experiment.outline import Outline
 from recommender_core.experiment.plan.quality import Flag, Quality
 
 MIN_CELL = 5
@@ -45,14 +46,21 @@ def quality_figures(export: Export, judged: pd.Series) -> pd.DataFrame:
 def _longest_runs(export: Export) -> pd.Series:
     """Return, by participant code, the most equal answers or ratings in a row on one page.
 
-    Answers count in the order shown, and before any reverse key.
+    Answers count in the order shown, and before any reverse key. Controls do not count, because
+    leaving them at their defaults is no sign of carelessness.
     """
-    likert_questions = set()
+    likert_questions, controls = set(), set()
     for description in export.descriptions:
         for questionnaire in description.questionnaires.values():
             likert_questions |= {question.name for question in questionnaire.scored}
+        outline = Outline(description.plan)
+        for placed in outline.placed:
+            asks = outline.asks_of(placed.step)
+            controls |= {(placed.name, ask.questionnaire) for ask in asks if ask.is_control}
     place = ["participant", "page", "position"]
     answers = export.answers[export.answers["question"].isin(likert_questions)]
+    if controls:
+        answers = answers[~answers.set_index(["step", "questionnaire"]).index.isin(controls)]
     answers = answers.sort_values("list", kind="stable").assign(page=answers["step"])
     ratings = export.ratings
     ratings = ratings.assign(page=ratings["page"].astype(str), value=ratings["rating"])

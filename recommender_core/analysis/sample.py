@@ -88,7 +88,7 @@ class Sample:
     def _with_column_and_old_options(self, variable: Variable) -> Variable:
         """Return the variable with its column and the options that only another version offered."""
         other: list[str] = []
-        if variable.question and variable.options and self.history.matches:
+        if variable.question and variable.options and not variable.ticked and self.history.matches:
             rows = self.export.answers
             rows = rows[rows["questionnaire"] == variable.questionnaire_name]
             chosen = rows["text"][rows["question"] == variable.question.name]

@@ -17,6 +17,7 @@ from recommender_core.analysis.statistics.hypotheses.coded_rows import (
 from recommender_core.analysis.statistics.hypotheses.observations import Observations
 from recommender_core.analysis.statistics.hypotheses.testing import run_test, with_column_names
 from recommender_core.experiment.plan.hypotheses import Hypothesis
+from recommender_core.experiment.plan.plan import ROUND
 
 
 class SkipsInCell(NamedTuple):
@@ -50,6 +51,8 @@ def skips_of(sample: Sample, hypothesis: Hypothesis, observed: Observations) -> 
     measure = sample.plan.measures_named(hypothesis.outcome)[0]
     levels: dict[str, Sequence[str]] = dict(with_column_names(hypothesis, observed).compare)
     rows = observed.rows
+    if observed.is_trend:  # The skips are counted by round, so here it is a factor again.
+        rows = rows.assign(**{ROUND: rows[ROUND].map("{:g}".format)})
     for name, pair in levels.items():
         rows = rows[rows[name].isin(pair)]
     for name, own_levels in applicable_factors(sample, rows, measure).items():

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from recommender_core.experiment.plan.plan import Block, Measure, Step
-from recommender_core.experiment.plan.questionnaire import Question, Questionnaire
+from recommender_core.experiment.plan.plan import ROUND, Block, Measure, Step
+from recommender_core.experiment.plan.questionnaire import Question, Questionnaire, ticked_in
 from recommender_core.experiment.records import Answer, Participant, Rating, columns_of
 
 _RESERVED_COLUMNS = {
@@ -20,19 +20,21 @@ _RESERVED_COLUMNS = {
     *("included", "exclusion_reason", "minutes", "top_hits", "simulated", "person", "all"),
     *("drift", "gap", "high", "noise", "numeric", "precise", "intercept", "residual"),
     *("n", "mean", "sd", "se", "ci_low", "ci_high"),
-}
-"""The tables and models put these columns beside a person's answers."""
+} - {ROUND}
+"""The tables and models put these columns beside a person's answers. None uses the round."""
 
 
 @dataclass(frozen=True)
 class Variable:
-    """A Variable is one question, or the score of a questionnaire."""
+    """A Variable is one question, one option of a `multiple` question, or a scale's score."""
 
     name: str
     questionnaire_name: str
     questionnaire: Questionnaire
     question: Question | None = None
     """This is None for a score."""
+    ticked: str | None = None
+    """For a `multiple` question, the variable says whether this option was ticked."""
     step: str | None = None
     """This names the step that is meant, if a person is asked the same in several steps."""
     other_options: tuple[str, ...] = ()
@@ -56,12 +58,15 @@ class Variable:
             questionnaire_name=name,
             questionnaire=questionnaires[name],
             question=questions[measure.question] if measure.question else None,
+            ticked=measure.ticked,
             step=measure.step if with_step else None,
         )
 
     @property
     def options(self) -> tuple[str, ...]:
         """Return the options of a choice. A number or a score has none."""
+        if self.ticked:
+            return ("no", "yes")
         return (*self.question.options, *self.other_options) if self.question else ()
 
     @property
@@ -141,7 +146,7 @@ class AnswerSheet:
         if variable.question is None:
             return self._means(rows, "score")
         if variable.options:
-            return self._chosen_options(rows)
+            return self._chosen_options(rows, variable.ticked)
         scale = variable.questionnaire
         stands_alone = not scale.score and variable.question in scale.scored
         return self._means(rows, "keyed" if stands_alone else "value")
@@ -172,9 +177,12 @@ class AnswerSheet:
         sums = np.bincount(unit, values[is_given], self._size)
         return sums / np.where(counts > 0, counts, np.nan)
 
-    def _chosen_options(self, rows: NDArray[np.intp]) -> NDArray[Any]:
+    def _chosen_options(self, rows: NDArray[np.intp], ticked: str | None) -> NDArray[Any]:
         """Return each unit's option, or "" if it has none or its answers about items differ."""
         options = self._answers["text"].to_numpy()[rows]
+        if ticked:
+            is_ticked = [ticked in ticked_in(answer) for answer in options]
+            options = np.where(is_ticked, "yes", "no").astype(object)
         unit = self._unit[rows][options != ""]
         options = options[options != ""]
         chosen = np.full(self._size, "", dtype=object)

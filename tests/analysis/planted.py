@@ -194,6 +194,7 @@ def walked(study, people, who=Planted):
         respondent, visit = who(np.random.default_rng(number)), SimulatedVisit(run.person)
         while run.person.status == ACTIVE:
             now += timedelta(seconds=int(respondent.rng.integers(10, 40)))
+            visit.rows += procedure.act_out(run, respondent, now)
             values = procedure.simulate(run, respondent)
             visit.rows += procedure.submit(run, values, now, lambda _: held)
         held[run.person.cell] += 1

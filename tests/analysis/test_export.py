@@ -85,7 +85,10 @@ def test_sorting_the_rows_gives_the_same_results(analyse, data, tmp_path):
     found = analyse(reordered(data.rows(), tmp_path), figures="skipped")
     assert found.names() == expected.names()
     for name in expected.names():
-        pd.testing.assert_frame_equal(found.table(name), expected.table(name), rtol=1e-9, obj=name)
+        tables = [output.table(name) for output in (found, expected)]
+        if name == "interactions":  # Only the rows' order tells that of actions stored at once.
+            tables = [each.sort_values(list(each), ignore_index=True) for each in tables]
+        pd.testing.assert_frame_equal(*tables, rtol=1e-9, obj=name)
 
 
 def in_column(name, change):

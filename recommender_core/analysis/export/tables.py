@@ -10,6 +10,7 @@ import pandas as pd
 
 from recommender_core.errors import InputError
 from recommender_core.experiment.description import Description
+from recommender_core.experiment.plan.questionnaire import ticked_in
 from recommender_core.experiment.records import EXPERIMENT, ROW_TYPES, Participant, types_of
 from recommender_core.migrations import migrate_rows
 
@@ -103,15 +104,18 @@ class Export:
 
         return max(reversed(self.descriptions), key=last_arrival)
 
-    @property
-    def chosen_options(self) -> pd.Series:
-        """Return, for each row of `answers`, the chosen option's name, or "" for a typed text."""
+    def chosen_options(self, rows: pd.DataFrame) -> pd.Series:
+        """Return the options in each row of `answers` or `interactions`, or "" for a typed text."""
         options = set()
         for version in self.descriptions:
             options.update(_options_of(version))
-        pairs = zip(self.answers["question"].tolist(), self.answers["text"].tolist(), strict=True)
-        texts = [text if (question, text) in options else "" for question, text in pairs]
-        return pd.Series(texts, self.answers.index, dtype=object)
+        pairs = list(zip(rows["question"].tolist(), rows["text"].tolist(), strict=True))
+        chosen = {
+            (question, text): text
+            for question, text in set(pairs)
+            if all((question, option) in options for option in ticked_in(text))
+        }
+        return pd.Series([chosen.get(pair, "") for pair in pairs], rows.index, dtype=object)
 
     @property
     def first_seen(self) -> pd.Series:

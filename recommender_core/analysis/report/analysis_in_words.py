@@ -9,10 +9,11 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from recommender_core.analysis.hypotheses import is_mirrored, kind_of, times_in
 from recommender_core.analysis.paper import Paper, papers_for
+from recommender_core.analysis.randomisation import limits_of
 from recommender_core.analysis.statistics.hypotheses import wording
 from recommender_core.analysis.statistics.hypotheses.observations import column_for
 from recommender_core.analysis.statistics.hypotheses.result import Result
-from recommender_core.experiment.plan.hypotheses import Hypothesis
+from recommender_core.experiment.plan.hypotheses import Hypothesis, is_trend
 from recommender_core.experiment.prose import capitalised, continued, joined, sentence, spelled
 from recommender_core.files.reports.markdown import Paragraph
 from recommender_core.study.describing.claims import claim_of, noun_for
@@ -45,7 +46,7 @@ def analysis_in_words(
     hypotheses = d.plan.hypotheses
     if hypotheses:
         yield from _tests(d, results, with_claims)
-        yield Paragraph(" ".join(_decision(d)), "Inference.")
+        yield Paragraph(" ".join([*_decision(d), *limits_of(hypotheses, d.plan)]), "Inference.")
         for number, text in enumerate(_details(d, results)):
             yield Paragraph(text, "" if number else "Details of the tests.")
     secondary = [text for paper in papers_for(d.plan, papers) for text in paper.methods(d)]
@@ -123,13 +124,14 @@ def _test(d: Describer, hypothesis: Hypothesis, result: Result) -> str:
 
 def _contrast(d: Describer, hypothesis: Hypothesis) -> str:
     """Say what is tested, as in "the difference in means"."""
+    slope = "trend" if is_trend(hypothesis, d.plan) else "slope"
     if not hypothesis.compare:
-        return "the slope"
+        return f"the {slope}"
     compared = "means" if _kind(d, hypothesis) == "number" else "shares"
     if _is_logged(d, hypothesis):
         compared = "mean log seconds"
     if hypothesis.slope:
-        compared = "slopes"
+        compared = f"{slope}s"
     if len(hypothesis.compare) == 2:
         factors = [*map(d.labels.factor, hypothesis.compare)]
         factors += [d.labels.measure(hypothesis.slope)] if hypothesis.slope else []
@@ -170,7 +172,9 @@ def _smallest_effect(d: Describer, hypothesis: Hypothesis) -> str:
         effect += " of the log seconds"
     elif is_mirrored(d.plan, hypothesis):
         effect += " between the mean answer and the scale's midpoint"
-    if hypothesis.slope:
+    if is_trend(hypothesis, d.plan):
+        effect += " per SD of the round's number"
+    elif hypothesis.slope:
         effect += f" per SD of {noun_for(hypothesis.slope, d.plan)}"
     if hypothesis.is_omnibus:
         is_interaction = len(hypothesis.compare) == 2

@@ -14,8 +14,10 @@ from recommender_core.analysis.sample import Sample
 from recommender_core.analysis.variables import Variable
 from recommender_core.analysis.versions.matching import Version
 from recommender_core.experiment.content.texts import fill
+from recommender_core.experiment.plan.by_level import is_by_level
+from recommender_core.experiment.plan.plan import ROUND
 from recommender_core.experiment.plan.questionnaire import Question, labels_key
-from recommender_core.experiment.records import FACTOR_COLUMNS, ROW_TYPES, Participant
+from recommender_core.experiment.records import FACTOR_COLUMNS, ROW_TYPES, Interaction, Participant
 
 _STORED_MEANINGS = {
     record.table: {field.name: field.metadata["meaning"] for field in fields(record)}
@@ -103,6 +105,8 @@ def _computed_meanings(papers: Sequence[Paper]) -> dict[str, dict[str, str]]:
         for table, meanings in _read_meanings(path).items():
             merged.setdefault(table, {}).update(meanings)
     merged["main_comparisons"] = merged["hypotheses"] | merged["main_comparisons"]
+    merged["arms_by_round"] = merged["arms"]
+    merged["measures_by_round"] = merged["measures_by_level"]
     return merged
 
 
@@ -119,6 +123,8 @@ def _factor_meanings(sample: Sample) -> dict[str, str]:
         meanings[name] = (
             f"The level of this factor, which differs {how} people: {', '.join(levels)}"
         )
+    if sample.plan.has_rounds:
+        meanings[ROUND] = _STORED_MEANINGS[Interaction.table][ROUND]
     for name, orders in sample.plan.orders.items():
         described = []
         for number, order in orders.items():
@@ -152,6 +158,9 @@ def _meaning(sample: Sample, variable: Variable, *, averaged: bool = True) -> st
     pooled = ""
     if averaged and version.is_asked_per_item(variable.questionnaire_name):
         pooled = ", over all recommended items"
+    if variable.question and variable.ticked:
+        option = version.wording(variable.question, f"options.{variable.ticked}") or variable.ticked
+        return f"{_wording(version, variable.question)} (whether “{option}” was ticked: no or yes)"
     if variable.question:
         values = _possible_values(version, variable.questionnaire_name, variable.question)
         return f"{_wording(version, variable.question)} ({values}{pooled})"
@@ -199,9 +208,22 @@ def _possible_values(version: Version, questionnaire: str, question: Question) -
         types = [version.steps[step].type for step in version.asked_in[questionnaire]]
         check = "quiz" if "quiz" in types else "attention check"
         parts.append(f"{check}, expecting {question.expected}")
+    if question.correct is not None:
+        right = (
+            "by condition"
+            if is_by_level(question.correct)
+            else _in_words(question.correct_answer({}))
+        )
+        parts.append(f"a test, whose right answer is {right}")
+    if question.default is not None:
+        parts.append(f"default: {_in_words(question.default_answer)}")
     if question.optional:
         parts.append("optional")
     return "; ".join(parts)
+
+
+def _in_words(answer: float | str | None) -> str:
+    return f"{answer:g}" if isinstance(answer, float) else answer or "no option"
 
 
 def _answer_format(version: Version, questionnaire: str, question: Question) -> list[str]:
@@ -209,11 +231,16 @@ def _answer_format(version: Version, questionnaire: str, question: Question) -> 
     if question.type == "likert":
         labels = " … ".join(wording.get(labels_key(questionnaire, question), ()))
         return [f"1 to {version.questionnaires[questionnaire].points_of(question)}: {labels}"]
-    if question.type == "choice":
+    if question.options:
         key = f"questions.{question.name}.options"
-        return [
-            f"{option} = {wording.get(f'{key}.{option}', option)}" for option in question.options
-        ]
+        options = [f"{each} = {wording.get(f'{key}.{each}', each)}" for each in question.options]
+        if question.type == "multiple":
+            options.append(f"{question.fewest_ticks} to {question.most_ticks} of them, joined by |")
+        return [*options, "shown in random order"] if question.shuffle else options
+    if question.type == "slider":
+        span = f"from {question.lowest:g} to {question.highest:g}, in steps of {question.step:g}"
+        ends = " … ".join(wording.get(labels_key(questionnaire, question), ()))
+        return [f"a slider {span}: {ends}" if question.labels else f"a slider {span}"]
     if question.type == "number":
         text = "a number"
         if question.minimum is not None:

@@ -20,12 +20,14 @@ from recommender_core.analysis.report.plots import GROUP_COLOUR, shortened
 from recommender_core.analysis.sample import Sample
 from recommender_core.analysis.statistics.design_matrix import ALL, Levels
 from recommender_core.experiment.plan.labels import Labels
-from recommender_core.experiment.plan.plan import RECOMMENDER
+from recommender_core.experiment.plan.plan import RECOMMENDER, ROUND
 from recommender_core.experiment.plan.questionnaire import Question, Questionnaire, labels_key
 from recommender_core.files.reports.figures import PALETTE
 
 _QUESTIONS_PER_FIGURE = 4
 _PANELS_PER_QUESTION = 2
+_MOST_ROUNDS = 6
+"""More rounds than this would have bars too thin to read."""
 _LINE_WIDTH = 46
 """So many Latin letters fit under a panel. A Chinese character is as wide as two."""
 _HATCHES = ("", "////", "....", "xxxx")
@@ -77,6 +79,8 @@ def _factors_to_split_by(sample: Sample, questionnaire: str, answers: pd.DataFra
     """Choose a factor per panel: first what differs within a person, then recommender and group."""
     candidates = {"step": tuple(sample.steps_asking(questionnaire))}
     for factor, levels in sample.all_factors.items():
+        if factor == ROUND and len(levels) > _MOST_ROUNDS:
+            continue
         if factor not in sample.factors and (answers[factor_column(factor)] != "").all():
             candidates[factor] = levels
     for factor, levels in sample.between.items():

@@ -26,7 +26,7 @@ from recommender_core.analysis.statistics.hypotheses.result import (
 from recommender_core.analysis.statistics.hypotheses.testing import run_test
 from recommender_core.analysis.variables import Variable
 from recommender_core.experiment.plan.hypotheses import Hypothesis
-from recommender_core.experiment.plan.labels import Labels
+from recommender_core.experiment.plan.labels import Labels, names_an_act
 from recommender_core.experiment.prose import capitalised
 
 
@@ -166,6 +166,8 @@ class Finding:
             label = self.labels.measures.get(name)
             return f"the share of picks ({label})" if label else "the share of picks"
         if self.observed.type == "binary":
+            if names_an_act(words := self.measure(name)):
+                return f"the chance of {words.replace('understanding of', 'understanding')}"
             return f"the share of “yes” for {self.measure(name)}"
         if not self.result.option:
             return f"the share of each answer for {self.measure(name)}"

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from recommender_core.analysis.randomisation import limits_of
 from recommender_core.analysis.report import apa
 from recommender_core.analysis.report.document import Document
 from recommender_core.analysis.report.estimates_figure import add_estimates
@@ -10,6 +11,7 @@ from recommender_core.analysis.report.sentences import sentence_on
 from recommender_core.analysis.sample import IN_PILOT, Sample
 from recommender_core.analysis.statistics.hypotheses.wording import ONE_ITEM, ROUGH_P
 from recommender_core.analysis.statistics.means import mean_of
+from recommender_core.experiment.plan.plan import ROUND
 from recommender_core.experiment.prose import capitalised, counted, joined
 from recommender_core.files.reports.markdown import markdown_of
 from recommender_core.files.reports.summary import Headline, Summary
@@ -36,7 +38,7 @@ def report_first_screen(document: Document, sample: Sample, findings: Sequence[F
         notes.insert(0, "Not significant does not mean no effect.")
     if count := len(document.lesser_warnings):
         notes.append(f"The sections below have {counted(count, 'lesser warning')}.")
-    caveats = list(_caveats(findings))
+    caveats = list(_caveats(sample, findings))
     summary = Summary(heading, text, facts, caveats, headlines, " ".join(notes), figure, caption)
     document.report.summary = summary
     _write_markdown(document, summary, findings)
@@ -100,6 +102,7 @@ def _varied(sample: Sample, findings: Sequence[Finding]) -> str:
             if name not in (*sample.all_factors, *finding.unassigned):
                 factors[name] = tuple(dict.fromkeys([*factors.get(name, ()), *levels]))
     phrases: dict[str, list[str]] = {}
+    rounds = factors.pop(ROUND, ()) if sample.plan.has_rounds else ()
     for name, levels in factors.items():
         if len(levels) > 1:
             named = joined((labels.level(name, level) for level in levels), "or")
@@ -107,18 +110,17 @@ def _varied(sample: Sample, findings: Sequence[Finding]) -> str:
                 named = f"{len(levels)} levels"
             how = "Between people" if name in sample.factors else "Within people"
             phrases.setdefault(how, []).append(f"{labels.factor(name)} ({named})")
+    if rounds:
+        phrases["In fixed order"] = [f"{len(rounds)} rounds"]
+    if sample.plan.answer_options and not sample.is_pilot:
+        phrases["By people's own answer"] = list(map(labels.factor, sample.plan.answer_options))
     return " ".join(f"{how}: {joined(own)}." for how, own in phrases.items())
 
 
-def _caveats(findings: Sequence[Finding]) -> Iterator[str]:
+def _caveats(sample: Sample, findings: Sequence[Finding]) -> Iterator[str]:
     """Yield what limits the reading of these tests, once for all that it concerns."""
     tested = [finding for finding in findings if finding.result.estimable]
-    unassigned = {f.labels.factor(name): None for f in tested for name in f.unassigned}
-    for name in unassigned:
-        yield (
-            f"{capitalised(name)} was not assigned at random, so it need not be the cause of a "
-            "difference between its groups."
-        )
+    yield from limits_of([finding.hypothesis for finding in tested], sample.plan)
     if any(finding.hypothesis.through for finding in tested):
         yield (
             "A mediator is measured, and not assigned. An indirect effect is causal only if "

@@ -8,6 +8,7 @@ from recommender_core.analysis.inclusion import FLAGGED, OUTSIDE_GROUPS, UNFINIS
 from recommender_core.analysis.report import apa
 from recommender_core.analysis.report.cells import cells, cells_and_total, percent
 from recommender_core.analysis.report.document import Document
+from recommender_core.analysis.report.times import with_rounds
 from recommender_core.analysis.sample import IN_PILOT, REASONS, Sample
 from recommender_core.analysis.statistics import NotEstimable
 from recommender_core.analysis.statistics.effect_sizes import cramers_v
@@ -27,7 +28,7 @@ def report_flow(document: Document, sample: Sample) -> None:
             "here and in their cell's attrition. Their answers are not used."
         )
     screens = sample.arrivals.participants["screen"][sample.reasons == UNFINISHED]
-    stopped = screens.groupby(screens).size().reset_index(name="unfinished")
+    stopped = with_rounds(sample, screens.groupby(screens).size().reset_index(name="unfinished"))
     document.table("dropout_screens", stopped, "Where those who did not finish stopped")
     if sample.factors:
         _report_attrition(document, sample)

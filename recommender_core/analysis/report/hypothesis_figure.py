@@ -15,6 +15,7 @@ from recommender_core.analysis.report import plots
 from recommender_core.analysis.report.document import Document
 from recommender_core.analysis.report.finding import Finding
 from recommender_core.analysis.report.plots import shortened
+from recommender_core.analysis.report.rounds import draw_rounds
 from recommender_core.analysis.statistics.hypotheses.observations import column_for
 from recommender_core.analysis.statistics.hypotheses.picks import comparable_sets
 from recommender_core.analysis.statistics.hypotheses.result import CellResult, SlopeResult
@@ -23,6 +24,8 @@ from recommender_core.analysis.statistics.hypotheses.testing import (
     with_column_names,
     with_logged_times,
 )
+from recommender_core.analysis.statistics.means import mean_of
+from recommender_core.experiment.plan.plan import ROUND
 from recommender_core.experiment.prose import capitalised, joined
 from recommender_core.files.reports.figures import PALETTE
 
@@ -33,7 +36,12 @@ def add_figure(document: Document, finding: Finding) -> None:
     """Add the figure of a hypothesis that could be tested."""
     hypothesis, rows = finding.hypothesis, _tested_rows(finding)
     caption = capitalised(_outcome(finding))
-    if hypothesis.slope:
+    if finding.observed.is_trend:
+        caption += " over the rounds. The marks are the means of the people's values with 95% "
+        caption += "intervals; the lines are the model's, and their slopes b are per round"
+        height = 3.4
+        draw = partial(_draw_trends, finding, rows)
+    elif hypothesis.slope:
         dot = "a person" if rows["person"].is_unique else "one value of a person"
         caption += f" by {finding.measure(hypothesis.slope)}. Each dot is {dot}, jittered if tied"
         caption += "; the lines are the model's, and their slopes b have 95% intervals"
@@ -52,6 +60,9 @@ def add_figure(document: Document, finding: Finding) -> None:
             caption += ". The dashed line is chance"
         height = 3.1
         draw = partial(_draw_means, finding, people)
+    if finding.unassigned:
+        caption += f". The groups by {joined(map(finding.labels.factor, finding.unassigned))} "
+        caption += "were not randomised"
     document.figure(f"hypothesis_{hypothesis.name}", caption, draw, height=height)
 
 
@@ -137,10 +148,7 @@ def _draw_means(finding: Finding, people: list[pd.Series], figure: Figure) -> No
         chance = finding.tested_cell.estimate - finding.result.estimate
         axes.axhline(chance, color=plots.GREY, linewidth=0.8, linestyle="--")
     if len(values) > 1:
-        names = [shortened(name, plots.LONGEST_LABEL) for name in values]
-        columns = max(1, plots.CHARACTERS_ACROSS // (max(map(len, names)) + 8))
-        handles = axes.get_legend_handles_labels()[0]
-        figure.legend(handles, names, loc="outside lower center", ncols=columns)
+        plots.add_legend(figure, axes, list(values))
 
 
 def _label_outcome(axes: Axes, finding: Finding) -> None:
@@ -222,6 +230,36 @@ def _draw_slopes(finding: Finding, rows: pd.DataFrame, figure: Figure) -> None:
         x_label += "\n" + _axis_label(f"panels: {factors}", 70)
     figure.supxlabel(x_label, fontsize=9)
     figure.supylabel(y_label, fontsize=9)
+
+
+def _draw_trends(finding: Finding, rows: pd.DataFrame, figure: Figure) -> None:
+    """Draw the mean in each round and the fitted line, for each combination of compared levels."""
+    axes = figure.subplots()
+    factors = finding.observed.factors
+    # A level keeps its colour, whichever way a hypothesis subtracts.
+    slopes = sorted(
+        finding.result.slopes,
+        key=lambda slope: [factors[name].index(level) for name, level in slope.levels.items()],
+    )
+    series = {}
+    for number, slope in enumerate(slopes):
+        own = _rows_at(rows, slope.levels)
+        values = _values(finding, own, finding.result.option)
+        by_person = values.groupby([own[ROUND], own["person"]]).mean()
+        means = [{ROUND: at, **mean_of(each)._asdict()} for at, each in by_person.groupby(ROUND)]
+        series[_title(finding, slope, plots.LONGEST_LABEL).replace("\n", ": ")] = pd.DataFrame(
+            means
+        )
+        ends = np.array([own[ROUND].min(), own[ROUND].max()])
+        mean_x, mean_y = slope.centre
+        colour = PALETTE[number % len(PALETTE)]
+        axes.plot(ends, mean_y + slope.estimate * (ends - mean_x), color=colour, linewidth=1.2)
+    draw_rounds(axes, series, joined=False)
+    label = _axis_label(finding.outcome, 32) + "\n(log seconds)" * finding.result.in_log_seconds
+    axes.set_ylabel(label)
+    if finding.is_share:
+        axes.yaxis.set_major_formatter(PercentFormatter(1))
+    figure.legend(loc="outside lower center", ncols=2 if max(map(len, series)) < 40 else 1)
 
 
 def _title(finding: Finding, slope: SlopeResult, width: int) -> str:

@@ -9,6 +9,7 @@ import pandas as pd
 from recommender_core.analysis.report import verdicts
 from recommender_core.analysis.report.document import Document
 from recommender_core.analysis.report.finding import Finding
+from recommender_core.experiment.prose import joined
 
 _ESTIMATE_COLUMNS = ["estimate", "se", "ci_low", "ci_high"]
 _RESULT_COLUMNS = [
@@ -56,6 +57,8 @@ def write_tests(document: Document, name: str, findings: Sequence[Finding], capt
     }
     caption += ", with estimates in the outcome's units"
     caption += verdicts.caption_notes([finding.result for finding in findings])
+    if unassigned := dict.fromkeys(f.labels.factor(n) for f in findings for n in f.unassigned):
+        caption += f"; the groups by {joined(unassigned)} were not randomised"
     document.table(name, table, caption, headers=headers, words=words)
 
 
@@ -134,6 +137,8 @@ def _row_of(finding: Finding) -> dict[str, Any]:
 def _outcome_in_words(finding: Finding) -> str:
     hypothesis = finding.hypothesis
     outcome = finding.measure(hypothesis.outcome)
+    if finding.observed.is_trend:
+        return f"trend in {outcome} per round"
     if hypothesis.slope:
         return f"slope of {outcome} on {finding.measure(hypothesis.slope)}"
     if hypothesis.through:

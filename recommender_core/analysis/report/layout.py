@@ -11,7 +11,7 @@ from recommender_core.experiment.plan.labels import Labels
 from recommender_core.experiment.prose import capitalised, spoken
 
 DECIMALS = {
-    **dict.fromkeys(("n", "df", "ratings"), 0),
+    **dict.fromkeys(("n", "df", "ratings", "round"), 0),
     **dict.fromkeys(("percent", "percent_excluded", "percent_unfinished"), 1),
     **dict.fromkeys(("df_error", "df_error_robust"), 1),
     **dict.fromkeys(("F", "F_robust", "t", "chi2", "sum_sq"), 2),
@@ -19,7 +19,7 @@ DECIMALS = {
     **dict.fromkeys(("d", "d_z", "d_av", "minimum", "maximum", "chance", "alpha"), 2),
     **dict.fromkeys(("omega", "ave", "htmt", "correlation", "factor_correlation", "loading"), 2),
     **dict.fromkeys(("overlap", "identical", "diversity", "coverage", "utility"), 2),
-    **dict.fromkeys(("parity", "parity_chance"), 2),
+    **dict.fromkeys(("parity", "parity_chance", "stereotypy"), 2),
     **dict.fromkeys(("F_published", "mean_published", "sd_published"), 2),
     "popularity": 0,
     "standardised": 2,

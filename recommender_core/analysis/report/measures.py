@@ -3,13 +3,15 @@
 from collections import Counter
 from collections.abc import Iterator
 from math import nan
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from recommender_core.analysis.hypotheses import kind_of
 from recommender_core.analysis.observations import declared_steps, observations
+from recommender_core.analysis.predictors import groups_by_answer
+from recommender_core.analysis.randomisation import FIXED_ORDER, not_randomised
 from recommender_core.analysis.report import apa
 from recommender_core.analysis.report.document import Document
 from recommender_core.analysis.sample import Sample
@@ -19,7 +21,7 @@ from recommender_core.analysis.statistics.hypotheses.result import Result
 from recommender_core.analysis.statistics.hypotheses.testing import run_test
 from recommender_core.analysis.statistics.means import mean_of
 from recommender_core.experiment.plan.hypotheses import Hypothesis
-from recommender_core.experiment.plan.plan import Measure
+from recommender_core.experiment.plan.plan import ROUND, Measure
 from recommender_core.experiment.prose import spoken
 
 _LEVEL_COLUMNS = [
@@ -29,8 +31,23 @@ _LEVEL_COLUMNS = [
 _POSITION_COLUMNS = ["measure", "options", "position", "n", "share", "ci_low", "ci_high"]
 
 
-def report_measures(document: Document, sample: Sample) -> None:
-    """Add the mean of each measure after assignment, at each level of each factor."""
+class DescribedMeasure(NamedTuple):
+    """A DescribedMeasure holds a measure's observations, skipped ones included."""
+
+    name: str
+    """This is the measure's name, with its step if several steps record it."""
+    measure: Measure
+    rows: pd.DataFrame
+    values_by_option: dict[str, np.ndarray]
+    """A number stands under "". A choice has a 1 or 0 per row under each of its options."""
+
+
+def described_measures(sample: Sample) -> list[DescribedMeasure]:
+    """Return the measures after assignment that have rows, without the items of scales."""
+    return sample.compute_once(_described_measures)
+
+
+def _described_measures(sample: Sample) -> list[DescribedMeasure]:
     measures = [measure for measure in sample.measures if _is_described(sample, measure)]
     rows = observations(sample, measures, with_skipped=True)
     row_numbers = rows.groupby([rows["measure"], declared_steps(rows)]).indices
@@ -39,8 +56,20 @@ def report_measures(document: Document, sample: Sample) -> None:
     for measure in measures:
         if (measure.name, measure.step) in row_numbers:
             own = rows.iloc[row_numbers[measure.name, measure.step]]
-            name = {"measure": _unique_name(measure, name_counts)}
-            described += [name | row for row in _describe_by_level(sample, measure, own)]
+            name, values = (
+                _unique_name(measure, name_counts),
+                _numbers_by_option(measure, own["value"]),
+            )
+            described.append(DescribedMeasure(name, measure, own, values))
+    return described
+
+
+def report_measures(document: Document, sample: Sample) -> None:
+    """Add the mean of each measure after assignment, at each level of each factor."""
+    described = []
+    for each in described_measures(sample):
+        described += [{"measure": each.name} | row for row in _describe_by_level(sample, each)]
+    table = pd.DataFrame(described, columns=_LEVEL_COLUMNS)
     if described:
         document.exploratory_section("Measures by condition")
         document.text(
@@ -49,7 +78,11 @@ def report_measures(document: Document, sample: Sample) -> None:
             "Everyone who answered at a level counts there, so where values were skipped, the "
             "levels hold different people."
         )
-    table = pd.DataFrame(described, columns=_LEVEL_COLUMNS)
+    for factor in table["factor"].unique():
+        if factor in sample.plan.answer_options:
+            document.note(not_randomised(sample.plan, factor))
+        elif factor == ROUND and sample.plan.has_rounds:
+            document.note(FIXED_ORDER)
     document.table("measures_by_level", table, "Every measure by level")
 
 
@@ -77,23 +110,28 @@ def _unique_name(measure: Measure, name_counts: Counter[str]) -> str:
     return f"{name} (answer)" if name in name_counts else name
 
 
-def _describe_by_level(
-    sample: Sample, measure: Measure, rows: pd.DataFrame
-) -> Iterator[dict[str, Any]]:
-    """Yield a row per option of the measure and level of each factor that varies in its rows."""
+def _describe_by_level(sample: Sample, described: DescribedMeasure) -> Iterator[dict[str, Any]]:
+    """Yield a row per option of the measure and level of each factor that varies in its rows.
+
+    A question whose answer decides what a person meets counts as a factor here.
+    """
+    _, measure, rows, values_by_option = described
+    columns = {factor: (rows[factor], levels) for factor, levels in sample.all_factors.items()}
+    for question, options in sample.plan.answer_options.items():
+        if question != measure.question and not sample.is_pilot:
+            columns[question] = groups_by_answer(sample, rows, question, []), options
     splits = {}
-    for factor, levels in sample.all_factors.items():
-        column = rows[factor].to_numpy()
-        if len(set(column)) > 1:
-            splits[factor] = {level: column == level for level in levels}
+    for factor, (column, levels) in columns.items():
+        if column.nunique() > 1:
+            splits[factor] = {level: column.to_numpy() == level for level in levels}
     if not splits:
         splits[ALL] = {ALL: np.full(len(rows), True)}
     person = rows["person"].to_numpy()
-    for option, values in _numbers_by_option(measure, rows["value"]).items():
+    for option, values in values_by_option.items():
         for factor, masks in splits.items():
             for level, is_at_level in masks.items():
                 if is_at_level.any():
-                    summary = _summary(measure, values[is_at_level], person[is_at_level])
+                    summary = summary_of(measure, values[is_at_level], person[is_at_level])
                     yield {"option": option, "factor": factor, "level": level} | summary
 
 
@@ -106,7 +144,7 @@ def _numbers_by_option(measure: Measure, values: pd.Series) -> dict[str, np.ndar
     return {option: np.where(skipped, nan, values.to_numpy() == option) for option in options}
 
 
-def _summary(measure: Measure, values: np.ndarray, person: np.ndarray) -> dict[str, float]:
+def summary_of(measure: Measure, values: np.ndarray, person: np.ndarray) -> dict[str, float]:
     """Sum up values, among which NaN is a skipped one, so that each person counts once."""
     is_given = ~np.isnan(values)
     counts = np.bincount(person[is_given])

@@ -136,7 +136,7 @@ def _answers_in_brief(d: Describer, variable: Variable, values: pd.Series) -> It
     if question is None or question.is_attention_check:
         return
     name, wording = question.name, d.description.wording
-    if question.type == "number" and values.count() > 1:
+    if question.type in ("number", "slider") and values.count() > 1:
         called = d.labels.measure(name)
         whose = f", among the {values.count():,} who answered," if values.isna().any() else ""
         yield f"The mean {called}{whose} was {values.mean():.1f} (SD = {values.std():.1f})."

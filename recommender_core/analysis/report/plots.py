@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
 
 from recommender_core.analysis.statistics.means import mean_of
@@ -43,6 +44,14 @@ def label_categories(axes: Axes, names: Sequence[str], characters: int = CHARACT
     ]
     axes.set_xticks(range(len(names)), labels, rotation=90 if width < 8 else 0)
     axes.set_xlim(-0.5, len(names) - 0.5)
+
+
+def add_legend(figure: Figure, axes: Axes, names: Sequence[str]) -> None:
+    """Name the series of these axes below the figure, in as many columns as fit."""
+    names = [shortened(name, LONGEST_LABEL) for name in names]
+    columns = max(1, CHARACTERS_ACROSS // (max(map(len, names)) + 8))
+    handles = axes.get_legend_handles_labels()[0]
+    figure.legend(handles, names, loc="outside lower center", ncols=columns)
 
 
 def draw_people(

@@ -141,7 +141,11 @@ def _report_other_questions(document: Document, sample: Sample) -> None:
         if scale.score and question in scale.scored:
             continue
         values = sample.included[variable.column]
-        if variable.options:
+        if variable.ticked:
+            n, answered = int((values == "yes").sum()), (values != "").sum()
+            name = variable.name.removesuffix(f".{variable.ticked}")
+            choices.append((name, variable.ticked, n, percent(n, answered)))
+        elif variable.options:
             answered = (values != "").sum()
             for option in variable.options:
                 n = int((values == option).sum())

@@ -43,6 +43,8 @@ def quantity(finding: Finding) -> str:
     if not finding.hypothesis.slope:
         return finding.outcome
     outcome, number = _sides_of_slope(finding)
+    if finding.observed.is_trend:
+        return f"the trend in {outcome} over the rounds"
     if finding.is_association:
         return f"the association of {outcome} with {number}"
     return f"the slope of {outcome} on {number}"
@@ -277,7 +279,7 @@ def _difference_at(finding: Finding, factor: str, levels: Mapping[str, str]) -> 
 
 def _value(finding: Finding, value: float) -> str:
     if finding.hypothesis.slope:
-        return f"b = {finding.number(value)}"
+        return f"b = {finding.number(value)}" + " per round" * finding.observed.is_trend
     if finding.is_share:
         return f"{apa.number(100 * value, 1)}%"
     if finding.is_ratio:

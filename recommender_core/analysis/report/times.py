@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 from recommender_core.analysis.report.cells import cells_and_total
 from recommender_core.analysis.report.document import Document
 from recommender_core.analysis.sample import Sample
+from recommender_core.experiment.plan.plan import ROUND
 
 _SUMMARY_COLUMNS = ["n", "mean", "sd", "minimum", "q1", "median", "q3", "maximum"]
 
@@ -72,4 +73,14 @@ def _seconds_per_screen(sample: Sample) -> pd.DataFrame:
     places = pages.groupby("person")["at"].rank().groupby(pages["screen"]).mean()
     screens = places.sort_values(kind="stable").index
     rows = [{"screen": screen, **_summary(seconds[screen])} for screen in screens]
-    return pd.DataFrame(rows, columns=["screen", "n", "q1", "median", "q3"])
+    return with_rounds(sample, pd.DataFrame(rows, columns=["screen", "n", "q1", "median", "q3"]))
+
+
+def with_rounds(sample: Sample, table: pd.DataFrame) -> pd.DataFrame:
+    """Return a table of screens with the column `round` after them, if the study has rounds."""
+    rounds = {placed.name: placed.round for placed in sample.outline.placed if placed.round}
+    if rounds:
+        table = table.copy()
+        # A step's pages are named like `offer.2-3`.
+        table.insert(1, ROUND, [rounds.get(name.split("-")[0], nan) for name in table["screen"]])
+    return table

@@ -99,7 +99,7 @@ def _what_was_estimated(finding: Finding) -> str:
     """Write the subject of the verdict's sentence, as in "The difference in the mean of …"."""
     hypothesis, what = finding.hypothesis, quantity(finding)
     if hypothesis.slope:
-        what = f"{what}, as the change per unit"
+        what = f"{what}, as the change per {'round' if finding.observed.is_trend else 'unit'}"
     elif not finding.is_share:
         what = f"the {'geometric mean' if finding.is_ratio else 'mean'} of {what}"
     if hypothesis.is_omnibus:

@@ -23,6 +23,7 @@ from recommender_core.analysis.report.measures import report_measures, report_pi
 from recommender_core.analysis.report.methods import report_methods
 from recommender_core.analysis.report.overview import report_overview
 from recommender_core.analysis.report.quality import report_quality
+from recommender_core.analysis.report.rounds import report_rounds
 from recommender_core.analysis.report.scales import report_scales
 from recommender_core.analysis.report.times import report_times
 from recommender_core.analysis.sample import Sample
@@ -90,7 +91,7 @@ def _sections(sample: Sample, whole: Export, papers: list[Paper]) -> list[Report
     ]
     for paper in papers:
         sections += paper.after_completion_times
-    sections += [report_scales, report_distributions, report_measures]
+    sections += [report_scales, report_distributions, report_measures, report_rounds]
     if not sample.is_pilot:
         sections.append(report_pick_positions)
         for paper in papers:

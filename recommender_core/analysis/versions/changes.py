@@ -1,14 +1,14 @@
 """Word what differs between two versions of a study, and what that means for the results."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from recommender_core.analysis.versions.matching import Match, QuestionPlace, Version
-from recommender_core.experiment.plan.plan import RECOMMENDER, Measure, Step
+from recommender_core.experiment.plan.plan import RECOMMENDER, ROUND, Measure, Step
 from recommender_core.experiment.plan.questionnaire import Question, labels_key
-from recommender_core.experiment.prose import joined
+from recommender_core.experiment.prose import counted, joined
 
 POOLED = "pooled"
 """Only a name differs."""
@@ -18,6 +18,7 @@ MISSING = "missing"
 """The people of the other version lack the values."""
 UNUSED = "unused"
 """Only the other version has the values, so no result uses them."""
+_LIMITS = ("minimum", "maximum", "at_least", "at_most")
 
 
 @dataclass(frozen=True)
@@ -81,9 +82,13 @@ class VersionComparison:
             name = self._match.steps[old_name]
             old, new = _compared_settings(step), _compared_settings(self._last.steps[name])
             differing = [key for key in old | new if old.get(key) != new.get(key)]
+            measures = tuple(measure for measure in self._measures if measure.step == name)
             if differing:
-                measures = tuple(measure for measure in self._measures if measure.step == name)
                 text = f"the step “{name}” differed in {_quoted(differing)}"
+                yield Change(text, NOT_COMPARABLE, measures)
+            old_rounds, rounds = _rounds(self._other, old_name), _rounds(self._last, name)
+            if old_rounds != rounds:
+                text = f"the step “{name}” had {counted(old_rounds, 'round')}, and not {rounds}"
                 yield Change(text, NOT_COMPARABLE, measures)
 
     def _added_and_dropped_questions(self) -> Iterator[Change]:
@@ -151,15 +156,26 @@ class VersionComparison:
         options = self._match.options[old.name]
         if len(options) != len(old.options) or len(options) != len(new.options):
             yield f"the options {_quoted(old.options)}", False
-        if (old.minimum, old.maximum) != (new.minimum, new.maximum):
+        if any(getattr(old, limit) != getattr(new, limit) for limit in _LIMITS):
             yield "other limits", False
+        if old.step != new.step:
+            yield f"steps of {old.step:g}, and not {new.step:g}", False
+        if old.shuffle != new.shuffle:
+            yield f"its options in {'random' if old.shuffle else 'fixed'} order", False
+        if _with_options_renamed(old.default, options) != _with_options_renamed(new.default, {}):
+            yield "another default", False
+        if _with_options_renamed(old.correct, options) != _with_options_renamed(new.correct, {}):
+            yield "another right answer, and people were scored by that", False
         if options.get(str(old.expected), old.expected) != new.expected:
             rule = f"{old.expected} as the right answer" if old.is_attention_check else "no check"
             yield f"{rule}, and people were judged by that", False
 
     def _factor_changes(self) -> Iterator[Change]:
         old, new = self._other.plan.factors, self._last.plan.factors
+        has_rounds = self._other.plan.has_rounds or self._last.plan.has_rounds
         for name in old | new:
+            if name == ROUND and has_rounds:
+                continue  # The steps tell of their rounds.
             if name not in old:
                 text = f"there was no factor “{name}”, so these people are in none of its cells"
                 yield Change(text, MISSING, factor=name)
@@ -218,6 +234,19 @@ def _level_changes(factor: str, old: Sequence[str], new: Sequence[str]) -> Itera
         yield Change(text, MISSING, factor=factor)
     if added := [level for level in new if level not in old]:
         yield Change(f"“{factor}” was never {_quoted(added)}", NOT_COMPARABLE, factor=factor)
+
+
+def _rounds(version: Version, step: str) -> int:
+    return version.blocks[step].rounds if step in version.blocks else 0
+
+
+def _with_options_renamed(answer: Any, options: Mapping[str, str]) -> Any:
+    """Return a `default` or a `correct` under the options' last names, in a form to compare."""
+    if isinstance(answer, dict):
+        return {level: _with_options_renamed(own, options) for level, own in answer.items()}
+    if isinstance(answer, list | tuple):
+        return {options.get(option, option) for option in answer}
+    return options.get(answer, answer)
 
 
 def _compared_settings(step: Step) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from recommender_core.analysis.versions.changes import Change, VersionComparison
 from recommender_core.analysis.versions.matching import Match, Version
 from recommender_core.experiment.description import Description
 from recommender_core.experiment.plan.hypotheses import Hypothesis
-from recommender_core.experiment.plan.plan import Measure
+from recommender_core.experiment.plan.plan import Block, Measure
 from recommender_core.experiment.records import OTHER_VERSION
 from recommender_core.migrations import guess_final_versions
 
@@ -64,18 +64,35 @@ class History:
         declared = version.plan.hypotheses
         return tuple(map(match.renamed_hypothesis, declared)) if match else declared
 
+    def blocks_by_version(self) -> dict[str, dict[str, Block]]:
+        """Return each version's blocks, by the names that their steps have in the last version."""
+        blocks = {self.fingerprint: self.last.blocks}
+        for version, match in self.matches.items():
+            kept = match.other.blocks.keys() & match.steps.keys()
+            blocks[version] = {match.steps[step]: match.other.blocks[step] for step in kept}
+        return blocks
+
     def people_who_met(self, version: str) -> set[str]:
         """Return the codes of those who began under this version or sent a page under it."""
         pages = self._page_versions
         began = self._person_versions.index[self._person_versions == version]
         return {*began, *pages["participant"][pages["term"] == version]}
 
+    def first_versions_of(self, rows: pd.DataFrame) -> pd.Series:
+        """Return the version under which each row's participant began."""
+        return self._known(rows["participant"].map(self._person_versions))
+
     def versions_of(self, rows: pd.DataFrame) -> pd.Series:
         """Return the version under which each row was stored. All rows of a page share its time."""
         if not self.matches:
             return pd.Series(self.fingerprint, rows.index, dtype=object)
-        versions = rows["participant"].map(self._person_versions)
+        versions = self.first_versions_of(rows)
         if len(self._page_versions):
             of_page = rows[["participant", "at"]].merge(self._page_versions, how="left")["term"]
             versions = of_page.set_axis(rows.index).fillna(versions)
-        return versions.where(versions.isin(list(self.matches)), self.fingerprint).astype(object)
+        return self._known(versions)
+
+    def _known(self, versions: pd.Series) -> pd.Series:
+        """Put the last version in the place of any that the export does not describe."""
+        versions = versions.astype(object)
+        return versions.where(versions.isin(list(self.matches)), self.fingerprint)

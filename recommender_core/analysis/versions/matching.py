@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from recommender_core.experiment.description import Description
 from recommender_core.experiment.outline import Outline
-from recommender_core.experiment.plan.hypotheses import Hypothesis
+from recommender_core.experiment.plan.hypotheses import Hypothesis, is_trend
 from recommender_core.experiment.plan.plan import Step
 from recommender_core.experiment.plan.questionnaire import Question
 
@@ -57,7 +57,8 @@ class Version:
             for question in questionnaire.questions:
                 self.questions[question.name] = question
                 self.questionnaire_of[question.name] = name
-        self._repeated = {placed.step.name for placed in self.outline.placed if placed.repeat}
+        self.blocks = {each.step.name: each.block for each in self.outline.placed if each.block}
+        """This maps the name of each step in a block to that block."""
         self.asked_in: dict[str, dict[str, Manner]] = defaultdict(dict)
         """This maps each questionnaire to the steps that ask it, each with its manner."""
         for step in self.outline.steps:
@@ -80,7 +81,7 @@ class Version:
 
     def position_of(self, step: Step) -> tuple[bool, bool]:
         """Tell whether the step comes before assignment, and whether it is in a block."""
-        return step.name in self.outline.untreated, step.name in self._repeated
+        return step.name in self.outline.untreated, step.name in self.blocks
 
     def wording(self, question: Question, part: str = "text") -> str | None:
         """Return the text of a question, or of a `part` such as `options.yes`, if it has one."""
@@ -171,7 +172,7 @@ class Match:
         }
         if hypothesis.through:
             changes["through"] = self._last_measure_name(hypothesis.through)
-        if hypothesis.slope:
+        if hypothesis.slope and not is_trend(hypothesis, self.other.plan):
             changes["slope"] = self._last_measure_name(hypothesis.slope)
         return hypothesis.model_copy(update=changes)
 
@@ -183,6 +184,9 @@ class Match:
             return step + name.removeprefix(measure.step)
         names = self.questions if measure.question else self.questionnaires
         without_step = names.get(measure.name, measure.name)
+        if measure.ticked and measure.question in self.questions:
+            option = self.options[measure.question].get(measure.ticked, measure.ticked)
+            without_step = f"{self.questions[measure.question]}.{option}"
         return without_step if name == measure.name else f"{step}.{without_step}"
 
 

@@ -1,6 +1,7 @@
 """Rewrite an export's rows in the names of the study's last version, so that they can be pooled."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -9,7 +10,7 @@ import pandas as pd
 from recommender_core.analysis.export.tables import Export
 from recommender_core.analysis.versions.history import History
 from recommender_core.analysis.versions.matching import Match, QuestionPlace, non_clashing_name
-from recommender_core.experiment.plan.questionnaire import Questionnaire
+from recommender_core.experiment.plan.questionnaire import TICKS_JOINED_BY, Questionnaire, ticked_in
 from recommender_core.experiment.plan.timeline import step_and_repeat
 from recommender_core.experiment.records import ROW_TYPES
 
@@ -97,7 +98,7 @@ class Translator:
         """Rename and score the answers, taking all rows of one question and version at once."""
         stored = self._export.answers
         rows = stored.assign(
-            text=self._export.chosen_options, version=self._history.versions_of(stored)
+            text=self._export.chosen_options(stored), version=self._history.versions_of(stored)
         )
         place_columns = list(QuestionPlace._fields)
         names = {c: rows[c].to_numpy(object, copy=True) for c in (*place_columns, "text")}
@@ -122,7 +123,7 @@ class Translator:
                 names["questionnaire"][own] = target.questionnaire
                 names["question"][own] = target.question
                 options = _last_option_names(match, name)
-                names["text"][own] = [options.get(text, text) for text in names["text"][own]]
+                names["text"][own] = [_renamed(text, options) for text in names["text"][own]]
             if question.type == "likert":
                 numbers["points"][own] = scale.points_of(question)
                 numbers["keyed"][own] = scale.keyed(question, values[own])
@@ -157,3 +158,8 @@ def _last_option_names(match: Match, question: str) -> dict[str, str]:
     taken = match.last.questions[match.questions[question]].options
     apart = {o: non_clashing_name(o, taken) for o in match.other.questions[question].options}
     return apart | match.options[question]
+
+
+def _renamed(answer: str, options: Mapping[str, str]) -> str:
+    """Return an answer with each of its options under the name that `options` gives it."""
+    return TICKS_JOINED_BY.join(options.get(option, option) for option in ticked_in(answer))

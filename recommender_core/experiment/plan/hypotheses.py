@@ -3,11 +3,14 @@
 import math
 from collections.abc import Mapping, Sequence
 from itertools import combinations, product
-from typing import Annotated, Literal, Self
+from typing import TYPE_CHECKING, Annotated, Literal, Self
 
 from pydantic import Field, StringConstraints, model_validator
 
 from recommender_core.files.settings import Distinct, Name, OneOrMore, Option, Settings
+
+if TYPE_CHECKING:
+    from recommender_core.experiment.plan.plan import Plan
 
 MeasureName = Annotated[str, StringConstraints(min_length=1, max_length=200)]
 """A measure goes by the name of a scored questionnaire or a question, or as STEP.MEASURE."""
@@ -29,10 +32,10 @@ class Hypothesis(Settings):
     compare: dict[Name, ComparedLevels] = Field({}, max_length=2)
     """The effect is the factor's first level minus its second. With two factors, it is the
     difference of those differences. Three or more levels get one omnibus test, followed by
-    corrected pairs."""
+    corrected pairs. A single-choice question can stand in for a factor."""
     slope: MeasureName | None = None
-    """The effect is the outcome's change per unit of this score, numeric question or measure.
-    With `compare`, it is the first level's slope minus the second's."""
+    """The effect is the outcome's change per unit of this score, numeric question or measure, or
+    per `round`. With `compare`, it is the first level's slope minus the second's."""
     expect: Literal["different", "greater", "less", "equivalent"] = "different"
     """`greater` and `less` make the test one-sided, and `equivalent` tests for equivalence."""
     smallest_effect: float | None = Field(None, gt=0, le=3)
@@ -93,3 +96,15 @@ class Hypothesis(Settings):
         if has_too_many_pairs(self.compare):
             raise ValueError(f"{cause}, which may have {MOST_PAIRS} pairs. Compare fewer levels.")
         return self
+
+
+def is_trend(hypothesis: Hypothesis, plan: "Plan") -> bool:
+    """Tell whether the slope is on the round. Without rounds, a question may have that name."""
+    return hypothesis.slope == "round" and plan.has_rounds
+
+
+def recorded_measures(hypothesis: Hypothesis, plan: "Plan") -> tuple[str, ...]:
+    """Return the names of the outcome and its predictors, without the round of a trend."""
+    if is_trend(hypothesis, plan):
+        return (hypothesis.outcome, *hypothesis.covariates)
+    return hypothesis.measures

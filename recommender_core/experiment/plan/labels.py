@@ -48,8 +48,19 @@ _OWN_MEASURES = {
     "understood": "understanding of the payment rule",
     "attempts": "number of attempts",
     "correct": "number of right answers",
+    "liked": "liking a recommended {item}",
+    "disliked": "disliking a recommended {item}",
+    "opened": "opening a recommended {item}",
+    "rated": "rating a recommended {item}",
+    "seconds_seen": "time in view per {item}",
+    "likes": "number of likes",
+    "adjustments": "number of adjustments",
+    "searches": "number of searches",
+    "length": "length of the list",
+    "stereotypy": "stereotypy of the list",
 }
 """The measures STEP.NAME that steps record by themselves, in words."""
+_ACT = re.compile(r"(picking|understanding|liking|disliking|opening|answering|rating a) ")
 _LEVELS_WITHOUT = ("no", "none", "off", "without")
 _LEVELS_WITH = ("yes", "on", "with")
 _ARTICLE = re.compile(r"(the|an?) (?=\S)")
@@ -79,13 +90,17 @@ class Labels(Settings):
         unlabelled = {}
         for measure in measures:
             in_step = f"{measure.step}.{measure.name}"
+            own = self._words_of(measure.name)
+            if measure.question and measure.ticked and measure.name not in self.measures:
+                option = self.level(measure.question, measure.ticked)
+                own = f"{self._words_of(measure.question)}: {option}"
             if not measure.questionnaire:
-                unlabelled[measure.name] = self._words_of(measure.name)
+                unlabelled[measure.name] = own
             elif steps_recording[measure.name] == 1:  # Both names then mean the same.
-                label = self.measures.get(in_step) or self._words_of(measure.name)
+                label = self.measures.get(in_step) or own
                 words[measure.name] = words[in_step] = label
             else:
-                words[measure.name] = self._words_of(measure.name)
+                words[measure.name] = own
                 words[in_step] = self.measures.get(in_step) or _at(words[measure.name], in_step)
         uses = Counter([*unlabelled.values(), *set(words.values())])
         for name, text in unlabelled.items():
@@ -122,8 +137,11 @@ class Labels(Settings):
         return f"{name} {words}" if level[0].isdigit() or len(level) == 1 else f"the {words} {name}"
 
     def where(self, factor: str, level: str) -> str:
-        """Return a phrase such as "with the biased recommender" or "among women"."""
-        return f"{'among' if factor in self.questions else 'with'} {self.condition(factor, level)}"
+        """Return a phrase such as "with the biased recommender", "among women" or "in round 2"."""
+        preposition = "in" if factor == "round" else "with"
+        if factor in self.questions:
+            preposition = "among"
+        return f"{preposition} {self.condition(factor, level)}"
 
     def cell(self, levels: Mapping[str, str]) -> str:
         """Return the words for one level of each of several factors, as on a figure's axis."""
@@ -144,9 +162,18 @@ class Labels(Settings):
         _, _, own_name = name.partition(".")
         if own_name.startswith("picked."):
             return f"{spoken(own_name.removeprefix('picked.'))} of the picked {self.item}"
+        if own_name.startswith("mean."):
+            return f"mean {spoken(own_name.removeprefix('mean.'))} of the list"
+        if own_name.startswith("correct."):
+            return f"answering {self._words_of(own_name.removeprefix('correct.'))} correctly"
         if own_name in _OWN_MEASURES:
             return _OWN_MEASURES[own_name].format(item=self.item)
         return spoken(own_name or name)
+
+
+def names_an_act(words: str) -> bool:
+    """Tell whether a measure's words name something that a person does, as "picking any item"."""
+    return bool(_ACT.match(words))
 
 
 def plural_of(noun: str) -> str:

@@ -6,8 +6,8 @@ from itertools import islice
 from recommender_core.errors import Finding
 from recommender_core.experiment.anchors import ANCHOR
 from recommender_core.experiment.plan.cells import cells_of
-from recommender_core.experiment.plan.hypotheses import Hypothesis
-from recommender_core.experiment.plan.plan import RECOMMENDER, Measure
+from recommender_core.experiment.plan.hypotheses import Hypothesis, is_trend
+from recommender_core.experiment.plan.plan import RECOMMENDER, ROUND, Measure
 from recommender_core.study.checks.steps_by_cell import StepsByCell
 
 
@@ -28,12 +28,14 @@ def comparison_problems(hypothesis: Hypothesis, design: StepsByCell) -> list[Fin
     problems += of_outcome
     if not of_outcome:
         problems += _unrecorded_cells("compare", hypothesis.outcome, hypothesis.compare, design)
+        problems += _answer_group_problems(hypothesis, design)
     if "covariates" not in faulty_keys:
         problems += _covariate_problems(hypothesis, design)
     if "through" not in faulty_keys and not of_outcome:
         problems += _mediator_problems(hypothesis, design)
     if "slope" not in faulty_keys and not of_outcome:
-        problems += islice(_slope_problems(hypothesis, design), 1)
+        check = _trend_problems if is_trend(hypothesis, design.plan) else _slope_problems
+        problems += islice(check(hypothesis, design), 1)
     return problems
 
 
@@ -43,21 +45,26 @@ def _name_problems(hypothesis: Hypothesis, design: StepsByCell) -> Iterator[Find
     names += [("covariates", name) for name in hypothesis.covariates]
     if hypothesis.through:
         names.append(("through", hypothesis.through))
-    if hypothesis.slope:
+    plan = design.plan
+    if hypothesis.slope and not is_trend(hypothesis, plan):
         names.append(("slope", hypothesis.slope))
     for key, name in names:
-        if key == "slope" and name in design.plan.factors:
+        if key == "slope" and name in plan.factors:
             yield key, f"`{name}` is a factor and no number. Put it into `compare`."
+        elif name == ROUND and plan.has_rounds:
+            cure = "Every model allows for it already. To test it, use `slope` or `compare`."
+            yield key, f"`{ROUND}` is no measure. {cure}"
+        elif key == "slope" and name == ROUND and not plan.measures_named(name):
+            yield key, "This study has no rounds. Put the steps into a block with `rounds`."
         elif fault := design.name_fault(name):
             yield key, fault
 
 
 def _level_problems(hypothesis: Hypothesis, design: StepsByCell) -> Iterator[Finding]:
-    """Check that `compare` names factors or entry questions, and levels that they have."""
+    """Check that `compare` names factors or single-choice questions, and levels that they have."""
     plan = design.plan
-    levels_of = {
-        name: tuple(question.eligible_options) for name, question in design.entry_choices.items()
-    }
+    levels_of = {each.name: each.options for each in plan.measures if _is_single_choice(each)}
+    levels_of |= {name: tuple(each.eligible_options) for name, each in design.entry_choices.items()}
     if plan.groups:  # The analysis includes nobody outside these two groups.
         levels_of[plan.groups.question] = plan.groups.labels
     levels_of |= {name: factor.levels for name, factor in plan.factors.items()}
@@ -69,7 +76,7 @@ def _level_problems(hypothesis: Hypothesis, design: StepsByCell) -> Iterator[Fin
             continue  # The unknown outcome may have been meant as one that varies by list or item.
         if factor not in levels_of:
             cure = f"Remove this hypothesis, or use one of: {', '.join(levels_of)}."
-            yield "compare", f"`{factor}` is no factor and no single-choice entry question. {cure}"
+            yield "compare", f"`{factor}` is no factor and no single-choice question. {cure}"
             continue
         known = levels_of[factor]
         unknown = [f"`{level}`" for level in compared if level not in known]
@@ -83,6 +90,10 @@ def _level_problems(hypothesis: Hypothesis, design: StepsByCell) -> Iterator[Fin
             cure = f"Use two or more of: {', '.join(known)}. Or remove this hypothesis."
         verb = "is no level" if len(unknown) == 1 else "are no levels"
         yield "compare", f"{', '.join(unknown)} {verb} of {factor}. {cure}"
+
+
+def _is_single_choice(measure: Measure) -> bool:
+    return measure.type == "choice" and measure.name == measure.question
 
 
 def _side_by_side_problems(hypothesis: Hypothesis, design: StepsByCell) -> Iterator[Finding]:
@@ -139,13 +150,35 @@ def _outcome_problems(hypothesis: Hypothesis, design: StepsByCell) -> Iterator[F
     if measure.type != "number" and (hypothesis.smallest_effect or 0) >= 1:
         cause = f"For `{name}` it is a difference of shares"
         yield "smallest_effect", f"{cause}. Write 0.1 for ten percentage points."
+    if measure.name in compare:
+        yield "compare", f"`{name}` is the outcome, so it cannot also be compared."
     if design.is_before_assignment(measures):
-        if measure.name in compare:
-            yield "compare", f"`{name}` is the outcome, so it cannot also be compared."
         for factor in compare:
             if factor in design.plan.factors:
                 cause = f"`{name}` is recorded before assignment"
                 yield "outcome", f"{cause}, so {factor} cannot move it. Record it later."
+
+
+def _answer_group_problems(hypothesis: Hypothesis, design: StepsByCell) -> Iterator[Finding]:
+    """Check that each question in `compare` puts those who have the outcome into one group."""
+    plan = design.plan
+    outcome = plan.measures_named(hypothesis.outcome)
+    between = {name: pair for name, pair in hypothesis.compare.items() if name in plan.between}
+    for name in hypothesis.compare:
+        asked = plan.measures_named(name)
+        if name in plan.factors or name in outcome[0].varied or not asked:
+            continue
+        # The analysis takes an answer from before assignment, or the one that a page went by.
+        is_decided = name in plan.answer_options or any(
+            design.is_before_assignment([measure]) for measure in asked
+        )
+        if not is_decided and design.name_fault(name):
+            cause = f"`{name}` is asked in several steps, so it is unclear which answer counts"
+            yield "compare", f"{cause}. Give the question that forms the groups a name of its own."
+        elif not design.are_recorded_together(asked, outcome):
+            yield "compare", f"Nobody has both `{name}` and `{hypothesis.outcome}`."
+        else:
+            yield from _unrecorded_cells("compare", name, between, design)
 
 
 def _unrecorded_cells(
@@ -210,7 +243,7 @@ def _slope_problems(hypothesis: Hypothesis, design: StepsByCell) -> Iterator[Fin
     if measures[0].type != "number":
         kind = "a pick" if measures[0].type == "pick" else "a choice among options"
         cure = "Name a score, or a numeric question or measure"
-        if measures[0].name in design.entry_choices:
+        if _is_single_choice(measures[0]):
             cure = "Put it into `compare`"
         yield "slope", f"`{name}` is {kind} and no number, so there is no slope on it. {cure}."
     for cell in cells_of(hypothesis.compare):
@@ -221,3 +254,26 @@ def _slope_problems(hypothesis: Hypothesis, design: StepsByCell) -> Iterator[Fin
     yield from _unrecorded_cells("slope", name, between, design)
     if not design.are_recorded_together(measures, plan.measures_named(hypothesis.outcome)):
         yield "slope", f"Nobody has both `{name}` and `{hypothesis.outcome}`."
+
+
+def _trend_problems(hypothesis: Hypothesis, design: StepsByCell) -> Iterator[Finding]:
+    """Check that the outcome, and each covariate, can change over the rounds."""
+    plan = design.plan
+    if ROUND in hypothesis.compare:
+        cure = "Keep `slope` for a trend, or `compare` for a difference between rounds."
+        yield "compare", f"`{ROUND}` has the slope, so it cannot also be compared. {cure}"
+
+    def has_two_rounds(name: str, cell: Mapping[str, str]) -> bool:
+        measures = plan.measures_named(name)
+        rounds = plan.factors[ROUND].levels
+        return sum(design.is_recorded_at(measures, {**cell, ROUND: each}) for each in rounds) > 1
+
+    for cell in cells_of(hypothesis.compare):
+        if not has_two_rounds(hypothesis.outcome, cell):
+            where = f" with {_in_words(cell)}" if cell else ""
+            cause = f"`{hypothesis.outcome}` is not recorded in two rounds{where}"
+            yield "slope", f"{cause}, so it has no trend. Record it in each round."
+    for name in hypothesis.covariates:
+        if plan.measures_named(name) and not has_two_rounds(name, {}):
+            cause = f"A trend is taken within people, and a person's `{name}` is the same in all"
+            yield "covariates", f"{cause} rounds, so it adjusts nothing. Remove it."

@@ -2,8 +2,9 @@
 
 from collections.abc import Mapping
 
-from recommender_core.experiment.plan.hypotheses import Hypothesis
-from recommender_core.experiment.plan.plan import RECOMMENDER, Measure, Plan
+from recommender_core.experiment.plan.hypotheses import Hypothesis, is_trend
+from recommender_core.experiment.plan.labels import names_an_act
+from recommender_core.experiment.plan.plan import RECOMMENDER, ROUND, Measure, Plan
 from recommender_core.experiment.prose import joined, sentence
 
 _HIGHER = {"greater": "higher", "less": "lower"}
@@ -23,7 +24,7 @@ def noun_for(measure: str, plan: Plan) -> str:
     words = plan.labels.measure(measure)
     is_an_answer = any(each.questionnaire for each in plan.measures_named(measure))
     first_word = words.partition(" ")[0]
-    needs_no_article = first_word in ("the", "a", "an", "picking", "willingness", "understanding")
+    needs_no_article = first_word in ("the", "a", "an", "willingness") or names_an_act(words)
     return words if is_an_answer or needs_no_article else f"the {words}"
 
 
@@ -42,6 +43,8 @@ class _Claim:
 
     def words(self) -> str:
         hypothesis = self._hypothesis
+        if is_trend(hypothesis, self._plan):
+            return self._trend()
         if hypothesis.slope:
             return self._slope(noun_for(hypothesis.slope, self._plan))
         if hypothesis.through:
@@ -62,7 +65,7 @@ class _Claim:
             if measure.question:
                 return f"the chance of being named for {words}"
             return "the chance of being picked"
-        if words.startswith(("picking ", "understanding ")):
+        if names_an_act(words):
             return f"the chance of {words.replace('understanding of', 'understanding')}"
         if set(measure.options) == {"no", "yes"}:
             return f"the share of “yes” for {words}"
@@ -84,7 +87,7 @@ class _Claim:
         conditions = self._conditions(factor)
         if len(conditions) > 2:
             effect = f"the effect of {self._factor(factor)} on {subject}"
-        elif factor in self._labels.questions:
+        elif factor in self._labels.questions or (factor == ROUND and self._plan.has_rounds):
             effect = f"the difference in {subject} ({conditions[0]} minus {conditions[1]})"
         else:
             effect = f"the effect of {conditions[0]}, compared with {conditions[1]}, on {subject}"
@@ -113,6 +116,18 @@ class _Claim:
         if self._expect == "equivalent":
             return f"{subject} is practically the same {first} as {second}"
         return f"{subject} is {directions[self._expect]} {first} than {second}"
+
+    def _trend(self) -> str:
+        outcome = self._outcome()
+        if self._compare:
+            return self._comparison(f"the trend in {outcome} over the rounds", _POSITIVE)
+        change = {
+            "different": "rises or falls",
+            "greater": "rises",
+            "less": "falls",
+            "equivalent": "stays practically the same",
+        }
+        return f"{outcome} {change[self._expect]} over the rounds"
 
     def _slope(self, number: str) -> str:
         outcome = self._outcome()

@@ -9,6 +9,7 @@ import pandas as pd
 
 from recommender_core.analysis.export.tables import RECORDS, Export, column_types
 from recommender_core.analysis.export.writer import write_complete_table
+from recommender_core.analysis.free_text import has_notes_by_plugin
 from recommender_core.experiment.records import timestamp
 from recommender_core.tools.sharing.secrets import Secrets
 
@@ -21,7 +22,9 @@ PRIVATE = ("prolific_pid", "prolific_study_id", "prolific_session_id", "completi
 def write_anonymous(export: Export, path: Path, secrets: Secrets, *, with_text: bool) -> None:
     """Write the export with new codes and made-up times, and without its private columns.
 
-    With `with_text`, typed answers stay, less any of the secrets.
+    With `with_text`, free text stays, less any of the secrets. That is typed answers, searches, and
+    the notes of a study in which a plug-in writes them: those can quote any answer, even one that
+    is withheld.
     """
     people = export.participants
     # Analyses sort by code, so the new codes sort as the old did. The old were random.
@@ -40,7 +43,17 @@ def write_anonymous(export: Export, path: Path, secrets: Secrets, *, with_text: 
     frames["participants"] = people.drop(columns=list(PRIVATE)).assign(
         session=people["session"].map(sessions)
     )
-    frames["answers"] = export.answers.assign(text=_answer_texts(export, secrets, with_text))
+
+    def published(free_text: str) -> str:
+        return secrets.remove_from(free_text) if with_text else ""
+
+    for table in ("answers", "interactions"):
+        rows = frames[table]
+        texts = zip(export.chosen_options(rows), rows["text"], strict=True)
+        frames[table] = rows.assign(text=[option or published(text) for option, text in texts])
+    if has_notes_by_plugin(export):
+        listed = export.recommendations
+        frames["recommendations"] = listed.assign(note=listed["note"].map(published))
     tables = {
         record.table: _anonymous_records(
             frames[record.table], column_types(record), codes, time_shifts
@@ -54,19 +67,6 @@ def _numbered_names(names: list[str], prefix: str) -> dict[str, str]:
     """Return a new name for each, such as p01, p02 and so on, that sorts in the same order."""
     width = len(str(len(names)))
     return {name: f"{prefix}{number:0{width}}" for number, name in enumerate(names, start=1)}
-
-
-def _answer_texts(export: Export, secrets: Secrets, with_text: bool) -> list[str]:
-    """Return the text to publish for each answer. A chosen option is always kept."""
-    texts = []
-    for option, text in zip(export.chosen_options, export.answers["text"], strict=True):
-        if option:
-            texts.append(option)
-        elif with_text:
-            texts.append(secrets.remove_from(text))
-        else:
-            texts.append("")
-    return texts
 
 
 def _anonymous_records(

@@ -10,6 +10,7 @@ from recommender_core.analysis import inclusion
 from recommender_core.analysis.export.reader import read_export
 from recommender_core.analysis.export.relabelling import with_current_labels
 from recommender_core.analysis.export.tables import Export
+from recommender_core.analysis.free_text import has_notes_by_plugin
 from recommender_core.analysis.hypotheses import observations_for
 from recommender_core.analysis.report.writing import write_analysis
 from recommender_core.analysis.sample import Sample
@@ -100,6 +101,8 @@ def write_package(whole: Export, selected: Export, options: ShareOptions, out: P
             has_study=folder is not None,
             has_tests=len(shared.select().participants) < len(shared.participants),
             with_text=options.with_text,
+            has_searches=bool((shared.interactions["action"] == "search").any()),
+            has_notes_by_plugin=has_notes_by_plugin(shared),
             with_catalogue=options.with_catalogue,
             dropped=options.drop,
             thinned=protected.thinned,
@@ -164,5 +167,9 @@ def _warnings(
             yield f"{folder} has changed since these people took part. study/ holds it as of now."
     if options.with_text:
         yield f"People may have named themselves in free text. Read the column `text` of {EXPORT}."
+        if has_notes_by_plugin(sample.stored):
+            yield "A plug-in's notes may quote any answer, even a withheld one. Read `note` too."
     for question in sorted(questions_analysed(sample).intersection(options.drop)):
         yield f"The analysis uses `{question}`, so the shared results differ from yours."
+    for question in sorted(sample.plan.answer_options.keys() & set(options.drop)):
+        yield f"`{question}` decided what people met, so their steps still tell its answer."

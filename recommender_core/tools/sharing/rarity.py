@@ -9,6 +9,7 @@ import pandas as pd
 from recommender_core.analysis.export.tables import Export
 from recommender_core.analysis.sample import Sample
 from recommender_core.experiment.outline import Outline
+from recommender_core.experiment.plan.questionnaire import ticked_in
 from recommender_core.experiment.plan.timeline import step_and_repeat
 from recommender_core.tools.sharing.withholding import keep_only_for_counting
 
@@ -30,9 +31,12 @@ class ProtectedExport:
 
 
 def questions_analysed(sample: Sample) -> set[str]:
-    """Return the questions on which the groups, the hypotheses and the papers' models rest."""
+    """Return the questions on which the groups, the hypotheses and the papers' models rest.
+
+    The report also splits its measures by each question that decides what a person meets.
+    """
     plan = sample.plan
-    names = [*plan.analysis.outcomes, *plan.analysis.covariates]
+    names = [*plan.analysis.outcomes, *plan.analysis.covariates, *plan.answer_options]
     for hypothesis in plan.hypotheses:
         names += [*hypothesis.measures, *hypothesis.compare]
     return _questions_behind(sample, names) | ({plan.groups.question} if plan.groups else set())
@@ -52,7 +56,7 @@ def _questions_behind(sample: Sample, names: Iterable[str]) -> set[str]:
 
 
 def without_rare_answers(export: Export) -> ProtectedExport:
-    """Withhold the rare answers to single choices about oneself, wherever those are asked."""
+    """Withhold the rare answers to choices about oneself, wherever those are asked."""
     sample = Sample(export)
     protected = ProtectedExport(export)
     answers = _answers_about_oneself(sample)
@@ -111,10 +115,10 @@ def warnings_of_rare_answers(sample: Sample) -> Iterator[str]:
 
 
 def _answers_about_oneself(sample: Sample) -> pd.DataFrame:
-    """Return the answers to single choices and number questions that are about no list or item.
+    """Return the answers to choices, numbers and sliders that are about no list or item.
 
     They have the last version's names, the index of the export's own rows, and the columns
-    `is_choice` and `before_assignment`.
+    `is_choice`, `is_multiple` and `before_assignment`.
     """
     early_steps: set[str] = set()
     question_steps: set[str] = set()
@@ -128,16 +132,24 @@ def _answers_about_oneself(sample: Sample) -> pd.DataFrame:
             questions += [each for each in questionnaire.questions if not each.is_attention_check]
     stored = sample.stored.answers
     is_early = stored["step"].map(lambda step: step_and_repeat(step)[0]).isin(early_steps)
-    is_choice = stored["question"].isin([q.name for q in questions if q.type == "choice"])
-    is_number = stored["question"].isin([q.name for q in questions if q.type == "number"])
-    answers = sample.arrivals.answers.assign(before_assignment=is_early, is_choice=is_choice)
+
+    def is_of_type(*types: str) -> pd.Series:
+        return stored["question"].isin([each.name for each in questions if each.type in types])
+
+    is_number = is_of_type("number", "slider")
+    answers = sample.arrivals.answers.assign(
+        before_assignment=is_early,
+        is_choice=is_of_type("choice", "multiple"),
+        is_multiple=is_of_type("multiple"),
+    )
     in_personal_step = answers["before_assignment"] | stored["step"].isin(question_steps)
     return answers[in_personal_step & (answers["item"] == "") & (answers["is_choice"] | is_number)]
 
 
 def _rare_options(answers: pd.DataFrame) -> dict[str, int]:
     """Return the rare options among the answers to one question, with how many chose each."""
-    people = answers[answers["text"] != ""].groupby("text")["participant"].nunique()
+    ticks = answers.assign(option=answers["text"].map(ticked_in)).explode("option")
+    people = ticks.groupby("option")["participant"].nunique()
     return {str(option): int(count) for option, count in people.items() if count < FEW}
 
 
@@ -151,12 +163,14 @@ def _answers_to_hide(answers: pd.DataFrame, rare: dict[str, int]) -> pd.DataFram
 
     A lone empty answer would be as telling as the answer itself.
     """
-    is_rare = answers["text"].isin(list(rare))
+    is_rare = answers["text"].map(lambda text: not rare.keys().isdisjoint(ticked_in(text)))
     common = answers[~is_rare & (answers["text"] != "")]
     lacking = FEW - answers["participant"][is_rare].nunique()
     if common.empty or lacking <= 0:
         return answers[is_rare]
     most_common = common[common["text"] == common["text"].mode()[0]]
+    if answers["is_multiple"].any():  # Even the most common set of ticks may be too few.
+        most_common = common
     # The original codes are not published, so nobody can tell who was drawn.
     codes = sorted(
         set(most_common["participant"]), key=lambda code: hashlib.sha256(code.encode()).digest()
@@ -169,11 +183,11 @@ def _answers_to_hide(answers: pd.DataFrame, rare: dict[str, int]) -> pd.DataFram
 def _empty_answers(export: Export, hidden: pd.DataFrame) -> Export:
     """Empty the hidden answers, and those people's strata, which are made of such answers."""
     answers, people = export.answers, export.participants
-    text = answers["text"].mask(answers.index.isin(hidden.index), "")
+    answers = answers.assign(text=answers["text"].mask(answers.index.isin(hidden.index), ""))
+    # To a `multiple` question, an empty answer would say that nothing was ticked.
+    answers = answers.drop(hidden.index[hidden["is_multiple"]], errors="ignore")
     stratum = people["stratum"].mask(people["participant"].isin(hidden["participant"]), "")
-    return replace(
-        export, answers=answers.assign(text=text), participants=people.assign(stratum=stratum)
-    )
+    return replace(export, answers=answers, participants=people.assign(stratum=stratum))
 
 
 def _warn_of_rare_combinations(answers: pd.DataFrame) -> Iterator[str]:

@@ -72,8 +72,18 @@ def without_questions(export: Export, questions: Sequence[str]) -> Export:
         if question not in {*answers["question"], *last_names}:
             raise InputError(f"Nobody answered a question `{question}`. Check the name in --drop.")
     is_dropped = answers["question"].isin(questions) | last_names.isin(questions)
-    # The table `measures` repeats a choice among lists, under the name of its question.
-    choices = answers.loc[is_dropped & (answers["text"] != ""), ["participant", "step", "question"]]
+    dropped = answers[is_dropped]
+    # The table `measures` repeats a choice among lists, and says whether a test's answer was right.
+    choices = dropped.loc[dropped["text"] != "", ["participant", "step", "question"]]
     named = pd.MultiIndex.from_frame(measures[["participant", "step", "measure"]])
     is_repeat = named.isin(list(choices.itertuples(index=False, name=None)))
-    return replace(export, answers=answers[~is_dropped], measures=measures[~is_repeat])
+    is_repeat |= measures["measure"].isin("correct." + dropped["question"].unique())
+    # Someone may have adjusted a control and never sent its page.
+    actions = export.interactions
+    is_adjustment = actions["question"].isin({*questions, *dropped["question"]})
+    return replace(
+        export,
+        answers=answers[~is_dropped],
+        measures=measures[~is_repeat],
+        interactions=actions[~is_adjustment],
+    )

@@ -36,11 +36,11 @@ HARMLESS = """
     display comprehension_attempts comprehension_passed attention_failed anchors_unmet
     study_fingerprint model_fingerprint model_simulated study_changed devserver panel rewarded
     step task choice_set item position chosen response_ms role score_biased rank_biased
-    score_debiased rank_debiased rank_given list note condition page predicted shown shown_low
+    score_debiased rank_debiased rank_given list condition page predicted shown shown_low
     shown_high shown_as unmet item_mean rating heard_before questionnaire question variant value
-    event term amount factor level score rank measure
+    event term amount factor level score rank measure round drawing action
 """
-REWRITTEN = "participant session text at arrived_at consented_at last_seen_at finished_at"
+REWRITTEN = "participant session text note at arrived_at consented_at last_seen_at finished_at"
 
 
 def secret(kind, number):

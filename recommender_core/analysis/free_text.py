@@ -1,0 +1,20 @@
+"""Tell where an export may hold what people typed, besides their answers and their searches.
+
+A plug-in that writes the notes under items can read a person's answers, and may quote them.
+"""
+
+from recommender_core.analysis.export.tables import Export
+from recommender_core.experiment.plan.plan import all_steps
+
+
+def has_notes_by_plugin(export: Export) -> bool:
+    """Tell whether a plug-in wrote notes in any version of the study."""
+    steps = [step for version in export.descriptions for step in all_steps(version.plan.steps)]
+    return any("'from':" in str(step.settings.get("note")) for step in steps)
+
+
+def notes_may_quote_free_text(export: Export) -> bool:
+    """Tell whether a plug-in wrote notes in a study that asks people to type an answer."""
+    questionnaires = [q for version in export.descriptions for q in version.questionnaires.values()]
+    asks_for_text = any(each.type == "text" for own in questionnaires for each in own.questions)
+    return asks_for_text and has_notes_by_plugin(export)
