@@ -73,6 +73,15 @@ SNAPSHOTS = _table(
 )
 """This table holds the files of those versions, so that people can finish after an edit."""
 
+PLUGIN_RESULTS = _table(
+    "plugin_results",
+    _id_column(),
+    _belongs_to("participant", index=True),
+    sql.Column("job", sql.String(64), index=True),
+    sql.Column("result", sql.LargeBinary),
+)
+"""This table holds what plug-ins returned for those who are midway. It is never exported."""
+
 
 @sql.event.listens_for(AnyModel.metadata, "after_create")
 def _add_missing_columns(metadata: sql.MetaData, connection: Any, **_: Any) -> None:

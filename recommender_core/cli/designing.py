@@ -1,5 +1,6 @@
 """Define the commands that make, check and maintain a project and its study folders."""
 
+from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -10,6 +11,7 @@ from recommender_core.errors import InputError, Objection
 
 if TYPE_CHECKING:
     from recommender_core.files.catalogue import Catalogue
+    from recommender_core.models.plugins.workers import InWorkers
     from recommender_core.study import Study
 
 
@@ -145,38 +147,55 @@ def check(
 
 def _examine(folder: Path) -> tuple["Study | None", list[InputError], list[InputError]]:
     """Return the study (None if it cannot run), the errors that stop it, and its warnings."""
+    from recommender_core.models.plugins.runners import plugins_run_by
+    from recommender_core.models.plugins.workers import InWorkers
     from recommender_core.study.checks.questionnaires import can_be_passed
     from recommender_core.study.folders import NAME_RULE, STUDY_NAME
     from recommender_core.study.loading import inspect_study
 
-    study, problems, doubts = inspect_study(folder)
-    errors = list(problems)
-    warnings = list(doubts)
-    if study and can_be_passed(study):
-        errors, trial_warnings = _try_with_simulated_people(study)
-        warnings += trial_warnings
+    # Plug-ins run as they would on the server, so one that hangs or crashes is reported too.
+    workers = InWorkers()
+    with closing(workers), plugins_run_by(workers):
+        study, problems, doubts = inspect_study(folder)
+        errors = list(problems)
+        warnings = list(doubts)
+        if study and can_be_passed(study):
+            errors, trial_warnings = _try_with_simulated_people(study, workers)
+            warnings += trial_warnings
     if not STUDY_NAME.fullmatch(folder.resolve().name):
         errors.append(InputError(f"{NAME_RULE} Rename it.", file=folder))
     return (None if errors else study), errors, warnings
 
 
-def _try_with_simulated_people(study: "Study") -> tuple[list[InputError], list[InputError]]:
+def _try_with_simulated_people(
+    study: "Study", workers: "InWorkers"
+) -> tuple[list[InputError], list[InputError]]:
     """Take simulated people through the study, and return the errors and the warnings."""
+    from recommender_core.models.plugins.budget import CallBudget, TooManyCalls
     from recommender_core.tools.preview.plugin_trial import try_plugins
 
-    trial = try_plugins(study)
+    trial = try_plugins(study, workers)
     for note in trial.notes:
         print(note)
-    # Comparing the arms makes a hundred people's lists, which takes minutes with a slow plug-in.
-    if trial.problems or trial.warnings or not study.recommender:
-        return list(trial.problems), list(trial.warnings)
+    if trial.problems or not study.recommender:
+        return trial.problems, trial.warnings
 
     from recommender_core.tools.evaluation.arms import arm_warnings
 
+    # Comparing the arms makes a hundred people's lists, in which notes play no part.
     try:
-        return [], list(arm_warnings(study))
+        if not trial.costly:
+            with CallBudget("stand-in-notes", limit=0, runner=workers):
+                return [], [*trial.warnings, *arm_warnings(study)]
+    except TooManyCalls:
+        pass
     except InputError as error:
-        return [error], []
+        return [error], trial.warnings
+    print(
+        "The arms' lists were not compared, because a plug-in is slow or uses the network. To "
+        f"compare them, run: recstudy evaluate --study {study.name} --plugins real"
+    )
+    return [], trial.warnings
 
 
 def schema() -> None:

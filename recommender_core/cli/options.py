@@ -2,7 +2,7 @@
 
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -34,6 +34,14 @@ StudyFolder = Annotated[
 ]
 Sessions = Annotated[list[str] | None, repeatable("<code>", "Use only this session.")]
 IncludeTests = Annotated[bool, flag("--include-tests", "Also use test, demo and bot sessions.")]
+Plugins = Annotated[
+    Literal["real", "stand-in", "stand-in-notes"] | None,
+    typer.Option(
+        help="Make all calls to slow or paid plug-ins, or use a stand-in for every plug-in, or "
+        "only for those that write notes.",
+        show_default="stop after a few slow or paid calls",
+    ),
+]
 LeaveOut = Annotated[
     list[Path] | None,
     repeatable("<path>", "Leave out the panel IDs, participant codes or users in this file."),

@@ -1,6 +1,6 @@
 """Load a researcher's own Python file, and say where it fails.
 
-A study can bring two kinds of code: recommenders under plugins/, and de-biasing methods and
+A study can bring two kinds of code: plug-ins under plugins/, and de-biasing methods and
 penalties in methods.py. Both are loaded by a `CodeFolder`.
 """
 

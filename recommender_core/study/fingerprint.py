@@ -16,10 +16,12 @@ from typing import Any
 from recommender_core.experiment.content.images import image_path
 from recommender_core.experiment.content.media import MEDIA
 from recommender_core.experiment.loaded_study import Study
+from recommender_core.experiment.screens.parts.item_notes import note_plugins
 from recommender_core.files.catalogue import ELICITATION
 from recommender_core.files.file_names import as_saved
 from recommender_core.files.settings import column_name
-from recommender_core.models.recommenders.plugin import plugin_files
+from recommender_core.models.plugins.functions import files_of_plugins
+from recommender_core.models.recommenders.plugin import is_plugin
 from recommender_core.study.recommending import rules_in_effect
 
 _LENGTH = 12
@@ -71,6 +73,8 @@ def _design(study: Study) -> dict[str, Any]:
     """Return the plan with its hypotheses, the models, the catalogue's columns and other files."""
     plan = study.plan
     left_out = {"title", "labels", "measures", "recommending"}
+    # Notes can tell of all that a person has said, whatever the recommender reads.
+    rules_for_notes = {"separate_repeats": plan.recommending.separate_repeats}
     return {
         "plan": plan.model_dump(mode="json", exclude=left_out, exclude_defaults=True),
         # The keys are sorted before hashing, so their order has to be hashed apart.
@@ -80,6 +84,7 @@ def _design(study: Study) -> dict[str, Any]:
         "models": study.models.fingerprint,
         "files": _file_digests(study),
         **rules_in_effect(study),
+        **(rules_for_notes if note_plugins(plan) else {}),
     }
 
 
@@ -99,7 +104,7 @@ def _ignored_columns(study: Study) -> list[str]:
     """
     own_columns = study.catalogue.own_columns
     columns = [name for name in own_columns if name.startswith(_PREFIXES_OF_TRANSLATIONS)]
-    if not columns or plugin_files(study.plan.recommenders, study.folder):
+    if not columns or _plugin_files(study):
         return []
     written = [study.plan.model_dump(mode="json", exclude={"measures", "labels"})]
     written += [dict(texts.entries) for texts in study.texts.values()]
@@ -113,13 +118,20 @@ def _file_digests(study: Study) -> dict[str, str]:
     """Return the hash of each plug-in and each file that a step shows, by its relative path."""
     folder = study.folder
     paths = [folder / path for path in study.files]
-    paths += plugin_files(study.plan.recommenders, folder)
+    paths += _plugin_files(study)
     # Sound and video were hashed when they were read.
     known = {folder / MEDIA / name: clip.digest for name, clip in study.clips.items()}
     return {
         path.relative_to(folder).as_posix(): known.get(path) or _hash_file(as_saved(path))
         for path in paths
     }
+
+
+def _plugin_files(study: Study) -> list[Path]:
+    """Return the files under plugins/, or none if no plug-in scores items or writes notes."""
+    files = files_of_plugins(study.folder)
+    types = [spec.type for spec in study.plan.recommenders.values()]
+    return files if files and (any(map(is_plugin, types)) or note_plugins(study.plan)) else []
 
 
 def _hash_file(path: Path) -> str:

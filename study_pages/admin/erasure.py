@@ -24,6 +24,7 @@ from recommender_core.migrations import server_data
 from study_pages import storage
 from study_pages.admin.pages import render_in_frame
 from study_pages.configs import is_study
+from study_pages.plugin_calls import forget_results
 from study_pages.tables import ROWS
 from study_pages.versions.in_database import remove_stray_files
 
@@ -110,6 +111,7 @@ def _erase_from_study_tables(slot: Participant, new_code: str) -> None:
     """Delete the person's rows, and replace their run by a blank one."""
     for table in ROWS.values():
         storage.execute(table.delete().where(table.c.participant_id == slot.id))
+    forget_results(slot.id, slot.code)
     run = storage.load_run(slot.id)
     if run is None:
         return

@@ -18,6 +18,7 @@ from study_pages.admin.rooms import room_to_enter, room_warnings
 from study_pages.balancing import page_lengths, sessions_of_sample
 from study_pages.configs import warnings_of
 from study_pages.links import link_to
+from study_pages.plugin_calls import is_waiting
 from study_pages.responses import RENDERER
 from study_pages.sessions import kind_of, procedure_for_newcomers, uses_panel
 from study_pages.versions.choosing import procedure_for_run
@@ -48,6 +49,7 @@ def admin_report(session: Session) -> str:
     lengths = page_lengths(sample, procedure)
     overview = overview_of(runs, procedure, datetime.now(UTC), runs_elsewhere, lengths)
     slots_left = session.pp_set.filter_by(visited=False).count()
+    waiting = set(filter(is_waiting, (run.person.participant for run in runs)))
     return RENDERER.template(
         _TEMPLATE,
         dangers=[
@@ -59,7 +61,8 @@ def admin_report(session: Session) -> str:
             *_session_warnings(session, procedure.study),
             *_slot_warnings(session, overview, slots_left),
         ],
-        notes=list(_notes(overview, procedure.mode)),
+        notes=list(_notes(overview, procedure.mode, len(waiting))),
+        waiting=waiting,
         overview=overview,
         room=room_to_enter(session),
         other_sessions=[other.code for other in other_sessions],
@@ -142,9 +145,11 @@ def _slot_warnings(session: Session, overview: Overview, slots_left: int) -> Ite
         yield "Few slots are left. When there are none, newcomers are turned away."
 
 
-def _notes(overview: Overview, mode: str) -> Iterator[str]:
+def _notes(overview: Overview, mode: str, waiting: int) -> Iterator[str]:
     """Yield what the researcher should know of the session, although it is no danger."""
     if mode == PILOT:
         yield "This session is a pilot: it collects data to train on, and assigns no conditions."
+    if waiting:
+        yield f"{waiting} participant(s) are waiting for a plug-in, and will go on by themselves."
     if overview.study_changed:
         yield "The study or its model has changed since the first participants arrived."

@@ -13,11 +13,17 @@ import sqlalchemy as sql
 from otree.models import Session
 
 from recommender_core.errors import InputError
+from recommender_core.models.plugins.runners import plugins_run_by
+from recommender_core.models.plugins.workers import InWorkers
 from recommender_core.study import Study, load_study
 from study_pages.storage import execute
 from study_pages.tables import SNAPSHOTS, VERSIONS
 from study_pages.versions.archive import link_other_files, stray_files, unpack, without_files
-from study_pages.versions.on_disk import folder_of, served_study_and_archive
+from study_pages.versions.on_disk import (
+    archive_if_plugins_edited,
+    folder_of,
+    served_study_and_archive,
+)
 
 _snapshot = SNAPSHOTS.c
 _version = VERSIONS.c
@@ -79,6 +85,15 @@ def restored_versions(name: str) -> list[Study]:
     return [study for study in _restored.values() if study.name == name]
 
 
+def folder_as_served(study: Study) -> Path:
+    """Return a folder from which a worker can load the plug-ins that belong to this version.
+
+    That is the study's own, unless an edit to them waits there for the next session or restart.
+    """
+    archive = archive_if_plugins_edited(study)
+    return _restore(study.name, archive.digest).folder if archive else study.folder
+
+
 def remove_stray_files() -> None:
     """Remove from every snapshot whatever is no part of its study, such as an export."""
     snapshots = execute(sql.select([_snapshot.id, _snapshot.study, _snapshot.digest])).fetchall()
@@ -106,6 +121,7 @@ def _restore(name: str, digest: str) -> Study:
         scratch = tempfile.TemporaryDirectory(prefix="recstudy-")
         folder = Path(scratch.name, name)
         unpack(content, folder, folder_of(name))
-        _restored[name, digest] = load_study(folder)
+        with plugins_run_by(InWorkers(patience=0)):  # A participant's request holds the lock.
+            _restored[name, digest] = load_study(folder)
         _temporary_folders.append(scratch)
     return _restored[name, digest]

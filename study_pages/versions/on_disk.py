@@ -9,6 +9,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from recommender_core.errors import InputError
+from recommender_core.models.plugins.functions import PLUGINS
+from recommender_core.models.plugins.runners import plugins_run_by
+from recommender_core.models.plugins.workers import InWorkers
 from recommender_core.study import Study, load_study
 from recommender_core.study.folders import NAME_RULE, STUDY_NAME, study_folders
 from study_pages.production import is_production
@@ -74,6 +77,17 @@ def has_waiting_edit(name: str) -> bool:
     return name in _served and _served[name].listing != listing_of(folder_of(name))
 
 
+def archive_if_plugins_edited(study: Study) -> Archive | None:
+    """Return the served study's archive if its plug-ins on disk are no longer the ones in it."""
+    state = _served.get(study.name)
+    if state is None or isinstance(state.loaded, str) or state.loaded[0] is not study:
+        return None
+    prefix = f"{PLUGINS}/"
+    before = {name: file for name, file in state.listing.items() if name.startswith(prefix)}
+    now = {prefix + name: file for name, file in listing_of(study.folder / PLUGINS).items()}
+    return None if before.items() <= now.items() else state.loaded[1]
+
+
 def _read_folder(name: str) -> FolderState:
     """Return the folder's present state. The study is loaded again only if a file has changed."""
     folder = folder_of(name)
@@ -88,7 +102,9 @@ def _load(folder: Path, listing: Listing) -> tuple[Study, Archive] | str:
     if not STUDY_NAME.fullmatch(folder.name):
         return f"{folder}: {NAME_RULE} Rename the folder."
     try:
-        loaded = load_study(folder), Archive(folder, listing)
+        # The server never imports a plug-in itself, since that might not return.
+        with plugins_run_by(InWorkers()):
+            loaded = load_study(folder), Archive(folder, listing)
     except (InputError, OSError) as error:
         return str(error)
     files_are_unchanged = listing.items() <= listing_of(folder).items()

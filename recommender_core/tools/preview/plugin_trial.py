@@ -1,6 +1,6 @@
 """Run a study's plug-ins on example participants, before real ones wait for them."""
 
-import time
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from statistics import median
 from typing import NamedTuple
@@ -9,6 +9,9 @@ from recommender_core.errors import InputError
 from recommender_core.experiment.procedure.procedure import Procedure
 from recommender_core.experiment.screens.parts import item_notes
 from recommender_core.models.own_code import RecommenderError
+from recommender_core.models.plugins.budget import CallBudget, CallTally, TooManyCalls
+from recommender_core.models.plugins.runners import IN_THIS_PROCESS, DirectRunner
+from recommender_core.models.recommenders.declarations import Recommending
 from recommender_core.models.recommenders.participant import Profile
 from recommender_core.models.recommenders.plugin import is_plugin
 from recommender_core.models.recommenders.study_recommenders import Recommenders
@@ -19,9 +22,10 @@ from recommender_core.tools.preview.example_participant import (
     experiment_procedure,
 )
 
-SLOW_SECONDS = 0.1
-"""A plug-in is slow above this, which is about three times what the server spends on a page."""
-_TIMED_RUNS = 3
+MOST_COSTLY_CALLS = 30
+"""The trial makes at most so many calls to a function that is slow or uses the network."""
+_NOTICEABLE_SECONDS = 1.0
+"""Participants notice a longer wait than this."""
 
 
 class PluginFindings(NamedTuple):
@@ -30,6 +34,8 @@ class PluginFindings(NamedTuple):
     problems: list[InputError]
     warnings: list[InputError]
     notes: list[str]
+    costly: list[str]
+    """These recommenders should not be run for many more people."""
 
 
 @dataclass
@@ -40,57 +46,95 @@ class _ExampleProfiles:
     """The profile at the last page that showed recommendations."""
     with_reasons: dict[str, Profile] = field(default_factory=dict)
     """The profile for each recommender whose list gives reasons with {because}."""
+    shown: set[str] = field(default_factory=set)
+    """The recommenders whose lists they saw."""
     failures: list[str] = field(default_factory=list)
 
 
-def try_plugins(study: Study) -> PluginFindings:
-    """Take an example participant through every cell, and then time each plug-in on one."""
-    findings = PluginFindings([], [], [])
-    names = [name for name, spec in study.plan.recommenders.items() if is_plugin(spec.type)]
-    if not names:
+def try_plugins(study: Study, runner: DirectRunner = IN_THIS_PROCESS) -> PluginFindings:
+    """Take an example participant through every cell, and say how long each plug-in took."""
+    findings = PluginFindings([], [], [], [])
+    plan, file = study.plan, study.folder / "study.toml"
+    functions = {
+        name: spec.type for name, spec in plan.recommenders.items() if is_plugin(spec.type)
+    }
+    note_functions = item_notes.note_plugins(plan)
+    if not functions and not note_functions:
+        if plan.recommending.plugin_seconds != Recommending().plugin_seconds:
+            message = "This study has no plug-in, so this has no effect. Remove it."
+            findings.warnings.append(
+                InputError(message, file=file, place="recommending.plugin_seconds")
+            )
         return findings
-    procedure = experiment_procedure(study)
-    recommenders = procedure.study.recommender
-    assert recommenders is not None
+
+    with CallBudget(limit=MOST_COSTLY_CALLS, runner=runner) as budget:
+        try:
+            for problem in _problems(experiment_procedure(study), list(functions)):
+                findings.problems.append(problem)
+        except TooManyCalls:
+            findings.notes.append(
+                f"The trial of the plug-ins ended early, after {MOST_COSTLY_CALLS} calls to one "
+                "that is slow or uses the network. To try every condition, run `recstudy preview` "
+                "with `--plugins real`."
+            )
+    if findings.problems:
+        return findings
+
+    for name, function in (functions | {each: each for each in note_functions}).items():
+        if function not in budget.tallies:
+            continue
+        tally = budget.tallies[function]
+        seconds = _seconds_for_a_list(tally)
+        findings.notes.append(_time_in_words(name, tally, seconds))
+        if name in functions and (tally.is_costly or seconds > _NOTICEABLE_SECONDS):
+            findings.costly.append(name)
+        if max(tally.seconds) > plan.recommending.plugin_seconds / 2:
+            message = (
+                f"A call to `{name}` took {max(tally.seconds):.1f} s, which is over half of this "
+                "limit. Whoever meets a slower one is paused. Raise it."
+            )
+            findings.warnings.append(
+                InputError(message, file=file, place="recommending.plugin_seconds")
+            )
+    return findings
+
+
+def _problems(procedure: Procedure, plugins: list[str]) -> Iterator[InputError]:
+    """Yield each failure of a plug-in, and each {because} that one of `plugins` cannot fill."""
     profiles = _collect_profiles(procedure)
     if profiles.failures:
-        findings.problems.extend(map(InputError, dict.fromkeys(profiles.failures)))
-        return findings
-    file = study.folder / "study.toml"
-    for name in names:
-        place = f"recommenders.{name}"
-        gives_reasons = name in profiles.with_reasons
+        yield from map(InputError, dict.fromkeys(profiles.failures))
+        return
+    recommenders = procedure.study.recommender
+    for name in plugins:
+        assert recommenders is not None
         try:
-            seconds = _time_one_list(recommenders, name, profiles.last, gives_reasons)
-            if gives_reasons and not _has_reasons(recommenders, name, profiles.with_reasons[name]):
+            if name not in profiles.shown:
+                recommenders.for_person(profiles.last, seed=0).ranking(name, 1)
+            profile = profiles.with_reasons.get(name)
+            if profile is not None and not _has_reasons(recommenders, name, profile):
                 cause = "Its scores do not depend on the person's picks or ratings"
                 message = f"{cause}, so {{because}} would be untrue. Give it another note."
-                findings.problems.append(InputError(message, file=file, place=place))
+                file = procedure.study.folder / "study.toml"
+                yield InputError(message, file=file, place=f"recommenders.{name}")
         except RecommenderError as error:
-            findings.problems.append(error)
-            continue
-        taken = f"The plug-in `{name}` takes {1000 * seconds:,.0f} ms for a list"
-        if seconds > SLOW_SECONDS:
-            message = f"{taken}, and everybody else waits meanwhile. Compute what you can ahead."
-            findings.warnings.append(InputError(message, file=file, place=place))
-        else:
-            findings.notes.append(f"{taken}.")
-    return findings
+            yield error
 
 
 def _collect_profiles(procedure: Procedure) -> _ExampleProfiles:
     """Take an example participant through each cell, to its end or until a plug-in fails."""
     profiles = _ExampleProfiles()
     for cell in cells_to_show(procedure):
-        for run in example_runs(procedure, procedure.study.plan.languages[0], cell):
-            if run.failure:
-                profiles.failures.append(run.failure)
-                break
-            screen, visit = procedure.at(run)
-            if screen.recommenders:
-                profiles.last = run.profile
-            if item_notes.gives_reasons(visit):
-                profiles.with_reasons |= dict.fromkeys(screen.recommenders, profiles.last)
+        try:
+            for run in example_runs(procedure, procedure.study.plan.languages[0], cell):
+                screen, visit = procedure.at(run)
+                if screen.recommenders:
+                    profiles.last = run.profile
+                    profiles.shown.update(screen.recommenders)
+                if item_notes.gives_reasons(visit):
+                    profiles.with_reasons |= dict.fromkeys(screen.recommenders, profiles.last)
+        except RecommenderError as error:
+            profiles.failures.append(str(error))
     return profiles
 
 
@@ -100,16 +144,18 @@ def _has_reasons(recommenders: Recommenders, name: str, profile: Profile) -> boo
     return any(person.because(name, item) for item in recommenders.inputs.pool)
 
 
-def _time_one_list(
-    recommenders: Recommenders, name: str, profile: Profile, gives_reasons: bool
-) -> float:
-    """Return the median seconds for a list. A reason takes one more call per pick and rating."""
-    times = []
-    for seed in range(_TIMED_RUNS):
-        start = time.perf_counter()
-        person = recommenders.for_person(profile, seed)
-        best = person.ranking(name, 1).items[0]
-        if gives_reasons:
-            person.because(name, best)
-        times.append(time.perf_counter() - start)
-    return median(times)
+def _seconds_for_a_list(tally: CallTally) -> float:
+    """Return the usual wait for a list. With {because}, it takes one more call for each reason."""
+    calls = tally.most_at_once + 1 if tally.most_at_once > 1 else 1
+    return calls * median(tally.seconds)
+
+
+def _time_in_words(name: str, tally: CallTally, seconds: float) -> str:
+    words = f"The plug-in `{name}` takes {1000 * seconds:,.0f} ms for a list"
+    if tally.most_at_once > 1:
+        words += f", in {tally.most_at_once + 1} calls for {{because}}"
+    if tally.uses_network:
+        words += ", and uses the network"
+    if seconds > _NOTICEABLE_SECONDS:
+        words += ". Participants will notice that wait, so it is part of any condition that has it"
+    return f"{words}."

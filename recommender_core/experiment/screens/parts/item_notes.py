@@ -1,20 +1,25 @@
 """Fill in and check the note under a recommended item, which is a label or an explanation.
 
 A note has gaps. {because} becomes the title of the person's own item that led to this one, {match}
-becomes a percentage, and any other gap names a column of the catalogue.
+becomes a percentage, and any other gap names a column of the catalogue. A plug-in can write the
+notes instead, which `plugin_notes` is for.
 """
 
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from typing import Annotated, Any
+
+from pydantic import TypeAdapter, ValidatorFunctionWrapHandler, WrapValidator
 
 from recommender_core.errors import Finding, nearest_name
 from recommender_core.experiment.content.texts import GAP, fill
 from recommender_core.experiment.loaded_study import Study
 from recommender_core.experiment.narrator import Facts, Narrator, Unremarkable
+from recommender_core.experiment.outline import Outline
 from recommender_core.experiment.plan.plan import Plan
 from recommender_core.experiment.prose import joined, quoted, sentence
+from recommender_core.experiment.screens.parts.plugin_notes import FROM, PluginNote
 from recommender_core.experiment.screens.screen import OwnText
 from recommender_core.experiment.screens.visit import PageVisit
 from recommender_core.files.catalogue import COLUMNS, RECOMMENDATION, Catalogue
@@ -27,17 +32,31 @@ NOTE = "recommendations.note"
 BECAUSE = "because"
 MATCH = "match"
 _MOST_ENTRIES_QUOTED = 7
+_WORDING: TypeAdapter[Wording] = TypeAdapter(Wording)
 _ANYTHING_IN_BRACES = re.compile(r"\{([^{}]*)\}")
 
 
-Note = Wording
-"""This is the type of a step's setting `note`."""
+def _read_note(written: Any, as_either: ValidatorFunctionWrapHandler) -> Any:
+    """Take a table with the key `from` for a plug-in, and never for a text in a language "from"."""
+    if isinstance(written, dict) and FROM in written:
+        if not isinstance(written[FROM], str):
+            raise ValueError(
+                'Name a plug-in by file and function: from = "plugins/why.py:explain".'
+            )
+        return PluginNote.model_validate(written)
+    return written if isinstance(written, PluginNote) else _WORDING.validate_python(written)
+
+
+Note = Annotated[Wording | PluginNote, WrapValidator(_read_note)]
+"""A step's setting `note` is a text with gaps, or names the plug-in that writes it."""
 
 
 def notes_for(
     sources: Mapping[str, str], person: ParticipantRanker, visit: PageVisit, note: Note
 ) -> dict[str, str]:
     """Return the note of each item of one list. `sources` has each item's recommender."""
+    if isinstance(note, PluginNote):
+        return note.write(list(sources), visit)
     return {item: note_for(item, source, person, visit) for item, source in sources.items()}
 
 
@@ -57,8 +76,10 @@ def note_for(item: str, recommender: str, person: ParticipantRanker, visit: Page
     return fill(note, values).strip() if all(values.values()) else ""
 
 
-def note_facts(n: Narrator, in_settings: Wording) -> Facts:
+def note_facts(n: Narrator, in_settings: Note) -> Facts:
     """Quote a step's note, and explain what fills each of its gaps."""
+    if isinstance(in_settings, PluginNote):
+        return {NOTE: in_settings.describe(n)}
     t = n.tense
     note = n.text(NOTE, in_settings)
     if not note.strip():
@@ -67,9 +88,12 @@ def note_facts(n: Narrator, in_settings: Wording) -> Facts:
     gaps = dict.fromkeys(GAP.findall(note))
     for gap in gaps:
         if gap == BECAUSE:
+            made_own = n.picked_or_rated
+            if "likes" in _collected_in(n.plan):
+                made_own = f"liked or {made_own}"
             meaning = (
                 f"the title of the {n.item}, among those that the participant {t.has} "
-                f"{n.picked_or_rated}, that {t.raises} the recommended one's score most. If none "
+                f"{made_own}, that {t.raises} the recommended one's score most. If none "
                 f"{t.raises} it, the note {t.is_} left out"
             )
         elif gap == MATCH:
@@ -105,6 +129,13 @@ def entries_shown_by(
     return found
 
 
+def note_plugins(plan: Plan) -> list[str]:
+    """Return the functions that write notes in any step or at any level, each once."""
+    variants = [each for mode in plan.modes for each in Outline(plan, mode).variants.values()]
+    notes = [getattr(settings, "note", None) for of_step in variants for settings in of_step]
+    return list(dict.fromkeys(note.function for note in notes if isinstance(note, PluginNote)))
+
+
 def gives_reasons(visit: PageVisit) -> bool:
     """Say whether the note on this page has the gap {because}."""
     return BECAUSE in GAP.findall(visit.texts.text(NOTE))
@@ -117,6 +148,9 @@ def shows_match(study: Study, key: str) -> bool:
 
 def allow_any_gaps(note: OwnText, written: Mapping[str, Any]) -> OwnText:
     """Exempt a note from the usual check of gaps. `note_problems` judges them by the catalogue."""
+    wording: Note = note.wording
+    if isinstance(wording, PluginNote):
+        note = note._replace(wording={})  # There is nothing to word or to translate.
     return note._replace(gaps=tuple(GAP.findall(str(written.get(note.key, "")))))
 
 
@@ -124,6 +158,9 @@ def note_problems(
     study: Study, key: str, recommenders: Sequence[str], note: Note = ""
 ) -> Iterator[Finding]:
     """Check that each gap can be filled truthfully. `key` is the note's in the language files."""
+    if isinstance(note, PluginNote):
+        yield from note.problems(study, key)
+        return
     catalogue = study.catalogue
     pool = catalogue.pool(RECOMMENDATION)
     columns = [*COLUMNS, *catalogue.own_columns]
@@ -160,9 +197,17 @@ def _gaps_in_note(study: Study, key: str) -> list[str]:
     return list(dict.fromkeys(gaps))
 
 
-def _impersonal_recommenders(recommenders: Sequence[str], plan: Plan) -> list[str]:
-    """Return the recommenders that read none of the choices or ratings which the study collects."""
+def _collected_in(plan: Plan) -> set[str]:
+    """Return which of "choices", "ratings" and "likes" the study's steps give to recommenders."""
     collected = {given for given in ("choices", "ratings") if plan.steps_of_type(given)}
+    for variants in Outline(plan).variants.values():
+        collected.update("likes" for settings in variants if "likes" in settings.provides)
+    return collected
+
+
+def _impersonal_recommenders(recommenders: Sequence[str], plan: Plan) -> list[str]:
+    """Return the recommenders that read none of the choices, ratings or likes of this study."""
+    collected = _collected_in(plan)
     declared = plan.recommenders
     return [
         name for name in recommenders if name in declared and not reads(declared[name]) & collected
