@@ -36,7 +36,8 @@ def survey_steps(pages: SurveyPages) -> Iterator[Step]:
 def pilot_steps(plan: Plan, pilot: Pilot, models: Collection[str]) -> tuple[Step, ...]:
     """Return the steps of the pilot, or none if the study needs no model.
 
-    They are the consent and the entry questions, the tasks that `models` learn from, and a survey.
+    They are the consent and the entry questions, any favourites, the tasks that `models` learn
+    from, and a survey.
     """
     if not models:
         return ()
@@ -46,6 +47,9 @@ def pilot_steps(plan: Plan, pilot: Pilot, models: Collection[str]) -> tuple[Step
             steps.append(step)
         if step.type == ASSIGN:
             break
+    if plan.steps_of_type("favourites"):
+        # No model learns from it, but it shows whether people know enough of the catalogue.
+        steps.append(_pilot_favourites(plan))
     if CHOICE_MODEL in models:
         if plan.steps_of_type("practice"):
             steps.append(_pilot_version_of(plan, "practice"))
@@ -57,6 +61,14 @@ def pilot_steps(plan: Plan, pilot: Pilot, models: Collection[str]) -> tuple[Step
     if RATING_MODEL in models:
         steps.append(_pilot_version_of(plan, "ratings", initial=pilot.ratings))
     return (*steps, *survey_steps(pilot.survey))
+
+
+def _pilot_favourites(plan: Plan) -> Step:
+    """Return the pilot's `favourites` step. Its limits go together, or they could contradict."""
+    settings = plan.steps_of_type("favourites")[0].settings
+    limits = ("at_least", "at_most")
+    is_by_level = any(factors_in(settings.get(limit)) for limit in limits)
+    return _pilot_version_of(plan, "favourites", **dict.fromkeys(limits if is_by_level else ()))
 
 
 def _pilot_version_of(plan: Plan, step_type: str, **changes: Any) -> Step:

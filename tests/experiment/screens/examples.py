@@ -137,6 +137,14 @@ EXAMPLES = {
     "practice": Example('type = "practice"'),
     "choices": Example('type = "choices", sets = 12'),
     "informative choices": Example('type = "choices", sets = 2, select = "informative"'),
+    "favourites": Example('type = "favourites", at_least = 2'),
+    "favourites with cards": Example(
+        'type = "favourites", at_least = 3, at_most = 3, per_page = 5, '
+        'badge = { by = "variant", level_one = "level_one", level_two = "" }',
+        tables=TWO_LEVELS,
+        files=with_cards(),
+    ),
+    "favourites with media": Example('type = "favourites"', files=with_media()),
     "list": Example(
         'type = "list", length = 3, ask_each = "liking", ask = "person"', (CHOICES,), CHOICE_ARMS
     ),

@@ -88,6 +88,11 @@ def _choices(draft):
     )
 
 
+def _favourites(draft):
+    optional = draft.perhaps(at_most=draft.one_of(3, 6), per_page=draft.one_of(2, 60))
+    return {"at_least": draft.one_of(1, 3)} | optional
+
+
 def _ratings(draft):
     scale = dict(zip(("minimum", "maximum", "step"), draft.scale, strict=True))
     optional = draft.perhaps(per_page=draft.one_of(3, 20), ask_heard_before=False)
@@ -186,5 +191,6 @@ STEPS = {
     "page": _page,
     "choices": _choices,
     "ratings": _ratings,
+    "favourites": _favourites,
 }
 """This holds every screen type but `consent` and `assign`, which each study has once."""
