@@ -9,7 +9,7 @@ const tally = document.getElementById("tally");
 const resultsArea = () => document.getElementById("fragment");
 const tickedLabels = () => JSON.parse(tickedField.value || "{}");
 const typedQuery = () => queryBox.value.trim().replace(/\s+/g, " ");
-let querySent = resultsArea().dataset.query;
+let querySent = resultsArea().dataset.searched;
 let typingTimer;
 let goesToResults = false;
 
@@ -32,7 +32,7 @@ queryBox.addEventListener("input", () => {
 const searchForm = document.createElement("form");
 searchForm.id = "search-form";
 form.after(searchForm);
-for (const control of [queryBox, document.getElementById("search")]) control.setAttribute("form", searchForm.id);
+queryBox.setAttribute("form", searchForm.id);
 queryBox.removeAttribute("name"); // Nor is a query an answer, which would be drafted or flagged as pasted.
 searchForm.addEventListener("submit", (event) => {
   event.preventDefault();
@@ -42,6 +42,7 @@ searchForm.addEventListener("submit", (event) => {
 
 form.addEventListener("click", (event) => {
   const button = event.target.closest("button");
+  if (button?.name === "search") search();
   if (!["remove", "browse", "show_all"].includes(button?.name)) return;
   // Something else takes each of these buttons' place, and must not get the rest of a double tap.
   if (event.detail) setTimeout(() => coverTap({ x: event.clientX, y: event.clientY }));
@@ -60,7 +61,7 @@ form.addEventListener("click", (event) => {
 form.addEventListener("redrawn", () => {
   showTicks();
   if (!typingTimer && !actionQueue.length) {
-    querySent = resultsArea().dataset.query; // Another device may have searched.
+    querySent = resultsArea().dataset.searched; // Another device may have searched.
     if (typedQuery() !== querySent) queryBox.value = querySent;
   }
   const heading = document.getElementById("results");
@@ -122,17 +123,18 @@ function newEntry(code, label) {
 
 function showTicks() {
   const labels = tickedLabels();
-  for (const button of form.querySelectorAll("#fragment button, #ticked button")) button.type = "button";
+  for (const button of form.querySelectorAll("#search, #fragment button, #ticked button")) button.type = "button";
   for (const box of resultsArea().querySelectorAll("[type=checkbox]")) {
     box.removeAttribute("name");
     box.checked = box.value in labels;
   }
   // Entries that stay are left alone, so that they keep the focus.
-  const unlisted = new Set(Object.keys(labels));
   for (const button of tickedList.querySelectorAll("button")) {
-    if (!unlisted.delete(button.value)) button.parentElement.remove();
+    if (!(button.value in labels)) button.parentElement.remove();
   }
-  for (const code of unlisted) tickedList.append(newEntry(code, labels[code]));
+  Object.keys(labels).forEach((code, place) => {
+    if (!tickedList.querySelector(`[value="${code}"]`)) tickedList.insertBefore(newEntry(code, labels[code]), tickedList.children[place]);
+  });
   const count = tickedArea.dataset.count.replace("{count}", Object.keys(labels).length);
   if (count === tally.firstElementChild.textContent) return;
   tally.firstElementChild.textContent = count;
