@@ -118,7 +118,9 @@ def _invalid_answers(
     optional = set(_OPTIONAL_FIELDS)
     if isinstance(screen, ScreenWithQuestions):
         for asked in screen.questions_on_page(visit):
-            if asked.question.optional or asked.question.type == "text":
+            question = asked.question
+            may_be_empty = question.type == "multiple" and question.allows_ticks(0)
+            if question.optional or question.type == "text" or may_be_empty:
                 optional.add(asked.field)
     fields = screen.simulate(visit, respondent)
     required = [field for field in fields if field not in optional and not field.startswith("ms_")]

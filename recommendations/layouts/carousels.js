@@ -2,7 +2,7 @@
 const towardEnd = document.dir === "rtl" ? -1 : 1;
 const scrollBehavior = matchMedia("(prefers-reduced-motion: reduce)").matches ? "auto" : "smooth";
 
-for (const shelf of form.querySelectorAll(".shelf")) {
+function setUpShelf(shelf) {
   const row = shelf.querySelector(".items");
   const [back, on] = shelf.querySelectorAll("[data-step]");
 
@@ -28,5 +28,10 @@ for (const shelf of form.querySelectorAll(".shelf")) {
   });
   row.addEventListener("scroll", showPosition);
   new ResizeObserver(showPosition).observe(row);
-  row.querySelector(":checked")?.closest("li").scrollIntoView({ block: "nearest", inline: "start" });
 }
+
+// A pick that a reload has restored may lie outside its row's view.
+form.querySelector(".shelf [name=pick]:checked")?.closest("li").scrollIntoView({ block: "nearest", inline: "start" });
+const setUpShelves = () => form.querySelectorAll(".shelf").forEach(setUpShelf);
+form.addEventListener("redrawn", setUpShelves);
+setUpShelves();

@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 from recommender_core.experiment.content.texts import Texts
 from recommender_core.experiment.loaded_study import Study
 from recommender_core.experiment.plan.assignment import PageEstimate
-from recommender_core.experiment.plan.cells import cells_of
 from recommender_core.experiment.plan.questionnaire import Question
 from recommender_core.experiment.procedure.procedure import Procedure
 from recommender_core.experiment.screens.debrief.exit import ExitScreen
@@ -23,7 +22,7 @@ WORDS_PER_LINE = 6
 """So many words of a description fit into one line of a card on a phone."""
 PAGE_SECONDS = 4
 ITEM_SECONDS = 1.5
-ANSWER_SECONDS = {"likert": 2.5, "choice": 3, "number": 5, "text": 30}
+ANSWER_SECONDS = {"likert": 2.5, "choice": 3, "number": 5, "text": 30, "slider": 3, "multiple": 6}
 
 
 class Minutes(NamedTuple):
@@ -50,8 +49,8 @@ def expected_minutes(study: Study, mode: str | None = None) -> Minutes:
     debrief = [texts.text("debrief.body"), *_texts_of_screen(ExitScreen(sequence), texts)]
     last_page = PAGE_SECONDS + _seconds_to_read(debrief)
     totals = [
-        last_page + sum(seconds[screen] for _, screen in sequence.met_in(cell))
-        for cell in cells_of(study.plan.assigned_in(sequence.mode))
+        last_page + sum(seconds[screen] for _, screen in sequence.met_in(path))
+        for path in study.plan.paths_in(sequence.mode)
     ]
     return Minutes(min(totals) / 60, max(totals) / 60)
 
@@ -61,9 +60,9 @@ def screening_minutes(study: Study) -> float:
     sequence = Sequence(study.plan, study.mode)
     seconds = screen_seconds(study, sequence)
     longest = 0.0
-    for cell in cells_of(study.plan.assigned_in(sequence.mode)):
+    for path in study.plan.paths_in(sequence.mode):
         spent = 0.0
-        for _, screen in sequence.met_in(cell):
+        for _, screen in sequence.met_in(path):
             spent += seconds[screen]
             for ask in screen.asks:
                 questions = study.questionnaires[ask.questionnaire].questions
@@ -80,6 +79,8 @@ def page_estimate(procedure: Procedure) -> PageEstimate:
     @cache
     def minutes(cell: str, page: str) -> float:
         levels = dict(zip(procedure.factors, cell.split("/"), strict=False))
+        # The cell does not say which branch the person took, so the first one stands for all.
+        levels |= {name: branch.levels[0] for name, branch in sequence.plan.branches.items()}
         try:
             placed = sequence.pages[page].placed
             screen = sequence.screen(placed.step, sequence.levels_at(placed, levels))

@@ -218,12 +218,13 @@ class Event(Row):
     table: ClassVar[str] = "events"
     event: str = column(
         "submitted, screened_out, asked_to_check, wrong_answer, played, away, pasted, "
-        "other_version, or tooltip_hover, tooltip_focus or tooltip_tap"
+        "other_version, options_shown, or tooltip_hover, tooltip_focus or tooltip_tap"
     )
     screen: str = column("The screen on which it happened")
     term: str | None = column(
         "The tooltip's term, the file played, or the question concerned; after a wrong answer, "
-        "QUESTION:ANSWER; for other_version, the fingerprint of the version that took the page"
+        "QUESTION:ANSWER; for other_version, the fingerprint of the version that took the page; for "
+        "options_shown, QUESTION:FIRST|SECOND|…"
     )
     response_ms: int = column(
         "Milliseconds since the screen was shown, without waits for the server"

@@ -77,6 +77,8 @@ class Memory:
 
     cell: dict[str, str] = field(default_factory=dict)
     """The assigned level of each between factor and order. It is empty before assignment."""
+    branches_taken: dict[str, dict[str, str]] = field(default_factory=dict)
+    """For each step that was met, such as `offer.2`, the answers that it went by."""
     pages_sent: int = 0
     """How many submissions have been accepted."""
     fixed_token: str | None = None
@@ -168,6 +170,11 @@ class Memory:
     def learn_favourites(self, items: Iterable[str]) -> None:
         """Note that the participant has named these items as their favourites."""
         self.reactions.update(dict.fromkeys(items, FAVOURITE))
+
+    def forget_answers(self) -> None:
+        """Forget all that the participant has told the study."""
+        for name in (*_LEARNED_BY_NAME, "choices", "scores", "list_picks", "branches_taken"):
+            getattr(self, name).clear()
 
     def items_with(self, *reactions: str) -> tuple[str, ...]:
         """Return the items that have one of these reactions."""

@@ -36,8 +36,6 @@ class StepSettings(Settings):
 
     follows_factor: ClassVar[tuple[str, ...]] = ()
     """The settings that, when left out, take the level of the factor of the same name."""
-    provides: ClassVar[tuple[str, ...]] = ()
-    """What the step learns of a participant for the recommenders: "choices" or "ratings"."""
     exits: ClassVar[tuple[str, ...]] = ()
     """The statuses with which the step may end the study, besides screening out by an answer."""
     activity: ClassVar[Activity]
@@ -47,6 +45,11 @@ class StepSettings(Settings):
     def asks(self) -> list[Ask]:
         """The questionnaires that the step asks, in the order shown."""
         return []
+
+    @property
+    def provides(self) -> tuple[str, ...]:
+        """What the step learns of a person for the recommenders: "choices", "ratings", "likes"."""
+        return ()
 
     @property
     def disclosures(self) -> list[str]:

@@ -11,6 +11,7 @@ const actionNote = document.getElementById("action-note");
 const queueKey = `${draftKey}:actions`;
 const sender = Math.random().toString(36).slice(2, 14) || "0";
 const actionQueue = storedActions();
+const fieldsInUse = new Set(); // These are being changed, so no reply may reset them.
 let actionsNumbered = 0;
 let redrawsShown = Number(actionNote.dataset.redraws);
 let awaitedAction = null; // The page waits for the fragment that this action leads to.
@@ -40,6 +41,7 @@ function sendAction(action, { waits = false, later = false } = {}) {
   const ms = Math.min(Math.max(millisecondsSince(0), 0), 2 ** 31 - 1);
   const numbered = { ...action, sender, number: ++actionsNumbered, ms };
   actionQueue.push(numbered);
+  fieldsInUse.delete(action.field);
   changeStoredActions((stored) => [...stored, numbered]);
   if (waits) beginWaiting(numbered);
   if (!later) deliverSoon(0);
@@ -138,8 +140,7 @@ function forgetActions(answered) {
 }
 
 function showNews(news) {
-  // A fragment that the next action will replace is not worth showing.
-  if (news.fragment && !actionQueue.includes(awaitedAction)) {
+  if (news.fragment) {
     redrawsShown = news.redraws;
     showFragment(news.fragment);
   }
@@ -147,7 +148,7 @@ function showNews(news) {
   for (const field of namedFields()) {
     const value = news.values?.[field.name];
     const isTickable = field.type === "radio" || field.type === "checkbox";
-    const isInUse = !isTickable && field === document.activeElement;
+    const isInUse = fieldsInUse.has(field.name) || (!isTickable && field === document.activeElement);
     if (value === undefined || isUnsent(field.name) || isInUse) continue;
     const [property, saved] = isTickable ? ["checked", value.split("|").includes(field.value)] : ["value", value];
     hasChanged ||= field[property] !== saved;
@@ -169,6 +170,7 @@ function showFragment(html) {
     const kept = old.querySelector(`[data-keep="${part.dataset.keep}"]`);
     if (kept) part.replaceWith(kept);
   }
+  if (awaitedAction) fresh.setAttribute("aria-busy", "true");
   old.replaceWith(fresh);
   restoreDraft();
   (focused.isConnected ? focused : document.getElementById(focused.id))?.focus({ preventScroll: true });

@@ -16,7 +16,7 @@ function mark(question, message) {
   if (legend) legend.after(message);
   else question.prepend(message);
   question.setAttribute("data-invalid", "");
-  if (message.id) controlOf(question).setAttribute("aria-describedby", message.id);
+  if (message.id) controlOf(question)?.setAttribute("aria-describedby", message.id);
 }
 
 function unmark(question) {
@@ -24,7 +24,7 @@ function unmark(question) {
   if (!message) return;
   message.remove();
   question.removeAttribute("data-invalid");
-  controlOf(question).removeAttribute("aria-describedby");
+  controlOf(question)?.removeAttribute("aria-describedby");
   const summary = document.getElementById("problems");
   const link = summary?.querySelector(`a[href="#${message.id}"]`);
   if (!link) return;

@@ -11,6 +11,7 @@ STORED = {
     "id_parameter": "id",
     "told_of_recording": True,
     "told_of_viewing": True,
+    "branches_taken": {"offer.1": {"pet": "cat"}},
     "wants_redraw": True,
     "redraws": 2,
     "actions_taken": 3,

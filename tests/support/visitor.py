@@ -19,6 +19,9 @@ def item_titles(part_of_page):
 class Visitor:
     """A Visitor opens a link, and fills in each page with random answers that are valid."""
 
+    waits = True
+    """Whether the visitor sits out a waiting page, as a browser does."""
+
     def __init__(self, link, seed=0):
         self.client = requests.Session()
         self.client.trust_env = False  # Looking for a proxy takes as long as a request.
@@ -31,6 +34,8 @@ class Visitor:
         self._arrive(self.client.get(link, timeout=60))
 
     def _arrive(self, response):
+        while response.status_code == 202 and self.waits:
+            response = self.client.get(response.url, timeout=60)
         self.response, self.url, self.html = response, response.url, response.text
         self.tree = lxml.html.document_fromstring(self.html or "<p>")
         self.seen.append((self.url, self.html))
@@ -66,13 +71,19 @@ class Visitor:
         hidden = self.tree.iterfind(".//input[@type='hidden']")
         values = {field.name: field.get("value") for field in hidden}
         for question in self.tree.iter("fieldset"):
-            radios = question.findall(".//input[@type='radio']")
+            radios = question.xpath(".//input[@type='radio' or @type='checkbox']")
+            if not radios or question.xpath("ancestor::*[@id='controls']"):
+                continue
             name = radios[0].name
             values[name] = self.pick(name, [radio.get("value") for radio in radios], question)
         for field in self.tree.xpath("//input[contains(concat(' ', @class, ' '), ' number ')]"):
             values[field.name] = NUMBER
         for field in self.tree.iter("textarea"):
             values[field.name] = TEXT
+        for slider in self.tree.iterfind(".//input[@type='range']"):
+            values[slider.get("id").removesuffix("-slider")] = slider.get("max")
+        for control in self.tree.xpath("//*[@id='controls']//input[@name]"):
+            values.pop(control.name, None)  # Without these fields, the controls stay as they are.
         if self.page == "Ranking":
             values |= {f"rank_{n}": str(rank) for n, rank in enumerate(self.ranks(), start=1)}
             values["confirm"] = "yes"

@@ -15,6 +15,9 @@ class Quality(Settings):
 
     record: bool = True
     """Note, per page, the time out of focus and how much was pasted. The consent page says so."""
+    viewing: bool | None = None
+    """Note which recommended items come into view and are opened. The consent page says so. By
+    default this is done if people interact with the lists, or if a hypothesis needs it."""
     speeding: float = Field(0.33, gt=0, lt=1)
     """Flag whoever took less than this share of the median time of their cell."""
     straight_lining: int = Field(10, ge=3, le=200)

@@ -51,7 +51,7 @@ class Continuity:
         return self._structures[key]
 
     def _describe_steps(self, cell: Cell) -> Iterator[Any]:
-        """Describe each step of the cell. Before assignment, only the untreated steps count."""
+        """Describe each step of each way through the cell. Before assignment, the untreated ones."""
         sequence = self._sequence
         if self._factors and not cell:
             yield sequence.plan.assignment.strata
@@ -59,19 +59,24 @@ class Continuity:
                 if screen.place.untreated:
                     yield screen.name, self._describe_screen(screen)
             return
-        for placed, screen in sequence.met_in(cell):
-            pages = [page.name for page in sequence.pages_of(placed)[: screen.pages]]
-            levels = sorted(sequence.levels_at(placed, cell).items())
-            yield pages, levels, self._describe_screen(screen)
+        for path in sequence.plan.paths_in(sequence.mode):
+            if not cell.items() <= path.items():
+                continue
+            for placed, screen in sequence.met_in(path):
+                pages = [page.name for page in sequence.pages_of(placed)[: screen.pages]]
+                levels = sorted(sequence.levels_at(placed, path).items())
+                yield pages, levels, self._describe_screen(screen)
 
     def _describe_screen(self, screen: Screen[Any]) -> tuple[str, str, list[Any]]:
         """Describe all of a screen whose change could make an open page be read wrongly."""
         harmless = {*screen.text_settings, *screen.editable_midway}
         settings = screen.settings.model_dump_json(exclude=harmless, exclude_defaults=True)
-        questions = []
+        questions: list[Any] = []
         for name in (ask.questionnaire for ask in screen.asks):
             questionnaire = self._questionnaires[name]
             for each in questionnaire.questions:
                 answers = questionnaire.points_of(each), list(each.options), each.expected
                 questions.append((name, each.name, each.type, *answers))
+                if each.shuffle:  # The page names the options by their shuffled places.
+                    questions.append(each.keep_last)
         return screen.type, settings, questions

@@ -28,7 +28,9 @@ from recommender_core.experiment.records import (
     COMPLETED,
     EXPERIMENT,
     FACTOR_COLUMNS,
+    KEPT_OF_SCREENED_OUT,
     OTHER_VERSION,
+    SCREENED_OUT,
     Condition,
     Event,
     Participant,
@@ -132,7 +134,7 @@ class Procedure:
     def at(self, run: Run) -> tuple[Screen[Any], PageVisit]:
         """Return the screen that the participant is on, and the visit to pass to its methods."""
         page = self._current_page(run)
-        levels = self.sequence.levels_at(page.placed, run.cell)
+        levels = self._levels_at(page.placed, run)
         if page is _LAST_PAGE:
             screen: Screen[Any] = self._exit_screen
         else:
@@ -147,6 +149,17 @@ class Procedure:
     def progress(self, run: Run) -> int:
         """Return the percentage done. Other arms' pages count too, so that it reveals no arm."""
         return self._percent_done.get(self._current_page(run).name, 100)
+
+    def _levels_at(self, placed: PlacedStep, run: Run) -> dict[str, str]:
+        return self.sequence.levels_at(placed, run.cell | self._branches_at(placed, run))
+
+    def _branches_at(self, placed: PlacedStep, run: Run) -> dict[str, str]:
+        """Return the answers by which a step branches. They stand still once it has been opened."""
+        if placed.name in run.memory.branches_taken:
+            return run.memory.branches_taken[placed.name]
+        branches = self.study.plan.branches.items()
+        answers = {name: run.memory.answers.get(name, each.default) for name, each in branches}
+        return {name: str(answer) for name, answer in answers.items() if answer is not None}
 
     def _current_page(self, run: Run) -> Page:
         if run.person.status != ACTIVE:
@@ -220,9 +233,9 @@ class Procedure:
         """Let the run know only what this repeat of a block may learn from."""
         plan = self.study.plan
         block = None
-        if placed.repeat and plan.recommending.separate_repeats:
+        if placed.for_each and plan.recommending.separate_repeats:
             block = block_of(plan, placed.step.name)
-        run.memory.enter_repeat(block, placed.repeat)
+        run.memory.enter_repeat(block, placed.for_each_repeat)
 
     # While a page is open.
 
@@ -304,6 +317,9 @@ class Procedure:
             rows += self._move_on(screen, visit, now, places_held)
         if person.status != ACTIVE:
             self._finish(run)
+        if person.status == SCREENED_OUT:
+            memory.forget_answers()
+            rows = [row for row in rows if isinstance(row, KEPT_OF_SCREENED_OUT)]
         memory.structure = self._continuity.structure(run.cell)
         for row in rows:
             row.at = time
@@ -342,7 +358,10 @@ class Procedure:
         for later in sequence.placed[sequence.placed.index(placed) + 1 :]:
             if later.step.type == ASSIGN:
                 rows += self._assign(run, places_held)
-            levels = sequence.levels_at(later, run.cell)
+            if self.study.plan.branches:
+                # An answer that one repeat of a block has set aside must not branch the next.
+                self._enter_repeat(run, later)
+            levels = self._levels_at(later, run)
             if applies_at(later.step.when, levels) and sequence.screen(later.step, levels).pages:
                 self._open(run, sequence.pages_of(later)[0], now)
                 return rows
@@ -351,6 +370,8 @@ class Procedure:
 
     def _open(self, run: Run, page: Page, now: datetime) -> None:
         run.person.screen = page.name
+        if self.study.plan.branches:
+            run.memory.branches_taken[page.placed.name] = self._branches_at(page.placed, run)
         self.prepare(run, now)
 
     def _assign(self, run: Run, places_held: PlacesHeld) -> list[Row]:
@@ -383,6 +404,7 @@ class Procedure:
 def _mark_step(rows: list[Row], visit: PageVisit) -> None:
     for row in rows:
         row.step = visit.name
+        row.round = visit.page.placed.round or None
 
 
 def _condition_rows(levels: Mapping[str, str]) -> list[Row]:

@@ -37,6 +37,7 @@ from recommender_core.experiment.screens.parts.playback import (
     seconds_to_play,
 )
 from recommender_core.experiment.screens.parts.way_back import asks_to_return, way_back_view
+from recommender_core.experiment.screens.visit import UNSTORED
 from recommender_core.experiment.step_types import default_texts
 
 LAST_PAGE = "debrief/End"
@@ -101,7 +102,10 @@ class Renderer:
         """Return the name of the current page's template, and all that it can use."""
         screen, visit = procedure.at(run)
         study, texts, settings = procedure.study, visit.texts, screen.settings
-        values = {**screen.saved_values(visit), **values}
+        state = run.memory.step_states.get(visit.name, {})
+        values = {**state.get(UNSTORED, {}), **screen.saved_values(visit), **values}
+        path = run.cell | run.memory.branches_taken.get(visit.name, {})
+        asked = (study.questionnaires[ask.questionnaire] for ask in screen.asks)
         refused = dict(complaints)
         request_to_check = refused.pop(ANSWERS_CHECKED, None)
         listen = seconds_to_play(settings)
@@ -122,13 +126,14 @@ class Renderer:
             "status": run.person.status,
             "progress": procedure.progress(run),
             "demo": run.person.model_simulated,
-            "counter": procedure.sequence.counter_of(visit.page.placed, screen, run.cell, texts),
+            "counter": procedure.sequence.counter_of(visit.page.placed, screen, path, texts),
             "image_url": partial(self._image_url, study.name),
             "media_url": partial(self._media_url, study.name),
             "look": card_look(settings, study) if isinstance(settings, ItemSettings) else None,
             # A study's own page would hardly use such an ID itself.
             "next_card_id": partial(next, (f"recstudy-card-{number}" for number in count(1))),
             "has_own_display": any(study.displays[name].is_own for name in screen.displays),
+            "has_sliders": any(q.type == "slider" for each in asked for q in each.questions),
             "players": screen.players(visit),
             "listen": texts.number(listen) if listen else "",
             "required_ms": partial(required_ms, listen=listen),
@@ -145,6 +150,12 @@ class Renderer:
         return self._page(
             "consent/Closed.html", texts, study, reason=reason, link=link, returning=returning
         )
+
+    def waiting(self, procedure: Procedure, run: Run) -> str:
+        """Render the page that someone sees while a plug-in works on their next one."""
+        study, progress = procedure.study, procedure.progress(run)
+        texts = study.texts[run.person.language]
+        return self._page("study_pages/templates/waiting.html", texts, study, progress=progress)
 
     def id_request(self, person: Participant, study: Study | None, typed: str | None) -> str:
         """Render the page that asks a visitor for their ID before it shows them the last page."""

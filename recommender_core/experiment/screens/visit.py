@@ -12,6 +12,9 @@ from recommender_core.experiment.loaded_study import Study
 from recommender_core.experiment.plan.timeline import PlacedStep
 from recommender_core.experiment.run import Run
 
+UNSTORED = "unstored"
+"""A step that shows its page again keeps here, in its state, the fields that it must fill in again."""
+
 
 class MediaPlayer(NamedTuple):
     """A MediaPlayer plays one file of sound or video on a page."""
@@ -68,6 +71,15 @@ class PageVisit:
     def rng(self, purpose: str = "") -> np.random.Generator:
         """Return a generator that gives the same draws for this participant, step and purpose."""
         return self.run.rng(f"{self.name} {purpose}".strip())
+
+    def declared_measures(self) -> set[str]:
+        """Return what the step stores in the table `measures` at any of its levels, by name."""
+        step = self.page.placed.step.name
+        return {
+            measure.name.removeprefix(f"{step}.")
+            for measure in self.study.plan.measures
+            if measure.step == step and measure.source == "measures"
+        }
 
     def redraw(self) -> None:
         """Have the screen's `prepare` called again, and the page's fragment sent anew."""

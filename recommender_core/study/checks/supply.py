@@ -1,15 +1,17 @@
 """Check that enough items are left to fill each list, even for the least lucky participant.
 
-A person's "own items" are those that they have picked or rated.
+A person's "own items" are those that they have picked, rated, liked or disliked.
 """
 
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
+
 from recommender_core.errors import InputError, Objection
 from recommender_core.experiment.loaded_study import Study
-from recommender_core.experiment.plan.cells import cells_of
 from recommender_core.experiment.plan.timeline import in_different_repeats
+from recommender_core.experiment.screens.parts.list_pages import ListPageScreen
 from recommender_core.experiment.screens.recommendations.item_list import ListScreen
 from recommender_core.experiment.screens.recommendations.ranking import RankingScreen
 from recommender_core.experiment.screens.screen import Screen
@@ -83,8 +85,10 @@ def _short_shelves(study: Study, screen: ListScreen, gone: int) -> Iterator[Inpu
     """Check each shelf, which also has to do without what the shelves above it have taken."""
     length = screen.settings.length
     above: list[Mask] = []
-    for number, (name, only) in enumerate(screen.shelf_sources, start=1):
-        passes = study.resources.passes([*filters_of(name, study.plan.recommenders), only])
+    for number, (names, only) in enumerate(screen.shelf_sources, start=1):
+        specs = study.plan.recommenders
+        possible = [study.resources.passes([*filters_of(name, specs), only]) for name in names]
+        passes = min(possible, key=np.count_nonzero, default=study.resources.passes([only]))
         passing = int(passes.sum())
         taken = gone + sum(min(length, int((passes & other).sum())) for other in above)
         if passing - taken < length:
@@ -113,24 +117,29 @@ def lists_with_own_items(
     plan = sequence.plan
     elicitation_pool = set(study.catalogue.pool(ELICITATION))
     pools_overlap = not elicitation_pool.isdisjoint(study.catalogue.pool(RECOMMENDATION))
-    for cell in cells_of(plan.assigned_in(sequence.mode)):
+    for path in plan.paths_in(sequence.mode):
         chosen_or_rated = seen = 0
-        lists_with_a_pick: list[str] = []
-        for placed, screen in sequence.met_in(cell):
+        from_lists: dict[str, int] = {}
+        for placed, screen in sequence.met_in(path):
             if screen.recommenders:
-                # A pick does not count in the other repeats of its own block.
-                picks = [
-                    earlier
-                    for earlier in lists_with_a_pick
+                # What is picked or liked in a list does not count in the block's other repeats.
+                counts = [
+                    count
+                    for earlier, count in from_lists.items()
                     if not in_different_repeats(plan, earlier, placed.name)
                 ]
-                yield screen, chosen_or_rated + len(picks), seen
-                if screen.type == "list" and screen.settings.pick:
-                    lists_with_a_pick.append(placed.name)
+                yield screen, chosen_or_rated + sum(counts), seen
+                if isinstance(screen, ListPageScreen) and screen.settings.learns_reactions:
+                    from_lists[placed.name] = screen.item_use.shown
+                elif screen.type == "list" and screen.settings.pick:
+                    from_lists[placed.name] = 1
             elif screen.type in ("ratings", "anchors"):  # These draw from the whole catalogue.
                 chosen_or_rated += screen.item_use.shown
             elif screen.type == "choices" and pools_overlap:
                 chosen_or_rated += screen.settings.sets
+            elif screen.type == "favourites":
+                chosen_or_rated += screen.settings.at_most
+                seen += screen.settings.at_most
             seen += screen.item_use.shown
             if pools_overlap:
                 seen += screen.item_use.to_choose_from

@@ -7,6 +7,7 @@ from recommender_core.experiment.narrator import TASK, Facts, Narrator
 from recommender_core.experiment.records import NO_CONSENT, Row
 from recommender_core.experiment.screens.parts.form import Form
 from recommender_core.experiment.screens.parts.respondent import Respondent
+from recommender_core.experiment.screens.parts.viewing import logs_actions, records_viewing
 from recommender_core.experiment.screens.screen import Screen
 from recommender_core.experiment.screens.visit import PageVisit
 from recommender_core.experiment.steps import Activity, StepSettings
@@ -76,6 +77,18 @@ class ConsentScreen(Screen[ConsentSettings]):
             "im Hintergrund war und ob Sie Text eingefügt haben, samt Anzahl der Zeichen. Was Sie "
             "außerhalb dieser Seiten tun oder in der Zwischenablage haben, sehen wir nicht.",
         ),
+        "consent.actions": bilingual(
+            "Some pages store what you do at once, such as what you mark, adjust or type into a "
+            "search box, even if you change it later or leave the study.",
+            "Manche Seiten speichern sofort, was Sie tun, etwa was Sie markieren, einstellen oder "
+            "in ein Suchfeld eingeben, auch wenn Sie es später ändern oder die Studie verlassen.",
+        ),
+        "consent.viewing": bilingual(
+            "We also record which recommendations appear on your screen and for how long, and "
+            "which of them you open.",
+            "Wir erfassen außerdem, welche Empfehlungen wie lange auf Ihrem Bildschirm zu sehen "
+            "sind und welche davon Sie öffnen.",
+        ),
         "consent.question": bilingual("Do you agree to take part?", "Möchten Sie teilnehmen?"),
         "consent.agree": bilingual(
             "Yes. I have read the information above and agree to take part.",
@@ -89,9 +102,16 @@ class ConsentScreen(Screen[ConsentSettings]):
     def prepare(self, visit: PageVisit) -> None:
         """Note what this person is told, so that a later edit records nothing behind their back."""
         visit.run.memory.told_of_recording = self.plan.quality.record
+        visit.run.memory.told_of_viewing = records_viewing(self.plan)
 
     def view(self, visit: PageVisit) -> dict[str, Any]:
-        return {"mode": visit.run.person.mode, "tells_of_recording": self.plan.quality.record}
+        is_told = {
+            "consent.actions": logs_actions(self.plan),
+            "consent.viewing": records_viewing(self.plan),
+            "consent.recorded": self.plan.quality.record,
+        }
+        recording = [key for key in is_told if is_told[key]]
+        return {"mode": visit.run.person.mode, "texts_on_recording": recording}
 
     def accept(self, visit: PageVisit, form: Form) -> list[Row]:
         answer = form.one_of("consent", ("yes", "no"))

@@ -52,8 +52,11 @@ class ChoicesSettings(ItemSettings):
     intro: Wording = {}
     question: Wording = {}
 
-    provides = ("choices",)
     activity = Activity("complete", "series of choices")
+
+    @property
+    def provides(self) -> tuple[str, ...]:
+        return ("choices",)
 
     @property
     def is_informative(self) -> bool:

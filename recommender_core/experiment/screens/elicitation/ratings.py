@@ -32,9 +32,12 @@ class RatingsSettings(RatingTask, ItemSettings):
     title: Wording = {}
     intro: Wording = {}
 
-    provides = ("ratings",)
     activity = Activity("complete", "rating task")
     judges_each_item = True
+
+    @property
+    def provides(self) -> tuple[str, ...]:
+        return ("ratings",)
 
     def describe(self, n: Narrator) -> Facts:
         t = n.tense

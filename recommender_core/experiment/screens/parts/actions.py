@@ -33,8 +33,8 @@ class Action(NamedTuple):
     value: str = ""
     field: str = ""
     """The name of the form's field that was changed, if any."""
-    ms: int = 0
-    """Milliseconds from showing the page to the action, without waits for the server."""
+    ms: int | None = 0
+    """Milliseconds from showing the page to the action, without waits, or None if unknown."""
 
     def row(self, action: str, **columns: Any) -> Interaction:
         """Return the row of the table `interactions` that logs this, under the name `action`."""

@@ -80,7 +80,7 @@ def pick_measures(step: str, catalogue: Catalogue, may_decline: bool) -> Iterato
         cells = (catalogue.cell(item, column).lower() for item in pool)
         if all(cell in _WORDS_FOR_YES + _WORDS_FOR_NO for cell in cells):
             yield yes_or_no_measure(step, f"picked.{column}", meaning)
-        elif _holds_numbers(catalogue, column, pool):
+        elif holds_numbers(catalogue, column, pool):
             yield Measure(name=f"{step}.picked.{column}", step=step, meaning=meaning)
 
 
@@ -90,19 +90,26 @@ def constant_pick_measures(step: str, catalogue: Catalogue, length: int) -> dict
     pool = catalogue.pool(RECOMMENDATION)
     for column in catalogue.own_columns:
         if (
-            _holds_numbers(catalogue, column, pool)
+            holds_numbers(catalogue, column, pool)
             and len(set(numbers_in(catalogue, column, pool))) == 1
         ):
             causes[f"{step}.picked.{column}"] = f"all items have the same `{column}`"
     return causes
 
 
-def yes_or_no_measure(step: str, name: str, meaning: str) -> Measure:
+def yes_or_no_measure(step: str, name: str, meaning: str, per_item: bool = False) -> Measure:
     """Return a measure that is stored as 1 for yes and 0 for no."""
-    return Measure(name=f"{step}.{name}", step=step, type="choice", options=NO_YES, meaning=meaning)
+    return Measure(
+        name=f"{step}.{name}",
+        step=step,
+        type="choice",
+        per_item=per_item,
+        options=NO_YES,
+        meaning=meaning,
+    )
 
 
-def _holds_numbers(catalogue: Catalogue, column: str, items: Sequence[str]) -> bool:
+def holds_numbers(catalogue: Catalogue, column: str, items: Sequence[str]) -> bool:
     try:
         numbers_in(catalogue, column, items)
     except InputError:
@@ -128,12 +135,7 @@ def pick_rows(
     The picked item's numbers are stored with it, so that an export needs no catalogue.
     """
     catalogue = visit.study.catalogue
-    step = visit.page.placed.step.name
-    declared = {
-        measure.name.removeprefix(f"{step}.")
-        for measure in visit.study.plan.measures
-        if measure.step == step and measure.source == "measures"
-    }
+    declared = visit.declared_measures()
     values: dict[str, float] = {}
     if milliseconds is not None:
         values["pick_seconds"] = milliseconds / 1000

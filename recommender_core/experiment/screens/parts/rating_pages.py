@@ -8,7 +8,7 @@ from markupsafe import Markup
 
 from recommender_core.experiment.anchors import INITIAL, Anchor
 from recommender_core.experiment.content.displays import Drawing
-from recommender_core.experiment.content.texts import bilingual
+from recommender_core.experiment.content.texts import Texts, bilingual
 from recommender_core.experiment.records import Rating, Row
 from recommender_core.experiment.screens.parts.form import Form
 from recommender_core.experiment.screens.parts.respondent import Respondent
@@ -20,6 +20,18 @@ from recommender_core.models.rating.settings import RatingTask
 def split_into_pages(start: int, stop: int, per_page: int) -> list[slice]:
     """Return the positions from `start` up to `stop` as one slice for each page."""
     return [slice(first, min(first + per_page, stop)) for first in range(start, stop, per_page)]
+
+
+def scale_view(task: RatingTask, texts: Texts) -> dict[str, Any]:
+    """Return what the macro `rating_scale` in items.html needs."""
+    labels = texts.labels("ratings.labels")
+    points_per_label = (len(task.points) - 1) / (len(labels) - 1)
+    label_at = {number * points_per_label: label for number, label in enumerate(labels)}
+    points = [
+        (f"{point:g}", texts.number(point), label_at.get(place))
+        for place, point in enumerate(task.points)
+    ]
+    return {"points": points, "labels": labels, "gap": points_per_label}
 
 
 class RatingPagesScreen(Screen[SettingsType]):
@@ -66,25 +78,15 @@ class RatingPagesScreen(Screen[SettingsType]):
         return [f"{point:g}" for point in self.task.points]
 
     def view(self, visit: PageVisit) -> dict[str, Any]:
-        texts = visit.texts
         items = self.items_on_page(visit)
         views = self.item_views(visit)
-        points = self._point_values()
-        labels = texts.labels("ratings.labels")
-        points_per_label = (len(points) - 1) / (len(labels) - 1)
-        label_at = {number * points_per_label: label for number, label in enumerate(labels)}
         return {
             "part": self.text_section(visit),
             "entries": [
                 (views[item], Markup(drawing.html) if drawing else None)
                 for item, drawing in zip(items, self.drawings(visit), strict=True)
             ],
-            "points": [
-                (point, texts.number(float(point)), label_at.get(place))
-                for place, point in enumerate(points)
-            ],
-            "labels": labels,
-            "gap": points_per_label,
+            **scale_view(self.task, visit.texts),
             "asks_heard_before": self.asks_heard_before,
         }
 

@@ -3,8 +3,10 @@
 The steps `list`, `compare` and `ranking` all use this module.
 """
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from dataclasses import replace
+from statistics import fmean
 from typing import Any
 
 from recommender_core.errors import Finding
@@ -12,19 +14,26 @@ from recommender_core.experiment.loaded_study import Study
 from recommender_core.experiment.narrator import Facts, Narrator, Unremarkable
 from recommender_core.experiment.plan.plan import RECOMMENDER, Measure, Plan
 from recommender_core.experiment.plan.timeline import in_different_repeats
+from recommender_core.experiment.prose import joined
 from recommender_core.experiment.records import Measurement, Recommendation, Row, Score
+from recommender_core.experiment.run import FAVOURITE
 from recommender_core.experiment.screens.parts.cards import ItemView
-from recommender_core.experiment.screens.parts.item_notes import note_for
-from recommender_core.experiment.screens.parts.picks import pool_problems
+from recommender_core.experiment.screens.parts.item_notes import Note, notes_for
+from recommender_core.experiment.screens.parts.picks import holds_numbers, pool_problems
 from recommender_core.experiment.screens.screen import Screen
 from recommender_core.experiment.screens.visit import PageVisit
 from recommender_core.files.catalogue import RECOMMENDATION
 from recommender_core.models.own_code import RecommenderError
+from recommender_core.models.recommenders.answer_settings import FromAnswer, questions_in
+from recommender_core.models.recommenders.catalogue_columns import numbers_in
 from recommender_core.models.recommenders.filters import Only
+from recommender_core.models.recommenders.plugin import is_plugin
 from recommender_core.models.recommenders.ranking import Ranking
 from recommender_core.models.recommenders.registry import (
+    filters_of,
     is_same_for_everybody,
     needs,
+    placebo_chain,
     qualities_available,
 )
 
@@ -39,23 +48,39 @@ qualities     the list's popularity, diversity and utility (only in `list` and `
 roles         why each item is there (only in `ranking`)
 shelves       for each item, the number of its shelf (only in a `list` with shelves)
 sources       for each item, the recommender of its shelf (only in a `list` with shelves)
+drawings      for each item, which of the page's lists or batches brought it (only in `list`)
 """
-CHOICES_OR_RATINGS = "choices or ratings"
-"""A recommender with this need can work with either."""
+_MET_BY = {"choices": "choices or likes", "ratings": "ratings or likes"}
+"""A recommender that learns from choices, or from ratings, learns from reactions too."""
+ANY_FEEDBACK = "choices or ratings or likes"
 QUALITIES = {
     "popularity": "The mean percentile of popularity of the list's items",
     "diversity": "The mean distance between two of the list's items, from 0 to 1",
     "utility": "The mean predicted utility of the list's items under the base model",
+    "stereotypy": "The mean group effect of the list's items, signed toward the person's own group",
 }
+_MEAN = "mean."
+"""The measure of a list's mean in a column of the catalogue is named so, and then the column."""
 _ARMS_WITH_COLUMNS = ("biased", "debiased")
 """The table `recommendations` has columns for these recommenders' scores and ranks."""
 
 
-def named_or_only_recommender(name: str | None, plan: Plan) -> list[str]:
-    """Return the recommender that a step names, or else the study's only one, or else none."""
+def named_or_only_recommender(name: str | FromAnswer | None, plan: Plan) -> list[str]:
+    """Return the recommender that a step names, or else the study's only one, or else none.
+
+    If it names a question, each of the options may be the recommender.
+    """
+    if isinstance(name, FromAnswer):
+        return list(plan.answer_options.get(name.answer, ()))
     if name:
         return [name]
     return list(plan.recommenders) if len(plan.recommenders) == 1 else []
+
+
+def filters_by_answer(recommenders: Iterable[str], plan: Plan) -> bool:
+    """Say whether an answer may leave any of these recommenders with too few items."""
+    filters = (only for name in recommenders for only in filters_of(name, plan.recommenders))
+    return any(any(questions_in(only)) for only in filters)
 
 
 def needs_of_recommenders(recommenders: Sequence[str], plan: Plan) -> frozenset[str]:
@@ -65,10 +90,10 @@ def needs_of_recommenders(recommenders: Sequence[str], plan: Plan) -> frozenset[
     """
     found: set[str] = set()
     for name in set(recommenders) & plan.recommenders.keys():
-        found |= needs(name, plan.recommenders) & {"choices", "ratings"}
+        found.update(_MET_BY[need] for need in needs(name, plan.recommenders) & _MET_BY.keys())
         rerank = plan.recommenders[name].rerank
         if rerank and rerank.type == "calibration":
-            found.add(CHOICES_OR_RATINGS)
+            found.add(ANY_FEEDBACK)
     return frozenset(found)
 
 
@@ -76,7 +101,9 @@ def source_facts(n: Narrator, recommenders: Sequence[str]) -> Facts:
     """Say which recommender a step shows. Where a study has just one, that goes without saying."""
     if not recommenders:
         return {}
-    source = n.plan.labels.condition(RECOMMENDER, recommenders[0])
+    source = joined(n.plan.labels.condition(RECOMMENDER, name) for name in recommenders)
+    if len(recommenders) > 1:
+        source = f"the recommender that the participant {n.tense.has} chosen among {source}"
     fact = f"The {n.items} {n.tense.come} from {source}."
     return {RECOMMENDER: fact if len(n.plan.recommenders) > 1 else Unremarkable(fact)}
 
@@ -118,6 +145,13 @@ def quality_measures(step: str, study: Study) -> Iterator[Measure]:
         if quality == "popularity" and lacks_counts:
             continue
         yield Measure(name=f"{step}.{quality}", step=step, meaning=QUALITIES[quality])
+    if study.plan.groups and (study.models.missing or study.resources.has_groups):
+        yield Measure(name=f"{step}.stereotypy", step=step, meaning=QUALITIES["stereotypy"])
+    pool = study.catalogue.pool(RECOMMENDATION)
+    for column in study.catalogue.own_columns:
+        if holds_numbers(study.catalogue, column, pool):
+            meaning = f"The mean of the list's items in the catalogue's column `{column}`"
+            yield Measure(name=f"{step}.{_MEAN}{column}", step=step, meaning=meaning)
 
 
 def constant_qualities(step: str, recommenders: Sequence[str], study: Study) -> dict[str, str]:
@@ -129,7 +163,8 @@ def constant_qualities(step: str, recommenders: Sequence[str], study: Study) -> 
     if not all(spec and is_same_for_everybody(spec) for spec in specs):
         return {}
     cause = "everybody gets the same list"
-    return {f"{step}.popularity": cause, f"{step}.diversity": cause}
+    means = [_MEAN + column for column in study.catalogue.own_columns]
+    return {f"{step}.{name}": cause for name in ("popularity", "diversity", *means)}
 
 
 class ListMaker:
@@ -144,16 +179,21 @@ class ListMaker:
         length: int,
         exclude: Collection[str] = (),
         places: int | None = None,
+        also_shown: Sequence[str] = (),
     ) -> None:
-        """Re-rankers fill the first `length` places. A page that needs more gives `places`."""
+        """Re-rankers fill the first `length` places. A page that needs more gives `places`.
+
+        A page with several lists names their recommenders in `also_shown`.
+        """
         assert visit.study.recommender is not None
         self._visit = visit
         self._length = length
         self._exclude = exclude
-        self._rankings: dict[str, Ranking] = {}
-        repeat = visit.page.placed.repeat
+        self._also_shown = also_shown
+        profile, repeat = visit.run.profile, visit.page.placed.repeat
+        self.answers = {**visit.study.default_answers, **profile.answers}
         self._recommenders = visit.study.recommender.for_person(
-            visit.run.profile,
+            replace(profile, answers=self.answers),
             visit.run.person.seed,
             stream=f" {repeat}" if repeat else "",
             withheld=_items_to_withhold(visit, places or length, exclude),
@@ -161,18 +201,21 @@ class ListMaker:
 
     def ranking(self, recommender: str) -> Ranking:
         """Return one recommender's order of all the items that may be listed."""
-        if recommender not in self._rankings:
-            self._rankings[recommender] = self._recommenders.ranking(
-                recommender, self._length, self._exclude
-            )
-        return self._rankings[recommender]
+        return self._recommenders.ranking(recommender, self._length, self._exclude)
 
-    def top_list(self, recommender: str) -> StoredList:
+    def top_list(self, recommender: str, note: Note) -> StoredList:
         """Return the list of a recommender's best items, with its notes and qualities."""
         items = self.ranking(recommender).items[: self._length]
-        return self._list_with_notes(dict.fromkeys(items, recommender))
+        return self._list_with_notes(dict.fromkeys(items, recommender), [recommender], note)
 
-    def shelved_list(self, shelves: Sequence[tuple[str, Only]]) -> StoredList:
+    def continued_list(self, stored: StoredList, note: Note) -> StoredList:
+        """Return a list with its recommender's next items. `exclude` must hold those so far."""
+        batch = self.top_list(stored["recommender"], note)
+        items = stored["items"] + batch["items"]
+        joined_parts = {key: stored[key] | batch[key] for key in ("views", "notes")}
+        return batch | joined_parts | {"items": items, "qualities": self._qualities(items)}
+
+    def shelved_list(self, shelves: Sequence[tuple[str, Only]], note: Note) -> StoredList:
         """Return one list from shelves, each of which is given as its recommender and its filter.
 
         A shelf takes the best items that no shelf before it has taken.
@@ -184,71 +227,87 @@ class ListMaker:
             ranking = self._recommenders.ranking(recommender, self._length, taken, only)
             for item in ranking.items[: self._length]:
                 numbers[item], sources[item] = number, recommender
-        return self._list_with_notes(sources) | {"shelves": numbers, "sources": sources}
+        recommenders = list(dict.fromkeys(sources.values())) or [shelves[0][0]]
+        stored = self._list_with_notes(sources, recommenders, note)
+        return stored | {"shelves": numbers, "sources": sources}
 
-    def _list_with_notes(self, sources: Mapping[str, str]) -> StoredList:
+    def _list_with_notes(
+        self, sources: Mapping[str, str], recommenders: Sequence[str], note: Note
+    ) -> StoredList:
         """Return a list with its notes and qualities. `sources` has each item's recommender."""
-        qualities = self._recommenders.qualities(list(sources))
-        notes = {
-            item: note_for(item, recommender, self._recommenders, self._visit)
-            for item, recommender in sources.items()
-        }
-        return self.list_of(sources) | {
-            "qualities": {name: round(value, 6) for name, value in qualities.items()},
-            "notes": notes,
-        }
+        notes = notes_for(sources, self._recommenders, self._visit, note) if sources else {}
+        stored = self.list_of(list(sources), recommenders)
+        return stored | {"qualities": self._qualities(stored["items"]), "notes": notes}
 
-    def list_of(self, sources: Mapping[str, str]) -> StoredList:
-        """Return a list of items, and note that the participant meets the recommender of each.
+    def _qualities(self, items: Sequence[str]) -> dict[str, float]:
+        qualities = self._recommenders.qualities(items)
+        declared = self._visit.declared_measures()
+        for name in sorted(declared) if items else ():
+            if name.startswith(_MEAN):
+                column = name.removeprefix(_MEAN)
+                qualities[name] = fmean(numbers_in(self._visit.study.catalogue, column, items))
+        return {name: round(value, 6) for name, value in qualities.items() if name in declared}
+
+    def list_of(self, items: list[str], recommenders: Sequence[str]) -> StoredList:
+        """Return a list of items, and note that the participant meets these recommenders.
 
         Call it after all that can fail, so that a paused participant has met nothing.
         """
-        if not sources:
-            raise RecommenderError(f"No item is left to list in the step `{self._visit.name}`.")
-        items, recommenders = list(sources), list(dict.fromkeys(sources.values()))
-        views = self._scores_and_ranks(items)
+        views = self._scores_and_ranks(items, recommenders)
         memory = self._visit.run.memory
         self._visit.note_drawn(items)
         for met in (memory.recommenders_met, memory.lists_met.setdefault(self._visit.name, [])):
             met += [name for name in recommenders if name not in met]
         return {"recommender": recommenders[0], "items": items, "views": views}
 
-    def _scores_and_ranks(self, items: Sequence[str]) -> dict[str, dict[str, list[float]]]:
+    def _scores_and_ranks(
+        self, items: Sequence[str], shown: Sequence[str]
+    ) -> dict[str, dict[str, list[float]]]:
         """Return each item's score and rank under every recommender that can serve this person."""
+        views: dict[str, dict[str, list[float]]] = {item: {} for item in items}
+        for name in self._visit.study.plan.recommenders if items else ():
+            if name in (*shown, *self._also_shown) or self._is_worth_scoring(name):
+                with suppress(RecommenderError):  # Another arm's fault must not stop this one.
+                    found = self._recommenders.scores_and_ranks(
+                        name, items, self._length, self._exclude
+                    )
+                    for item, (score, rank) in zip(items, found, strict=True):
+                        views[item][name] = [round(score, 6), rank]
+        return views
+
+    def _is_worth_scoring(self, name: str) -> bool:
+        """Say whether an arm that is not shown can serve the person, and needs no plug-in for it.
+
+        A plug-in may be slow, or cost money, so it is called only for those who see its list.
+        """
         memory, plan = self._visit.run.memory, self._visit.study.plan
-        is_given = {
+        chain = placebo_chain(name, plan.recommenders)
+        if any(is_plugin(plan.recommenders[link].type) for link in chain):
+            return False
+        has = {
             "choices": bool(memory.choices),
             "ratings": bool(memory.ratings),
-            CHOICES_OR_RATINGS: bool(memory.choices or memory.ratings),
+            "likes": bool(memory.reactions or memory.list_ratings),
         }
-        views: dict[str, dict[str, list[float]]] = {item: {} for item in items}
-        for name in plan.recommenders:
-            if all(is_given[need] for need in needs_of_recommenders([name], plan)):
-                with suppress(RecommenderError):  # Another arm's fault must not stop this one.
-                    self.ranking(name)
-            if name in self._rankings:
-                listed = self._rankings[name]
-                ranking = self._recommenders.with_filtered_out(name, listed, self._exclude)
-                for item in items:
-                    place = ranking.items.index(item)
-                    views[item][name] = [round(float(ranking.scores[place]), 6), place + 1]
-        return views
+        needed = needs_of_recommenders([name], plan)
+        return all(any(has[each] for each in need.split(" or ")) for need in needed)
 
 
 def _items_to_withhold(visit: PageVisit, places: int, exclude: Collection[str]) -> list[str]:
-    """Return the items that must not be recommended, because the person picked or rated them.
+    """Return the items that must not be recommended, because the person picked or judged them.
 
     A study whose pool may then be too small cannot be launched. Whoever is in one all the same
-    gets as many of their own items as it takes to fill the page.
+    gets as many of their own items as it takes to fill the page, but never a favourite.
     """
+    favourites = list(visit.run.memory.items_with(FAVOURITE))
     if not visit.study.plan.recommending.exclude_own_items:
-        return []
-    own_items = _items_picked_or_rated(visit)
-    available = [item for item in visit.study.catalogue.pool(RECOMMENDATION) if item not in exclude]
-    can_be_spared = max(len(available) - places, 0)
-    withheld = [item for item in available if item in own_items][:can_be_spared]
+        return favourites
+    own_items, row_of = _items_picked_or_rated(visit), visit.study.resources.row_of
+    excluded = row_of.keys() & set(exclude)
+    can_be_spared = max(len(row_of) - len(excluded) - places, 0)
+    withheld = sorted((own_items & row_of.keys()) - excluded, key=row_of.__getitem__)
     # Own items that `fresh` excludes are withheld too, so that they do not affect {match}.
-    return withheld + [item for item in exclude if item in own_items]
+    return [*withheld[:can_be_spared], *(excluded & own_items), *favourites]
 
 
 def _items_picked_or_rated(visit: PageVisit) -> set[str]:
@@ -277,6 +336,7 @@ def recommendation_rows(stored: StoredList, number: int = 1) -> list[Recommendat
         row = Recommendation(item=item, position=position, list=number)
         row.role = stored.get("roles", {}).get(item, "top")
         row.recommender = stored.get("sources", {}).get(item, stored["recommender"])
+        row.drawing = stored.get("drawings", {}).get(item, 1)
         row.note = stored.get("notes", {}).get(item) or None
         for arm, (score, rank) in stored["views"].get(item, {}).items():
             if arm in _ARMS_WITH_COLUMNS:

@@ -77,6 +77,13 @@ class Respondent:
             case "choice":
                 eligible = question.eligible_options
                 return eligible[self.rng.integers(len(eligible))]
+            case "multiple":
+                count = int(self.rng.integers(question.fewest_ticks, question.most_ticks + 1))
+                return question.joined(sample(list(question.options), count, self.rng))
+            case "slider":
+                return asked.field_value(
+                    question.slider_stop(int(self.rng.integers(question.slider_steps + 1)))
+                )
             case "number":
                 return self._type_number(question)
         return "Simulated answer"[: question.max_length]

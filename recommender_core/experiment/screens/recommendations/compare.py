@@ -6,7 +6,7 @@ lists A, B and C, and their answers are stored against the recommenders behind t
 
 import re
 import string
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any, Literal, Self
 
@@ -23,21 +23,21 @@ from recommender_core.experiment.prose import (
     spelled,
 )
 from recommender_core.experiment.records import Answer, Condition, Measurement, Row
-from recommender_core.experiment.screens.parts.cards import ItemSettings
 from recommender_core.experiment.screens.parts.form import Form
 from recommender_core.experiment.screens.parts.item_notes import (
     NOTE,
-    allow_any_gaps,
+    Note,
     note_doubts,
     note_facts,
     note_problems,
 )
+from recommender_core.experiment.screens.parts.list_pages import ListPageScreen
 from recommender_core.experiment.screens.parts.picks import question_facts
 from recommender_core.experiment.screens.parts.question import PageAnswers, QuestionOnPage, Section
-from recommender_core.experiment.screens.parts.questionnaires import ScreenWithQuestions
+from recommender_core.experiment.screens.parts.reactions import ReactionSettings
 from recommender_core.experiment.screens.parts.recommended_lists import (
-    QUALITIES,
     ListMaker,
+    StoredList,
     fresh_facts,
     list_entries,
     list_problems,
@@ -48,7 +48,8 @@ from recommender_core.experiment.screens.parts.recommended_lists import (
     score_rows,
 )
 from recommender_core.experiment.screens.parts.respondent import Offer, Respondent
-from recommender_core.experiment.screens.screen import ItemUse, OwnText
+from recommender_core.experiment.screens.parts.viewing import viewing_facts
+from recommender_core.experiment.screens.screen import ItemUse
 from recommender_core.experiment.screens.visit import PageVisit
 from recommender_core.experiment.steps import Activity, Ask
 from recommender_core.files.settings import Names, Options, Wording
@@ -57,13 +58,21 @@ from recommender_core.models.random_draws import sample
 MAX_SHOWN = 3
 LETTERS = string.ascii_uppercase
 """These are the lists' neutral names, in the order shown."""
-_OTHER_MEASURES = (*QUALITIES, "picked", "bonus", "plays", "seconds_played")
+_OTHER_MEASURES = (
+    "popularity",
+    "diversity",
+    "utility",
+    "picked",
+    "bonus",
+    "plays",
+    "seconds_played",
+)
 """The table `measures` uses these names, so a choice among the lists may not have one."""
 _LETTER_IN_LABEL = re.compile(r"(?<![A-Za-z])[AB](?![A-Za-z])")
 _OPTION_FOR_A_LIST = re.compile(r"(?:list_?)?([abc])")
 
 
-class CompareSettings(ItemSettings):
+class CompareSettings(ReactionSettings):
     """These are the settings of a `compare` step."""
 
     lists: Options = Field(min_length=2)
@@ -73,7 +82,7 @@ class CompareSettings(ItemSettings):
     length: int = Field(5, ge=1, le=30)
     fresh: bool = False
     """Leave out every item that an earlier step has shown to the person."""
-    note: Wording = {}
+    note: Note = {}
     """This line goes under each item. Its gaps are {because}, {match} or a catalogue's column."""
     pick: bool = False
     """The person picks one of the lists."""
@@ -94,6 +103,8 @@ class CompareSettings(ItemSettings):
             raise ValueError(f"A page holds {MAX_SHOWN} lists. Add show = 2 to draw two of these.")
         if self.shown > len(self.lists):
             raise ValueError(f"`show` is {self.show}, but `lists` names {len(self.lists)}.")
+        if self.learn and not self.react:
+            raise ValueError("There is nothing to `learn` from. Add `react`.")
         return self
 
     @property
@@ -109,7 +120,7 @@ class CompareSettings(ItemSettings):
         return list(self.lists)
 
     def needs(self, plan: Plan) -> frozenset[str]:
-        return needs_of_recommenders(self.lists, plan)
+        return needs_of_recommenders(self.lists, plan) | self.reaction_needs
 
     def describe(self, n: Narrator) -> Facts:
         t, labels = n.tense, n.plan.labels
@@ -123,6 +134,8 @@ class CompareSettings(ItemSettings):
             "sides": f"They {t.stand} in random order, under neutral names.",
             **fresh_facts(n, self.fresh),
             **note_facts(n, self.note),
+            **self.reaction_facts(n),
+            **viewing_facts(n),
             "ask_each": n.questions("For each list", self.ask_each),
             "ask": n.questions("To compare the lists", self.ask),
             "pick": Unremarkable(f"Participants {t.are} not asked to pick a list."),
@@ -133,12 +146,11 @@ class CompareSettings(ItemSettings):
         return facts | self.item_facts(n)
 
 
-class CompareScreen(ScreenWithQuestions[CompareSettings]):
+class CompareScreen(ListPageScreen[CompareSettings]):
     """A CompareScreen keeps one StoredList for each side under `lists` in its state."""
 
     type = "compare"
     settings_model = CompareSettings
-    host = "recommendations/Suggestions"
     template = "recommendations/Compare.html"
     counter = "compare.counter"
     text_settings = {
@@ -155,6 +167,10 @@ class CompareScreen(ScreenWithQuestions[CompareSettings]):
         ),
         "compare.counter": bilingual(
             "Comparison {number} of {count}", "Vergleich {number} von {count}"
+        ),
+        "compare.too_few": bilingual(
+            "Few recommendations match your choices, so not every list is full.",
+            "Zu Ihrer Auswahl passt wenig, daher ist nicht jede Liste voll.",
         ),
         "compare.name": bilingual("List {letter}", "Liste {letter}"),
         "compare.about": bilingual("About list {letter}", "Zu Liste {letter}"),
@@ -177,11 +193,12 @@ class CompareScreen(ScreenWithQuestions[CompareSettings]):
         settings = self.settings
         order = sample(settings.lists, settings.shown, visit.rng("sides"))
         exclude = visit.items_of_other_steps() if settings.fresh else ()
-        maker = ListMaker(visit, settings.length, exclude)
-        visit.state["lists"] = [maker.top_list(recommender) for recommender in order]
+        maker = ListMaker(visit, settings.length, exclude, also_shown=order)
+        visit.state["lists"] = [maker.top_list(name, settings.note) for name in order]
+        self.note_lists(visit)
 
-    def items_on_page(self, visit: PageVisit) -> list[str]:
-        return [item for stored in visit.state["lists"] for item in stored["items"]]
+    def lists(self, visit: PageVisit) -> list[StoredList]:
+        return visit.state["lists"]
 
     def sections(self, visit: PageVisit) -> list[Section]:
         questionnaires = visit.study.questionnaires
@@ -209,7 +226,11 @@ class CompareScreen(ScreenWithQuestions[CompareSettings]):
             {"letter": letter, "entries": list_entries(stored, item_views)}
             for letter, stored in zip(LETTERS, visit.state["lists"], strict=False)
         ]
-        return view | {"lists": lists, "pick": self.settings.pick}
+        is_short = any(len(each["entries"]) < self.settings.length for each in lists)
+        # Scales follow the lists, in a drawn order, so that neither list's items come first.
+        to_rate = sample(list(item_views.values()), len(item_views), visit.rng("ratings"))
+        pick = self.settings.pick
+        return view | {"lists": lists, "to_rate": to_rate, "is_short": is_short, "pick": pick}
 
     def read_answers(self, visit: PageVisit, form: Form) -> PageAnswers:
         recommenders = [stored["recommender"] for stored in visit.state["lists"]]
@@ -247,7 +268,7 @@ class CompareScreen(ScreenWithQuestions[CompareSettings]):
 
     def simulate(self, visit: PageVisit, respondent: Respondent) -> dict[str, str]:
         offers = [Offer(stored["recommender"], stored["items"]) for stored in visit.state["lists"]]
-        fields = {}
+        fields = self.simulate_reactions(visit, respondent)
         for asked in self.questions_on_page(visit):
             sides = _sides_of(asked.question)
             compares = not asked.section.per_list
@@ -271,11 +292,6 @@ class CompareScreen(ScreenWithQuestions[CompareSettings]):
         items = settings.shown * settings.length
         return ItemUse(shown=items, avoids="shown" if settings.fresh else None)
 
-    def own_texts(self, written: Mapping[str, Any]) -> dict[str, OwnText]:
-        texts = super().own_texts(written)
-        texts[NOTE] = allow_any_gaps(texts[NOTE], written)
-        return texts
-
     def _per_list(self, measure: Measure, **changes: Any) -> Measure:
         """Return a copy of the measure that has one value for each list."""
         varied = {RECOMMENDER: self.settings.lists}
@@ -283,6 +299,7 @@ class CompareScreen(ScreenWithQuestions[CompareSettings]):
 
     def measures(self, study: Study) -> Iterator[Measure]:
         yield from map(self._per_list, quality_measures(self.name, study))
+        yield from map(self._per_list, super().measures(study))
         if self.settings.pick:
             meaning = "Whether the list was picked"
             name = f"{self.name}.picked"
@@ -309,10 +326,15 @@ class CompareScreen(ScreenWithQuestions[CompareSettings]):
     def problems(self, study: Study) -> Iterator[Finding]:
         settings = self.settings
         yield from list_problems(study, self.recommenders, settings.length, "lists")
-        yield from note_problems(study, self.text_key("note"), self.recommenders)
+        yield from note_problems(study, self.text_key("note"), self.recommenders, settings.note)
+        yield from settings.reaction_problems(study, self.item_use.shown)
         options = ", ".join(LETTERS[: settings.shown].lower())
         for _, question in self._comparing_questions(study):
             sides = _sides_of(question)
+            names_lists = question.type == "multiple" and len(_lists_named_by(question)) > 1
+            if names_lists or question.type == "slider":
+                cause = f"`{question.name}` cannot be tied to the lists, whose sides are drawn"
+                yield "ask", f"{cause}. Use a scale or a single choice, or move it to `ask_each`."
             if _is_scale(question) and settings.shown > 2:
                 cause = f"`{question.name}` is a scale, which has no end for a third list"
                 cure = f"Make it a choice with the options {options}, or move it to `ask_each`."
@@ -325,6 +347,7 @@ class CompareScreen(ScreenWithQuestions[CompareSettings]):
     def doubts(self, study: Study) -> Iterator[Finding]:
         yield from note_doubts(study, self.text_key("note"), self.recommenders)
         yield from pick_question_doubts(self)
+        yield from super().doubts(study)
         for name, question in self._comparing_questions(study):
             if _is_scale(question):
                 key = labels_key(name, question)
@@ -348,12 +371,17 @@ def _sides_of(question: Question) -> dict[str, int]:
 
     The result is empty unless the question is a choice among the lists.
     """
+    sides = _lists_named_by(question) if question.type == "choice" else {}
+    return sides if len(sides) > 1 and not question.is_attention_check else {}
+
+
+def _lists_named_by(question: Question) -> dict[str, int]:
     sides = {}
     for option in question.options:
         named = _OPTION_FOR_A_LIST.fullmatch(option)
         if named:
             sides[option] = "abc".index(named[1])
-    return sides if len(sides) > 1 and not question.is_attention_check else {}
+    return sides
 
 
 def _runs_from_a_to_b(labels: Sequence[str]) -> bool:

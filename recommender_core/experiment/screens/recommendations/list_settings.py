@@ -1,19 +1,21 @@
 """Define what a study writes for a `list` step, and say what those settings do."""
 
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from recommender_core.experiment.narrator import TASK, Facts, Narrator, Unremarkable
 from recommender_core.experiment.plan.plan import RECOMMENDER, Plan
 from recommender_core.experiment.prose import continued, so_many
-from recommender_core.experiment.screens.parts.cards import ItemSettings
 from recommender_core.experiment.screens.parts.item_notes import (
+    Note,
     note_facts,
 )
 from recommender_core.experiment.screens.parts.picks import (
     question_facts,
 )
+from recommender_core.experiment.screens.parts.playback import seconds_to_play
+from recommender_core.experiment.screens.parts.reactions import ReactionSettings
 from recommender_core.experiment.screens.parts.recommended_lists import (
     fresh_facts,
     named_or_only_recommender,
@@ -22,13 +24,16 @@ from recommender_core.experiment.screens.parts.recommended_lists import (
 )
 from recommender_core.experiment.screens.parts.shelves import (
     MAX_SHELVES,
+    RecommenderName,
     Shelf,
     shelf_facts,
 )
+from recommender_core.experiment.screens.parts.viewing import viewing_facts
 from recommender_core.experiment.steps import Activity, Ask
-from recommender_core.files.settings import Names, Option, Wording
+from recommender_core.files.settings import Names, Wording
 
 CAROUSELS = "carousels"
+MAX_BATCHES = 20
 _LAYOUTS_IN_WORDS = {
     "rows": "one below the other",
     "grid": "in a grid",
@@ -37,10 +42,10 @@ _LAYOUTS_IN_WORDS = {
 }
 
 
-class ListSettings(ItemSettings):
+class ListSettings(ReactionSettings):
     """These are the settings of a `list` step."""
 
-    recommender: Option | None = None
+    recommender: RecommenderName = None
     """By default it is the level of the factor `recommender`, or the study's only recommender."""
     length: int = Field(5, ge=1, le=30)
     """The list has so many items, or each of its shelves has."""
@@ -49,7 +54,7 @@ class ListSettings(ItemSettings):
     """The layout `carousels` has one titled row for each of these. Other layouts have none."""
     fresh: bool = False
     """Leave out every item that an earlier step has shown to the person."""
-    note: Wording = {}
+    note: Note = {}
     """This line goes under each item. Its gaps are {because}, {match} or a catalogue's column."""
     pick: Literal[False, True, "optional"] = False
     """The person picks one item. If "optional", they may pick none."""
@@ -61,14 +66,47 @@ class ListSettings(ItemSettings):
     intro: Wording = {}
     question: Wording = {}
     """This question stands above the pick."""
+    controls: Names = ()
+    """These questionnaires stand beside the list. Changing an answer redraws it."""
+    more: int = Field(0, ge=0, le=MAX_BATCHES)
+    """A feed gets so many further batches as the person scrolls, each from the profile so far."""
 
     follows_factor = ("recommender",)
     activity = Activity("see", "list of recommendations")
 
+    @model_validator(mode="after")
+    def _check_that_the_list_may_change(self) -> Self:
+        if self.more and self.layout != "feed":
+            raise ValueError('Only a feed has `more`. Add layout = "feed", or remove it.')
+        if self.can_change and self.ask_each:
+            raise ValueError(
+                "The items of a list with `controls` or `more` come and go, so it cannot have "
+                "`ask_each`. Use `react`, or ask in a later step."
+            )
+        if self.can_change and seconds_to_play(self):
+            raise ValueError("A list with `controls` or `more` cannot demand `listen`. Remove one.")
+        if self.learn and not (self.react or self.pick):
+            raise ValueError("There is nothing to `learn` from. Add `react` or `pick`.")
+        return self
+
+    @property
+    def can_change(self) -> bool:
+        """Whether the list can change while its page is open."""
+        return bool(self.controls or self.more)
+
     @property
     def asks(self) -> list[Ask]:
+        controls = [Ask(name, is_control=True) for name in self.controls]
         per_item = [Ask(name, per_item=True) for name in self.ask_each]
-        return per_item + [Ask(name) for name in self.ask]
+        return controls + per_item + [Ask(name) for name in self.ask]
+
+    def learns_pick(self, is_in_rounds: bool) -> bool:
+        return bool(self.pick) and (is_in_rounds if self.learn is None else self.learn)
+
+    @property
+    def provides(self) -> tuple[str, ...]:
+        picks = ("choices",) if self.learns_pick(is_in_rounds=False) else ()
+        return (*super().provides, *picks)
 
     @property
     def may_decline(self) -> bool:
@@ -82,7 +120,12 @@ class ListSettings(ItemSettings):
     @property
     def most_items(self) -> int:
         """The number of items on the page. A shelf's filter may leave it with fewer."""
-        return self.length * max(len(self.shelves_shown), 1)
+        return self.length * max(len(self.shelves_shown), 1 + self.more)
+
+    @property
+    def first_items(self) -> int:
+        """The number of items before anyone scrolls for more."""
+        return self.most_items // (1 + self.more)
 
     def recommender_of(self, shelf: Shelf, plan: Plan) -> list[str]:
         """Return the shelf's recommender, or nothing if neither it nor the step names one."""
@@ -95,7 +138,7 @@ class ListSettings(ItemSettings):
         return list(dict.fromkeys(names))
 
     def needs(self, plan: Plan) -> frozenset[str]:
-        return needs_of_recommenders(self.recommenders(plan), plan)
+        return needs_of_recommenders(self.recommenders(plan), plan) | self.reaction_needs
 
     def describe(self, n: Narrator) -> Facts:
         t = n.tense
@@ -126,6 +169,25 @@ class ListSettings(ItemSettings):
             facts["pick"] = f"Participants {t.have} to pick one of the {n.items}."
         if self.pick:
             facts |= question_facts(n, "recommendations.question", self.question)
+        if self.pick and self.learn is not None:
+            effect = (
+                f"{t.enters} their profile" if self.learn else f"{t.has} no effect on later lists"
+            )
+            facts["learn_pick"] = f"The pick {effect}."
+        elif self.pick and n.plan.has_rounds:
+            facts["learn_pick"] = f"In rounds, a pick {t.enters} their profile."
+        if self.more:
+            facts["more"] = (
+                f"As they {t.scroll}, up to {so_many(self.more, 'further batch', 'further batches')} "
+                f"of as many {n.items} {t.are} added, each made from their profile so far."
+            )
+        facts["controls"] = Unremarkable(f"The list {t.has} no controls.")
+        if self.controls:
+            facts["controls"] = (
+                f"Beside the list, participants {t.can} adjust {n.topics(self.controls)}, and each "
+                f"change {t.leads} to the list being made anew."
+            )
+        facts |= self.reaction_facts(n) | viewing_facts(n)
         facts["ask_each"] = n.questions(f"Under each {n.item}", self.ask_each)
         facts["ask"] = n.questions("Below the list", self.ask)
         return facts | self.item_facts(n)

@@ -23,9 +23,9 @@ from recommender_core.experiment.anchors import (
 from recommender_core.experiment.content.texts import bilingual
 from recommender_core.experiment.loaded_study import Study
 from recommender_core.experiment.plan.panel import currency_code
-from recommender_core.experiment.plan.plan import Measure
+from recommender_core.experiment.plan.plan import ROUND, Measure
 from recommender_core.experiment.plan.questionnaire import Question
-from recommender_core.experiment.plan.timeline import PlacedStep
+from recommender_core.experiment.plan.timeline import PlacedStep, repeats_meant
 from recommender_core.experiment.records import EXPERIMENT, Condition, Measurement, Row
 from recommender_core.experiment.screens.elicitation.ratings import rating_task
 from recommender_core.experiment.screens.parts.form import Form
@@ -174,16 +174,8 @@ class PriceScreen(ScreenWithQuestions[PriceSettings]):
         return Sequence(self.plan, EXPERIMENT)
 
     def _source_steps(self, placed: PlacedStep) -> list[PlacedStep]:
-        """Return the repeats of the step `of` whose lists are priced in this repeat.
-
-        If both steps repeat for the same factors, that is the matching one. Otherwise it is all.
-        """
-        repeats = [other for other in self._sequence.placed if other.step.name == self.settings.of]
-        return [
-            other
-            for other in repeats
-            if other.for_each != placed.for_each or other.repeat == placed.repeat
-        ]
+        """Return the repeats of the step `of` whose lists are priced in this repeat."""
+        return repeats_meant(self._sequence.placed, self.settings.of, placed)
 
     # On the pages.
 
@@ -386,13 +378,16 @@ class PriceScreen(ScreenWithQuestions[PriceSettings]):
             yield from display_problems(study, self.task, settings)
 
     def _lacks_list_in_a_repeat(self) -> bool:
-        """Say whether some repeat of a block shows this step, but skips the step `of`."""
+        """Say whether some repeat, round or branch shows this step, but skips the step `of`."""
         own = self._first_repeat
         source = self._source_steps(own)[0]
-        if source.for_each != own.for_each:
-            return False
-        for factor in own.for_each:
-            levels = self.plan.within[factor]
+        shared = list(self.plan.branches)
+        if source.for_each == own.for_each:
+            shared += own.for_each
+        if own.round and source.block is own.block:
+            shared.append(ROUND)
+        for factor in shared:
+            levels = self.plan.factors_for(own.step)[factor].levels
             if set(own.step.when.get(factor, levels)) - set(source.step.when.get(factor, levels)):
                 return True
         return False

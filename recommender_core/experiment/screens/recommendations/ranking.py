@@ -34,6 +34,7 @@ from recommender_core.experiment.screens.visit import PageVisit
 from recommender_core.experiment.steps import Activity
 from recommender_core.files.catalogue import RECOMMENDATION
 from recommender_core.files.settings import Option, Wording
+from recommender_core.models.own_code import RecommenderError
 from recommender_core.models.random_draws import sample
 
 
@@ -162,7 +163,9 @@ class RankingScreen(Screen[RankingSettings]):
         worst = best_first[len(best_first) - settings.rerank_bottom :]
         roles = dict.fromkeys(next_best, "rerank_top") | dict.fromkeys(worst, "rerank_bottom")
         shuffled = sample(list(roles), len(roles), visit.rng())
-        return maker.list_of(dict.fromkeys(shuffled, recommender)) | {"roles": roles}
+        if not shuffled:
+            raise RecommenderError(f"No item is left to rank in the step `{visit.name}`.")
+        return maker.list_of(shuffled, [recommender]) | {"roles": roles}
 
     def items_on_page(self, visit: PageVisit) -> list[str]:
         return visit.state["items"]

@@ -1,0 +1,20 @@
+// Asks for a feed's next batch as soon as its end comes into view.
+function askForMore() {
+  if (awaitedAction || attempt) return;
+  window.reportSpells?.();
+  sendAction({ kind: "more" }, { waits: true });
+}
+
+const feedEnd = new IntersectionObserver((changes) => changes.pop().isIntersecting && askForMore());
+
+function watchFeedEnd() {
+  feedEnd.disconnect();
+  const button = document.getElementById("more-items");
+  if (!button) return;
+  button.hidden = false;
+  button.addEventListener("click", askForMore);
+  feedEnd.observe(button);
+}
+
+form.addEventListener("redrawn", watchFeedEnd);
+watchFeedEnd();

@@ -1,0 +1,10 @@
+// Sends each like, dislike or rating as it is given. An item has one reaction, even on two lists.
+form.addEventListener("change", ({ target }) => {
+  const [, item] = target.name?.match(/^react_(\d+)$/) ?? [];
+  if (!item) return;
+  const value = target.checked ? target.value : "";
+  for (const field of form.querySelectorAll(`[name="${target.name}"]`)) field.checked = field.value === value;
+  saveDraft();
+  unmark(document.getElementById("how-to-react"));
+  sendAction({ kind: "react", item, value, field: target.name });
+});
