@@ -15,6 +15,8 @@ connects that to oTree's requests and database. Follow a participant from the li
 The other modules support these:
 
     actions              The light route for what a person does while a page is open.
+    plugin_calls         Plug-ins at work outside the lock.
+    waiting              The page that a person sees meanwhile.
     configs, production  What settings.py needs: session configs, rooms, and a check of the secrets.
     sessions             A session's settings, and the checks when one is created.
     links                The link that a researcher hands out, and the room that it leads through.

@@ -29,6 +29,7 @@ from recommender_core.experiment.procedure.rendering import ACTIONS_PATH
 from recommender_core.experiment.run import Run
 from study_pages import storage
 from study_pages.middleware import Middleware
+from study_pages.plugin_calls import outside_the_lock, wait_for_plugin
 from study_pages.responses import RENDERER
 from study_pages.versions.choosing import procedure_for_run
 
@@ -36,6 +37,7 @@ MAX_REQUEST_BYTES = 32_000
 MAX_AT_ONCE = 300
 """So many actions may come in a burst, as from a phone that has been offline."""
 MAX_PER_SECOND = 20
+_LONGEST_WAIT_SECONDS = 2
 _REQUEST_COUNTS_AS = 2
 """A request costs the server more than an action in it does, even if it holds none."""
 
@@ -90,6 +92,8 @@ async def _response_to(scope: Scope, receive: Receive) -> Response:
         return Response(status_code=400)
     if not _allowance_of(code).spend(_REQUEST_COUNTS_AS + len(request.actions)):
         return Response(status_code=429, headers={"Retry-After": "3"})
+    if not request.actions:  # The page is waiting for a plug-in, and gets its news soonest so.
+        await wait_for_plugin(code, _LONGEST_WAIT_SECONDS)
     async with otree_middleware.lock2:
         with session_scope():
             return _store_and_reply(code, request)
@@ -113,7 +117,8 @@ def _store_and_reply(code: str, request: ActionRequest) -> Response:
     receipt = take_actions(procedure, run, request, now)
     must_redraw = not procedure.is_prepared(run)
     if must_redraw:
-        procedure.prepare(run, now)
+        with outside_the_lock(run, procedure):
+            procedure.prepare(run, now)
     if receipt.taken or must_redraw:
         storage.save_page(run, receipt.rows, stored["participant_id"])
         if run.person.study_changed:

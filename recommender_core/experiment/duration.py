@@ -110,7 +110,7 @@ def _seconds_per_item(catalogue: Catalogue, language: str, lines: int | None) ->
     for item in catalogue.ids:
         description = catalogue.description(item, language).split()[:most_words]
         reading_times.append(_seconds_to_read([catalogue.title(item, language), *description]))
-    return ITEM_SECONDS + fmean(reading_times)
+    return ITEM_SECONDS + fmean(reading_times or [0])
 
 
 def _seconds_for(screen: Screen[Any], study: Study, texts: Texts, per_item: float) -> float:

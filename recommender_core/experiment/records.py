@@ -223,8 +223,8 @@ class Event(Row):
     screen: str = column("The screen on which it happened")
     term: str | None = column(
         "The tooltip's term, the file played, or the question concerned; after a wrong answer, "
-        "QUESTION:ANSWER; for other_version, the fingerprint of the version that took the page; for "
-        "options_shown, QUESTION:FIRST|SECOND|…"
+        "QUESTION:ANSWER; for other_version, the fingerprint of the version that took the page; "
+        "for options_shown, QUESTION:FIRST|SECOND|…"
     )
     response_ms: int = column(
         "Milliseconds since the screen was shown, without waits for the server"

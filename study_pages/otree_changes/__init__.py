@@ -10,7 +10,7 @@
 docs/architecture.md lists the reason for each change.
 """
 
-from study_pages import actions, media, middleware
+from study_pages import actions, media, middleware, waiting
 from study_pages.otree_changes import admin, database, entry_links, logins, new_sessions
 from study_pages.otree_changes.patching import check_version, require, wrap
 
@@ -51,6 +51,7 @@ def apply() -> None:
     # A request meets these wrappers in the reverse order.
     wrap(_LOCKING_MIDDLEWARE, actions.with_actions_first)
     wrap(_LOCKING_MIDDLEWARE, middleware.with_body_read_first)
+    wrap(_LOCKING_MIDDLEWARE, waiting.with_waiting_outside)
     wrap(_LOCKING_MIDDLEWARE, middleware.with_caching_forbidden)
     wrap(_LOCKING_MIDDLEWARE, media.with_media_first)
     wrap("common2:static_files_app.lookup_path", media.with_images_by_name)

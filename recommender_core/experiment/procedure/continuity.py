@@ -51,7 +51,7 @@ class Continuity:
         return self._structures[key]
 
     def _describe_steps(self, cell: Cell) -> Iterator[Any]:
-        """Describe each step of each way through the cell. Before assignment, the untreated ones."""
+        """Describe each step on each path of the cell. Before assignment, the untreated ones."""
         sequence = self._sequence
         if self._factors and not cell:
             yield sequence.plan.assignment.strata

@@ -13,7 +13,7 @@ from recommender_core.experiment.plan.timeline import PlacedStep
 from recommender_core.experiment.run import Run
 
 UNSTORED = "unstored"
-"""A step that shows its page again keeps here, in its state, the fields that it must fill in again."""
+"""A step that shows its page again keeps what was entered under this key of its state."""
 
 
 class MediaPlayer(NamedTuple):

@@ -15,6 +15,10 @@ Some screens use:
     rating_pages, predictions        pages of ratings, and predicted ratings beside items
     recommended_lists, item_notes    a recommender's list, and the line under each of its items
     shelves                          the titled rows of a list in the layout `carousels`
+    plugin_notes                     such lines, written by a plug-in
+    actions                          what a person does while a page is open
+    list_pages                       the base of `list` and `compare`, which is made from:
+    reactions, controls, viewing     likes and ratings, sliders and filters, and what was in view
     purchase                         amounts of money, and buying for real
     own_template/                    a template that the researcher has written
     debrief_passages, way_back       what the last page says, and where it leads

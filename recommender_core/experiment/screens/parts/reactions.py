@@ -10,6 +10,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, model_validator
 
 from recommender_core.errors import Finding
+from recommender_core.experiment.anchors import ACCURATE
 from recommender_core.experiment.content.texts import Defaults, bilingual
 from recommender_core.experiment.loaded_study import Study
 from recommender_core.experiment.narrator import Facts, Narrator, Unremarkable
@@ -70,7 +71,7 @@ class ReactionSettings(PredictionSettings, ItemSettings):
     display: Name | Literal[""] = ""
     """With `rate`, each item's predicted rating stands beside its scale, in this display."""
     learn: bool | None = None
-    """Whether reactions and picks enter the profile. By default reactions do, and picks in rounds."""
+    """Whether the profile learns from the step. By default from reactions, and picks in rounds."""
 
     @model_validator(mode="after")
     def _check_that_reactions_fit(self) -> Self:
@@ -81,6 +82,10 @@ class ReactionSettings(PredictionSettings, ItemSettings):
         if self.at_least and not self.react:
             raise ValueError("`at_least` counts reactions. Add `react`, or remove it.")
         return self
+
+    @property
+    def conditions(self) -> tuple[str, ...]:
+        return (ACCURATE,) if self.display else ()
 
     @property
     def learns_reactions(self) -> bool:
@@ -106,7 +111,7 @@ class ReactionSettings(PredictionSettings, ItemSettings):
         how += f", and {t.have} to do so for at least {self.at_least}" if self.at_least else ""
         facts: Facts = {
             "react": f"Participants {t.can} {how}.",
-            "learn": f"These reactions {t.enter} their profile, from which later lists {t.are} made.",
+            "learn": f"These reactions {t.enter} the profile behind their later lists.",
         }
         if not self.learns_reactions:
             facts["learn"] = f"These reactions {t.have} no effect on later lists."

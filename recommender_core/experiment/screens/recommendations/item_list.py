@@ -381,7 +381,7 @@ class ListScreen(ListPageScreen[ListSettings]):
         return timed(self._simulate_use(visit, respondent))
 
     def _simulate_use(self, visit: PageVisit, respondent: Respondent) -> Iterator[Action]:
-        """Try the controls at random, leave them at the person's answers, and go through the list."""
+        """Try the controls at random, leave them at the person's answers, and browse the list."""
         controls, rng = self._controls(visit), respondent.rng
         tries = max(respondent.adjustments(visit) - len(controls), 0) if controls else 0
         tried = [controls[rng.integers(len(controls))] for _ in range(tries)]

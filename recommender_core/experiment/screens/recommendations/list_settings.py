@@ -177,8 +177,9 @@ class ListSettings(ReactionSettings):
         elif self.pick and n.plan.has_rounds:
             facts["learn_pick"] = f"In rounds, a pick {t.enters} their profile."
         if self.more:
+            batches = so_many(self.more, "further batch", "further batches")
             facts["more"] = (
-                f"As they {t.scroll}, up to {so_many(self.more, 'further batch', 'further batches')} "
+                f"As they {t.scroll}, up to {batches} "
                 f"of as many {n.items} {t.are} added, each made from their profile so far."
             )
         facts["controls"] = Unremarkable(f"The list {t.has} no controls.")
