@@ -129,7 +129,7 @@ def _fork(
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # Nobody waits for the copies to end.
     gc.freeze()  # The collector would write to every object, and so end the sharing.
     # Python warns of the thread that reads the pipe, which holds nothing that the copy needs.
-    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+    with warnings.catch_warnings(action="ignore"):
         is_copy = os.fork() == 0
     for descriptor in (*pipes.descriptors, fork_socket.detach()) if is_copy else descriptors:
         os.close(descriptor)
