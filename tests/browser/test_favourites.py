@@ -71,7 +71,7 @@ def test_by_keyboard_enter_searches_and_the_focus_is_never_lost(served, session,
     is_accessible_and_blank(user)
     user.write(page.get_by_role("searchbox"), "les misreables")
     page.keyboard.press("Enter")
-    expect(page.locator("#announcement")).to_have_text("Results for “les misreables”: 1")
+    expect(page.locator("#announcement")).to_have_text("1 found for “les misreables”")
     expect(page.get_by_role("searchbox")).to_be_focused()
     user.press(boxes(user).first)
     expect(ticked(user)).to_have_text(["Misérables, Les"])
@@ -81,7 +81,7 @@ def test_by_keyboard_enter_searches_and_the_focus_is_never_lost(served, session,
     expect(page.locator("#ticked .error")).to_have_text("Please tick 2 to 3.")
     user.press(page.get_by_role("button", name="Show all"))
     expect(page.locator("#results")).to_be_focused()
-    user.press(page.get_by_role("button", name="Next"))
+    user.press(page.get_by_role("button", name="More titles"))
     expect(page.locator("#results")).to_contain_text("Page 2 of 20")
     expect(page.locator("#results")).to_be_focused()
     for box in boxes(user).all()[:3]:
@@ -137,7 +137,7 @@ def test_ticks_made_offline_survive_a_reload_and_reach_another_device(served, se
 def test_without_scripts_one_can_search_browse_and_remove(served, session, arrive):
     page = arrive(TouchUser, java_script_enabled=False).page
     page.get_by_role("checkbox").first.check()
-    page.get_by_role("button", name="Next").click()
+    page.get_by_role("button", name="More titles").click()
     expect(page.locator("#results")).to_contain_text("Page 2 of 20")
     page.get_by_role("checkbox").first.check()
     page.get_by_role("searchbox").fill("miserables")

@@ -97,16 +97,14 @@ class FavouritesScreen(Screen[FavouritesSettings]):
             "Was kennen und mögen Sie? Suchen Sie nach einem Titel, oder blättern Sie unten.",
         ),
         "favourites.between": bilingual(
-            "Please tick {at_least} to {at_most}.", "Bitte wählen Sie {at_least} bis {at_most} aus."
+            "Please tick {at_least} to {at_most}.", "Bitte {at_least} bis {at_most} wählen."
         ),
-        "favourites.exactly": bilingual(
-            "Please tick {at_least}.", "Bitte wählen Sie {at_least} aus."
-        ),
+        "favourites.exactly": bilingual("Please tick {at_least}.", "Bitte {at_least} wählen."),
         "favourites.query": bilingual("Search by title", "Nach Titel suchen"),
         "favourites.search": bilingual("Search", "Suchen"),
         "favourites.all": bilingual("All titles", "Alle Titel"),
         "favourites.found": bilingual(
-            "Results for “{query}”: {count}", "Treffer für „{query}“: {count}"
+            "{count} found for “{query}”", "{count} Treffer für „{query}“"
         ),
         "favourites.nothing": bilingual(
             "Nothing was found for “{query}”. Try fewer words, or another title.",
@@ -115,8 +113,8 @@ class FavouritesScreen(Screen[FavouritesSettings]):
         ),
         "favourites.show_all": bilingual("Show all", "Alle zeigen"),
         "favourites.page": bilingual("Page {number} of {count}", "Seite {number} von {count}"),
-        "favourites.earlier": bilingual("Previous", "Vorige"),
-        "favourites.later": bilingual("Next", "Nächste"),
+        "favourites.earlier": bilingual("Previous titles", "Vorige Titel"),
+        "favourites.later": bilingual("More titles", "Weitere Titel"),
         "favourites.ticked": bilingual("Ticked: {count}.", "Ausgewählt: {count}."),
         "favourites.remove": bilingual("Remove {item}", "{item} entfernen"),
         "favourites.full": bilingual(
