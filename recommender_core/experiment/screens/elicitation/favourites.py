@@ -50,8 +50,11 @@ class FavouritesSettings(ItemSettings):
     title: Wording = {}
     intro: Wording = {}
 
-    provides = ("likes",)
     activity = Activity("complete", "selection of favourites")
+
+    @property
+    def provides(self) -> tuple[str, ...]:
+        return ("likes",)
 
     @property
     def most(self) -> int:
