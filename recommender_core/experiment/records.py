@@ -106,7 +106,10 @@ class Choice(Row):
     """One row per option shown."""
 
     table: ClassVar[str] = "choices"
-    task: str = column("choice, practice for the comprehension check, or pick from a list")
+    task: str = column(
+        "choice, practice for the comprehension check, pick from a list, or favourite (only the "
+        "ticked items, in the order ticked)"
+    )
     choice_set: int = column("The set's number, or the attempt in the practice; from 1")
     item: str = column("The item's ID in the catalogue")
     position: int = column("The place in which it was shown, from 1")

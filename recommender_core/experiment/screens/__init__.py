@@ -4,7 +4,7 @@ Each folder but `parts` is a phase of a study, and holds nothing but screens. A 
 in the oTree app of its phase, at the top of the project.
 
     consent/           consent, assign
-    elicitation/       practice, choices, ratings
+    elicitation/       practice, choices, ratings, favourites
     intervention/      text
     recommendations/   list, compare, ranking, price
     rating_displays/   anchors

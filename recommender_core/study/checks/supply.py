@@ -133,13 +133,11 @@ def lists_with_own_items(
                     from_lists[placed.name] = screen.item_use.shown
                 elif screen.type == "list" and screen.settings.pick:
                     from_lists[placed.name] = 1
-            elif screen.type in ("ratings", "anchors"):  # These draw from the whole catalogue.
+            elif screen.type in ("ratings", "anchors", "favourites"):
+                # These draw from the whole catalogue.
                 chosen_or_rated += screen.item_use.shown
             elif screen.type == "choices" and pools_overlap:
                 chosen_or_rated += screen.settings.sets
-            elif screen.type == "favourites":
-                chosen_or_rated += screen.settings.at_most
-                seen += screen.settings.at_most
             seen += screen.item_use.shown
             if pools_overlap:
                 seen += screen.item_use.to_choose_from

@@ -19,6 +19,7 @@ Some screens use:
     actions                          what a person does while a page is open
     list_pages                       the base of `list` and `compare`, which is made from:
     reactions, controls, viewing     likes and ratings, sliders and filters, and what was in view
+    browsing                         searching the catalogue, and paging through it
     purchase                         amounts of money, and buying for real
     own_template/                    a template that the researcher has written
     debrief_passages, way_back       what the last page says, and where it leads
