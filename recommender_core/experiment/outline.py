@@ -10,7 +10,15 @@ from typing import Any
 
 from recommender_core.experiment.plan.by_level import BY, factors_in, value_at_levels
 from recommender_core.experiment.plan.cells import Cell, cells_of
-from recommender_core.experiment.plan.plan import Branch, Factor, Measure, Plan, Step, all_steps
+from recommender_core.experiment.plan.plan import (
+    RECOMMENDER,
+    Branch,
+    Factor,
+    Measure,
+    Plan,
+    Step,
+    all_steps,
+)
 from recommender_core.experiment.plan.questionnaire import Question, Questionnaire
 from recommender_core.experiment.plan.timeline import (
     ASSIGN,
@@ -22,6 +30,7 @@ from recommender_core.experiment.plan.timeline import (
 from recommender_core.experiment.records import EXPERIMENT, PILOT
 from recommender_core.experiment.step_types import settings_types
 from recommender_core.experiment.steps import Ask, StepSettings
+from recommender_core.models.recommenders.answer_settings import questions_in
 
 
 def declared_settings(step: Step, factors: Mapping[str, Factor]) -> dict[str, Any]:
@@ -38,6 +47,19 @@ def levels_with_own_settings(step: Step, factors: Mapping[str, Factor]) -> list[
         allowed = step.when.get(name, factors[name].levels)
         shown_at[name] = [level for level in factors[name].levels if level in allowed]
     return cells_of(shown_at)
+
+
+def answers_in(settings: Any) -> Iterator[tuple[tuple[str, ...], str]]:
+    """Yield the keys that lead to each { answer = … } in a step's settings, and its question."""
+    is_validated = isinstance(settings, StepSettings)
+    return questions_in(settings.model_dump(mode="json") if is_validated else settings)
+
+
+def recommender_choosers(settings: Any) -> Iterator[tuple[str, str]]:
+    """Yield the setting and the question of each `recommender = { answer = … }` of a step."""
+    for path, question in answers_in(settings):
+        if RECOMMENDER in path and "only" not in path:
+            yield path[0], question
 
 
 class Outline:
@@ -63,6 +85,15 @@ class Outline:
         self._variant_indices: dict[str, dict[tuple[str, ...], int]] = {}
         for step in self.steps:
             self._add_variants(step)
+        self._not_yet_asked = self._questions_not_yet_asked() if plan.branches else {}
+
+    def _questions_not_yet_asked(self) -> dict[PlacedStep, list[str]]:
+        """Return, for each placed step, the branching questions that no step before it asks."""
+        waiting, found = list(self.plan.branches), {}
+        for placed in self.placed:
+            found[placed] = waiting
+            waiting = [q for q in waiting if self.plan.branches[q].asked_in != placed.step.name]
+        return found
 
     def _add_variants(self, step: Step) -> None:
         factors = self.plan.branches if self.mode == PILOT else self.plan.factors_for(step)
@@ -93,19 +124,31 @@ class Outline:
         return next(iter(self.settings_of_type(step_type)), None)
 
     def levels_at(self, placed: PlacedStep, cell: Mapping[str, str]) -> dict[str, str]:
-        """Return a cell's levels, with the within levels that its order gives to this repeat."""
-        return {**cell, **within_levels(self.plan, placed, cell)}
+        """Return a cell's levels, with the within levels that its order gives to this repeat.
+
+        An answer in `cell` holds once its question has been asked, and until then its default.
+        """
+        levels = {**cell, **within_levels(self.plan, placed, cell)}
+        for question in self._not_yet_asked.get(placed, ()):
+            levels.pop(question, None)
+            if default := self.plan.branches[question].default:
+                levels[question] = default
+        return levels
+
+    def is_met(self, step: Step, levels: Mapping[str, str]) -> bool:
+        """Tell whether the step comes at these levels. It does not if a `by` lacks its answer."""
+        is_decided = all(name in levels for name in self._varying_factors[step.name])
+        return is_decided and applies_at(step.when, levels)
 
     def variants_met_in(self, cell: Mapping[str, str]) -> Iterator[tuple[PlacedStep, int]]:
         """Yield each step that someone in this cell meets, with the index of their variant.
 
         In a study that branches, `cell` also holds the person's answers, as `Plan.paths_in` gives
-        them. A step that depends on an answer which it lacks is left out.
+        them.
         """
         for placed in self.placed:
             levels = self.levels_at(placed, cell)
-            is_decided = all(name in levels for name in self._varying_factors[placed.step.name])
-            if is_decided and applies_at(placed.step.when, levels):
+            if self.is_met(placed.step, levels):
                 yield placed, self.variant_index(placed.step, levels)
 
     def met_in(self, cell: Mapping[str, str]) -> Iterator[tuple[PlacedStep, Any]]:

@@ -308,7 +308,7 @@ def _malformed_texts(entries: Mapping[str, Any], gaps: Gaps) -> Iterator[Finding
 def _miscounted_labels(
     entries: Mapping[str, Any], questionnaires: Mapping[str, Questionnaire]
 ) -> Iterator[Finding]:
-    """Check that each Likert scale has a label for its two ends or every point, and a slider two."""
+    """Check that each scale has labels for its two ends, or a Likert scale for every point."""
     scales = set()
     for name, questionnaire in questionnaires.items():
         for question in questionnaire.questions:

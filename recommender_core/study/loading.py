@@ -34,6 +34,7 @@ from recommender_core.models.recommenders.checks import declaration_problems
 from recommender_core.models.recommenders.participant import Profile
 from recommender_core.models.recommenders.study_recommenders import Recommenders
 from recommender_core.study import checks, models
+from recommender_core.study.checks.answers import AnswerChecks
 from recommender_core.study.checks.follow_ons import FollowOns
 from recommender_core.study.checks.markup import images_of_texts, markup_findings
 from recommender_core.study.checks.questionnaires import questionnaire_doubts, read_questionnaire
@@ -306,7 +307,13 @@ class _Loader:
 
         self.problems += filter(self.stands_alone, file_problems)
         problems = [*recommender_findings, *checks.problems_in(study, self._sequences)]
+        answers = [AnswerChecks(study, sequence, left_out) for sequence in self._sequences]
+        # The pilot shares the entry questions, whose faults it need not repeat.
+        problems += list(answers[0].problems()) or [
+            p for each in answers[1:] for p in each.problems()
+        ]
         self.problems += self._as_errors(problems)
+        self._doubts += self._as_errors(answers[0].doubts())
 
         if self._source.reads_own_columns:
             self._doubts += ambiguous_numbers(study.catalogue, self._folder / "items.csv")

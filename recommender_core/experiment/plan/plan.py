@@ -60,6 +60,8 @@ class Branch(Factor):
     Its options decide what a person meets, as a factor's levels do, but nobody is assigned to them.
     """
 
+    asked_in: str = ""
+    """This step is the first to ask the question."""
     asked_at: tuple[Cell, ...] = ({},)
     """The question is asked of those who have all the levels and answers of any one of these."""
     optional: bool = False

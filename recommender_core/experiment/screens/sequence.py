@@ -9,7 +9,7 @@ from recommender_core.experiment.content.texts import Texts
 from recommender_core.experiment.outline import Outline, declared_settings
 from recommender_core.experiment.plan.by_level import factors_in
 from recommender_core.experiment.plan.plan import Plan, Step
-from recommender_core.experiment.plan.timeline import PlacedStep, for_each_repeats
+from recommender_core.experiment.plan.timeline import PlacedStep, applies_at, for_each_repeats
 from recommender_core.experiment.screens.screen import Screen, StepContext
 from recommender_core.experiment.screens.visit import Page
 from recommender_core.experiment.step_types import screen_types
@@ -119,11 +119,22 @@ class Sequence:
         is_after_assignment = cell and placed.step.name not in self.untreated
         if not (screen.counter and self.plan.orders and is_after_assignment):
             return ""
-        treated = (each for each, _ in self.met_in(cell) if each.step.name not in self.untreated)
-        alike = [each for each in treated if each.step.type == placed.step.type and not each.round]
-        if len({each.step.name for each in alike}) == len(alike):
+        alike = [
+            each
+            for each in self.placed
+            if each.step.type == placed.step.type and not each.round
+            if each.step.name not in self.untreated
+            if applies_at(each.step.when, self.levels_at(each, cell))
+        ]
+        # Where answers decide which of them come, their number is not known in advance.
+        if len({each.step.name for each in alike}) == len(alike) or self._may_be_skipped(placed):
             return ""
         return texts.text(screen.counter, number=alike.index(placed) + 1, count=len(alike))
+
+    def _may_be_skipped(self, placed: PlacedStep) -> bool:
+        """Tell whether an answer decides if this step comes, or another one of its type."""
+        alike = (step for step in self.steps if step.type == placed.step.type)
+        return any(self.plan.branches.keys() & step.when.keys() for step in alike)
 
     def levels_at(self, placed: PlacedStep, cell: Mapping[str, str]) -> dict[str, str]:
         return self.outline.levels_at(placed, cell)

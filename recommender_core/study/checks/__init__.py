@@ -9,6 +9,7 @@ two functions below run them all.
 - `cards.py` checks how items are drawn, and `markup.py` that the texts can be drawn.
 - `labels.py` checks the words by which reports call those parts.
 - `questionnaires.py` checks each questionnaire by itself, and `questions.py` where it is asked.
+- `answers.py` checks what goes by an answer. Like the next one, the loader runs it.
 - `follow_ons.py` holds back the findings that only follow from a fault that is reported already.
 """
 

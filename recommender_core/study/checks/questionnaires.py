@@ -36,7 +36,7 @@ def read_questionnaire(
         return _WITHOUT_QUESTIONS, {FilePart("questions")}
     lost_keys = {part.key for part in faulty}
     if "points" not in lost_keys:
-        for place, message in _expected_off_the_scale(read):
+        for place, message in _answers_off_the_scale(read):
             problems.append(InputError(message, file=path, place=place))
     if "questions" not in lost_keys and read.score and not read.scored:
         message = "`score` needs a Likert question that is no attention check."
@@ -62,11 +62,13 @@ def can_be_passed(study: Study) -> bool:
     return not any(list(_dead_ends(each)) for each in study.questionnaires.values())
 
 
-def _expected_off_the_scale(questionnaire: Questionnaire) -> Iterator[Finding]:
+def _answers_off_the_scale(questionnaire: Questionnaire) -> Iterator[Finding]:
     for question in questionnaire.questions:
         points = questionnaire.points_of(question)
         if question.type == "likert" and question.expected not in (None, *range(1, points + 1)):
             yield question.name, f"`expected` of {question.name} must be from 1 to {points}."
+        if question.type == "likert" and question.default not in (None, *range(1, points + 1)):
+            yield question.name, f"`default` of {question.name} must be from 1 to {points}."
 
 
 def _dead_ends(questionnaire: Questionnaire) -> Iterator[Finding]:

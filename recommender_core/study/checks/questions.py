@@ -19,7 +19,7 @@ _ENTRY_CURE = "Name a required single-choice question that is asked before assig
 
 
 def entry_questionnaires(sequence: Sequence) -> list[str]:
-    """Return the names of the questionnaires that everybody answers before assignment."""
+    """Return the names of the questionnaires that are asked before assignment."""
     names = []
     for screen in sequence.screens:
         if screen.name in sequence.untreated:
@@ -27,10 +27,20 @@ def entry_questionnaires(sequence: Sequence) -> list[str]:
     return names
 
 
+def _asked_of_all_at_entry(sequence: Sequence) -> list[str]:
+    """Return those of the entry questionnaires that no earlier answer lets anybody skip."""
+    names = entry_questionnaires(sequence)
+    for path in sequence.plan.paths_in(sequence.mode) if sequence.plan.branches else ():
+        at_entry = [screen for _, screen in sequence.met_in(path) if screen.place.untreated]
+        asked = {ask.questionnaire for screen in at_entry for ask in screen.asks}
+        names = [name for name in names if name in asked]
+    return names
+
+
 def entry_choices(study: Study, sequence: Sequence) -> dict[str, Question]:
     """Return the required single-choice entry questions by name. They can form groups or strata."""
     choices = {}
-    for name in entry_questionnaires(sequence):
+    for name in _asked_of_all_at_entry(sequence):
         for question in study.questionnaires[name].questions:
             if question.type == "choice" and not question.optional:
                 choices[question.name] = question

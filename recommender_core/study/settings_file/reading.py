@@ -29,6 +29,7 @@ from recommender_core.models.choice.settings import TrainingSettings
 from recommender_core.models.recommenders.declarations import RecommenderSpec
 from recommender_core.study.left_out import FilePart, LeftOut, read_around_faults
 from recommender_core.study.models import needed_models
+from recommender_core.study.settings_file.branches import NamedQuestions
 from recommender_core.study.settings_file.labels import join_names_of_measures, labels_in
 from recommender_core.study.settings_file.sections import StudyFile
 from recommender_core.study.settings_file.steps import StepReader, when_findings
@@ -74,9 +75,11 @@ def read_declaration(
     """
     left_out = LeftOut()
     file = _validate_sections(content, path, problems, left_out)
-    steps = StepReader(path, file, problems, left_out).read(file.steps)
-    plan = _build_plan(file, _with_assign_step(steps), left_out)
-    findings = [*_outline_findings(file, steps, left_out), *_debrief_findings(plan, left_out)]
+    named = NamedQuestions(file, path, problems, left_out)
+    steps = StepReader(path, file, named, problems, left_out).read(file.steps)
+    plan = named.added_to(_build_plan(file, _with_assign_step(steps), left_out))
+    findings = list(_outline_findings(file, steps, left_out))
+    findings += _debrief_findings(plan, named, left_out)
     problems += [InputError(message, file=path, place=place) for place, message in findings]
     plan = plan.changed(labels=labels_in(file, path, problems))
     models = needed_models(plan, catalogue)
@@ -170,10 +173,12 @@ def _outline_findings(
             yield f"factors.{name}", f"A within factor changes nothing without its block. {cure}"
 
 
-def _debrief_findings(plan: Plan, left_out: LeftOut) -> Iterator[Finding]:
+def _debrief_findings(plan: Plan, named: NamedQuestions, left_out: LeftOut) -> Iterator[Finding]:
     """Check that the `when` of each passage of the debrief names real factors and levels."""
     for passage in plan.debrief:
-        for key, message in when_findings(passage.when, plan.factors | plan.branches, left_out):
+        for key, message in when_findings(
+            passage.when, plan.factors | plan.branches, named, left_out
+        ):
             yield f"debrief.{passage.name}.{key}", message
 
 

@@ -7,14 +7,26 @@ from pathlib import Path
 from typing import Any
 
 from recommender_core.errors import Finding, InputError, nearest_name
-from recommender_core.experiment.outline import declared_settings, levels_with_own_settings
+from recommender_core.experiment.outline import (
+    declared_settings,
+    levels_with_own_settings,
+    recommender_choosers,
+)
 from recommender_core.experiment.plan.by_level import (
     BY,
     by_level_tables,
     factors_in,
     value_at_levels,
 )
-from recommender_core.experiment.plan.plan import ROUND, Block, Factor, Step, When, round_factor
+from recommender_core.experiment.plan.plan import (
+    ROUND,
+    Block,
+    Branch,
+    Factor,
+    Step,
+    When,
+    round_factor,
+)
 from recommender_core.experiment.plan.timeline import ASSIGN
 from recommender_core.experiment.step_types import settings_types
 from recommender_core.files.validation import place_of, validated
@@ -26,6 +38,7 @@ from recommender_core.study.left_out import (
     read_around_faults,
     words_in,
 )
+from recommender_core.study.settings_file.branches import NamedQuestions
 from recommender_core.study.settings_file.sections import BlockEntry, StepEntry, StudyFile
 
 MAX_REPEATS = 16
@@ -36,16 +49,16 @@ _TYPES_MET_ONCE = ("consent", ASSIGN)
 
 
 def when_findings(
-    when: When, factors: Mapping[str, Factor], left_out: LeftOut
+    when: When, factors: Mapping[str, Factor], named: NamedQuestions, left_out: LeftOut
 ) -> Iterator[Finding]:
-    """Report each factor or level in a `when` that the study does not have."""
+    """Report each factor, question or level in a `when` that the study does not have."""
     for factor, levels in when.items():
         if factor in factors:
             for level in levels:
                 if level not in factors[factor].levels:
                     yield f"when.{factor}", _unknown_level_message(level, factor, factors)
         elif not left_out.lacks("factors", factor):
-            yield "when", _unknown_factor_message(factor, factors)
+            yield "when", _undeciding_name_message(factor, factors, named)
 
 
 class StepReader:
@@ -56,12 +69,18 @@ class StepReader:
     """
 
     def __init__(
-        self, path: Path, file: StudyFile, problems: list[InputError], left_out: LeftOut
+        self,
+        path: Path,
+        file: StudyFile,
+        named: NamedQuestions,
+        problems: list[InputError],
+        left_out: LeftOut,
     ) -> None:
         self._path = path
         self._problems = problems
         self._left_out = left_out
-        self._factors: dict[str, Factor] = dict(file.factors)
+        self._named = named
+        self._factors: dict[str, Factor] = {**file.factors, **named.branches}
         """What the step that is being read can name in `when` and `by`."""
         self._languages = file.languages
         self._earlier_steps: list[Step] = []
@@ -160,10 +179,10 @@ class StepReader:
         """Check that a block comes after `assign`, and repeats its steps but not too often."""
         if not (for_each or rounds):
             yield "", "Say how this block repeats its steps: give `for_each`, `rounds` or both."
-        if rounds and ROUND in self._factors:
+        if rounds and ROUND in self._factors and ROUND not in self._named.branches:
             yield "rounds", f"Rounds are counted in a factor `{ROUND}`. Rename your own factor."
         for factor in for_each:
-            if factor not in self._factors:
+            if factor not in self._factors or factor in self._named.branches:
                 if not self._left_out.lacks("factors", factor):
                     yield "for_each", _unknown_factor_message(factor, self._factors)
             elif not self._factors[factor].within:
@@ -248,11 +267,11 @@ class StepReader:
         return valid_step, lost_keys
 
     def _drop_unknown_levels(self, step: Step) -> tuple[Step, set[str]]:
-        """Report and drop the step's keys that name an unknown factor or level.
+        """Report and drop the step's keys that name an unknown factor, question or level.
 
         Return what is left of the step, which can still be checked, and the dropped keys.
         """
-        findings = list(when_findings(step.when, self._factors, self._left_out))
+        findings = list(when_findings(step.when, self._factors, self._named, self._left_out))
         has_faulty_when = bool(findings or step.when.keys() - self._factors.keys())
         dropped = {"when"} if has_faulty_when else set()
         for key, value in step.settings.items():
@@ -264,6 +283,11 @@ class StepReader:
             # A table by level may lack the levels that the dropped `when` ruled out.
             if has_faulty_when and used_factors & step.when.keys():
                 dropped.add(key)
+        for key, question in recommender_choosers(step.settings):
+            if not self._named.options_of(question):
+                dropped.add(key)
+                if not self._left_out.lacks("factors", question):
+                    findings.append((key, _no_single_choice_message(question, self._named)))
         for key, message in findings:
             self._report(f"steps.{step.name}.{key}", message)
         settings = {key: value for key, value in step.settings.items() if key not in dropped}
@@ -278,7 +302,7 @@ class StepReader:
             factor = table[BY]
             if not isinstance(factor, str) or factor not in self._factors:
                 if not self._left_out.lacks("factors", factor):
-                    yield f"{key}.by", _unknown_factor_message(factor, self._factors)
+                    yield f"{key}.by", _undeciding_name_message(factor, self._factors, self._named)
                 continue
             levels = self._factors[factor].levels
             unknown = sorted(table.keys() - {BY, *levels})
@@ -341,6 +365,8 @@ class StepReader:
             cause = f"The step `{step.name}` depends on the factor `{factor}`"
             if factor == ROUND and factor in for_each:
                 continue  # The block's place has been checked.
+            if isinstance(self._factors[factor], Branch):
+                continue  # Whether it is answered by then is checked with the questionnaires.
             if self._factors[factor].within and factor not in for_each:
                 yield f'{cause}, so it belongs in a block with for_each = "{factor}".'
             elif self._is_surely_before_assign():
@@ -358,11 +384,33 @@ class StepReader:
 def _unknown_factor_message(name: object, factors: Mapping[str, Factor]) -> str:
     if name == ROUND:
         return f"`{ROUND}` is known only within a block that has `rounds`."
-    return f"`{name}` is not under [factors], which has: {', '.join(factors) or 'nothing yet'}."
+    declared = [key for key, factor in factors.items() if not isinstance(factor, Branch)]
+    return f"`{name}` is not under [factors], which has: {', '.join(declared) or 'nothing yet'}."
+
+
+def _undeciding_name_message(
+    name: object, factors: Mapping[str, Factor], named: NamedQuestions
+) -> str:
+    """Say why a `when` or a `by` cannot go by this name."""
+    if isinstance(name, str) and name in named.questions:
+        return _no_single_choice_message(name, named)
+    message = _unknown_factor_message(name, factors)
+    return message if name == ROUND else f"{message} Nor does a step ask a question of this name."
+
+
+def _no_single_choice_message(name: str, named: NamedQuestions) -> str:
+    if name not in named.questions:
+        return f"No step asks a question `{name}`. Name a single-choice question."
+    if named.questions[name].type == "choice":
+        return f"Every option of `{name}` screens people out, so its answer can decide nothing."
+    return f'`{name}` has type = "{named.questions[name].type}". Only a "choice" can decide this.'
 
 
 def _unknown_level_message(level: str, factor: str, factors: Mapping[str, Factor]) -> str:
-    return f"`{level}` is no level of {factor}. Use one of: {', '.join(factors[factor].levels)}."
+    cure = f"Use one of: {', '.join(factors[factor].levels)}."
+    if isinstance(factors[factor], Branch):
+        return f"`{level}` is no answer to {factor} with which people go on. {cure}"
+    return f"`{level}` is no level of {factor}. {cure}"
 
 
 def _unknown_type_message(written: str) -> str:

@@ -119,7 +119,12 @@ class ExitScreen(Screen[StepSettings]):
     def _passages(self, visit: PageVisit) -> list[str]:
         """Return the keys of all passages that are true of this participant."""
         person, memory = visit.run.person, visit.run.memory
-        draws = Draws(recommenders=memory.recommenders_met, anchors=memory.anchors_dealt)
+        draws = Draws(
+            recommenders=memory.recommenders_met,
+            anchors=memory.anchors_dealt,
+            branches_taken=memory.branches_taken,
+            answers=memory.answers,
+        )
         if person.status == COMPLETED and person.mode == PILOT:
             return ["debrief.pilot"]
         if person.status == COMPLETED:
@@ -140,14 +145,19 @@ class ExitScreen(Screen[StepSettings]):
         memory, texts = visit.run.memory, visit.texts
         if len(memory.recommenders_met) < 2:
             return []
-        met = steps_met(self.sequence, memory.cell, memory.last_step)
+        met = steps_met(self.sequence, memory.cell, memory.last_step, memory.branches_taken)
         with_lists = [step for step in met if step.screen.recommenders]
         if [step.placed.name for step in with_lists] != list(memory.lists_met):
             return []
         names: dict[str, list[str]] = {}
+        # A page that has counted itself is called the same here, unless that would name two pages.
+        counters = [
+            self.sequence.counter_of(placed, screen, memory.cell, texts)
+            for placed, screen in with_lists
+        ]
+        is_ambiguous = any(page and counters.count(page) > 1 for page in counters)
         for number, (placed, screen) in enumerate(with_lists, start=1):
-            # A page that has counted itself must be called the same here.
-            page = self.sequence.counter_of(placed, screen, memory.cell, texts)
+            page = "" if is_ambiguous else counters[number - 1]
             if not page and len(with_lists) > 1:
                 page = texts.text("debrief.lists.turn", number=number, count=len(with_lists))
             for recommender, part in _parts_of_page(screen, memory.lists_met[placed.name], texts):

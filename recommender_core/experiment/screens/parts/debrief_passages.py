@@ -1,8 +1,8 @@
 """Choose the passages of the debrief that are true of one participant.
 
-That depends on their cell and on how far they came. The last page uses this module, and so does
-`recstudy payments` for its message to those who left without seeing that page. A passage is named
-by the key of its text.
+That depends on their cell, on the answers that branched their way, and on how far they came. The
+last page uses this module, and so does `recstudy payments` for its message to those who left
+without seeing that page. A passage is named by the key of its text.
 """
 
 from collections.abc import Collection, Iterator, Mapping
@@ -10,10 +10,9 @@ from typing import Any, NamedTuple
 
 from recommender_core.experiment.anchors import ACCURATE
 from recommender_core.experiment.content.texts import Defaults, Texts, bilingual
-from recommender_core.experiment.outline import declared_settings
+from recommender_core.experiment.outline import declared_settings, recommender_choosers
 from recommender_core.experiment.plan.by_level import factors_in
-from recommender_core.experiment.plan.cells import cells_of
-from recommender_core.experiment.plan.plan import Passage
+from recommender_core.experiment.plan.plan import ROUND, Passage
 from recommender_core.experiment.plan.timeline import PlacedStep, applies_at
 from recommender_core.experiment.records import PILOT
 from recommender_core.experiment.screens.parts.predictions import (
@@ -49,6 +48,10 @@ PASSAGE_TEXTS: Defaults = {
         f"{_WE_COMPARE_DE} Der Zufall hat entschieden, welche Sie gesehen haben und in welcher "
         "Reihenfolge.",
     ),
+    f"{COMPARED}_by_answers": bilingual(
+        f"{_WE_COMPARE_EN} Your own answers had a part in deciding which you saw.",
+        f"{_WE_COMPARE_DE} Ihre eigenen Antworten haben mitentschieden, welche Sie gesehen haben.",
+    ),
     f"{COMPARED}_all": bilingual(
         f"{_WE_COMPARE_EN} You saw each of them.", f"{_WE_COMPARE_DE} Sie haben jede davon gesehen."
     ),
@@ -68,7 +71,7 @@ class StepMet(NamedTuple):
 
 
 class Draws(NamedTuple):
-    """Draws holds what chance decided for one person within their cell, as far as it is known."""
+    """Draws holds what chance and answers decided within a person's cell, as far as it is known."""
 
     recommenders: Collection[str] = ()
     """The recommenders that the person met."""
@@ -76,6 +79,10 @@ class Draws(NamedTuple):
     """This is False if they saw only some of those recommenders, and nothing says which."""
     anchors: Mapping[str, Collection[str]] = {}
     """The kinds of prediction that each step's items got."""
+    branches_taken: Mapping[str, Mapping[str, str]] = {}
+    """In a study that branches, the answers that each step went by, for every step that was met."""
+    answers: Mapping[str, float | str] = {}
+    """The person's last answers."""
 
 
 def recommender_key(name: str) -> str:
@@ -89,16 +96,30 @@ def passage_key(passage: Passage) -> str:
 
 
 def steps_met(
-    sequence: Sequence, cell: Mapping[str, str], last_step: str | None = None
+    sequence: Sequence,
+    cell: Mapping[str, str],
+    last_step: str | None = None,
+    branches_taken: Mapping[str, Mapping[str, str]] | None = None,
 ) -> list[StepMet]:
-    """Return the steps on the way of someone in this cell, up to and including `last_step`."""
+    """Return the steps on the way of someone in this cell, up to and including `last_step`.
+
+    A question may be asked again, so the last answers would not tell which steps were met. That is
+    why a study that branches needs `branches_taken`, as in Draws.
+    """
     assigned = sequence.plan.assigned_in(sequence.mode)
-    if all(cell.get(factor) in levels for factor, levels in assigned.items()):
-        way = [StepMet(*step) for step in sequence.met_in(cell)]
-    else:
-        # They left before a cell was drawn, or an edit has removed their cell.
-        untreated = (placed for placed in sequence.placed if placed.step.name in sequence.untreated)
-        way = [StepMet(placed, sequence.screen(placed.step, {})) for placed in untreated]
+    # They may have left before a cell was drawn, or an edit may have removed their cell.
+    has_cell = all(cell.get(factor) in levels for factor, levels in assigned.items())
+    way = []
+    for placed in sequence.placed:
+        is_skipped = bool(branches_taken and placed.name not in branches_taken)
+        if is_skipped or not (has_cell or placed.step.name in sequence.untreated):
+            continue
+        taken = branches_taken[placed.name] if branches_taken else {}
+        options = sequence.plan.answer_options  # An edit may have removed some since.
+        answers = {name: each for name, each in taken.items() if each in options.get(name, ())}
+        levels = sequence.levels_at(placed, {**cell, **answers})
+        if sequence.outline.is_met(placed.step, levels):
+            way.append(StepMet(placed, sequence.screen(placed.step, levels)))
     names = [step.placed.name for step in way]
     return way[: names.index(last_step) + 1] if last_step in names else way
 
@@ -107,14 +128,14 @@ def finishers_debrief(
     sequence: Sequence, texts: Texts, cell: Mapping[str, str], draws: Draws
 ) -> list[str]:
     """Return the passages for someone who went through the whole experiment."""
-    met = steps_met(sequence, cell)
+    met = steps_met(sequence, cell, branches_taken=draws.branches_taken)
     passages = ["debrief.body"]
     if len(sequence.recommenders) > 1 and draws.recommenders:
-        passages.append(_passage_on_comparison(sequence, texts, met, draws.recommenders))
+        passages.append(_passage_on_comparison(sequence, texts, cell, met, draws))
     passages += [passage_key(passage) for passage in sequence.plan.debrief if not passage.when]
     passages += map(recommender_key, draws.recommenders)
     passages += _passages_on_anchors(met, texts, draws, left_early=False)
-    passages += map(passage_key, _passages_of_cell(sequence, cell))
+    passages += map(passage_key, _passages_that_apply(sequence, cell, met, draws))
     return passages
 
 
@@ -125,7 +146,7 @@ def leavers_debrief(
 
     There are none if nothing that they saw can have misled them, as in a pilot.
     """
-    met = steps_met(sequence, cell, last_step)
+    met = steps_met(sequence, cell, last_step, draws.branches_taken)
     if sequence.mode == PILOT or not any(_calls_for_a_debrief(sequence, step) for step in met):
         return []
     passages = ["debrief.left_early", "debrief.body"]
@@ -135,18 +156,31 @@ def leavers_debrief(
     passages += map(recommender_key, draws.recommenders)
     passages += _passages_on_anchors(met, texts, draws, left_early=True)
     factors_met = {factor for step in met for factor in _factors_that_shape(sequence, step)}
-    for passage in _passages_of_cell(sequence, cell):
+    for passage in _passages_that_apply(sequence, cell, met, draws):
         if factors_met & passage.when.keys():
             passages.append(passage_key(passage))
     return passages
 
 
-def _passages_of_cell(sequence: Sequence, cell: Mapping[str, str]) -> Iterator[Passage]:
-    """Yield the passages whose `when` the cell meets. All cells meet a within factor's levels."""
-    within = sequence.plan.within
-    for passage in sequence.plan.debrief:
-        between = {name: levels for name, levels in passage.when.items() if name not in within}
-        if passage.when and applies_at(between, cell):
+def _passages_that_apply(
+    sequence: Sequence, cell: Mapping[str, str], met: list[StepMet], draws: Draws
+) -> Iterator[Passage]:
+    """Yield the passages whose `when` the person meets. All meet a within factor's levels.
+
+    A passage on an answer is for those whose last answer it is, and for those who met a step
+    because of it, even if they have answered otherwise since.
+    """
+    plan = sequence.plan
+    last = {name: draws.answers.get(name, each.default) for name, each in plan.branches.items()}
+    last_levels = {**cell, **{name: str(answer) for name, answer in last.items() if answer}}
+    levels_met = [last_levels]
+    for step in met:
+        taken = draws.branches_taken.get(step.placed.name, {})
+        deciding = _factors_that_shape(sequence, step) & taken.keys()
+        levels_met.append(last_levels | {name: taken[name] for name in deciding})
+    for passage in plan.debrief:
+        between = {name: levels for name, levels in passage.when.items() if name not in plan.within}
+        if passage.when and any(applies_at(between, levels) for levels in levels_met):
             yield passage
 
 
@@ -172,30 +206,50 @@ def _passages_on_anchors(
 
 
 def _factors_that_shape(sequence: Sequence, met: StepMet) -> set[str]:
-    """Return the factors that decide whether a step is shown, or what its settings are."""
+    """Return the factors and questions that decide whether a step is shown, and how."""
     step = met.placed.step
     return {*step.when, *factors_in(declared_settings(step, sequence.plan.factors))}
 
 
 def _calls_for_a_debrief(sequence: Sequence, met: StepMet) -> bool:
     """Say whether a step may have misled someone, or treated them differently from others."""
-    if met.screen.disclosures or met.screen.recommenders or _factors_that_shape(sequence, met):
+    plan = sequence.plan
+    # A follow-up question or a later round is no treatment, unless a passage has a word on it.
+    harmless = {*plan.branches, *([ROUND] if plan.has_rounds else [])}
+    harmless -= {name for passage in plan.debrief for name in passage.when}
+    if met.screen.disclosures or met.screen.recommenders:
+        return True
+    if _factors_that_shape(sequence, met) - harmless:
         return True
     # A passage for everybody may take back a cover story, which only such a step can have told.
-    has_passage_for_all = any(not passage.when for passage in sequence.plan.debrief)
+    has_passage_for_all = any(not passage.when for passage in plan.debrief)
     return has_passage_for_all and met.placed.step.type in _STEPS_IN_THE_RESEARCHERS_WORDS
 
 
 def _passage_on_comparison(
-    sequence: Sequence, texts: Texts, met: list[StepMet], recommenders_met: Collection[str]
+    sequence: Sequence, texts: Texts, cell: Mapping[str, str], met: list[StepMet], draws: Draws
 ) -> str:
     """Return the passage on what chance decided: which recommenders were seen, or their order."""
+    if answers_decide_recommenders(sequence, cell):
+        return texts.most_exact(COMPARED, f"{COMPARED}_by_answers")
     exact = COMPARED
-    if set(recommenders_met) >= set(sequence.recommenders):
+    if set(draws.recommenders) >= set(sequence.recommenders):
         exact += "_all"
-    if len(recommenders_met) > 1 and _chance_decided_the_order(sequence, met):
+    if len(draws.recommenders) > 1 and _chance_decided_the_order(sequence, met):
         exact += "_shuffled"
     return texts.most_exact(COMPARED, exact)
+
+
+def answers_decide_recommenders(sequence: Sequence, cell: Mapping[str, str]) -> bool:
+    """Say whether people in this cell meet other recommenders, depending on what they answer."""
+    plan = sequence.plan
+    if not plan.answer_options:
+        return False
+    paths = [path for path in plan.paths_in(sequence.mode) if cell.items() <= path.items()]
+    ways = [steps_met(sequence, path) for path in paths]
+    if any(any(recommender_choosers(step.screen.settings)) for way in ways for step in way):
+        return True
+    return len({tuple(_recommenders_in_order(way)) for way in ways}) > 1
 
 
 def _chance_decided_the_order(sequence: Sequence, met: list[StepMet]) -> bool:
@@ -203,8 +257,8 @@ def _chance_decided_the_order(sequence: Sequence, met: list[StepMet]) -> bool:
     if any(step.placed.step.type == "compare" for step in met):
         return True  # Lists side by side always come in a drawn order.
     own = _recommenders_in_order(met)
-    cells = cells_of(sequence.plan.assigned_in(sequence.mode))
-    others = (_recommenders_in_order(steps_met(sequence, cell)) for cell in cells)
+    paths = sequence.plan.paths_in(sequence.mode)
+    others = (_recommenders_in_order(steps_met(sequence, path)) for path in paths)
     return any(other != own and set(other) == set(own) for other in others)
 
 

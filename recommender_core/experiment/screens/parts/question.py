@@ -6,14 +6,14 @@ from typing import Any
 
 from recommender_core.experiment.content.texts import Texts
 from recommender_core.experiment.plan.questionnaire import (
+    TICKS_JOINED_BY,
     Question,
     Questionnaire,
     labels_key,
     ticked_in,
-    TICKS_JOINED_BY,
 )
-from recommender_core.experiment.screens.parts.form import Form, neutral_values
 from recommender_core.experiment.run import Run
+from recommender_core.experiment.screens.parts.form import Form, neutral_values
 
 _AS_A_SLIDER_SENDS = re.compile(r"-?\d{1,12}(\.\d{0,11}[1-9])?", re.ASCII)
 
