@@ -22,7 +22,8 @@ from recommender_core.models.recommenders.answer_checks import (
     filter_answer_problems,
 )
 from recommender_core.models.recommenders.declarations import answers_read
-from recommender_core.models.recommenders.registry import is_plugin, placebo_chain
+from recommender_core.models.recommenders.plugin import is_plugin
+from recommender_core.models.recommenders.registry import placebo_chain
 from recommender_core.study.left_out import LeftOut
 
 _GIVE_A_DEFAULT = "give the question a `default`"
@@ -214,6 +215,7 @@ class AnswerChecks:
         sequence = self._sequence
         asked: set[str] = set()
         before_the_block: set[str] = set()
+        known: set[str] = set()
         previous = sequence.placed[0]
         for placed in sequence.placed:
             if placed.block is not previous.block:
@@ -262,7 +264,7 @@ class AnswerChecks:
                 q.name for each in controls for q in self._study.questionnaires[each].questions
             ]
             used.update(names)
-            if any(is_plugin(specs[name]) for name in behind):
+            if any(is_plugin(specs[name].type) for name in behind):
                 used.update(self._study.questions)  # It finds all answers in the profile.
                 continue
             for name in sorted(set(names) - self._read_on(screen)):

@@ -5,12 +5,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from recommender_core.experiment.content.texts import fill
 from recommender_core.experiment.description import Description
 from recommender_core.experiment.narrator import FactKey, Facts, Narrator, Unremarkable
 from recommender_core.experiment.outline import Outline
 from recommender_core.experiment.plan.cells import Cell
-from recommender_core.experiment.plan.plan import RECOMMENDER, Step
-from recommender_core.experiment.prose import Tense, ordinal, sentence
+from recommender_core.experiment.plan.plan import RECOMMENDER, ROUND, Step
+from recommender_core.experiment.plan.questionnaire import Question
+from recommender_core.experiment.prose import Tense, ordinal, plain, quoted, sentence
 from recommender_core.experiment.records import EXPERIMENT
 from recommender_core.files.reports.markdown import Paragraph
 
@@ -42,6 +44,26 @@ class Describer:
         self.tense = tense
         self.outline = Outline(self.plan, mode)
         self.narrator = Narrator(self.plan, tense, description.questionnaires, self.materials)
+
+    @cached_property
+    def questions(self) -> dict[str, Question]:
+        """The questions of all questionnaires, by name."""
+        return {q.name: q for each in self.description.questionnaires.values() for q in each.questions}
+
+    def wording(self, question: Question, part: str = "text") -> str:
+        """Return a question's text, or a part such as `options.yes`, in quotation marks."""
+        text = self.description.wording.get(f"questions.{question.name}.{part}")
+        if not isinstance(text, str):
+            return quoted(plain(part.rpartition(".")[2] if part != "text" else question.name))
+        return quoted(fill(text, {"expected": question.expected}))
+
+    def is_round(self, name: str) -> bool:
+        """Tell whether this name in a `when` or a `by` counts the rounds."""
+        return name == ROUND and self.plan.has_rounds
+
+    def is_manipulated(self, name: str) -> bool:
+        """Tell whether this name is of an experimental factor, and not a round or a question."""
+        return name in self.plan.factors and not self.is_round(name)
 
     @cached_property
     def steps(self) -> dict[str, StepAccount]:

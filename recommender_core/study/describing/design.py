@@ -2,11 +2,11 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import product
 
 from recommender_core.experiment.narrator import TASK, Facts
-from recommender_core.experiment.plan.plan import RECOMMENDER
+from recommender_core.experiment.plan.plan import RECOMMENDER, ROUND
 from recommender_core.experiment.prose import capitalised, continued, joined, so_many, spelled
 from recommender_core.experiment.records import PILOT
 from recommender_core.files.reports.markdown import Paragraph
@@ -28,9 +28,17 @@ def design_of(d: Describer) -> Iterator[Paragraph]:
     sentences = _differences(d, factors)
     for name, levels in factors.items():
         yield from _factor(d, name, levels, sentences.pop((name,), {}))
+    if d.plan.has_rounds and (by_round := sentences.pop((ROUND,), None)):
+        yield Paragraph(f"The rounds {t.come} in the same order for all, and {t.differ}.", "Rounds.")
+        yield from _rounds(by_round)
+    for name in d.plan.answer_options:
+        yield from _answer(d, name, sentences.pop((name,), {}))
     for names, by_levels in sentences.items():
         if len(names) > 1:
-            both = joined(f"the {d.labels.factor(name)}" for name in names)
+            both = joined(
+                f"the {'answer on ' * (name in d.plan.branches)}{d.labels.factor(name)}"
+                for name in names
+            )
             yield Paragraph(f"The following {t.depends} on {both} together:")
             for levels, said in by_levels.items():
                 cell = d.labels.cell(dict(zip(names, levels, strict=True)))
@@ -39,7 +47,7 @@ def design_of(d: Describer) -> Iterator[Paragraph]:
 
 def factors_of(d: Describer) -> dict[str, Levels]:
     """Return the factors that have several levels, with those that a step varies by itself."""
-    found = {name: list(factor.levels) for name, factor in d.plan.factors.items()}
+    found = {name: list(f.levels) for name, f in d.plan.factors.items() if d.is_manipulated(name)}
     for account in d.steps.values():
         for key in account.shared:
             if isinstance(key, tuple):
@@ -53,6 +61,8 @@ def factors_of(d: Describer) -> dict[str, Levels]:
 def _outline(d: Describer, factors: Mapping[str, Levels]) -> str:
     """Name the kind of design, as in "a 2 (recommender) × 2 (size) between-subjects design"."""
     t = d.tense
+    if not factors and d.plan.answer_options:
+        return f"The study {t.has} no experimental factors."
     if not factors:
         return f"The study {t.has} no experimental factors: all participants {t.get} the same."
     between = [name for name in factors if name in d.plan.between]
@@ -110,6 +120,37 @@ def _factor(
         yield Paragraph(words, f"{capitalised(d.labels.level(name, level))}.", "bullet")
 
 
+def _rounds(said: Mapping[Levels, list[str]]) -> Iterator[Paragraph]:
+    """Yield what is special to some rounds. Rounds that are alike share their paragraph."""
+    rounds_with: dict[str, list[str]] = defaultdict(list)
+    for (number,), sentences in said.items():
+        rounds_with[" ".join(sentences)].append(number)
+    for text, numbers in rounds_with.items():
+        yield Paragraph(text, f"{capitalised(rounds_in_words(numbers))}.", "bullet")
+
+
+def rounds_in_words(numbers: Sequence[str]) -> str:
+    """Return words such as "round 1", "rounds 1 and 3" or "rounds 2 to 6"."""
+    ordered = sorted(map(int, numbers))
+    if len(ordered) > 2 and ordered[-1] - ordered[0] == len(ordered) - 1:
+        return f"rounds {ordered[0]} to {ordered[-1]}"
+    return f"round{'s' * (len(ordered) > 1)} {joined(map(str, ordered))}"
+
+
+def _answer(d: Describer, name: str, said: Mapping[Levels, list[str]]) -> Iterator[Paragraph]:
+    """Describe a question whose answer decides what participants meet."""
+    t, question = d.tense, d.questions[name]
+    decided = f"what they {t.see}" if name in d.plan.branches else f"which recommender they {t.get}"
+    text = (
+        f"Participants' own answer to {d.wording(question)} {t.decides} {decided}. This {t.is_} "
+        f"not randomised, so those who {t.answer} differently may also differ in other ways."
+    )
+    yield Paragraph(text, f"{capitalised(d.labels.measure(name))}.")
+    for (option,), sentences in said.items():
+        lead = f"After {d.wording(question, f'options.{option}')}."
+        yield Paragraph(" ".join(sentences), lead, "bullet")
+
+
 def _lacking(d: Describer, step: str) -> str:
     return f"Participants {d.tense.are} not shown {step}"
 
@@ -147,6 +188,8 @@ def only_condition_of(d: Describer, account: StepAccount) -> tuple[Levels, Level
 
     The whole step is then what makes that condition, so the design describes it.
     """
+    if not all(map(d.is_manipulated, account.step.when)):
+        return (), ()
     when = {
         name: levels
         for name, levels in account.step.when.items()

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any
 
-from recommender_core.experiment.content.texts import fill
+from recommender_core.experiment.plan.by_level import BY, is_by_level
 from recommender_core.experiment.plan.plan import Measure
-from recommender_core.experiment.plan.questionnaire import Question, Questionnaire, labels_key
+from recommender_core.experiment.plan.questionnaire import Question, Questionnaire, labels_key, ticked_in
 from recommender_core.experiment.prose import (
     capitalised,
     continued,
@@ -48,8 +49,9 @@ def other_measures_of(d: Describer, told: Sequence[str]) -> list[str]:
 
 
 def distinct_names(d: Describer, names: Iterable[str]) -> list[str]:
-    """Return each measure once, and an answer without the step that asks it."""
-    return list(dict.fromkeys(m.name for name in names for m in d.plan.measures_named(name)))
+    """Return each measure once, an answer without its step, and a ticked option as its question."""
+    measures = (measure for name in names for measure in d.plan.measures_named(name))
+    return list(dict.fromkeys(str(m.question) if m.ticked else m.name for m in measures))
 
 
 def measures_in_words(
@@ -84,20 +86,13 @@ def attention_checks_of(d: Describer) -> Iterator[Paragraph]:
         example = "" if len(checks) == 1 else "e.g., "
         text = (
             f"The questionnaires {d.tense.include} {so_many(len(checks), 'attention check')} "
-            f"({example}{_wording(d, checks[0])})."
+            f"({example}{d.wording(checks[0])})."
         )
         yield Paragraph(text, "Attention.")
 
 
 def _lead(words: str) -> str:
     return f"{capitalised(words)}."
-
-
-def _wording(d: Describer, question: Question, part: str = "text") -> str:
-    text = d.description.wording.get(f"questions.{question.name}.{part}")
-    if not isinstance(text, str):
-        return quoted(plain(part.rpartition(".")[2] if part != "text" else question.name))
-    return quoted(fill(text, {"expected": question.expected}))
 
 
 def _about(d: Describer, name: str) -> str:
@@ -134,7 +129,7 @@ def _scale(d: Describer, name: str, questionnaire: Questionnaire) -> Iterator[st
     t, items = d.tense, questionnaire.scored
     scales = joined(dict.fromkeys(_response_scale(d, name, item) for item in items), "or")
     example = next((item for item in items if not item.reverse), items[0])
-    wording = f"e.g., {_wording(d, example)}" if len(items) > 1 else _wording(d, example)
+    wording = f"e.g., {d.wording(example)}" if len(items) > 1 else d.wording(example)
     yield (
         f"Participants {t.answer} {so_many(len(items), 'item')}{_about(d, name)} ({wording}) on "
         f"{scales}."
@@ -166,12 +161,12 @@ def _questions(d: Describer, name: str, questions: Sequence[Question]) -> Paragr
         alike.setdefault((_answered_by(d, name, question), question.optional), []).append(question)
     sentences: list[str] = []
     for (how, is_optional), group in alike.items():
-        wordings = [_wording(d, question) for question in group]
+        wordings = [d.wording(question) for question in group]
         are_statements = group[0].type == "likert" and not any("?" in text for text in wordings)
         verb = "rate" if are_statements else "answer"
         noun = f" the statement{'s' * (len(group) > 1)}" if are_statements else ""
         if len(group) > 1:
-            wordings = [f"{_wording(d, each)} ({d.labels.measure(each.name)})" for each in group]
+            wordings = [f"{d.wording(each)} ({d.labels.measure(each.name)})" for each in group]
         who = "They" if sentences else "Participants"
         does = f"{t.can} optionally {verb}" if is_optional else getattr(t, verb)
         sentences.append(sentence(f"{who} {does}{noun} {joined(wordings)}{_about(d, name)}{how}"))
@@ -193,20 +188,76 @@ def _answered_by(d: Describer, name: str, question: Question) -> str:
     """Complete "Participants answer the question…"."""
     if question.type == "likert":
         return f" on {_response_scale(d, name, question)}"
+    options = [d.wording(question, f"options.{option}") for option in question.options]
     if question.type == "choice":
-        options = (_wording(d, question, f"options.{option}") for option in question.options)
         return f" by choosing {joined(options, 'or')}"
+    if question.type == "multiple":
+        return f" by selecting {_how_many_ticks(question)} of {joined(options)}"
+    if question.type == "slider":
+        ends = [f"{question.lowest:g}", f"{question.highest:g}"]
+        if labels := d.description.wording.get(f"questions.{question.name}.labels"):
+            ends = [f"{end} ({quoted(label)})" for end, label in zip(ends, labels, strict=True)]
+        return f" on a slider from {ends[0]} to {ends[1]}, in steps of {question.step:g}"
     return " with a number" if question.type == "number" else " in their own words"
+
+
+def _how_many_ticks(question: Question) -> str:
+    fewest, most = spelled(question.fewest_ticks), spelled(question.most_ticks)
+    if fewest == most:
+        return f"exactly {most}"
+    if question.most_ticks < len(question.options):
+        return f"{fewest} to {most}" if question.fewest_ticks else f"up to {most}"
+    return f"at least {fewest}" if question.fewest_ticks else "any"
+
+
+def _answer_in_words(d: Describer, question: Question, written: Any) -> str:
+    """Return a `default` or a `correct` answer as participants would read it."""
+    if is_by_level(written):
+        factor = written[BY]
+        if len(written) == 1:
+            return f"the option that {d.tense.names} the participant's {d.labels.factor(factor)}"
+        return joined(
+            f"{_answer_in_words(d, question, answer)} {d.labels.where(factor, level)}"
+            for level, answer in written.items()
+            if level != BY
+        )
+    answer = question.as_answer(written)
+    if not isinstance(answer, str):
+        return f"{answer:g}"
+    options = [d.wording(question, f"options.{option}") for option in ticked_in(answer)]
+    return joined(options) if options else "no option selected"
+
+
+def _is_control(d: Describer, question: Question) -> bool:
+    asks = (ask for step in d.outline.steps for ask in d.outline.asks_of(step))
+    controls = (d.description.questionnaires[ask.questionnaire] for ask in asks if ask.is_control)
+    return any(question in questionnaire.questions for questionnaire in controls)
 
 
 def _notes_on(d: Describer, questionnaire: Questionnaire, question: Question) -> Iterator[str]:
     t, called = d.tense, d.labels.measure(question.name)
     if questionnaire.is_reversed_alone(question):
         yield f"The answer on {called} {t.is_} reversed."
+    if question.shuffle:
+        text = f"The options for {called} {t.come} in a random order for each participant"
+        last = [d.wording(question, f"options.{option}") for option in question.keep_last]
+        yield f"{text}, with {joined(last)} at the end." if last else f"{text}."
+    if question.correct is not None:
+        right = _answer_in_words(d, question, question.correct)
+        yield sentence(f"The answer on {called} {t.is_} scored as right if it {t.is_} {right}")
+    default = None if question.default is None else _answer_in_words(d, question, question.default)
+    if _is_control(d, question):
+        start = "without a value" if default is None else f"with {default}"
+        yield (
+            f"The question on {called} {t.is_} a control beside the list. It {t.starts} {start}, "
+            f"and its last value on a page {t.is_} taken as the answer."
+        )
+    elif default is not None:
+        yield sentence(f"Without an answer on {called}, the study {t.goes} by {default}")
     if question.variants and d.plan.groups:
         group = d.plan.groups.question
         variants = (
-            f"{_wording(d, question, f'variants.{level}')} for {d.labels.condition(group, level)}"
+            f"{d.wording(question, f'variants.{level}')} for {d.labels.condition(group, level)}"
             for level in question.variants
         )
         yield f"The item on {called} {t.reads} {joined(variants)}."
@@ -223,7 +274,7 @@ def screening_rules(d: Describer) -> list[str]:
             if question.screen_out_above is not None:
                 rules.append(f"{called} above {question.screen_out_above:g}")
             if question.screen_out:
-                options = (_wording(d, question, f"options.{each}") for each in question.screen_out)
+                options = (d.wording(question, f"options.{each}") for each in question.screen_out)
                 rules.append(f"{joined(options, 'or')} for {called}")
     return rules
 

@@ -4,11 +4,12 @@ from collections.abc import Iterator, Sequence
 
 from recommender_core.experiment.narrator import TASK
 from recommender_core.experiment.plan.plan import Block, Step, When
-from recommender_core.experiment.prose import joined, sentence, spelled
+from recommender_core.experiment.plan.timeline import for_each_repeats
+from recommender_core.experiment.prose import capitalised, joined, sentence, spelled
 from recommender_core.experiment.records import PILOT
 from recommender_core.files.reports.markdown import Paragraph
 from recommender_core.study.describing.describer import Describer, StepAccount
-from recommender_core.study.describing.design import only_condition_of
+from recommender_core.study.describing.design import only_condition_of, rounds_in_words
 
 _OPENINGS = ("After that, participants", "Participants then", "Next, participants")
 _PARAGRAPH_LENGTH = 350
@@ -71,16 +72,26 @@ def _setting(d: Describer, languages: Sequence[str]) -> str:
 
 def _block(d: Describer, block: Block) -> str:
     t = d.tense
-    factors = joined(f"the {d.labels.factor(name)}" for name in block.for_each)
-    each = "level" if len(block.for_each) == 1 else "combination"
-    repeats = max(placed.repeat for placed in d.outline.placed if placed.step in block.steps)
-    text = (
-        f"Participants then {t.go} through {spelled(repeats)} rounds, one for each {each} of "
-        f"{factors}, in an order that {t.is_} counterbalanced by a Williams (1949) design."
-    )
+    text = f"Participants then {t.go} through {spelled(block.rounds)} rounds."
+    if block.for_each:
+        factors = joined(f"the {d.labels.factor(name)}" for name in block.for_each)
+        each = "level" if len(block.for_each) == 1 else "combination"
+        text = (
+            f"Participants then {t.go} through {spelled(for_each_repeats(d.plan, block))} "
+            f"{_repeat_noun(d)}s, one for each {each} of {factors}, in an order that {t.is_} "
+            "counterbalanced by a Williams (1949) design."
+        )
+        if block.rounds:
+            text += f" Each part {t.has} {spelled(block.rounds)} rounds."
+    opening = f"In each {'round' if block.rounds else _repeat_noun(d)}, they"
     for number, step in enumerate(block.steps):
-        text += " " + _step(d, step, "Participants then" if number else "In each round, they")
+        text += " " + _step(d, step, "Participants then" if number else opening)
     return text
+
+
+def _repeat_noun(d: Describer) -> str:
+    """Return the word for a `for_each` repeat. "Round" is taken if the study has `rounds`."""
+    return "part" if d.plan.has_rounds else "round"
 
 
 def _step(d: Describer, step: Step, opening: str) -> str:
@@ -107,6 +118,20 @@ def _details(account: StepAccount) -> list[str]:
 
 def _who_meets(d: Describer, when: When) -> str:
     """Return words such as "In the condition with the long list", or none if all are meant."""
+    parts = [_conditions(d, {n: levels for n, levels in when.items() if d.is_manipulated(n)})]
+    for name, levels in when.items():
+        if d.is_round(name):
+            parts.append(f"in {rounds_in_words(levels)}")
+        elif name in d.plan.branches:
+            answers = (d.wording(d.questions[name], f"options.{option}") for option in levels)
+            answer = f"the answer on {d.labels.measure(name)}"
+            parts.append(f"if {answer} {d.tense.is_} {joined(answers, 'or')}")
+    said = list(filter(None, parts))
+    return capitalised(joined(said)) if said else ""
+
+
+def _conditions(d: Describer, when: When) -> str:
+    """Return that part of those words which is about experimental factors."""
     limits = {
         name: levels
         for name, levels in when.items()
@@ -119,8 +144,8 @@ def _who_meets(d: Describer, when: When) -> str:
         for name, levels in limits.items()
     ]
     several = any(len(levels) > 1 for levels in limits.values())
-    noun = "round" if limits.keys() <= d.plan.within.keys() else "condition"
-    return f"In the {noun}{'s' * several} with {joined(phrases)}"
+    noun = _repeat_noun(d) if limits.keys() <= d.plan.within.keys() else "condition"
+    return f"in the {noun}{'s' * several} with {joined(phrases)}"
 
 
 def _debrief(d: Describer) -> Iterator[str]:
