@@ -28,7 +28,8 @@ def summary_of(study: Study) -> list[tuple[str, str]]:
     if plan.groups:
         rows.append(("Groups compared", f"{joined(plan.groups.labels)} ({plan.groups.question})"))
     pools = [f"{len(study.catalogue.pool(pool))} items for {pool}" for pool in POOLS]
-    rows.append(("Catalogue", ", ".join(pools)))
+    if study.catalogue.ids:
+        rows.append(("Catalogue", ", ".join(pools)))
     parts = {
         "Design": design_of(d),
         "Recommenders": recommendations_of(d),

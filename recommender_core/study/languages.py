@@ -109,6 +109,8 @@ def _texts_of_unused_features(study: Study) -> Iterator[str]:
     question_types = {question.type for question in study.questions.values()}
     for unused in {"multiple", "slider"} - question_types:
         yield from (key for key in COMMON_TEXTS if key.startswith(f"{unused}."))
+    if not study.plan.answer_options:
+        yield from ("debrief.compared_by_answers", "debrief.lists.some_by_answers")
     in_rounds = [placed for placed in outline.placed if placed.round]
     if all(placed.for_each for placed in in_rounds):
         yield "interface.round"

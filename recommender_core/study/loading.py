@@ -23,7 +23,9 @@ from recommender_core.experiment.plan.labels import Labels
 from recommender_core.experiment.plan.questionnaire import Questionnaire
 from recommender_core.experiment.plan.timeline import ASSIGN
 from recommender_core.experiment.records import EXPERIMENT
+from recommender_core.experiment.screens.parts.cards import ItemSettings
 from recommender_core.experiment.screens.sequence import Sequence, sequences_of
+from recommender_core.experiment.step_types import settings_types
 from recommender_core.experiment.trained_models import MODEL_FILE, NO_GROUPS, Models
 from recommender_core.files.catalogue import Catalogue, read_catalogue
 from recommender_core.files.catalogue_doubts import ambiguous_numbers
@@ -112,6 +114,8 @@ class _Loader:
         self._folder = folder
         self._settings_file = folder / "study.toml"
         self._follow_ons: FollowOns | None = None
+        self._absent_catalogue: InputError | None = None
+        """The error that items.csv is missing, for as long as the study can do without it."""
 
     def load(self, with_model: bool) -> Study | None:
         """Return as much of the study as can be read, or None if study.toml is unusable."""
@@ -128,6 +132,9 @@ class _Loader:
             self._give_up(error)
             return None
 
+        if self._absent_catalogue and self._uses_items():
+            self.problems.insert(0, self._absent_catalogue)
+            self._absent_catalogue, has_sound_catalogue = None, False
         study = self._draft_study()
         faults = declaration_problems(study.plan.recommenders, study.catalogue, self._folder)
         recommender_findings = [(fault.place, fault.message) for fault in faults]
@@ -173,12 +180,24 @@ class _Loader:
 
     def _read_catalogue(self, languages: list[str]) -> tuple[Catalogue, bool]:
         """Return the catalogue, which is empty if unreadable, and whether its rows are sound."""
-        catalogue = Catalogue([])
-        with self._collecting_problems():
-            catalogue = read_catalogue(self._folder / "items.csv", self.problems, languages)
+        catalogue, path = Catalogue([]), self._folder / "items.csv"
+        try:
+            catalogue = read_catalogue(path, self.problems, languages)
+        except InputError as error:
+            if path.exists():
+                self.problems += error.problems
+            else:
+                self._absent_catalogue = error
         is_sound = not self.problems
         self.problems += image_problems(self._folder, catalogue)
         return catalogue, is_sound
+
+    def _uses_items(self) -> bool:
+        """Tell whether the study needs a catalogue. An own page names its items by itself."""
+        types = {step.type for sequence in self._sequences for step in sequence.steps}
+        types.update(step.type for step in self._declared.left_out.steps if step.type)
+        shows_items = any(issubclass(settings_types()[t], ItemSettings) for t in types - {"page"})
+        return shows_items or bool(self._declared.plan.recommenders)
 
     def _read_settings(self, content: dict[str, Any], catalogue: Catalogue) -> None:
         path = self._settings_file
@@ -303,7 +322,13 @@ class _Loader:
         """Check the parts of the study against each other, and report the faults of their own."""
         experiment = self._sequences[0]
         left_out = self._declared.left_out
-        self._follow_ons = FollowOns(left_out, study, experiment, recommender_findings)
+        self._follow_ons = FollowOns(
+            left_out,
+            study,
+            experiment,
+            recommender_findings,
+            needs_items=not self._absent_catalogue,
+        )
 
         self.problems += filter(self.stands_alone, file_problems)
         problems = [*recommender_findings, *checks.problems_in(study, self._sequences)]

@@ -32,6 +32,7 @@ class FollowOns:
         study: Study,
         sequence: Sequence,
         recommender_findings: list[Finding],
+        needs_items: bool,
     ) -> None:
         self._left_out = left_out
         self._study = study
@@ -40,7 +41,7 @@ class FollowOns:
         self._faulty_recommenders.update(left_out.entries("recommenders"))
         self._patterns = [
             *self._spoilt_by_sections(),
-            *self._spoilt_by_catalogue(),
+            *(self._spoilt_by_catalogue() if needs_items else ()),
             *self._spoilt_by_questionnaires(),
             *self._spoilt_by_steps(),
             *self._spoilt_by_uncertain_measures(),

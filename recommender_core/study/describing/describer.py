@@ -48,7 +48,9 @@ class Describer:
     @cached_property
     def questions(self) -> dict[str, Question]:
         """The questions of all questionnaires, by name."""
-        return {q.name: q for each in self.description.questionnaires.values() for q in each.questions}
+        return {
+            q.name: q for each in self.description.questionnaires.values() for q in each.questions
+        }
 
     def wording(self, question: Question, part: str = "text") -> str:
         """Return a question's text, or a part such as `options.yes`, in quotation marks."""

@@ -29,7 +29,9 @@ def design_of(d: Describer) -> Iterator[Paragraph]:
     for name, levels in factors.items():
         yield from _factor(d, name, levels, sentences.pop((name,), {}))
     if d.plan.has_rounds and (by_round := sentences.pop((ROUND,), None)):
-        yield Paragraph(f"The rounds {t.come} in the same order for all, and {t.differ}.", "Rounds.")
+        yield Paragraph(
+            f"The rounds {t.come} in the same order for all, and {t.differ}.", "Rounds."
+        )
         yield from _rounds(by_round)
     for name in d.plan.answer_options:
         yield from _answer(d, name, sentences.pop((name,), {}))

@@ -6,7 +6,12 @@ from typing import Any
 
 from recommender_core.experiment.plan.by_level import BY, is_by_level
 from recommender_core.experiment.plan.plan import Measure
-from recommender_core.experiment.plan.questionnaire import Question, Questionnaire, labels_key, ticked_in
+from recommender_core.experiment.plan.questionnaire import (
+    Question,
+    Questionnaire,
+    labels_key,
+    ticked_in,
+)
 from recommender_core.experiment.prose import (
     capitalised,
     continued,

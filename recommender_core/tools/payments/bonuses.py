@@ -13,6 +13,7 @@ from pathlib import Path
 from recommender_core.analysis.export.tables import Export
 from recommender_core.errors import InputError
 from recommender_core.experiment.plan.panel import PROLIFIC
+from recommender_core.experiment.screens.parts.debrief_passages import steps_met
 from recommender_core.files.tables.cells import decode, read_bytes
 from recommender_core.files.tables.writing import as_typed
 from recommender_core.study.panel_rules import paying_steps
@@ -58,7 +59,8 @@ def bonuses_in(export: Export, people: Iterable[Payee]) -> list[Bonus]:
 def _currencies_promised(person: Payee) -> frozenset[str]:
     """Return the currencies of the steps that pay in the person's cell, or else in any cell."""
     if person.cell:
-        screens = [screen for _, screen in person.sequence.met_in(person.cell)]
+        met = steps_met(person.sequence, person.cell, branches_taken=person.branches_taken)
+        screens = [step.screen for step in met]
     else:
         screens = list(person.sequence.screens)
     return frozenset(step.currency for step in paying_steps(screens))

@@ -11,8 +11,8 @@ from pathlib import Path
 from recommender_core.analysis.export.tables import Export
 from recommender_core.experiment.content.panel_texts import plain_text
 from recommender_core.experiment.content.texts import Texts
+from recommender_core.experiment.outline import recommender_choosers
 from recommender_core.experiment.plan.panel import PLACEHOLDER
-from recommender_core.experiment.plan.plan import RECOMMENDER
 from recommender_core.experiment.records import ACTIVE, COMPLETED, ERASED, timestamp
 from recommender_core.experiment.screens.parts.debrief_passages import (
     Draws,
@@ -108,11 +108,10 @@ def _passages_owed(
 
 
 def _recorded_lists(export: Export) -> dict[tuple[str, str], set[str]]:
-    """Return the recommenders behind the lists that stood side by side, by participant and step."""
-    rows = export.conditions
-    rows = rows[(rows["factor"] == RECOMMENDER) & rows["list"].notna()]
+    """Return the recommenders behind the lists that were stored, by participant and step."""
+    rows = export.recommendations[["participant", "step", "recommender"]].drop_duplicates()
     found = defaultdict(set)
-    for participant, step, recommender in rows[["participant", "step", "level"]].to_numpy():
+    for participant, step, recommender in rows.to_numpy():
         found[participant, step].add(recommender)
     return found
 
@@ -122,12 +121,16 @@ def _recommenders_met(
 ) -> Draws:
     """Return the recommenders that the person met, or may have met, up to their last step.
 
-    A page that draws two of three lists has left no record of them unless it was sent.
+    A page that draws two of three lists, or lets the person choose the recommender, has left no
+    record of that unless it was sent.
     """
     known: set[str] = set()
     possible: set[str] = set()
-    for placed, screen in steps_met(person.sequence, person.cell, last_step):
-        if isinstance(screen, CompareScreen) and screen.settings.shown < len(screen.recommenders):
+    for placed, screen in steps_met(person.sequence, person.cell, last_step, person.branches_taken):
+        is_drawn = isinstance(screen, CompareScreen) and screen.settings.shown < len(
+            screen.recommenders
+        )
+        if is_drawn or any(recommender_choosers(screen.settings)):
             if drawn := recorded_lists.get((person.participant, placed.name)):
                 known.update(drawn)
             else:
@@ -136,7 +139,12 @@ def _recommenders_met(
             known.update(screen.recommenders)
     # They are put in the study's order, so that people who met the same ones share a message.
     met = [name for name in person.sequence.recommenders if name in known | possible]
-    return Draws(recommenders=met, are_recommenders_certain=possible <= known)
+    return Draws(
+        recommenders=met,
+        are_recommenders_certain=possible <= known,
+        branches_taken=person.branches_taken,
+        answers=person.answers,
+    )
 
 
 def _last_step_seen(person: Payee, last_sent: str) -> str:
@@ -147,7 +155,7 @@ def _last_step_seen(person: Payee, last_sent: str) -> str:
     page = person.sequence.pages.get(person.screen) if person.status == ACTIVE else None
     if page is None:
         return last_sent
-    met = steps_met(person.sequence, person.cell, page.placed.name)
+    met = steps_met(person.sequence, person.cell, page.placed.name, person.branches_taken)
     screen = met[-1].screen
     # Someone who left at the rules of a price step has seen none of its predictions.
     if isinstance(screen, PriceScreen) and not screen.shows_items_on(page):

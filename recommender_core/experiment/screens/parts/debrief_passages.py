@@ -39,6 +39,12 @@ PASSAGE_TEXTS: Defaults = {
         "Der Zufall hat entschieden, welche der folgenden Systeme Ihre Listen erzeugt haben. "
         "Deshalb treffen nur manche dieser Beschreibungen auf Sie zu.",
     ),
+    f"{SOME_LISTS}_by_answers": bilingual(
+        "Your own answers had a part in deciding which of the following systems made your lists, "
+        "so only some of these descriptions may apply to you.",
+        "Ihre eigenen Antworten haben mitentschieden, welche der folgenden Systeme Ihre Listen "
+        "erzeugt haben. Deshalb treffen vielleicht nur manche dieser Beschreibungen auf Sie zu.",
+    ),
     COMPARED: bilingual(
         f"{_WE_COMPARE_EN} Chance decided which you saw.",
         f"{_WE_COMPARE_DE} Der Zufall hat entschieden, welche Sie gesehen haben.",
@@ -152,7 +158,8 @@ def leavers_debrief(
     passages = ["debrief.left_early", "debrief.body"]
     passages += [passage_key(passage) for passage in sequence.plan.debrief if not passage.when]
     if not draws.are_recommenders_certain:
-        passages.append(SOME_LISTS)
+        by_answers = any(any(recommender_choosers(step.screen.settings)) for step in met)
+        passages.append(f"{SOME_LISTS}_by_answers" if by_answers else SOME_LISTS)
     passages += map(recommender_key, draws.recommenders)
     passages += _passages_on_anchors(met, texts, draws, left_early=True)
     factors_met = {factor for step in met for factor in _factors_that_shape(sequence, step)}
@@ -230,7 +237,7 @@ def _passage_on_comparison(
     sequence: Sequence, texts: Texts, cell: Mapping[str, str], met: list[StepMet], draws: Draws
 ) -> str:
     """Return the passage on what chance decided: which recommenders were seen, or their order."""
-    if answers_decide_recommenders(sequence, cell):
+    if _answers_decide_recommenders(sequence, cell):
         return texts.most_exact(COMPARED, f"{COMPARED}_by_answers")
     exact = COMPARED
     if set(draws.recommenders) >= set(sequence.recommenders):
@@ -240,7 +247,7 @@ def _passage_on_comparison(
     return texts.most_exact(COMPARED, exact)
 
 
-def answers_decide_recommenders(sequence: Sequence, cell: Mapping[str, str]) -> bool:
+def _answers_decide_recommenders(sequence: Sequence, cell: Mapping[str, str]) -> bool:
     """Say whether people in this cell meet other recommenders, depending on what they answer."""
     plan = sequence.plan
     if not plan.answer_options:
