@@ -132,6 +132,8 @@ class AnswerChecks:
                 for key, message in filter_answer_problems(shelf.only, catalogue, possible):
                     yield f"{place}.shelves[{number}].{key}", message
             for key, name in recommender_choosers(screen.settings):
+                if name not in possible:
+                    yield f"{place}.{key}", f"No step asks a question `{name}`. Ask it earlier."
                 for option in self._plan.answer_options[name]:
                     if option not in specs:
                         cause = f"`{option}` is an option of `{name}`, but no recommender"
@@ -227,6 +229,8 @@ class AnswerChecks:
                 known = set(before_the_block)
             previous = placed
             levels = sequence.levels_at(placed, path)
+            if placed.step.name in sequence.untreated:
+                levels = {name: levels[name] for name in levels if name in self._plan.branches}
             if applies_at(placed.step.when, levels):
                 yield placed, levels, known
             if sequence.outline.is_met(placed.step, levels):

@@ -9,7 +9,7 @@ from fnmatch import fnmatchcase
 
 from recommender_core.errors import Finding
 from recommender_core.experiment.loaded_study import Study
-from recommender_core.experiment.plan.hypotheses import Hypothesis
+from recommender_core.experiment.plan.hypotheses import Hypothesis, recorded_measures
 from recommender_core.experiment.screens.parts.recommended_lists import QUALITIES
 from recommender_core.experiment.screens.sequence import Sequence
 from recommender_core.experiment.step_types import settings_types
@@ -161,7 +161,7 @@ class FollowOns:
         for hypothesis in plan.hypotheses:
             if self._compares_something_faulty(hypothesis):
                 yield f"hypotheses.{hypothesis.name}.compare"
-            if any(map(self._is_uncertain, hypothesis.measures)):
+            if any(map(self._is_uncertain, recorded_measures(hypothesis, plan))):
                 yield f"hypotheses.{hypothesis.name}.*"
         for name in {*plan.labels.measures, *plan.labels.levels}:
             # A faulty step may also have varied it over its items, or asked it in the pilot.
