@@ -5,6 +5,7 @@ under a key of its own. The describer compares them between the conditions. It t
 share once, in the procedure, and what differs under the factor that changes it.
 """
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from string import ascii_uppercase
@@ -12,7 +13,7 @@ from typing import Self
 
 from recommender_core.experiment.content.markdown import paragraphs_of
 from recommender_core.experiment.materials import Materials
-from recommender_core.experiment.plan.plan import Plan
+from recommender_core.experiment.plan.plan import Plan, all_steps
 from recommender_core.experiment.plan.questionnaire import Questionnaire
 from recommender_core.experiment.prose import Tense, joined, quoted, so_many
 from recommender_core.files.settings import Wording
@@ -63,9 +64,16 @@ class Narrator:
     @property
     def picked_or_rated(self) -> str:
         """Say how items become a person's own in this study."""
-        if not self.plan.steps_of_type("ratings"):
-            return "picked"
-        return "picked or rated" if self.plan.steps_of_type("choices") else "rated"
+        steps = list(all_steps(self.plan.steps))
+        types = {step.type for step in steps}
+        # A setting may be given by level, so this looks for the word anywhere within it.
+        reactions = {word for step in steps for word in re.findall(r"\w+", str(step.settings.get("react")))}
+        ways = {
+            "picked": "choices" in types,
+            "rated": "ratings" in types or "rate" in reactions,
+            "liked": "favourites" in types or "like" in reactions,
+        }
+        return joined([way for way, is_used in ways.items() if is_used] or ["picked"], "or")
 
     def some_items(self, number: int, adjective: str = "") -> str:
         """Return words such as "five recommended films"."""

@@ -147,7 +147,7 @@ class FollowOns:
         for screen in screens:
             place = f"steps.{screen.name}"
             is_personal = screen.needs or screen.item_use.avoids or screen.recommenders
-            if is_personal and step.type in (None, "choices", "ratings"):
+            if is_personal and step.type in (None, "choices", "ratings", "favourites"):
                 yield place
             if step.type == "ratings" and (screen.displays or screen.type == "ratings"):
                 yield f"{place}.*"  # These take their rating scale from it.

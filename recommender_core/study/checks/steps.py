@@ -16,6 +16,9 @@ from recommender_core.experiment.steps import EXIT
 from recommender_core.experiment.trained_models import MODEL_CLASSES
 from recommender_core.files.catalogue import ELICITATION, RECOMMENDATION, Catalogue
 
+_TYPE_THAT_COLLECTS = {"likes": "favourites"}
+"""The other things that a step may need are named like the type of step that collects them."""
+
 
 def screen_findings(
     sequences: list[Sequence], check: Callable[[Screen[Any]], Iterable[Finding]]
@@ -90,7 +93,8 @@ def _too_early_message(step: str, need: str) -> str:
     if need.startswith("step "):
         return f"The step `{step}` needs the {need} before it. Move one of them."
     cause = f"The step `{step}` needs the person's {need}, and no step before it collects them"
-    types = " or ".join(f'"{name}"' for name in need.split(" or "))
+    kinds = need.split(" or ")
+    types = " or ".join(f'"{_TYPE_THAT_COLLECTS.get(kind, kind)}"' for kind in kinds)
     return f"{cause}. Put a step of type {types} first."
 
 

@@ -81,7 +81,7 @@ def test_the_description_tells_rounds_from_factors(two_blocks):
     assert "Twice." in design
     assert "two parts, one for each level of the tone" in procedure
     assert "Each part had three rounds." in procedure
-    assert "In round 3, participants then read" in procedure
+    assert "In round 3, participants were then shown" in procedure
     assert "Participants then went through two rounds." in procedure
 
 
@@ -117,5 +117,6 @@ def block(rounds=2, *steps, **more):
     ],
 )
 def test_a_faulty_block_gets_one_clear_error(tmp_path, steps, tables, message):
-    (error,) = findings(tmp_path, steps, {"round": choice("a", "b")}, **tables).errors.splitlines()
+    questions = {"round": choice("a", "b")} if "question" in message else {}
+    (error,) = findings(tmp_path, steps, questions, **tables).errors.splitlines()
     assert message in error
