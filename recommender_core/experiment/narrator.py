@@ -66,8 +66,9 @@ class Narrator:
         """Say how items become a person's own in this study."""
         steps = list(all_steps(self.plan.steps))
         types = {step.type for step in steps}
-        # A setting may be given by level, so this looks for the word anywhere within it.
-        reactions = {word for step in steps for word in re.findall(r"\w+", str(step.settings.get("react")))}
+        # `react` may be given by level, so this looks for the words anywhere within it.
+        written = str([step.settings.get("react") for step in steps])
+        reactions = set(re.findall(r"\w+", written))
         ways = {
             "picked": "choices" in types,
             "rated": "ratings" in types or "rate" in reactions,

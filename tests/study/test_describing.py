@@ -130,6 +130,7 @@ OTHER_VALUES = {
         {"select": "informative"},
         {"sets": 3, "options": 3, "select": "random", "batch": 2, "question": "?"},
     ),
+    "favourites": ({}, {"at_least": 2, "at_most": 7, "per_page": 9}),
     "ratings": (
         {},
         {

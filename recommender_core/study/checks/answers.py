@@ -240,7 +240,7 @@ class AnswerChecks:
                 known |= on_page
 
     def _why_unanswered(self, name: str, asked: set[str], is_needed: bool) -> str | None:
-        """Return a message if a step may lack this answer. A filter can do without a skipped one."""
+        """Return a message if a step may lack this answer. A filter allows a skipped one."""
         question = self._study.questions.get(name)
         if question is None or question.default is not None or self._is_uncertain(name):
             return None

@@ -198,8 +198,7 @@ def _screen_out_if_ineligible(visit: PageVisit, answers: PageAnswers, form: Form
         raise Invalid({ANSWERS_CHECKED: Complaint("errors.check", {"answers": repeated})})
     person.status = SCREENED_OUT
     person.group = None
-    for learned in (memory.answers, memory.scores, memory.choices, memory.ratings):
-        learned.clear()
+    memory.forget_answers()
     return [*events, Event(event=SCREENED_OUT, screen=page, term=reasons[0], response_ms=0)]
 
 
