@@ -179,6 +179,8 @@ OTHER_VALUES = {
     ),
 }
 """For each type of step, these are some settings, and another value for each of its settings."""
+OTHER_REACTIONS = {"at_least": 2, "learn": False, "display": "binary"}
+OTHER_REACTIONS |= {"half_width": 1, "threshold": 2, "decimals": 0}
 TOLD_BY_THE_DESCRIBER = {"title", "intro", "delivery", "section"}
 
 
@@ -188,11 +190,18 @@ def test_every_setting_changes_what_a_step_says_of_itself(step_type, every_kind)
     base, others = OTHER_VALUES[step_type]
     if "card" in model.model_fields:
         others = others | {"listen": 2, "card": {"lines": 1}, "badge": "seal"}
-    assert others.keys() == model.model_fields.keys() - TOLD_BY_THE_DESCRIBER
+    changes = [(base, setting, value) for setting, value in others.items()]
+    if "react" in model.model_fields:
+        changes.append((base, "react", "like"))
+        rated = base | {"react": "rate", "display": "own"}
+        changes += [(rated, setting, value) for setting, value in OTHER_REACTIONS.items()]
+    if "more" in model.model_fields:
+        changes += [(base | {"layout": "feed"}, "more", 2), (base, "controls", "joy")]
+    assert {each[1] for each in changes} == model.model_fields.keys() - TOLD_BY_THE_DESCRIBER
     narrator = Narrator(every_kind.plan, PAST, every_kind.questionnaires, materials=None)
-    facts = model.model_validate(base).describe(narrator)
-    for setting, value in others.items():
-        assert model.model_validate(base | {setting: value}).describe(narrator) != facts, setting
+    for before, setting, value in changes:
+        facts = model.model_validate(before).describe(narrator)
+        assert model.model_validate(before | {setting: value}).describe(narrator) != facts, setting
 
 
 @pytest.mark.parametrize(

@@ -7,9 +7,11 @@ from typing import Any
 from recommender_core.errors import Finding
 from recommender_core.experiment.loaded_study import Study
 from recommender_core.experiment.plan.cells import Cell
+from recommender_core.experiment.plan.timeline import PlacedStep
 from recommender_core.experiment.records import PILOT
 from recommender_core.experiment.screens.parts.playback import seconds_to_play
 from recommender_core.experiment.screens.parts.rating_pages import RatingPagesScreen
+from recommender_core.experiment.screens.recommendations.item_list import ListScreen
 from recommender_core.experiment.screens.screen import Screen
 from recommender_core.experiment.screens.sequence import Sequence
 from recommender_core.experiment.steps import EXIT
@@ -47,8 +49,7 @@ def order_problems(study: Study, sequence: Sequence) -> Iterator[Finding]:
     cells = study.plan.paths_in(sequence.mode)
     cells_by_finding: dict[Finding, list[Cell]] = {}
     for cell in cells:
-        screens = [screen for _, screen in sequence.met_in(cell)]
-        for finding in dict.fromkeys(_unmet_needs(screens, study.catalogue)):
+        for finding in dict.fromkeys(_unmet_needs(sequence.met_in(cell), study.catalogue)):
             cells_by_finding.setdefault(finding, []).append(cell)
     for (place, message), affected in cells_by_finding.items():
         if len(affected) < len(cells):
@@ -57,7 +58,9 @@ def order_problems(study: Study, sequence: Sequence) -> Iterator[Finding]:
         yield place, message
 
 
-def _unmet_needs(screens: list[Screen[Any]], catalogue: Catalogue) -> Iterator[Finding]:
+def _unmet_needs(
+    way: Iterable[tuple[PlacedStep, Screen[Any]]], catalogue: Catalogue
+) -> Iterator[Finding]:
     """Follow one participant through these screens, and report what each screen would lack."""
     pool = catalogue.pool(RECOMMENDATION)
     has_one_pool = pool == catalogue.pool(ELICITATION)
@@ -68,7 +71,7 @@ def _unmet_needs(screens: list[Screen[Any]], catalogue: Catalogue) -> Iterator[F
         "shown": ("recommendation pool", len(pool)),
         "rated": ("catalogue", len(catalogue.ids)),
     }
-    for screen in screens:
+    for placed, screen in way:
         place = f"steps.{screen.name}"
         for need in sorted(screen.needs - MODEL_CLASSES.keys()):
             if provided.isdisjoint(need.split(" or ")):
@@ -81,6 +84,8 @@ def _unmet_needs(screens: list[Screen[Any]], catalogue: Catalogue) -> Iterator[F
                 cause = f"The {source} is too small: it has {size} items, and by this step a person"
                 yield place, f"{cause} may need {needed}. Add items, or lower the numbers."
         provided.update(screen.provides)
+        if isinstance(screen, ListScreen) and screen.settings.learns_pick(bool(placed.round)):
+            provided.add("choices")
         provided.add(f"step {screen.name}")
         used["shown"] += items.shown
         if has_one_pool:
