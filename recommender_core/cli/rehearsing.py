@@ -43,19 +43,24 @@ def preview(
             help="The folder with the result of `recstudy power`.", show_default="power_STUDY"
         ),
     ] = None,
+    plugins: options.Plugins = None,
 ) -> None:
     """Write every screen of every condition and language, and a draft preregistration."""
     from recommender_core.experiment.duration import expected_minutes
+    from recommender_core.models.plugins.budget import CallBudget
     from recommender_core.study import find_study, load_study
     from recommender_core.tools.preview.document import preview_of
     from recommender_core.tools.preview.preregistration import preregistration_of
 
-    loaded = load_study(find_study(study))
-    with new_folder(out) as draft:
-        (draft / "preview.html").write_text(preview_of(loaded), "utf-8")
-        (draft / "preregistration.md").write_text(preregistration_of(loaded, power), "utf-8")
+    with CallBudget(plugins) as budget:
+        loaded = load_study(find_study(study))
+        with new_folder(out) as draft:
+            (draft / "preview.html").write_text(preview_of(loaded), "utf-8")
+            (draft / "preregistration.md").write_text(preregistration_of(loaded, power), "utf-8")
     print(f"Wrote {out / 'preview.html'} and {out / 'preregistration.md'}.")
     print(f"It takes {expected_minutes(loaded)}. The study's fingerprint is {loaded.fingerprint}.")
+    for remark in budget.remarks:
+        print(remark)
 
 
 def simulate(
@@ -68,35 +73,39 @@ def simulate(
     scenario: ScenarioFile = None,
     effects: Effects = None,
     no_effects: NoEffects = False,
+    plugins: options.Plugins = None,
 ) -> None:
     """Rehearse the study with simulated participants, and write the admin's export."""
     from recommender_core.experiment.records import PILOT
     from recommender_core.files.reports.progress import with_progress
+    from recommender_core.models.plugins.budget import CallBudget
     from recommender_core.study import find_study, load_study
     from recommender_core.tools.simulation import scenario_file
     from recommender_core.tools.simulation.defaults import sources_in_words
     from recommender_core.tools.simulation.export_file import EXPORT_NAME, write_export
-    from recommender_core.tools.simulation.session import Session
+    from recommender_core.tools.simulation.session import Session, count_visits
     from recommender_core.tools.simulation.statement import planted_effects
 
-    loaded = load_study(find_study(study))
-    if effects:
-        scenario_file.check_source(loaded, effects, scenario, no_effects)
-    assumed = scenario_file.load_scenario(loaded, scenario, no_effects, effects)
-    scenario_file.check_output(out, scenario)
-    _refuse_other_exports(out, EXPORT_NAME)
-    arrivals = Session(loaded, assumed, seed).run(participants)
-    visits = list(with_progress(arrivals, participants, "Participants"))
-    with new_folder(out) as draft:
-        write_export(loaded, visits, draft / EXPORT_NAME)
-        scenario_file.record_scenario(assumed, draft)
+    with CallBudget(plugins) as budget:
+        loaded = load_study(find_study(study))
+        if effects:
+            scenario_file.check_source(loaded, effects, scenario, no_effects)
+        assumed = scenario_file.load_scenario(loaded, scenario, no_effects, effects)
+        scenario_file.check_output(out, scenario)
+        _refuse_other_exports(out, EXPORT_NAME)
+        budget.people = count_visits(loaded, assumed, participants)
+        arrivals = Session(loaded, assumed, seed).run(participants)
+        visits = list(with_progress(arrivals, participants, "Participants"))
+        with new_folder(out) as draft:
+            write_export(loaded, visits, draft / EXPORT_NAME)
+            scenario_file.record_scenario(assumed, draft)
 
     print(f"Wrote {participants:,} simulated participants to {out / EXPORT_NAME}")
     for status, count in Counter(visit.person.status for visit in visits).most_common():
         # A simulated person who is still active at the end will never come back.
         label = "dropped out" if status == "active" else status.replace("_", " ")
         print(f"{count:>8,} {label}")
-    sources = sources_in_words(loaded, assumed, for_power=False)
+    sources = [*budget.remarks, *sources_in_words(loaded, assumed, for_power=False)]
     _print_effects(sources, "Planted for each hypothesis:", planted_effects(loaded, assumed), {})
     print(f"What was assumed is in {out / scenario_file.RECORD_NAME}")
     if loaded.mode == PILOT:
@@ -147,10 +156,12 @@ def power(
             min=1, max=256, help="Processes that share the work.", show_default="one per core"
         ),
     ] = None,
+    plugins: options.Plugins = None,
 ) -> None:
     """Estimate each test's power by sample size, from simulated studies."""
     from tabulate import tabulate
 
+    from recommender_core.models.plugins.budget import CallBudget
     from recommender_core.study import find_study, load_study
     from recommender_core.tools.power.report import TITLES, PowerReport
     from recommender_core.tools.power.sample_size import paragraph_for
@@ -167,28 +178,29 @@ def power(
 
     if not 1e-6 <= alpha <= 0.5:
         raise InputError(f"Choose a level from 0.000001 to 0.5, not {alpha:g}.", place="--alpha")
-    loaded = load_study(find_study(study))
-    sample_sizes = () if sizes is None else _parse_sizes(sizes)
-    families = families_of(loaded)
-    if effects:
-        check_source(loaded, effects, scenario, no_effects)
-    assumed = load_scenario(loaded, scenario, no_effects, effects or "smallest")
-    if out is None:
-        out = default_folder(loaded)
-    check_output(out, scenario)
+    with CallBudget(plugins) as budget:
+        loaded = load_study(find_study(study))
+        sample_sizes = () if sizes is None else _parse_sizes(sizes)
+        families = families_of(loaded)
+        if effects:
+            check_source(loaded, effects, scenario, no_effects)
+        assumed = load_scenario(loaded, scenario, no_effects, effects or "smallest")
+        if out is None:
+            out = default_folder(loaded)
+        check_output(out, scenario)
 
-    people_needed = repetitions * max(sample_sizes, default=MAX_PARTICIPANTS)
-    templates = collect_templates(
-        loaded, assumed, count_template_people(loaded, people_needed), seed
-    )
-    trials = {}
-    for family in families:
-        tried = sample_sizes or default_sizes(loaded, assumed, templates, alpha, seed, family)
-        trials[family] = run_trials(
-            loaded, assumed, tried, repetitions, seed, jobs or -1, alpha, templates, [family]
-        )
-    report = PowerReport(loaded, assumed, trials, alpha, templates, seed)
-    report.write_to(out)
+        people_needed = repetitions * max(sample_sizes, default=MAX_PARTICIPANTS)
+        budget.people = count_template_people(loaded, people_needed)
+        templates = collect_templates(loaded, assumed, budget.people, seed)
+        trials = {}
+        for family in families:
+            tried = sample_sizes or default_sizes(loaded, assumed, templates, alpha, seed, family)
+            trials[family] = run_trials(
+                loaded, assumed, tried, repetitions, seed, jobs or -1, alpha, templates, [family]
+            )
+        report = PowerReport(loaded, assumed, trials, alpha, templates, seed)
+        report.write_to(out)
+        cautions = report.cautions()
 
     for family, tables in report.tables.items():
         studies = f"from {repetitions:,} simulated studies each"
@@ -199,7 +211,7 @@ def power(
         print()
     sources = sources_in_words(loaded, assumed, for_power=True)
     _print_effects(sources, "The power is for these effects:", report.effects, report.reach())
-    for caution in report.cautions():
+    for caution in cautions:
         print(caution)
     if report.effects:
         print(f"\nFor the preregistration: {paragraph_for(loaded, report.result)}\n")

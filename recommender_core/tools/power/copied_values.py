@@ -172,8 +172,11 @@ class _EffectSetter:
 
     def _with_slopes(self, rows: pd.DataFrame, values: Floats, wanted: Floats) -> Floats:
         number = self._z_scores(rows[self._hypothesis.slope].to_numpy(float)[self._tested])
-        terms = self._at_levels * number[:, None]
-        covariates = [self._at_levels * each[:, None] for each in self._sample.covariates.T]
+        columns = [number, *self._sample.covariates.T]
+        if self._observations.is_trend:  # The test takes a trend within people.
+            group = self._sample.person_in_cell
+            columns = [each - self._sample.means_by(group, each)[group] for each in columns]
+        terms, *covariates = (self._at_levels * each[:, None] for each in columns)
         return self._with_coefficients(values, terms, covariates, wanted)
 
     def _with_mediation(self, rows: pd.DataFrame, values: Floats, size: float) -> Floats:
@@ -210,7 +213,14 @@ class _EffectSetter:
         fit = self._fit(terms, self._cells, *covariates)[: terms.shape[1]]
         strength = np.sqrt(np.mean((terms @ wanted) ** 2))
         wanted = wanted * min(1, _STEEPEST_SLOPE / max(strength, 1e-9))
-        return self._moved(values, terms, lambda now, unit: wanted * unit - fit @ now)
+        # A trend that all levels share stays, as it is part of the SD in which effects are given.
+        only_gaps_count = self._observations.is_trend and bool(self._sample.compare)
+
+        def lacking(now: Floats, unit: float) -> Floats:
+            gaps = wanted * unit - fit @ now
+            return gaps - gaps.mean() if only_gaps_count else gaps
+
+        return self._moved(values, terms, lacking)
 
     def _moved(
         self, values: Floats, terms: Floats, lacking: Callable[[Floats, float], Floats]

@@ -42,7 +42,7 @@ class PaperTests:
         columns: dict[str, Any] = {"participant": np.arange(len(people))}
         names = [*sample.plan.analysis.outcomes, *sample.plan.analysis.covariates]
         everyone = ValueIndex.one_per_person(len(people))
-        by_person_alone = MatchOn(repeat=False, subject=False)
+        by_person_alone = MatchOn(repeat=False, round=False, subject=False)
         for column, name in zip([*sample.outcomes, *sample.covariates], names, strict=True):
             if simulated.has_drawn(name):
                 columns[column] = simulated.values_at(name, everyone, by_person_alone)

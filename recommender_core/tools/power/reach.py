@@ -9,8 +9,12 @@ from scipy.special import stdtrit
 from recommender_core.analysis.statistics.hypotheses.observations import Observations
 from recommender_core.analysis.statistics.hypotheses.result import PairResult
 from recommender_core.analysis.statistics.hypotheses.testing import run_test
-from recommender_core.experiment.plan.hypotheses import Hypothesis
-from recommender_core.tools.simulation.plantable import factors_that_change_the_list
+from recommender_core.experiment.plan.hypotheses import Hypothesis, recorded_measures
+from recommender_core.tools.simulation.plantable import (
+    DECIDED_BY_HABITS,
+    factors_that_change_the_list,
+    kind_of_step_measure,
+)
 from recommender_core.tools.simulation.statement import unit_in_words
 from recommender_core.tools.simulation.study_quantities import StudyQuantities
 
@@ -96,15 +100,21 @@ def _interval_in_expected_direction(
 def _is_modelled(hypothesis: Hypothesis, quantities: StudyQuantities) -> bool:
     """Return whether anything in the simulation could give the hypothesis an effect by itself.
 
-    Simulated answers ignore the lists, and simulated picks ignore all but the items.
+    Simulated answers ignore the lists, and simulated picks and reactions ignore all but the items.
     """
-    names = filter(None, (hypothesis.outcome, hypothesis.through, hypothesis.slope))
-    if any(map(quantities.is_drawn, names)):
-        return False
+    names = recorded_measures(hypothesis, quantities.study.plan)
+    for name in set(names) - set(hypothesis.covariates):
+        sets_a_list = quantities.measures_named(name)[0].question in quantities.steering.of_lists
+        if quantities.is_drawn(name) and not sets_a_list:
+            return False
+        if kind_of_step_measure(name, quantities) in DECIDED_BY_HABITS:
+            return False
+    if quantities.steering.of_lists and hypothesis.slope not in quantities.steering.of_lists:
+        return False  # The lists depend on how people set them, which the simulation only guesses.
     outcome = quantities.measures_named(hypothesis.outcome)[0]
     acting = {*factors_that_change_the_list(hypothesis, quantities), *outcome.varied}
     acting &= quantities.factor_levels.keys()
-    if outcome.source == "ratings":
+    if outcome.source == "ratings" or kind_of_step_measure(outcome.name, quantities) == "rating":
         acting.add("display")
     if quantities.study.plan.groups:
         acting.add(quantities.study.plan.groups.question)

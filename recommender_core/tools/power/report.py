@@ -9,6 +9,7 @@ import pandas as pd
 
 from recommender_core.files.reports.report import Report
 from recommender_core.files.reports.writer import writing_results
+from recommender_core.models.plugins.budget import stand_in_remarks
 from recommender_core.study import Study
 from recommender_core.tools.power.curves import TARGETS
 from recommender_core.tools.power.reach import is_out_of_reach, reach_in_words
@@ -77,8 +78,10 @@ class PowerReport:
         }
 
     def cautions(self) -> list[str]:
-        """Return a sentence for each hypothesis whose curve is not for its `smallest_effect`."""
-        found = []
+        """Return sentences on stand-ins, and on curves that are not for a `smallest_effect`."""
+        found = stand_in_remarks()
+        if found and self._templates.produced:
+            found.append("Whatever follows from those plug-ins is that of their stand-ins here.")
         for hypothesis, size, _ in self.effects:
             if size is None:
                 found.append(

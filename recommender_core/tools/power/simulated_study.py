@@ -19,9 +19,15 @@ from recommender_core.files.arrays import Mask
 from recommender_core.papers.anchoring.simulated import choose_template_raters, redraw_ratings
 from recommender_core.tools.power.copied_values import CHANCE, draw_by_chance
 from recommender_core.tools.power.templates import TemplateRows, Templates
+from recommender_core.tools.simulation.plantable import (
+    DECIDED_BY_HABITS,
+    DECIDED_BY_TASTES,
+    kind_of_step_measure,
+)
 from recommender_core.tools.simulation.population import People, Population
 from recommender_core.tools.simulation.quantities import ITEM
 from recommender_core.tools.simulation.session import arrival_times
+from recommender_core.tools.simulation.study_quantities import StudyQuantities
 from recommender_core.tools.simulation.value_index import (
     Indices,
     LabelArray,
@@ -54,6 +60,8 @@ class SimulatedStudy:
         self.people = arrivals.take(self._included)
         """The people who are included in the analysis, in order of arrival."""
         self._template_people = self._choose_template_people(cells[self._included])
+        for question, answers in templates.steering_answers.items():
+            self.people.options[question] = answers[self._template_people]
         self._drawn: dict[str, tuple[ValueIndex, SimulatedColumns]] = {}
         for name, rows in templates.to_draw.items():
             quantity = self._quantities.quantity_for(name)
@@ -115,12 +123,14 @@ class SimulatedStudy:
             if CHANCE in columns:
                 observations = templates.observations[hypothesis.name]
                 columns["value"] = draw_by_chance(columns, observations, self._rng)
-            if quantities.about(outcome) == ITEM:
+            # How much an item is liked lasts from person to person, and widens the test's error.
+            if quantities.about(outcome) == ITEM and not _is_about_a_list(outcome, quantities):
                 columns["item"] = self._dealt_anew(templates.to_test[hypothesis.name], rows)
             return frame_of(columns)
         for question in hypothesis.compare.keys() - quantities.factor_levels.keys():
             columns[column_for(question)] = self.people.options[question][rows.index.person]
-        columns["value"] = self._as_tested(outcome, rows.index, MatchOn(repeat=True, subject=True))
+        same_place = MatchOn(repeat=True, round=True, subject=True)
+        columns["value"] = self._as_tested(outcome, rows.index, same_place)
         for name in sorted(set(hypothesis.predictors) - set(hypothesis.compare)):
             if self.has_drawn(name):
                 match_on = quantities.match_on(name, outcome)
@@ -165,6 +175,13 @@ class SimulatedStudy:
         slopes = self._population.draw_anchoring_slopes(self.people, self._rng)
         copied = template_rows.copied_from(chosen).columns
         return frame_of(redraw_ratings(copied, slopes, self._population.rating_task, self._rng))
+
+
+def _is_about_a_list(name: str, quantities: StudyQuantities) -> bool:
+    """Return whether a measure is what people do with the items that a recommender chose."""
+    kind = kind_of_step_measure(name, quantities)
+    source = quantities.measures_named(name)[0].source
+    return source == "measures" and kind in (*DECIDED_BY_TASTES, *DECIDED_BY_HABITS)
 
 
 def frame_of(columns: SimulatedColumns) -> pd.DataFrame:

@@ -2,6 +2,9 @@
 
 These are the *template people*. Every simulated study copies their rows: which lists, sides,
 items and anchors a person of each cell meets. So a new screen needs no code here.
+
+Where lists respond to a person, or steps depend on their answers, those values belong together. A
+hypothesis about them takes all of its values from the same template person.
 """
 
 import math
@@ -17,7 +20,9 @@ from recommender_core.analysis.hypotheses import observations_for
 from recommender_core.analysis.observations import observations
 from recommender_core.analysis.sample import Sample
 from recommender_core.analysis.statistics.hypotheses.observations import Observations
-from recommender_core.experiment.plan.hypotheses import Hypothesis
+from recommender_core.experiment.plan.hypotheses import Hypothesis, recorded_measures
+from recommender_core.experiment.plan.plan import ROUND
+from recommender_core.experiment.plan.timeline import PlacedStep
 from recommender_core.experiment.screens.elicitation.ratings import rating_task
 from recommender_core.files.arrays import Floats
 from recommender_core.papers.anchoring.simulated import rating_templates
@@ -50,7 +55,9 @@ class TemplateRows:
     index: ValueIndex
 
     @classmethod
-    def from_frame(cls, frame: pd.DataFrame, factors: list[str], about: str = "") -> Self:
+    def from_frame(
+        cls, frame: pd.DataFrame, timeline: list[PlacedStep], factors: list[str], about: str = ""
+    ) -> Self:
         """Read a table with the columns `person`, `step`, `item` and one for each factor.
 
         `about` is LIST if the values are about whole lists, which their recommenders tell apart.
@@ -58,7 +65,7 @@ class TemplateRows:
         frame = frame.sort_values("person", kind="stable")
         columns = {name: frame[name].to_numpy() for name in frame}
         columns |= {name: pd.Categorical(frame[name]) for name in ("item", *factors)}
-        return cls(columns, ValueIndex.from_frame(frame, factors, about == LIST))
+        return cls(columns, ValueIndex.from_frame(frame, timeline, factors, about == LIST))
 
     def copied_from(self, template_people: Indices) -> Self:
         """Return the rows of new people, of whom the nth has those of `template_people[n]`."""
@@ -78,6 +85,8 @@ class Templates:
 
     cells: LabelArray
     """Each template person's cell."""
+    steering_answers: Mapping[str, LabelArray]
+    """Each template person's first answer to each single choice that steers, or else ""."""
     to_draw: Mapping[str, TemplateRows]
     """The rows of each measure that is drawn afresh. A cause comes before what it moves."""
     to_test: Mapping[str, TemplateRows]
@@ -100,6 +109,7 @@ def count_template_people(study: Study, simulated_people: int) -> int:
         any(_is_copied(hypothesis, quantities) for hypothesis in quantities.hypotheses)
         or not all(map(quantities.is_drawn, _names_tested(quantities)))
         or study.plan.steps_of_type("anchors")
+        or study.plan.branching
     )
     enough = _PEOPLE_IF_VALUES_ARE_COPIED if copies_values else _PEOPLE_IF_ONLY_ROWS_ARE_COPIED
     cells = math.prod(len(levels) for levels in study.factors.values())
@@ -113,12 +123,13 @@ def collect_templates(study: Study, scenario: Scenario, people: int, seed: int) 
     participants = sample.export.participants.set_index("participant")
     participants = participants.loc[sample.included["participant"]]
     factors = list(sample.all_factors)
+    timeline = quantities.sequence.placed
 
     to_draw = {}
     for name in _names_to_draw(quantities, scenario):
         frame = observations(sample, quantities.measures_named(name))
         frame = frame[["person", "step", "item", *factors]]
-        to_draw[name] = TemplateRows.from_frame(frame, factors, quantities.about(name))
+        to_draw[name] = TemplateRows.from_frame(frame, timeline, factors, quantities.about(name))
 
     copied = frozenset(h.name for h in quantities.hypotheses if _is_copied(h, quantities))
     to_test, without_rows, produced = {}, {}, {}
@@ -131,20 +142,32 @@ def collect_templates(study: Study, scenario: Scenario, people: int, seed: int) 
             found = found if wanted is None else with_effect(hypothesis, found, wanted)
         frame = found.rows.drop(columns=["participant", "measure", "list"])
         about = quantities.about(hypothesis.outcome)
-        to_test[hypothesis.name] = TemplateRows.from_frame(frame, factors, about)
+        # For a trend, the round is a number.
+        levels = [name for name in factors if not (found.is_trend and name == ROUND)]
+        to_test[hypothesis.name] = TemplateRows.from_frame(frame, timeline, levels, about)
         without_rows[hypothesis.name] = replace(found, rows=pd.DataFrame())
 
     likings = partial(_likings_and_noise, tastes_of(study, scenario.rating_sd or 1), participants)
     ratings = rating_templates(sample, rating_task(study.plan), likings)
     return Templates(
         cells=participants["cell"].to_numpy(object),
+        steering_answers=_steering_answers(sample, quantities),
         to_draw=to_draw,
         to_test=to_test,
         copied=copied,
         produced=produced,
         observations=without_rows,
-        later_ratings=None if ratings is None else TemplateRows.from_frame(ratings, []),
+        later_ratings=None if ratings is None else TemplateRows.from_frame(ratings, timeline, []),
     )
+
+
+def _steering_answers(sample: Sample, quantities: StudyQuantities) -> dict[str, LabelArray]:
+    found = {}
+    for question in sorted(quantities.steering.questions & quantities.single_choices.keys()):
+        rows = observations(sample, quantities.measures_named(question))
+        first = rows.groupby("person")["value"].first()
+        found[question] = first.reindex(range(len(sample.included)), fill_value="").to_numpy(object)
+    return found
 
 
 def _names_tested(quantities: StudyQuantities) -> list[str]:
@@ -158,7 +181,12 @@ def _is_copied(hypothesis: Hypothesis, quantities: StudyQuantities) -> bool:
     """Return whether a hypothesis's values are copied, as its effect cannot be drawn afresh."""
     if why_not_plantable(hypothesis, quantities) or not quantities.is_drawn(hypothesis.outcome):
         return True
-    if hypothesis.slope is None:
+    # A fresh answer would not be the one from which the copied steps and lists followed.
+    names = [*recorded_measures(hypothesis, quantities.study.plan)]
+    names += hypothesis.compare.keys() - quantities.factor_levels.keys()
+    if len(names) > 1 and any(map(quantities.steers, names)):
+        return True
+    if hypothesis.slope is None or quantities.is_trend(hypothesis):
         return False
     # A share cannot pass 0 or 1, which flattens a slope that is drawn, but not one that is set.
     is_number = quantities.measures_named(hypothesis.outcome)[0].type == "number"
@@ -170,9 +198,14 @@ def _wanted_values(
 ) -> list[float] | None:
     """Return the shift or slope at each of the compared levels, unless the scenario sets none."""
     if not why_not_plantable(hypothesis, quantities):
-        return EffectCalculator(quantities, scenario).level_values(hypothesis, scenario.effects)
-    size = scenario.power_for.get(hypothesis.name)
-    return None if size is None else least_favourable(hypothesis, size)
+        calculator = EffectCalculator(quantities, scenario)
+        if hypothesis.through:
+            size = calculator.hypothesis_size(hypothesis, scenario.effects)
+            return least_favourable(hypothesis, size)
+        return calculator.level_values(hypothesis, scenario.effects)
+    if hypothesis.name not in scenario.power_for:
+        return None
+    return least_favourable(hypothesis, scenario.power_for[hypothesis.name])
 
 
 def _names_to_draw(quantities: StudyQuantities, scenario: Scenario) -> list[str]:

@@ -18,6 +18,7 @@ from recommender_core.errors import InputError
 from recommender_core.experiment.records import PILOT
 from recommender_core.files.arrays import Floats
 from recommender_core.files.reports.progress import with_progress
+from recommender_core.models.plugins.budget import CallBudget
 from recommender_core.study import Study, load_study
 from recommender_core.tools.power.paper_tests import PaperTests
 from recommender_core.tools.power.simulated_study import SimulatedStudy
@@ -175,7 +176,8 @@ def _run_repetitions(
 @lru_cache(maxsize=1)
 def _load_in_this_process(folder: Path, version: str) -> tuple[Study, PaperTests]:
     """Read the study's folder again, since its compiled pages cannot be sent to a process."""
-    study = load_study(folder)
+    with CallBudget("stand-in"):  # Nobody meets a screen here, so no plug-in is needed.
+        study = load_study(folder)
     if study.version != version:
         raise InputError("The study changed while power was computed. Start again.", file=folder)
     return study, PaperTests(study)

@@ -10,6 +10,7 @@ from collections import defaultdict
 from collections.abc import Callable
 
 from recommender_core.tools.simulation.quantities import LIST, Quantity, ScaledQuantity
+from recommender_core.tools.simulation.rounds import variance_of_the_run
 from recommender_core.tools.simulation.scenario import Scenario
 from recommender_core.tools.simulation.study_quantities import StudyQuantities
 
@@ -103,10 +104,13 @@ class Covariances:
         variance = 1.0  # A measure that is not drawn is standardised after it is averaged.
         if quantity and quantities.is_drawn(part):
             of_person, of_page, by_itself = self._shares_of_variance(quantity)
-            repeats, per_page = quantities.count_averaged(part, self._outcome)
+            repeats, rounds, per_page = quantities.count_averaged(part, self._outcome)
             if quantity.about == LIST:  # Each list is a repeat of its own.
                 repeats, per_page = repeats * per_page, 1
-            variance = of_person + (of_page + by_itself / per_page) / repeats
+            lasting = variance_of_the_run(self._scenario, quantity.runs)
+            of_run = of_page * lasting / (1 - self._scenario.repeat_correlation)
+            of_round = of_page - of_run + by_itself / per_page
+            variance = of_person + (of_run + of_round / rounds) / repeats
             if within_page and quantity.about == LIST and not quantity.compares_lists:
                 variance = (variance - of_person) * (1 - 1 / quantities.count_per_page(part))
         if quantity is None or isinstance(quantity, ScaledQuantity):

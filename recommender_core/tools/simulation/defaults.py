@@ -3,6 +3,7 @@
 The figures that come from a paper are in `simulated.py` in that paper's folder.
 """
 
+import math
 from typing import Any
 
 from recommender_core.experiment.prose import joined
@@ -15,7 +16,7 @@ from recommender_core.papers.debiasing.simulated import (
 )
 from recommender_core.study import Study
 from recommender_core.tools.simulation.effect_sizes import signed_size
-from recommender_core.tools.simulation.likert import ListComparisonQuantity
+from recommender_core.tools.simulation.likert import CorrectAnswersQuantity, ListComparisonQuantity
 from recommender_core.tools.simulation.plantable import not_plantable
 from recommender_core.tools.simulation.planting import effects_for_hypotheses
 from recommender_core.tools.simulation.quantities import (
@@ -23,16 +24,21 @@ from recommender_core.tools.simulation.quantities import (
     PriceQuantity,
     ScaledQuantity,
     SingleChoiceQuantity,
+    SliderQuantity,
     TimeQuantity,
 )
+from recommender_core.tools.simulation.rounds import USUAL_TREND_SD, largest_trend_sd
 from recommender_core.tools.simulation.scenario import Effect, ScaleAssumptions, Scenario, Source
 from recommender_core.tools.simulation.study_quantities import StudyQuantities, quantities_of
+from recommender_core.tools.simulation.tastes import display_beside_reactions
 
 # Means and SDs are given for a scale from 1 to 7, and are stretched to the quantity's own range.
 _USUAL_SCALE = (4.5, 1.4, 0.85)
 """The mean, SD and Cronbach's alpha of a score."""
 _NUMBER_MEAN_AND_SD = (3.4, 1.0)
 _MIDPOINT = 4
+_CORRELATION_OF_RIGHT_ANSWERS = 0.25
+SHARE_OF_RIGHT_ANSWERS = 0.6
 _WIDEST_NUMBER_RANGE = 50
 _NO_MINIMUM = -1e9
 """The lower bound of a number question that sets none."""
@@ -69,6 +75,8 @@ def with_defaults(given: Scenario, study: Study, source: Source | None = None) -
         }
     )
     defaults: dict[str, Any] = {}
+    if study.plan.has_rounds and given.trend_sd is None:
+        defaults["trend_sd"] = min(USUAL_TREND_SD, largest_trend_sd(given))
     if "power_for" not in given.model_fields_set and source != "published":
         defaults["power_for"] = _smallest_for_power(quantities)
     if "effects" not in given.model_fields_set:
@@ -135,11 +143,21 @@ def _smallest_for_power(quantities: StudyQuantities) -> dict[str, float]:
     return {each.name: signed_size(each) for each in hypotheses if each.smallest_effect}
 
 
+def displays_of(quantities: StudyQuantities) -> list[str]:
+    """Return the displays that can have an anchoring slope."""
+    return [*quantities.factor_levels.get("display", ()), *_beside_reactions(quantities)]
+
+
+def _beside_reactions(quantities: StudyQuantities) -> list[str]:
+    """Return the displays of a prediction that stand beside a list's ratings."""
+    displays = map(display_beside_reactions, quantities.sequence.screens)
+    return list(dict.fromkeys(filter(None, displays)))
+
+
 def _published_slopes(quantities: StudyQuantities) -> dict[str, float]:
     """Return the anchoring paper's slope for each of the study's displays."""
-    if not quantities.study.plan.steps_of_type("anchors"):
-        return {}
-    displays = quantities.factor_levels.get("display", ())
+    has_anchors = quantities.study.plan.steps_of_type("anchors")
+    displays = displays_of(quantities) if has_anchors else _beside_reactions(quantities)
     return {display: PUBLISHED_SLOPES.get(display, _USUAL_ANCHORING_SLOPE) for display in displays}
 
 
@@ -181,6 +199,8 @@ def _default_scale(quantity: ScaledQuantity) -> ScaleAssumptions:
     if isinstance(quantity, TimeQuantity):
         seconds = _SECONDS_PER_PAGE * quantity.pages
         return ScaleAssumptions(mean=seconds, sd=_SD_OF_TIMES * seconds)
+    if isinstance(quantity, CorrectAnswersQuantity):
+        return _scale_of_test(len(quantity.questions))
     low, high = quantity.bounds
     mean, sd, alpha = _USUAL_SCALE
     # The paper's figures are for the paper's questions, whatever a new study calls its own.
@@ -190,11 +210,24 @@ def _default_scale(quantity: ScaledQuantity) -> ScaleAssumptions:
         mean = _MIDPOINT
     elif isinstance(quantity, NumberQuantity):
         mean, sd = _NUMBER_MEAN_AND_SD
-        if not isinstance(quantity, PriceQuantity):
+        if isinstance(quantity, SliderQuantity):
+            mean = _MIDPOINT
+        elif not isinstance(quantity, PriceQuantity):
             low, high = _likely_range(low, high)
     step = (high - low) / 6 if high != low else 1
     return ScaleAssumptions(
         mean=round(low + (mean - 1) * step, 4), sd=max(round(sd * step, 4), 0.001), alpha=alpha
+    )
+
+
+def _scale_of_test(questions: int) -> ScaleAssumptions:
+    """Return the mean, SD and alpha of the number of right answers to so many questions."""
+    share, correlation = SHARE_OF_RIGHT_ANSWERS, _CORRELATION_OF_RIGHT_ANSWERS
+    inflation = 1 + (questions - 1) * correlation
+    return ScaleAssumptions(
+        mean=round(questions * share, 4),
+        sd=round(math.sqrt(questions * share * (1 - share) * inflation), 4),
+        alpha=round(min(questions * correlation / inflation, 0.99), 4),
     )
 
 

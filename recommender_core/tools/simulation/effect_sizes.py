@@ -6,11 +6,11 @@ Nothing is drawn here: the sizes follow from the effects by arithmetic.
 import math
 from collections.abc import Mapping, Sequence
 from functools import partial
-from statistics import fmean
+from statistics import fmean, pvariance
 
 from recommender_core.experiment.plan.cells import Cell, cells_of
 from recommender_core.experiment.plan.hypotheses import Hypothesis
-from recommender_core.experiment.plan.plan import RECOMMENDER
+from recommender_core.experiment.plan.plan import RECOMMENDER, ROUND
 from recommender_core.tools.simulation.covariances import Covariances
 from recommender_core.tools.simulation.quantities import (
     ListPickQuantity,
@@ -18,6 +18,7 @@ from recommender_core.tools.simulation.quantities import (
     ScaledQuantity,
     SingleChoiceQuantity,
 )
+from recommender_core.tools.simulation.rounds import z_scores
 from recommender_core.tools.simulation.scenario import Effect, Scenario
 from recommender_core.tools.simulation.study_quantities import StudyQuantities
 
@@ -69,10 +70,12 @@ class EffectCalculator:
         These too are in the unit of `smallest_effect`.
         """
         outcome, number = hypothesis.outcome, hypothesis.slope
-        unit = self.unit(outcome, effects, hypothesis.compare)
+        unit = self.unit_of(hypothesis, effects)
         cells = cells_of(hypothesis.compare)
         if number is None:
             return [self._mean_shift(outcome, cell, effects) / unit for cell in cells]
+        if self._quantities.is_trend(hypothesis):
+            return [self._trend(outcome, cell, effects) / unit for cell in cells]
         covariances, variances = [], []
         for cell in cells:
             inside = self._covariances(outcome, effects, {name: (cell[name],) for name in cell})
@@ -105,10 +108,23 @@ class EffectCalculator:
         assert quantity is not None
         return quantity
 
-    def contrast(self, name: str, compare: Compare, effects: Sequence[Effect]) -> float:
-        """Return the difference that the effects make between the compared levels."""
+    def contrast(
+        self, name: str, compare: Compare, effects: Sequence[Effect], of_trends: bool = False
+    ) -> float:
+        """Return the difference that the effects make between the levels' means, or trends."""
+        value_at = self._trend if of_trends else self._mean_shift
         weights = self.contrast_weights(name, compare)
-        return sum(weight * self._mean_shift(name, cell, effects) for cell, weight in weights)
+        return sum(weight * value_at(name, cell, effects) for cell, weight in weights)
+
+    def _shifts_by_round(self, name: str, cell: Cell, effects: Sequence[Effect]) -> list[float]:
+        rounds = self._quantities.rounds_of(name)
+        return [self._mean_shift(name, cell | {ROUND: str(each)}, effects) for each in rounds]
+
+    def _trend(self, name: str, cell: Cell, effects: Sequence[Effect]) -> float:
+        """Return the slope of a measure's mean at these levels, per SD of the round."""
+        scores = z_scores(self._quantities.rounds_of(name)).values()
+        shifts = self._shifts_by_round(name, cell, effects)
+        return fmean(z * shift for z, shift in zip(scores, shifts, strict=True))
 
     def contrast_weights(self, name: str, compare: Compare) -> list[tuple[Cell, float]]:
         """Return each combination of the compared levels, with its weight in the contrast."""
@@ -120,6 +136,20 @@ class EffectCalculator:
             losses = [({RECOMMENDER: other}, -gain / len(others)) for other in others]
             return [({RECOMMENDER: first}, gain), *losses]
         return signs_of(compare)
+
+    def unit_of(self, hypothesis: Hypothesis, effects: Sequence[Effect]) -> float:
+        """Return the `unit` of a hypothesis's outcome. The test of a trend pools the rounds."""
+        name, compare = hypothesis.outcome, hypothesis.compare
+        unit = self.unit(name, effects, compare)
+        is_number = isinstance(self._quantities.quantity_for(name), ScaledQuantity)
+        if not (is_number and self._quantities.is_trend(hypothesis)):
+            return unit
+        named = {factor for effect in effects for factor in effect.where}
+        crossed = sorted(named & self._quantities.factors_of(name) - {ROUND})
+        cells = cells_of({factor: self._levels[factor] for factor in crossed} | dict(compare))
+        between = fmean(pvariance(self._shifts_by_round(name, cell, effects)) for cell in cells)
+        within = fmean(each.variance(name) for each in self._covariances(name, effects, compare))
+        return unit * math.sqrt(1 + between / within)
 
     def unit(self, name: str, effects: Sequence[Effect], compare: Compare) -> float:
         """Return the shift that moves a measure by a `smallest_effect` of 1, given the effects.
@@ -164,7 +194,8 @@ class EffectCalculator:
         self, outcome: str, effects: Sequence[Effect], compare: Compare
     ) -> list[Covariances]:
         """Return the covariances in each cell of these levels that has slopes of its own."""
-        with_slopes = {name for effect in effects if effect.per for name in effect.where}
+        slopes = [each for each in self._quantities.with_trends_as_shifts(effects) if each.per]
+        with_slopes = {name for effect in slopes for name in effect.where}
         factors = {
             name: self._levels[name]
             for name in sorted(with_slopes & self._quantities.factors_of(outcome))
@@ -195,13 +226,13 @@ class EffectCalculator:
         quantities = self._quantities
         quantity = quantities.quantity_for(name)
         counted = quantity.counted if isinstance(quantity, SingleChoiceQuantity) else None
-        return [
+        return quantities.with_trends_as_shifts(
             effect
             for effect in effects
             if quantities.quantity_for(effect.outcome) is quantity
             and quantities.steps_of(name) <= quantities.steps_of(effect.outcome)
             and effect.option in (None, counted)
-        ]
+        )
 
     def _mean_shift(self, name: str, cell: Cell, effects: Sequence[Effect]) -> float:
         """Return how far the effects move a measure at these levels, averaged over all others."""
@@ -217,12 +248,16 @@ class EffectCalculator:
 
     def _share_of(self, effect: Effect, cell: Cell) -> float:
         """Return the share of the cell's people to whom an effect applies."""
-        return math.prod(self._share_at(name, level, cell) for name, level in effect.where.items())
+        return math.prod(
+            self._share_at(*each, cell, effect.outcome) for each in effect.where.items()
+        )
 
-    def _share_at(self, factor: str, level: str, cell: Cell) -> float:
+    def _share_at(self, factor: str, level: str, cell: Cell, outcome: str) -> float:
         """Return the share of the cell's people who are at this level, or give this answer."""
         if factor in cell:
             return 1 if cell[factor] == level else 0
+        if factor == ROUND and (rounds := self._quantities.rounds_of(outcome)):
+            return rounds.count(int(level)) / len(rounds)
         if factor in self._quantities.factor_levels:
             return 1 / len(self._levels[factor])
         return self._scenario.shares[factor].get(level, 0)

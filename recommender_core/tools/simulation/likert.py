@@ -141,9 +141,13 @@ class ScoreQuantity(ScaledQuantity):
         mean, sd = scale.mean / self.multiplier, scale.sd / self.multiplier
         return calibrate(shape, mean, sd, scale.alpha)
 
+    def _moments(self, scale: ScaleAssumptions) -> tuple[float, float, float]:
+        """Return the mean and SD of the mean answer, and the correlation of two questions."""
+        return self._model(scale).moments()
+
     def nearest_possible_scale(self, wanted: ScaleAssumptions) -> ScaleAssumptions:
         """Return `wanted`, unless so few points and questions cannot give it."""
-        mean, sd, correlation = self._model(wanted).moments()
+        mean, sd, correlation = self._moments(wanted)
         count = len(self.questions)
         alpha = count * correlation / (1 + (count - 1) * correlation)
         nearest = ScaleAssumptions(
@@ -220,3 +224,28 @@ class ListComparisonQuantity(ScoreQuantity):
         keyed[right] = model.draw(trait, inputs.shift_against_other_lists()[right], rng)
         keyed[left] = self.points + 1 - keyed[right]
         return self._score_and_answers(scenario, keyed)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class CorrectAnswersQuantity(ScoreQuantity):
+    """A CorrectAnswersQuantity is the number of a test's questions that a person gets right.
+
+    Each question counts as a Likert item with the two points wrong and right. Its value, 1 or 0,
+    is drawn under the name STEP.correct.QUESTION.
+    """
+
+    def _model(self, scale: ScaleAssumptions) -> LikertModel:
+        assert scale.mean is not None
+        # A Likert item counts from 1, and a test's question from 0.
+        return super()._model(scale.model_copy(update={"mean": scale.mean + self.multiplier}))
+
+    def _moments(self, scale: ScaleAssumptions) -> tuple[float, float, float]:
+        mean, sd, correlation = super()._moments(scale)
+        return mean - 1, sd, correlation
+
+    def _score_and_answers(self, scenario: Scenario, keyed: Floats) -> DrawnValues:
+        mean, sd = self.mean_and_sd(scenario)
+        is_right = keyed - 1
+        values = {f"{self.name}.{q.name}": is_right[:, n] for n, q in enumerate(self.questions)}
+        score = is_right.sum(axis=1)
+        return DrawnValues({self.name: score, **values}, (score - mean) / sd)

@@ -7,15 +7,19 @@ import numpy as np
 
 from recommender_core.experiment.anchors import ANCHOR, Anchor
 from recommender_core.experiment.plan.plan import RECOMMENDER
+from recommender_core.experiment.plan.questionnaire import Question
 from recommender_core.experiment.plan.timeline import PlacedStep, applies_at
 from recommender_core.experiment.records import FAILED_COMPREHENSION
 from recommender_core.experiment.run import Run
 from recommender_core.experiment.screens.parts.question import QuestionOnPage
-from recommender_core.experiment.screens.parts.respondent import Offer
+from recommender_core.experiment.screens.parts.respondent import Offer, Respondent
 from recommender_core.experiment.screens.screen import Screen
 from recommender_core.experiment.screens.visit import PageVisit
+from recommender_core.models.recommenders.answer_settings import FromAnswer
+from recommender_core.models.recommenders.filters import Only
 from recommender_core.papers.anchoring.simulated import draw_one_rating
 from recommender_core.tools.simulation.behaviour import CHOICE_NOISE, RespondentWithTastes
+from recommender_core.tools.simulation.defaults import SHARE_OF_RIGHT_ANSWERS
 from recommender_core.tools.simulation.pick_effects import PickEffects
 from recommender_core.tools.simulation.plantable import CausalLink
 from recommender_core.tools.simulation.population import (
@@ -25,12 +29,14 @@ from recommender_core.tools.simulation.population import (
     screening_answer,
 )
 from recommender_core.tools.simulation.quantities import ITEM, LIST, Quantity
-from recommender_core.tools.simulation.tastes import Tastes
+from recommender_core.tools.simulation.tastes import Tastes, display_beside_reactions
 from recommender_core.tools.simulation.value_index import ValueIndex
 
 _CHANCE_OF_A_SLIP = 0.03
 """How often someone who understands the task still fails an attempt that is not their last."""
 _CHANCE_OF_OPENING_A_TOOLTIP = 0.4
+_SHARE_OF_OPTIONS_TICKED = 0.35
+_TRIES_FOR_A_WRONG_ANSWER = 100
 
 
 class SimulatedPerson(RespondentWithTastes):
@@ -65,13 +71,15 @@ class SimulatedPerson(RespondentWithTastes):
         self._drawn: set[tuple[str, str]] = set()
         """The quantities drawn so far, each with the placed step that it was drawn for."""
         self._knows_cell = False
-        self._anchoring_slope = 0.0
+        self._suggestibility = 0.0
+        self._display_beside_reactions: str | None = None
         self._leaves_at: int | None = None
         """The position of the page at which the person drops out, if they do."""
 
     def leaves(self, screen: Screen[Any], page_names: Sequence[str]) -> bool:
         """Return whether the person closes the tab here. Call it on reaching each page."""
         person = self._run.person
+        self._display_beside_reactions = display_beside_reactions(screen)
         if person.cell is None or FAILED_COMPREHENSION in screen.exits:
             return False
         position = page_names.index(person.screen)
@@ -82,11 +90,11 @@ class SimulatedPerson(RespondentWithTastes):
         return self._leaves_at is not None and position >= self._leaves_at
 
     def _enter_cell(self) -> None:
-        """Take on the levels that the person was assigned to, and the slope of their display."""
+        """Take on the levels that the person was assigned to, and draw how they take to anchors."""
         self._knows_cell = True
         cell = self._run.cell
         self._me.levels = {factor: np.array([level], object) for factor, level in cell.items()}
-        self._anchoring_slope = float(self._population.draw_anchoring_slopes(self._me, self.rng)[0])
+        self._suggestibility = float(self._population.draw_suggestibility(1, self.rng)[0])
 
     def consents(self) -> bool:
         return not self._me.refuses_consent[0]
@@ -128,13 +136,14 @@ class SimulatedPerson(RespondentWithTastes):
 
     def rate(self, entry: Anchor, points: Sequence[float], visit: PageVisit) -> float:
         row = self._tastes.row_of[entry.item]
+        display = self._display_beside_reactions or self._run.cell.get("display", "")
         return draw_one_rating(
             liking=float(self._likings[row]),
             noise_sd=float(self._tastes.noise_sd[row]),
             task=self._population.rating_task,
             rng=self.rng,
             shown=entry.shown,
-            slope=self._anchoring_slope,
+            slope=self._suggestibility + self._population.scenario.anchoring.get(display, 0),
         )
 
     # Answers, prices and times follow from the person's traits and the planted effects.
@@ -146,16 +155,67 @@ class SimulatedPerson(RespondentWithTastes):
         if question is self._population.attention_check and self._me.fails_attention[0]:
             offered = list(question.options) or asked.points
             return next(answer for answer in offered if answer != str(question.expected))
-        quantity = self._quantities.quantity_for(question.name)
-        if quantity is None or quantity.compares_lists:
-            return super().answer(asked, visit)
         subject = section.item or ""
         if section.per_list and section.list:
             subject = visit.state["lists"][section.list - 1]["recommender"]
+        if question.correct is not None:
+            return self._answer_to_test(asked, visit)
+        if question.type == "multiple":
+            return question.joined(self._ticks(question, visit, subject))
+        quantity = self._quantities.quantity_for(question.name)
+        if quantity is None or quantity.compares_lists:
+            return super().answer(asked, visit)
         value = self._value(question.name, visit, subject)
         if isinstance(value, str):
+            if question.name in self._quantities.steering.questions:
+                # An effect `where` this answer was given has to follow the way the person went.
+                self._me.options[question.name] = np.array([value], object)
             return value
+        if question.type == "slider":
+            return str(value)
         return f"{value:.12f}" if question.decimals else _answer_that_counts_as(value, asked)
+
+    def _answer_to_test(self, asked: QuestionOnPage, visit: PageVisit) -> str:
+        """Return the right answer or a wrong one, as the person's score on the test has it."""
+        question = asked.question
+        score = f"{visit.page.placed.step.name}.correct"
+        if self._quantities.is_drawn(score):
+            self._value(score, visit)
+            is_right = self._values[f"{score}.{question.name}", visit.name, ""]
+        else:
+            is_right = self.rng.random() < SHARE_OF_RIGHT_ANSWERS
+        correct = question.correct_answer(visit.levels)
+        if not is_right:
+            # How often the person has to guess must not change the page's later draws.
+            guesser = Respondent(self.rng.spawn(1)[0])
+            for _ in range(_TRIES_FOR_A_WRONG_ANSWER):
+                guess = guesser.answer(asked, visit)
+                if (guess if isinstance(correct, str) else float(guess)) != correct:
+                    return guess
+        return correct if isinstance(correct, str) else f"{correct:.15g}"
+
+    def _ticks(self, question: Question, visit: PageVisit, subject: str) -> list[str]:
+        """Return the options of a `multiple` question that the person ticks."""
+        names = {option: f"{question.name}.{option}" for option in question.options}
+        drawn = [option for option, name in names.items() if self._quantities.is_drawn(name)]
+        ticked = [each for each in drawn if self._value(names[each], visit, subject) == "yes"]
+        others = self._by_appeal([each for each in names if each not in drawn], question)
+        count = len(ticked) + self.rng.binomial(len(others), _SHARE_OF_OPTIONS_TICKED)
+        count = min(max(count, question.fewest_ticks), question.most_ticks)
+        return [*ticked, *others][:count]
+
+    def _by_appeal(self, options: list[str], question: Question) -> list[str]:
+        """Order a filter's options by the liking of their items, and other options at random."""
+        appeal = self.rng.gumbel(0, CHOICE_NOISE, len(options))
+        column = self._quantities.steering.filter_columns.get(question.name)
+        if column:
+            resources = self._population.study.resources
+            of_pool = self._appeal[self._tastes.rows(resources.pool)]
+            only: Only = {column: FromAnswer(answer=question.name)}
+            for place, option in enumerate(options):
+                passes = resources.passes([only], {question.name: option})
+                appeal[place] += of_pool[passes].mean() if passes.any() else -np.inf
+        return [options[place] for place in np.argsort(-appeal)]
 
     def prefer(self, lists: Sequence[Offer], visit: PageVisit, measure: str) -> int:
         return int(np.argmax([self._value(measure, visit, offer.recommender) for offer in lists]))
@@ -211,15 +271,16 @@ class SimulatedPerson(RespondentWithTastes):
         quantities = self._quantities
         cause = quantities.quantity_for(name)
         assert cause is not None
-        same_repeat_only = quantities.match_on(name, outcome.name).repeat
-        for other in quantities.sequence.placed:
-            if other.step.name not in quantities.steps_of(name):
+        match_on = quantities.match_on(name, outcome.name)
+        answers = {question: given[0] for question, given in self._me.options.items()}
+        for other in quantities.placements_of(name):
+            if match_on.repeat and other.for_each_repeat != placed.for_each_repeat:
                 continue
-            if same_repeat_only and other.repeat != placed.repeat:
+            if match_on.round and other.round != placed.round:
                 continue
             if cause.about and other.name != visit.name:
                 continue
-            levels = quantities.sequence.levels_at(other, self._run.cell)
+            levels = answers | quantities.sequence.levels_at(other, self._run.cell)
             if applies_at(other.step.when, levels) and (cause.name, other.name) not in self._drawn:
                 self._draw_page(cause, other, visit)
 
@@ -232,7 +293,7 @@ class SimulatedPerson(RespondentWithTastes):
         if subject and subject not in subjects:
             subjects = {subject: {}}
         levels_by_subject = {about: levels | own for about, own in subjects.items()}
-        return ValueIndex.for_one_page(placed.step.name, placed.repeat, levels_by_subject)
+        return ValueIndex.for_one_page(placed, levels_by_subject)
 
 
 def _subjects_on_page(quantity: Quantity, visit: PageVisit) -> dict[str, dict[str, str]]:

@@ -10,7 +10,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from recommender_core.experiment.plan.hypotheses import Hypothesis
-from recommender_core.experiment.plan.plan import RECOMMENDER
+from recommender_core.experiment.plan.plan import RECOMMENDER, ROUND
 from recommender_core.tools.simulation.quantities import (
     LIST,
     PickedNumberQuantity,
@@ -18,7 +18,13 @@ from recommender_core.tools.simulation.quantities import (
 )
 from recommender_core.tools.simulation.study_quantities import StudyQuantities
 
-_DECIDED_BY_RECOMMENDERS = ("diversity", "popularity", "utility", "predicted", "shown", "picked")
+_DECIDED_BY_RECOMMENDERS = (
+    *("diversity", "popularity", "utility", "stereotypy", "mean", "length"),
+    *("predicted", "shown"),
+)
+DECIDED_BY_TASTES = ("picked", "picked_position", "liked", "disliked", "likes", "rating", "rated")
+DECIDED_BY_HABITS = ("opened", "seconds_seen", "adjustments", "searches")
+"""How much a simulated person does of these is a guess, and the same in all conditions."""
 
 
 class CausalLink(NamedTuple):
@@ -50,6 +56,11 @@ def why_not_plantable(hypothesis: Hypothesis, quantities: StudyQuantities) -> st
                 return f"`{name}` follows from the lists"
             for factor in factors_that_change_the_list(hypothesis, quantities):
                 return f"`{name}` follows from the lists, which differ by {factor}"
+    if quantities.is_trend(hypothesis):
+        outcome = quantities.quantity_for(hypothesis.outcome)
+        # What one list gains the others lose, so all lists together have no trend.
+        if outcome and (RECOMMENDER in hypothesis.compare or not outcome.compares_lists):
+            return None
     if hypothesis.slope:
         return f"the simulator cannot move `{hypothesis.outcome}` by `{hypothesis.slope}` alone"
     return None
@@ -57,21 +68,37 @@ def why_not_plantable(hypothesis: Hypothesis, quantities: StudyQuantities) -> st
 
 def why_no_quantity(name: str, quantities: StudyQuantities) -> str:
     """Return a clause that says why this measure has no quantity."""
-    source = quantities.measures_named(name)[0].source
-    if name.rpartition(".")[2] in _DECIDED_BY_RECOMMENDERS:
+    measure = quantities.measures_named(name)[0]
+    if measure.ticked:
+        return f"`{name}` depends on the question's other options"
+    kind = kind_of_step_measure(name, quantities)
+    if kind in _DECIDED_BY_RECOMMENDERS or (kind == "picked" and measure.type == "pick"):
         return f"`{name}` follows from the recommenders themselves"
-    if source == "ratings":
+    if measure.source == "ratings":
         return f"`{name}` follows from people's tastes and the anchoring slopes"
-    if source == "recommendations":
+    if measure.source == "recommendations" or kind in DECIDED_BY_TASTES:
         return f"`{name}` follows from the recommenders and people's tastes"
+    if kind in DECIDED_BY_HABITS:
+        return f"`{name}` follows from how people use the page"
+    if kind == "correct" or (measure.question and _is_test(measure.question, quantities)):
+        return f"`{name}` is part of a test, and effects move a whole test's score"
     return f"the simulator has no model of `{name}`"
+
+
+def _is_test(question: str, quantities: StudyQuantities) -> bool:
+    return quantities.study.questions[question].correct is not None
+
+
+def kind_of_step_measure(name: str, quantities: StudyQuantities) -> str:
+    """Return `mean` for STEP.mean.COLUMN, and so on. For an answer or a score it is empty."""
+    measure = quantities.measures_named(name)[0]
+    return "" if measure.questionnaire else measure.name.split(".")[1]
 
 
 def factors_that_change_the_list(hypothesis: Hypothesis, quantities: StudyQuantities) -> list[str]:
     """Return the compared factors and entry questions at whose levels the lists may differ."""
-    return [
-        name for name in hypothesis.compare if name not in quantities.factors_that_keep_the_list
-    ]
+    names = [*hypothesis.compare, ROUND] if quantities.is_trend(hypothesis) else hypothesis.compare
+    return [name for name in names if name not in quantities.factors_that_keep_the_list]
 
 
 @lru_cache(maxsize=2)
@@ -89,15 +116,33 @@ def slope_links(quantities: StudyQuantities) -> dict[str, CausalLink]:
     ]
     links: dict[str, CausalLink] = {}
     for hypothesis in quantities.hypotheses:
-        if not hypothesis.slope:
+        if not hypothesis.slope or quantities.is_trend(hypothesis):
             continue
         outcome, number = drawn_name(hypothesis.outcome), drawn_name(hypothesis.slope)
         for link in (CausalLink(outcome, number), CausalLink(number, outcome)):
-            is_circle = _moves(link.moved, link.cause, [*mediations, *links.values()])
-            if not is_circle and _can_plant(link, hypothesis, quantities):
+            others = [*mediations, *links.values()]
+            if _moves(link.moved, link.cause, others):
+                continue  # That would be a circle.
+            planted = [each for each in mediations if quantities.is_drawn(each.cause)]
+            if steered_by_screens([*planted, *links.values(), link], quantities):
+                continue
+            if _can_plant(link, hypothesis, quantities):
                 links[hypothesis.name] = link
                 break
     return links
+
+
+def steered_by_screens(
+    links: Collection[CausalLink], quantities: StudyQuantities
+) -> CausalLink | None:
+    """Return a steering answer that the links let follow from a recorded measure, if there is one.
+
+    `recorded_causes.py` could not plant that: it needs the same screens whatever people answer.
+    """
+    recorded = [link.cause for link in links if not quantities.is_drawn(link.cause)]
+    steering = [link.moved for link in links if quantities.steers(link.moved)]
+    pairs = (CausalLink(moved, cause) for moved in steering for cause in recorded)
+    return next((pair for pair in pairs if _moves(pair.cause, pair.moved, links)), None)
 
 
 def _moves(cause: str, moved: str, links: Collection[CausalLink]) -> bool:
@@ -125,7 +170,7 @@ def _can_plant(link: CausalLink, hypothesis: Hypothesis, quantities: StudyQuanti
         return False
     if link.moved != quantities.drawn_name(hypothesis.outcome):
         # The SD of a recorded outcome is known only for the values that the number is matched to.
-        is_averaged = quantities.count_averaged(link.cause, link.moved) != (1, 1)
+        is_averaged = quantities.count_averaged(link.cause, link.moved) != (1, 1, 1)
         return quantities.is_drawn(link.cause) or not is_averaged
     # If a factor sets the number, an effect of that factor is a slope too, and the other way round.
     set_by = quantities.measures_named(link.cause)[0].set_by

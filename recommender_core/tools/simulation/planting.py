@@ -2,7 +2,8 @@
 
 An ordinary hypothesis gets *shifts*: effects on its outcome at the compared levels. One with
 `through` gets shifts on its mediator, and a *slope* of the outcome on that mediator. One with
-`slope` gets such a slope alone, which may differ between the compared levels.
+`slope` gets such a slope alone, which may differ between the compared levels. A slope on the round
+is a *trend*. It comes to a shift in each round, and so is chosen together with the other shifts.
 
 An omnibus test gets the pattern that is hardest to find: two levels lie `smallest_effect` apart,
 and all others midway between them.
@@ -17,6 +18,7 @@ import numpy as np
 from scipy.optimize import least_squares, linprog
 
 from recommender_core.experiment.plan.hypotheses import Hypothesis
+from recommender_core.experiment.plan.plan import ROUND
 from recommender_core.files.arrays import Floats
 from recommender_core.tools.simulation.effect_sizes import (
     Compare,
@@ -35,6 +37,7 @@ _USUAL_PATH = 0.6
 _STRONGEST_PATH = 0.8
 """The highest such correlation that is planted even if a hypothesis would need more."""
 _MOST_DIRECTIONS_TRIED = 256
+_PASSES_WITH_TRENDS = 12
 
 
 class _WantedContrast(NamedTuple):
@@ -43,6 +46,7 @@ class _WantedContrast(NamedTuple):
     compare: Compare
     size: float
     either_direction: bool
+    of_trends: bool = False
 
 
 def effects_for_hypotheses(quantities: StudyQuantities, scenario: Scenario) -> tuple[Effect, ...]:
@@ -83,7 +87,7 @@ class _EffectChooser:
             indirect = [h for h in hypotheses if h in mediations and self._cause(h) not in waiting]
             passing_through = [h for h in mediations if self._cause(h) == name]
             slopes = self._choose_paths(name, indirect)
-            if with_slope := [h for h in hypotheses if h.slope]:
+            if with_slope := [h for h in hypotheses if h.slope and h not in direct]:
                 slopes = self._choose_slopes(name, with_slope, indirect if slopes else [], slopes)
             self._effects += slopes
             self._effects += self._choose_shifts(name, direct, passing_through)
@@ -95,7 +99,7 @@ class _EffectChooser:
         for hypothesis in self._quantities.hypotheses:
             if hypothesis.smallest_effect and not why_not_plantable(hypothesis, self._quantities):
                 moved = self._quantities.drawn_name(hypothesis.outcome)
-                if hypothesis.slope:
+                if hypothesis.name in slope_links(self._quantities):
                     moved = slope_links(self._quantities)[hypothesis.name].moved
                 grouped.setdefault(moved, []).append(hypothesis)
                 if hypothesis.through:
@@ -104,7 +108,7 @@ class _EffectChooser:
 
     def _cause(self, hypothesis: Hypothesis) -> str:
         """Return the drawn name of a hypothesis's mediator or of its slope's cause, or else ""."""
-        if hypothesis.slope:
+        if hypothesis.name in slope_links(self._quantities):
             return slope_links(self._quantities)[hypothesis.name].cause
         return self._quantities.drawn_name(hypothesis.through) if hypothesis.through else ""
 
@@ -179,27 +183,41 @@ class _EffectChooser:
 
         The measure is the outcome of the `direct` hypotheses, and the mediator of the others.
         """
-        calculator = self._calculator
+        shifts: list[Effect] = []
+        # A trend widens the SD in which it is measured, so it is approached step by step.
+        for _ in range(_PASSES_WITH_TRENDS if any(each.slope for each in direct) else 1):
+            wanted = self._wanted_contrasts(direct, passing_through, [*self._effects, *shifts])
+            shifts = self._shifts_that_give(name, wanted) if wanted else []
+        return shifts
+
+    def _wanted_contrasts(
+        self, direct: list[Hypothesis], passing_through: list[Hypothesis], effects: list[Effect]
+    ) -> list[_WantedContrast]:
+        """Return what the hypotheses want of one measure, whose SD is as these effects make it."""
         wanted = []
-        for hypothesis, pair in _pairs_to_plant(direct, self._cause):
-            unit = calculator.unit(hypothesis.outcome, self._effects, hypothesis.compare)
+        for hypothesis, pair in _pairs_to_plant(direct, lambda each: each.slope or ""):
+            size = signed_size(hypothesis) * self._calculator.unit_of(hypothesis, effects)
             either_direction = hypothesis.expect == "different"
-            wanted.append(_WantedContrast(pair, signed_size(hypothesis) * unit, either_direction))
+            wanted.append(_WantedContrast(pair, size, either_direction, bool(hypothesis.slope)))
         for hypothesis in passing_through:
-            if not any(_compare_the_same(hypothesis.compare, each.compare) for each in wanted):
+            of_means = [each.compare for each in wanted if not each.of_trends]
+            if not any(_compare_the_same(hypothesis.compare, each) for each in of_means):
                 size = self._shift_of_mediator(hypothesis)
                 wanted.append(_WantedContrast(hypothesis.compare, size, either_direction=True))
-        if not wanted:
-            return []
+        return wanted
 
+    def _shifts_that_give(self, name: str, wanted: list[_WantedContrast]) -> list[Effect]:
+        """Return the smallest shifts and trends of a measure that give these contrasts."""
+        calculator = self._calculator
         # Each contrast has a pattern: the shifts that are in proportion to its weights.
         patterns = []
         for contrast in wanted:
             weights = calculator.contrast_weights(name, contrast.compare)
-            patterns.append([Effect(outcome=name, d=weight, where=at) for at, weight in weights])
+            per = ROUND if contrast.of_trends else None
+            patterns.append([Effect(outcome=name, d=d, where=at, per=per) for at, d in weights])
 
         def contrasts_under(effects: list[Effect]) -> list[float]:
-            return [calculator.contrast(name, contrast.compare, effects) for contrast in wanted]
+            return [calculator.contrast(name, c.compare, effects, c.of_trends) for c in wanted]
 
         gains = np.column_stack([contrasts_under(pattern) for pattern in patterns])
         amounts = _solve_amounts(gains, np.array(contrasts_under(self._effects)), wanted)

@@ -18,7 +18,14 @@ from recommender_core.files.arrays import Floats, Mask
 from recommender_core.study import Study
 from recommender_core.study.checks.questions import entry_questionnaires
 from recommender_core.tools.simulation.plantable import CausalLink
-from recommender_core.tools.simulation.quantities import ITEM, DrawInputs, DrawnValues, Quantity
+from recommender_core.tools.simulation.quantities import (
+    ITEM,
+    LIST,
+    DrawInputs,
+    DrawnValues,
+    Quantity,
+)
+from recommender_core.tools.simulation.rounds import RunTraits, z_scores
 from recommender_core.tools.simulation.scenario import Effect, Scenario, Where
 from recommender_core.tools.simulation.study_quantities import quantities_of
 from recommender_core.tools.simulation.value_index import Indices, LabelArray, ValueIndex, look_up
@@ -47,8 +54,10 @@ class People:
     traits: dict[str, Floats]
     """For each quantity, a standard normal number that all of a person's values have in common.
     A quantity that compares lists has a column of them for each recommender."""
+    run_traits: dict[str, RunTraits] = field(default_factory=dict)
+    """What a quantity that is asked in rounds has besides."""
     options: dict[str, LabelArray] = field(default_factory=dict)
-    """The answers to each single-choice question, before any effect."""
+    """The answers to each single-choice question: before any effect, or as given if they steer."""
     levels: Mapping[str, LabelArray] = field(default_factory=dict)
     """The levels of each between factor, once the people are assigned."""
     deviations: dict[str, list[Deviations]] = field(default_factory=lambda: defaultdict(list))
@@ -68,6 +77,7 @@ class People:
             fails_attention=self.fails_attention[rows],
             patience=self.patience[rows],
             traits={name: traits[rows] for name, traits in self.traits.items()},
+            run_traits={name: traits.take(rows) for name, traits in self.run_traits.items()},
             options={name: answers[rows] for name, answers in self.options.items()},
             levels={factor: levels[rows] for factor, levels in self.levels.items()},
         )
@@ -120,13 +130,18 @@ class Population:
             if quantities.quantity_for(hypothesis.outcome) in self._outcomes:
                 predictors = filter(None, (hypothesis.slope, hypothesis.through))
                 self._outcomes -= {quantities.quantity_for(name) for name in predictors}
-        links = [
-            CausalLink(effect.outcome, effect.per) for effect in scenario.effects if effect.per
-        ]
+        effects = quantities.with_trends_as_shifts(scenario.effects)
+        links = [CausalLink(effect.outcome, effect.per) for effect in effects if effect.per]
         self.recorded_links = sorted({k for k in links if not quantities.is_drawn(k.cause)})
         """The `per` effects whose cause is not drawn, but recorded by a screen."""
         self._effects: dict[Quantity | None, list[_EffectInSteps]] = defaultdict(list)
-        for effect in scenario.effects:
+        self._round_scores = {
+            placed.step.name: np.array([0, *z_scores(range(1, placed.block.rounds + 1)).values()])
+            for placed in sequence.placed
+            if placed.block and placed.round
+        }
+        """The z-score of each round, by step. Rounds count from 1."""
+        for effect in effects:
             steps = quantities.steps_of(effect.outcome)
             if effect.where.keys() & quantities.factor_levels.keys():
                 steps -= sequence.untreated
@@ -148,6 +163,9 @@ class Population:
             patience=patience,
             traits=self._draw_traits(count, rng),
         )
+        for name, quantity in self.quantities.by_name.items():
+            if quantity.runs:
+                people.run_traits[name] = RunTraits.draw(count, quantity.runs, self.scenario, rng)
         for name, question in self.quantities.single_choices.items():
             no_effects = DrawInputs(people.traits[name], np.zeros(count), {}, np.arange(count))
             people.options[name] = question.draw(self.scenario, no_effects, rng).values[name]
@@ -176,9 +194,13 @@ class Population:
             rates[people.match(dropout.where)] = dropout.rate
         return people.patience < rates
 
+    def draw_suggestibility(self, count: int, rng: np.random.Generator) -> Floats:
+        """Draw what each of so many people adds to the anchoring slope of any display."""
+        return rng.normal(0, self.scenario.anchoring_sd, count)
+
     def draw_anchoring_slopes(self, people: People, rng: np.random.Generator) -> Floats:
         """Draw how far each person's ratings follow a prediction, given their display."""
-        slopes = rng.normal(0, self.scenario.anchoring_sd, len(people))
+        slopes = self.draw_suggestibility(len(people), rng)
         for display, slope in self.scenario.anchoring.items():
             slopes[people.match({"display": display})] += slope
         return slopes
@@ -214,13 +236,36 @@ class Population:
         """Return the trait behind each value: the person's, with noise by repeat and by item."""
         trait = people.traits[quantity.name][index.person]
         if quantity.compares_lists:
-            columns = [self._recommender_column[recommender] for recommender in index.subject]
-            trait = trait[np.arange(len(trait)), columns]
+            trait = trait[np.arange(len(trait)), self._recommender_columns(index)]
         if quantity.is_repeated:
             # The items of one page are judged in the same mood.
-            groups = page if quantity.about == ITEM else None
-            trait = _mix_with_noise(trait, self.scenario.repeat_correlation, rng, groups)
+            noise = rng.standard_normal(len(trait))
+            if quantity.about == ITEM:
+                noise = noise[page]
+            kept = self.scenario.repeat_correlation
+            changing = (1 - kept) ** 0.5 * noise
+            if quantity.runs:
+                in_rounds = self._part_changing_in_rounds(quantity, people, index, noise)
+                changing = np.where(index.round > 0, in_rounds, changing)
+            trait = kept**0.5 * trait + changing
         return _mix_with_noise(trait, quantity.person_share, rng)
+
+    def _recommender_columns(self, index: ValueIndex) -> Indices:
+        return np.array([self._recommender_column[name] for name in index.subject], np.intp)
+
+    def _part_changing_in_rounds(
+        self, quantity: Quantity, people: People, index: ValueIndex, noise: Floats
+    ) -> Floats:
+        """Return what the run, its trend and the round add to the trait behind each value."""
+        run = np.where(index.round > 0, index.repeat - 1, 0).clip(0)
+        if quantity.about == LIST:
+            run = run * len(self._recommender_column) + self._recommender_columns(index)
+        z = np.zeros(len(index))
+        for step in self._round_scores.keys() & quantity.steps:
+            in_step = index.step == step
+            z[in_step] = self._round_scores[step][index.round[in_step]]
+        traits = people.run_traits[quantity.name]
+        return traits.changing_part(index.person, run, z, noise, self.scenario)
 
     def shifts(self, quantity: Quantity, people: People, index: ValueIndex) -> dict[str, Floats]:
         """Return the sum of the effects on each value, by the option that the effects name."""
@@ -288,16 +333,8 @@ def _last_attention_check(study: Study, questionnaires: list[str]) -> Question |
     return None
 
 
-def _mix_with_noise(
-    trait: Floats, kept: float, rng: np.random.Generator, groups: Indices | None = None
-) -> Floats:
-    """Return standard normal numbers that owe the share `kept` of their variance to `trait`.
-
-    Entries with the same number in `groups` get the same noise.
-    """
+def _mix_with_noise(trait: Floats, kept: float, rng: np.random.Generator) -> Floats:
+    """Return standard normal numbers that owe the share `kept` of their variance to `trait`."""
     if kept == 1:
         return trait
-    noise = rng.standard_normal(len(trait))
-    if groups is not None:
-        noise = noise[groups]
-    return kept**0.5 * trait + (1 - kept) ** 0.5 * noise
+    return kept**0.5 * trait + (1 - kept) ** 0.5 * rng.standard_normal(len(trait))

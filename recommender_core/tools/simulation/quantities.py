@@ -65,6 +65,8 @@ class Quantity:
     """The steps that record it."""
     is_repeated: bool = False
     """Whether one person may give it in several steps, repeats or lists."""
+    runs: int = 0
+    """In how many series of rounds one person gives it. `rounds.py` explains that."""
     about: str = ""
     """ITEM or LIST if a page records a value for each of those, and otherwise empty."""
     items: int = 1
@@ -134,14 +136,35 @@ class NumberQuantity(ScaledQuantity):
     def unit(self, measure: str, scenario: Scenario) -> float:
         # Rounding adds to the SD that the analysis will find.
         _, sd = self.mean_and_sd(scenario)
-        rounding_sd = 10.0**-self.decimals / math.sqrt(12)
-        return math.hypot(sd, rounding_sd) / sd
+        return math.hypot(sd, self._resolution / math.sqrt(12)) / sd
+
+    @property
+    def _resolution(self) -> float:
+        return 10.0**-self.decimals
+
+    def _rounded(self, exact: Floats) -> Floats:
+        return np.round(exact, self.decimals)
 
     def draw(self, scenario: Scenario, inputs: DrawInputs, rng: np.random.Generator) -> DrawnValues:
         mean, sd = self.mean_and_sd(scenario)
         exact = mean + sd * (inputs.trait + inputs.shift)
-        number = np.round(exact, self.decimals).clip(*self.bounds) + 0.0  # Adding turns -0 into 0.
+        number = self._rounded(exact).clip(*self.bounds) + 0.0  # Adding turns -0 into 0.
         return DrawnValues({self.name: number}, (number - mean) / sd)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class SliderQuantity(NumberQuantity):
+    """A SliderQuantity is the answer to a slider, which stops only every `step`."""
+
+    step: float
+
+    @property
+    def _resolution(self) -> float:
+        return self.step
+
+    def _rounded(self, exact: Floats) -> Floats:
+        lowest, _ = self.bounds
+        return np.round(lowest + self.step * np.rint((exact - lowest) / self.step), 10)
 
 
 class PriceQuantity(NumberQuantity):

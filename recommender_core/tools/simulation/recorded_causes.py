@@ -31,9 +31,9 @@ def recorded_causes(
         rows = observations(sample, quantities.measures_named(link.cause))
         if rows.empty:
             continue
-        index = ValueIndex.from_frame(
-            rows, sample.all_factors, quantities.about(link.cause) == LIST
-        )
+        about_lists = quantities.about(link.cause) == LIST
+        timeline = quantities.sequence.placed
+        index = ValueIndex.from_frame(rows, timeline, sample.all_factors, about_lists)
         deviations = _in_sds_within_cells(rows, index, link, quantities)
         for participant, own_rows in rows.groupby("participant").indices.items():
             own_index = replace(index.take(own_rows), person=np.zeros(len(own_rows), np.intp))

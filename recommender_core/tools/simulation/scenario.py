@@ -38,7 +38,7 @@ class Effect(Settings):
     """The shift, in within-cell SDs for a number, and as a difference for a share."""
     where: Where = {}
     per: str | None = None
-    """Another measure. If one is named, `d` is a slope per SD of that measure."""
+    """Another measure, or `round`. If one is named, `d` is a slope per SD of it."""
     option: str | None = None
     """The answer to a single-choice question whose share moves."""
 
@@ -62,6 +62,8 @@ class Scenario(Settings):
     arrivals_per_hour: float = Field(60, ge=0.1, le=100_000)
     outcome_correlation: Probability = 0.6
     repeat_correlation: float = Field(0.5, ge=0, le=0.99)
+    trend_sd: float | None = Field(None, ge=0, le=1)
+    """How much people differ in their slopes on the round. Only a study with rounds has it."""
     ranking_noise: float = Field(0.5, ge=0, le=100)
     rating_sd: float | None = Field(None, gt=0, le=200)
     anchoring_sd: float = Field(0.15, ge=0, le=0.5)

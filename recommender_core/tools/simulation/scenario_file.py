@@ -6,11 +6,14 @@ from pathlib import Path
 import tomlkit
 
 from recommender_core.errors import Finding, InputError, InputErrors
+from recommender_core.experiment.plan.plan import ROUND
 from recommender_core.files.results import check_folder
 from recommender_core.files.toml_file import read_settings
+from recommender_core.models.plugins.budget import stand_in_remarks
 from recommender_core.study import Study
 from recommender_core.tools.simulation.defaults import (
     complete_scale,
+    displays_of,
     has_published_effects,
     with_defaults,
     without_effects,
@@ -19,6 +22,7 @@ from recommender_core.tools.simulation.likert import ScoreQuantity
 from recommender_core.tools.simulation.plantable import (
     CausalLink,
     not_plantable,
+    steered_by_screens,
     why_no_quantity,
     why_not_a_cause,
 )
@@ -26,6 +30,7 @@ from recommender_core.tools.simulation.quantities import (
     ScaledQuantity,
     SingleChoiceQuantity,
 )
+from recommender_core.tools.simulation.rounds import largest_trend_sd
 from recommender_core.tools.simulation.scenario import (
     Effect,
     ScaleAssumptions,
@@ -77,6 +82,7 @@ def check_output(out: Path, scenario: Path | None) -> None:
 def record_scenario(scenario: Scenario, folder: Path) -> None:
     """Write the whole scenario into the folder, as a file that `load_scenario` can read."""
     header = "# All that this simulation assumed. Copy it, edit it, and pass it to --scenario.\n"
+    header += "".join(f"# {remark}\n" for remark in stand_in_remarks())
     content = scenario.model_dump(mode="json", exclude_none=True)
     for entry in (*content["effects"], *content["dropouts"]):
         where = entry.pop("where")
@@ -115,7 +121,9 @@ def _check_scenario(given: Scenario, study: Study) -> Iterator[Finding]:
     quantities = quantities_of(study)
     answers = {name: question.eligible for name, question in quantities.single_choices.items()}
     for display in given.anchoring:
-        yield from _check_known("anchoring", display, quantities.factor_levels.get("display", ()))
+        yield from _check_known("anchoring", display, displays_of(quantities))
+    if given.trend_sd is not None:
+        yield from _check_trend_sd(given, study)
     for name in given.power_for:
         yield from _check_known("power_for", name, [h.name for h in not_plantable(quantities)])
     for number, dropout in enumerate(given.dropouts, start=1):
@@ -139,6 +147,22 @@ def _check_scenario(given: Scenario, study: Study) -> Iterator[Finding]:
             yield f"{place}.per", f"{cause}. Remove one of them."
         else:
             yield from _check_effect(place, effect, quantities)
+    links = [
+        CausalLink(quantities.drawn_name(effect.outcome), quantities.drawn_name(effect.per))
+        for effect in given.effects
+        if effect.per and quantities.measures_named(effect.per)
+    ]
+    if link := steered_by_screens(links, quantities):
+        cause = f"`{link.moved}` steers the study, so it cannot follow from `{link.cause}`"
+        yield "effects", f"{cause}, which the screens record. Remove that effect."
+
+
+def _check_trend_sd(given: Scenario, study: Study) -> Iterator[Finding]:
+    if not study.plan.has_rounds:
+        yield "trend_sd", "This study has no rounds. Remove it."
+    elif (given.trend_sd or 0) > (largest := largest_trend_sd(given)):
+        cure = "Lower it, or lower `repeat_correlation`."
+        yield "trend_sd", f"With this `repeat_correlation` it is at most {largest:g}. {cure}"
 
 
 def _check_known(place: str, name: str, known: Collection[str]) -> Iterator[Finding]:
@@ -179,10 +203,9 @@ def _check_effect(place: str, effect: Effect, quantities: StudyQuantities) -> It
     """Check that an effect names measures that it can use, and that it can move its outcome."""
     wrong_names = list(_check_measure(f"{place}.outcome", effect.outcome, quantities))
     # A cause needs no quantity, as it may be any number that a screen records.
-    if effect.per and (
-        quantities.is_drawn(effect.per) or not quantities.measures_named(effect.per)
-    ):
-        wrong_names += _check_measure(f"{place}.per", effect.per, quantities)
+    per = None if quantities.goes_by_round(effect) else effect.per
+    if per and (quantities.is_drawn(per) or not quantities.measures_named(per)):
+        wrong_names += _check_measure(f"{place}.per", per, quantities)
     if wrong_names:
         yield from wrong_names
         return
@@ -191,10 +214,13 @@ def _check_effect(place: str, effect: Effect, quantities: StudyQuantities) -> It
     if effect.option is not None:
         options = quantity.eligible if isinstance(quantity, SingleChoiceQuantity) else ()
         yield from _check_known(f"{place}.option", effect.option, options)
-    if effect.per and (
-        cause := why_not_a_cause(CausalLink(effect.outcome, effect.per), quantities)
-    ):
+    if per and (cause := why_not_a_cause(CausalLink(effect.outcome, per), quantities)):
         yield f"{place}.per", f"{cause}. Remove the effect, or turn it round."
+    rounds = [str(number) for number in quantities.rounds_of(effect.outcome)]
+    if quantities.goes_by_round(effect) and len(rounds) < 2:
+        yield f"{place}.per", f"`{effect.outcome}` is not recorded in several rounds. Remove it."
+    elif rounds and effect.where.get(ROUND) in quantities.factor_levels[ROUND]:
+        yield from _check_known(f"{place}.where.{ROUND}", effect.where[ROUND], rounds)
 
     factors = [name for name in effect.where if name in quantities.factor_levels]
     if factors and quantities.steps_of(effect.outcome) <= quantities.sequence.untreated:

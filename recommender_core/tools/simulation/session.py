@@ -15,7 +15,7 @@ from recommender_core.experiment.plan.assignment import PlaceCounter
 from recommender_core.experiment.plan.cells import Cell, cells_of
 from recommender_core.experiment.plan.timeline import step_and_repeat
 from recommender_core.experiment.procedure.procedure import Procedure
-from recommender_core.experiment.records import ACTIVE, Recommendation
+from recommender_core.experiment.records import ACTIVE, Interaction, Recommendation, Row, timestamp
 from recommender_core.experiment.run import Run
 from recommender_core.models.random_draws import generator_for
 from recommender_core.study import Study
@@ -26,7 +26,8 @@ from recommender_core.tools.simulation.plantable import CausalLink
 from recommender_core.tools.simulation.population import Deviations, Population
 from recommender_core.tools.simulation.quantities import PickedNumberQuantity
 from recommender_core.tools.simulation.recorded_causes import recorded_causes
-from recommender_core.tools.simulation.scenario import LossRates, Scenario
+from recommender_core.tools.simulation.scenario import Effect, LossRates, Scenario
+from recommender_core.tools.simulation.study_quantities import quantities_of
 from recommender_core.tools.simulation.tastes import tastes_of
 
 _READING_SECONDS = 25
@@ -102,11 +103,17 @@ class Session:
                 # Another answer in the second run must not change the draws of later pages.
                 rng = respondent.rng = generator_for(self._seed, f"page {pages_sent} of {number}")
             screen, page_visit = self._procedure.at(run)
-            if respondent.leaves(screen, page_names):
+            leaves = respondent.leaves(screen, page_names)
+            acted = self._procedure.act_out(run, respondent, now)
+            if leaves:
+                visit.rows += _timed(_cut_short(acted, rng), now)
                 break
             values = self._procedure.simulate(run, respondent)
-            planted = respondent.planted_seconds(page_visit)
-            seconds = planted / screen.pages if planted else _seconds_on_page(values, pace, rng)
+            if planted := respondent.planted_seconds(page_visit):
+                seconds = planted / screen.pages
+            else:
+                seconds = _seconds_acting(acted) + _seconds_on_page(values, pace, rng)
+            visit.rows += _timed(acted, now, within=seconds)
             now += timedelta(seconds=seconds)
             yield now
             places_held = partial(self._places_held, number, places, now)
@@ -144,7 +151,7 @@ class Session:
         """Fit the effects on picked items, by step, to the lists of a session without effects."""
         population = self._population
         quantities = population.quantities
-        picked = [q for q in quantities.by_name.values() if isinstance(q, PickedNumberQuantity)]
+        picked = _picked_numbers(population)
         moved = [quantity for quantity in picked if population.effects_on(quantity)]
         if not moved:
             return {}
@@ -172,6 +179,19 @@ class Session:
             yield LikedList(recommender, items, likings[self._tastes.rows(items)])
 
 
+def _picked_numbers(population: Population) -> list[PickedNumberQuantity]:
+    quantities = population.quantities.by_name.values()
+    return [each for each in quantities if isinstance(each, PickedNumberQuantity)]
+
+
+def count_visits(study: Study, scenario: Scenario, participants: int) -> int:
+    """Return how many times a Session of so many people takes somebody through the screens."""
+    population = Population(study, scenario)
+    moves_picks = any(map(population.effects_on, _picked_numbers(population)))
+    runs = 2 if population.recorded_links else 1
+    return runs * participants + (_PEOPLE_TO_FIT_PICK_EFFECTS if moves_picks else 0)
+
+
 def arrival_times(scenario: Scenario, count: int, rng: np.random.Generator) -> list[datetime]:
     """Draw the times at which so many people arrive, independently of each other."""
     seconds = rng.exponential(3600 / scenario.arrivals_per_hour, count).cumsum()
@@ -183,7 +203,8 @@ def simulate_without_effects(
 ) -> list[SimulatedVisit]:
     """Simulate at least `count` people who all finish, evenly over the cells, with no effects.
 
-    They are other people than those of a Session with the same seed.
+    Only the effects on answers that steer are kept, since those decide what people meet. They are
+    other people than those of a Session with the same seed.
     """
     shares = dict(scenario.shares)
     groups = study.plan.groups
@@ -191,10 +212,49 @@ def simulate_without_effects(
         given = shares[groups.question]
         shares[groups.question] = {label: max(given.get(label, 0), 0.01) for label in groups.labels}
     no_losses = LossRates(**dict.fromkeys(LossRates.model_fields, 0))
-    changes = {"rates": no_losses, "dropouts": (), "effects": (), "shares": shares}
+    effects = _effects_that_steer(study, scenario.effects)
+    changes = {"rates": no_losses, "dropouts": (), "effects": effects, "shares": shares}
     cells = cells_of(study.factors)
     session = Session(study, scenario.model_copy(update=changes), seed + _SEED_OFFSET)
     return list(session.run(math.ceil(count / len(cells)) * len(cells), cells))
+
+
+def _effects_that_steer(study: Study, effects: Sequence[Effect]) -> tuple[Effect, ...]:
+    """Return the effects on answers that steer, and those on whatever moves these answers."""
+    quantities = quantities_of(study)
+    quantity_for = quantities.quantity_for
+    moved = {quantity_for(each.outcome) for each in effects if quantities.steers(each.outcome)}
+    for _ in effects:
+        causes = [each.per for each in effects if quantity_for(each.outcome) in moved]
+        moved |= {quantity_for(cause) for cause in causes if cause}
+    return tuple(each for each in effects if quantity_for(each.outcome) in moved)
+
+
+def _cut_short(acted: list[Row], rng: np.random.Generator) -> list[Row]:
+    """Return the rows of the first few actions on a page, for someone who leaves on it."""
+    ends = [place + 1 for place, row in enumerate(acted) if isinstance(row, Interaction)]
+    return acted[: rng.choice([0, *ends])]
+
+
+def _seconds_acting(acted: list[Row]) -> float:
+    """Return the time from showing a page to the last of these actions."""
+    times = [row.response_ms or 0 for row in acted if isinstance(row, Interaction)]
+    return max(times, default=0) / 1000
+
+
+def _timed(acted: list[Row], shown_at: datetime, within: float = math.inf) -> list[Row]:
+    """Give the rows of a page's actions their times, and return them.
+
+    If the page takes less time than its actions, because its time is planted, they are hurried.
+    """
+    seconds = _seconds_acting(acted)
+    factor = within / seconds if seconds > within else 1
+    for row in reversed(acted):  # An action's other rows come before its own.
+        if isinstance(row, Interaction):
+            row.response_ms = int(factor * (row.response_ms or 0))
+            seconds = row.response_ms / 1000
+        row.at = timestamp(shown_at + timedelta(seconds=min(seconds, within)))
+    return acted
 
 
 def _seconds_on_page(values: Mapping[str, str], pace: float, rng: np.random.Generator) -> float:

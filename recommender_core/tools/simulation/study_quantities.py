@@ -6,19 +6,26 @@ because the person does not decide them.
 """
 
 import math
+from collections.abc import Iterable
 from functools import cache, cached_property, lru_cache
 from typing import Any
 
 from recommender_core.experiment.measures import measures_of
 from recommender_core.experiment.plan.by_level import factors_in
-from recommender_core.experiment.plan.plan import RECOMMENDER, Measure, measures_named
+from recommender_core.experiment.plan.hypotheses import Hypothesis, is_trend, recorded_measures
+from recommender_core.experiment.plan.plan import RECOMMENDER, ROUND, Measure, measures_named
 from recommender_core.experiment.plan.questionnaire import Question
+from recommender_core.experiment.plan.timeline import PlacedStep
 from recommender_core.experiment.records import PILOT
 from recommender_core.experiment.screens.parts.picks import NO_YES
 from recommender_core.experiment.screens.screen import Screen
 from recommender_core.experiment.screens.sequence import Sequence, declared_settings
 from recommender_core.study import Study
-from recommender_core.tools.simulation.likert import ListComparisonQuantity, ScoreQuantity
+from recommender_core.tools.simulation.likert import (
+    CorrectAnswersQuantity,
+    ListComparisonQuantity,
+    ScoreQuantity,
+)
 from recommender_core.tools.simulation.quantities import (
     ITEM,
     LIST,
@@ -29,12 +36,24 @@ from recommender_core.tools.simulation.quantities import (
     Quantity,
     ScaledQuantity,
     SingleChoiceQuantity,
+    SliderQuantity,
     TimeQuantity,
 )
+from recommender_core.tools.simulation.rounds import round_by_round
+from recommender_core.tools.simulation.scenario import Effect
+from recommender_core.tools.simulation.steering import Steering
 from recommender_core.tools.simulation.value_index import MatchOn
 
 _LONGEST_SECONDS_PER_PAGE = 3600.0
-_SETTINGS_THAT_SHAPE_A_LIST = ("recommender", "length", "fresh")
+_SETTINGS_THAT_SHAPE_A_LIST = (
+    "recommender",
+    "length",
+    "fresh",
+    "react",
+    "learn",
+    "controls",
+    "more",
+)
 
 
 class StudyQuantities:
@@ -43,6 +62,7 @@ class StudyQuantities:
     def __init__(self, study: Study) -> None:
         self.study = study
         self.sequence = Sequence(study.plan, study.mode)
+        self.steering = Steering(self.sequence)
         self.hypotheses = study.plan.hypotheses
         self._measures = study.plan.measures
         if study.mode == PILOT:
@@ -52,6 +72,7 @@ class StudyQuantities:
         self.measures_named = cache(self._measures_named)
         self.quantity_for = cache(self._quantity_for)
         self.steps_of = cache(self._steps_of)
+        self.rounds_of = cache(self._rounds_of)
         self.match_on = cache(self._match_on)
         self.drawn_name = cache(self._drawn_name)
         self.count_averaged = cache(self._count_averaged)
@@ -77,22 +98,67 @@ class StudyQuantities:
         """Return the names of the steps that record a measure."""
         return frozenset(measure.step for measure in self.measures_named(name))
 
+    def placements_of(self, name: str) -> list[PlacedStep]:
+        """Return the places in the timeline at which somebody may give a measure."""
+        return [
+            placed
+            for placed in self.sequence.placed
+            if placed.step.name in self.steps_of(name)
+            and (not placed.round or _is_shown_in_its_round(placed))
+        ]
+
+    def _rounds_of(self, name: str) -> tuple[int, ...]:
+        """Return the rounds in which a measure is recorded. Outside rounds there are none."""
+        return tuple(sorted({placed.round for placed in self.placements_of(name)} - {0}))
+
+    def is_trend(self, hypothesis: Hypothesis) -> bool:
+        """Return whether a hypothesis is about a slope on the round."""
+        return is_trend(hypothesis, self.study.plan)
+
+    def goes_by_round(self, effect: Effect) -> bool:
+        """Return whether an effect is a trend. Without rounds, a question may be named `round`."""
+        return effect.per == ROUND and self.study.plan.has_rounds
+
+    def with_trends_as_shifts(self, effects: Iterable[Effect]) -> list[Effect]:
+        """Return the effects with a shift for each round in place of each trend."""
+        found: list[Effect] = []
+        for effect in effects:
+            if self.goes_by_round(effect):
+                found += round_by_round(effect, self.rounds_of(effect.outcome))
+            else:
+                found.append(effect)
+        return found
+
+    def steers(self, name: str) -> bool:
+        """Return whether a measure is, or is drawn together with, an answer that steers."""
+        quantity = self.quantity_for(name)
+        questions = {measure.question for measure in self.measures_named(name)}
+        if isinstance(quantity, ScoreQuantity):
+            questions.update(question.name for question in quantity.questions)
+        return not self.steering.questions.isdisjoint(questions)
+
     def _match_on(self, one: str, other: str) -> MatchOn:
-        """Return whether a person's values of two measures pair up by repeat, and by subject."""
+        """Return whether a person's values of two measures pair up by repeat, round and subject."""
         repeated_for = self.repeated_for(one)
         about = self.about(one)
         return MatchOn(
             repeat=bool(repeated_for) and repeated_for == self.repeated_for(other),
+            round=bool(self.rounds_of(one) and self.rounds_of(other)),
             subject=bool(about) and about == self.about(other),
         )
 
-    def _count_averaged(self, name: str, outcome: str) -> tuple[int, int]:
-        """Return how many repeats of a measure, and values per page, go with an outcome's value."""
+    def _count_averaged(self, name: str, outcome: str) -> tuple[int, int, int]:
+        """Return how many repeats, rounds and values per page go with one value of an outcome."""
         match_on = self.match_on(name, outcome)
-        step = self.measures_named(name)[0].step
-        repeats = len([placed for placed in self.sequence.placed if placed.step.name == step])
-        per_page = self.count_per_page(name)
-        return 1 if match_on.repeat else repeats, 1 if match_on.subject else per_page
+        return (
+            1 if match_on.repeat else self._count_repeats(name),
+            1 if match_on.round else len(self.rounds_of(name)) or 1,
+            1 if match_on.subject else self.count_per_page(name),
+        )
+
+    def _count_repeats(self, name: str) -> int:
+        """Return how many `for_each` repeats the measure's first step has, or else 1."""
+        return math.prod(len(self.factor_levels[factor]) for factor in self.repeated_for(name))
 
     def count_per_page(self, name: str) -> int:
         """Return the most values of a measure that one page records."""
@@ -111,6 +177,8 @@ class StudyQuantities:
         if self.steps_of(name) <= self.sequence.untreated:
             return set()
         varied = [factor for measure in self.measures_named(name) for factor in measure.varied]
+        if self.rounds_of(name):
+            varied.append(ROUND)
         return {*self.study.factors, *self.repeated_for(name), *varied}
 
     def _drawn_name(self, name: str) -> str:
@@ -142,7 +210,8 @@ class StudyQuantities:
     @property
     def named_by_hypotheses(self) -> list[str]:
         """The names of the measures that any hypothesis reads."""
-        names = [name for hypothesis in self.hypotheses for name in hypothesis.measures]
+        plan = self.study.plan
+        names = [name for each in self.hypotheses for name in recorded_measures(each, plan)]
         return list(dict.fromkeys(names))
 
     @cached_property
@@ -176,12 +245,15 @@ class StudyQuantities:
     def factors_that_keep_the_list(self) -> set[str]:
         """The factors at all of whose levels a person would be recommended the same items."""
         plan = self.study.plan
-        change_the_list = {RECOMMENDER}
+        change_the_list = {RECOMMENDER, ROUND} if plan.has_rounds else {RECOMMENDER}
         for step in self.sequence.steps:
             settings = declared_settings(step, plan.factors)
             # A step that gathers preferences changes what the recommenders learn.
-            if any(screen.provides for screen in self.sequence.variants(step)):
-                change_the_list.update(step.when, factors_in(settings))
+            gathering = [screen for screen in self.sequence.variants(step) if screen.provides]
+            if gathering:
+                change_the_list.update(step.when)
+            if any(not screen.recommenders for screen in gathering):
+                change_the_list.update(factors_in(settings))
             shaping = [settings.get(key) for key in _SETTINGS_THAT_SHAPE_A_LIST]
             change_the_list.update(factors_in(shaping))
         return plan.factors.keys() - change_the_list
@@ -212,6 +284,7 @@ class StudyQuantities:
             "name": measure.name,
             "steps": steps,
             "is_repeated": len(placements) > 1 or measure.per_list,
+            "runs": self._count_runs(measure, placements),
             "about": self.about(measure.name),
             "items": self.count_per_page(measure.name) if measure.per_item else 1,
             "is_averaged": is_read_by_papers or not self.hypotheses,
@@ -223,7 +296,57 @@ class StudyQuantities:
             return ListPickQuantity(lists=lists, recommenders=recommenders, **common)
         if measure.questionnaire:
             return self._make_answer_quantity(measure, screens[0], common)
-        return _make_step_quantity(measure, screens, common)
+        if measure.name == f"{measure.step}.correct":
+            return self._make_test_quantity(screens, common)
+        quantity = _make_step_quantity(measure, screens, common)
+        # A bonus on one pick would move the later lists too, and so miss the wanted size.
+        if isinstance(quantity, PickedNumberQuantity) and self.steering.lists_respond:
+            return None
+        return quantity
+
+    def _count_runs(self, measure: Measure, placements: list[PlacedStep]) -> int:
+        """Return how many series of rounds a person can have with this measure."""
+        repeats = [placed.for_each_repeat or 1 for placed in placements if placed.round]
+        lists = len(self.study.plan.recommenders) if measure.per_list else 1
+        return max(repeats, default=0) * lists
+
+    def _make_test_quantity(
+        self, screens: list[Screen[Any]], common: dict[str, Any]
+    ) -> Quantity | None:
+        """Make the quantity for a step's right answers, if everybody gets the same questions."""
+        tests = [
+            [
+                (ask, question.name)
+                for ask in screen.asks
+                for question in self.study.questionnaires[ask.questionnaire].questions
+                if question.correct is not None
+            ]
+            for screen in screens
+        ]
+        test, *others = filter(None, tests)
+        if any(other != test for other in others) or any(ask.per_item for ask, _ in test):
+            return None
+        return CorrectAnswersQuantity(
+            bounds=(0, len(test)),
+            questionnaire=self.study.questionnaires[test[0][0].questionnaire],
+            questions=tuple(self.study.questions[name] for _, name in test),
+            points=2,
+            multiplier=len(test),
+            **common,
+        )
+
+    def _options_drawn(self, question: Question) -> list[str]:
+        """Return the options of a `multiple` question that are ticked independently of each other.
+
+        The others are left to meet the question's limits, or to follow the person's tastes.
+        """
+        is_free = question.fewest_ticks == 0 and question.most_ticks == len(question.options)
+        if is_free and question.name not in self.steering.filter_columns:
+            return list(question.options)
+        measures = [m for name in self.named_by_hypotheses for m in self.measures_named(name)]
+        tested = {measure.ticked for measure in measures if measure.question == question.name}
+        most = min(question.most_ticks, len(question.options) - question.fewest_ticks)
+        return [each for each in question.options if each in tested] if len(tested) <= most else []
 
     def _make_answer_quantity(
         self, measure: Measure, screen: Screen[Any], common: dict[str, Any]
@@ -231,8 +354,15 @@ class StudyQuantities:
         """Make the quantity for a question or a score. `common` has the fields of any Quantity."""
         questionnaire = self.study.questionnaires[str(measure.questionnaire)]
         question = self._question(measure)
-        if question and question.is_attention_check:
+        if question and (question.is_attention_check or question.correct is not None):
             return None
+        if question and question.type == "multiple":
+            if measure.ticked not in self._options_drawn(question):
+                return None
+            return SingleChoiceQuantity(options=NO_YES, eligible=NO_YES, counted="yes", **common)
+        if question and question.type == "slider":
+            bounds = (question.lowest, question.highest)
+            return SliderQuantity(bounds=bounds, step=question.step, **common)
         if question and question.type == "choice":
             options = tuple(question.options)
             return SingleChoiceQuantity(
@@ -259,6 +389,10 @@ class StudyQuantities:
             multiplier=multiplier,
             **common,
         )
+
+
+def _is_shown_in_its_round(placed: PlacedStep) -> bool:
+    return ROUND not in placed.step.when or str(placed.round) in placed.step.when[ROUND]
 
 
 def _make_step_quantity(

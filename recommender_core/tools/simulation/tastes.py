@@ -3,12 +3,14 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property, lru_cache
+from typing import Any
 
 import numpy as np
 from scipy.linalg import eigh
 from scipy.optimize import brentq
 
 from recommender_core.experiment.screens.elicitation.ratings import rating_task
+from recommender_core.experiment.screens.screen import Screen
 from recommender_core.files.arrays import Floats
 from recommender_core.files.training_data.groups import sign_of
 from recommender_core.models.random_draws import generator_for
@@ -171,7 +173,17 @@ def _made_up_tastes(study: Study, rating_sd: float) -> Tastes:
 
 
 def _asks_for_ratings(study: Study) -> bool:
-    return any("ratings" in screen.provides for screen in quantities_of(study).sequence.screens)
+    screens = quantities_of(study).sequence.screens
+    return any("ratings" in screen.provides or _rates_a_list(screen) for screen in screens)
+
+
+def _rates_a_list(screen: Screen[Any]) -> bool:
+    return "rate" in getattr(screen.settings, "react", ())
+
+
+def display_beside_reactions(screen: Screen[Any]) -> str | None:
+    """Return the display of the prediction beside a list's ratings, if the screen has one."""
+    return screen.settings.display if _rates_a_list(screen) else None
 
 
 def _middle_of_scale(study: Study) -> float:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from recommender_core.analysis.observations import group_numbers
 from recommender_core.experiment.plan.plan import RECOMMENDER
-from recommender_core.experiment.plan.timeline import step_and_repeat
+from recommender_core.experiment.plan.timeline import PlacedStep
 from recommender_core.files.arrays import Mask
 
 Indices = NDArray[np.intp]
@@ -21,6 +21,7 @@ class MatchOn(NamedTuple):
     """MatchOn says what two values of one person must share in order to belong together."""
 
     repeat: bool
+    round: bool
     subject: bool
 
 
@@ -35,7 +36,9 @@ class ValueIndex:
     person: Indices
     step: LabelArray
     repeat: Indices
-    """The repeat of the block, counted from 1. It is 0 outside a block."""
+    """The block's `for_each` repeat, counted from 1. It is 0 where there is none."""
+    round: Indices
+    """The round, counted from 1. It is 0 outside rounds."""
     subject: LabelArray
     """The item that the value is about, or the recommender of the list. It may be empty."""
     levels: Mapping[str, LabelArray]
@@ -43,15 +46,16 @@ class ValueIndex:
 
     @classmethod
     def for_one_page(
-        cls, step: str, repeat: int, levels_by_subject: Mapping[str, Mapping[str, str]]
+        cls, placed: PlacedStep, levels_by_subject: Mapping[str, Mapping[str, str]]
     ) -> Self:
         """Return the index of one person's page, with an entry for each item or list on it."""
         count = len(levels_by_subject)
         all_levels = list(levels_by_subject.values())
         return cls(
             person=np.zeros(count, np.intp),
-            step=np.array([step] * count, object),
-            repeat=np.array([repeat] * count, np.intp),
+            step=np.array([placed.step.name] * count, object),
+            repeat=np.full(count, placed.for_each_repeat, np.intp),
+            round=np.full(count, placed.round, np.intp),
             subject=np.array(list(levels_by_subject), object),
             levels={
                 factor: np.array([levels[factor] for levels in all_levels], object)
@@ -60,13 +64,21 @@ class ValueIndex:
         )
 
     @classmethod
-    def from_frame(cls, frame: pd.DataFrame, factors: Iterable[str], about_lists: bool) -> Self:
+    def from_frame(
+        cls,
+        frame: pd.DataFrame,
+        timeline: Iterable[PlacedStep],
+        factors: Iterable[str],
+        about_lists: bool,
+    ) -> Self:
         """Read a table with the columns `person`, `step`, `item` and one for each factor."""
-        placed = [step_and_repeat(name) for name in frame["step"].tolist()]
+        by_name = {each.name: each for each in timeline}
+        placed = [by_name[name] for name in frame["step"].tolist()]
         return cls(
             person=frame["person"].to_numpy(np.intp),
-            step=np.array([step for step, _ in placed], object),
-            repeat=np.array([repeat for _, repeat in placed], np.intp),
+            step=np.array([each.step.name for each in placed], object),
+            repeat=np.array([each.for_each_repeat for each in placed], np.intp),
+            round=np.array([each.round for each in placed], np.intp),
             subject=frame[RECOMMENDER if about_lists else "item"].to_numpy(object),
             levels={factor: frame[factor].to_numpy(object) for factor in factors},
         )
@@ -75,7 +87,8 @@ class ValueIndex:
     def one_per_person(cls, count: int) -> Self:
         """Return an index with one entry for each of `count` people, tied to no step."""
         empty = np.full(count, "", object)
-        return cls(np.arange(count), empty, np.zeros(count, np.intp), empty, {})
+        zeros = np.zeros(count, np.intp)
+        return cls(np.arange(count), empty, zeros, zeros, empty, {})
 
     def __len__(self) -> int:
         return len(self.person)
@@ -84,7 +97,12 @@ class ValueIndex:
         """Return the index of these entries alone."""
         levels = {factor: labels[rows] for factor, labels in self.levels.items()}
         return type(self)(
-            self.person[rows], self.step[rows], self.repeat[rows], self.subject[rows], levels
+            person=self.person[rows],
+            step=self.step[rows],
+            repeat=self.repeat[rows],
+            round=self.round[rows],
+            subject=self.subject[rows],
+            levels=levels,
         )
 
     def is_in_steps(self, steps: Iterable[str]) -> Mask:
@@ -97,7 +115,7 @@ class ValueIndex:
     def page_numbers(self) -> Indices:
         """Return the number of the page that each value is on, counted from 0."""
         starts_a_page = np.zeros(len(self), bool)
-        for column in (self.person, self.step, self.repeat):
+        for column in (self.person, self.step, self.repeat, self.round):
             starts_a_page[1:] |= column[1:] != column[:-1]
         return starts_a_page.cumsum()
 
@@ -106,6 +124,8 @@ class ValueIndex:
         columns: list[NDArray[Any]] = [self.person]
         if match_on.repeat:
             columns.append(self.repeat)
+        if match_on.round:
+            columns.append(self.round)
         if match_on.subject:
             columns.append(self.subject)
         return columns

@@ -53,9 +53,9 @@ def _scale(name, questions, reverse=""):
     return f'score = "mean"\nlabels = ["A", "B"]\nquestions = [{", ".join(listed)}]'
 
 
-def _choice(name, *options):
+def _choice(name, *options, type="choice"):
     listed = ", ".join(f'{option} = "{option}"' for option in options)
-    return f'[[questions]]\nname = "{name}"\ntype = "choice"\ntext = "Q"\noptions = {{{listed}}}'
+    return f'[[questions]]\nname = "{name}"\ntype = "{type}"\ntext = "Q"\noptions = {{{listed}}}'
 
 
 QUESTIONNAIRES = {
@@ -70,6 +70,18 @@ QUESTIONNAIRES = {
     "reasons": _choice("reason", "taste", "price", "health"),
     "sides": _choice("better", "a", "b"),
     "use": '[[questions]]\nname = "hours"\ntype = "number"\ntext = "Q"\nminimum = 0\nmaximum = 24',
+    "tuning": '[[questions]]\nname = "spread"\ntype = "slider"\ntext = "Q"\n'
+    "minimum = 0\nmaximum = 1\nstep = 0.05\ndefault = 0",
+    "filters": _choice("kinds", "c0", "c1", "c2", "c3", type="multiple") + "\ndefault = []",
+    "sources": _choice("heard", "radio", "press", "friends", type="multiple") + "\nat_most = 2",
+    "engines": _choice("engine", "rich", "lean"),
+    "knowledge": "\n".join(
+        [
+            _choice("known_1", "a", "b", "c") + '\ncorrect = { by = "hint", on = "a", off = "b" }',
+            _choice("known_2", "a", "b", "c", type="multiple") + '\ncorrect = ["a", "c"]',
+            '[[questions]]\nname = "known_3"\ntype = "number"\ntext = "Q"\ncorrect = 7',
+        ]
+    ),
 }
 RECOMMENDERS = """
 [recommenders]
