@@ -2,6 +2,7 @@
 
 A request passes through `dispatch` and `inner_dispatch`, and then ends in one of three methods:
 `_show` for a GET, `_submit` for a POST, or `_show_last_page` once the person has left the study.
+If the page cannot be made, it ends in `_wait` while a plug-in is at work, and else in `_pause`.
 """
 
 import logging
@@ -38,8 +39,10 @@ from study_pages.open_page import (
     pop_unsaved_notice,
     remember_stored_form,
 )
+from study_pages.plugin_calls import forget_results, outside_the_lock
 from study_pages.responses import RENDERER, adapt_redirects, html_page, unavailable_page
 from study_pages.versions.choosing import procedure_for_run
+from study_pages.waiting import STILL_WAITING, hold_reply
 
 _UNKNOWN_PARTICIPANT = "This user does not exist in the database. Maybe the database was reset."
 
@@ -95,12 +98,16 @@ class StudyPage(Page):
             return self._pause(error)
         if self._index_of_current_screen() != self._index_in_pages:
             return self._redirect_to_current_screen()
-        # Stimuli are drawn when the page before is stored. If that failed, it is tried again here.
+        # Stimuli are drawn when the page before is stored. If that failed, or had to wait for a
+        # plug-in, it is tried again here.
         if not self.procedure.is_prepared(self.run):
-            self.procedure.prepare(self.run, datetime.now(UTC))
+            with outside_the_lock(self.run, self.procedure):
+                self.procedure.prepare(self.run, datetime.now(UTC))
             storage.save_page(self.run, [], participant.id)
         if self.run.failure:
             return self._pause(self.run.failure)
+        if not self.procedure.is_prepared(self.run):
+            return self._wait(request)
 
         if request.method == "POST":
             return self._submit()
@@ -138,7 +145,8 @@ class StudyPage(Page):
 
         count_places = partial(places_held, participant.session, self.procedure, now)
         try:
-            rows = self.procedure.submit(run, form, now, count_places, self.clock.stop())
+            with outside_the_lock(run, self.procedure):
+                rows = self.procedure.submit(run, form, now, count_places, self.clock.stop())
         except Invalid as invalid:
             if participant._is_bot and not form.get("must_fail"):
                 raise BotError(f"{type(self).__name__} refused a bot: {invalid}") from None
@@ -146,6 +154,8 @@ class StudyPage(Page):
         self._check_submission_must_fail(participant._is_bot, form)
 
         storage.save_page(run, rows, participant.id)
+        if run.person.finished_at:
+            forget_results(participant.id, participant.code)
         self.clock.reset()
         remember_stored_form(participant, run, form)
         if run.person.study_changed:
@@ -181,9 +191,20 @@ class StudyPage(Page):
             return html_page(RENDERER.bare_exit(self.run))
         return self._show()
 
+    def _wait(self, request: Request) -> Response:
+        """Stop the person's clock, and show the waiting page unless the result comes soon."""
+        participant = self.participant
+        self.clock.stop()
+        if request.method == "POST":
+            return self._redirect_to_current_screen()
+        hold_reply(request.scope, participant.code, participant._is_bot)
+        html = RENDERER.waiting(self.procedure, self.run)
+        return page_keys.with_key_cookie(html_page(html, STILL_WAITING), participant)
+
     def _pause(self, cause: object) -> Response:
         """Ask the person to try again later. Their answers stay, and their clock stops."""
         self.clock.stop()
+        db.commit()  # oTree would roll back the request, for its status.
         return unavailable_page(f"Participant {self.participant.code}: {cause}")
 
     def _submitted_form(self) -> dict[str, str]:

@@ -7,27 +7,38 @@ from itertools import pairwise
 
 import pytest
 
-from tests.experiment.screens.examples import study_with
+from tests.experiment.screens.examples import QUESTIONNAIRES, study_with
 from tests.support.server import Server
 from tests.support.visitor import Visitor
 
 STEPS = [
     '{ name = "first", type = "questions", ask = "person" }',
     '{ name = "second", type = "questions", ask = "liking" }',
+    '{ type = "choices", sets = 1 }',
     '{ name = "offer", type = "list", length = 2, pick = true }',
 ]
-ARM = "[recommenders]\nmine = {{ type = \"plugins/mine.py:score\", folder = '{folder}' }}"
-PLUGIN = """
+ARM = """
+groups = { question = "gender", labels = ["female", "male"] }
+recommenders.mine = { type = "logit", debias = { method = "stalling" } }
+"""
+GENDER = """
+[[questions]]
+name = "gender"
+type = "choice"
+text = { en = "Your gender", de = "Ihr Geschlecht" }
+options = { female = { en = "Woman", de = "Frau" }, male = { en = "Man", de = "Mann" } }
+"""
+# Unlike a plug-in, a de-biasing method runs under oTree's lock.
+METHOD = """
 import time
 from pathlib import Path
 
 
-def score(profile, items, context):
-    folder = Path(context.settings["folder"])
-    while (folder / "stall").exists():
-        (folder / "stalling").touch()
+def stalling(model, users, settings):
+    while Path("stall").exists():
+        Path("stalling").touch()
         time.sleep(0.02)
-    return list(range(len(items)))
+    return model.base.scores(users.base)
 """
 STALL_SECONDS = 1.5
 NOT_SAVED = "were not saved"
@@ -35,8 +46,8 @@ NOT_SAVED = "were not saved"
 
 @pytest.fixture(scope="module")
 def server(project):
-    arm, files = ARM.format(folder=project), {"plugins/mine.py": PLUGIN}
-    study_with(project / "studies/own", STEPS, arm, files=files)
+    files = {"methods.py": METHOD, "questionnaires/person.toml": QUESTIONNAIRES["person"] + GENDER}
+    study_with(project / "studies/own", STEPS, ARM, files=files)
     with Server(project) as running:
         yield running
 
@@ -58,7 +69,7 @@ def seconds_on(step, person, events):
 def test_no_wait_for_the_server_counts_as_time_on_a_page(server, project):
     session, people = people_on_the_first_page(server, 7)
     slow, sending, reloading, refused, going_back, replaying, reader = people
-    slow.submit()
+    slow.submit().submit()
     (project / "stall").touch()
     with ThreadPoolExecutor(6) as pool:
         pool.submit(slow.submit)
@@ -86,8 +97,8 @@ def test_no_wait_for_the_server_counts_as_time_on_a_page(server, project):
 
 def test_changed_answers_to_a_stored_page_are_not_swallowed_in_silence(server):
     session, (person,) = people_on_the_first_page(server, 1)
-    # The second page has the address of the first, the list has another, and then comes the end.
-    for field, changed in (("q1", "77"), ("q1", "5"), ("pick", "2")):
+    # The second page has the address of the first, and the next two have others.
+    for field, changed in (("q1", "77"), ("q1", "5"), ("choice_1", "2"), ("pick", "2")):
         address, sent = person.url, person.answers() | {field: "30" if changed == "77" else "1"}
         person.post(sent)
         next_page, stored = person.url, server.download(session=session)

@@ -143,7 +143,7 @@ def test_an_own_debiasing_method_fails_like_a_plugin(inputs, profile, write, bod
 
 
 def test_the_manuals_example_runs(inputs, profile, write):
-    page = (ROOT / "docs/recommenders.md").read_text("utf-8")
+    page = (ROOT / "docs/plugins.md").read_text("utf-8")
     # The first block in each language.
     blocks = dict(reversed(re.findall(r"```(\w+)\n(.*?)```", page, re.S)))
     write("plugins/mine.py", blocks["python"])

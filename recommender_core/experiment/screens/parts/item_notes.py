@@ -57,10 +57,10 @@ def notes_for(
     """Return the note of each item of one list. `sources` has each item's recommender."""
     if isinstance(note, PluginNote):
         return note.write(list(sources), visit)
-    return {item: note_for(item, source, person, visit) for item, source in sources.items()}
+    return {item: _filled_note(item, source, person, visit) for item, source in sources.items()}
 
 
-def note_for(item: str, recommender: str, person: ParticipantRanker, visit: PageVisit) -> str:
+def _filled_note(item: str, recommender: str, person: ParticipantRanker, visit: PageVisit) -> str:
     """Return an item's note. It is empty if any gap is, so that nobody reads half a sentence."""
     note = visit.texts.text(NOTE)
     catalogue, language = visit.study.catalogue, visit.texts.language
@@ -155,7 +155,7 @@ def allow_any_gaps(note: OwnText, written: Mapping[str, Any]) -> OwnText:
 
 
 def note_problems(
-    study: Study, key: str, recommenders: Sequence[str], note: Note = ""
+    study: Study, key: str, recommenders: Sequence[str], note: Note
 ) -> Iterator[Finding]:
     """Check that each gap can be filled truthfully. `key` is the note's in the language files."""
     if isinstance(note, PluginNote):
