@@ -9,9 +9,10 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from recommender_core.errors import InputError
+from recommender_core.experiment.description import Description
 from recommender_core.study import load_study
-from recommender_core.study.describing import summary_of
 from tests.experiment.screens.examples import study_with
+from tests.study.test_describing import described
 from tests.support.browsing import serious_violations
 from tests.support.server import Server
 from tests.support.studies import ROOT, edit_toml
@@ -149,7 +150,8 @@ def test_no_command_makes_many_calls_unasked(recstudy, folder, model, tmp_path):
 def test_the_function_is_part_of_the_study(tmp_path, model):
     folder = manuals_study(tmp_path / "why")
     study = load_study(folder)
-    assert "plugins/why.py:explain (with model = “YOUR-MODEL”)" in str(summary_of(study))
+    design, _, _ = described(Description.of(study))
+    assert "plugins/why.py:explain (with model = “YOUR-MODEL”)" in design
     (folder / "plugins/why.py").write_text(BLOCKS["python"].replace("short", "long"))
     assert load_study(folder).fingerprint != study.fingerprint
 

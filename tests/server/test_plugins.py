@@ -8,6 +8,7 @@ from contextlib import closing
 import psutil
 import pytest
 
+from recommender_core.files.project import create_project
 from tests.experiment.screens.examples import study_with
 from tests.support.server import Server, run_otree
 from tests.support.visitor import Visitor
@@ -42,7 +43,8 @@ def score(profile, items, context):
     if fault == "crashes":
         os._exit(1)
     if fault == "slow":
-        time.sleep(2.2)
+        switch.write_text("")
+        time.sleep(2.5)
     assert profile.answers["pet"] in ("cat", "dog") and len(profile.choices) == 2
     scores = [float("nan") if fault == "nan" else -place for place in range(len(items))]
     return scores[1:] if fault == "short" else scores
@@ -201,9 +203,12 @@ def test_an_edit_to_a_plugin_waits_for_the_next_session(server, folder, switch):
         file.write_text(PLUGIN)
 
 
-def test_bots_never_meet_the_waiting_page(project, folder, switch, calls):
+def test_bots_never_meet_the_waiting_page(switch, calls, tmp_path):
+    create_project(tmp_path)
+    arms, files = ARMS.format(switch=switch), {"plugins/mine.py": PLUGIN}
+    study_with(tmp_path / "studies/own", STEPS, arms, files=files)
     switch.write_text("slow")
-    result = run_otree(project, "test", "own", 2, DATABASE_URL="sqlite:///bots.sqlite3")
+    result = run_otree(tmp_path, "test", "own", 2)
     assert result.returncode == 0 and calls(), result.stdout + result.stderr
 
 

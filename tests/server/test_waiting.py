@@ -47,7 +47,11 @@ NOT_SAVED = "were not saved"
 @pytest.fixture(scope="module")
 def server(project):
     files = {"methods.py": METHOD, "questionnaires/person.toml": QUESTIONNAIRES["person"] + GENDER}
-    study_with(project / "studies/own", STEPS, ARM, files=files)
+    settings = study_with(project / "studies/own", STEPS, ARM, files=files) / "study.toml"
+    # The group must be known before assignment.
+    assign = '{ type = "assign" },\n'
+    text = settings.read_text().replace(assign, "")
+    settings.write_text(text.replace(STEPS[1], assign + STEPS[1]))
     with Server(project) as running:
         yield running
 
@@ -97,8 +101,10 @@ def test_no_wait_for_the_server_counts_as_time_on_a_page(server, project):
 
 def test_changed_answers_to_a_stored_page_are_not_swallowed_in_silence(server):
     session, (person,) = people_on_the_first_page(server, 1)
-    # The second page has the address of the first, and the next two have others.
-    for field, changed in (("q1", "77"), ("q1", "5"), ("choice_1", "2"), ("pick", "2")):
+    # The second page has the address of the first, the list has another, and then comes the end.
+    for field, changed in (("q1", "77"), ("q1", "5"), ("pick", "2")):
+        if person.page == "Choices":
+            person.submit()
         address, sent = person.url, person.answers() | {field: "30" if changed == "77" else "1"}
         person.post(sent)
         next_page, stored = person.url, server.download(session=session)
