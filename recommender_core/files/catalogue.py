@@ -139,7 +139,7 @@ class Catalogue:
     @cached_property
     def titles_are_texts(self) -> bool:
         """Whether the titles are whole texts, as jokes are, and not names or headlines."""
-        if self.has_descriptions:
+        if self.has_descriptions or not self.ids:
             return False
         return fmean(len(self.title(item)) for item in self.ids) > _LONGEST_NAME
 

@@ -104,7 +104,7 @@ INDEPENDENT = [
     Mistake(STUDY, 'strata = ["gender"]', 'strata = ["age"]', "`age` is not known before"),
     Mistake(TRUST, "expected = 2", "expected = 4", "from 1 to 3"),
     Mistake(TRUST, '"Perhaps", ', '"Hardly", "Perhaps", ', "there are 4 labels"),
-    Mistake(MOOD, '"Glad?"', '"Glad?", type = "slider"', "questions[2].type"),
+    Mistake(MOOD, '"Glad?"', '"Glad?", type = "dial"', "questions[2].type"),
     Mistake(MOOD, ', text = "Calm?"', "", "questions.calm.text"),
     Mistake(TEXTS, "consent.title", "consent.titel", "did you mean `consent.title`"),
     Mistake("model.npz", None, "no model", "model.npz"),
@@ -191,7 +191,7 @@ def test_the_other_files_are_read_although_study_toml_is_not(tmp_path):
         Mistake(STUDY, None, "format = two", "study.toml: This is not valid TOML"),
         Mistake(TEXTS, None, "consent.title = Welcome", "en.toml: This is not valid TOML"),
         Mistake(TRUST, "expected = 2", "expected = 4", "from 1 to 3"),
-        Mistake("items.csv", None, None, "items.csv"),
+        Mistake("items.csv", None, "item\n1", "items.csv"),
     ]
     assert_one_error_each(tmp_path, mistakes)
 

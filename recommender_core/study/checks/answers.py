@@ -134,11 +134,6 @@ class AnswerChecks:
             for key, name in recommender_choosers(screen.settings):
                 if name not in possible:
                     yield f"{place}.{key}", f"No step asks a question `{name}`. Ask it earlier."
-                for option in self._plan.answer_options[name]:
-                    if option not in specs:
-                        cause = f"`{option}` is an option of `{name}`, but no recommender"
-                        cure = f"Name the options after [recommenders]: {', '.join(specs)}."
-                        yield f"{place}.{key}", f"{cause}. {cure}"
 
     def _read_on(self, screen: Screen[Any]) -> set[str]:
         """Return the questions whose answers shape the lists of this screen."""
