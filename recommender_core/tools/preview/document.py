@@ -17,6 +17,7 @@ from recommender_core.experiment.procedure.rendering import Renderer
 from recommender_core.experiment.records import PILOT
 from recommender_core.files.file_names import as_saved
 from recommender_core.files.project import current_project
+from recommender_core.models.plugins.budget import stand_in_remarks
 from recommender_core.study import Study
 from recommender_core.study.in_words import summary_of
 from recommender_core.study.readiness import launch_warnings
@@ -61,6 +62,7 @@ def preview_of(study: Study) -> str:
         study=study,
         design=summary_of(study),
         warnings=[warning.located_in(study.folder) for warning in launch_warnings(study)],
+        stand_ins=stand_in_remarks(),
         parts=parts,
         listed=listed,
         covers=covers,
