@@ -59,6 +59,7 @@ def visible_questions(page):
         """() => [...document.querySelectorAll(".question")].flatMap((question, place) => {
             const field = question.querySelector("input[type=radio]")
                 ?? question.querySelector("input.number, textarea");
+            if (question.closest("#controls")) return [];
             if (!field || !question.checkVisibility({visibilityProperty: true})) return [];
             return [[place, field.name, field.type, question.querySelector("legend")?.innerText]];
         })"""
@@ -146,8 +147,35 @@ class MouseUser:
             return int(instructed[1]) - 1
         return 0 if self.name in ("Welcome", "AboutYou") else 1
 
+    def tick(self, box):
+        self.press(box)
+
+    def slide(self, slider):
+        self.press(slider)
+
+    def wait_for_redraw(self):
+        self.page.wait_for_function("!awaitedAction && !actionQueue.some(action => action.field)")
+
+    def pick_favourites(self):
+        """Tick four of the most popular items, and one that a search with a typo finds."""
+        for box in self.page.locator("[name=boxes]").all()[:4]:
+            self.tick(box)
+        self.write(self.page.locator("#query"), "wrong weding")
+        self.page.keyboard.press("Enter")
+        self.page.locator("#show-all").wait_for()
+        self.wait_for_redraw()
+        self.tick(self.page.locator("[name=boxes]").first)
+
+    def use_controls(self):
+        with self.page.expect_response(lambda reply: "adjust" in (reply.request.post_data or "")):
+            self.slide(self.page.locator("#controls [type=range]").first)
+        self.tick(self.page.locator("#controls [type=checkbox]").nth(2))
+        self.wait_for_redraw()
+
     def complete_page(self):
-        if self.name == "Choices":
+        if self.page.locator("#ticked").count():
+            self.pick_favourites()
+        elif self.name == "Choices":
             while self.page.locator(".choice-set").last.is_hidden():
                 self.answer_visible_questions()
                 self.press_continue()
@@ -158,6 +186,10 @@ class MouseUser:
                 self.page.keyboard.press("Escape")
         if self.name == "Ranking":
             self.move_first_row_down(3)
+        if self.page.locator("#controls").count():
+            self.use_controls()
+        for box in self.page.locator(".like input").all()[:2]:
+            self.tick(box)
         self.answer_visible_questions()
         self.send()
         assert self.page.locator(".error").count() == 0, self.page.locator("main").inner_text()
@@ -226,6 +258,15 @@ class KeyboardUser(MouseUser):
         self.tab_to(radios.first)
         for key in ["Space", *["ArrowRight"] * index]:
             self.page.keyboard.press(key)
+
+    def tick(self, box):
+        self.tab_to(box)
+        self.page.keyboard.press("Space")
+
+    def slide(self, slider):
+        self.tab_to(slider)
+        for _ in range(5):
+            self.page.keyboard.press("ArrowRight")
 
     def write(self, field, text):
         self.tab_to(field)

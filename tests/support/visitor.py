@@ -84,6 +84,9 @@ class Visitor:
             values[slider.get("id").removesuffix("-slider")] = slider.get("max")
         for control in self.tree.xpath("//*[@id='controls']//input[@name]"):
             values.pop(control.name, None)  # Without these fields, the controls stay as they are.
+        if self.tree.xpath("//*[@id='ticked']"):
+            most = int(self.tree.get_element_by_id("ticked").get("data-most"))
+            values["boxes"] = "|".join(self.tree.xpath("//input[@name='boxes']/@value")[:most])
         if self.page == "Ranking":
             values |= {f"rank_{n}": str(rank) for n, rank in enumerate(self.ranks(), start=1)}
             values["confirm"] = "yes"

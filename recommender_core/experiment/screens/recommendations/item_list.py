@@ -1,7 +1,6 @@
 """Show a list of recommendations, with notes, reactions, controls, a pick and questions."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 from functools import cached_property
 from itertools import groupby
 from typing import Any
@@ -12,15 +11,8 @@ from recommender_core.experiment.loaded_study import Study
 from recommender_core.experiment.outline import Outline
 from recommender_core.experiment.plan.plan import Measure
 from recommender_core.experiment.records import Measurement, Row
-from recommender_core.experiment.screens.parts.actions import Action, Refused
 from recommender_core.experiment.screens.parts.controls import (
-    ADJUST,
     CONTROL_TEXTS,
-    CONTROLS_SHOWN,
-    change_by_action,
-    control_answer,
-    real_changes,
-    store_changes,
 )
 from recommender_core.experiment.screens.parts.form import Form
 from recommender_core.experiment.screens.parts.item_notes import (
@@ -28,22 +20,18 @@ from recommender_core.experiment.screens.parts.item_notes import (
     note_doubts,
     note_problems,
 )
-from recommender_core.experiment.screens.parts.list_pages import ListPageScreen, timed
 from recommender_core.experiment.screens.parts.picks import (
     constant_pick_measures,
     pick_measures,
     pick_rows,
 )
-from recommender_core.experiment.screens.parts.question import PageAnswers, QuestionOnPage, Section
+from recommender_core.experiment.screens.parts.question import Section
 from recommender_core.experiment.screens.parts.reactions import REACTION_TEXTS
 from recommender_core.experiment.screens.parts.recommended_lists import (
-    ListMaker,
-    StoredList,
     constant_qualities,
     filters_by_answer,
     list_entries,
     list_problems,
-    named_or_only_recommender,
     pick_question_doubts,
     quality_measures,
     recommendation_rows,
@@ -52,32 +40,23 @@ from recommender_core.experiment.screens.parts.recommended_lists import (
 from recommender_core.experiment.screens.parts.respondent import Respondent
 from recommender_core.experiment.screens.parts.shelves import (
     SHELF,
-    RecommenderName,
     title_key,
 )
+from recommender_core.experiment.screens.recommendations.changing_list import ChangingListScreen
 from recommender_core.experiment.screens.recommendations.list_settings import (
     CAROUSELS,
     ListSettings,
 )
 from recommender_core.experiment.screens.screen import ItemUse, OwnText
-from recommender_core.experiment.screens.visit import UNSTORED, PageVisit
-from recommender_core.models.recommenders.answer_settings import FromAnswer, questions_in
+from recommender_core.experiment.screens.visit import PageVisit
+from recommender_core.models.recommenders.answer_settings import questions_in
 from recommender_core.models.recommenders.filters import Only, filter_problems
 
 NONE_OF_THESE = "none"
-MORE = "more"
 
 
-class ListScreen(ListPageScreen[ListSettings]):
-    """A ListScreen shows one recommender's best items on one page.
-
-    Its state is a StoredList. If the list can change, the state also has these keys:
-
-    next       what `prepare` must draw: a new `list`, or a further `batch`
-    drawing    how many lists and batches have been drawn
-    batches    how many further batches the current list has got
-    earlier    the items of the lists that were replaced
-    """
+class ListScreen(ChangingListScreen):
+    """A ListScreen shows one recommender's best items on one page."""
 
     type = "list"
     settings_model = ListSettings
@@ -123,83 +102,7 @@ class ListScreen(ListPageScreen[ListSettings]):
         }
     )
 
-    # Drawing the list.
-
-    def lists(self, visit: PageVisit) -> list[StoredList]:
-        return [visit.state]
-
-    def prepare(self, visit: PageVisit) -> None:
-        state, settings = visit.state, self.settings
-        if "items" in state and "next" not in state:
-            return
-        is_batch = state.get("next") == "batch"
-        so_far = state["items"] if is_batch else []
-        exclude = {*so_far, *(visit.items_of_other_steps() if settings.fresh else ())}
-        maker = ListMaker(self._informed(visit, is_batch), settings.length, exclude)
-        if is_batch:
-            stored = maker.continued_list(state, settings.note)
-        elif settings.shelves_shown:
-            shelves = settings.shelves_shown
-            sources = [(self._source(each.recommender, maker), each.only) for each in shelves]
-            stored = maker.shelved_list(sources, settings.note)
-        else:
-            stored = maker.top_list(self._source(None, maker), settings.note)
-        if settings.can_change:
-            self._note_change(visit, stored["items"], is_batch)
-        state.update(stored)
-        self.note_lists(visit)
-
-    def _informed(self, visit: PageVisit, is_batch: bool) -> PageVisit:
-        """Return a visit whose recommenders know what has been done on the page so far.
-
-        Only a feed's batch learns from the page's reactions. A list that a control redraws does
-        not, so that moving the control back brings the same list back.
-        """
-        memory = visit.run.memory
-        informed = replace(
-            memory,
-            answers=memory.answers | self._control_answers(visit),
-            ratings=dict(memory.ratings),
-            list_ratings=dict(memory.list_ratings),
-            reactions=dict(memory.reactions),
-        )
-        if is_batch:
-            self.teach_reactions(visit, informed)
-        return replace(visit, run=replace(visit.run, memory=informed))
-
-    def _source(self, of_shelf: RecommenderName, maker: ListMaker) -> str:
-        """Return this person's recommender for the list, or for a shelf that may name its own."""
-        named = of_shelf or self.settings.recommender
-        if isinstance(named, FromAnswer):
-            return str(maker.answers[named.answer])
-        return named_or_only_recommender(named, self.plan)[0]
-
-    def _note_change(self, visit: PageVisit, items: list[str], is_batch: bool) -> None:
-        """Count a new list or batch, before the state takes it."""
-        state = visit.state
-        drawing = state["drawing"] = state.get("drawing", 0) + 1
-        drawings = state["drawings"] if is_batch else {}
-        if "items" in state and not is_batch:
-            state["earlier"] = list(self.numbers(visit))
-        state["drawings"] = {item: drawings.get(item, drawing) for item in items}
-        state["batches"] = state["batches"] + 1 if is_batch else 0
-        state.pop("next", None)
-        # Trying out the controls must not use up the items of later `fresh` lists.
-        visit.run.memory.items_by_step[visit.name] = list(items)
-
-    @property
-    def shelf_sources(self) -> list[tuple[list[str], Only]]:
-        """Each shelf's possible recommenders, and its filter."""
-        shelves = self.settings.shelves_shown
-        return [(self.settings.recommender_of(shelf, self.plan), shelf.only) for shelf in shelves]
-
-    @cached_property
-    def can_be_short(self) -> bool:
-        """Whether a person's answers may leave too few items for the list."""
-        has_shelf_filter = any(any(questions_in(only)) for _, only in self.shelf_sources)
-        return has_shelf_filter or filters_by_answer(self.recommenders, self.plan)
-
-    # Showing it.
+    # Showing the page.
 
     def sections(self, visit: PageVisit) -> list[Section]:
         questionnaires, settings = visit.study.questionnaires, self.settings
@@ -242,89 +145,6 @@ class ListScreen(ListPageScreen[ListSettings]):
             "may_have_pick": settings.pick,
         }
 
-    def _has_more(self, visit: PageVisit) -> bool:
-        """Say whether a feed has a further batch. After one that came out short, it has none."""
-        batches, settings = visit.state.get("batches", 0), self.settings
-        is_full = len(visit.state["items"]) == settings.length * (1 + batches)
-        return batches < settings.more and is_full
-
-    # Controls, and scrolling for more.
-
-    def _controls(self, visit: PageVisit) -> list[QuestionOnPage]:
-        names = self.settings.controls
-        on_page = self.questions_on_page(visit) if names else []
-        return [asked for asked in on_page if asked.section.name in names]
-
-    def _control_answers(self, visit: PageVisit) -> dict[str, float | str]:
-        """Return the controls' changed answers. An optional one that was emptied counts as ""."""
-        changed = visit.state.get("controls", {})
-        defaults = visit.study.default_answers
-        return {
-            name: defaults.get(name, "") if new is None else new for name, new in changed.items()
-        }
-
-    @property
-    def takes_actions(self) -> bool:
-        return super().takes_actions or self.settings.can_change
-
-    def saved_values(self, visit: PageVisit) -> dict[str, str]:
-        controls = {
-            asked.field: asked.field_value(control_answer(visit, asked))
-            for asked in self._controls(visit)
-        }
-        return super().saved_values(visit) | controls
-
-    def react(self, visit: PageVisit, action: Action) -> list[Row]:
-        if action.kind == ADJUST:
-            changes = real_changes(visit, change_by_action(self._controls(visit), action))
-            return self._adjust(visit, changes, action)
-        if action.kind != MORE:
-            return super().react(visit, action)
-        if "next" in visit.state or not self._has_more(visit):
-            raise Refused
-        visit.state["next"] = "batch"
-        visit.redraw()
-        return [action.row(MORE, list=1, value=visit.state["batches"] + 1)]
-
-    def _adjust(self, visit: PageVisit, changes: PageAnswers, action: Action) -> list[Row]:
-        """Move controls, and store the list that they replace. Several moves make one new list."""
-        if not changes:
-            return []
-        rows = store_changes(visit, changes, action)
-        if visit.state.get("next") != "list":
-            replaced = recommendation_rows(visit.state)
-            for row in replaced:
-                row.role = "replaced"
-            rows += replaced
-        visit.state["next"] = "list"
-        visit.redraw()
-        return rows
-
-    def _accept_moved_controls(self, visit: PageVisit, form: Form) -> list[Row]:
-        """Move the controls that the form has moved, as it does in a browser without scripts.
-
-        The page then comes again with its new list, and keeps all else that was entered.
-        """
-        if not form.raw(CONTROLS_SHOWN):
-            return []
-        sent = [
-            (asked, asked.read(form))
-            for asked in self._controls(visit)
-            if form.raw(asked.field) or asked.question.type == "multiple"
-        ]
-        changes = real_changes(visit, sent)
-        if not changes:
-            return []
-        reactions = self.read_reactions(visit, form)
-        form.check()
-        fields = ["pick", *(asked.field for asked in self.questions_on_page(visit))]
-        visit.state[UNSTORED] = {field: form.raw(field) for field in fields}
-        rows = self.store_reactions(visit, reactions)
-        return rows + self._adjust(visit, changes, Action(ADJUST, ms=None))
-
-    def may_move_on(self, visit: PageVisit) -> bool:
-        return "next" not in visit.state
-
     # Accepting the page.
 
     def _pick_options(self, visit: PageVisit) -> dict[str, str | None]:
@@ -334,17 +154,6 @@ class ListScreen(ListPageScreen[ListSettings]):
         if self.settings.may_decline:
             options[NONE_OF_THESE] = None
         return options
-
-    def read_answers(self, visit: PageVisit, form: Form) -> PageAnswers:
-        """Read the questions. A control's answer is the one by which the list was drawn."""
-        answers = [
-            (asked, control_answer(visit, asked))
-            if asked.section.name in self.settings.controls
-            else (asked, asked.read(form))
-            for asked in self.questions_on_page(visit)
-        ]
-        form.check()
-        return answers
 
     def accept(self, visit: PageVisit, form: Form) -> list[Row]:
         if rows := self._accept_moved_controls(visit, form):
@@ -375,28 +184,6 @@ class ListScreen(ListPageScreen[ListSettings]):
             offered = [item for item in items if item in seen or item == picked]
             memory.choices.append([offered, picked])
 
-    # Simulating a person.
-
-    def simulate_actions(self, visit: PageVisit, respondent: Respondent) -> Iterator[Action]:
-        return timed(self._simulate_use(visit, respondent))
-
-    def _simulate_use(self, visit: PageVisit, respondent: Respondent) -> Iterator[Action]:
-        """Try the controls at random, leave them at the person's answers, and browse the list."""
-        controls, rng = self._controls(visit), respondent.rng
-        tries = max(respondent.adjustments(visit) - len(controls), 0) if controls else 0
-        tried = [controls[rng.integers(len(controls))] for _ in range(tries)]
-        moves = [(asked, Respondent.answer(respondent, asked, visit)) for asked in tried]
-        for asked, value in moves + [(each, respondent.answer(each, visit)) for each in controls]:
-            if value or asked.question.type == "multiple":
-                ms = int(respondent.milliseconds())
-                yield Action(ADJUST, value=value, field=asked.field, ms=ms)
-        yield from self.simulate_browsing(visit, respondent, self.listed_items(visit))
-        for _ in range(respondent.batches(self.settings.more, visit) if self.settings.more else 0):
-            if self._has_more(visit):
-                before = len(visit.state["items"])
-                yield Action(MORE)
-                yield from self.simulate_browsing(visit, respondent, visit.state["items"][before:])
-
     def simulate(self, visit: PageVisit, respondent: Respondent) -> dict[str, str]:
         fields = super().simulate(visit, respondent) | self.simulate_reactions(visit, respondent)
         for asked in self._controls(visit):
@@ -409,6 +196,18 @@ class ListScreen(ListPageScreen[ListSettings]):
         return fields
 
     # When the study is loaded and checked.
+
+    @property
+    def shelf_sources(self) -> list[tuple[list[str], Only]]:
+        """Each shelf's possible recommenders, and its filter."""
+        shelves = self.settings.shelves_shown
+        return [(self.settings.recommender_of(shelf, self.plan), shelf.only) for shelf in shelves]
+
+    @cached_property
+    def can_be_short(self) -> bool:
+        """Whether a person's answers may leave too few items for the list."""
+        has_shelf_filter = any(any(questions_in(only)) for _, only in self.shelf_sources)
+        return has_shelf_filter or filters_by_answer(self.recommenders, self.plan)
 
     @property
     def provides(self) -> tuple[str, ...]:
