@@ -3,8 +3,8 @@
 const THUMB_WIDTH = 28; // As in sliders.css.
 const answerOf = (range) => range.closest(".slider").querySelector("[name]");
 const isSlider = (element) => element.matches(".slider [type=range]");
-let heldSlider = null;
-let hasSliderMoved = false;
+let sliderPress = null; // While a finger or the mouse is down: the slider, and its answer before.
+let scrolledSlider = null; // The finger that is scrolling the page came down on this one.
 
 function showSlider(range) {
   const question = range.closest(".slider");
@@ -18,7 +18,7 @@ function showSlider(range) {
 
 function showSliders() {
   for (const range of form.querySelectorAll(".slider [type=range]")) {
-    if (range !== heldSlider) showSlider(range);
+    if (range !== sliderPress?.range) showSlider(range);
   }
 }
 
@@ -35,26 +35,42 @@ function onSlider(type, handle) {
 for (const type of ["input", "change"]) {
   onSlider(type, (range, event) => {
     event.stopPropagation();
-    hasSliderMoved = true;
+    if (range === scrolledSlider) return showSlider(range);
+    if (sliderPress) sliderPress.hasMoved = true;
     answerBySlider(range, type);
   });
 }
-onSlider("pointerdown", (range) => {
-  heldSlider = range;
-  hasSliderMoved = false;
-});
-for (const type of ["pointerup", "pointercancel"]) addEventListener(type, () => (heldSlider = null));
+onSlider("pointerdown", (range) => (sliderPress = { range, before: answerOf(range).value }));
 
 // A browser reports nothing of a tap where the unseen thumb rests, and iPhones ignore the line.
-onSlider("click", (range, event) => {
-  if (hasSliderMoved) return;
+addEventListener("pointerup", (event) => {
+  const { range, before, hasMoved } = sliderPress ?? {};
+  sliderPress = null;
+  if (!range || hasMoved || event.button) return;
   const box = range.getBoundingClientRect();
-  const fromLeft = (event.clientX - box.left - THUMB_WIDTH / 2) / (box.width - THUMB_WIDTH);
+  const [length, span] = [box.width - THUMB_WIDTH, range.max - range.min];
+  const fromLeft = (event.clientX - box.left - THUMB_WIDTH / 2) / length;
   const share = getComputedStyle(range).direction === "rtl" ? 1 - fromLeft : fromLeft;
-  // The click of a screen reader has no place.
-  if (event.detail) range.value = Number(range.min) + share * (range.max - range.min);
-  if (range.value !== answerOf(range).value) answerBySlider(range, "input", "change");
+  const isOnThumb = Math.abs(share - (range.value - range.min) / span) * length <= THUMB_WIDTH / 2;
+  if (!isOnThumb) range.value = Number(range.min) + share * span;
+  if (range.value !== before) answerBySlider(range, "input", "change");
 });
+
+// Some phones move the thumb as soon as a finger lands on the line, even if it only means to scroll.
+addEventListener("pointercancel", () => {
+  const { range, before, hasMoved } = sliderPress ?? {};
+  sliderPress = null;
+  if (!hasMoved) return;
+  scrolledSlider = range;
+  answerOf(range).value = before;
+  if (before === "") range.value = (Number(range.min) + Number(range.max)) / 2;
+  showSlider(range);
+  saveDraft();
+});
+for (const type of ["touchend", "touchcancel"]) {
+  addEventListener(type, () => setTimeout(() => (scrolledSlider = null)));
+}
+
 // The first press of an arrow shows the thumb in the middle, so that this answer takes no detour.
 onSlider("keydown", (range, event) => {
   if (answerOf(range).value !== "" || !event.key.startsWith("Arrow")) return;

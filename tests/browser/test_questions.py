@@ -60,6 +60,18 @@ def test_a_slider_is_unanswered_until_it_is_tapped_and_survives_a_reload(server,
     assert not user.script_errors
 
 
+def test_scrolling_across_a_slider_gives_no_answer(server, browser):
+    user, _ = arrive(server, browser, TouchUser, viewport={"width": 360, "height": 400})
+    page = user.page
+    box = page.get_by_role("slider").bounding_box()
+    x, y = box["x"] + 40, box["y"] + box["height"] / 2
+    user.swipe((x, y), (x, y - 150))
+    page.wait_for_function("scrollY > 0")
+    assert page.locator("[name=q1]").input_value() == ""
+    tap_slider(page, 0.25)
+    assert page.locator("[name=q1]").input_value() == "25"
+
+
 def test_both_are_answered_by_keyboard(server, browser):
     user, session = arrive(server, browser, KeyboardUser)
     line = user.page.get_by_role("slider")

@@ -37,7 +37,8 @@ class StepsByCell:
             steps = []
             for placed, screen in sequence.met_in(cell):
                 asked = [ask.questionnaire for ask in screen.asks]
-                levels = sequence.levels_at(placed, cell)
+                # A hypothesis may group people by an answer that they give only after this step.
+                levels = sequence.levels_at(placed, cell) | cell
                 steps.append(_StepInCell(screen.name, levels, asked, screen))
             self._cells.append(steps)
 

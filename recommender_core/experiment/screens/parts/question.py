@@ -125,10 +125,10 @@ class QuestionOnPage:
             view["hint"] = texts.text(_ticks_key(question), **_ticks_wanted(question))
         elif question.type == "slider":
             span = _span_of(question)
-            ends = [texts.number(question.lowest), texts.number(question.highest)]
+            numbers = [texts.number(question.lowest), texts.number(question.highest)]
+            labels = texts.labels(f"{prefix}.labels") if question.labels else ["", ""]
             view |= span
-            view["labels"] = texts.labels(f"{prefix}.labels") if question.labels else ends
-            view["has_labels"] = bool(question.labels)
+            view["ends"] = list(zip(numbers, labels, strict=True))
             view["hint"] = texts.text("slider.type", **span)
         return view
 
