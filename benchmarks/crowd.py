@@ -67,7 +67,7 @@ class Person:
             values |= {"q1": random.choice(["female", "male"]), "q2": "34"}
         if "/Practice/" in self.path:
             (target,) = re.findall("select “(.*)”", self.page)
-            titles = re.findall('class="item-title">(.*?)<', self.page)
+            titles = re.findall('class="item-title"[^>]*>(.*?)<', self.page)
             place = list(map(html.unescape, titles)).index(html.unescape(target))
             values["choice_1"] = options["choice_1"][place]
         return values | {"consent": "yes", "confirm": "yes"}

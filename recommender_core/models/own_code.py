@@ -114,7 +114,7 @@ def _explain(error: BaseException, file: Path) -> RecommenderError:
     if isinstance(error, SyntaxError) and error.filename:
         lines.append((Path(error.filename), error.lineno))
         cause = f"{type(error).__name__}: {error.msg}"
-    message = f"This code fails with {cause:.500}. Correct it."
+    message = f"This code fails with {cause.rstrip('.'):.500}. Correct it."
     for path, line in reversed(lines):
         if path.is_relative_to(file.parent) and path.is_file():
             return RecommenderError(message, file=path, place=f"line {line}")

@@ -13,6 +13,7 @@ import socket
 import subprocess
 import sys
 import threading
+import time
 from contextlib import suppress
 from dataclasses import replace
 from queue import Empty, SimpleQueue
@@ -90,6 +91,7 @@ class _Worker:
         fork_socket: socket.socket | None = None,
     ) -> None:
         """A worker that was forked has no `process`, because it is no child of this one."""
+        self.started_at = time.monotonic()
         self.has_ended = False
         self.can_fork = False
         self._function = function
@@ -264,7 +266,8 @@ class _Pool:
     def start(self, patience: float) -> None:
         """Start the first worker, so that it is ready for the first call."""
         if first := self._first_worker():
-            first.has_loaded(patience)
+            # A study asks for one function several times, and should wait for it only once.
+            first.has_loaded(max(first.started_at + patience - time.monotonic(), 0))
 
     def make(self, call: PluginCall) -> CallOutcome:
         with self._places:
