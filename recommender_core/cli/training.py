@@ -197,9 +197,12 @@ def evaluate(
     include_tests: options.IncludeTests = False,
     leave_out: options.LeaveOut = None,
     scale: RatingRange = None,
+    plugins: options.Plugins = None,
 ) -> None:
     """Compare a study's arms, and with --choices the de-biasing methods, before anyone is paid."""
+    from recommender_core.models.plugins.budget import CallBudget
     from recommender_core.study import find_study, load_study
+    from recommender_core.tools.evaluation.arms import PEOPLE_TO_EVALUATE
     from recommender_core.tools.evaluation.evaluate import evaluate_on_choices, evaluate_study
     from recommender_core.tools.training.settings_file import read_training
     from recommender_core.tools.training.sources import DataSelection, Sources
@@ -207,40 +210,43 @@ def evaluate(
     data_files = [file for file in (choices, ratings, interactions) if file]
     if len(data_files) > 1:
         raise InputError("Give only one of --choices, --ratings and --interactions.")
+    if plugins and not study:
+        raise InputError("--plugins has an effect only with --study. Remove it.")
     _check_scale(scale, ratings)
     selection = DataSelection(None, session or (), include_tests, options.ids_in(leave_out), scale)
-    if choices:
-        data, catalogue, loaded = _read_choice_inputs(
-            choices, items, users, rankings, groups, study, selection, simulated
-        )
-        settings = read_training(training) if training else None
-        lines = evaluate_on_choices(
-            out, data, catalogue, loaded, settings, centre, repetitions or 100, seed, jobs
-        )
-    else:
-        if not study:
-            raise InputError("Name a study with --study, or give --choices and --items.")
-        only_with_choices = {
-            "--items": items,
-            "--rankings": rankings,
-            "--groups": groups,
-            "--training": training,
-            "--centre": centre,
-            "--repetitions": repetitions,
-            "--jobs": jobs > 1,
-        }
-        for flag, value in only_with_choices.items():
-            if value:
-                raise InputError(f"{flag} has an effect only with --choices. Remove it.")
-        sources = Sources(
-            ratings=ratings,
-            interactions=interactions,
-            users=users,
-            selection=selection,
-            simulated=simulated,
-            seed=seed,
-        )
-        lines = evaluate_study(out, load_study(find_study(study), with_model=False), sources)
+    with CallBudget(plugins, people=PEOPLE_TO_EVALUATE):
+        if choices:
+            data, catalogue, loaded = _read_choice_inputs(
+                choices, items, users, rankings, groups, study, selection, simulated
+            )
+            settings = read_training(training) if training else None
+            lines = evaluate_on_choices(
+                out, data, catalogue, loaded, settings, centre, repetitions or 100, seed, jobs
+            )
+        else:
+            if not study:
+                raise InputError("Name a study with --study, or give --choices and --items.")
+            only_with_choices = {
+                "--items": items,
+                "--rankings": rankings,
+                "--groups": groups,
+                "--training": training,
+                "--centre": centre,
+                "--repetitions": repetitions,
+                "--jobs": jobs > 1,
+            }
+            for flag, value in only_with_choices.items():
+                if value:
+                    raise InputError(f"{flag} has an effect only with --choices. Remove it.")
+            sources = Sources(
+                ratings=ratings,
+                interactions=interactions,
+                users=users,
+                selection=selection,
+                simulated=simulated,
+                seed=seed,
+            )
+            lines = evaluate_study(out, load_study(find_study(study), with_model=False), sources)
     print(*lines, sep="\n")
 
 
@@ -269,6 +275,7 @@ def _read_choice_inputs(
 
     The catalogue comes from `--items` or from `--study`. With `--items`, the study is None.
     """
+    from recommender_core.experiment.trained_models import CHOICE_MODEL
     from recommender_core.files.catalogue import read_catalogue
     from recommender_core.study import find_study, load_study
     from recommender_core.tools.training.reading import read_choice_data
@@ -279,7 +286,7 @@ def _read_choice_inputs(
     labels = tuple(groups or ())
     if study_name and not items:
         study = load_study(find_study(study_name), with_model=False)
-        if not study.plan.steps_of_type("choices"):
+        if not (study.plan.steps_of_type("choices") or CHOICE_MODEL in study.models.needed):
             raise InputError(f"{study.name} has no choices, so it takes no --choices.")
         catalogue = study.catalogue
         selection = replace(selection, study=study.name)

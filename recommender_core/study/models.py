@@ -25,6 +25,7 @@ from recommender_core.models.choice.model import ChoiceModel
 from recommender_core.models.rating.model import RatingModel
 from recommender_core.models.recommenders.registry import needs, parity_by_recommender
 from recommender_core.models.recommenders.study_recommenders import DEFAULT_LIST_LENGTH
+from recommender_core.study.learning import taught_by
 
 
 def needed_models(plan: Plan, catalogue: Catalogue) -> tuple[str, ...]:
@@ -128,7 +129,8 @@ def _find_mismatches(plan: Plan, catalogue: Catalogue, model: TrainedModel) -> I
             f"as `{unknown[0]}`. Run `recstudy train` again, or delete the model to run a pilot."
         )
     if isinstance(model, RatingModel):
-        if plan.steps_of_type("ratings") and model.scale != rating_task(plan).scale:
+        is_rated = plan.steps_of_type("ratings") or "rate" in taught_by(Outline(plan))
+        if is_rated and model.scale != rating_task(plan).scale:
             yield (
                 f"The model's scale is {model.scale[0]:g} to {model.scale[1]:g}, which is not the "
                 "study's. Run `recstudy train` again with ratings on the study's scale."

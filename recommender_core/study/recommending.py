@@ -3,7 +3,7 @@
 Each rule matters only to some studies. This module says whether a rule changes what a study's
 participants see, which decides if the fingerprint covers it.
 
-A person's "own items" are those that they have picked or rated.
+A person's "own items" are those that they have picked, rated, liked or disliked.
 """
 
 from typing import Any

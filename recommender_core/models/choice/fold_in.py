@@ -13,6 +13,10 @@ from recommender_core.files.arrays import Floats, Rows
 from recommender_core.files.training_data.choices import NO_OPTION
 from recommender_core.models.choice.model import Factors
 
+PASSED_WEIGHT = 0.5
+"""A passed item counts as so much of a dislike, because people also pass over what they like."""
+RATING_WEIGHT = 4.0
+"""A rating of a listed item counts as so many likes or dislikes, because it says how much."""
 THRESHOLD_PENALTY = 1.0
 """A user's threshold for liking an item is drawn toward 0 with this penalty."""
 _TOLERANCE = 1e-7

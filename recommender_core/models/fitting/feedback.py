@@ -12,10 +12,11 @@ from typing import ClassVar, NamedTuple, Self
 import numpy as np
 from scipy import sparse
 
-from recommender_core.files.arrays import Counts, Floats, Rows
+from recommender_core.files.arrays import Counts, Floats, Mask, Rows
 from recommender_core.files.model_file import Provenance
+from recommender_core.files.training_data.choices import NO_OPTION
 from recommender_core.files.training_data.groups import UserGroups
-from recommender_core.models.choice.fold_in import fold_in
+from recommender_core.models.choice.fold_in import PASSED_WEIGHT, Evidence, FoldIn, Reactions
 from recommender_core.models.choice.model import ChoiceModel, Factors
 from recommender_core.models.fitting.inputs import ChoiceModelNeeds
 from recommender_core.models.fitting.worth import GainWording, JudgedItems
@@ -29,6 +30,23 @@ class SimulatedPicks(NamedTuple):
     options: Rows
     """Each row holds the options of one set."""
     chosen: Rows
+
+
+class Opinions(NamedTuple):
+    """Opinions says what one user thinks of each item of the catalogue."""
+
+    values: Floats
+    """Higher is better. An item on which the user's opinion is unknown has NaN."""
+    is_liked: Mask
+
+    def best_first(self, rows: Rows, rng: np.random.Generator) -> Rows:
+        """Sort these items by the user's opinion, with ties at random and unknown items last."""
+        shuffled = rng.permutation(rows)
+        return shuffled[np.argsort(-self.values[shuffled], kind="stable")]
+
+    def favourites_among(self, rows: Rows, count: int, rng: np.random.Generator) -> Rows:
+        """Return the user's `count` best items, or fewer if they like fewer."""
+        return self.best_first(rows[self.is_liked[rows]], rng)[:count]
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,8 +115,62 @@ class Feedback(ABC):
         """Return how the user would answer the study's sets, or None if too little is known."""
 
     @abstractmethod
+    def opinions_of(self, user: int) -> Opinions:
+        """Return what the data tell of the user's opinion of each item."""
+
+    def simulate_evidence(
+        self, user: int, needs: ChoiceModelNeeds, factors: Factors, rng: np.random.Generator
+    ) -> Evidence | None:
+        """Return all that the user would tell the study, or None if too little is known."""
+        evidence = Evidence(np.empty((0, needs.top), np.intp), np.empty(0, np.intp))
+        if needs.makes_choices or not needs.is_personal:
+            picks = self.simulate_picks(user, needs, factors, rng)
+            if picks is None:
+                return None
+            evidence = Evidence(*picks)
+        if not (needs.favourites or needs.teaching_lists):
+            return evidence
+        opinions = self.opinions_of(user)
+        known = needs.elicitation[~np.isnan(opinions.values[needs.elicitation])]
+        favourites = opinions.favourites_among(known, needs.favourites, rng)
+        if len(favourites) < needs.favourites or not opinions.is_liked[known].any():
+            return None
+        if needs.favourites:
+            evidence = evidence._replace(favourites=favourites)
+        others = np.setdiff1d(known, favourites)
+        return _with_lists_answered(evidence, opinions, others, needs, factors, rng)
+
+    @abstractmethod
     def judged_items(self, user: int, needs: ChoiceModelNeeds) -> JudgedItems | None:
         """Return how the user likes items that may be recommended, or None if too few are known."""
+
+
+def _with_lists_answered(
+    evidence: Evidence,
+    opinions: Opinions,
+    items: Rows,
+    needs: ChoiceModelNeeds,
+    factors: Factors,
+    rng: np.random.Generator,
+) -> Evidence:
+    """Add a user's answers to the study's lists, which are all drawn at once from the `items`."""
+    count = min(needs.teaching_lists, len(items) // needs.top)
+    if count == 0:
+        return evidence
+    scores = factors.of_items(items).scores(FoldIn(factors, evidence).embedding)
+    listed = items[np.argsort(-scores, kind="stable")[: count * needs.top]]
+    if needs.react:
+        is_liked = opinions.is_liked[listed]
+        weights = np.where(is_liked | (needs.react != ("like",)), 1.0, PASSED_WEIGHT)
+        return evidence._replace(reactions=Reactions(listed, is_liked.astype(float), weights))
+    lists = listed.reshape(count, needs.top)
+    chosen = [opinions.best_first(rows, rng)[0] for rows in lists]
+    width = max(needs.top, evidence.options.shape[1])
+    padded = [
+        np.pad(sets, ((0, 0), (0, width - sets.shape[1])), constant_values=NO_OPTION)
+        for sets in (evidence.options, lists)
+    ]
+    return evidence._replace(options=np.vstack(padded), chosen=np.append(evidence.chosen, chosen))
 
 
 def deal(items: Rows, sets: int, options: int, rng: np.random.Generator) -> Rows:
@@ -143,16 +215,17 @@ def _mean_embedding(
     needs: ChoiceModelNeeds,
     rng: np.random.Generator,
 ) -> Floats:
-    """Return the mean embedding that these users would have after the study's few choices.
+    """Return the mean embedding that these users would have for their first personal list.
 
     The mean from all that is known of them would be longer, and would overcorrect.
     """
+    if needs.teaching_lists:
+        needs = replace(needs, teaching_lists=0 if needs.makes_choices or needs.favourites else 1)
     embeddings = []
     for user in users:
-        picks = feedback.simulate_picks(user, needs, factors, rng)
-        if picks is not None:
-            penalty = needs.fold_in_penalty
-            embeddings.append(fold_in(factors, picks.options, picks.chosen, penalty=penalty))
+        evidence = feedback.simulate_evidence(user, needs, factors, rng)
+        if evidence is not None:
+            embeddings.append(FoldIn(factors, evidence, penalty=needs.fold_in_penalty).embedding)
         if len(embeddings) == _PEOPLE_PER_GROUP_MEAN:
             break
     return np.mean(embeddings, axis=0) if embeddings else np.zeros(factors.vectors.shape[1])

@@ -11,7 +11,7 @@ import numpy as np
 from recommender_core.files.arrays import Floats, Mask
 from recommender_core.files.training_data.interactions import Interactions
 from recommender_core.models.choice.model import Factors
-from recommender_core.models.fitting.feedback import Feedback, SimulatedPicks, deal
+from recommender_core.models.fitting.feedback import Feedback, Opinions, SimulatedPicks, deal
 from recommender_core.models.fitting.inputs import ChoiceModelNeeds
 from recommender_core.models.fitting.spectral import UserItemMatrix, leading_vectors
 from recommender_core.models.fitting.worth import GainWording, JudgedItems
@@ -83,6 +83,11 @@ class InteractionFeedback(Feedback):
         chosen = rng.permutation(met)[:sets]
         passed_over = deal(unmet, sets, needs.options - 1, rng)
         return SimulatedPicks(np.c_[chosen, passed_over], chosen)
+
+    def opinions_of(self, user: int) -> Opinions:
+        """Return 1 for each item that the user met, which they like, and 0 for any other."""
+        is_met = ~np.isnan(self.values_of(user))
+        return Opinions(is_met.astype(float), is_met)
 
     def judged_items(self, user: int, needs: ChoiceModelNeeds) -> JudgedItems | None:
         is_met = ~np.isnan(self.values_of(user)[needs.recommendation])

@@ -10,7 +10,7 @@ from recommender_core.files.arrays import Floats, Mask, Rows
 from recommender_core.files.training_data.ratings import Ratings
 from recommender_core.models.choice.informative import SetSelector
 from recommender_core.models.choice.model import Factors
-from recommender_core.models.fitting.feedback import Feedback, SimulatedPicks, deal
+from recommender_core.models.fitting.feedback import Feedback, Opinions, SimulatedPicks, deal
 from recommender_core.models.fitting.inputs import ChoiceModelNeeds
 from recommender_core.models.fitting.spectral import UserItemMatrix, leading_vectors
 from recommender_core.models.fitting.worth import GainWording, JudgedItems
@@ -127,6 +127,11 @@ class RatingFeedback(Feedback):
             selected = selector.next_sets(sets, best_of(sets), rated, count, needs.options, rng)
             sets = np.vstack([sets, selected])
         return SimulatedPicks(sets, best_of(sets))
+
+    def opinions_of(self, user: int) -> Opinions:
+        """Return the user's ratings. They like what they rated above their own mean."""
+        ratings = self.values_of(user)
+        return Opinions(ratings, ratings > np.nanmean(ratings))
 
     def judged_items(self, user: int, needs: ChoiceModelNeeds) -> JudgedItems | None:
         ratings = self.values_of(user)

@@ -61,8 +61,14 @@ class ChoiceModelNeeds:
     """The study selects informative choice sets, and not random ones."""
     batch: int = 1
     """Informative sets are selected so many at a time."""
-    is_personal: bool = True
-    """Participants make choices. If they make none, only the intercepts are used."""
+    makes_choices: bool = True
+    """The study has a step `choices`. If it has none, `sets` and `options` are the defaults."""
+    favourites: int = 0
+    """A participant names so many favourites."""
+    teaching_lists: int = 0
+    """The model learns from a participant's answers to so many lists."""
+    react: tuple[str, ...] = ()
+    """Those lists offer these reactions. Without any, one item is picked from each."""
     parity: tuple[ParitySettings, ...] = ()
     """The method `parity` needs a fit for each of these."""
     folder: Path = Path()
@@ -71,6 +77,11 @@ class ChoiceModelNeeds:
     @property
     def items(self) -> tuple[str, ...]:
         return self.catalogue.ids
+
+    @property
+    def is_personal(self) -> bool:
+        """Tell whether participants are folded in. If not, only the intercepts are used."""
+        return self.makes_choices or bool(self.favourites or self.teaching_lists)
 
     def with_pools_apart(self) -> Self:
         """Return needs in which no item is both asked about and recommended.

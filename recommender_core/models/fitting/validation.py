@@ -11,7 +11,7 @@ import numpy as np
 from recommender_core.files.catalogue import ELICITATION
 from recommender_core.files.training_data.choices import NO_OPTION
 from recommender_core.files.training_data.ratings import Ratings
-from recommender_core.models.choice.fold_in import fold_in
+from recommender_core.models.choice.fold_in import FoldIn, fold_in
 from recommender_core.models.choice.model import ChoiceModel
 from recommender_core.models.fitting.feedback import Feedback
 from recommender_core.models.fitting.from_ratings import RatingFeedback
@@ -58,7 +58,7 @@ def gains_on_choices(
 def gains_on_feedback(
     feedback: Feedback, needs: ChoiceModelNeeds, seed: int, split: UserSplit
 ) -> Iterator[ListGains]:
-    """Fold in the picks that each user would make, and see how they like the model's top items."""
+    """Fold in what each user would tell the study, and see how they like their top items."""
     training_feedback = feedback.of_users(split.trained)
     factors = training_feedback.fit_factors(needs.training.dimensions)
     baseline = training_feedback.baseline
@@ -67,11 +67,10 @@ def gains_on_feedback(
         judged = feedback.judged_items(user, needs)
         if judged is None:
             continue
-        picks = feedback.simulate_picks(user, needs, factors, rng)
-        if picks is None:
+        evidence = feedback.simulate_evidence(user, needs, factors, rng)
+        if evidence is None:
             continue
-        embedding = fold_in(factors, picks.options, picks.chosen, penalty=needs.fold_in_penalty)
-        scores = factors.scores(embedding)
+        scores = factors.scores(FoldIn(factors, evidence, penalty=needs.fold_in_penalty).embedding)
         yield measure_gains([judged], needs.top, scores, baseline, factors.intercepts)
 
 

@@ -19,7 +19,7 @@ from recommender_core.models.recommenders.declarations import Recommending
 from recommender_core.models.recommenders.participant import Profile
 from recommender_core.models.recommenders.study_recommenders import Recommenders
 
-QUALITIES = ("popularity", "diversity", "utility")
+QUALITIES = ("popularity", "diversity", "utility", "stereotypy")
 IDENTICAL_LIMIT = 1 / 3
 OVERLAP_LIMIT = 0.9
 """Two arms barely differ if their share of identical lists or their overlap reaches its limit."""
@@ -117,10 +117,7 @@ def lists_for(
     for number, profile in enumerate(profiles):
         ranker = recommenders.for_person(profile, seed=number)
         rankings = {arm: ranker.ranking(arm, count) for arm in arms}
-        pool_ranks = {
-            arm: _ranks_in_pool(ranker.with_filtered_out(arm, ranking).items, row_of)
-            for arm, ranking in rankings.items()
-        }
+        pool_ranks = {arm: ranker.pool_ranks(arm, count) for arm in arms}
         for arm, ranking in rankings.items():
             items = ranking.items[:count]
             rows = [row_of[item] for item in items]
@@ -136,12 +133,6 @@ def lists_for(
             )
             lists.append(listed)
     return lists
-
-
-def _ranks_in_pool(ranking: Sequence[str], row_of: Mapping[str, int]) -> Floats:
-    ranks = np.full(len(row_of), np.nan)
-    ranks[[row_of[item] for item in ranking]] = np.arange(1, len(ranking) + 1)
-    return ranks
 
 
 def pairs_of_arms(lists: Sequence[RecommendedList]) -> list[ArmOverlap]:
@@ -181,7 +172,7 @@ def figures_by_arm(
         if arm_pairs:
             figures["overlap"] = fmean(pair.overlap for pair in arm_pairs)
             figures["identical"] = max(pair.identical for pair in arm_pairs)
-        for quality in (*QUALITIES, "stereotypy"):
+        for quality in QUALITIES:
             measured = [listed for listed in arm_lists if quality in listed.qualities]
             if measured:
                 figures[quality] = fmean(listed.qualities[quality] for listed in measured)

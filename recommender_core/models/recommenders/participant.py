@@ -9,15 +9,16 @@ import numpy as np
 
 from recommender_core.files.arrays import Floats
 from recommender_core.files.training_data.groups import sign_of
-from recommender_core.models.choice.fold_in import Evidence, FoldIn, Reactions
+from recommender_core.models.choice.fold_in import (
+    PASSED_WEIGHT,
+    RATING_WEIGHT,
+    Evidence,
+    FoldIn,
+    Reactions,
+)
 from recommender_core.models.choice.model import ChoiceModel, Factors
 from recommender_core.models.choice.settings import ParitySettings
 from recommender_core.models.recommenders.shared_inputs import SharedInputs
-
-PASSED_WEIGHT = 0.5
-"""A passed item counts as so much of a dislike, because people also pass over what they like."""
-RATING_WEIGHT = 4.0
-"""A rating of a listed item counts as so many likes or dislikes, because it says how much."""
 
 
 @dataclass(frozen=True)

@@ -77,35 +77,16 @@ class ParticipantRanker:
         The items that its filter keeps out come after those, so that any item which another
         recommender lists has a rank. Withheld and excluded items come last.
         """
-        ranked = self._listable(name, count, exclude, {})
-        places = np.full(len(self._inputs.pool), -1)
-        places[ranked.rows] = np.arange(len(ranked.rows))
         wanted = [self._inputs.row_of[item] for item in items]
-        scores = ranked.scores
-        if (places[wanted] < 0).any():
-            allowed = self._rows_without(self._withheld.union(exclude))
-            for rows in (allowed, np.arange(len(places))):
-                rest = best_first(self._scores_of(name), rows[places[rows] < 0])
-                places[rest.rows] = len(scores) + np.arange(len(rest.rows))
-                scores = np.concatenate([scores, rest.scores])
-        return [(float(scores[place]), place + 1) for place in places[wanted].tolist()]
+        scores, ranks = self._scores_and_ranks(name, count, exclude, wanted)
+        return list(zip(scores.tolist(), ranks.tolist(), strict=True))
 
-    def with_filtered_out(
-        self, name: str, ranking: Ranking, exclude: Iterable[str] = ()
-    ) -> Ranking:
-        """Return the recommender's `ranking`, followed by the items that its filter keeps out.
-
-        So it has a rank for every item that another recommender may list.
-        """
-        filters = filters_of(name, self._specs)
-        if not filters:
-            return ranking
-        rows = self._rows_without(self._withheld.union(exclude))
-        rest = best_first(
-            self._scores_of(name), rows[~self._inputs.passes(filters, self._answers)[rows]]
-        )
-        items = ranking.items + self._inputs.items_at(rest.rows)
-        return Ranking(items, np.concatenate([ranking.scores, rest.scores]))
+    def pool_ranks(self, name: str, count: int) -> Floats:
+        """Return those ranks for the whole pool, in its order, with NaN for a withheld item."""
+        allowed = self._rows_without(self._withheld)
+        ranks = np.full(len(self._inputs.pool), np.nan)
+        _, ranks[allowed] = self._scores_and_ranks(name, count, (), allowed)
+        return ranks
 
     def because(self, name: str, item: str) -> str | None:
         """Return the picked, rated or liked item without which this item's score would fall most.
@@ -144,6 +125,20 @@ class ParticipantRanker:
         if (stereotypy := self._taste.stereotypy(items)) is not None:
             qualities["stereotypy"] = stereotypy
         return qualities
+
+    def _scores_and_ranks(
+        self, name: str, count: int, exclude: Collection[str], wanted: Rows | list[int]
+    ) -> tuple[Floats, Rows]:
+        rows, scores = self._listable(name, count, exclude, {})
+        places = np.full(len(self._inputs.pool), -1)
+        places[rows] = np.arange(len(rows))
+        if (places[wanted] < 0).any():
+            allowed = self._rows_without(self._withheld.union(exclude))
+            for rows in (allowed, np.arange(len(places))):
+                rest = best_first(self._scores_of(name), rows[places[rows] < 0])
+                places[rest.rows] = len(scores) + np.arange(len(rest.rows))
+                scores = np.concatenate([scores, rest.scores])
+        return scores[places[wanted]], places[wanted] + 1
 
     def _listable(self, name: str, count: int, exclude: Iterable[str], only: Only) -> RankedRows:
         """Return the recommender's ranking of the rows that it may list."""

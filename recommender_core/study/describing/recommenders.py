@@ -5,19 +5,28 @@ from collections.abc import Iterator, Sequence
 from recommender_core.experiment.narrator import Facts, Unremarkable
 from recommender_core.experiment.plan.plan import RECOMMENDER
 from recommender_core.experiment.prose import joined, plain, quoted, sentence
+from recommender_core.models.choice.fold_in import PASSED_WEIGHT, RATING_WEIGHT
 from recommender_core.models.choice.settings import PARITY
 from recommender_core.models.recommenders.answer_settings import FromAnswer, questions_in
 from recommender_core.models.recommenders.declarations import RecommenderSpec, Recommending, Rerank
 from recommender_core.models.recommenders.filters import filter_in_words
 from recommender_core.models.recommenders.logit import LogitSettings
-from recommender_core.models.recommenders.registry import filters_of, settings_of, uses_popularity
+from recommender_core.models.recommenders.registry import (
+    filters_of,
+    placebo_chain,
+    settings_of,
+    uses_popularity,
+)
 from recommender_core.study.describing.describer import Describer, compare_facts
 from recommender_core.study.learning import (
     has_hypothesis_on_popularity,
     has_learning_block,
     may_list_own_items,
     picks_in_a_block,
+    taught_by,
 )
+
+_REACTIONS = {"like", "dislike", "rate"}
 
 
 def compare_recommenders(
@@ -195,6 +204,11 @@ def _answer_to(d: Describer, question: str) -> str:
 def rules_of(d: Describer) -> Iterator[str]:
     """Yield a sentence on each rule under [recommending] that can matter to this study."""
     t, rules, outline = d.tense, d.plan.recommending, d.outline
+    taught = taught_by(outline)
+    # A study with rounds keeps that word for them.
+    repeat = "part" if d.plan.has_rounds else "round"
+    if taught:
+        yield from _learning_from_reactions(d, taught)
     if _goes_by_popularity(d):
         yield _popularity(d)
     if rules.plugin_seconds != Recommending().plugin_seconds:
@@ -203,24 +217,78 @@ def rules_of(d: Describer) -> Iterator[str]:
             f"participants {t.see} a waiting page meanwhile."
         )
     if may_list_own_items(outline):
-        how = "picked or rated" if d.plan.steps_of_type("ratings") else "picked"
-        own = f"{d.labels.items} that they {t.have} already {how}"
+        own = f"{d.labels.items} that they {t.have} already {_ways_to_own(d, taught)}"
         if not rules.exclude_own_items:
-            yield f"Participants {t.can} be recommended {own}."
+            but = ", but never their favourites" if "favourites" in taught else ""
+            yield f"Participants {t.can} be recommended {own}{but}."
         elif picks_in_a_block(outline):
+            what = "what was picked or judged in" if taught & _REACTIONS else "a pick from"
             yield (
-                f"Participants {t.are} never recommended {own}, except that a pick from one "
-                f"round's list {t.can} come again in the other rounds."
+                f"Participants {t.are} never recommended {own}, except that {what} one "
+                f"{repeat}'s list {t.can} come again in the other {repeat}s."
             )
         else:
             yield f"Participants {t.are} never recommended {own}."
     if has_learning_block(outline, plugins_read_answers=False):
         learned_from = (
-            "its own steps and those before the first round, but not from the other rounds"
+            f"its own steps and those before the first {repeat}, but not from the other {repeat}s"
             if rules.separate_repeats
-            else "all earlier steps, including those of earlier rounds"
+            else f"all earlier steps, including those of earlier {repeat}s"
         )
-        yield f"In each round, the recommender {t.learns} from {learned_from}."
+        yield f"In each {repeat}, the recommender {t.learns} from {learned_from}."
+
+
+def _ways_to_own(d: Describer, taught: set[str]) -> str:
+    """Complete the words "items that they have already …"."""
+    is_rated = d.plan.steps_of_type("ratings") or "rate" in taught
+    is_picked = d.plan.steps_of_type("choices") or any(
+        settings.pick for settings in d.outline.settings_of_type("list")
+    )
+    ways = {
+        "picked": is_picked or not taught,
+        "rated": is_rated,
+        "liked": taught & {"like", "favourites"},
+        "disliked": "dislike" in taught,
+    }
+    return joined([way for way, applies in ways.items() if applies], "or")
+
+
+def _learning_from_reactions(d: Describer, taught: set[str]) -> Iterator[str]:
+    """Say how each model that a shown recommender uses weighs the study's kinds of reaction."""
+    t, item = d.tense, d.labels.item
+    specs = d.plan.recommenders
+    types = {
+        specs[link].type for name in d.outline.recommenders for link in placebo_chain(name, specs)
+    }
+    reactions = joined([f"{name}s" for name in ("like", "dislike") if name in taught])
+    if types & {"logit", "placebo"}:
+        terms = []
+        if "favourites" in taught:
+            terms.append(f"each favourite as a choice among all {d.labels.items}")
+        if "pick" in taught:
+            terms.append("each pick as a choice among its list")
+        logit = f"a binary logit of the {item}'s utility plus a personal threshold"
+        if reactions:
+            terms.append(f"{reactions} by {logit}")
+        if "rate" in taught:
+            terms.append(
+                f"each rating of a listed {item} as a fractional outcome, with a weight of "
+                f"{RATING_WEIGHT:g}, in {'the same logit' if reactions else logit}"
+            )
+        yield (
+            f"The participant's vector {t.is_} estimated anew for each list, by penalised maximum "
+            f"likelihood, counting {joined(terms)}."
+        )
+    if "item_knn" in types and taught & {"like", "dislike", "favourites"}:
+        yield (
+            f"The rating model {t.counts} a liked or favourite {item} as rated a quarter of the "
+            "scale above expectation, and a disliked one as far below."
+        )
+    if "like" in taught and types & {"logit", "placebo", "item_knn"}:
+        yield (
+            f"Any {item} that {t.comes} into view and {t.gets} no reaction {t.counts} as a "
+            f"dislike with a weight of {PASSED_WEIGHT:g}."
+        )
 
 
 def _goes_by_popularity(d: Describer) -> bool:

@@ -19,7 +19,8 @@ from recommender_core.models.recommenders.participant import Profile
 from recommender_core.study.loading import with_recommenders
 from recommender_core.study.models import list_length, read_models
 from recommender_core.study.popularity import with_known_popularity
-from recommender_core.tools.evaluation.people import HeldOutPeople, simulated_profiles
+from recommender_core.tools.evaluation.drift import Drift, follow_over_rounds
+from recommender_core.tools.evaluation.people import HeldOutPeople, People
 
 PEOPLE_TO_EVALUATE = 500
 _PEOPLE_TO_CHECK = 100
@@ -38,6 +39,8 @@ class ArmComparison:
     pairs: list[ArmOverlap]
     held_out: HeldOutPeople | None
     """Nobody is held out if the people were simulated from the study's model."""
+    drift: Drift | None = None
+    """A study that shows lists in rounds also has the figures of each round."""
 
     @property
     def simulated(self) -> bool:
@@ -55,19 +58,19 @@ def compare_arms(study: Study, held_out: HeldOutPeople | None, seed: int) -> Arm
     The study need not have its models loaded. Those that `held_out` lacks are read here.
     """
     study = _with_models(study, held_out)
-    if held_out is None:
-        return _compare_lists(study, _simulate_people(study, PEOPLE_TO_EVALUATE, seed), None)
-    if not held_out.people:
+    if held_out and not held_out.people:
         message = "No user left out of training has enough items to answer the study's sets."
         raise InputError(f"{message} Give no data, for simulated people.", file=held_out.source)
-    return _compare_lists(study, held_out.profiles(study, seed), held_out)
+    people = People(study, seed, held_out, PEOPLE_TO_EVALUATE)
+    comparison = _compare_lists(study, people.profiles(), held_out)
+    return replace(comparison, drift=follow_over_rounds(study, people))
 
 
 def arm_warnings(study: Study) -> Iterator[InputError]:
     """Yield the warnings of `recstudy check` about arms whose lists barely differ."""
     if study.recommender is None or len(arms_of(study)) < 2:
         return
-    comparison = _compare_lists(study, _simulate_people(study, _PEOPLE_TO_CHECK, seed=0), None)
+    comparison = _compare_lists(study, People(study, 0, count=_PEOPLE_TO_CHECK).profiles(), None)
     for warning in warnings_of_similar_arms(comparison.pairs, "simulated people"):
         yield InputError(warning, file=study.folder / "study.toml", place="recommenders")
 
@@ -88,13 +91,6 @@ def _with_models(study: Study, held_out: HeldOutPeople | None) -> Study:
     if objections:
         raise InputErrors(objections)
     return with_recommenders(study)
-
-
-def _simulate_people(study: Study, count: int, seed: int) -> list[Profile]:
-    """Return the profiles of `count` simulated people, whose groups alternate."""
-    labels = study.plan.groups.labels if study.plan.groups else (None,)
-    groups = [labels[number % len(labels)] for number in range(count)]
-    return simulated_profiles(study, groups, seed)
 
 
 def _compare_lists(

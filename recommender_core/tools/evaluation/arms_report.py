@@ -7,13 +7,16 @@ import pandas as pd
 from recommender_core.experiment.trained_models import TrainedModel
 from recommender_core.files.reports.report import Report
 from recommender_core.files.reports.writer import ResultsWriter
+from recommender_core.models.plugins.budget import stand_in_remarks
 from recommender_core.models.recommenders.manipulation_check import (
     PARITY_MEANING,
+    STEREOTYPY_MEANING,
     explain_figures,
     warnings_of_similar_arms,
 )
 from recommender_core.study.popularity import explain_unknown_popularity
 from recommender_core.tools.evaluation.arms import ArmComparison
+from recommender_core.tools.evaluation.drift_report import write_drift
 
 _LIST_HEADINGS = {
     "overlap": "Overlap with the others",
@@ -21,6 +24,7 @@ _LIST_HEADINGS = {
     "diversity": "Diversity",
     "coverage": "Coverage",
     "utility": "Predicted utility",
+    "stereotypy": "Stereotypy",
 }
 _PARITY_HEADINGS = {
     "parity": "Parity of the lists",
@@ -31,13 +35,15 @@ _PARITY_HEADINGS = {
 
 
 def write_arms(results: ResultsWriter, comparison: ArmComparison) -> None:
-    """Add the arms' section to the report, and write arms.csv and pairs.csv."""
+    """Add the arms' section to the report, and write arms.csv, pairs.csv and any rounds.csv."""
     report = results.report
     _add_warnings(report, comparison)
     _add_introduction(report, comparison)
 
     arms = arms_table(comparison)
     results.write_table("arms.csv", arms.round(6))
+    if "stereotypy" in arms:
+        report.text(STEREOTYPY_MEANING)
     _add_table(report, arms, _LIST_HEADINGS, "The lists of each arm")
     if "parity" in arms:
         rank_meaning = "U_Par^rank is the gap between the groups' mean ranks of an item."
@@ -50,6 +56,8 @@ def write_arms(results: ResultsWriter, comparison: ArmComparison) -> None:
         headings = ["Arm", "Other arm", "Overlap", "Share of people with the same items"]
         decimals = {"overlap": 2, "identical": 2}
         report.table(pairs.drop(columns="lists"), "Each pair of arms", decimals, headings)
+    if comparison.drift:
+        write_drift(results, comparison.drift)
 
 
 def arms_table(comparison: ArmComparison) -> pd.DataFrame:
@@ -81,6 +89,8 @@ def _add_warnings(report: Report, comparison: ArmComparison) -> None:
     for model in _saved_models(comparison):
         for caution in model.provenance.cautions:
             report.warning(caution)
+    for remark in stand_in_remarks():
+        report.warning(remark)
     if study.dropped_arms:
         report.warning(f"Left out, as the model has no groups: {', '.join(study.dropped_arms)}.")
     people = "simulated people" if comparison.simulated else "people"

@@ -22,6 +22,7 @@ from recommender_core.papers.debiasing.offline_evaluation.report import main_mea
 from recommender_core.papers.debiasing.offline_evaluation.setup import set_up_evaluation
 from recommender_core.tools.evaluation.arms import ArmComparison, arms_of, compare_arms
 from recommender_core.tools.evaluation.arms_report import arms_table, describe_people, write_arms
+from recommender_core.tools.evaluation.drift_report import describe_drift, rounds_in_brief
 from recommender_core.tools.evaluation.people import hold_out_from_choices, hold_out_from_feedback
 from recommender_core.tools.training import reading
 from recommender_core.tools.training.sources import Sources
@@ -116,7 +117,11 @@ def _title(source: str, simulated: bool) -> str:
 
 def _lines_on_arms(arms: ArmComparison) -> list[str]:
     figures_by_arm = arms_table(arms).set_index("recommender").drop(columns="people").T
-    return [describe_people(arms), _format_table(figures_by_arm)]
+    lines = [describe_people(arms), _format_table(figures_by_arm)]
+    if arms.drift:
+        by_round = rounds_in_brief(arms.drift).set_index(["recommender", "round"])
+        lines += [describe_drift(arms.drift), _format_table(by_round)]
+    return lines
 
 
 def _format_table(table: pd.DataFrame) -> str:

@@ -4,18 +4,17 @@ They are either simulated from the study's model, or real users of the researche
 left out of training.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
-from recommender_core.experiment.anchors import Anchor
 from recommender_core.experiment.loaded_study import Study
 from recommender_core.experiment.procedure.procedure import Procedure
 from recommender_core.experiment.procedure.walker import walk_through
-from recommender_core.experiment.screens.parts.question import QuestionOnPage
-from recommender_core.experiment.screens.parts.respondent import Respondent
+from recommender_core.experiment.run import Run
+from recommender_core.experiment.screens.parts.question import QuestionOnPage, Section
 from recommender_core.experiment.screens.screen import Screen
 from recommender_core.experiment.screens.visit import PageVisit
 from recommender_core.experiment.trained_models import CHOICE_MODEL, RATING_MODEL, TrainedModel
@@ -27,73 +26,20 @@ from recommender_core.files.training_data.groups import UserGroups
 from recommender_core.files.training_data.interactions import Interactions
 from recommender_core.files.training_data.ratings import Ratings
 from recommender_core.models.fitting import parity
-from recommender_core.models.fitting.feedback import model_from_feedback
+from recommender_core.models.fitting.feedback import Opinions, model_from_feedback
 from recommender_core.models.fitting.from_choices import train_choice_model
 from recommender_core.models.fitting.hold_out import known_choices, split_by_group, split_ratings
 from recommender_core.models.fitting.inputs import ChoiceData, ChoiceModelNeeds
 from recommender_core.models.fitting.rating_model import train_rating_model
 from recommender_core.models.fitting.threads import one_thread
-from recommender_core.models.random_draws import generator_for
+from recommender_core.models.recommenders.declarations import answers_read
 from recommender_core.models.recommenders.participant import Profile
-from recommender_core.tools.simulation.tastes import tastes_of
+from recommender_core.tools.evaluation.respondents import HeldOutUser, SimulatedPerson
 from recommender_core.tools.training.study_models import (
     choice_model_needs,
     feedback_of,
     rating_model_needs,
 )
-
-
-class _RespondentWithTaste(Respondent):
-    """This respondent chooses and rates by a taste, passes every check, and guesses all else."""
-
-    def __init__(self, study: Study, group: str | None, rng: np.random.Generator) -> None:
-        super().__init__(rng)
-        groups = study.plan.groups
-        self._fixed_answers = {}
-        if groups and group and group in groups.labels:
-            self._fixed_answers[groups.question] = group
-        liking = tastes_of(study, 1.0).draw(group, rng)
-        self._liking = dict(zip(study.catalogue.ids, liking.tolist(), strict=True))
-        self._mean = liking.mean()
-        self._sd = liking.std() or 1.0
-
-    def choose(self, options: Sequence[str], visit: PageVisit) -> str:
-        return max(options, key=lambda item: self._liking[item] + self.rng.gumbel())
-
-    def rate(self, entry: Anchor, points: Sequence[float], visit: PageVisit) -> float:
-        """Add noise to the item's standardised liking, and map -3 to 3 onto the scale."""
-        felt = self.rng.normal((self._liking[entry.item] - self._mean) / self._sd)
-        return points[round(np.interp(felt, (-3, 3), (0, len(points) - 1)))]
-
-    def answer(self, asked: QuestionOnPage, visit: PageVisit) -> str:
-        if asked.question.name in self._fixed_answers:
-            return self._fixed_answers[asked.question.name]
-        return super().answer(asked, visit)
-
-
-class _ProcedureWithoutLists(Procedure):
-    """This procedure makes no recommendations, which would take half the time and go unused."""
-
-    def draw_stimuli(self, screen: Screen[Any], visit: PageVisit) -> None:
-        if not screen.recommenders:
-            super().draw_stimuli(screen, visit)
-
-
-def simulated_profiles(study: Study, groups: Sequence[str | None], seed: int) -> list[Profile]:
-    """Simulate one person for each entry of `groups`, as far as the first recommendations.
-
-    The result is what each has told the study by then. The study must have its models.
-    """
-    procedure = _ProcedureWithoutLists(study)
-    profiles = []
-    for number, group in enumerate(groups):
-        rng = generator_for(seed, f"person {number}")
-        respondent = _RespondentWithTaste(study, group, rng)
-        for run in walk_through(procedure, respondent, seed=int(rng.integers(2**31))):
-            if procedure.screen(run).recommenders:
-                break
-        profiles.append(run.profile)
-    return profiles
 
 
 @dataclass
@@ -107,12 +53,97 @@ class HeldOutPeople:
     """Those of the study's models that the data could train stand here by their type."""
     people: list[dict[str, Any]] = field(default_factory=list)
     """Each entry holds those fields of a person's `Profile` that the data can fill."""
+    opinions_of: Callable[[int], Opinions] | None = None
+    """This gives the opinions of the person at a place of `people`. Choices do not tell them."""
 
-    def profiles(self, study: Study, seed: int) -> list[Profile]:
-        """Return the people's profiles. What the data lack, such as answers, is simulated."""
-        stand_ins = simulated_profiles(study, [fields["group"] for fields in self.people], seed)
-        pairs = zip(stand_ins, self.people, strict=True)
-        return [replace(stand_in, **fields) for stand_in, fields in pairs]
+
+class People:
+    """People holds those whose lists are compared, numbered from 0. The study must have its models.
+
+    Without `held_out`, `count` people are simulated, whose groups alternate.
+    """
+
+    def __init__(
+        self, study: Study, seed: int, held_out: HeldOutPeople | None = None, count: int = 0
+    ) -> None:
+        self._study = study
+        self._seed = seed
+        self.held_out = held_out
+        labels = study.plan.groups.labels if study.plan.groups else (None,)
+        simulated = [{"group": labels[number % len(labels)]} for number in range(count)]
+        self._fields: list[dict[str, Any]] = held_out.people if held_out else simulated
+
+    @property
+    def have_own_opinions(self) -> bool:
+        """Tell whether the researcher's data say how these people would react to a list."""
+        return bool(self.held_out and self.held_out.opinions_of)
+
+    def sample(self, most: int) -> list[int]:
+        """Return the numbers of all people, or of `most` of them if there are more."""
+        if self.held_out is None:
+            return list(range(min(most, len(self._fields))))
+        return sorted(
+            np.random.default_rng(self._seed).permutation(len(self._fields))[:most].tolist()
+        )
+
+    def person(self, number: int) -> SimulatedPerson:
+        """Return this person as they are before the study's first page."""
+        who = self._study, self._fields[number]["group"], self._seed, number
+        if self.held_out and self.held_out.opinions_of:
+            return HeldOutUser(*who, self.held_out.opinions_of(number))
+        return SimulatedPerson(*who)
+
+    def known(self, number: int) -> dict[str, Any]:
+        """Return the fields of the person's `Profile` that come from the researcher's data."""
+        return self._fields[number] if self.held_out else {}
+
+    def profiles(self) -> list[Profile]:
+        """Return what each person has told the study by its first personal recommendations.
+
+        What the data lack, such as answers, is simulated.
+        """
+        procedure = _ProcedureWithoutLists(self._study)
+        profiles = []
+        for number in range(len(self._fields)):
+            person = self.person(number)
+            for run in walk_through(procedure, person, seed=person.run_seed):
+                screen, visit = procedure.at(run)
+                if screen.recommenders and not _must_teach_first(screen, run):
+                    break
+            answers = {**run.profile.answers, **_answers_to_come(person, visit)}
+            profiles.append(replace(run.profile, answers=answers, **self.known(number)))
+        return profiles
+
+
+class _ProcedureWithoutLists(Procedure):
+    """This procedure makes no list that would go unused, since that would take half the time."""
+
+    def draw_stimuli(self, screen: Screen[Any], visit: PageVisit) -> None:
+        if not screen.recommenders or _must_teach_first(screen, visit.run):
+            super().draw_stimuli(screen, visit)
+
+
+def _must_teach_first(screen: Screen[Any], run: Run) -> bool:
+    """Tell whether nothing is known of the person's taste until they have answered this list."""
+    return bool(screen.provides) and not run.own_items
+
+
+def _answers_to_come(person: SimulatedPerson, visit: PageVisit) -> dict[str, float | str]:
+    """Answer what the recommenders read and has not been asked yet, such as a list's controls.
+
+    At their defaults, an arm that people can steer would look just like one that they cannot.
+    """
+    read = set().union(*map(answers_read, visit.study.plan.recommenders.values()))
+    answers: dict[str, float | str] = {}
+    for name, questionnaire in visit.study.questionnaires.items():
+        for question in questionnaire.questions:
+            if question.name in read and question.name not in visit.run.memory.answers:
+                typed = person.answer(
+                    QuestionOnPage(Section(name, questionnaire), question, 1), visit
+                )
+                is_text = question.options or question.type == "text"
+                answers[question.name] = typed if is_text else float(typed)
+    return answers
 
 
 @one_thread()
@@ -137,7 +168,10 @@ def hold_out_from_choices(study: Study, data: ChoiceData, seed: int) -> HeldOutP
         first, _ = known.of_user(choices, user, needs.sets)
         if len(first):
             made = _choices_by_id(needs.items, choices.options[first], choices.chosen[first])
-            held_out.people.append({"choices": made, "group": _group_of(user, data.groups)})
+            # Simulated favourites would be those of another taste than the choices show.
+            no_reactions = dict.fromkeys(("likes", "favourites", "dislikes", "passed"), ())
+            group = _group_of(user, data.groups)
+            held_out.people.append({"choices": made, "group": group, **no_reactions})
     return held_out
 
 
@@ -167,13 +201,14 @@ def hold_out_from_feedback(
             ratings.of_users(split.trained), rating_needs.scale, source=source
         )
         all_ratings = feedback_of(ratings)
-        for user, fields in people.items():
-            values = all_ratings.values_of(user)
-            known, _ = split_ratings(values, rating_needs.ratings, rng)
-            fields["ratings"] = {rating_needs.items[row]: float(values[row]) for row in known}
+        if study.plan.steps_of_type("ratings"):
+            for user, fields in people.items():
+                values = all_ratings.values_of(user)
+                known, _ = split_ratings(values, rating_needs.ratings, rng)
+                fields["ratings"] = {rating_needs.items[row]: float(values[row]) for row in known}
 
+    feedback = feedback_of(data)
     if choice_needs:
-        feedback = feedback_of(data)
         provenance = Provenance(
             simulated=data.simulated,
             source=source,
@@ -190,7 +225,7 @@ def hold_out_from_feedback(
             )
             model = parity.with_parity(model, stand_ins, choice_needs)
         held_out.models[CHOICE_MODEL] = model
-        if choice_needs.is_personal:
+        if choice_needs.makes_choices:
             for user in list(people):
                 picks = feedback.simulate_picks(user, choice_needs, model.base, rng)
                 if picks is None:
@@ -199,6 +234,8 @@ def hold_out_from_feedback(
                     people[user]["choices"] = _choices_by_id(choice_needs.items, *picks)
 
     held_out.people += people.values()
+    users = list(people)
+    held_out.opinions_of = lambda number: feedback.opinions_of(users[number])
     return held_out
 
 

@@ -48,6 +48,7 @@ from recommender_core.models.recommenders.registry import (
     debiasing_by_recommender,
     parity_by_recommender,
 )
+from recommender_core.study.learning import teaching_lists
 from recommender_core.study.models import choices_asked, list_length
 from recommender_core.tools.training import reading
 from recommender_core.tools.training.sources import Sources
@@ -87,6 +88,8 @@ def choice_model_needs(study: Study) -> ChoiceModelNeeds | None:
     sequence = Sequence(plan, EXPERIMENT)
     choices_step = choices_asked(plan)
     asked = choices_step or ChoicesSettings()
+    favourites_step = sequence.outline.first("favourites")
+    lists = teaching_lists(sequence.outline)
     debiasing = debiasing_by_recommender(plan.recommenders, plan.recommending)
     first_debiasing = next(iter(debiasing.values()), None)
     return ChoiceModelNeeds(
@@ -101,7 +104,10 @@ def choice_model_needs(study: Study) -> ChoiceModelNeeds | None:
         file=study.models.file_of(CHOICE_MODEL),
         informative=asked.select == "informative",
         batch=asked.batch or 1,
-        is_personal=choices_step is not None,
+        makes_choices=choices_step is not None,
+        favourites=favourites_step.at_least if favourites_step else 0,
+        teaching_lists=len(lists),
+        react=lists[0].react if lists else (),
         parity=tuple(dict.fromkeys(parity_by_recommender(plan.recommenders).values())),
         folder=study.folder,
     )
@@ -305,10 +311,24 @@ def _train_on_feedback(
         test_needs = needs.with_pools_apart()
         gains = partial(validation.gains_on_feedback, feedback, test_needs, sources.seed)
         worth = cross_validate(len(data.users), gains, sources.seed)
-        kind = "informative" if needs.informative and feedback.can_be_asked_any_set else "random"
-        after = f"{needs.sets} {kind} choices"
+        after = _evidence_in_words(needs, feedback)
         provenance = _record_worth(provenance, worth, feedback.wording, after, notes)
     return replace(model, provenance=provenance)
+
+
+def _evidence_in_words(needs: ChoiceModelNeeds, feedback: Feedback) -> str:
+    """Say what `Feedback.simulate_evidence` lets each tested person tell the model."""
+    told = []
+    if needs.makes_choices:
+        kind = "informative" if needs.informative and feedback.can_be_asked_any_set else "random"
+        told.append(f"{needs.sets} {kind} choices")
+    if needs.favourites:
+        told.append(f"{needs.favourites} favourite{'s' if needs.favourites > 1 else ''}")
+    if needs.teaching_lists and needs.react:
+        told.append(f"up to {needs.teaching_lists * needs.top} liked-or-not items")
+    elif needs.teaching_lists:
+        told.append(f"up to {needs.teaching_lists} picks from lists of {needs.top}")
+    return joined(told)
 
 
 def _add_parity(
