@@ -4,13 +4,12 @@ A plug-in that writes the notes under items can read a person's answers, and may
 """
 
 from recommender_core.analysis.export.tables import Export
-from recommender_core.experiment.plan.plan import all_steps
+from recommender_core.experiment.screens.parts.item_notes import note_plugins
 
 
 def has_notes_by_plugin(export: Export) -> bool:
     """Tell whether a plug-in wrote notes in any version of the study."""
-    steps = [step for version in export.descriptions for step in all_steps(version.plan.steps)]
-    return any("'from':" in str(step.settings.get("note")) for step in steps)
+    return any(note_plugins(version.plan) for version in export.descriptions)
 
 
 def notes_may_quote_free_text(export: Export) -> bool:

@@ -137,7 +137,8 @@ def observations_for(sample: Sample, hypothesis: Hypothesis) -> Observations:
         rows = rows[has_number.groupby(rows[sets_slope]).transform("any")]
     elif hypothesis.slope:
         caveats.append(f"`{hypothesis.slope}` was not set at random, so it need not be the cause.")
-    answered = rows[rows["value"].notna()]
+    # A predictor may be recorded in some arms only, as the number of adjustments is.
+    answered = rows.dropna(subset=["value", *map(column_for, hypothesis.predictors)])
     factors = compared | _crossed_factors(sample, answered, pairs, outcome, sets_slope, caveats)
     kind = kind_of(outcome)
     options = _possible_options(sample, outcome) if kind == "choice" else ()

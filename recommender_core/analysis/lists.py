@@ -16,7 +16,9 @@ from recommender_core.analysis.observations import (
 from recommender_core.analysis.sample import Sample
 from recommender_core.experiment.plan.plan import RECOMMENDER
 from recommender_core.experiment.screens.parts.shelves import SHELF
+from recommender_core.models.recommenders.declarations import answers_read
 from recommender_core.models.recommenders.manipulation_check import QUALITIES, RecommendedList
+from recommender_core.models.recommenders.registry import placebo_chain
 
 REACTIONS = ("liked", "disliked", "rating", "shown", "opened", "seconds_seen")
 """A list may have these measures for each of its items."""
@@ -107,9 +109,19 @@ def lists_shown(sample: Sample, in_round: int | None = None) -> list[Recommended
 
 
 def _ranks_by_arm(sample: Sample, items: pd.DataFrame) -> dict[_ListKey, dict[str, list[int]]]:
-    """Return how each arm ranks the items of each list, which the server stored beside it."""
+    """Return how each arm ranks the items of each list, which the server stored beside it.
+
+    An arm that follows answers, such as controls, has no ranks for someone who was never asked.
+    It went by its defaults there, and nobody knows what that person would have made of it.
+    """
     ranks: dict[_ListKey, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
     scores = items[PLACE].merge(included_rows(sample, sample.export.scores))
+    answers = sample.export.answers
+    specs = sample.plan.recommenders
+    for arm in specs:
+        if questions := set().union(*(answers_read(specs[n]) for n in placebo_chain(arm, specs))):
+            asked = answers["participant"][answers["question"].isin(questions)]
+            scores = scores[(scores[RECOMMENDER] != arm) | scores["participant"].isin(asked)]
     for person, step, number, arm, rank in scores[[*_LIST, RECOMMENDER, "rank"]].to_numpy():
         ranks[person, step, number][arm].append(int(rank))
     return ranks
@@ -119,7 +131,7 @@ def _qualities(sample: Sample) -> dict[_ListKey, dict[str, float]]:
     """Return the figures that the server computed for each list, such as its diversity."""
     qualities: dict[_ListKey, dict[str, float]] = defaultdict(dict)
     measures = computed_measures(sample)
-    measures = measures[measures["measure"].isin((*QUALITIES, "stereotypy"))]
+    measures = measures[measures["measure"].isin(QUALITIES)]
     for person, step, number, name, value in measures[[*_LIST, "measure", "value"]].to_numpy():
         qualities[person, step, number][name] = value
     return qualities

@@ -220,9 +220,7 @@ def _marker_of_skips(measure: Measure, own_name: str) -> str | None:
     if own_name == "rating":
         return "rated"
     # An empty list has a length, but no diversity and no mean.
-    return (
-        "length" if own_name in (*QUALITIES, "stereotypy") or own_name.startswith("mean.") else None
-    )
+    return "length" if own_name in QUALITIES or own_name.startswith("mean.") else None
 
 
 class _MeasureReader:

@@ -20,7 +20,8 @@ FIXED_ORDER = (
 def limits_of(hypotheses: Sequence[Hypothesis], plan: Plan) -> list[str]:
     """Return a caveat on each part of these hypotheses that was not assigned at random."""
     labels = plan.labels
-    caveats, crossed_with_rounds = [], []
+    caveats: list[str] = []
+    crossed_with_rounds: list[str] = []
     has_change_over_rounds = False
     for hypothesis in hypotheses:
         questions = [name for name in hypothesis.compare if name in labels.questions]
@@ -40,7 +41,8 @@ def limits_of(hypotheses: Sequence[Hypothesis], plan: Plan) -> list[str]:
             ]
     if crossed_with_rounds:
         names = joined(dict.fromkeys(crossed_with_rounds), "or")
-        caveats.append(f"{FIXED_ORDER} How that change differs by {names} is randomised.")
+        difference = f"The difference in that change by {names} does rest on random assignment."
+        caveats.append(f"{FIXED_ORDER} {difference}")
     elif has_change_over_rounds:
         caveats.append(FIXED_ORDER)
     return list(dict.fromkeys(caveats))

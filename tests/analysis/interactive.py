@@ -1,4 +1,4 @@
-"""A study with rounds, a chosen recommender and the newer questions, and people with known trends."""
+"""A study with rounds, branches, sliders and multiple choices, and people with known trends."""
 
 import csv
 
@@ -76,7 +76,9 @@ HYPOTHESES = {
 
 def _question(name, type, *options, more=""):
     listed = ", ".join(f'{option} = "{option.title()}"' for option in options)
-    return f'{{ name = "{name}", type = "{type}", text = "{name}?", options = {{ {listed} }}{more} }}'
+    return (
+        f'{{ name = "{name}", type = "{type}", text = "{name}?", options = {{ {listed} }}{more} }}'
+    )
 
 
 def _slider(name):
@@ -102,26 +104,27 @@ def write_study(folder, hypotheses=HYPOTHESES, study=STUDY, questions=QUESTIONS)
     (folder / "study.toml").write_text(study + declared)
     for name, own in questions.items():
         (folder / "questionnaires" / f"{name}.toml").write_text(f"questions = [{', '.join(own)}]")
-    rows = [(f"i{n}", f"Thing {n}", n, ("red", "blue")[n % 2]) for n in range(60)]
+    kinds = [("red", "small"), ("blue", "small"), ("blue", "large")]
+    rows = [(f"i{n}", f"Thing {n}", n, *kinds[n % 3]) for n in range(60)]
     with (folder / "items.csv").open("w", newline="") as file:
-        csv.writer(file).writerows([("item", "title", "stars", "colour"), *rows])
+        csv.writer(file).writerows([("item", "title", "stars", "colour", "size"), *rows])
     return folder
 
 
 class Tiring(Respondent):
     """Joy falls by 4 per round with long lists, and by 1 with short ones.
 
-    It is 8 higher with `best`, and 5 lower in the second repeat. One person in 25 has a snake.
+    It is 8 higher with `best`, and 5 lower in the second repeat. One person has a snake.
     """
 
     def __init__(self, rng):
         super().__init__(rng)
         self.level, self.trend = rng.normal(size=2) * (6, 1)
-        self.pets = "cat|snake" if rng.random() < 0.04 else str(rng.choice(["", "cat", "cat|dog"]))
+        self.pets = str(rng.choice(["", "cat", "cat|dog"]))
 
     def answer(self, asked, visit):
         if asked.question.name == "pets":
-            return self.pets
+            return "cat|snake" if visit.run.person.seed == 7 else self.pets
         if asked.question.name != "joy":
             return super().answer(asked, visit)
         levels = visit.levels

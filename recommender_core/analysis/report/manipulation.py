@@ -78,6 +78,10 @@ def _report_by_round(document: Document, sample: Sample) -> None:
             tables[-1].insert(0, ROUND, number)
     if tables:
         table = pd.concat(tables, ignore_index=True)
+        document.text(
+            "In each round, the overlap asks what another arm would have made of the same person's "
+            "responses so far, which they gave to their own arm's lists."
+        )
         document.table("arms_by_round", table, "The lists of each arm in each round")
 
 

@@ -36,16 +36,17 @@ def report_rounds(document: Document, sample: Sample) -> None:
     document.exploratory_section("Measures over the rounds")
     document.text(
         f"Each person counts once per round, with the mean of their values there. {FIXED_ORDER} "
-        "How that change differs between the conditions is randomised. Nothing is tested here, and "
-        "tables/measures_by_round.csv has the figures."
+        "A difference in that change between assigned conditions does rest on random assignment. "
+        "Nothing is tested here, and tables/measures_by_round.csv has the figures."
     )
     factors = [factor_column(name) for name in sample.all_factors if name != ROUND]
     columns = ["measure", "option", *(c for c in factors if c in table), ROUND, *_FIGURES]
     document.data("measures_by_round", table[columns], "Every measure by condition and round")
     panels = [own for _, own in table.groupby(["measure", "option"], sort=False)]
     conditions = list(table["condition"].unique())
-    for number, start in enumerate(range(0, len(panels), _PANELS_PER_FIGURE), start=1):
-        shown = panels[start : start + _PANELS_PER_FIGURE]
+    figures = np.array_split(range(len(panels)), ceil(len(panels) / _PANELS_PER_FIGURE))
+    for number, indices in enumerate(figures, start=1):
+        shown = [panels[index] for index in indices]
         document.figure(
             f"measures_by_round-{number}" if number > 1 else "measures_by_round",
             "The measures over the rounds: means with 95% intervals",
@@ -86,7 +87,7 @@ def _draw_panels(panels: Sequence[pd.DataFrame], conditions: list[str], figure: 
     for axes, panel in zip(grid, panels, strict=False):
         draw_rounds(axes, {name: panel[panel["condition"] == name] for name in conditions})
         title = capitalised(plots.shortened(panel["title"].iloc[0], plots.LONGEST_LABEL))
-        axes.set_title(textwrap.fill(title, plots.CHARACTERS_ACROSS // across), fontsize=8)
+        axes.set_title(textwrap.fill(title, plots.CHARACTERS_ACROSS // across - 4), fontsize=8)
         if panel["is_share"].iloc[0]:
             axes.yaxis.set_major_formatter(PercentFormatter(1))
     for axes in grid[len(panels) :]:

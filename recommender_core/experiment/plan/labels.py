@@ -56,6 +56,7 @@ _OWN_MEASURES = {
     "likes": "number of likes",
     "adjustments": "number of adjustments",
     "searches": "number of searches",
+    "ticked": "number of favourites",
     "length": "length of the list",
     "stereotypy": "stereotypy of the list",
 }

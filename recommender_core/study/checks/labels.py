@@ -7,6 +7,7 @@ from typing import get_args
 from recommender_core.errors import Finding, InputError, nearest_name
 from recommender_core.experiment.anchors import ANCHOR
 from recommender_core.experiment.loaded_study import Study
+from recommender_core.experiment.plan.plan import ROUND
 from recommender_core.experiment.plan.questionnaire import Questionnaire
 from recommender_core.files.toml_file import read_settings
 from recommender_core.models.rating.settings import AnchorName
@@ -20,7 +21,9 @@ def label_problems(study: Study) -> Iterator[Finding]:
         yield from _levels_alike(study, f"factors.{name}", name, factor.levels)
     for name in dict.fromkeys([*labels.measures, *labels.levels]):
         place = f"measures.{name}"
-        if name in plan.factors:
+        if name == ROUND and plan.has_rounds:
+            yield place, "The rounds are called by their numbers, and take no labels. Remove it."
+        elif name in plan.factors:
             if name in labels.measures and name not in levels_of:
                 yield place, f"`{name}` is a factor. Give its labels under [factors]."
         elif name in levels_of:

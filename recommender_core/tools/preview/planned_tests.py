@@ -16,8 +16,8 @@ from recommender_core.analysis.statistics.hypotheses import wording
 from recommender_core.analysis.statistics.hypotheses.observations import column_for
 from recommender_core.analysis.statistics.hypotheses.result import Result
 from recommender_core.experiment.outline import Outline
-from recommender_core.experiment.plan.hypotheses import Hypothesis
-from recommender_core.experiment.plan.plan import Plan
+from recommender_core.experiment.plan.hypotheses import Hypothesis, is_trend
+from recommender_core.experiment.plan.plan import ROUND, Plan
 
 
 def planned_tests(plan: Plan) -> list[Result]:
@@ -36,6 +36,9 @@ class _PlannedTest:
         self._measure, self._kind = measure, kind_of(measure)
         placed = next(each for each in outline.placed if each.step.name == measure.step)
         within = {name: plan.factors[name].levels for name in placed.for_each} | measure.varied
+        if placed.round:
+            all_rounds = plan.factors_for(placed.step)[ROUND].levels
+            within[ROUND] = placed.step.when.get(ROUND, all_rounds)
         self._within = {name for name, levels in within.items() if len(levels) > 1}
         between = {} if measure.step in outline.untreated else plan.between
         self._factors = {name for name, levels in between.items() if len(levels) > 1}
@@ -77,6 +80,7 @@ class _PlannedTest:
             omnibus_within_people=bool(several & self._within),
             by_item=self._by_item,
             may_borrow=True,
+            is_trend=is_trend(hypothesis, self._plan),
         )
         shares: Sequence[str] = self._measure.options
         if self._kind == "pick" and not hypothesis.compare and not hypothesis.slope:

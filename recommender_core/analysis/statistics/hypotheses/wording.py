@@ -139,10 +139,10 @@ def sentences_on_the_test(
     if hypothesis.through:
         yield BOOTSTRAP
     else:
+        if hypothesis.slope:
+            yield SLOPES_BY_LEVEL if hypothesis.compare else ONE_SLOPE
         if is_trend:
             yield TREND
-        elif hypothesis.slope:
-            yield SLOPES_BY_LEVEL if hypothesis.compare else ONE_SLOPE
         if hypothesis.is_omnibus:
             yield HOTELLING if omnibus_within_people else JOHANSEN
             if hypothesis.slope:
