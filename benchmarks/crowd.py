@@ -1,6 +1,7 @@
 """Simulate participants for a load test, so cheaply that only the server's time is measured."""
 
 import html
+import json
 import queue
 import random
 import re
@@ -8,8 +9,9 @@ import time
 import uuid
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from http.client import HTTPConnection, HTTPException
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 from urllib.parse import urlencode, urlsplit
 
 import numpy as np
@@ -25,6 +27,7 @@ class Person:
     def __init__(self, port: int, link: Callable[[str], str]) -> None:
         self._port, self._link = port, link
         self.path = self.page = ""
+        self._actions = self._redraws = 0
 
     @property
     def finished(self) -> bool:
@@ -35,7 +38,10 @@ class Person:
         body: str | None = None
         if self.path:
             path = self.path
-            body = urlencode(self._answers())
+            answers = self._answers()
+            body = urlencode(answers)
+            if "/Choices/" in path:
+                self._send_choices(answers)
         else:
             path = self._link(uuid.uuid4().hex)
         connection = HTTPConnection("127.0.0.1", self._port, timeout=60)
@@ -56,6 +62,30 @@ class Person:
             raise HTTPException(f"{path} answered {reply.status}, or refused the page")
         self.path, self.page = path, page
 
+    def send_action(self, kind: str, item: str = "", value: str = "", field: str = "") -> str:
+        """Send one action from the current page, and return the reply."""
+        self._actions += 1
+        action = {"kind": kind, "item": item, "value": value, "field": field}
+        action_request = {
+            "step": re.findall(r'name="step" value="([^"]*)"', self.page)[0],
+            "redraws": self._redraws,
+            "actions": [action | {"sender": "a", "count": self._actions}],
+        }
+        with closing(HTTPConnection("127.0.0.1", self._port, timeout=60)) as connection:
+            path = f"/study-actions/{self.path.split('/')[2]}"
+            connection.request("POST", path, json.dumps(action_request).encode())
+            reply = connection.getresponse()
+            news = reply.read().decode()
+        if reply.status != 200:
+            raise HTTPException(f"An action was answered with {reply.status}")
+        self._redraws = json.loads(news).get("redraws", self._redraws)
+        return news
+
+    def _send_choices(self, answers: dict[str, str]) -> None:
+        """Send each of the page's choices but the last by itself, as the page's script does."""
+        for field in [name for name in answers if name.startswith("choice_")][:-1]:
+            self.send_action("choose", value=f"{answers[field]}:3000", field=field)
+
     def _answers(self) -> dict[str, str]:
         """Return random answers that the current page accepts."""
         options: dict[str, list[str]] = {}
@@ -63,6 +93,7 @@ class Person:
             options.setdefault(name, []).append(value)
         values = {name: random.choice(offered) for name, offered in options.items()}
         values |= dict(re.findall(r'name="(step|rank_\d+)" value="([^"]*)"', self.page))
+        values["boxes"] = "|".join(re.findall(r'name="boxes" value="(\w+)"', self.page)[:5])
         if "/AboutYou/" in self.path:
             values |= {"q1": random.choice(["female", "male"]), "q2": "34"}
         if "/Practice/" in self.path:
@@ -81,6 +112,15 @@ class Person:
         return steps
 
 
+class Stepper(Protocol):
+    """A Stepper is someone who makes one request after another, such as a Person."""
+
+    @property
+    def finished(self) -> bool: ...
+
+    def step(self) -> None: ...
+
+
 class Load(NamedTuple):
     """A Load holds the 95th percentile of the waits in seconds, and counts errors and steps."""
 
@@ -96,9 +136,9 @@ class Load(NamedTuple):
 class Crowd:
     """A Crowd holds people spread evenly over the study, and replaces whoever finishes."""
 
-    def __init__(self, newcomer: Callable[[], Person], size: int, steps: float) -> None:
+    def __init__(self, newcomer: Callable[[], Stepper], size: int, steps: float) -> None:
         self._newcomer, self._steps = newcomer, steps
-        self._idle: queue.SimpleQueue[Person] = queue.SimpleQueue()
+        self._idle: queue.SimpleQueue[Stepper] = queue.SimpleQueue()
         people = [newcomer() for _ in range(size)]
         for number, person in enumerate(people):
             for _ in range(number % int(steps)):

@@ -98,7 +98,7 @@ class Memory:
     actions_taken: int = 0
     """How many actions have been stored on the current page."""
     last_actions: dict[str, int] = field(default_factory=dict)
-    """The number of the last of them from each sender, which is one loading of the page."""
+    """The count of the last of them from each sender, which is one loading of the page."""
     last_step: str | None = None
     """The latest step of which they have submitted a page, such as `offer.2`."""
     structure: str | None = None

@@ -1,6 +1,6 @@
 // Sends what a person does on the page, in order, and shows what the server has stored.
 // An action stays in the queue, and in local storage, until the server has answered for it. Sending
-// it twice is safe: see recommender_core/experiment/procedure/actions.py.
+// it twice is safe: the server skips any `count` that it has had from this `sender`.
 const MAX_ACTIONS_PER_REQUEST = 50;
 const MAX_REQUEST_CHARACTERS = 8000;
 const LOG_DELAY_MS = 5000;
@@ -39,7 +39,7 @@ function changeStoredActions(change) {
 // `waits` says that the page's fragment will change. `later` lets a mere log wait for company.
 function sendAction(action, { waits = false, later = false } = {}) {
   const ms = Math.min(Math.max(millisecondsSince(0), 0), 2 ** 31 - 1);
-  const numbered = { ...action, sender, number: ++actionsNumbered, ms };
+  const numbered = { ...action, sender, count: ++actionsNumbered, ms };
   actionQueue.push(numbered);
   fieldsInUse.delete(action.field);
   changeStoredActions((stored) => [...stored, numbered]);
@@ -115,7 +115,7 @@ async function emptyQueue() {
 function postActions(actions) {
   const request = new AbortController();
   setTimeout(() => request.abort(), ACTION_TIMEOUT_MS);
-  return fetch(actionNote.dataset.address, {
+  return fetch(actionNote.dataset.url, {
     method: "POST",
     body: JSON.stringify({ step: form.elements.step.value, redraws: redrawsShown, actions }),
     keepalive: true, // It goes on when the tab is closed.
@@ -127,7 +127,7 @@ const isUnsent = (name) => actionQueue.some((action) => action.field === name);
 
 // From here on the server knows these fields. A draft of them could hide a change on another device.
 function forgetActions(answered) {
-  const isAnswered = (one) => answered.some((other) => one.sender === other.sender && one.number === other.number);
+  const isAnswered = (one) => answered.some((other) => one.sender === other.sender && one.count === other.count);
   actionQueue.splice(0, answered.length);
   changeStoredActions((stored) => stored.filter((action) => !isAnswered(action)));
   const draft = storedDraft();

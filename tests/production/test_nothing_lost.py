@@ -6,8 +6,20 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 import requests
 
+from recommender_core.files.project import create_project
+from recommender_core.study.creating import create_study
+from recommender_core.study.folders import design_folders
+from tests.support.interactive import actions_after_a_kill
 from tests.support.server import Server
 from tests.support.visitor import Visitor
+
+
+@pytest.fixture(scope="module")
+def project(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("project")
+    create_project(folder)
+    create_study(folder / "studies" / "feedback_loop", design_folders()["feedback_loop"])
+    return folder
 
 
 def pages_stored(server, session):
@@ -60,6 +72,13 @@ def test_the_same_holds_after_a_crash_of_the_database(server, postgres):
 def test_the_same_holds_on_sqlite(project):
     with Server(project) as server:
         interrupted_in_mid_study(server, "courses", server.kill, server.start)
+        assert actions_after_a_kill(server, "feedback_loop")[1:] == (0, 0)
+
+
+def test_after_kill_9_no_acknowledged_action_is_lost_and_no_retry_counts_twice(server):
+    acknowledged, lost, doubled = actions_after_a_kill(server, "feedback_loop")
+    assert (lost, doubled) == (0, 0)
+    assert 30 <= acknowledged < 6 * 90
 
 
 @pytest.mark.parametrize(

@@ -2,12 +2,19 @@
 
 import json
 import shutil
+import time
 import uuid
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from urllib.parse import urljoin
+
+import requests
 
 from recommender_core.experiment.records import Measurement
 from tests.experiment.screens.examples import study_with
 from tests.support.studies import ROOT, Walk
+from tests.support.visitor import Visitor
 
 FILMS = ROOT / "designs" / "common"
 TUNING = (ROOT / "designs/control/questionnaires/tuning.toml").read_text("utf-8")
@@ -63,7 +70,7 @@ class Script:
     def __init__(self, visitor):
         note = visitor.tree.get_element_by_id("action-note")
         self.client = visitor.client
-        self.address = urljoin(visitor.url, note.get("data-address"))
+        self.address = urljoin(visitor.url, note.get("data-url"))
         self.step = visitor.tree.forms[0].fields["step"]
         self.redraws = int(note.get("data-redraws"))
         self.sender, self.count = uuid.uuid4().hex[:12], 0
@@ -72,7 +79,7 @@ class Script:
         """Return the next action, without sending it."""
         self.count += 1
         given = {"kind": kind, "item": str(item), "value": str(value), "field": field}
-        return given | {"sender": self.sender, "number": self.count}
+        return given | {"sender": self.sender, "count": self.count}
 
     def post(self, *actions, **changes):
         request = {"step": self.step, "redraws": self.redraws, "actions": actions} | changes
@@ -83,3 +90,45 @@ class Script:
 
     def send(self, *action, **parts):
         return self.post(self.action(*action, **parts))
+
+
+def actions_after_a_kill(server, study, seconds=0.0):
+    """Kill the server while six people like and dislike the first item of the study's first list.
+
+    After the restart, each sends their unanswered action again, as a browser does. Return how many
+    actions were acknowledged before the kill, how many of those were lost, and how many were doubled.
+    """
+    session = server.open_session(study, 6)
+    people = [Visitor(server.room_link(study, f"{session}-{n}")) for n in range(6)]
+    scripts = {person.code: Script(person.go_to("Suggestions")) for person in people}
+    sent, acknowledged = {}, Counter()
+
+    def work(code):
+        with suppress(requests.RequestException):
+            for count in range(1, 91):  # This stays within a person's allowance.
+                action = scripts[code].action("react", 1, ("like", "dislike")[count % 2])
+                sent[code] = action | {"ms": count}
+                assert scripts[code].post(sent[code]).status_code == 200
+                acknowledged[code] = count
+
+    def stored():
+        rows = [row for row in server.table("interactions", session) if row["action"] != "choose"]
+        return Counter((row["participant"], int(row["response_ms"])) for row in rows)
+
+    with ThreadPoolExecutor(6) as pool:
+        working = [pool.submit(work, code) for code in scripts]
+        while acknowledged.total() < 30 and not all(job.done() for job in working):
+            time.sleep(0.002)
+        time.sleep(seconds)
+        server.kill()
+    for job in working:
+        job.result()
+    server.start()
+    survived = stored()
+    promised = {(code, count + 1) for code in scripts for count in range(acknowledged[code])}
+    for code, action in sent.items():
+        assert scripts[code].post(action).status_code == 200
+    in_the_end = stored()
+    retried = {(code, action["ms"]) for code, action in sent.items()}
+    lost = len(promised - survived.keys()) + len(retried - in_the_end.keys())
+    return acknowledged.total(), lost, in_the_end.total() - len(in_the_end)

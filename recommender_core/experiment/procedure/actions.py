@@ -1,8 +1,8 @@
 """Take the actions that a browser sends: each one once, in order, and within limits.
 
-Each loading of a page is a *sender*, which numbers its actions from 1. It keeps an action until the
+Each loading of a page is a *sender*, which counts its actions from 1. It keeps an action until the
 server has answered for it, and so may send it several times. The run remembers each sender's last
-number, and skips whatever does not come after it.
+count, and skips whatever does not come after it.
 """
 
 from datetime import datetime
@@ -30,7 +30,7 @@ class SentAction(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True)
 
     sender: Annotated[str, StringConstraints(pattern=r"^[a-z0-9]{1,16}$")]
-    number: int = Field(ge=1, le=1_000_000)
+    count: int = Field(ge=1, le=1_000_000)
     kind: _Word
     item: _Word = ""
     value: Annotated[str, StringConstraints(max_length=MAX_VALUE_LENGTH, pattern=_WITHOUT_NUL)] = ""
@@ -69,7 +69,7 @@ def take_actions(procedure: Procedure, run: Run, request: ActionRequest, now: da
     rows: list[Row] = []
     taken = refused = 0
     for sent in request.actions:
-        if sent.number <= memory.last_actions.get(sent.sender, 0):
+        if sent.count <= memory.last_actions.get(sent.sender, 0):
             continue
         try:
             if memory.actions_taken >= MAX_PER_PAGE:
@@ -81,5 +81,5 @@ def take_actions(procedure: Procedure, run: Run, request: ActionRequest, now: da
             continue
         taken += 1
         memory.actions_taken += 1
-        memory.last_actions[sent.sender] = sent.number
+        memory.last_actions[sent.sender] = sent.count
     return Receipt(rows, taken, refused)

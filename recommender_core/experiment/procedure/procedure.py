@@ -18,7 +18,6 @@ from recommender_core.experiment.plan.plan import Step
 from recommender_core.experiment.plan.timeline import (
     ASSIGN,
     PlacedStep,
-    applies_at,
     block_of,
     within_levels,
 )
@@ -362,7 +361,8 @@ class Procedure:
                 # An answer that one repeat of a block has set aside must not branch the next.
                 self._enter_repeat(run, later)
             levels = self._levels_at(later, run)
-            if applies_at(later.step.when, levels) and sequence.screen(later.step, levels).pages:
+            is_met = sequence.outline.is_met(later.step, levels)
+            if is_met and sequence.screen(later.step, levels).pages:
                 self._open(run, sequence.pages_of(later)[0], now)
                 return rows
         run.person.status = COMPLETED

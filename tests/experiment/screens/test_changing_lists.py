@@ -148,7 +148,8 @@ default = "popular"
 text = { en = "Which kind?", de = "Welche Art?" }
 options = { popular = { en = "Hits", de = "Hits" }, plain = { en = "Mine", de = "Meine" } }
 """
-    step = '{ name = "offer", type = "list", recommender = { answer = "algorithm" }, controls = "kind" }'
+    chosen = 'recommender = { answer = "algorithm" }, controls = "kind"'
+    step = f'{{ name = "offer", type = "list", {chosen} }}'
     files = {"questionnaires/kind.toml": question}
     study = load_study(film_study(tmp_path / "study", [CHOICES, step], files=files))
     walk = adjust(on_page(study, "offer"), "q1", "option-2").submit()

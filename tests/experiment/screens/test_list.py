@@ -47,6 +47,8 @@ def test_a_pick_is_stored_with_its_place_time_and_numbers(tmp_path):
         "picked.quality": 3,
         "picked.cost": 7,
         "picked.sponsored": 1,
+        "mean.cost": 3.5,
+        "mean.quality": 3,
     }
     assert study.plan.measures_named("offer.picked.sponsored")[0].options == ("no", "yes")
     assert study.plan.measures_named("offer.picked.label") == []
@@ -60,7 +62,7 @@ def test_only_an_optional_pick_may_be_declined(tmp_path):
             required.submit(pick=pick)
     walk = Walk(by_quality(tmp_path / "b", 'pick = "optional"')).go_to("offer")
     walk.submit(pick="none", ms_pick="")
-    assert measured(walk) == {"picked_any": 0}
+    assert measured(walk) == {"picked_any": 0, "mean.cost": 3.5, "mean.quality": 3}
     assert [row.chosen for row in walk.stored(Choice)] == [False] * 3
 
 

@@ -5,6 +5,12 @@ import copy
 import pytest
 
 from recommender_core.errors import InputError
+from recommender_core.experiment.procedure.actions import (
+    MAX_PER_PAGE,
+    ActionRequest,
+    SentAction,
+    take_actions,
+)
 from recommender_core.experiment.procedure.rendering import Renderer
 from recommender_core.experiment.records import Interaction, Measurement, Recommendation
 from recommender_core.experiment.screens.parts.actions import Refused
@@ -260,3 +266,17 @@ def test_whoever_consented_before_viewing_was_recorded_is_not_watched(rounds):
     )
     with pytest.raises(Refused):
         walk.act("view", 1, 100)
+
+
+def test_a_page_takes_only_so_many_actions_and_its_form_still_brings_the_answers(rounds):
+    walk = on_page(rounds, "offer.1")
+    first = listed(walk)[0]
+    walk.run.memory.actions_taken = MAX_PER_PAGE - 1
+    sent = [
+        SentAction(sender="a", count=n, kind="react", item="1", value=value)
+        for n, value in ((1, "dislike"), (2, "like"))
+    ]
+    request = ActionRequest(step=walk.run.token, actions=sent)
+    receipt = take_actions(walk.procedure, walk.run, request, walk.now)
+    assert ([row.action for row in receipt.rows], receipt.refused) == (["dislike"], 1)
+    assert walk.submit(react_1="like").run.profile.likes == (first,)
