@@ -140,9 +140,8 @@ def cpu(stack: ExitStack, postgres: Postgres) -> bool:
         ("A like in round 20, against round 2", "late like", "like", 2),
         ("A redraw in round 20, against round 2", "late redraw", "redraw", 2),
     )
-    return all(
-        [verdict(name, ms[one] / ms[other], at_most=most) for name, one, other, most in ratios]
-    )
+    met = [verdict(name, ms[one] / ms[other], at_most=most) for name, one, other, most in ratios]
+    return all(met)
 
 
 def _most_per_second(crowd: Crowd, start: float) -> float:

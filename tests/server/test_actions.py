@@ -49,7 +49,7 @@ def log_of(server, session):
 
 
 def test_whoever_changes_devices_at_the_last_choice_keeps_the_nine_before(server):
-    session, person, script = arrive(server, "Choices", "courses")
+    session, _, script = arrive(server, "Choices", "courses")
     for number in range(1, 10):
         assert script.send("choose", value=f"option-2:{number}000", field=f"choice_{number}").ok
     elsewhere = Visitor(server.room_link("courses", session))
@@ -66,7 +66,7 @@ def test_whoever_changes_devices_at_the_last_choice_keeps_the_nine_before(server
 
 
 def test_a_retry_counts_once_and_order_is_kept(server):
-    session, person, script = arrive(server)
+    session, _, script = arrive(server)
     like, dislike, undo = (script.action("react", 1, value) for value in ("like", "dislike", ""))
     with ThreadPoolExecutor(4) as pool:
         assert all(pool.map(lambda _: script.post(like).ok, range(4)))
@@ -114,10 +114,12 @@ def test_a_bad_request_is_refused_and_changes_nothing(server):
 
 def test_actions_that_come_too_fast_are_turned_away_whole_and_can_be_sent_again(server):
     session, _, script = arrive(server)
-    for sent in range(20):
+    sent = 0
+    while sent < 20:
         batch = [script.action("view", 1, 200) for _ in range(MAX_PER_REQUEST)]
         if (reply := script.post(*batch)).status_code != 200:
             break
+        sent += 1
     assert reply.status_code == 429
     assert len(log_of(server, session)) == sent * MAX_PER_REQUEST >= 250
     time.sleep(int(reply.headers["Retry-After"]))

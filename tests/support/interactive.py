@@ -96,7 +96,7 @@ def actions_after_a_kill(server, study, seconds=0.0):
     """Kill the server while six people like and dislike the first item of the study's first list.
 
     After the restart, each sends their unanswered action again, as a browser does. Return how many
-    actions were acknowledged before the kill, how many of those were lost, and how many were doubled.
+    actions were acknowledged before the kill, and how many were lost and doubled.
     """
     session = server.open_session(study, 6)
     people = [Visitor(server.room_link(study, f"{session}-{n}")) for n in range(6)]
