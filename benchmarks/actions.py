@@ -68,6 +68,7 @@ def add_study(project: Path) -> None:
     items["pool"] = np.where(items.index < POOL, "recommendation", "elicitation")
     items["genres"] = ["|".join(rng.choice(GENRES, 2, replace=False)) for _ in items.index]
     items["description"] = "A made-up description, about as long as those of real films are. " * 3
+    items["popularity"] = TITLES - items.index
     items.to_csv(folder / "items.csv")
     vectors = pd.DataFrame(rng.normal(size=(TITLES, DIMENSIONS)), items.index)
     vectors.assign(bias=rng.normal(size=TITLES)).to_csv(project / "vectors.csv")

@@ -55,7 +55,7 @@ def test_a_responsive_design_goes_by_touch_and_keyboard_to_a_shared_package(
     monkeypatch.chdir(server.project)
     export = tmp_path / "export.csv"
     export.write_bytes(server.download(session=session))
-    tests = ["--include-test"] if settings else []
+    tests = ["--include-tests"] if settings else []
     assert recstudy("analyse", export, "--out", tmp_path / "results", *tests).status == 0
     tables = tmp_path / "results" / "tables"
     done = pd.read_csv(tables / "interactions.csv").groupby("participant")["action"].agg(set)

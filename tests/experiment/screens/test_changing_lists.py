@@ -5,6 +5,7 @@ from itertools import groupby
 
 import pytest
 
+from recommender_core.errors import InputError
 from recommender_core.experiment.procedure.rendering import Renderer
 from recommender_core.experiment.records import Answer, Event, Interaction, Recommendation
 from recommender_core.experiment.screens.parts.actions import Action, Refused
@@ -176,3 +177,9 @@ def test_a_feed_grows_by_batches_from_the_profile_so_far(feed):
     assert stored == [(item, place + 1, place // 3 + 1) for place, item in enumerate(items)]
     assert len(set(items)) == 9
     assert [row.value for row in walk.stored(Interaction) if row.action == "more"] == [1, 2]
+
+
+def test_a_list_that_a_filter_may_empty_cannot_be_priced(tmp_path):
+    steps = [CHOICES, f'{{ name = "offer", {STEERED} }}', '{ type = "price", of = "offer" }']
+    with pytest.raises(InputError, match="may leave nothing to price"):
+        load_study(film_study(tmp_path / "study", steps))

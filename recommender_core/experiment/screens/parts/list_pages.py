@@ -52,6 +52,9 @@ from recommender_core.experiment.screens.screen import OwnText
 from recommender_core.experiment.screens.visit import PageVisit
 from recommender_core.experiment.trained_models import RATING_MODEL
 from recommender_core.models.rating.settings import RatingTask
+from recommender_core.models.recommenders.answer_settings import questions_in
+from recommender_core.models.recommenders.filters import Only
+from recommender_core.models.recommenders.registry import filters_of
 
 Settings = TypeVar("Settings", bound=ReactionSettings)
 TOO_FEW = "reactions"
@@ -287,6 +290,17 @@ class ListPageScreen(ScreenWithQuestions[Settings]):
     def is_in_rounds(self) -> bool:
         block = self.plan.block_with(self.name)
         return bool(block and block.rounds)
+
+    @cached_property
+    def can_be_short(self) -> bool:
+        """Whether a person's answers may leave too few items for a list."""
+        return any(any(questions_in(only)) for only in self.filters)
+
+    @property
+    def filters(self) -> list[Only]:
+        """The filters that any of the page's items may have to pass."""
+        specs = self.plan.recommenders
+        return [only for name in self.recommenders for only in filters_of(name, specs)]
 
     @property
     def teaches_itself(self) -> bool:

@@ -3,7 +3,7 @@
 The steps `list`, `compare` and `ranking` all use this module.
 """
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from statistics import fmean
@@ -24,13 +24,12 @@ from recommender_core.experiment.screens.screen import Screen
 from recommender_core.experiment.screens.visit import PageVisit
 from recommender_core.files.catalogue import RECOMMENDATION
 from recommender_core.models.own_code import RecommenderError
-from recommender_core.models.recommenders.answer_settings import FromAnswer, questions_in
+from recommender_core.models.recommenders.answer_settings import FromAnswer
 from recommender_core.models.recommenders.catalogue_columns import numbers_in
 from recommender_core.models.recommenders.filters import Only
 from recommender_core.models.recommenders.plugin import is_plugin
 from recommender_core.models.recommenders.ranking import Ranking
 from recommender_core.models.recommenders.registry import (
-    filters_of,
     is_same_for_everybody,
     needs,
     placebo_chain,
@@ -75,12 +74,6 @@ def named_or_only_recommender(name: str | FromAnswer | None, plan: Plan) -> list
     if name:
         return [name]
     return list(plan.recommenders) if len(plan.recommenders) == 1 else []
-
-
-def filters_by_answer(recommenders: Iterable[str], plan: Plan) -> bool:
-    """Say whether an answer may leave any of these recommenders with too few items."""
-    filters = (only for name in recommenders for only in filters_of(name, plan.recommenders))
-    return any(any(questions_in(only)) for only in filters)
 
 
 def needs_of_recommenders(recommenders: Sequence[str], plan: Plan) -> frozenset[str]:

@@ -226,7 +226,8 @@ class CompareScreen(ListPageScreen[CompareSettings]):
             {"letter": letter, "entries": list_entries(stored, item_views)}
             for letter, stored in zip(LETTERS, visit.state["lists"], strict=False)
         ]
-        is_short = any(len(each["entries"]) < self.settings.length for each in lists)
+        shortest = min(len(each["entries"]) for each in lists)
+        is_short = self.can_be_short and shortest < self.settings.length
         # Scales follow the lists, in a drawn order, so that neither list's items come first.
         to_rate = sample(list(item_views.values()), len(item_views), visit.rng("ratings"))
         pick = self.settings.pick

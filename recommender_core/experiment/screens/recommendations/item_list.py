@@ -1,7 +1,6 @@
 """Show a list of recommendations, with notes, reactions, controls, a pick and questions."""
 
 from collections.abc import Iterator, Mapping
-from functools import cached_property
 from itertools import groupby
 from typing import Any
 
@@ -29,7 +28,6 @@ from recommender_core.experiment.screens.parts.question import Section
 from recommender_core.experiment.screens.parts.reactions import REACTION_TEXTS
 from recommender_core.experiment.screens.parts.recommended_lists import (
     constant_qualities,
-    filters_by_answer,
     list_entries,
     list_problems,
     pick_question_doubts,
@@ -49,7 +47,6 @@ from recommender_core.experiment.screens.recommendations.list_settings import (
 )
 from recommender_core.experiment.screens.screen import ItemUse, OwnText
 from recommender_core.experiment.screens.visit import PageVisit
-from recommender_core.models.recommenders.answer_settings import questions_in
 from recommender_core.models.recommenders.filters import Only, filter_problems
 
 NONE_OF_THESE = "none"
@@ -203,11 +200,9 @@ class ListScreen(ChangingListScreen):
         shelves = self.settings.shelves_shown
         return [(self.settings.recommender_of(shelf, self.plan), shelf.only) for shelf in shelves]
 
-    @cached_property
-    def can_be_short(self) -> bool:
-        """Whether a person's answers may leave too few items for the list."""
-        has_shelf_filter = any(any(questions_in(only)) for _, only in self.shelf_sources)
-        return has_shelf_filter or filters_by_answer(self.recommenders, self.plan)
+    @property
+    def filters(self) -> list[Only]:
+        return [*super().filters, *(shelf.only for shelf in self.settings.shelves_shown)]
 
     @property
     def provides(self) -> tuple[str, ...]:

@@ -29,6 +29,7 @@ from recommender_core.experiment.plan.timeline import PlacedStep, repeats_meant
 from recommender_core.experiment.records import EXPERIMENT, Condition, Measurement, Row
 from recommender_core.experiment.screens.elicitation.ratings import rating_task
 from recommender_core.experiment.screens.parts.form import Form
+from recommender_core.experiment.screens.parts.list_pages import ListPageScreen
 from recommender_core.experiment.screens.parts.picks import yes_or_no_measure
 from recommender_core.experiment.screens.parts.predictions import (
     DISPLAY_TEXTS,
@@ -367,6 +368,10 @@ class PriceScreen(ScreenWithQuestions[PriceSettings]):
             yield "of", f"`{settings.of}` is no step that shows a list. {cure}"
         if settings.of in lists and self._lacks_list_in_a_repeat():
             yield "of", f"Some repeats skip `{settings.of}`. Give this step the same `when`."
+        sources = (each for each in self._sequence.screens if each.name == settings.of)
+        if any(isinstance(each, ListPageScreen) and each.can_be_short for each in sources):
+            cause = f"A person's answers can filter `{settings.of}`, and may leave nothing to price"
+            yield "of", f"{cause}. Name another list, or write `items` instead."
         factor = self.plan.factors.get(ANCHOR)
         if factor and settings.conditions and settings.conditions[0] not in factor.levels:
             yield "anchors", f"The tables call these `{ANCHOR}`, and so is a factor. Rename it."
