@@ -93,7 +93,8 @@ class Person:
             options.setdefault(name, []).append(value)
         values = {name: random.choice(offered) for name, offered in options.items()}
         values |= dict(re.findall(r'name="(step|rank_\d+)" value="([^"]*)"', self.page))
-        values["boxes"] = "|".join(re.findall(r'name="boxes" value="(\w+)"', self.page)[:5])
+        if boxes := re.findall(r'name="boxes" value="([^"]*)"', self.page):
+            values |= {"boxes": "|".join(boxes[:5]), "without_scripts": "yes"}
         if "/AboutYou/" in self.path:
             values |= {"q1": random.choice(["female", "male"]), "q2": "34"}
         if "/Practice/" in self.path:

@@ -55,6 +55,9 @@ document.addEventListener("visibilitychange", () => {
   updateSpells();
   if (document.hidden) deliverActions().catch(() => {}); // The tab may never come back.
 });
-form.addEventListener("submit", reportSpells);
+form.addEventListener("submit", () => {
+  reportSpells();
+  form.elements.ms_watched.value = millisecondsSince(0);
+});
 form.addEventListener("redrawn", watchCards);
 watchCards();

@@ -50,8 +50,8 @@ def apply() -> None:
         part.apply()
     # A request meets these wrappers in the reverse order.
     wrap(_LOCKING_MIDDLEWARE, actions.with_actions_first)
-    wrap(_LOCKING_MIDDLEWARE, middleware.with_body_read_first)
     wrap(_LOCKING_MIDDLEWARE, waiting.with_waiting_outside)
+    wrap(_LOCKING_MIDDLEWARE, middleware.with_body_read_first)
     wrap(_LOCKING_MIDDLEWARE, middleware.with_caching_forbidden)
     wrap(_LOCKING_MIDDLEWARE, media.with_media_first)
     wrap("common2:static_files_app.lookup_path", media.with_images_by_name)

@@ -158,19 +158,21 @@ class MouseUser:
 
     def pick_favourites(self):
         """Tick four of the most popular items, and one that a search with a typo finds."""
-        for box in self.page.locator("[name=boxes]").all()[:4]:
+        for box in self.page.locator("#fragment [type=checkbox]").all()[:4]:
             self.tick(box)
         self.write(self.page.locator("#query"), "wrong weding")
         self.page.keyboard.press("Enter")
         self.page.locator("#show-all").wait_for()
         self.wait_for_redraw()
-        self.tick(self.page.locator("[name=boxes]").first)
+        self.tick(self.page.locator("#fragment [type=checkbox]").first)
 
     def use_controls(self):
         with self.page.expect_response(lambda reply: "adjust" in (reply.request.post_data or "")):
             self.slide(self.page.locator("#controls [type=range]").first)
         self.tick(self.page.locator("#controls [type=checkbox]").nth(2))
         self.wait_for_redraw()
+        self.page.locator("[data-item]").first.scroll_into_view_if_needed()
+        self.page.wait_for_timeout(250)  # A briefer look does not count.
 
     def complete_page(self):
         if self.page.locator("#ticked").count():

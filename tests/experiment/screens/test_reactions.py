@@ -75,12 +75,18 @@ def test_an_item_that_never_came_into_view_is_no_evidence(rounds):
 def test_without_scripts_the_form_brings_the_reactions_and_no_viewing_is_made_up(rounds):
     walk = on_page(rounds, "offer.1")
     first, second, *others = listed(walk)
-    walk.submit(react_1="like", react_2="dislike")
+    walk.submit(react_1="like", react_2="dislike", ms_watched="")
     profile = walk.run.profile
     assert (profile.likes, profile.dislikes) == ((first,), (second,))
     assert profile.passed == tuple(others)
     assert [row.response_ms for row in walk.stored(Interaction)] == [None, None]
     assert measured(walk, "seconds_seen") == {}
+
+
+def test_whoever_saw_nothing_has_zeros_and_teaches_nothing(rounds):
+    walk = on_page(rounds, "offer.1").submit(ms_watched="900")
+    assert list(measured(walk, "seconds_seen").values()) == [0] * 4
+    assert walk.run.profile.passed == ()
 
 
 def test_the_form_of_an_outdated_device_erases_no_reaction(rounds):
@@ -132,7 +138,10 @@ def test_a_pick_teaches_in_rounds_or_when_told_to(tmp_path, block, learn, learne
     study = load_study(film_study(tmp_path / "study", steps))
     walk = on_page(study, "offer.1" if block else "offer")
     items = tuple(listed(walk))
-    assert walk.submit(pick="2").run.profile.choices[3:] == ((items, items[1]),) * learned
+    assert (
+        walk.submit(pick="2", ms_watched="").run.profile.choices[3:]
+        == ((items, items[1]),) * learned
+    )
 
 
 def test_rounds_of_reactions_need_no_step_before_them(tmp_path):

@@ -4,7 +4,7 @@ The page calls each item by a *number*, which is its place among all the items t
 shown so far. So an action still means the same item after the list has been redrawn.
 """
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -42,6 +42,7 @@ from recommender_core.experiment.screens.parts.respondent import Respondent
 from recommender_core.experiment.screens.parts.viewing import (
     OPEN,
     VIEW,
+    WATCHED,
     note_opening,
     note_view,
     records_viewing,
@@ -212,7 +213,10 @@ class ListPageScreen(ScreenWithQuestions[Settings]):
         given, needed = self.read_reactions(visit, form), self._reactions_needed(visit)
         if len(given.keys() | visit.state.get("reactions", {})) < needed:
             form.complain(TOO_FEW, "reactions.at_least", count=needed)
+        was_watched = form.milliseconds(WATCHED) is not None and self._is_watched(visit)
         rows = super().accept(visit, form)
+        if was_watched:
+            visit.state.setdefault("seen", {})
         rows += self.store_reactions(visit, given)
         can_be_opened = self._can_open_items(visit.study)
         for side, stored in enumerate(self.lists(visit), start=1):
@@ -231,14 +235,14 @@ class ListPageScreen(ScreenWithQuestions[Settings]):
         met = state.get("seen", {}).keys() | state.get("reactions", {}).keys()
         return [item for item in state.get("earlier", ()) if item in met]
 
-    def teach_reactions(self, visit: PageVisit, memory: Memory) -> None:
-        """Add the page's reactions so far to this memory, if they teach.
+    def items_seen(self, visit: PageVisit) -> Collection[str]:
+        """Return the items that came into view. Without a log of views, all count as seen."""
+        return visit.state.get("seen", self.listed_items(visit))
 
-        An item that never came into view is no evidence. Without a log of views, all count as seen.
-        """
+    def teach_reactions(self, visit: PageVisit, memory: Memory) -> None:
+        """Add the page's reactions so far to this memory. An unseen item is no evidence."""
         if self.settings.learns_reactions:
-            seen = visit.state.get("seen") or self.listed_items(visit)
-            passed = seen if LIKE in self.settings.react else ()
+            passed = self.items_seen(visit) if LIKE in self.settings.react else ()
             teach(memory, visit.state.get("reactions", {}), passed, self._task)
 
     # Simulating a person.
@@ -273,12 +277,13 @@ class ListPageScreen(ScreenWithQuestions[Settings]):
         return as_field_value(respondent.rate(entry, self._task.points, visit))
 
     def simulate_reactions(self, visit: PageVisit, respondent: Respondent) -> dict[str, str]:
-        """Return the fields of as many further reactions as the page demands."""
+        """Return the fields of as many further reactions as the page demands, and of viewing."""
         given, numbers = visit.state.get("reactions", {}), self.numbers(visit)
         without = [item for item in self.listed_items(visit) if item not in given]
         # Whoever must react to an item that leaves them cold takes the least friendly button.
         coolest = next(reversed(self._reaction_values), "")
-        return {
+        watched = {WATCHED: "0"} if self._is_watched(visit) else {}
+        return watched | {
             reaction_field(numbers[item]): self._simulate_reaction(visit, respondent, item)
             or coolest
             for item in without[: max(self._reactions_needed(visit) - len(given), 0)]

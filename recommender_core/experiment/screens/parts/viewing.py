@@ -15,6 +15,8 @@ from recommender_core.experiment.screens.visit import PageVisit
 
 VIEW = "view"
 OPEN = "open"
+WATCHED = "ms_watched"
+"""The page's script fills in this field, so that seeing nothing differs from reporting nothing."""
 _MEASURES = ("opened", "seconds_seen")
 _LONGEST_SPELL_MS = 24 * 3600 * 1000
 
@@ -75,9 +77,11 @@ def note_opening(visit: PageVisit, item: str) -> None:
 
 def viewing_rows(visit: PageVisit, items: Iterable[str], can_be_opened: bool) -> list[Measurement]:
     """Return each item's values. A browser without scripts has reported nothing, and gets none."""
-    seen, opened = visit.state.get("seen"), visit.state.get("opened", ())
+    if "seen" not in visit.state:
+        return []
+    seen, opened = visit.state["seen"], visit.state.get("opened", ())
     rows = []
-    for item in items if seen else ():
+    for item in items:
         rows.append(Measurement(measure="seconds_seen", item=item, value=seen.get(item, 0.0)))
         if can_be_opened:
             rows.append(Measurement(measure="opened", item=item, value=float(item in opened)))

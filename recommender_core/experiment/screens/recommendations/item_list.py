@@ -177,7 +177,7 @@ class ListScreen(ChangingListScreen):
         memory, items = visit.run.memory, visit.state["items"]
         memory.list_picks[visit.name] = picked
         if self.settings.learns_pick(self.is_in_rounds):
-            seen = visit.state.get("seen") or items
+            seen = self.items_seen(visit)
             offered = [item for item in items if item in seen or item == picked]
             memory.choices.append([offered, picked])
 
