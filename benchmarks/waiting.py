@@ -52,7 +52,7 @@ def _keep_waiting(server: Server, stop: threading.Event, number: int) -> list[fl
         start = time.monotonic()
         person.submit()
         while person.response.status_code == 202:
-            person.client.get(person.url, headers={"X-Waiting-For": person.code}, timeout=60)
+            person.client.get(person.url, headers={"X-Waiting": "yes"}, timeout=60)
             person.open(person.url)
         assert person.page == "Suggestions" and person.response.ok, person.text
         waits.append(time.monotonic() - start)

@@ -39,7 +39,7 @@ from study_pages.open_page import (
     pop_unsaved_notice,
     remember_stored_form,
 )
-from study_pages.plugin_calls import forget_results, outside_the_lock
+from study_pages.plugin_calls import forget_results, is_waiting, outside_the_lock
 from study_pages.responses import RENDERER, adapt_redirects, html_page, unavailable_page
 from study_pages.versions.choosing import procedure_for_run
 from study_pages.waiting import STILL_WAITING, hold_reply
@@ -100,7 +100,7 @@ class StudyPage(Page):
             return self._redirect_to_current_screen()
         # Stimuli are drawn when the page before is stored. If that failed, or had to wait for a
         # plug-in, it is tried again here.
-        if not self.procedure.is_prepared(self.run):
+        if not self.procedure.is_prepared(self.run) and not is_waiting(participant.code):
             with outside_the_lock(self.run, self.procedure):
                 self.procedure.prepare(self.run, datetime.now(UTC))
             storage.save_page(self.run, [], participant.id)
@@ -197,7 +197,7 @@ class StudyPage(Page):
         self.clock.stop()
         if request.method == "POST":
             return self._redirect_to_current_screen()
-        hold_reply(request.scope, participant.code, participant._is_bot)
+        hold_reply(request.scope, participant._is_bot)
         html = RENDERER.waiting(self.procedure, self.run)
         return page_keys.with_key_cookie(html_page(html, STILL_WAITING), participant)
 

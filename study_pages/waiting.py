@@ -1,17 +1,20 @@
 """Keep a participant waiting for a plug-in, without holding oTree's lock.
 
-A page that needs a plug-in's result answers with the waiting page. That reply is held back for a
-moment here, and if the result comes in time, the request is made again. So nobody sees the waiting
-page of a fast plug-in. If it is shown, its script asks here when the result has come.
+A request for a page waits here for a moment while a plug-in works for its participant. If the page
+then needs a further result, its reply is held back, and the request is made again once that has
+come. So nobody sees the waiting page of a fast plug-in. If that page is shown after all, its script
+asks here when the result has come.
 """
 
 import asyncio
+import re
 import time
-from typing import Any, NamedTuple
+from functools import partial
+from typing import Any
 
 from starlette.datastructures import Headers
 from starlette.responses import Response
-from starlette.types import Message, Receive, Scope, Send
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from study_pages.middleware import Middleware
 from study_pages.plugin_calls import EVENT_LOOP, wait_for_plugin
@@ -21,18 +24,14 @@ STILL_WAITING = 202
 _SECONDS_BEFORE_WAITING_PAGE = 2.0
 _SECONDS_PER_POLL = 15.0
 """Hosts cut off a request that has had no reply for 30 seconds."""
-_POLL_HEADER = "x-waiting-for"
-_WAITER = "recstudy.waiter"
+_POLL_HEADER = "x-waiting"
+_PAGE_ADDRESS = re.compile(r"/p/(\w+)/")
+_WAITER_IS_BOT = "recstudy.waiter_is_bot"
 
 
-class _Waiter(NamedTuple):
-    participant_code: str
-    is_bot: bool
-
-
-def hold_reply(scope: Scope, participant_code: str, is_bot: bool) -> None:
+def hold_reply(scope: Scope, is_bot: bool) -> None:
     """Mark the reply to this GET as the waiting page. A bot waits without getting it."""
-    scope[_WAITER] = _Waiter(participant_code, is_bot)
+    scope[_WAITER_IS_BOT] = is_bot
 
 
 def with_waiting_outside(call: Middleware) -> Middleware:
@@ -40,36 +39,38 @@ def with_waiting_outside(call: Middleware) -> Middleware:
 
     async def wait_or_call(middleware: Any, scope: Scope, receive: Receive, send: Send) -> None:
         EVENT_LOOP.set(asyncio.get_running_loop())
-        if scope["type"] != "http" or scope["method"] != "GET":
+        page = scope.get("method") == "GET" and _PAGE_ADDRESS.match(scope["path"])
+        if not page:
             await call(middleware, scope, receive, send)
-        elif code := Headers(scope=scope).get(_POLL_HEADER):
-            is_over = await wait_for_plugin(code, _SECONDS_PER_POLL)
+        elif _POLL_HEADER in Headers(scope=scope):
+            is_over = await wait_for_plugin(page[1], _SECONDS_PER_POLL)
             await Response(status_code=204 if is_over else STILL_WAITING)(scope, receive, send)
         else:
-            await call_until_ready(middleware, scope, receive, send)
-
-    async def call_until_ready(middleware: Any, scope: Scope, receive: Receive, send: Send) -> None:
-        held: list[Message] = []
-        give_up_at = None
-
-        async def send_or_hold(message: Message) -> None:
-            if _WAITER in attempt:
-                held.append(message)
-            else:
-                await send(message)
-
-        while True:
-            attempt = dict(scope)  # Each pass through oTree writes to the scope.
-            held.clear()
-            await call(middleware, attempt, receive, send_or_hold)
-            if _WAITER not in attempt:
-                return
-            code, is_bot = attempt[_WAITER]
-            give_up_at = give_up_at or time.monotonic() + _SECONDS_BEFORE_WAITING_PAGE
-            seconds = None if is_bot else give_up_at - time.monotonic()
-            if (seconds is not None and seconds <= 0) or not await wait_for_plugin(code, seconds):
-                break
-        for message in held:
-            await send(message)
+            await _send_page(partial(call, middleware), page[1], scope, receive, send)
 
     return wait_or_call
+
+
+async def _send_page(otree: ASGIApp, code: str, scope: Scope, receive: Receive, send: Send) -> None:
+    """Send this participant's page as soon as it can be made, or the waiting page after a while."""
+    held: list[Message] = []
+
+    async def send_or_hold(message: Message) -> None:
+        if _WAITER_IS_BOT in attempt:
+            held.append(message)
+        else:
+            await send(message)
+
+    give_up_at = time.monotonic() + _SECONDS_BEFORE_WAITING_PAGE
+    await wait_for_plugin(code, _SECONDS_BEFORE_WAITING_PAGE)
+    while True:
+        attempt = dict(scope)  # Each pass through oTree writes to the scope.
+        held.clear()
+        await otree(attempt, receive, send_or_hold)
+        if _WAITER_IS_BOT not in attempt:
+            return
+        seconds = None if attempt[_WAITER_IS_BOT] else give_up_at - time.monotonic()
+        if (seconds is not None and seconds <= 0) or not await wait_for_plugin(code, seconds):
+            break
+    for message in held:
+        await send(message)

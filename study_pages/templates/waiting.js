@@ -2,13 +2,12 @@
 // each request until it has news, so asking again at once costs it next to nothing.
 const AFTER_AN_ERROR_MS = 3000;
 
-async function waitForPlugin(participant) {
+async function waitForPlugin() {
   for (;;) {
-    const reply = await fetch(location.href, { headers: { "X-Waiting-For": participant } }).catch(() => null);
+    const reply = await fetch(location.href, { headers: { "X-Waiting": "yes" } }).catch(() => null);
     if (reply?.status === 204) return location.reload();
     // The connection may be gone, or the server may be restarting. The page stays as it is.
     if (reply?.status !== 202) await new Promise((resume) => setTimeout(resume, AFTER_AN_ERROR_MS));
   }
 }
-// The address is /p/PARTICIPANT/….
-waitForPlugin(location.pathname.split("/")[2]);
+waitForPlugin();

@@ -171,7 +171,7 @@ def test_a_wait_holds_up_nobody_and_its_result_outlasts_a_restart(server, switch
     erase(admin, report, erased)
 
     switch.write_text("")
-    poll = stays.client.get(stays.url, headers={"X-Waiting-For": stays.code}, timeout=60)
+    poll = stays.client.get(stays.url, headers={"X-Waiting": "yes"}, timeout=60)
     assert poll.status_code == 204
     stays.open(stays.url)
     stays.submit()

@@ -88,12 +88,9 @@ def note_facts(n: Narrator, in_settings: Note) -> Facts:
     gaps = dict.fromkeys(GAP.findall(note))
     for gap in gaps:
         if gap == BECAUSE:
-            made_own = n.picked_or_rated
-            if "likes" in _collected_in(n.plan):
-                made_own = f"liked or {made_own}"
             meaning = (
                 f"the title of the {n.item}, among those that the participant {t.has} "
-                f"{made_own}, that {t.raises} the recommended one's score most. If none "
+                f"{n.picked_or_rated}, that {t.raises} the recommended one's score most. If none "
                 f"{t.raises} it, the note {t.is_} left out"
             )
         elif gap == MATCH:
