@@ -2,13 +2,20 @@
 
 import pytest
 
+from recommender_core.analysis.export.reader import read_export
 from recommender_core.experiment.description import Description
+from recommender_core.experiment.procedure.procedure import Procedure
 from recommender_core.experiment.records import EXPERIMENT, Recommendation
+from recommender_core.tools.payments.debriefing import write_debriefs
+from recommender_core.tools.payments.people import people_in
+from recommender_core.tools.preview.pages import distinct_pages
 from tests.study.test_describing import described
+from tests.support.payouts import arrive, write_export
 from tests.support.studies import Walk
 from tests.support.surveys import (
     ASSIGN,
     LISTS,
+    RENDERER,
     asking,
     choice,
     findings,
@@ -74,6 +81,27 @@ def test_people_meet_their_branch_and_are_debriefed_on_it(pets, has_pet, pet, to
     passages = ["The best films.", "Films drawn by lot.", "We made up the cats."]
     passages += ["Your own answers had a part", "Chance decided"]
     assert {passage for passage in passages if passage in html_of(walk)} == told
+
+
+def test_the_preview_shows_every_branch_and_who_meets_it(pets):
+    pages = distinct_pages(Procedure(pets), RENDERER, "en")
+    seen_by = {page.step: page.seen_by for page in pages if page.step != "exit"}
+    assert seen_by["ask_has_pet"] == ""
+    assert seen_by["ask_pet"] == "has_pet = yes"
+    (on_cats,) = [page for page in pages if "We made up the cats." in str(page.html)]
+    assert on_cats.seen_by == "pet = cat"
+
+
+def test_a_leaver_is_owed_the_debrief_of_their_own_branch(pets, tmp_path):
+    walk = arrive(pets, 1, "leaver").submit().submit(q1="yes").submit(q1="cat")
+    assert walk.person.screen == "offer"
+    export = read_export(write_export(pets, [walk], tmp_path / "export.csv"))
+    (person,) = people_in(export)
+    list(write_debriefs(export, [person], pets.texts, (), tmp_path, tmp_path))
+    message = (tmp_path / "debrief_1_en_message.txt").read_text("utf-8")
+    assert "We made up the cats." in message
+    assert "The best films." in message
+    assert "Films drawn by lot." not in message
 
 
 def test_the_description_says_that_branches_were_not_randomised(pets):

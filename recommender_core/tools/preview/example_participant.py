@@ -1,13 +1,13 @@
 """Take an example participant through a study, even one that has no model yet."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from copy import deepcopy
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from recommender_core.experiment.plan.cells import Cell, cells_of
+from recommender_core.experiment.plan.cells import Cell
 from recommender_core.experiment.procedure.procedure import Procedure
 from recommender_core.experiment.procedure.walker import answer_page, walk_through
 from recommender_core.experiment.records import (
@@ -19,8 +19,10 @@ from recommender_core.experiment.records import (
 )
 from recommender_core.experiment.run import Run
 from recommender_core.experiment.screens.elicitation.ratings import rating_task
+from recommender_core.experiment.screens.parts.question import QuestionOnPage
 from recommender_core.experiment.screens.parts.questionnaires import ScreenWithQuestions
 from recommender_core.experiment.screens.parts.respondent import Respondent
+from recommender_core.experiment.screens.visit import PageVisit
 from recommender_core.experiment.trained_models import CHOICE_MODEL, TrainedModel
 from recommender_core.files.model_file import Provenance
 from recommender_core.models.choice.model import ChoiceModel, Factors
@@ -49,16 +51,22 @@ def experiment_procedure(study: Study) -> Procedure:
 
 
 def cells_to_show(procedure: Procedure) -> list[Cell]:
-    """Return the cells, with only the first order of each block, since any holds every level."""
-    orders = {name: ("1",) for name in procedure.study.plan.orders if name in procedure.factors}
-    return cells_of(procedure.factors | orders)
+    """Return the cells, each with every set of answers that branches it.
+
+    They have only the first order of each block, since any order holds every level.
+    """
+    plan = procedure.study.plan
+    paths = plan.paths_in(procedure.mode)
+    return [path for path in paths if all(path.get(name, "1") == "1" for name in plan.orders)]
 
 
 def example_runs(procedure: Procedure, language: str, cell: Cell) -> Iterator[Run]:
     """Yield the run of an example participant of this cell, on each page in turn."""
-    respondent = Respondent(_fresh_rng())
-    groups = procedure.study.plan.groups
-    for run in walk_through(procedure, respondent, language=language, cell=cell):
+    plan = procedure.study.plan
+    respondent = _BranchingRespondent({name: cell.get(name, "") for name in plan.branches})
+    groups = plan.groups
+    assigned = {name: cell[name] for name in procedure.factors}
+    for run in walk_through(procedure, respondent, language=language, cell=assigned):
         # Each page starts from the same draws, so that a page that only some arms have does not
         # change the answers on later ones.
         respondent.rng = _fresh_rng()
@@ -91,6 +99,19 @@ def versions_of_page(procedure: Procedure, run: Run) -> list[tuple[str, Run]]:
         for status in sorted(exits_of(procedure.study, procedure.sequence.screens) - {COMPLETED}):
             versions.append((_NOTE_BY_STATUS[status], run_with(status=status)))
     return versions
+
+
+class _BranchingRespondent(Respondent):
+    """A _BranchingRespondent gives the answers that lead along one path."""
+
+    def __init__(self, answers: Mapping[str, str]) -> None:
+        super().__init__(_fresh_rng())
+        self._answers = answers
+
+    def answer(self, asked: QuestionOnPage, visit: PageVisit) -> str:
+        drawn = super().answer(asked, visit)
+        wanted = self._answers.get(asked.question.name, drawn)
+        return wanted if asked.question.optional else wanted or drawn
 
 
 class _MistakenRespondent(Respondent):

@@ -14,6 +14,7 @@ from bs4 import BeautifulSoup, Tag
 
 from recommender_core.experiment.narrator import TASK, Narrator, Unremarkable
 from recommender_core.experiment.plan.cells import Cell, cells_of
+from recommender_core.experiment.plan.plan import Plan
 from recommender_core.experiment.procedure.procedure import Procedure
 from recommender_core.experiment.procedure.rendering import Renderer
 from recommender_core.experiment.prose import PRESENT
@@ -29,6 +30,7 @@ from recommender_core.tools.preview.example_participant import (
 )
 
 _FACTS_ON_THE_LOOK = ("layout", "card.facts", "card.lines", "card.cover", "badge")
+_NO_ANSWER = "no answer"
 _REASONS_TO_TURN_AWAY = {
     "missing_id": "the link has no ID",
     "took_part": "took part before",
@@ -73,11 +75,15 @@ class _Excerpt(NamedTuple):
 def distinct_pages(procedure: Procedure, renderer: Renderer, language: str) -> list[PreviewPage]:
     """Return the distinct pages of all cells, in the study's order."""
     collector = _PageCollector(procedure, renderer, language)
-    for cell in cells_to_show(procedure):
+    paths = cells_to_show(procedure)
+    for cell in paths:
         collector.add_pages_of(cell)
     pages = list(collector.pages.values())
-    factors = {name: factor.levels for name, factor in procedure.study.plan.factors.items()}
+    plan = procedure.study.plan
     for page in pages:
+        factors = {name: factor.levels for name, factor in plan.factors.items()}
+        for name in _answers_that_matter(page.levels, paths, plan):
+            factors[name] = (*plan.branches[name].levels, _NO_ANSWER)
         page.seen_by = _conditions_in_words(page.levels, factors)
     steps = [*(step.name for step in procedure.sequence.steps), EXIT]
     return sorted(pages, key=lambda page: (steps.index(page.step), page.index))
@@ -107,6 +113,7 @@ class _PageCollector:
     def add_pages_of(self, cell: Cell) -> None:
         """Take an example participant through this cell, and keep each page that is new."""
         wording_by_step: dict[str, set[str]] = {}
+        answers = {name: cell.get(name, _NO_ANSWER) for name in self._procedure.study.plan.branches}
         for run in example_runs(self._procedure, self._language, cell):
             screen, visit = self._procedure.at(run)
             task = self._task_of(screen) if run.person.status == ACTIVE else ""
@@ -122,7 +129,7 @@ class _PageCollector:
                     self.pages[key] = PreviewPage(
                         excerpt.html, note, screen.name, visit.page.index, task, excerpt.repeats_cut
                     )
-                self.pages[key].levels.append(dict(visit.levels))
+                self.pages[key].levels.append({**visit.levels, **answers})
 
     def _task_of(self, screen: Screen[Any]) -> str:
         """Say what people do in a step, and how it draws its items if that is not as usual."""
@@ -145,6 +152,23 @@ class _PageCollector:
             titles = [study.catalogue.title(item, self._language) for item in run.items_drawn]
             self._excerpts_by_html[html] = _make_excerpt(html, titles)
         return self._excerpts_by_html[html]
+
+
+def _answers_that_matter(met: Sequence[Cell], paths: Sequence[Cell], plan: Plan) -> list[str]:
+    """Return the branching questions that are needed to tell which of the paths meet a page."""
+
+    def paths_like_those_met(questions: Sequence[str]) -> int:
+        # A page before the assignment knows no cell.
+        names = [*(name for name in plan.between if name in met[0]), *questions]
+        seen = {tuple(levels.get(name) for name in names) for levels in met}
+        return sum(tuple(path.get(name, _NO_ANSWER) for name in names) in seen for path in paths)
+
+    needed = list(plan.branches)
+    for name in reversed(plan.branches):
+        others = [other for other in needed if other != name]
+        if paths_like_those_met(others) == paths_like_those_met(needed):
+            needed = others
+    return needed
 
 
 def _conditions_in_words(met: Sequence[Cell], factors: Mapping[str, Sequence[str]]) -> str:

@@ -172,7 +172,8 @@ def _parts_of_page(screen: Screen[Any], met: list[str], texts: Texts) -> list[tu
     if isinstance(screen, ListScreen):
         return [
             (name, texts.text(screen.shelf_title_key(number)))
-            for number, (name, _) in enumerate(screen.shelf_sources, start=1)
+            for number, (names, _) in enumerate(screen.shelf_sources, start=1)
+            for name in names
             if name in met
         ]
     sides = zip(met, LETTERS, strict=False)
