@@ -7,6 +7,7 @@ from recommender_core.experiment.duration import expected_minutes
 from recommender_core.experiment.loaded_study import Study
 from recommender_core.experiment.prose import PRESENT, joined
 from recommender_core.experiment.records import EXPERIMENT, PILOT
+from recommender_core.experiment.screens.parts.viewing import logs_actions, records_viewing
 from recommender_core.experiment.trained_models import observations_of
 from recommender_core.files.catalogue import POOLS
 from recommender_core.study.describing import measures
@@ -71,6 +72,12 @@ def _stored_data_in_words(study: Study) -> str:
     recorded = ["response times"]
     if study.clips:
         recorded.append("what was played, and for how long")
+    if logs_actions(study.plan):
+        recorded.append(
+            "each reaction, search and change of a control, with any words searched for"
+        )
+    if records_viewing(study.plan):
+        recorded.append("which items came into view, for how long, and which were opened")
     if study.plan.quality.record:
         recorded.append("per page, the time out of focus and the number of characters pasted")
     return (

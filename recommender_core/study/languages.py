@@ -29,6 +29,7 @@ from recommender_core.experiment.plan.questionnaire import Questionnaire, labels
 from recommender_core.experiment.screens.debrief.exit import ExitScreen
 from recommender_core.experiment.screens.parts.cards import ItemSettings
 from recommender_core.experiment.screens.parts.debrief_passages import recommender_key
+from recommender_core.experiment.screens.parts.item_notes import note_plugins
 from recommender_core.experiment.screens.parts.way_back import texts_of_other_panels
 from recommender_core.experiment.screens.recommendations.list_settings import CAROUSELS
 from recommender_core.experiment.screens.screen import OwnText, Screen
@@ -38,6 +39,7 @@ from recommender_core.files.toml_file import read_settings, read_toml
 from recommender_core.files.validation import unknown_key
 from recommender_core.migrations import StudySource
 from recommender_core.models.recommenders.debrief import default_debrief
+from recommender_core.models.recommenders.plugin import plugin_files
 from recommender_core.study.checks.markup import WrittenText
 
 Gaps = dict[str, tuple[str, ...]]
@@ -106,6 +108,8 @@ def _texts_of_unused_features(study: Study) -> Iterator[str]:
         yield "card.badge"
     if not any(each.layout == CAROUSELS for each in outline.settings_of_type("list")):
         yield from ("recommendations.scroll_back", "recommendations.scroll_on")
+    if not (plugin_files(study.plan.recommenders, study.folder) or note_plugins(study.plan)):
+        yield from ("waiting.title", "waiting.body")
     question_types = {question.type for question in study.questions.values()}
     for unused in {"multiple", "slider"} - question_types:
         yield from (key for key in COMMON_TEXTS if key.startswith(f"{unused}."))

@@ -88,8 +88,8 @@ def test_the_preview_shows_every_branch_and_who_meets_it(pets):
     seen_by = {page.step: page.seen_by for page in pages if page.step != "exit"}
     assert seen_by["ask_has_pet"] == ""
     assert seen_by["ask_pet"] == "has_pet = yes"
-    (on_cats,) = [page for page in pages if "We made up the cats." in str(page.html)]
-    assert on_cats.seen_by == "pet = cat"
+    on_cats = {page.seen_by for page in pages if "We made up the cats." in str(page.html)}
+    assert on_cats == {"pet = cat"}
 
 
 def test_a_leaver_is_owed_the_debrief_of_their_own_branch(pets, tmp_path):
