@@ -101,13 +101,13 @@ def redraw() -> list[bool]:
     reacting = []
     for seed in range(len(newcomers)):
         seen = np.random.default_rng(seed).permutation(inputs.pool).tolist()
-        answers = {"genres": "drama|crime", "variety": 0.4}
+        answers: dict[str, float | str] = {"genres": "drama|crime", "variety": 0.4}
         likes = {"favourites": seen[:5], "likes": seen[:45]}
         reacting.append(
             Profile(answers=answers, dislikes=seen[45:80], passed=seen[80:120], **likes)
         )
 
-    def draw(people: list[Profile], arm: str, explained: bool = False) -> None:
+    def draw(people: list[Profile], arm: str, explained: bool) -> None:
         for profile in people:
             person = recommenders.for_person(profile, 0)
             items = person.ranking(arm, 10).items[:10]
@@ -117,7 +117,7 @@ def redraw() -> list[bool]:
             for item in items if explained else ():
                 person.because(arm, item)
 
-    cases = [(newcomers, "plain"), (reacting, "steered"), (reacting, "steered", True)]
+    cases = [(newcomers, "plain", False), (reacting, "steered", False), (reacting, "steered", True)]
     times = [[cpu_seconds(partial(draw, *case)) for case in cases] for _ in range(7)]
     first_ms, redrawn_ms, explained_ms = 1000 * np.median(times, axis=0) / len(newcomers)
     print(f"CPU: a first list {first_ms:.2f} ms, a redrawn one {redrawn_ms:.2f} ms")

@@ -138,9 +138,11 @@ def filter_in_words(only: Only) -> str:
     """Return words such as "with “Comedy” or “Drama” under “genres”"."""
     conditions = []
     for column, values in only.items():
+        heading = f"“{column.replace('_', ' ')}”"
         if isinstance(values, FromAnswer):
-            alternatives = f"what the participant chose for “{values.answer.replace('_', ' ')}”"
+            answer = f"the participant's latest answer on “{values.answer.replace('_', ' ')}”"
+            conditions.append(f"with an entry under {heading} matching {answer}")
         else:
             alternatives = " or ".join(f"“{value}”" for value in values)
-        conditions.append(f"with {alternatives} under “{column.replace('_', ' ')}”")
+            conditions.append(f"with {alternatives} under {heading}")
     return " and ".join(conditions)

@@ -277,7 +277,7 @@ def _learning_from_reactions(d: Describer, taught: set[str]) -> Iterator[str]:
             )
         yield (
             f"The participant's vector {t.is_} estimated anew for each list, by penalised maximum "
-            f"likelihood, counting {joined(terms)}."
+            f"likelihood. This {t.counts} {', and '.join(terms)}."
         )
     if "item_knn" in types and taught & {"like", "dislike", "favourites"}:
         yield (

@@ -20,7 +20,7 @@ from recommender_core.study.loading import with_recommenders
 from recommender_core.study.models import list_length, read_models
 from recommender_core.study.popularity import with_known_popularity
 from recommender_core.tools.evaluation.drift import Drift, follow_over_rounds
-from recommender_core.tools.evaluation.people import HeldOutPeople, People
+from recommender_core.tools.evaluation.people import ComparedPeople, HeldOutPeople
 
 PEOPLE_TO_EVALUATE = 500
 _PEOPLE_TO_CHECK = 100
@@ -61,7 +61,7 @@ def compare_arms(study: Study, held_out: HeldOutPeople | None, seed: int) -> Arm
     if held_out and not held_out.people:
         message = "No user left out of training has enough items to answer the study's sets."
         raise InputError(f"{message} Give no data, for simulated people.", file=held_out.source)
-    people = People(study, seed, held_out, PEOPLE_TO_EVALUATE)
+    people = ComparedPeople(study, seed, held_out, PEOPLE_TO_EVALUATE)
     comparison = _compare_lists(study, people.profiles(), held_out)
     return replace(comparison, drift=follow_over_rounds(study, people))
 
@@ -70,7 +70,7 @@ def arm_warnings(study: Study) -> Iterator[InputError]:
     """Yield the warnings of `recstudy check` about arms whose lists barely differ."""
     if study.recommender is None or len(arms_of(study)) < 2:
         return
-    comparison = _compare_lists(study, People(study, 0, count=_PEOPLE_TO_CHECK).profiles(), None)
+    comparison = _compare_lists(study, ComparedPeople(study, 0, count=_PEOPLE_TO_CHECK).profiles(), None)
     for warning in warnings_of_similar_arms(comparison.pairs, "simulated people"):
         yield InputError(warning, file=study.folder / "study.toml", place="recommenders")
 

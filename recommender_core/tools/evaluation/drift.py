@@ -22,8 +22,8 @@ from recommender_core.experiment.procedure.walker import walk_through
 from recommender_core.experiment.records import EXPERIMENT, Recommendation, Row
 from recommender_core.experiment.run import Run
 from recommender_core.models.recommenders.participant import EstimatedTaste, Profile
-from recommender_core.tools.evaluation.people import People
-from recommender_core.tools.evaluation.respondents import SimulatedPerson
+from recommender_core.tools.evaluation.people import ComparedPeople
+from recommender_core.tools.evaluation.respondents import PersonWithTaste
 
 MOST_PEOPLE = 200
 """So many people are followed. Each takes a walk through the study for every arm."""
@@ -45,7 +45,7 @@ class Drift:
     """On average, an arm lists this share of the pool to one person over all rounds."""
 
 
-def follow_over_rounds(study: Study, people: People) -> Drift | None:
+def follow_over_rounds(study: Study, people: ComparedPeople) -> Drift | None:
     """Return the figures of each round's lists, or None if no list is shown in rounds."""
     cells_by_arm = _cells_with_rounds(study)
     if not cells_by_arm:
@@ -81,7 +81,7 @@ def _cells_with_rounds(study: Study) -> dict[str, list[Cell]]:
     plan, outline = study.plan, Outline(study.plan)
     cells_by_arm: dict[str, list[Cell]] = defaultdict(list)
     for cell in cells_of(plan.assigned_in(EXPERIMENT)):
-        arms = set()
+        arms: set[str] = set()
         for path in plan.paths_in(EXPERIMENT):
             if cell.items() <= path.items():
                 for placed, settings in outline.met_in(path):
@@ -97,7 +97,7 @@ class _RecordingProcedure(Procedure):
     _known: Mapping[str, Any]
     _lists: Lists
 
-    def lists_of(self, person: SimulatedPerson, known: Mapping[str, Any], cell: Cell) -> Lists:
+    def lists_of(self, person: PersonWithTaste, known: Mapping[str, Any], cell: Cell) -> Lists:
         """`known` holds the person's real choices or ratings, which replace the simulated ones."""
         self._known, self._lists = known, defaultdict(list)
         for run in walk_through(self, person, seed=person.run_seed, cell=cell):
@@ -130,7 +130,7 @@ def _count_items_by_arm(lists: Lists) -> list[int]:
     return [len(items) for items in items_by_arm.values()]
 
 
-def _figures(study: Study, person: SimulatedPerson, lists: Lists) -> Iterator[dict[str, Any]]:
+def _figures(study: Study, person: PersonWithTaste, lists: Lists) -> Iterator[dict[str, Any]]:
     """Yield the figures of each arm and round for one person, as means over that round's lists."""
     inputs = study.resources
     taste = EstimatedTaste(Profile(group=person.group), inputs)

@@ -34,7 +34,7 @@ from recommender_core.models.fitting.rating_model import train_rating_model
 from recommender_core.models.fitting.threads import one_thread
 from recommender_core.models.recommenders.declarations import answers_read
 from recommender_core.models.recommenders.participant import Profile
-from recommender_core.tools.evaluation.respondents import HeldOutUser, SimulatedPerson
+from recommender_core.tools.evaluation.respondents import HeldOutUser, PersonWithTaste
 from recommender_core.tools.training.study_models import (
     choice_model_needs,
     feedback_of,
@@ -57,8 +57,8 @@ class HeldOutPeople:
     """This gives the opinions of the person at a place of `people`. Choices do not tell them."""
 
 
-class People:
-    """People holds those whose lists are compared, numbered from 0. The study must have its models.
+class ComparedPeople:
+    """ComparedPeople holds those whose lists are compared, numbered from 0. The study must have its models.
 
     Without `held_out`, `count` people are simulated, whose groups alternate.
     """
@@ -86,12 +86,12 @@ class People:
             np.random.default_rng(self._seed).permutation(len(self._fields))[:most].tolist()
         )
 
-    def person(self, number: int) -> SimulatedPerson:
+    def person(self, number: int) -> PersonWithTaste:
         """Return this person as they are before the study's first page."""
         who = self._study, self._fields[number]["group"], self._seed, number
         if self.held_out and self.held_out.opinions_of:
             return HeldOutUser(*who, self.held_out.opinions_of(number))
-        return SimulatedPerson(*who)
+        return PersonWithTaste(*who)
 
     def known(self, number: int) -> dict[str, Any]:
         """Return the fields of the person's `Profile` that come from the researcher's data."""
@@ -128,7 +128,7 @@ def _must_teach_first(screen: Screen[Any], run: Run) -> bool:
     return bool(screen.provides) and not run.own_items
 
 
-def _answers_to_come(person: SimulatedPerson, visit: PageVisit) -> dict[str, float | str]:
+def _answers_to_come(person: PersonWithTaste, visit: PageVisit) -> dict[str, float | str]:
     """Answer what the recommenders read and has not been asked yet, such as a list's controls.
 
     At their defaults, an arm that people can steer would look just like one that they cannot.

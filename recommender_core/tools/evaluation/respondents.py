@@ -15,7 +15,7 @@ from recommender_core.tools.simulation.behaviour import RespondentWithTastes
 from recommender_core.tools.simulation.tastes import tastes_of
 
 
-class SimulatedPerson(RespondentWithTastes):
+class PersonWithTaste(RespondentWithTastes):
     """This person acts by a taste from the study's model, passes every check, and guesses all else.
 
     The same `seed` and `number` give the same person, who can so be taken through each arm.
@@ -50,7 +50,7 @@ class SimulatedPerson(RespondentWithTastes):
         return super().answer(asked, visit)
 
 
-class HeldOutUser(SimulatedPerson):
+class HeldOutUser(PersonWithTaste):
     """This user of the researcher's data names favourites and reacts to lists as the data say.
 
     An item on which the data are silent counts as never seen, so it teaches nothing.
@@ -97,6 +97,6 @@ class HeldOutUser(SimulatedPerson):
             return super().rate(entry, points, visit)
         values, value = self._real.values, self._value_of(entry.item)
         if np.isnan(value):  # The page insists on a rating.
-            value = np.nanmean(values)
+            value = float(np.nanmean(values))
         own_range = np.nanmin(values), np.nanmax(values)
         return points[round(np.interp(value, own_range, (0, len(points) - 1)))]
