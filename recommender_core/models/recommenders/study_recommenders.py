@@ -45,10 +45,12 @@ class Recommenders:
 
         `seed` decides any random draws, and another `stream` gives the same seed other draws. No
         recommender lists an item that is `withheld`. By default those are the items that the
-        participant picked, rated, liked or disliked, if the study's rules exclude them.
+        participant picked, rated, liked or disliked, if the study's rules exclude them, and else
+        their favourites.
         """
         if withheld is None:
-            withheld = profile.own_items if self.inputs.rules.exclude_own_items else ()
+            excludes_own = self.inputs.rules.exclude_own_items
+            withheld = profile.own_items if excludes_own else profile.favourites
         taste = EstimatedTaste(profile, self.inputs)
         return ParticipantRanker(
             self.specs, self._scorers, self._quality_names, taste, seed, stream, withheld

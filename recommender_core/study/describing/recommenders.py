@@ -260,7 +260,7 @@ def _learning_from_reactions(d: Describer, taught: set[str]) -> Iterator[str]:
     types = {
         specs[link].type for name in d.outline.recommenders for link in placebo_chain(name, specs)
     }
-    reactions = joined([f"{name}s" for name in ("like", "dislike") if name in taught])
+    reactions = " and ".join(f"{name}s" for name in ("like", "dislike") if name in taught)
     if types & {"logit", "placebo"}:
         terms = []
         if "favourites" in taught:

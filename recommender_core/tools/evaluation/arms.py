@@ -70,7 +70,9 @@ def arm_warnings(study: Study) -> Iterator[InputError]:
     """Yield the warnings of `recstudy check` about arms whose lists barely differ."""
     if study.recommender is None or len(arms_of(study)) < 2:
         return
-    comparison = _compare_lists(study, ComparedPeople(study, 0, count=_PEOPLE_TO_CHECK).profiles(), None)
+    comparison = _compare_lists(
+        study, ComparedPeople(study, 0, count=_PEOPLE_TO_CHECK).profiles(), None
+    )
     for warning in warnings_of_similar_arms(comparison.pairs, "simulated people"):
         yield InputError(warning, file=study.folder / "study.toml", place="recommenders")
 

@@ -58,9 +58,10 @@ class HeldOutPeople:
 
 
 class ComparedPeople:
-    """ComparedPeople holds those whose lists are compared, numbered from 0. The study must have its models.
+    """ComparedPeople holds those whose lists are compared, numbered from 0.
 
-    Without `held_out`, `count` people are simulated, whose groups alternate.
+    Without `held_out`, `count` people are simulated, whose groups alternate. The study must have
+    its models.
     """
 
     def __init__(

@@ -9,6 +9,7 @@ from scipy.special import log_expit, log_softmax
 
 from recommender_core.models.choice.model import Factors, ParityFactors, ParityFit
 from recommender_core.models.choice.settings import ParitySettings
+from recommender_core.models.recommenders.declarations import Recommending
 from recommender_core.models.recommenders.participant import EstimatedTaste, Profile
 from recommender_core.models.recommenders.shared_inputs import SharedInputs
 from recommender_core.models.recommenders.study_recommenders import Recommenders
@@ -126,6 +127,13 @@ def test_only_passed_items_can_come_again(learners):
     gone = set(learners.inputs.pool) - set(learners.for_person(profile, 1).ranking("base", 5).items)
     picks = [picked for _, picked in profile.choices]
     assert gone == {*picks, *profile.likes, *profile.dislikes, *profile.ratings}
+
+
+def test_favourites_stay_out_even_if_own_items_may_come_again(inputs):
+    lenient = replace(inputs, rules=Recommending(exclude_own_items=False))
+    profile = reacting(inputs.pool)
+    person = Recommenders(specs_of(arm={"type": "logit"}), lenient).for_person(profile, 1)
+    assert set(inputs.pool) - set(person.ranking("arm", 5).items) == set(profile.favourites)
 
 
 def without(profile, item):

@@ -137,6 +137,18 @@ def test_rounds_that_use_up_the_pool_get_a_warning_and_a_labelled_figure(in_data
     assert "Simulated data" in Path("out/rounds.svg").read_text()
 
 
+def test_a_plugin_that_waits_is_not_called_for_everybody_unasked(in_data_folder, recstudy):
+    folder = study_of({"slow": {"type": "plugins/slow.py:score"}}, in_rounds(LIKING, 2))
+    (folder / "plugins").mkdir()
+    (folder / "plugins/slow.py").write_text(
+        "import time\ndef score(profile, items, context):\n"
+        "    time.sleep(0.02)\n    return [0] * len(items)\n"
+    )
+    assert "--plugins real" in recstudy("evaluate", "--study", "mine", "--out", "out").err
+    _, printed = evaluated(recstudy, "--plugins", "stand-in")
+    assert "was not called" in printed and "was not called" in Path("out/report.html").read_text()
+
+
 def test_a_pilot_trains_the_model_of_a_study_without_choices(in_data_folder, recstudy):
     study_of(ARMS, FAVOURITES, in_rounds(LIKING, 2), **GENDER)
     assert recstudy("simulate", "mine", "--participants", 30, "--out", "pilot").status == 0
