@@ -39,7 +39,7 @@ from study_pages.open_page import (
     pop_unsaved_notice,
     remember_stored_form,
 )
-from study_pages.plugin_calls import forget_results, is_waiting, outside_the_lock
+from study_pages.plugin_calls import forget_results, is_waiting, keep_waiting_page, outside_the_lock
 from study_pages.responses import RENDERER, adapt_redirects, html_page, unavailable_page
 from study_pages.versions.choosing import procedure_for_run
 from study_pages.waiting import STILL_WAITING, hold_reply
@@ -156,6 +156,8 @@ class StudyPage(Page):
         storage.save_page(run, rows, participant.id)
         if run.person.finished_at:
             forget_results(participant.id, participant.code)
+        elif is_waiting(participant.code) and not participant._is_bot:
+            keep_waiting_page(participant.code, RENDERER.waiting(self.procedure, run))
         self.clock.reset()
         remember_stored_form(participant, run, form)
         if run.person.study_changed:

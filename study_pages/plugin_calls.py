@@ -46,7 +46,7 @@ _INSERT_RESULTS = PLUGIN_RESULTS.insert()
 _DELETE_RESULTS = PLUGIN_RESULTS.delete().where(_result.participant_id == sql.bindparam("owner"))
 
 
-@dataclass(frozen=True)
+@dataclass
 class _Job:
     """A _Job is the calls whose results one participant is waiting for."""
 
@@ -56,6 +56,8 @@ class _Job:
     calls: Sequence[PluginCall]
     procedure: Procedure
     is_over: asyncio.Event = field(default_factory=asyncio.Event)
+    waiting_page: str | None = None
+    """If this HTML is set, it can be sent without the lock for as long as the job lasts."""
 
 
 @dataclass
@@ -81,6 +83,16 @@ def outside_the_lock(run: Run, procedure: Procedure) -> AbstractContextManager[N
 def is_waiting(participant_code: str) -> bool:
     """Say whether a plug-in is at work for this participant."""
     return participant_code in _jobs
+
+
+def keep_waiting_page(participant_code: str, html: str) -> None:
+    """Keep the waiting page of a participant who is waiting, until their job ends."""
+    _jobs[participant_code].waiting_page = html
+
+
+def kept_waiting_page(participant_code: str) -> str | None:
+    job = _jobs.get(participant_code)
+    return job.waiting_page if job else None
 
 
 async def wait_for_plugin(participant_code: str, seconds: float | None) -> bool:

@@ -17,7 +17,8 @@ from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from study_pages.middleware import Middleware
-from study_pages.plugin_calls import EVENT_LOOP, wait_for_plugin
+from study_pages.plugin_calls import EVENT_LOOP, kept_waiting_page, wait_for_plugin
+from study_pages.responses import html_page
 
 STILL_WAITING = 202
 """This is the status of the waiting page, and of the reply that tells its script to ask again."""
@@ -63,6 +64,9 @@ async def _send_page(otree: ASGIApp, code: str, scope: Scope, receive: Receive, 
 
     give_up_at = time.monotonic() + _SECONDS_BEFORE_WAITING_PAGE
     await wait_for_plugin(code, _SECONDS_BEFORE_WAITING_PAGE)
+    if html := kept_waiting_page(code):
+        await html_page(html, STILL_WAITING)(scope, receive, send)
+        return
     while True:
         attempt = dict(scope)  # Each pass through oTree writes to the scope.
         held.clear()
