@@ -14,7 +14,7 @@ NAMES = """
     name type count size text title label payoff group cell seconds price picked rating list repeat
     position measure question option answer outcome estimate p n d t sd mean all intercept weight
     anchor condition status language mode class if function true share total source score id x
-    trust ease variety style
+    trust ease variety style round likes liked length ticked searches correct shown
 """.split()  # noqa: SIM905
 """These names are legal. Most also mean something to pandas, R, oTree or recstudy's tables."""
 OPTIONS = """
@@ -53,6 +53,9 @@ class Draft:
         """This holds the other files, as text or bytes, by their path in the folder."""
         self.questionnaires = {}
         """This holds each questionnaire's content, by its name."""
+        self.asked_once = set()
+        """Settings go by these questionnaires. No later step asks them again, or the tests would
+        have to know in which order a block's repeats came."""
         self.items = []
         self.has_sound = False
         self.open_factors = {}
@@ -89,6 +92,11 @@ class Draft:
         free = [name for name in NAMES if name not in taken]
         return self.pick(free) if free else f"name_{len(taken)}"
 
+    def step_name(self):
+        """Return a name that no step of the study has so far."""
+        taken = {step.get("name") for step in self.steps_of_type()}
+        return self.pick(name for name in NAMES if name not in taken)
+
     def words(self, ending=""):
         """Return a random text in each of the study's languages."""
         return self.in_each_language(self.pick(WORDS) + ending)
@@ -117,11 +125,11 @@ class Draft:
         return {name: levels for name, levels in factors.items() if isinstance(levels, list)}
 
     def steps_of_type(self, *types):
-        """Return the steps of these types, including those inside blocks."""
+        """Return the steps of these types, or all steps, including those inside blocks."""
         steps = []
         for step_or_block in self.settings["steps"]:
             steps += step_or_block.get("steps", [step_or_block])
-        return [step for step in steps if step["type"] in types]
+        return [step for step in steps if step["type"] in types or not types]
 
     # These methods make the study grow.
 

@@ -7,8 +7,9 @@ RANGES = [{}, {"minimum": 18, "maximum": 99}, {"minimum": -5, "maximum": 5}, {"m
 
 def asked(draft):
     """Return a value for `ask`: new questionnaires, or at times one that another step asks too."""
-    if draft.questionnaires and draft.chance(0.25):
-        return [draft.pick(draft.questionnaires)]
+    earlier = [name for name in draft.questionnaires if name not in draft.asked_once]
+    if earlier and draft.chance(0.25):
+        return [draft.pick(earlier)]
     names = []
     for _ in range(draft.pick([1, 1, 1, 2])):
         new_questionnaire = draft.pick([new_scale, new_mixture])
@@ -26,8 +27,39 @@ def new_scale(draft):
 
 def new_mixture(draft):
     """Add a questionnaire with questions of different types."""
-    kinds = draft.some([_likert, _likert_of_its_own, _choice, _number, _text], 1, 3)
-    return _add_questionnaire(draft, [kind(draft) for kind in kinds])
+    kinds = [_likert, _likert_of_its_own, _choice, _multiple, _number, _any_slider, _text]
+    return _add_questionnaire(draft, [kind(draft) for kind in draft.some(kinds, 1, 3)])
+
+
+def new_test(draft):
+    """Add questions with right answers, which are scored and may differ by level."""
+    choice, multiple = _choice(draft), _multiple(draft)
+    questions = [
+        choice | {"correct": draft.one_of(*choice["options"])},
+        multiple | {"correct": draft.one_of(*([option] for option in multiple["options"]))},
+        slider(draft, 0, 10, 1) | {"correct": draft.one_of(0, 7)},
+        _question(draft, type="number", correct=draft.one_of(1, 0)),
+    ]
+    return _add_questionnaire(draft, draft.some(questions, 2, 4))
+
+
+def new_for_settings(draft, questions):
+    """Add a questionnaire whose answers a branch or a setting goes by."""
+    name = _add_questionnaire(draft, questions)
+    draft.asked_once.add(name)
+    return name
+
+
+def branching_choice(draft, options=None):
+    """Return a single choice with a default, among these options or random ones."""
+    worded = {option: draft.words() for option in options or _options(draft)}
+    question = {"type": "choice", "text": draft.words(), "options": worded}
+    return question | {"default": draft.pick(worded)} | _shuffled(draft, worded)
+
+
+def slider(draft, minimum, maximum, step):
+    labels = draft.perhaps(labels=draft.in_each_language(["Little", "Much"]))
+    return _question(draft, type="slider", minimum=minimum, maximum=maximum, step=step, **labels)
 
 
 def new_entry_questions(draft):
@@ -96,7 +128,24 @@ def _options(draft):
 
 def _choice(draft):
     yes_or_no = {"no": draft.words(), "yes": draft.words()}
-    return _question(draft, type="choice", options=draft.pick([_options(draft), yes_or_no]))
+    options = draft.pick([_options(draft), yes_or_no])
+    return _question(draft, type="choice", options=options, **_shuffled(draft, options))
+
+
+def _shuffled(draft, options):
+    if draft.chance(0.7):
+        return {}
+    return {"shuffle": True} | draft.perhaps(keep_last=[draft.pick(options)])
+
+
+def _multiple(draft):
+    options = _options(draft)
+    limits = draft.perhaps(at_least=draft.pick([0, 1]), at_most=draft.pick([1, 2]))
+    return _question(draft, type="multiple", options=options, **limits, **_shuffled(draft, options))
+
+
+def _any_slider(draft):
+    return slider(draft, *draft.pick([(0, 100, 1), (-1, 1, 0.1), (1, 2, 1)]))
 
 
 def _number(draft):

@@ -2,6 +2,7 @@
 
 import math
 
+from recommender_core.experiment.plan.plan import all_steps
 from recommender_core.experiment.records import EXPERIMENT
 from recommender_core.experiment.screens.sequence import Sequence
 from tests.support.random_studies.draft import NAMES, OPTIONS
@@ -28,7 +29,7 @@ PANELS = [
 ]
 PLUGIN = """
 def score(profile, items, context):
-    answers = len(profile.choices) + len(profile.ratings)
+    answers = len(profile.choices) + len(profile.ratings) + len(profile.likes)
     return context.rng.random(len(items)) + answers * context.settings["bonus"]
 """
 MOST_CELLS = 12
@@ -50,7 +51,13 @@ def add_groups_and_strata(draft):
 
 
 def add_recommender(draft):
-    """Add a recommender that suits the steps so far, at times with re-ranking."""
+    recommender = new_recommender(draft)
+    name = draft.pick([*OPTIONS, "biased", "debiased"])
+    draft.settings.setdefault("recommenders", {}).setdefault(name, recommender)
+
+
+def new_recommender(draft):
+    """Return a recommender that suits the steps so far, at times with re-ranking."""
     debias = draft.perhaps(
         method=draft.pick(["deconfounding", "projection", "subtraction"]),
         centre=draft.pick(["midpoint", "population"]),
@@ -65,7 +72,7 @@ def add_recommender(draft):
     ]
     if draft.steps_of_type("ratings"):
         kinds += [{"type": "item_knn"}] * 2
-    if draft.steps_of_type("choices"):
+    if draft.steps_of_type("choices", "favourites"):
         kinds += [{"type": "logit"} | draft.perhaps(fold_in_penalty=3)]
         if "groups" in draft.settings:
             kinds += [{"type": "logit", "debias": debias}] * 2
@@ -80,8 +87,7 @@ def add_recommender(draft):
         on = draft.pick(["genres", "popularity"])
         optional = draft.perhaps(weight=draft.pick([0, 0.3, 1]), candidates=10, on=on)
         recommender["rerank"] = aim | optional
-    name = draft.pick([*OPTIONS, "biased", "debiased"])
-    draft.settings.setdefault("recommenders", {}).setdefault(name, recommender)
+    return recommender
 
 
 def add_rules_for_recommenders(draft):
@@ -92,11 +98,11 @@ def add_rules_for_recommenders(draft):
 
 def add_between_factor(draft):
     """Add a factor between participants, and a step that depends on it."""
-    factor = _new_factor(draft)
+    factor = new_factor(draft)
     if factor:
         name, levels, types = factor
         draft.settings.setdefault("factors", {})[name] = levels
-        step = _step_that_varies(draft, draft.pick(types), {name: levels})
+        step = step_that_varies(draft, draft.pick(types), {name: levels})
         draft.settings["steps"].append(step)
 
 
@@ -109,13 +115,13 @@ def add_block(draft):
         factors = {name: draft.settings["factors"][name]["levels"] for name in earlier[0]}
     else:
         for _ in range(draft.pick([1, 1, 1, 2])):
-            factor = _new_factor(draft)
+            factor = new_factor(draft)
             if not factor:
                 continue
             name, levels, types = factor
             factors[name] = levels
             draft.settings.setdefault("factors", {})[name] = {"levels": levels, "within": True}
-            steps.append(_step_that_varies(draft, draft.pick(types), {name: levels}))
+            steps.append(step_that_varies(draft, draft.pick(types), {name: levels}))
     fewest = 0 if steps else 1
     for step_type in draft.some(["questions", "questions", "list", *STEPS], fewest, 1):
         place = draft.number(0, 2)
@@ -124,7 +130,7 @@ def add_block(draft):
         draft.settings["steps"].append({"for_each": list(factors), "steps": steps})
 
 
-def _new_factor(draft):
+def new_factor(draft):
     """Return a new factor's name, its levels, and the types of step that it suits.
 
     Return None if the study has too many cells for another factor.
@@ -142,7 +148,7 @@ def _new_factor(draft):
     return draft.pick(kind for kind in kinds if kind[0] not in draft.settings.get("factors", {}))
 
 
-def _step_that_varies(draft, step_type, factors):
+def step_that_varies(draft, step_type, factors):
     """Return a new step that depends on the one factor in `factors`."""
     ((name, levels),) = factors.items()
     step = new_step(draft, step_type, draft.between_factors | factors)
@@ -156,9 +162,12 @@ def add_hypothesis(draft):
     """Add a hypothesis on any measure of the study, with rarer kinds of measure made likelier."""
     plan = draft.study.plan
     untreated = Sequence(plan, EXPERIMENT).untreated if draft.chance(0.9) else ()
+    steps = [step.name for step in all_steps(plan.steps)]
+    if draft.chance(0.5):  # The latest additions are the interactive ones.
+        steps = steps[-4:]
     kinds = {}
     for measure in plan.measures:
-        if measure.step not in untreated:
+        if measure.step not in untreated and measure.step in steps:
             kind = (
                 measure.source,
                 measure.type,
@@ -170,6 +179,8 @@ def add_hypothesis(draft):
     outcome = draft.pick(draft.pick(kinds.values()))
     entry = next(iter(draft.questionnaires.values()))["questions"][0]
     levels = {name: factor.levels for name, factor in plan.factors.items()} | outcome.varied
+    if draft.chance(0.3):
+        levels |= plan.answer_options
     if draft.chance(0.3) or not levels:
         levels[entry["name"]] = entry["options"]
     compared = draft.some(levels, *draft.pick([(0, 0), (1, 1), (1, 1), (1, 1), (2, 2)]))
@@ -192,6 +203,8 @@ def add_hypothesis(draft):
         of_same_step = [measure for measure in numbers if measure.step == outcome.step]
         number = draft.pick(draft.pick([numbers, of_same_step or numbers]))
         hypothesis["slope"] = _name_of(draft, number)
+    if plan.has_rounds and "round" not in compared and draft.chance(0.4):
+        hypothesis["slope"] = "round"
     many = {name: list(levels[name]) for name in compared if len(levels[name]) > 2}
     if many and draft.chance(0.6):  # This makes it an omnibus test.
         hypothesis |= {"compare": hypothesis["compare"] | many, "expect": "different"}
@@ -214,10 +227,11 @@ def add_papers_analysis(draft):
 
 def add_quality_rules(draft):
     flags = draft.some(["speeding", "straight_lining", "away", "pasted"], 1, 2)
-    draft.settings["quality"] = draft.perhaps(record=False, straight_lining=4, exclude=flags)
+    rules = draft.perhaps(record=False, straight_lining=4, exclude=flags, viewing=draft.chance(0.5))
+    draft.settings["quality"] = rules
 
 
 def add_debrief_passage(draft):
-    factors = draft.some(draft.study.plan.factors.items(), 0, 1)
+    factors = draft.some((draft.study.plan.factors | draft.study.plan.branches).items(), 0, 1)
     when = {name: factor.levels[0] for name, factor in factors}
     draft.settings["debrief"] = [{"name": draft.pick(NAMES), "when": when, "text": draft.words()}]

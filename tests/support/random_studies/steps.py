@@ -8,6 +8,10 @@ from tests.support.studies import ROOT
 
 DISPLAYS = sorted(path.stem for path in ROOT.glob("rating_displays/displays/*.html"))
 ANCHORS = "high_artificial low_artificial high_perturbed low_perturbed accurate control".split()  # noqa: SIM905
+NOTES_PLUGIN = """
+def explain(profile, items, context):
+    return [f"=<b>{len(profile.likes)}</b> likes, {context.settings}" for item in items]
+"""
 GAPS = ["", " {label}", " {year}", " {match}", " {because}"]
 
 
@@ -32,14 +36,14 @@ def new_step(draft, step_type, factors):
     """Return a random step of this type, which may depend on `factors`, given with their levels."""
     draft.open_factors = factors
     step = {"type": step_type}
-    if draft.chance(0.8):
-        step["name"] = draft.pick(NAMES)
+    if draft.chance(0.8) or draft.steps_of_type(step_type):
+        step["name"] = draft.step_name()
     if factors and draft.chance(0.2):
         factor = draft.pick(factors)
         step["when"] = {factor: draft.some(factors[factor], 1, 2)}
     if draft.chance(0.2):
         step["title"] = draft.one_of(draft.words(" 1"), draft.words(" 2"))
-    if draft.has_sound and step_type not in ("questions", "quiz", "text"):
+    if draft.has_sound and step_type not in ("questions", "quiz", "text", "favourites"):
         step |= draft.perhaps(listen=1)
     if step_type not in ("questions", "quiz", "text"):
         card = draft.one_of(new_card(draft), new_card(draft))
@@ -122,12 +126,36 @@ def _list_settings(draft):
     """Return the settings that `list` and `compare` steps share."""
     note = draft.one_of(*(draft.words(gap) for gap in GAPS))
     optional = draft.perhaps(fresh=draft.one_of(True, False), note=note, ask_each=asked(draft))
+    if draft.chance(0.1):
+        optional["note"] = draft.one_of(plugin_note(draft), draft.words())
+    if draft.chance(0.25):
+        optional |= reactions(draft)
     return {"length": draft.one_of(1, 2, 4)} | optional
+
+
+def plugin_note(draft):
+    """Write a plug-in, and return the `note` that names it."""
+    draft.files["plugins/why.py"] = NOTES_PLUGIN
+    return {"from": "plugins/why.py:explain"} | draft.perhaps(tone="warm")
+
+
+def reactions(draft):
+    """Return the settings by which a step's items are liked, disliked or rated."""
+    optional = draft.perhaps(learn=draft.one_of(True, False))
+    if draft.chance(0.2):
+        optional["at_least"] = 1
+    if draft.chance(0.6):
+        return {"react": draft.one_of("like", ["dislike"], ["like", "dislike"], "rate")} | optional
+    if draft.steps_of_type("ratings"):  # Only then has the model the study's scale.
+        optional |= draft.perhaps(display=draft.one_of(*DISPLAYS, ""))
+    return {"react": "rate"} | optional
 
 
 def _list(draft):
     pick = {"pick": draft.one_of(True, "optional", False)} if draft.chance(0.7) else {}
     settings = _recommender(draft) | _list_settings(draft) | _layout(draft)
+    if pick and draft.chance(0.2):
+        settings["learn"] = draft.one_of(True, False)
     return settings | pick | draft.perhaps(ask=asked(draft))
 
 
