@@ -23,22 +23,29 @@ from recommender_core.experiment.content.texts import (
     has_defaults,
 )
 from recommender_core.experiment.loaded_study import Study
-from recommender_core.experiment.outline import Outline
+from recommender_core.experiment.outline import Outline, answers_in
 from recommender_core.experiment.plan.plan import Plan
 from recommender_core.experiment.plan.questionnaire import Questionnaire, labels_key
 from recommender_core.experiment.screens.debrief.exit import ExitScreen
 from recommender_core.experiment.screens.parts.cards import ItemSettings
 from recommender_core.experiment.screens.parts.debrief_passages import recommender_key
 from recommender_core.experiment.screens.parts.item_notes import note_plugins
+from recommender_core.experiment.screens.parts.reactions import ReactionSettings
+from recommender_core.experiment.screens.parts.viewing import logs_actions, records_viewing
 from recommender_core.experiment.screens.parts.way_back import texts_of_other_panels
-from recommender_core.experiment.screens.recommendations.list_settings import CAROUSELS
+from recommender_core.experiment.screens.recommendations.list_settings import (
+    CAROUSELS,
+    ListSettings,
+)
 from recommender_core.experiment.screens.screen import OwnText, Screen
 from recommender_core.experiment.screens.sequence import Sequence, sequences_of
 from recommender_core.experiment.step_types import built_in_texts, screen_types
+from recommender_core.experiment.steps import StepSettings
 from recommender_core.files.toml_file import read_settings, read_toml
 from recommender_core.files.validation import unknown_key
 from recommender_core.migrations import StudySource
 from recommender_core.models.recommenders.debrief import default_debrief
+from recommender_core.models.recommenders.declarations import answers_read
 from recommender_core.models.recommenders.plugin import plugin_files
 from recommender_core.study.checks.markup import WrittenText
 
@@ -108,13 +115,7 @@ def _texts_of_unused_features(study: Study) -> Iterator[str]:
         yield "card.badge"
     if not any(each.layout == CAROUSELS for each in outline.settings_of_type("list")):
         yield from ("recommendations.scroll_back", "recommendations.scroll_on")
-    if not (plugin_files(study.plan.recommenders, study.folder) or note_plugins(study.plan)):
-        yield from ("waiting.title", "waiting.body")
-    question_types = {question.type for question in study.questions.values()}
-    for unused in {"multiple", "slider"} - question_types:
-        yield from (key for key in COMMON_TEXTS if key.startswith(f"{unused}."))
-    if not study.plan.answer_options:
-        yield from ("debrief.compared_by_answers", "debrief.lists.some_by_answers")
+    yield from _texts_of_unused_interaction(study, settings)
     in_rounds = [placed for placed in outline.placed if placed.round]
     if all(placed.for_each for placed in in_rounds):
         yield "interface.round"
@@ -124,6 +125,37 @@ def _texts_of_unused_features(study: Study) -> Iterator[str]:
     for step_type, screen in screen_types().items():
         if screen.counter and step_type not in repeated_types:
             yield screen.counter
+
+
+def _texts_of_unused_interaction(study: Study, settings: list[StepSettings]) -> Iterator[str]:
+    """Yield the texts for ways of answering, and of responding to answers, that the study lacks."""
+    plan = study.plan
+    types = {question.type for question in study.questions.values()}
+    has_plugin = plugin_files(plan.recommenders, study.folder) or note_plugins(plan)
+    lists = [each for each in settings if isinstance(each, ListSettings)]
+    may_run_short = (
+        any(each.more for each in lists)
+        or any(map(answers_read, plan.recommenders.values()))
+        or any(any(answers_in(each)) for each in lists)
+    )
+    is_used_by_start_of_key = {
+        "multiple.": "multiple" in types,
+        "slider.": "slider" in types,
+        "waiting.": has_plugin,
+        "reactions.": any(isinstance(each, ReactionSettings) and each.react for each in settings),
+        "controls.": any(each.controls for each in lists),
+        "recommendations.more": any(each.more for each in lists),
+        "recommendations.intro_changing": any(each.can_change for each in lists),
+        "recommendations.no_match": may_run_short,
+        "recommendations.too_few": may_run_short,
+        "compare.too_few": may_run_short,
+        "consent.actions": logs_actions(plan),
+        "consent.viewing": records_viewing(plan),
+        "debrief.compared_by_answers": plan.answer_options,
+        "debrief.lists.some_by_answers": plan.answer_options,
+    }
+    unused = tuple(start for start, is_used in is_used_by_start_of_key.items() if not is_used)
+    return (key for key in built_in_texts() if key.startswith(unused))
 
 
 def texts_in_use(study: Study, language: str) -> dict[str, Entry]:

@@ -28,8 +28,8 @@ function answerBySlider(line, ...events) {
   for (const type of events) answerOf(line).dispatchEvent(new Event(type, { bubbles: true }));
 }
 
-function onSlider(type, respond) {
-  form.addEventListener(type, (event) => isSlider(event.target) && respond(event.target, event), true);
+function onSlider(type, callback) {
+  form.addEventListener(type, (event) => isSlider(event.target) && callback(event.target, event), true);
 }
 
 for (const type of ["input", "change"]) {

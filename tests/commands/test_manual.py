@@ -54,9 +54,9 @@ def analysed_table(recstudy, name):
 def test_a_questionnaire(follow_example, recstudy):
     walk = Walk(follow_example("Questionnaires"), language="de").go_to("survey_3")
     assert "Ich misstraue" in page_of(walk)
-    walk.submit(q1="5", q2="2", q3="often", q4="12,5", q5="=Größe")
+    walk.submit(q1="5", q2="2", q3="often", q4="12,5", q5="35", q6="other|friends", q7="=Größe")
     stored = [a.value or a.text for a in walk.stored(Answer) if a.questionnaire == "trust"]
-    assert stored == [5, 2, "often", 12.5, "=Größe"]
+    assert stored == [5, 2, "often", 12.5, 35, "friends|other", "=Größe"]
     assert walk.run.memory.scores["trust"] == 4.5
     assert analysed_table(recstudy, "participants")["trust"].notna().any()
 

@@ -6,6 +6,7 @@ from recommender_core.analysis.export.reader import read_export
 from recommender_core.experiment.description import Description
 from recommender_core.experiment.procedure.procedure import Procedure
 from recommender_core.experiment.records import EXPERIMENT, Recommendation
+from recommender_core.study.languages import texts_in_use
 from recommender_core.tools.payments.debriefing import write_debriefs
 from recommender_core.tools.payments.people import people_in
 from recommender_core.tools.preview.pages import distinct_pages
@@ -218,6 +219,15 @@ def test_a_control_or_a_default_that_does_nothing_gets_a_warning(tmp_path):
     assert "No setting behind this list takes `genres`" in warnings
     assert "The `default` of `go_on` has no effect" in warnings
     assert "`tuned`" not in warnings
+
+
+def test_a_translation_is_asked_for_only_where_its_text_can_be_shown(tmp_path):
+    plain = survey(tmp_path / "plain", [listing()], **WITH_LISTS)
+    steps = [{"rounds": 2, "steps": [listing(controls=["tuned"], react="like")]}]
+    steered = survey(tmp_path / "steered", steps, QUESTIONS, **steered_by("tuned"))
+    keys = {"slider.untouched", "controls.update", "reactions.like", "interface.round"}
+    assert keys <= texts_in_use(steered, "fr").keys()
+    assert keys.isdisjoint(texts_in_use(plain, "fr"))
 
 
 def test_only_a_study_that_shows_items_needs_a_catalogue(tmp_path):

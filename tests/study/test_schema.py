@@ -56,4 +56,4 @@ def test_it_marks_a_mistake(old, new):
 
 def test_it_carries_the_settings_notes():
     steps = {step["properties"]["type"]["const"]: step for step in SCHEMA["$defs"]["Step"]["anyOf"]}
-    assert "at once" in steps["choices"]["properties"]["batch"]["description"]
+    assert "as one page" in steps["choices"]["properties"]["batch"]["description"]

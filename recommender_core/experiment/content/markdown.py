@@ -14,7 +14,8 @@ from recommender_core.experiment.content.media_formats import FORMATS
 
 MARKDOWN_KEYS = re.compile(
     r"(?!questions\.|text\.terms\.|page\.texts\.).*\.(intro|body|retry)"
-    r"|consent\.(experiment|pilot|recorded)|quiz\.(text|last_attempt)|interface\.no_ai"
+    r"|consent\.(experiment|pilot|recorded|actions|viewing)"
+    r"|quiz\.(text|last_attempt)|interface\.no_ai"
     r"|price\.(delivery|real|imagined|outcome\.(bought|not_bought|paid))"
     r"|(closed|exit|debrief)\.(?!(title|link|spare_code|panel_name|panel_link)$)"
     r"(?!lists\.(title|side|turn)$).*"

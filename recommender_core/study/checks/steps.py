@@ -11,6 +11,7 @@ from recommender_core.experiment.plan.timeline import PlacedStep
 from recommender_core.experiment.records import PILOT
 from recommender_core.experiment.screens.parts.playback import seconds_to_play
 from recommender_core.experiment.screens.parts.rating_pages import RatingPagesScreen
+from recommender_core.experiment.screens.parts.viewing import logs_actions, records_viewing
 from recommender_core.experiment.screens.recommendations.item_list import ListScreen
 from recommender_core.experiment.screens.screen import Screen
 from recommender_core.experiment.screens.sequence import Sequence
@@ -119,6 +120,11 @@ def quality_doubts(study: Study, sequence: Sequence) -> Iterator[Finding]:
             cause = f"`consent.recorded` is empty in `{language}`"
             cure = "Your own consent text must say that focus and pasting are recorded."
             yield "quality.record", f"{cause}. {cure}"
+        recorded = {"actions": logs_actions(study.plan), "viewing": records_viewing(study.plan)}
+        for name, is_recorded in recorded.items():
+            if is_recorded and not texts.text(f"consent.{name}").strip():
+                cure = f"Your own consent text must say that the study records people's {name}."
+                yield "quality", f"`consent.{name}` is empty in `{language}`. {cure}"
     if "straight_lining" in rules.exclude:
         most = max(_scale_answers_on_a_page(screen, study) for screen in sequence.screens)
         if most < rules.straight_lining:

@@ -13,6 +13,7 @@ from recommender_core.models.recommenders.registry import debiasing_by_recommend
 from recommender_core.study.describing.describer import Describer
 from recommender_core.study.describing.design import factors_of
 from recommender_core.study.describing.recommenders import compare_recommenders, rules_of
+from recommender_core.study.learning import taught_by
 
 _SHOWN_WITH = {"description": "descriptions", "image": "images", "clip": "recordings"}
 _PENALTIES = {
@@ -100,9 +101,11 @@ def _choice_model(d: Describer, provenance: Provenance) -> Iterator[str]:
                 f"the power of {1 + settings['sharpening']:g} and rescaled"
             )
         yield f"{text}."
-    if d.outline.first("choices"):
+    learns_on_the_way = bool(taught_by(d.outline))
+    if d.outline.first("choices") or learns_on_the_way:
+        source = "answers" if learns_on_the_way else "choices"
         text = (
-            f"Each participant's vector {t.is_} estimated from their own choices, with the rest "
+            f"Each participant's vector {t.is_} estimated from their own {source}, with the rest "
             "of the model held fixed"
         )
         if d.materials and d.materials.fold_in_penalties:
