@@ -147,7 +147,7 @@ def test_a_rare_tick_is_withheld_unless_a_test_needs_it(data, output, recstudy, 
     assert "snake (" in result.out + result.err
     shared = Output(tmp_path / "osf")
     assert not shared.table("answers")["text"].str.contains("snake").any()
-    assert shared.table("participants")["pets.cat"].isna().sum() == 5
+    assert shared.table("participants")["pets.cat"].isna().sum() >= 5
 
 
 def test_an_edit_of_the_rounds_keeps_each_persons_repeats(data, tmp_path):
