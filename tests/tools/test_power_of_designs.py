@@ -18,12 +18,13 @@ def test_a_large_study_finds_each_effect_and_none_that_is_absent(
     create_study(tmp_path / name, DESIGNS[name])
     study = load_study(tmp_path / name)
     assumed = load_scenario(study)
+    # No effect is planted in the template people, so the command can use the same ones.
+    visits = templates.simulate_without_effects(study, assumed, 40, seed=0)
+    monkeypatch.setattr(templates, "simulate_without_effects", lambda *_: visits)
     shared = templates.collect_templates(study, assumed, people=40, seed=0)
     trials = run_trials(study, assumed, [3000], repetitions=3, seed=0, jobs=1, templates=shared)
     largest_p = dict(zip(trials.tests, trials.p[:, 0].max(axis=0), strict=True))
 
-    # No effect is planted in the template people, so the command can use the same ones.
-    monkeypatch.setattr(templates, "collect_templates", lambda *_: shared)
     options = "--no-effects", "--sizes", 80, "--repetitions", 10, "--jobs", 1
     assert recstudy("power", study.folder, *options, "--out", tmp_path / "power").status == 0
     without = pd.read_csv(tmp_path / "power/power.csv").set_index("test")

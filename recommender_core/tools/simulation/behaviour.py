@@ -24,7 +24,7 @@ CHOICE_NOISE = 1.0
 # An item's *appeal* is a person's liking of it, less their mean liking of all items, in logits.
 _APPEAL_TO_LIKE = 1.0
 _APPEAL_TO_DISLIKE = -1.0
-_APPEAL_TO_OPEN = 2.5
+_APPEAL_TO_OPEN = 3.5
 _POPULARITY_IN_FAVOURITES = 3.0
 """By so many logits the most popular item comes to mind more readily than the least popular."""
 _ITEMS_IN_VIEW_AT_ONCE = 6

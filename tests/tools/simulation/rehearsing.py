@@ -96,10 +96,10 @@ def made_up_study(folder, steps, tables, hypotheses, entry=()):
     (folder / "questionnaires").mkdir(parents=True)
     rng = np.random.default_rng(0)
     items = [
-        f"i{n},Dish {n},c{n % 4},{rng.integers(200, 900)},{rng.integers(1, 60)},{n % 2}"
+        f"i{n},Dish {n},c{n % 4},{rng.integers(200, 900)},{rng.integers(1, 60)},{n % 2},Food."
         for n in range(30)
     ]
-    header = "id,title,category,calories,protein,organic"
+    header = "id,title,category,calories,protein,organic,description"
     (folder / "items.csv").write_text("\n".join([header, *items]))
     listed = ",\n".join(['{ type = "consent" }', *entry, '{ type = "assign" }', *steps])
     for name, text in QUESTIONNAIRES.items():
