@@ -5,7 +5,7 @@ computer, and that shows: it opens a connection, or it spends its time waiting. 
 neither, and is fast, may be called without limit.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
@@ -49,8 +49,8 @@ class CallTally:
     uses_network: bool = False
     most_at_once: int = 1
     """The most calls that were asked for together, as {because} does."""
-    people: set[int] = field(default_factory=set)
-    """The seeds of those for whom it was called."""
+    by_person: Counter[int] = field(default_factory=Counter)
+    """How often it was called for each person, by their seed."""
 
     def add(self, outcome: CallOutcome) -> None:
         self.seconds.append(outcome.seconds)
@@ -122,14 +122,16 @@ class CallBudget(PluginRunner):
                 self._stop_if_too_many(call, tally)
             outcome = self._runner.make(call)
             tally.add(outcome)
-            tally.people.add(_seed_of(call))
+            tally.by_person[_seed_of(call)] += 1
             results.append(outcome.result)
         return results
 
     def _stop_if_too_many(self, call: PluginCall, tally: CallTally) -> None:
-        made, people_met = len(tally.seconds), len(tally.people)
-        expected = round(self.people * made / people_met) if self.people else 0
-        is_between_people = _seed_of(call) not in tally.people
+        made, people_met = len(tally.seconds), len(tally.by_person)
+        # People may take turns, so the one with most calls has come closest to the study's end.
+        per_person = max(tally.by_person.values())
+        expected = per_person * (self.people or 0)
+        is_between_people = _seed_of(call) not in tally.by_person
         can_forecast = is_between_people and people_met >= _PEOPLE_TO_FORECAST_FROM
         if made < self._limit and not (can_forecast and expected > self._limit):
             return
@@ -138,8 +140,9 @@ class CallBudget(PluginRunner):
         forecast = "More would follow."
         if expected > made:
             forecast = (
-                f"If all {self.people:,} people meet it, expect about {expected:,} calls, and "
-                f"{_duration(expected * seconds)}."
+                f"One person has needed {per_person:,} so far. If all {self.people:,} do, expect "
+                f"about {expected:,} calls in {_duration(expected * seconds)}, and more for any "
+                "lists that were still to come."
             )
         raise TooManyCalls(
             f"The plug-in {call.function.name} {cost}. This command stopped after {made:,} calls "
