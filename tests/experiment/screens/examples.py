@@ -102,6 +102,45 @@ def with_cards():
 
 
 BY_QUALITY = '[recommenders]\nbest = { type = "column", column = "quality" }\n'
+STEERED = """
+[recommenders.arm_alpha]
+type = "column"
+column = "quality"
+only = { genres = { answer = "wanted" } }
+rerank = { type = "diversity", weight = { answer = "variety" } }
+"""
+TUNING = """
+[[questions]]
+name = "variety"
+type = "slider"
+minimum = 0
+maximum = 1
+step = 0.25
+default = 0.5
+text = { en = "Variety", de = "Vielfalt" }
+
+[[questions]]
+name = "wanted"
+type = "multiple"
+default = []
+shuffle = true
+text = { en = "Genres", de = "Genres" }
+options = { comedy = { en = "Comedy", de = "Komödie" }, drama = { en = "Drama", de = "Drama" } }
+"""
+SOURCE = """
+[[questions]]
+name = "maker"
+type = "choice"
+shuffle = true
+text = { en = "Who makes the list?", de = "Wer erstellt die Liste?" }
+options.arm_alpha = { en = "A program", de = "Ein Programm" }
+options.arm_beta = { en = "The crowd", de = "Die Menge" }
+"""
+"""The names of these options are secret too."""
+RIGHT_BY_LEVEL = 'correct = { by = "variant", level_one = "arm_alpha", level_two = "arm_beta" }'
+ASK_SOURCE = '{ type = "questions", ask = "source" }'
+TWO_ARMS = CHOICE_ARMS.partition("[factors]")[0]
+NOTES_PLUGIN = "def explain(profile, items, context):\n    return ['<b>Why</b>'] * len(items)"
 
 
 class Example(NamedTuple):
@@ -122,6 +161,20 @@ EXAMPLES = {
         'type = "text", terms.word = { text = "word", tooltip = "A unit of speech" }, '
         'text = { by = "variant", level_one = "One {word}.", level_two = "Another {word}." }',
         tables=TWO_LEVELS,
+    ),
+    "slider, multiple choice and test": Example(
+        'type = "questions", ask = ["tuning", "source"], '
+        'title = { by = "variant", level_one = "One", level_two = "Another" }',
+        tables=TWO_LEVELS,
+        files={
+            "questionnaires/tuning.toml": TUNING,
+            "questionnaires/source.toml": SOURCE + RIGHT_BY_LEVEL,
+        },
+    ),
+    "text by an answer": Example(
+        'type = "text", text = { by = "maker", arm_alpha = "One.", arm_beta = "Another." }',
+        (ASK_SOURCE,),
+        files={"questionnaires/source.toml": SOURCE},
     ),
     "quiz": Example('type = "quiz", ask = "rules", text = "You are paid for **your time**."'),
     "page": Example(
@@ -170,15 +223,58 @@ EXAMPLES = {
         tables=BY_QUALITY.replace("best", "arm_alpha") + 'arm_beta = { type = "random" }',
         files=with_cards(),
     ),
+    "list with likes": Example(
+        'type = "list", react = ["like", "dislike"], at_least = 1',
+        ('{ type = "favourites" }',),
+        CHOICE_ARMS,
+    ),
+    "list with ratings": Example(
+        'type = "list", length = 3, react = "rate", learn = false, '
+        'display = { by = "variant", level_one = "star_only", level_two = "binary" }',
+        (RATINGS,),
+        '[recommenders]\narm_alpha = { type = "item_knn" }\n' + TWO_LEVELS,
+        "jokes",
+    ),
+    "growing feed": Example(
+        'type = "list", layout = "feed", length = 2, more = 2, react = "like"',
+        (CHOICES,),
+        CHOICE_ARMS,
+    ),
+    "list with controls": Example(
+        'type = "list", length = 3, pick = true, '
+        'controls = { by = "variant", level_one = "tuning", level_two = [] }',
+        tables=STEERED + TWO_LEVELS,
+        files=with_cards() | {"questionnaires/tuning.toml": TUNING},
+    ),
+    "list by a chosen recommender": Example(
+        'type = "list", recommender = { answer = "maker" }',
+        (CHOICES, ASK_SOURCE),
+        TWO_ARMS,
+        files={"questionnaires/source.toml": SOURCE},
+    ),
+    "list with notes from a plug-in": Example(
+        'type = "list", note = { from = "plugins/why.py:explain" }',
+        (CHOICES,),
+        CHOICE_ARMS,
+        files={"plugins/why.py": NOTES_PLUGIN},
+    ),
+    "list after rounds": Example(
+        'type = "list", length = 2',
+        (CHOICES, '{ rounds = 2, steps = [{ type = "list", length = 2, pick = true }] }'),
+        CHOICE_ARMS,
+    ),
+    "two lists with likes": Example(
+        'type = "compare", lists = ["arm_alpha", "arm_beta"], react = "like"', (CHOICES,), TWO_ARMS
+    ),
     "two lists": Example(
         'type = "compare", lists = ["arm_alpha", "arm_beta"], pick = true, ask = "liking"',
         (CHOICES,),
-        CHOICE_ARMS.partition("[factors]")[0],
+        TWO_ARMS,
     ),
     "three lists": Example(
         'type = "compare", lists = ["arm_alpha", "arm_beta", "chance"], ask_each = "liking"',
         (CHOICES,),
-        CHOICE_ARMS.partition("[factors]")[0] + 'chance = { type = "random" }',
+        TWO_ARMS + 'chance = { type = "random" }',
     ),
     "price": Example(
         'type = "price", items = 4, anchors = ["high_artificial", "low_perturbed", "control"], '
