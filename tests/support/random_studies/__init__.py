@@ -40,7 +40,7 @@ def write_random_study(folder, seed):
         draft.add(add_step, "ratings")
     for _ in range(draft.pick([0, 1, 1, 1, 2, 2])):
         draft.add(sections.add_between_factor)
-    for _ in range(draft.pick([0, 0, 0, 1, 1, 2])):
+    for _ in range(draft.pick([0, 0, 0, 0, 1, 1, 2])):
         draft.add(sections.add_block)
     for step_type in featured:
         draft.add(add_step, step_type)

@@ -16,6 +16,7 @@ def add_rounds_for_each(draft):
     factor = sections.new_factor(draft)
     if factor:
         name, levels, types = factor
+        levels = levels[:2]  # More would only take longer.
         draft.settings.setdefault("factors", {})[name] = {"levels": levels, "within": True}
         block = _new_rounds(draft, {name: levels})
         if name != "recommender":
@@ -27,7 +28,7 @@ def add_rounds_for_each(draft):
 
 def _new_rounds(draft, within):
     """Return a block of rounds around a list that teaches, at times with a branch in each round."""
-    rounds = draft.pick([2, 2, 2, 3])
+    rounds = 2 if within else draft.pick([2, 2, 3])
     factors = draft.between_factors | within
     if draft.chance(0.5):
         factors["round"] = [str(number) for number in range(1, rounds + 1)]

@@ -92,7 +92,11 @@ def new_recommender(draft):
 
 def add_rules_for_recommenders(draft):
     draft.settings["recommending"] = draft.perhaps(
-        popularity="liked", exclude_own_items=False, centre="midpoint", separate_repeats=False
+        plugin_seconds=30,
+        popularity="liked",
+        exclude_own_items=False,
+        centre="midpoint",
+        separate_repeats=False,
     )
 
 
@@ -119,7 +123,7 @@ def add_block(draft):
             if not factor:
                 continue
             name, levels, types = factor
-            factors[name] = levels
+            levels = factors[name] = levels[:2] if factors else levels
             draft.settings.setdefault("factors", {})[name] = {"levels": levels, "within": True}
             steps.append(step_that_varies(draft, draft.pick(types), {name: levels}))
     fewest = 0 if steps else 1
