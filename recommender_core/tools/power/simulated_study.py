@@ -207,7 +207,9 @@ def _assign_cells(population: Population, people: People, rng: np.random.Generat
     for name, cell in cells.items():
         levels = {factor: np.full(count, level, object) for factor, level in cell.items()}
         would_drop_out[name] = population.drops_out(replace(people, levels=levels))
-    strata_answers = [people.options[question] for question in plan.assignment.strata]
+    # The answer to a test is not drawn for these people, so it cannot stratify them.
+    strata = [question for question in plan.assignment.strata if question in people.options]
+    strata_answers = [people.options[question] for question in strata]
     places = PlaceCounter(plan.assignment.stale_after_minutes)
     orders = list(plan.orders)
     times = arrival_times(population.scenario, count, rng)

@@ -216,9 +216,9 @@ class EffectCalculator:
     ) -> list[tuple[str, float]]:
         """Return the causes of a measure, each with its mean slope at these levels."""
         return [
-            (self._quantities.drawn_name(effect.per), effect.d * self._share_of(effect, cell))
-            for effect in self._effects_on(name, effects)
-            if effect.per
+            (self._quantities.drawn_name(each.per), each.d * self._share_of(each, cell, effects))
+            for each in self._effects_on(name, effects)
+            if each.per
         ]
 
     def _effects_on(self, name: str, effects: Sequence[Effect]) -> list[Effect]:
@@ -238,7 +238,7 @@ class EffectCalculator:
         """Return how far the effects move a measure at these levels, averaged over all others."""
         total = 0.0
         for effect in self._effects_on(name, effects):
-            shift = effect.d * self._share_of(effect, cell)
+            shift = effect.d * self._share_of(effect, cell, effects)
             if effect.per and not self._quantities.is_drawn(effect.per):
                 continue  # Such a cause counts from the mean of its own cell.
             if effect.per:
@@ -246,13 +246,16 @@ class EffectCalculator:
             total += shift
         return total
 
-    def _share_of(self, effect: Effect, cell: Cell) -> float:
+    def _share_of(self, effect: Effect, cell: Cell, effects: Sequence[Effect]) -> float:
         """Return the share of the cell's people to whom an effect applies."""
         return math.prod(
-            self._share_at(*each, cell, effect.outcome) for each in effect.where.items()
+            self._share_at(name, level, cell, effect.outcome, effects)
+            for name, level in effect.where.items()
         )
 
-    def _share_at(self, factor: str, level: str, cell: Cell, outcome: str) -> float:
+    def _share_at(
+        self, factor: str, level: str, cell: Cell, outcome: str, effects: Sequence[Effect]
+    ) -> float:
         """Return the share of the cell's people who are at this level, or give this answer."""
         if factor in cell:
             return 1 if cell[factor] == level else 0
@@ -260,7 +263,16 @@ class EffectCalculator:
             return rounds.count(int(level)) / len(rounds)
         if factor in self._quantities.factor_levels:
             return 1 / len(self._levels[factor])
-        return self._scenario.shares[factor].get(level, 0)
+        shares = self._scenario.shares[factor]
+        if not self._quantities.steers(factor):
+            return shares.get(level, 0)
+        # Such an answer counts as it was given, so an effect on it passes on to the outcome.
+        others = [effect for effect in effects if factor not in effect.where]
+        shift = self._mean_shift(factor, cell, others)
+        counted = self._quantities.single_choices[factor].counted
+        if level == counted:
+            return shares.get(level, 0) + shift
+        return shares.get(level, 0) * (1 - shift / (1 - shares.get(counted, 0) or 1))
 
 
 def signs_of(pair: Compare) -> list[tuple[Cell, float]]:

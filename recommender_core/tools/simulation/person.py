@@ -248,7 +248,7 @@ class SimulatedPerson(RespondentWithTastes):
         return self._values[key]
 
     def _draw_page(
-        self, quantity: Quantity, placed: PlacedStep, visit: PageVisit, subject: str = ""
+        self, quantity: Quantity, placed: PlacedStep, visit: PageVisit, subject: str | None = None
     ) -> None:
         """Draw and remember all of a quantity's values on a page, after those that cause them."""
         for cause in self._population.causes_of(quantity, placed.step.name):
@@ -285,12 +285,13 @@ class SimulatedPerson(RespondentWithTastes):
                 self._draw_page(cause, other, visit)
 
     def _index_of_page(
-        self, quantity: Quantity, placed: PlacedStep, visit: PageVisit, subject: str = ""
+        self, quantity: Quantity, placed: PlacedStep, visit: PageVisit, subject: str | None = None
     ) -> ValueIndex:
         """Return an index with an entry for each of the quantity's values on the page."""
         levels = self._quantities.sequence.levels_at(placed, self._run.cell)
         subjects = _subjects_on_page(quantity, visit)
-        if subject and subject not in subjects:
+        # A questionnaire may be about each item in one step, and about the whole in another.
+        if subject is not None and subject not in subjects:
             subjects = {subject: {}}
         levels_by_subject = {about: levels | own for about, own in subjects.items()}
         return ValueIndex.for_one_page(placed, levels_by_subject)

@@ -41,6 +41,8 @@ def not_plantable(quantities: StudyQuantities) -> list[Hypothesis]:
 
 def why_not_plantable(hypothesis: Hypothesis, quantities: StudyQuantities) -> str | None:
     """Return a clause that says why no effect can be planted for a hypothesis, if none can."""
+    if cause := _why_groups_are_unknown(hypothesis, quantities):
+        return cause
     if hypothesis.slope and hypothesis.name in slope_links(quantities):
         return None
     for name in filter(None, (hypothesis.outcome, hypothesis.through)):
@@ -63,6 +65,35 @@ def why_not_plantable(hypothesis: Hypothesis, quantities: StudyQuantities) -> st
             return None
     if hypothesis.slope:
         return f"the simulator cannot move `{hypothesis.outcome}` by `{hypothesis.slope}` alone"
+    return None
+
+
+def _why_groups_are_unknown(hypothesis: Hypothesis, quantities: StudyQuantities) -> str | None:
+    """Return a clause if a compared answer is not settled by the time the outcome is drawn."""
+    for question in hypothesis.compare:
+        if question in quantities.factor_levels:
+            continue
+        if question not in quantities.single_choices:
+            return f"the simulator has no model of `{question}`"
+        if not quantities.steers(question):
+            continue
+        first, *later = quantities.placements_of(question)
+        outcome = quantities.placements_of(hypothesis.outcome)[0]
+        position = quantities.sequence.placed.index
+        is_control = any(
+            ask.is_control and ask.questionnaire == measure.questionnaire
+            for ask in quantities.sequence.outline.asks_of(outcome.step)
+            for measure in quantities.measures_named(question)
+        )
+        shares_a_step = quantities.steps_of(question) & quantities.steps_of(hypothesis.outcome)
+        if not is_control and (shares_a_step or position(first) > position(outcome)):
+            return f"`{question}` is not answered before `{hypothesis.outcome}`"
+        # The analysis goes by the latest answer only if that decides the page, or is the round's.
+        is_in_force = question in quantities.study.plan.answer_options
+        if not is_in_force and any(
+            not each.block or each.block is not outcome.block for each in later
+        ):
+            return f"`{question}` is asked several times"
     return None
 
 
@@ -117,6 +148,8 @@ def slope_links(quantities: StudyQuantities) -> dict[str, CausalLink]:
     links: dict[str, CausalLink] = {}
     for hypothesis in quantities.hypotheses:
         if not hypothesis.slope or quantities.is_trend(hypothesis):
+            continue
+        if _why_groups_are_unknown(hypothesis, quantities):
             continue
         outcome, number = drawn_name(hypothesis.outcome), drawn_name(hypothesis.slope)
         for link in (CausalLink(outcome, number), CausalLink(number, outcome)):

@@ -78,7 +78,10 @@ class _EffectChooser:
         ]
 
         def causes_still_waiting(name: str) -> int:
-            return len([h for h in waiting[name] if self._cause(h) in waiting])
+            causes = [self._cause(hypothesis) for hypothesis in waiting[name]]
+            compared = (each for hypothesis in waiting[name] for each in hypothesis.compare)
+            causes += filter(self._quantities.steers, compared)
+            return len([cause for cause in causes if cause in waiting])
 
         while waiting:
             name = min(waiting, key=causes_still_waiting)

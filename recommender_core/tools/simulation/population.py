@@ -251,7 +251,8 @@ class Population:
         return _mix_with_noise(trait, quantity.person_share, rng)
 
     def _recommender_columns(self, index: ValueIndex) -> Indices:
-        return np.array([self._recommender_column[name] for name in index.subject], np.intp)
+        """Return the column of each value's list. A step without lists may ask the same."""
+        return np.array([self._recommender_column.get(name, 0) for name in index.subject], np.intp)
 
     def _part_changing_in_rounds(
         self, quantity: Quantity, people: People, index: ValueIndex, noise: Floats

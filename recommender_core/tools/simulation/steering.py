@@ -44,12 +44,9 @@ class Steering:
         """All questions whose answers steer."""
         plan = self._plan
         compared = {name for hypothesis in plan.hypotheses for name in hypothesis.compare}
-        after_assignment = {
-            measure.question
-            for measure in plan.measures
-            if measure.question and measure.step not in self._sequence.untreated
-        }
-        return self.of_lists.union(plan.answer_options, compared & after_assignment)
+        at_entry = {each.name for each in plan.measures if each.step in self._sequence.untreated}
+        factors = {*plan.factors, *(name for each in plan.measures for name in each.varied)}
+        return self.of_lists.union(plan.answer_options, compared - at_entry - factors)
 
     @cached_property
     def lists_respond(self) -> bool:

@@ -92,7 +92,10 @@ class StudyQuantities:
     def _quantity_for(self, name: str) -> Quantity | None:
         """Return the quantity that a measure is drawn from. For a score's question, the score."""
         measures = self.measures_named(name)
-        return self.by_name.get(self._quantity_name(measures[0])) if measures else None
+        quantity = self.by_name.get(self._quantity_name(measures[0])) if measures else None
+        if quantity and quantity.compares_lists and not any(each.per_list for each in measures):
+            return None  # These questions compare lists only in another step.
+        return quantity
 
     def _steps_of(self, name: str) -> frozenset[str]:
         """Return the names of the steps that record a measure."""
@@ -323,8 +326,9 @@ class StudyQuantities:
             ]
             for screen in screens
         ]
-        test, *others = filter(None, tests)
-        if any(other != test for other in others) or any(ask.per_item for ask, _ in test):
+        test = max(tests, key=len)
+        is_the_same = all(other in ([], test) for other in tests)
+        if not (test and is_the_same) or any(ask.per_item for ask, _ in test):
             return None
         return CorrectAnswersQuantity(
             bounds=(0, len(test)),

@@ -26,10 +26,12 @@ PLANTED = {
     "test": ("exam.correct", HINT, 0.7, "greater"),
     "chosen": ("engine", HINT, 0.4, "greater"),
     "by_choice": ("trust", ENGINE, 0.6, "greater"),
+    "partly_by_choice": ("trust", HINT, 0.6, "greater"),
     "in_a_branch": ("joy", HINT, 0.9, "greater"),
     "on_a_slider": ("ease", "", 0.4, "greater", 'slope = "spread"'),
 }
 SET_BY_POWER = {
+    "by_a_later_answer": ("ease", 'pet = ["cat", "dog"]', 0.5, "greater"),
     "one_question": ("exam.correct.known_1", HINT, 0.2, "greater"),
     "slider_sets_the_list": ("tuned.diversity", "", 0.5, "greater", 'slope = "spread"'),
 }
@@ -40,7 +42,7 @@ STEPS = [
     '{ name = "offer", type = "list", recommender = { answer = "engine" }, ask = "trust" }',
     '{ name = "extra", type = "questions", ask = ["joy"], when = { engine = ["rich"] } }',
     '{ name = "tuned", type = "list", recommender = "varied", length = 4, ask = "ease" }',
-    '{ name = "exam", type = "questions", ask = ["knowledge"] }',
+    '{ name = "exam", type = "questions", ask = ["knowledge", "household"] }',
 ]
 VARIED = (
     'varied = { type = "random", rerank = { type = "diversity", weight = { answer = "spread" } } }'
@@ -93,6 +95,7 @@ def test_power_is_for_the_smallest_effect(large, name):
 def test_what_cannot_be_planted_is_said(study):
     words = {each.hypothesis.name: each.words for each in planted_effects(study, scenario(study))}
     assert "not planted, since `exam.correct.known_1` is part of a test" in words["one_question"]
+    assert "not planted, since `pet` is not answered before `ease`" in words["by_a_later_answer"]
     assert "not planted, since `tuned.diversity` follows from" in words["slider_sets_the_list"]
 
 
