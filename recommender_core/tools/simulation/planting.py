@@ -222,8 +222,10 @@ class _EffectChooser:
         def contrasts_under(effects: list[Effect]) -> list[float]:
             return [calculator.contrast(name, c.compare, effects, c.of_trends) for c in wanted]
 
-        gains = np.column_stack([contrasts_under(pattern) for pattern in patterns])
-        amounts = _solve_amounts(gains, np.array(contrasts_under(self._effects)), wanted)
+        # What a pattern adds can depend on the effects so far, if it is for those who branch off.
+        present = np.array(contrasts_under(self._effects))
+        totals = np.column_stack([contrasts_under([*self._effects, *each]) for each in patterns])
+        amounts = _solve_amounts(totals - present[:, None], present, wanted)
         return _rounded(_added_up(patterns, amounts))
 
 

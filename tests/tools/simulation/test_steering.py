@@ -94,6 +94,7 @@ def test_power_is_for_the_smallest_effect(large, name):
 
 def test_what_cannot_be_planted_is_said(study):
     words = {each.hypothesis.name: each.words for each in planted_effects(study, scenario(study))}
+    assert (words["by_choice"], words["partly_by_choice"]) == ("+0.6 SDs", "+0.6 SDs")
     assert "not planted, since `exam.correct.known_1` is part of a test" in words["one_question"]
     assert "not planted, since `pet` is not answered before `ease`" in words["by_a_later_answer"]
     assert "not planted, since `tuned.diversity` follows from" in words["slider_sets_the_list"]
