@@ -22,11 +22,14 @@ The model of people, which `simulate` and `power` share:
 - `population.py` draws people with their traits, and then the values of a quantity for them.
   A *trait* is a person's standard normal tendency to give high values, and a *shift* is the sum
   of the planted effects. `value_index.py` says whose each value is, and where it is given.
+- `rounds.py` adds what changes from round to round. `steering.py` finds the answers that decide
+  which steps and lists come next.
 - `tastes.py` says how much people like each item, which decides their choices and ratings.
   `pick_effects.py` shifts those likings where an effect on the picked item is planted.
 
 Going through the real screens, one person at a time:
-- `person.py` answers a screen's questions from the model of people.
+- `behaviour.py` looks, opens, reacts and searches by a person's tastes.
+- `person.py` does that too, and answers a screen's questions from the model of people.
 - `session.py` lets people arrive and overlap on a simulated clock.
 - `recorded_causes.py` lets a value that a screen records, such as a diversity, move an answer.
 - `export_file.py` writes their rows as the server would export them.

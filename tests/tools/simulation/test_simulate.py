@@ -12,8 +12,10 @@ from recommender_core.analysis.paper import p_values_of_papers
 from recommender_core.analysis.sample import Sample
 from recommender_core.papers.registry import PAPERS
 from recommender_core.study import load_study
+from recommender_core.study.creating import create_study
 from recommender_core.tools.simulation.export_file import EXPORT_NAME
 from recommender_core.tools.simulation.scenario_file import RECORD_NAME, load_scenario
+from tests.support.designs import DESIGNS
 from tests.support.studies import ROOT, WITHOUT_HYPOTHESES, copy_study, edit_toml
 from tests.tools.simulation.rehearsing import remove_steps, sample_for_power, simulate_export
 
@@ -180,6 +182,9 @@ def test_a_bad_scenario_is_explained(recstudy, tmp_path, content, message):
 def test_the_manuals_scenarios_load(courses, jokes, tmp_path):
     manual = (ROOT / "docs" / "rehearsal.md").read_text("utf-8")
     examples = re.findall(r"For `\w+`:\n\n```toml\n(.*?)```", manual, re.DOTALL)
-    for study, example in zip((courses, jokes), examples, strict=True):
+    create_study(tmp_path / "loop", DESIGNS["feedback_loop"])
+    for study, example in zip(
+        (courses, load_study(tmp_path / "loop"), jokes), examples, strict=True
+    ):
         (path := tmp_path / "example.toml").write_text(example)
         assert load_scenario(study, path) != load_scenario(study)
