@@ -109,7 +109,8 @@ def language(
 
     folder = find_study(study)
     path = add_language(load_study(folder, with_model=False), code.lower())
-    print(f"Wrote {path}. Translate it, and add a column title_{code.lower()} to items.csv.")
+    for_items = f", and add a column title_{code.lower()} to items.csv"
+    print(f"Wrote {path}. Translate it{for_items if (folder / 'items.csv').exists() else ''}.")
     options.warn_of_other_code(folder)
 
 

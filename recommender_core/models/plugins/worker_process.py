@@ -81,10 +81,11 @@ class _Pipes:
 
 def main() -> None:
     """Load the plug-in, and serve. On Linux, the one argument is the socket for FORK."""
-    pipes = _Pipes(os.dup(0), os.dup(1))
+    descriptors = os.dup(0), os.dup(1)
     # What a plug-in prints goes to the log, and must not get among the replies.
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
+    pipes = _Pipes(*descriptors)
     faulthandler.enable()
     fork_socket = socket.socket(fileno=int(sys.argv[1])) if sys.argv[1:] else None
     function = pipes.next_request()
