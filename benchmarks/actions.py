@@ -111,7 +111,11 @@ def cpu(stack: ExitStack, postgres: Postgres) -> bool:
     people = {number: [Player(site, number) for _ in range(20)] for number in (0, 2, ROUNDS)}
 
     def per_action(act: Callable[[Player], None], number: int) -> float:
-        return site.cpu_seconds(lambda: [act(each) for each in people[number] * 3]) / 60
+        def take_turns() -> None:
+            for person in people[number] * 3:
+                act(person)
+
+        return site.cpu_seconds(take_turns) / 60
 
     def per_page() -> float:
         seconds, pages = bare.cpu_per_person(5)

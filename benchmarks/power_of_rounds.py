@@ -30,7 +30,7 @@ from recommender_core.tools.simulation.session import Session
 
 ARRIVALS, FULL_STUDIES, DRAWN_STUDIES = 40, 150, 600
 ARMS, HINTS = {"recommender": ["debiased", "biased"]}, {"hint": ["on", "off"]}
-HYPOTHESES = {
+HYPOTHESES: dict[str, dict[str, object]] = {
     "likes_by_arm": {"outcome": "offer.likes", "compare": ARMS},
     "liked_by_arm": {"outcome": "offer.liked", "compare": ARMS},
     "trend_of_liked": {"outcome": "offer.liked", "slope": "round"},
@@ -38,7 +38,9 @@ HYPOTHESES = {
     "trends_of_likes": {"outcome": "offer.likes", "slope": "round", "compare": ARMS},
     "slider_and_list": {"outcome": "offer.diversity", "slope": "variety"},
     "trends_of_quality": {
-        **{"outcome": "quality", "slope": "round", "compare": ARMS},
+        "outcome": "quality",
+        "slope": "round",
+        "compare": ARMS,
         "smallest_effect": 0.3,
     },
     "null_stereotypy": {"outcome": "offer.stereotypy", "compare": HINTS},

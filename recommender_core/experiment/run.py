@@ -198,7 +198,7 @@ class Memory:
         if block and self.block is None:
             before: dict[str, Any] = {name: dict(getattr(self, name)) for name in _LEARNED_BY_NAME}
             before["choices"] = len(self.choices)
-            aside = {"choices": [], "ratings": {}}
+            aside: dict[str, Any] = {"choices": [], "ratings": {}}
             self.block = BlockState(block=block, repeat=repeat, before=before, aside=aside)
 
     def _set_repeat_aside(self, state: BlockState) -> None:

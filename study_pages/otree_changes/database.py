@@ -24,7 +24,10 @@ def apply() -> None:
             _open_sqlite_file(url.database)
     else:
         # Each request gets a connection that is tested first, so a database may restart.
-        pool = sql.create_engine(url, pool_pre_ping=True, max_overflow=-1)
+        # With "values", a page's rows of one table travel as one statement, and not one each.
+        pool = sql.create_engine(
+            url, pool_pre_ping=True, max_overflow=-1, executemany_mode="values"
+        )
         require("database:DBSession").configure(bind=pool)
         for name in _EXPORTS:
             wrap(f"export:{name}", _in_one_transaction)

@@ -43,7 +43,8 @@ def diversity(
     listed = [0]
     while len(listed) < count:
         novelty = distances[listed].mean(axis=0)
-        novelty[listed] = np.delete(novelty, listed).min()  # They must not stretch the scale.
+        novelty[listed] = np.inf
+        novelty[listed] = novelty.min()  # They must not stretch the scale.
         value = (1 - weight) * relevance + weight * _rescale_to_0_to_1(novelty)
         value[listed] = -np.inf
         listed.append(int(np.argmax(value)))
@@ -129,5 +130,6 @@ def _entropy(shares: Floats) -> Floats:
 
 
 def _rescale_to_0_to_1(values: Floats) -> Floats:
-    spread = np.ptp(values)
-    return (values - values.min()) / spread if spread > 1e-12 else np.zeros(len(values))
+    lowest = values.min()
+    spread = values.max() - lowest
+    return (values - lowest) / spread if spread > 1e-12 else np.zeros(len(values))

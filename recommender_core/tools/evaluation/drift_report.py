@@ -8,7 +8,6 @@ from matplotlib.figure import Figure
 from recommender_core.analysis.statistics.means import mean_of
 from recommender_core.files.reports.figures import MARKERS, PALETTE, new_figure
 from recommender_core.files.reports.writer import ResultsWriter
-from recommender_core.models.recommenders.manipulation_check import STEREOTYPY_MEANING
 from recommender_core.tools.evaluation.drift import Drift
 
 _HEADINGS = {
@@ -61,8 +60,6 @@ def write_drift(results: ResultsWriter, drift: Drift) -> None:
         "same person in the same round. Gain is how much more they like its items than the "
         "average one. It falls by itself once their best items have been shown."
     )
-    if "stereotypy" in drift.by_person:
-        report.text(STEREOTYPY_MEANING)
     if drift.share_of_pool > _LARGE_SHARE_OF_POOL:
         report.warning(
             f"The rounds list {drift.share_of_pool:.0%} of the recommendation pool to each person. "

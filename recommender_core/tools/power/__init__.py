@@ -7,9 +7,9 @@ this:
    which lists, items and anchors a person of each cell meets.
 2. `simulated_study.py` makes one study from that. It draws fresh people, gives each the rows of a
    template person, and fills in fresh values from the model of people in `tools/simulation`.
-3. Some values, such as a list's diversity or its likes, cannot be drawn and are copied too, with the
-   answers from which they followed. `copied_values.py` sets their effect, and `reach.py` says what
-   effect they had by themselves.
+3. Some values, such as a list's diversity or its likes, cannot be drawn and are copied too, with
+   the answers from which they followed. `copied_values.py` sets their effect, and `reach.py` says
+   what effect they had by themselves.
 4. `trials.py` makes many such studies and tests each at several sizes, which `sizes.py` chooses
    unless they are given. `paper_tests.py` has the papers' own tests.
 5. `curves.py` turns the p-values into power, `tables.py` presents it, and `report.py` writes it.

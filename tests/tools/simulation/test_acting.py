@@ -124,7 +124,7 @@ def large_study(study):
 @pytest.mark.parametrize("name", KINDS)
 def test_power_is_for_the_smallest_effect(study, large_study, name):
     (declared,) = (each for each in study.plan.hypotheses if each.name == name)
-    size, se = size_and_error(run_test(declared, large_study.observations(declared, 1500)))
+    size, _ = size_and_error(run_test(declared, large_study.observations(declared, 1500)))
     sign = -1 if declared.expect == "less" else 1
     assert size == pytest.approx(sign * declared.smallest_effect, abs=declared.smallest_effect / 3)
 

@@ -229,7 +229,8 @@ class CompareScreen(ListPageScreen[CompareSettings]):
         shortest = min(len(each["entries"]) for each in lists)
         is_short = self.can_be_short and shortest < self.settings.length
         # Scales follow the lists, in a drawn order, so that neither list's items come first.
-        to_rate = sample(list(item_views.values()), len(item_views), visit.rng("ratings"))
+        order = sample(list(item_views), len(item_views), visit.rng("ratings"))
+        to_rate = [item_views[item] for item in order]
         pick = self.settings.pick
         return view | {"lists": lists, "to_rate": to_rate, "is_short": is_short, "pick": pick}
 

@@ -176,6 +176,7 @@ class PriceScreen(ScreenWithQuestions[PriceSettings]):
 
     def _source_steps(self, placed: PlacedStep) -> list[PlacedStep]:
         """Return the repeats of the step `of` whose lists are priced in this repeat."""
+        assert self.settings.of is not None
         return repeats_meant(self._sequence.placed, self.settings.of, placed)
 
     # On the pages.
