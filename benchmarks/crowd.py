@@ -71,11 +71,15 @@ class Person:
             "redraws": self._redraws,
             "actions": [action | {"sender": "a", "count": self._actions}],
         }
-        with closing(HTTPConnection("127.0.0.1", self._port, timeout=60)) as connection:
-            path = f"/study-actions/{self.path.split('/')[2]}"
-            connection.request("POST", path, json.dumps(action_request).encode())
-            reply = connection.getresponse()
-            news = reply.read().decode()
+        while True:
+            with closing(HTTPConnection("127.0.0.1", self._port, timeout=60)) as connection:
+                path = f"/study-actions/{self.path.split('/')[2]}"
+                connection.request("POST", path, json.dumps(action_request).encode())
+                reply = connection.getresponse()
+                news = reply.read().decode()
+            if reply.status != 429:
+                break
+            time.sleep(1)  # A browser, too, waits and tries again.
         if reply.status != 200:
             raise HTTPException(f"An action was answered with {reply.status}")
         self._redraws = json.loads(news).get("redraws", self._redraws)

@@ -42,7 +42,7 @@ def new(
     source_folder = find_source(source)
     from_design = is_design(source_folder)
     catalogue = read_catalogue(items) if items else None
-    create_study(target, source_folder, catalogue, items.parent if items else Path())
+    remarks = create_study(target, source_folder, catalogue, items.parent if items else Path())
 
     origin = f"the {'design' if from_design else 'study'} {source_folder.resolve().name}"
     print(f"Wrote {target} from {origin}. Edit its study.toml, then run: recstudy check {name}")
@@ -51,6 +51,8 @@ def new(
     if catalogue:
         _print_pool_sizes(target / "items.csv")
         _print_catalogue_doubts(catalogue, items, target)
+        for remark in remarks:
+            print(remark)
         if not from_design:
             print(
                 f"Its texts and questionnaires still speak of the items of {source}: reword them."

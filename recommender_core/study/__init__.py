@@ -8,7 +8,8 @@ Start with `loading.py`, which calls the rest:
 - `fingerprint.py` hashes all that participants see.
 - `describing/` puts a study into prose, and `in_words.py` sums it up for the preview.
 
-`folders.py` finds studies and designs. `creating.py`, `upgrading.py` and `schema.py` write files.
+`folders.py` finds studies and designs. `creating.py`, `upgrading.py` and `schema.py` write files,
+and `own_items.py` fits a new study to the researcher's items.
 """
 
 from recommender_core.experiment.loaded_study import Study

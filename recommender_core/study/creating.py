@@ -15,16 +15,17 @@ from recommender_core.experiment.loaded_study import Study
 from recommender_core.experiment.plan.panel import PLACEHOLDER, Prolific
 from recommender_core.experiment.records import COMPLETED, EXITS
 from recommender_core.experiment.step_types import default_texts
-from recommender_core.files.catalogue import COLUMNS, Catalogue, write_catalogue
+from recommender_core.files.catalogue import Catalogue, write_catalogue
 from recommender_core.files.file_names import as_saved
 from recommender_core.files.results import new_folder
-from recommender_core.files.settings import LANGUAGE_PATTERN, column_name
+from recommender_core.files.settings import LANGUAGE_PATTERN
 from recommender_core.files.toml_file import read_toml
 from recommender_core.migrations import looks_current
 from recommender_core.study.folders import is_design
 from recommender_core.study.languages import texts_in_use
 from recommender_core.study.left_out import words_in
 from recommender_core.study.loading import read_source
+from recommender_core.study.own_items import fit_facts, fit_filters
 from recommender_core.study.upgrading import BACKUP
 
 _COMMON = "common"
@@ -32,16 +33,16 @@ _COMMON = "common"
 _ITEM_TEXTS = "item_texts"
 """Beside a design's items.csv, this folder has the wording that is true only of those items."""
 _FILES_ABOUT_ITEMS = ("items.csv", IMAGES, MEDIA, "model.npz", "models")
-_USUAL_FACTS = ("year", "genres")
 
 
 def create_study(
     target: Path, source: Path, catalogue: Catalogue | None = None, images: Path = Path()
-) -> None:
+) -> list[str]:
     """Make the study folder `target` from the design or the study in `source`.
 
     With a `catalogue`, the source's items, images, media and models are not copied. The files that
-    the new items name are then looked for in the folder `images`.
+    the new items name are then looked for in the folder `images`. The result has a sentence on
+    each filter that was fitted to them.
     """
     if target.exists():
         raise InputError("This exists already. Choose another name.", file=target)
@@ -54,7 +55,8 @@ def create_study(
         skipped += _FILES_ABOUT_ITEMS
         settings.pop("item", None)  # The new items need not be films, or whatever the source has.
         if looks_current(content):
-            _fit_facts(settings, catalogue)
+            fit_facts(settings, catalogue)
+    remarks = []
     with new_folder(target) as draft:
         if is_design(source):
             _copy_common_files(source, draft, set(words_in(content)), with_items=catalogue is None)
@@ -72,10 +74,13 @@ def create_study(
             clips = _clips_named_in(catalogue, tuple(content.get("languages", ())))
             _copy_named_files(_images_named_in(catalogue), images, draft / IMAGES)
             _copy_named_files(clips, images, draft / MEDIA)
+            if is_design(source):
+                remarks = fit_filters(settings, draft, catalogue)
             if is_design(source) and not any(clips):
                 for step in _steps_in(settings):
                     step.pop("listen", None)
         (draft / "study.toml").write_text(tomlkit.dumps(settings), "utf-8")
+    return remarks
 
 
 def _reset_completion_codes(settings: Any) -> None:
@@ -108,19 +113,6 @@ def _folder_with_items(design: Path) -> Path:
 def _add_item_texts(path: Path, about_items: Path) -> None:
     """Add to a language file the sections of another, which say what the made-up items are."""
     path.write_text(f"{path.read_text('utf-8')}\n{about_items.read_text('utf-8')}", "utf-8")
-
-
-def _fit_facts(settings: Any, catalogue: Catalogue) -> None:
-    """Let the cards show those of their facts that the new items have, and any year and genres."""
-    card = settings.get("card", {})
-    written = card.get("facts", []) if isinstance(card, dict) else None
-    if not isinstance(written, list):
-        return  # `check` reports whatever is wrong with it.
-    filled = {name for item in catalogue.items for name, cell in item.cells.items() if cell}
-    wanted = dict.fromkeys([*(column_name(str(name)) for name in written), *_USUAL_FACTS])
-    facts = [name for name in wanted if name in filled or name in COLUMNS]
-    if facts or written:
-        settings.setdefault("card", {})["facts"] = facts
 
 
 def _images_named_in(catalogue: Catalogue) -> list[str]:

@@ -83,7 +83,7 @@ def test_two_tabs_keep_each_others_choices_and_a_whole_ranking(arrive):
     assert user.titles() == [shown[0], shown[2], shown[1], *shown[3:]]
 
 
-def test_another_device_repeats_at_most_ten_choices(server, browser):
+def test_another_device_goes_on_in_the_middle_of_a_later_page_of_choices(server, browser):
     link = server.room_link("long", server.open_session("long", 1))
     phone = TouchUser(browser, Visitor(link).submit().submit().submit().url)
     for number in range(21, 36):
@@ -91,8 +91,9 @@ def test_another_device_repeats_at_most_ten_choices(server, browser):
         phone.page.locator(".option:visible").first.tap()
         phone.press_continue()
     phone.page.get_by_text("Choice 36 of 40").wait_for()
+    phone.page.wait_for_function("!actionQueue.length")
     laptop = MouseUser(browser, link)
-    assert "Choice 31 of 40" in laptop.page.locator("legend:visible").inner_text()
+    assert "Choice 36 of 40" in laptop.page.locator("legend:visible").inner_text()
 
 
 def test_declining_leaves_one_thing_to_do(arrive):

@@ -35,6 +35,9 @@ TABLES_OF_FORMAT_2 = ("conditions", "scores", "measures")
 LENGTH_OF_THE_SHORTEST_DEBRIEF = 250
 WITHOUT_COUNTS = ("courses", "from_ratings")
 """Nothing in these says how many people met an item, so their lists have no popularity today."""
+NEWER_MEASURES = re.compile(r"stereotypy|mean\..+")
+PLUGIN = "own"
+"""This recommender of `from_texts` is a plug-in."""
 CLOCK = {"at", "consented_at", "last_seen_at", "finished_at"}
 COMPUTED = ("predicted", "item_mean", "score_biased", "score_debiased", "score", "value")
 
@@ -190,6 +193,7 @@ def test_the_export_holds_the_old_rows_in_the_old_columns(upgrade, release):
 
 def comparable(rows, study):
     """Return the rows without what depends on the clock, or on how choices are split into pages."""
+    rows = [row for row in rows if not NEWER_MEASURES.fullmatch(row.get("measure", ""))]
     if study in WITHOUT_COUNTS:
         rows = [row for row in rows if row.get("measure") != "popularity"]
     if study in CHANGED_BY_A_CORRECTED_DEFAULT:  # Each page notes the version that took it.
@@ -216,6 +220,10 @@ def test_what_is_stored_is_what_the_release_would_have_stored(upgrade, release):
     assert now.keys() == expected.keys()
     for (table, code), rows in expected.items():
         study = expected["participants", code][0]["study"]
+        if table == "scores" and expected["participants", code][0]["recommender"] != PLUGIN:
+            # A plug-in no longer scores the lists of other arms. A list from before still has that.
+            rows = [row for row in rows if row["recommender"] != PLUGIN]
+            now[table, code] = [row for row in now[table, code] if row["recommender"] != PLUGIN]
         pairs = list(zip(comparable(now[table, code], study), comparable(rows, study), strict=True))
         if study in CHANGED_BY_A_CORRECTED_DEFAULT:
             continue  # They have as many rows, but on other items.

@@ -145,7 +145,8 @@ def assert_finishers_met_their_steps(settings, folder, export):
             answers.update((row["question"], row["text"]) for row in tables["answers"])
             assert_step_stored_its_rows(step, answers | levels, tables)
             assert_reactions_follow_from_the_log(step, tables)
-            assert_tests_are_scored(questions, levels, tables)
+            if step["type"] != "quiz":  # Its measure `correct` counts the `expected` answers.
+                assert_tests_are_scored(questions, levels, tables)
             if "exclude_own_items" not in settings.get("recommending", {}):
                 assert "random" in step or not own_items & {
                     *column(tables["recommendations"], "item")

@@ -1,6 +1,7 @@
 """`recstudy new --from DESIGN`, with made-up items and with one's own."""
 
 import shutil
+import tomllib
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +13,10 @@ from recommender_core.study.folders import design_folders
 from recommender_core.study.loading import inspect_study
 from tests.support.studies import ROOT, Walk
 
-DESIGNS = ["diversity", "explanations", "placebo", "popularity", "prices", "side_by_side"]
+DESIGNS = [
+    *("control", "diversity", "explanations", "feedback_loop"),
+    *("placebo", "popularity", "prices", "side_by_side"),
+]
 
 
 @pytest.fixture(autouse=True)
@@ -46,8 +50,31 @@ def test_a_design_takes_bare_titles_as_its_items(name, recstudy):
     assert recstudy("new", "mine", "--from", name, "--items", "books.csv").status == 0
     study = load_study(Path("studies/mine"))
     assert study.mode == ("experiment" if name == "prices" else "pilot")
-    assert len(study.catalogue.pool("recommendation")) == (60 if name == "prices" else 30)
+    has_no_choices = name in ("prices", "feedback_loop")
+    assert len(study.catalogue.pool("recommendation")) == (60 if has_no_choices else 30)
     assert Walk(study).finish().person.status == "completed"
+
+
+def test_the_filter_of_control_offers_the_commonest_of_ones_own_genres(recstudy):
+    common = ["Sci-Fi|Children's", "Comédie", "(no genres listed)", "sci-fi"]
+    genres = [*common * 20, *(f"Rare {n // 2}" for n in range(40))]
+    rows = [f"{n},Book {n},{cell},{cell.replace('Sci-Fi', 'SF')}" for n, cell in enumerate(genres)]
+    Path("books.csv").write_text("\n".join(["item,title,genres,genres_de", *rows]), "utf-8")
+    made = recstudy("new", "mine", "--from", "control", "--items", "books.csv")
+    assert "commonest values of `genres`" in made.out
+    load_study(Path("studies/mine"))
+    tuning = tomllib.loads(Path("studies/mine/questionnaires/tuning.toml").read_text("utf-8"))
+    options = tuning["questions"][1]["options"]
+    assert len(options) == 12 and "no_genres_listed" not in options
+    assert options["comedie"] == {"en": "Comédie", "de": "Comédie"}
+    assert options["children_s"]["en"] == "Children's"
+    assert options["sci_fi"] in ({"en": "Sci-Fi", "de": "SF"}, {"en": "sci-fi", "de": "sci-fi"})
+
+
+def test_control_says_that_it_has_no_filter_for_items_without_genres(recstudy):
+    Path("books.csv").write_text("item,title\n" + "".join(f"{n},Book {n}\n" for n in range(60)))
+    assert "left out" in recstudy("new", "mine", "--from", "control", "--items", "books.csv").out
+    assert "genres" not in Path("studies/mine/questionnaires/tuning.toml").read_text("utf-8")
 
 
 def test_own_sounds_come_along_and_must_be_played(recstudy):

@@ -112,7 +112,7 @@ def actions_after_a_kill(server, study, seconds=0.0):
                 acknowledged[code] = count
 
     def stored():
-        rows = [row for row in server.table("interactions", session) if row["action"] != "choose"]
+        rows = [row for row in server.table("interactions", session) if "like" in row["action"]]
         return Counter((row["participant"], int(row["response_ms"])) for row in rows)
 
     with ThreadPoolExecutor(6) as pool:

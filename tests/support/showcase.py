@@ -147,6 +147,8 @@ def open_page(page, study, html, wait_for_images=True):
             route.fulfill(body=html, content_type="text/html")
         elif route.request.url == f"{ORIGIN}/video":
             route.fulfill(path=SAMPLES / "pattern.mp4")
+        elif route.request.method == "POST":  # An action, which nothing here stores.
+            route.fulfill(json={})
         elif wait_for_images:
             send_image(route, study)
         else:

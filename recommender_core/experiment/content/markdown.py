@@ -13,7 +13,7 @@ from recommender_core.experiment.content.images import IMAGE_TYPES
 from recommender_core.experiment.content.media_formats import FORMATS
 
 MARKDOWN_KEYS = re.compile(
-    r"(?!questions\.|text\.terms\.|page\.texts\.).*\.(intro|body|retry)"
+    r"(?!questions\.|text\.terms\.|page\.texts\.).*\.(intro|intro_changing|body|retry)"
     r"|consent\.(experiment|pilot|recorded|actions|viewing)"
     r"|quiz\.(text|last_attempt)|interface\.no_ai"
     r"|price\.(delivery|real|imagined|outcome\.(bought|not_bought|paid))"

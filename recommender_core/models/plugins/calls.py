@@ -93,11 +93,11 @@ class PluginCall(ABC):
         """Call the function in this process. Raise a RecommenderError if that goes wrong."""
         profile, context = copy.deepcopy(self.profile), self._context()
         connections = _connection_counter()
-        before, start, cpu_start = connections.count, time.perf_counter(), time.process_time()
         with loaded.code_folder.running(self.function.file):
+            before, start, cpu_start = connections.count, time.perf_counter(), time.process_time()
             # Converting the result may run the researcher's code too.
             returned = _as_dict_or_list(loaded.function(profile, self.items, context))
-        seconds, cpu_seconds = time.perf_counter() - start, time.process_time() - cpu_start
+            seconds, cpu_seconds = time.perf_counter() - start, time.process_time() - cpu_start
         try:
             result = self._encoded(self._one_per_item(returned))
         except _Unusable as unusable:

@@ -61,6 +61,11 @@ def values_meant_by(option: str, values: Collection[str]) -> list[str]:
     return with_same_words or [v for v in values if "".join(_words_in(v)) == "".join(words)]
 
 
+def option_name_for(value: str) -> str:
+    """Return a name that stands for this value of a column, such as `sci_fi` for "Sci-Fi"."""
+    return "_".join(_words_in(_comparable(value)))
+
+
 def _words_in(text: str) -> list[str]:
     """Return the runs of letters and digits, without accents and without "and"."""
     letters = unicodedata.normalize("NFKD", text)

@@ -164,7 +164,7 @@ def test_power_calls_a_slow_plugin_only_if_it_is_asked_to(tmp_path, recstudy):
     power = ("power", folder, "--sizes", 40, "--repetitions", 10, "--jobs", 1)
 
     stopped = recstudy(*power, "--out", tmp_path / "stopped")
-    assert stopped.status != 0 and "If all 100 people meet it" in stopped.err
+    assert stopped.status != 0 and "If all 100 do" in stopped.err
     assert not (tmp_path / "stopped").exists()
 
     assert recstudy(*power, "--out", tmp_path / "out", "--plugins", "stand-in").status == 0
