@@ -48,6 +48,7 @@ def main() -> bool:
 
     def ours() -> None:
         for sets in people:
+            recommender.inputs.recent_solutions.clear()
             recommender.recommend(sets, [shown[0] for shown in sets], model.groups[0])
 
     def baseline() -> None:

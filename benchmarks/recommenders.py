@@ -59,6 +59,7 @@ def speed() -> list[bool]:
         bare.cpu_per_person(3)
 
         def score() -> None:
+            inputs.recent_solutions.clear()
             for seed, profile in enumerate(people):
                 person = recommenders.for_person(profile, seed)
                 for name in recommenders.names:
@@ -108,6 +109,7 @@ def redraw() -> list[bool]:
         )
 
     def draw(people: list[Profile], arm: str, explained: bool) -> None:
+        inputs.recent_solutions.clear()
         for profile in people:
             person = recommenders.for_person(profile, 0)
             items = person.ranking(arm, 10).items[:10]

@@ -21,6 +21,7 @@ from otree.models import Participant
 from otree.views.abstract import Page
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import FormData
+from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 
@@ -67,9 +68,9 @@ class StudyPage(Page):
         It replaces oTree's method, which would drop a form for an outdated address unread.
         """
         request = self.request = Request(self.scope, self.receive)
-        participant = db.get_or_404(
-            Participant, code=request.path_params["participant_code"], msg=_UNKNOWN_PARTICIPANT
-        )
+        participant = storage.find_slot(request.path_params["participant_code"])
+        if participant is None:
+            raise HTTPException(404, _UNKNOWN_PARTICIPANT)
         form = await request.form() if request.method == "POST" else FormData()
         self.posted = _joined_fields(form)
         if request.url.path == participant._url_i_should_be_on():

@@ -12,6 +12,8 @@ from typing import Any
 import sqlalchemy as sql
 from otree.database import db
 from otree.models import Participant
+from sqlalchemy.ext import baked
+from sqlalchemy.orm import joinedload
 
 from recommender_core.analysis.export.writer import score_column
 from recommender_core.experiment import records
@@ -36,6 +38,13 @@ _FIND_BY_CODE = PARTICIPANTS.select().where(
     PARTICIPANTS.c.participant_id
     == sql.select([_slot.id]).where(_slot.code == sql.bindparam("code")).as_scalar()
 )
+_FIND_SLOT = baked.bakery()(
+    lambda database: (
+        database.query(Participant)
+        .options(joinedload(Participant.session))
+        .filter(Participant.code == sql.bindparam("code"))
+    )
+)
 _INSERT_RUN = PARTICIPANTS.insert()
 _UPDATE_RUN = PARTICIPANTS.update().where(_THIS_PERSON)
 _INSERT_ROWS = {record: table.insert() for record, table in ROWS.items()}
@@ -50,6 +59,14 @@ def execute(statement: Any, *parameters: Any) -> Any:
     """Run an SQLAlchemy statement in the current request's transaction."""
     connection = db._db.connection().execution_options(compiled_cache=_COMPILED_STATEMENTS)
     return connection.execute(statement, *parameters)
+
+
+def find_slot(code: str) -> Participant | None:
+    """Return oTree's participant with this code, if there is one.
+
+    Its session comes in the same query. Loading that later would write the participant twice.
+    """
+    return _FIND_SLOT(db._db).params(code=code).one_or_none()
 
 
 def load_run(participant_id: int) -> Run | None:

@@ -41,6 +41,12 @@ class Evidence(NamedTuple):
     reactions: Reactions | None = None
     favourites: Rows | None = None
 
+    @property
+    def key(self) -> tuple[object, ...]:
+        """Two keys are equal only if the evidence is. Unlike arrays, they can index a dict."""
+        arrays = (self.options, self.chosen, self.favourites, *(self.reactions or ()))
+        return tuple(None if each is None else (each.shape, each.tobytes()) for each in arrays)
+
 
 def fold_in(
     factors: Factors, options: Rows, chosen: Rows, sign: float = 0.0, penalty: float | None = None
@@ -56,11 +62,17 @@ class FoldIn:
     effect. The default `penalty` is the model's own.
 
     Reactions add one more unknown, the user's threshold t for liking an item. The search's "point"
-    is therefore u, followed by t if there are reactions.
+    is therefore u, followed by t if there are reactions. A `point` that an earlier FoldIn has found
+    from the same arguments spares the search.
     """
 
     def __init__(
-        self, factors: Factors, evidence: Evidence, sign: float = 0.0, penalty: float | None = None
+        self,
+        factors: Factors,
+        evidence: Evidence,
+        sign: float = 0.0,
+        penalty: float | None = None,
+        point: Floats | None = None,
     ) -> None:
         self._dimensions = factors.vectors.shape[1]
         if penalty is None:
@@ -74,8 +86,8 @@ class FoldIn:
             self._penalties = np.append(self._penalties, THRESHOLD_PENALTY)
         if evidence.favourites is not None:
             self._terms.append(_Favourites(factors, evidence.favourites, sign))
-        self._point = self._minimise()
-        self.embedding = self._point[: self._dimensions]
+        self.point = self._minimise() if point is None else point
+        self.embedding = self.point[: self._dimensions]
 
     @cached_property
     def embeddings_without_each(self) -> Floats:
@@ -84,17 +96,17 @@ class FoldIn:
         Each is one Newton step away from the full solution. That is a close approximation, and
         far quicker than a new search for each.
         """
-        size = len(self._point)
-        _, derivatives = self._loss_at(self._point)
+        size = len(self.point)
+        _, derivatives = self._loss_at(self.point)
         _, hessian = derivatives()
         steps = []
         for term in self._terms:
-            gradients, hessians = term.derivatives_of_each(self._point[: term.size])
+            gradients, hessians = term.derivatives_of_each(self.point[: term.size])
             remaining = np.tile(hessian, (len(gradients), 1, 1))
             remaining[:, : term.size, : term.size] -= hessians
             padded = np.pad(gradients, ((0, 0), (0, size - term.size)))
             steps.append(np.linalg.solve(remaining, padded[..., None])[..., 0])
-        return (self._point + np.vstack(steps))[:, : self._dimensions]
+        return (self.point + np.vstack(steps))[:, : self._dimensions]
 
     def _minimise(self) -> Floats:
         point = np.zeros(len(self._penalties))

@@ -172,7 +172,7 @@ class EstimatedTaste:
     def _fold_in(self, factors: Factors, sign: float, penalty: float | None) -> FoldIn:
         key = (factors, sign, penalty)
         if key not in self._fold_ins:
-            self._fold_ins[key] = FoldIn(factors, self._evidence, sign, penalty)
+            self._fold_ins[key] = self.inputs.fold_in(factors, self._evidence, sign, penalty)
         return self._fold_ins[key]
 
     @property

@@ -9,7 +9,8 @@ import numpy as np
 
 from recommender_core.files.arrays import Floats, Mask, Rows
 from recommender_core.files.catalogue import Catalogue
-from recommender_core.models.choice.model import ChoiceModel
+from recommender_core.models.choice.fold_in import Evidence, FoldIn
+from recommender_core.models.choice.model import ChoiceModel, Factors
 from recommender_core.models.rating.model import SIMILARITY_STEPS, RatingModel
 from recommender_core.models.recommenders.answer_settings import Answers
 from recommender_core.models.recommenders.catalogue_columns import (
@@ -19,6 +20,9 @@ from recommender_core.models.recommenders.catalogue_columns import (
 )
 from recommender_core.models.recommenders.declarations import Recommending
 from recommender_core.models.recommenders.filters import Only, PoolFilter
+
+_FOLD_INS_KEPT = 2000
+"""These are enough for all who are on a page with controls at one time."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,6 +90,23 @@ class SharedInputs:
         """Return the choice model, cut down to the items of the pool."""
         assert self.choice_model is not None
         return self.choice_model.of_items(self.pool)
+
+    def fold_in(
+        self, factors: Factors, evidence: Evidence, sign: float, penalty: float | None
+    ) -> FoldIn:
+        """Fold someone in. Recent solutions are kept, since a control redraws from the same."""
+        key, solved = (factors, evidence.key, sign, penalty), self.recent_solutions
+        result = FoldIn(factors, evidence, sign, penalty, solved.pop(key, None))
+        result.point.flags.writeable = False
+        solved[key] = result.point
+        if len(solved) > _FOLD_INS_KEPT:
+            del solved[next(iter(solved))]
+        return result
+
+    @cached_property
+    def recent_solutions(self) -> dict[tuple[object, ...], Floats]:
+        """Map the arguments of `fold_in` to their solutions, with the longest unused first."""
+        return {}
 
     def average_liking(self, items: Sequence[str]) -> Floats:
         """Return the items' intercepts in the choice model, or else their baseline ratings."""

@@ -227,3 +227,26 @@ def test_stereotypy_is_the_mean_group_effect_toward_ones_own_group(inputs):
     assert qualities("male")["stereotypy"] == pytest.approx(-0.2)
     assert "stereotypy" not in qualities("diverse")
     assert "stereotypy" not in qualities("male", replace(inputs.choice_model, groups=()))
+
+
+def test_a_kept_solution_serves_only_the_very_same_evidence(tmp_path, monkeypatch):
+    monkeypatch.setattr("recommender_core.models.recommenders.shared_inputs._FOLD_INS_KEPT", 50)
+    shared = made_up_resources(tmp_path)
+    first = reacting(shared.pool)
+    swapped = {"likes": [*first.favourites, *first.dislikes], "dislikes": first.likes[3:]}
+    profiles = [
+        first,
+        replace(first, **swapped),
+        replace(first, favourites=first.favourites[1:]),
+        replace(first, dislikes=(), passed=[*first.dislikes, *first.passed]),
+        replace(first, choices=[(shown, shown[-1]) for shown, _ in first.choices]),
+        replace(first, list_ratings={item: -value for item, value in first.list_ratings.items()}),
+        replace(first, group=shared.choice_model.groups[0]),
+        replace(first, group=shared.choice_model.groups[1]),
+        *(reacting(shared.pool, seed) for seed in range(1, 20)),
+    ]
+    for profile in profiles:
+        for how in ((None, False), (None, True), (9.0, False)) * 2:
+            alone = EstimatedTaste(profile, replace(shared)).embedding(*how)
+            assert EstimatedTaste(profile, shared).embedding(*how).tolist() == alone.tolist()
+    assert len(shared.recent_solutions) == 50
