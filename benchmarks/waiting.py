@@ -2,7 +2,7 @@
 
 The others take `courses` on the same server, with PostgreSQL. They send the same schedule of pages
 twice: alone, and while the 20 ask for one list after another. The plug-in sleeps, as one that asks
-a service does. With the argument `spinning`, it keeps a core busy instead. This takes a minute.
+a service does. With the argument `spinning`, it keeps a core busy. This takes 3 minutes.
 """
 
 import sys
@@ -28,7 +28,7 @@ from tests.support.visitor import Visitor
 WAITING_PEOPLE = 20
 PLUGIN_SECONDS = 5
 OTHER_PEOPLE = 500
-MEASURED_SECONDS = 20
+MEASURED_SECONDS = 60
 _STEPS = ['{ rounds = 20, steps = [{ type = "list", length = 5 }] }']
 _ARM = '[recommenders]\nslow = { type = "plugins/slow.py:score", debrief = "A slow one." }'
 _PLUGIN = """

@@ -9,7 +9,7 @@ from recommender_core.errors import InputError
 from recommender_core.models.choice import methods
 from recommender_core.models.choice.fold_in import FoldIn, fold_in
 from recommender_core.models.choice.settings import DebiasingSettings
-from recommender_core.models.recommenders import participant
+from recommender_core.models.recommenders import shared_inputs
 from recommender_core.models.recommenders.debrief import default_debrief
 from recommender_core.models.recommenders.manipulation_check import figures_by_arm, lists_for
 from recommender_core.models.recommenders.participant import Profile
@@ -62,7 +62,7 @@ def test_an_option_that_cannot_win_is_like_a_shorter_set(inputs, profile):
 
 def test_all_arms_share_one_fold_in_per_model(inputs, profile, monkeypatch):
     calls = []
-    monkeypatch.setattr(participant, "FoldIn", lambda *a: calls.append(a) or FoldIn(*a))
+    monkeypatch.setattr(shared_inputs, "FoldIn", lambda *a: calls.append(a) or FoldIn(*a))
     specs = specs_of(
         base={"type": "logit"},
         half={"type": "logit", "debias": {"strength": 0.5}},
