@@ -21,7 +21,7 @@ from tests.support.studies import edit_toml
 
 ROOT = Path(__file__).parent.parent
 IMAGES = ROOT / "docs" / "images"
-FORCED = {"jokes": {"force_display": "star_numeric"}}
+FORCED = {"jokes": {"force_display": "star_numeric"}, "control": {"force_recommender": "steered"}}
 OVERVIEW = (
     ("diversity", "Choice 1 of"),
     ("side_by_side", "Compare these"),
