@@ -7,7 +7,7 @@ import random
 import re
 import time
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from http.client import HTTPConnection, HTTPException
@@ -42,6 +42,8 @@ class Person:
             body = urlencode(answers)
             if "/Choices/" in path:
                 self._send_choices(answers)
+            if 'id="action-note"' in self.page:
+                self._post_actions([])  # The page's script asks for news before it sends the form.
         else:
             path = self._link(uuid.uuid4().hex)
         connection = HTTPConnection("127.0.0.1", self._port, timeout=60)
@@ -66,10 +68,13 @@ class Person:
         """Send one action from the current page, and return the reply."""
         self._actions += 1
         action = {"kind": kind, "item": item, "value": value, "field": field}
+        return self._post_actions([action | {"sender": "a", "count": self._actions}])
+
+    def _post_actions(self, actions: Sequence[Mapping[str, object]]) -> str:
         action_request = {
             "step": re.findall(r'name="step" value="([^"]*)"', self.page)[0],
             "redraws": self._redraws,
-            "actions": [action | {"sender": "a", "count": self._actions}],
+            "actions": actions,
         }
         while True:
             with closing(HTTPConnection("127.0.0.1", self._port, timeout=60)) as connection:

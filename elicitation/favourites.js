@@ -98,13 +98,6 @@ form.addEventListener("change", ({ target: box }) => {
   tickedList.scrollTo(document.dir === "rtl" ? -tickedList.scrollWidth : tickedList.scrollWidth, tickedList.scrollHeight);
 });
 
-// On a box, Enter would send the page, although the person may only have meant to tick.
-form.addEventListener("keydown", (event) => {
-  if (event.key !== "Enter" || event.target.type !== "checkbox") return;
-  event.preventDefault();
-  event.target.click();
-});
-
 function removeEntry(button) {
   const entry = button.parentElement;
   const neighbour = entry.nextElementSibling ?? entry.previousElementSibling;

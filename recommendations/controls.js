@@ -23,8 +23,19 @@ controls.addEventListener("keydown", (event) => {
   event.preventDefault(); // Enter in a control must not send the page.
   if (event.target.type === "text") sendControl(event.target.name);
 });
-// This comes before the form's own listeners, which then wait for the list.
-document.addEventListener("submit", () => [...unsettledControls.keys()].forEach(sendControl), true);
+
+// Nobody should answer for a list that they have not seen, whichever device has asked for it.
+const listShown = () => document.getElementById("fragment").dataset.drawing;
+let listAtContinue;
+form.addEventListener("submit", () => {
+  if (!attempt) listAtContinue = listShown();
+  [...unsettledControls.keys()].forEach(sendControl);
+});
+form.addEventListener("caught-up", (event) => {
+  if (listShown() === listAtContinue) return;
+  event.preventDefault();
+  sayWhyUnsent(controls.dataset.changed);
+});
 form.addEventListener("redrawn", () => {
   const note = document.getElementById("controls-note");
   note.textContent = "";

@@ -1,4 +1,4 @@
-// Asks for a feed's next batch as soon as its end comes into view.
+// Asks for a feed's next batch by a button, or as soon as that comes into view.
 function askForMore() {
   if (awaitedAction || attempt) return;
   window.reportSpells?.();
@@ -13,7 +13,7 @@ function watchFeedEnd() {
   if (!button) return;
   button.hidden = false;
   button.addEventListener("click", askForMore);
-  feedEnd.observe(button);
+  if ("endless" in button.dataset) feedEnd.observe(button);
 }
 
 form.addEventListener("redrawn", watchFeedEnd);

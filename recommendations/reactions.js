@@ -8,3 +8,11 @@ form.addEventListener("change", ({ target }) => {
   unmark(document.getElementById("how-to-react"));
   sendAction({ kind: "react", item, value, field: target.name });
 });
+
+// A rating is taken back as a like is, by pressing it again. A double click is no second press.
+form.addEventListener("click", ({ target, detail }) => {
+  const isPressedAgain = target.matches("[type=radio][name^=react_]") && lastSeen.get(target.name) === target.value;
+  if (!isPressedAgain || detail > 1) return;
+  target.checked = false;
+  target.dispatchEvent(new Event("change", { bubbles: true }));
+});

@@ -1,9 +1,11 @@
 """Word what the reader of a report must know about its sample before reading any result."""
 
 from collections.abc import Collection, Iterator, Sequence
+from typing import Any
 
 from recommender_core.analysis import inclusion
 from recommender_core.analysis.export.tables import Export
+from recommender_core.analysis.observations import observations
 from recommender_core.analysis.sample import Sample
 from recommender_core.analysis.versions.changes import MISSING, NOT_COMPARABLE, UNUSED, Change
 from recommender_core.experiment.plan.hypotheses import Hypothesis
@@ -41,6 +43,7 @@ def cautions(sample: Sample) -> list[str]:
         *_origin_cautions(sample),
         *_change_cautions(sample),
         *_repeat_cautions(sample),
+        *_short_list_cautions(sample),
         *_encoding_cautions(sample),
     ]
 
@@ -110,6 +113,24 @@ def _repeat_cautions(sample: Sample) -> Iterator[str]:
             f"{counted(len(codes), 'included participant')} had taken part before under the same "
             f"Prolific ID: {', '.join(named)}. Drop them with --leave-out."
         )
+
+
+def _short_list_cautions(sample: Sample) -> Iterator[str]:
+    """Warn if people's filters left lists short or empty, as that changes what they could do."""
+    for step in sample.plan.steps_of_type("list"):
+        measures = sample.plan.measures_named(f"{step.name}.length")
+        if not measures or sample.is_pilot:
+            continue
+        variants: list[Any] = sample.outline.variants[step.name]
+        full = min(variant.first_items for variant in variants)
+        lengths = observations(sample, measures)["value"]
+        if short := (lengths < full).sum():
+            yield (
+                f"Filters left {short:,} of the {len(lengths):,} final lists of “{step.name}” with "
+                f"fewer than {counted(full, 'item')}, and {(lengths == 0).sum():,} of them empty. "
+                "That lowers counts such as likes, and an empty list has no pick and no qualities. "
+                "The table measures_by_level has the mean length in each condition."
+            )
 
 
 def _encoding_cautions(sample: Sample) -> Iterator[str]:

@@ -254,8 +254,23 @@ class _MeasureReader:
         if table not in self._steps:
             self._steps[table] = declared_steps(self.table(table)).to_numpy()
         if (table, step) not in self._rows_by_step:
-            self._rows_by_step[table, step] = self.table(table)[self._steps[table] == step]
+            rows = self.table(table)[self._steps[table] == step]
+            is_measures = table == "measures"
+            self._rows_by_step[table, step] = self._without_replaced(rows) if is_measures else rows
         return self._rows_by_step[table, step]
+
+    def _without_replaced(self, rows: pd.DataFrame) -> pd.DataFrame:
+        """Drop the values of items that a control took off their page.
+
+        They would count for settings, or even for a recommender, that never listed them.
+        """
+        stored = self._sample.export.recommendations
+        replaced = stored[stored["role"] == REPLACED]
+        if replaced.empty:
+            return rows
+        was_listed = look_up(rows, included_rows(self._sample, replaced), PLACE, "position").notna()
+        is_listed = look_up(rows, self.table("recommendations"), PLACE, "position").notna()
+        return rows[is_listed | ~was_listed]
 
     def _without_repeated_answers(self, rows: pd.DataFrame) -> pd.DataFrame:
         """Drop the rows of the table `measures` that repeat an answer which chose among lists.

@@ -11,8 +11,10 @@ _IRREGULAR_PAST = {
     **{"hold": "held", "keep": "kept", "know": "knew", "leave": "left", "lose": "lost"},
     **{"make": "made", "mean": "meant", "meet": "met", "put": "put", "read": "read", "run": "ran"},
     **{"say": "said", "see": "saw", "stand": "stood", "take": "took", "tell": "told"},
-    **{"buy": "bought", "get": "got", "fall": "fell", "lie": "lay"},
+    **{"buy": "bought", "get": "got", "fall": "fell", "lie": "lay", "lead": "led"},
     "withdraw": "withdrew",
+    "goes": "went",
+    "refer": "referred",
     "fit": "fitted",
 }
 

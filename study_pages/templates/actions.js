@@ -15,6 +15,8 @@ const fieldsInUse = new Set(); // These are being changed, so no reply may reset
 let actionsNumbered = 0;
 let redrawsShown = Number(actionNote.dataset.redraws);
 let awaitedAction = null; // The page waits for the fragment that this action leads to.
+let awaitedSince = 0;
+let wantsNews = false;
 let delivery = null; // The promise of the requests under way.
 let deliveryTimer;
 let failedDeliveries = 0;
@@ -49,6 +51,7 @@ function sendAction(action, { waits = false, later = false } = {}) {
 }
 
 function beginWaiting(action) {
+  if (!awaitedAction) awaitedSince = performance.now();
   awaitedAction = action;
   stopPageTime();
   document.getElementById("fragment").setAttribute("aria-busy", "true");
@@ -57,10 +60,10 @@ function beginWaiting(action) {
 }
 
 function endWaiting() {
-  if (awaitedAction && !attempt) {
+  if (awaitedAction) {
     const waited = form.elements.ms_waited;
-    waited.value = Number(waited.value) + Math.round(performance.now() - waitingSince);
-    resumePageTime();
+    waited.value = Number(waited.value) + Math.round(performance.now() - awaitedSince);
+    if (!attempt) resumePageTime();
     saveDraft();
   }
   awaitedAction = null;
@@ -92,8 +95,15 @@ function deliverActions() {
   return delivery;
 }
 
+// The form is sent only after this, or it could undo what was done on another device.
+function catchUpWithServer() {
+  wantsNews = true;
+  return deliverActions();
+}
+
 async function emptyQueue() {
-  while (actionQueue.length || awaitedAction) {
+  while (actionQueue.length || awaitedAction || wantsNews) {
+    wantsNews = false;
     const batch = actionQueue.slice(0, MAX_ACTIONS_PER_REQUEST);
     while (batch.length > 1 && JSON.stringify(batch).length > MAX_REQUEST_CHARACTERS) batch.pop();
     const reply = await postActions(batch);
@@ -104,11 +114,13 @@ async function emptyQueue() {
     // The study has gone on elsewhere. Sending the form leads there, and says what was not saved.
     if (reply.status === 409 && !attempt) return form.submit();
     if (news.paused) return location.reload();
-    showNews(news);
-    if (news.waiting) await new Promise((done) => setTimeout(done, ASK_AGAIN_MS));
-    else if (!actionQueue.includes(awaitedAction)) endWaiting();
     const isRefused = !reply.ok && batch.some((action) => action.field);
+    showNews(news, isRefused);
+    // An action from before a reload, or from another device, may have started the wait.
+    if (news.waiting) beginWaiting(awaitedAction ?? {});
+    else if (!actionQueue.includes(awaitedAction)) endWaiting();
     showActionNote(isRefused ? "refused" : awaitedAction ? "waiting" : "");
+    if (news.waiting) await new Promise((done) => setTimeout(done, ASK_AGAIN_MS));
   }
 }
 
@@ -139,7 +151,7 @@ function forgetActions(answered) {
   }
 }
 
-function showNews(news) {
+function showNews(news, isRefused) {
   if (news.fragment) {
     redrawsShown = news.redraws;
     showFragment(news.fragment);
@@ -148,8 +160,8 @@ function showNews(news) {
   for (const field of namedFields()) {
     const value = news.values?.[field.name];
     const isTickable = field.type === "radio" || field.type === "checkbox";
-    const isInUse = fieldsInUse.has(field.name) || (!isTickable && field === document.activeElement);
-    if (value === undefined || isUnsent(field.name) || isInUse) continue;
+    const isBeingTyped = !isTickable && !isRefused && field === document.activeElement;
+    if (value === undefined || isUnsent(field.name) || fieldsInUse.has(field.name) || isBeingTyped) continue;
     const [property, saved] = isTickable ? ["checked", value.split("|").includes(field.value)] : ["value", value];
     hasChanged ||= field[property] !== saved;
     field[property] = saved;
@@ -178,16 +190,5 @@ function showFragment(html) {
   form.dispatchEvent(new Event("redrawn"));
 }
 
-// Nobody should answer for a list that they have not seen yet.
-form.addEventListener(
-  "submit",
-  (event) => {
-    if (!awaitedAction) return;
-    event.preventDefault();
-    event.stopImmediatePropagation();
-    deliverSoon(0);
-  },
-  true,
-);
 addEventListener("online", () => deliverSoon(0));
 if (actionQueue.length) deliverSoon(0);

@@ -1,5 +1,5 @@
 "use strict";
-// Defines what every page's scripts share: the form and the page's clock.
+// Defines what every page's scripts share: the form, its keys and the page's clock.
 var form = document.getElementById("form"); // Not const: oTree's browser bots declare it again.
 
 // All times are read from this clock. It starts when the page has arrived, and stands still while
@@ -14,9 +14,16 @@ function stopPageTime() {
 }
 
 function resumePageTime() {
-  waitedMs += performance.now() - waitingSince;
+  waitedMs += performance.now() - (waitingSince ?? performance.now());
   waitingSince = null;
 }
+
+// Enter would send the page, although the person may only have meant to tick a box or to react.
+form.addEventListener("keydown", (event) => {
+  if (event.key !== "Enter" || !event.target.matches("[type=checkbox], [name^=react_]")) return;
+  event.preventDefault();
+  event.target.click();
+});
 
 // The back button leads to the current page again, so the earlier page's scroll position is useless.
 history.scrollRestoration = "manual";

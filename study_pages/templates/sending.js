@@ -8,7 +8,8 @@ let attempt = null; // The request under way. It lasts until the next page has r
 
 // Returns whether the browser is on its way to another page.
 async function send(signal) {
-  await window.deliverActions?.(); // A page's actions come before the page.
+  await window.catchUpWithServer?.(); // A page's actions come before the page.
+  if (!form.dispatchEvent(new Event("caught-up", { cancelable: true }))) return false;
   const reply = await fetch(location.href, {
     method: "POST",
     body: new URLSearchParams(new FormData(form)),
@@ -35,6 +36,13 @@ async function send(signal) {
 function showSendingNote(text) {
   sendingNote.textContent = text;
   sendingNote.scrollIntoView({ block: "nearest" });
+}
+
+function sayWhyUnsent(text) {
+  const actions = form.querySelector(".actions");
+  form.querySelector(".unsent")?.remove();
+  actions.before(newMessage("alert unsent", text));
+  actions.scrollIntoView({ block: "nearest" });
 }
 
 function beginAttempt() {
@@ -72,9 +80,7 @@ document.addEventListener("submit", async (event) => {
   } catch {
     if (attempt !== own) return;
     endAttempt();
-    const actions = form.querySelector(".actions");
-    actions.before(newMessage("alert unsent", form.dataset.unsent));
-    actions.scrollIntoView({ block: "nearest" });
+    sayWhyUnsent(form.dataset.unsent);
   }
 });
 

@@ -169,16 +169,25 @@ def test_every_list_that_was_shown_is_in_the_table(data, output):
     assert (beside["liked"] == beside["value"]).all() and beside["liked"].nunique() == 2
 
 
-def test_a_replaced_list_gives_no_position_and_is_not_in_the_manipulation_check(data, output):
+def test_a_replaced_list_is_in_no_measure_and_not_in_the_manipulation_check(data, output):
     final = stored(data, "recommendations").query("role == 'top'")
     liked = output.table("observations").query("measure == 'offer.liked'")
     keys = ["participant", "step", "item"]
     expected = liked[keys].merge(final, how="left")["position"]
     np.testing.assert_array_equal(liked["position"], expected)
+    assert expected.notna().all()
+    assert len(liked) < len(stored(data, "measures").query("measure == 'liked' and step != 'duel'"))
+    likes = output.table("observations").query("measure == 'offer.likes'")
+    assert likes["value"].astype(float).sum() == (liked["value"] == "yes").sum()
     steered = final.query("recommender == 'steered'")
     arm = output.table("arms", "recommender").loc["steered"]
     assert arm["n"] == steered["participant"].nunique()
     assert arm["coverage"] == pytest.approx(steered["item"].nunique() / 60)
+
+
+def test_the_first_screen_warns_of_empty_lists(data, output):
+    empty = len(stored(data, "measures").query("measure == 'length' and value == 0"))
+    assert f"and {empty} of them empty" in (output.folder / "results.md").read_text("utf-8")
 
 
 def test_a_steered_arm_is_not_compared_for_people_who_had_no_controls(data, output):

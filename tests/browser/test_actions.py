@@ -12,6 +12,9 @@ STEPS = {
     "likes": f"{PLAIN}, length = 12, {BOTH}",
     "controls": f'{STEERED}, layout = "carousels", length = 8, pick = true, {BOTH}',
     "feed": f'{PLAIN}, layout = "feed", length = 2, more = 2, {BOTH}',
+    "asked_feed": f'{PLAIN}, layout = "feed", length = 2, more = 2, ask = "liking"',
+    "rated": f'{PLAIN}, length = 3, react = "rate"',
+    "steered": f"{STEERED}, length = 4",
     "compare": f'type = "compare", lists = ["plain", "popular"], length = 30, {BOTH}',
 }
 
@@ -22,6 +25,8 @@ def project(tmp_path_factory):
     create_project(folder)
     for name, step in STEPS.items():
         film_study(folder / "studies" / name, [CHOICES, f"{{ {step} }}"])
+    unwatched = [CHOICES, f"{{ {STEPS['likes']} }}"]
+    film_study(folder / "studies/unwatched", unwatched, "[quality]\nviewing = false")
     return folder
 
 
@@ -164,7 +169,7 @@ def test_nobody_sends_the_page_for_a_list_that_has_not_come_and_the_wait_is_not_
     user.page.wait_for_timeout(1000)
     assert user.page.inner_text("#action-note").startswith("One moment")
     held.pop().continue_()
-    user.wait_for_redraw()
+    user.page.get_by_text("The list has just changed").wait_for()
     assert user.name == "Suggestions"
     assert int(user.page.input_value("[name=ms_waited]")) >= 1000
 
@@ -206,3 +211,67 @@ def test_an_item_on_both_lists_shows_its_reaction_on_both(arrive):
     user.send()
     assert sum(measure(user, "liked")) == 2 and done_by(user) == ["like"]
     assert Visitor(user.page.url).page == "End"
+
+
+def test_a_device_that_is_out_of_date_undoes_nothing(arrive, browser):
+    phone = arrive("unwatched")
+    phone.tick(phone.page.locator(".like input").first)
+    phone.wait_for_redraw()
+    laptop = MouseUser(browser, phone.page.url)
+    laptop.tick(laptop.page.locator(".dislike input").first)
+    laptop.wait_for_redraw()
+    phone.send()
+    assert done_by(phone) == ["like", "dislike"]
+    assert measure(phone, "likes") == [0]
+
+
+def test_nobody_answers_for_a_list_that_another_device_has_drawn(arrive, browser):
+    phone = arrive("steered")
+    laptop = MouseUser(browser, phone.page.url)
+    laptop.tick(laptop.page.locator("#controls [type=checkbox]").nth(2))
+    laptop.wait_for_redraw()
+    assert phone.titles() != laptop.titles()
+    phone.press_continue()
+    phone.page.get_by_text("The list has just changed").wait_for()
+    assert phone.titles() == laptop.titles()
+    phone.send()
+    assert phone.name == "End"
+
+
+def test_enter_presses_a_like_button_and_does_not_send_the_page(arrive):
+    user = arrive("likes", KeyboardUser)
+    user.tab_to(user.page.locator(".like input").first)
+    user.page.keyboard.press("Enter")
+    user.wait_for_redraw()
+    assert done_by(user) == ["like"] and Visitor(user.page.url).page == "Suggestions"
+
+
+def test_a_rating_is_taken_back_by_a_second_press_but_not_by_a_double_click(arrive):
+    user = arrive("rated", MouseUser)
+    point = user.page.locator(".scale label").nth(4)
+    point.dblclick()
+    assert ticked(user) == ["react_13"]
+    point.click()
+    assert ticked(user) == []
+    user.send()
+    assert done_by(user) == ["rate", "unreact"] and measure(user, "rated") == [0] * 3
+
+
+def test_continue_is_not_lost_while_a_batch_is_on_its_way(arrive):
+    user, held = arrive("feed"), []
+    user.page.route("**/study-actions/*", lambda route: held.append(route), times=1)
+    user.page.evaluate("scrollTo(0, document.body.scrollHeight)")
+    user.page.get_by_text("One moment").wait_for()
+    with user.page.expect_navigation():
+        user.press_continue()
+        held.pop().continue_()
+    assert user.name == "End"
+
+
+def test_a_feed_with_questions_below_it_grows_only_by_its_button(arrive):
+    user = arrive("asked_feed")
+    user.page.locator("#more-items").scroll_into_view_if_needed()
+    user.page.wait_for_timeout(500)
+    assert len(user.titles()) == 2
+    user.press(user.page.locator("#more-items"))
+    user.page.locator("[data-item]").nth(3).wait_for()

@@ -53,3 +53,25 @@ def test_only_the_last_move_is_asked_for_and_a_reload_waits_too(project, browser
     assert sorted(roles) == ["replaced"] * 3 + ["top"] * 3
     _, _, last = (project / "calls.txt").read_text().split()
     assert float(last) == 1
+
+
+def test_a_move_from_before_a_reload_is_waited_for(project, browser):
+    film_study(project / "studies/reloaded", [STEP], ARM, {"plugins/mine.py": PLUGIN})
+    with Server(project) as server:
+        server.open_session("reloaded", 1)
+        person = Visitor(server.room_link("reloaded", "somebody")).submit()
+        page = browser.new_context().new_page()
+        page.goto(person.url)
+        first_title = page.locator(".item-title").first.inner_text()
+        page.context.set_offline(True)
+        page.get_by_role("slider").press("End")
+        page.get_by_text("No connection").wait_for()
+        page.close()
+
+        (project / "stall").touch()
+        page.context.set_offline(False)
+        page = page.context.new_page()
+        page.goto(person.url)
+        page.locator("#action-note", has_text="One moment").wait_for()
+        (project / "stall").unlink()
+        page.get_by_text(first_title).wait_for(state="detached")

@@ -325,3 +325,8 @@ def test_a_label_stays_text_in_markdown(label):
 def test_two_prices_are_not_read_as_a_formula():
     # GitHub and pandoc set whatever stands between two dollar signs as mathematics.
     assert markdown_of("T", {"H": ["From US$3 to US$5"]}).endswith("From US\\$3 to US\\$5\n")
+
+
+def test_irregular_verbs_are_right_in_the_past():
+    verbs = {"leads": "led", "goes": "went", "varies": "varied", "refer": "referred"}
+    assert {verb: getattr(PAST, verb) for verb in verbs} == verbs

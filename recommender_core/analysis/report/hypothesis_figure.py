@@ -122,10 +122,13 @@ def _draw_means(finding: Finding, people: list[pd.Series], figure: Figure) -> No
     # The x-axis has the answers, or else the factor with more levels, or else the moderator.
     factors = sorted(cells[0].levels, key=lambda name: len(finding.compare.get(name, ())))
     across = factors.pop() if factors and not cells[0].option else ""
+    pairs = list(zip(cells, people, strict=True))
+    if across == ROUND and all(cell.levels[ROUND].isdigit() for cell in cells):
+        pairs.sort(key=lambda pair: int(pair[0].levels[ROUND]))  # Time runs from left to right.
     categories: dict[str, str] = {}
     values: dict[str, list[pd.Series]] = {}
     means: dict[str, list[plots.MeanWithInterval]] = {}
-    for cell, own in zip(cells, people, strict=True):
+    for cell, own in pairs:
         if across:
             categories[cell.levels[across]] = finding.level(across, cell.levels[across])
         else:

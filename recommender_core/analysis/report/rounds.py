@@ -89,7 +89,7 @@ def _draw_panels(panels: Sequence[pd.DataFrame], conditions: list[str], figure: 
         title = capitalised(plots.shortened(panel["title"].iloc[0], plots.LONGEST_LABEL))
         axes.set_title(textwrap.fill(title, plots.CHARACTERS_ACROSS // across - 4), fontsize=8)
         if panel["is_share"].iloc[0]:
-            axes.yaxis.set_major_formatter(PercentFormatter(1))
+            axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     for axes in grid[len(panels) :]:
         axes.set_visible(False)
     if len(conditions) > 1:

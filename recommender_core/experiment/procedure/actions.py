@@ -18,7 +18,6 @@ from recommender_core.experiment.screens.parts.form import MAX_MILLISECONDS
 
 MAX_PER_REQUEST = 50
 MAX_PER_PAGE = 3000
-"""The form still carries a page's answers, so someone who reaches this limit loses only the log."""
 MAX_VALUE_LENGTH = 5000
 _WITHOUT_NUL = r"^[^\x00]*$"  # PostgreSQL cannot store that character.
 _Word = Annotated[str, StringConstraints(max_length=200, pattern=_WITHOUT_NUL)]

@@ -163,6 +163,10 @@ class Screen(Generic[SettingsType]):
         """Yield this simulated person's actions. Each is taken before the next is asked for."""
         return iter(())
 
+    def actions_to_try(self, visit: PageVisit) -> list[Action]:
+        """Return the actions that give a plug-in its most extreme inputs. `check` takes each."""
+        return []
+
     # 4. For a screen with several pages, or with a template that is not named after its host.
 
     series: ClassVar[str | None] = None

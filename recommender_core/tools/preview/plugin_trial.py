@@ -1,13 +1,18 @@
 """Run a study's plug-ins on example participants, before real ones wait for them."""
 
 from collections.abc import Iterator
+from contextlib import suppress
+from copy import deepcopy
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from statistics import median
 from typing import NamedTuple
 
 from recommender_core.errors import InputError
 from recommender_core.experiment.procedure.procedure import Procedure
+from recommender_core.experiment.run import Run
 from recommender_core.experiment.screens.parts import item_notes
+from recommender_core.experiment.screens.parts.actions import Refused
 from recommender_core.models.own_code import RecommenderError
 from recommender_core.models.plugins.budget import CallBudget, CallTally, TooManyCalls
 from recommender_core.models.plugins.runners import IN_THIS_PROCESS, DirectRunner
@@ -133,9 +138,22 @@ def _collect_profiles(procedure: Procedure) -> _ExampleProfiles:
                     profiles.shown.update(screen.recommenders)
                 if item_notes.gives_reasons(visit):
                     profiles.with_reasons |= dict.fromkeys(screen.recommenders, profiles.last)
+                profiles.failures += _failures_of_controls(procedure, run)
         except RecommenderError as error:
             profiles.failures.append(str(error))
     return profiles
+
+
+def _failures_of_controls(procedure: Procedure, run: Run) -> Iterator[str]:
+    """Yield what fails at a control's extremes. A paused person could not move it back."""
+    screen, visit = procedure.at(run)
+    for action in screen.actions_to_try(visit):
+        copy, now = deepcopy(run), datetime.now(UTC)
+        with suppress(Refused):  # One option alone may be too few for its question.
+            procedure.act(copy, action, now)
+            procedure.prepare(copy, now)
+        if copy.failure:
+            yield copy.failure
 
 
 def _has_reasons(recommenders: Recommenders, name: str, profile: Profile) -> bool:

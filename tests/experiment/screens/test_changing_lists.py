@@ -10,6 +10,7 @@ from recommender_core.experiment.procedure.rendering import Renderer
 from recommender_core.experiment.records import Answer, Event, Interaction, Recommendation
 from recommender_core.experiment.screens.parts.actions import Action, Refused
 from recommender_core.study import load_study
+from recommender_core.tools.preview.plugin_trial import try_plugins
 from tests.support.interactive import CHOICES, PLAIN, STEERED, film_study, listed, measured, on_page
 from tests.support.studies import ROOT
 
@@ -85,6 +86,7 @@ def test_a_like_on_a_list_that_has_just_been_replaced_still_means_its_item(steer
     walk.act("react", at_first.index(gone) + 1, "like").submit()
     assert walk.run.profile.likes == (gone,)
     assert measured(walk, "liked")[gone] == 1
+    assert measured(walk, "likes") == {None: 0}
 
 
 def test_a_filter_that_leaves_too_few_items_says_so_and_never_blocks(steered):
@@ -183,3 +185,26 @@ def test_a_list_that_a_filter_may_empty_cannot_be_priced(tmp_path):
     steps = [CHOICES, f'{{ name = "offer", {STEERED} }}', '{ type = "price", of = "offer" }']
     with pytest.raises(InputError, match="may leave nothing to price"):
         load_study(film_study(tmp_path / "study", steps))
+
+
+def test_check_tries_a_plugin_at_both_ends_of_a_slider(tmp_path):
+    arm = '[recommenders.mine]\ntype = "plugins/mine.py:score"\nv = { answer = "wanted_variety" }'
+    code = (
+        "def score(profile, items, context):\n"
+        "    return [1 / (1 - context.settings['v'])] * len(items)"
+    )
+    step = '{ type = "list", recommender = "mine", controls = "tuning" }'
+    study = load_study(film_study(tmp_path / "s", [step], arm, {"plugins/mine.py": code}))
+    (problem,) = try_plugins(study).problems
+    assert "ZeroDivisionError" in str(problem)
+
+
+def test_a_plugin_for_notes_knows_where_an_untouched_control_stands(tmp_path):
+    code = (
+        "def explain(profile, items, context):\n"
+        "    return [str(profile.answers['wanted_variety'])] * len(items)"
+    )
+    step = f'{{ {STEERED}, length = 2, note = {{ from = "plugins/why.py:explain" }} }}'
+    study = load_study(film_study(tmp_path / "s", [CHOICES, step], files={"plugins/why.py": code}))
+    walk = on_page(study, "list").submit()
+    assert [row.note for row in walk.stored(Recommendation)] == ["0.0", "0.0"]

@@ -28,7 +28,7 @@ class AssignSettings(StepSettings):
         t, plan = n.tense, n.plan
         conditions = math.prod(map(len, plan.between.values()))
         orders = math.prod(map(len, plan.orders.values()))
-        counts = ((conditions, "conditions"), (orders, "orders of the rounds"))
+        counts = ((conditions, "conditions"), (orders, "orders of the repeated parts"))
         targets = [f"one of {spelled(count)} {noun}" for count, noun in counts if count > 1]
         if not targets:
             return {}

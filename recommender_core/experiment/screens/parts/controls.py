@@ -19,6 +19,10 @@ CONTROLS_SHOWN = "controls"
 CONTROL_TEXTS: Defaults = {
     "controls.name": bilingual("Adjust the recommendations", "Empfehlungen anpassen"),
     "controls.update": bilingual("Update the list", "Liste aktualisieren"),
+    "controls.changed": bilingual(
+        "The list has just changed. Please look at it before you go on.",
+        "Die Liste hat sich gerade geändert. Bitte sehen Sie sie an, bevor Sie fortfahren.",
+    ),
     "controls.updated": bilingual("The list has been updated.", "Die Liste wurde aktualisiert."),
 }
 
@@ -42,6 +46,15 @@ def change_by_action(controls: Sequence[QuestionOnPage], action: Action) -> Page
     except Invalid:
         raise Refused from None
     return [(asked, answer)]
+
+
+def extreme_moves(asked: QuestionOnPage) -> list[Action]:
+    """Return the actions that move a control to each of its ends, or to each of its options."""
+    question = asked.question
+    answers: Sequence[float | str] = asked.options or (question.lowest, question.highest)
+    if question.type == "likert":
+        answers = (1, len(asked.points))
+    return [Action(ADJUST, value=asked.field_value(each), field=asked.field) for each in answers]
 
 
 def real_changes(visit: PageVisit, answers: PageAnswers) -> PageAnswers:

@@ -14,7 +14,7 @@ from recommender_core.errors import Finding
 from recommender_core.experiment.anchors import ACCURATE, CONTROL, Anchor
 from recommender_core.experiment.loaded_study import Study
 from recommender_core.experiment.plan.plan import Measure
-from recommender_core.experiment.records import Measurement, Row
+from recommender_core.experiment.records import Row
 from recommender_core.experiment.run import LIKE, Memory
 from recommender_core.experiment.screens.elicitation.ratings import rating_task
 from recommender_core.experiment.screens.parts.actions import Action, Refused
@@ -37,7 +37,11 @@ from recommender_core.experiment.screens.parts.reactions import (
     read_reaction,
     teach,
 )
-from recommender_core.experiment.screens.parts.recommended_lists import StoredList
+from recommender_core.experiment.screens.parts.recommended_lists import (
+    StoredList,
+    can_be_short,
+    filters_of_recommenders,
+)
 from recommender_core.experiment.screens.parts.respondent import Respondent
 from recommender_core.experiment.screens.parts.viewing import (
     OPEN,
@@ -53,9 +57,7 @@ from recommender_core.experiment.screens.screen import OwnText
 from recommender_core.experiment.screens.visit import PageVisit
 from recommender_core.experiment.trained_models import RATING_MODEL
 from recommender_core.models.rating.settings import RatingTask
-from recommender_core.models.recommenders.answer_settings import questions_in
 from recommender_core.models.recommenders.filters import Only
-from recommender_core.models.recommenders.registry import filters_of
 
 Settings = TypeVar("Settings", bound=ReactionSettings)
 TOO_FEW = "reactions"
@@ -220,9 +222,9 @@ class ListPageScreen(ScreenWithQuestions[Settings]):
         rows += self.store_reactions(visit, given)
         can_be_opened = self._can_open_items(visit.study)
         for side, stored in enumerate(self.lists(visit), start=1):
-            items = list(dict.fromkeys([*stored["items"], *self._met_and_replaced(visit)]))
-            measured: list[Measurement] = reaction_rows(visit, items, self.settings.react)
-            measured += viewing_rows(visit, items, can_be_opened)
+            listed, replaced = stored["items"], self._met_and_replaced(visit)
+            measured = reaction_rows(visit, listed, replaced, self.settings.react)
+            measured += viewing_rows(visit, [*listed, *replaced], can_be_opened)
             for row in measured:
                 row.list = side
             rows += measured
@@ -230,9 +232,10 @@ class ListPageScreen(ScreenWithQuestions[Settings]):
         return rows
 
     def _met_and_replaced(self, visit: PageVisit) -> list[str]:
-        """Return the items of replaced lists that came into view or got a reaction."""
+        """Return the items that came into view or got a reaction, and were then replaced."""
         state = visit.state
         met = state.get("seen", {}).keys() | state.get("reactions", {}).keys()
+        met -= set(self.listed_items(visit))
         return [item for item in state.get("earlier", ()) if item in met]
 
     def items_seen(self, visit: PageVisit) -> Collection[str]:
@@ -299,13 +302,12 @@ class ListPageScreen(ScreenWithQuestions[Settings]):
     @cached_property
     def can_be_short(self) -> bool:
         """Whether a person's answers may leave too few items for a list."""
-        return any(any(questions_in(only)) for only in self.filters)
+        return can_be_short(self.filters)
 
     @property
     def filters(self) -> list[Only]:
         """The filters that any of the page's items may have to pass."""
-        specs = self.plan.recommenders
-        return [only for name in self.recommenders for only in filters_of(name, specs)]
+        return filters_of_recommenders(self.recommenders, self.plan)
 
     @property
     def teaches_itself(self) -> bool:

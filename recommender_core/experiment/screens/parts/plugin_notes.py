@@ -1,6 +1,7 @@
 """Let a researcher's own function write the notes under a list's items."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 from pydantic import ConfigDict, Field
@@ -35,10 +36,10 @@ class PluginNote(Settings):
         """Return each item's note. The server raises PluginPending until they have come."""
         if not items:
             return {}
-        study = visit.study
+        study, profile = visit.study, visit.run.profile
         call = NoteCall(
             PluginFunction(self.function, study.folder.resolve()),
-            visit.run.profile,
+            replace(profile, answers={**study.default_answers, **profile.answers}),
             tuple(items),
             study.catalogue,
             self.settings,

@@ -204,12 +204,12 @@ def reaction_measures(step: str, settings: ReactionSettings) -> Iterator[Measure
 
 
 def reaction_rows(
-    visit: PageVisit, items: Collection[str], offered: Collection[str]
+    visit: PageVisit, listed: Collection[str], replaced: Collection[str], offered: Collection[str]
 ) -> list[Measurement]:
-    """Return the values of `reaction_measures` for the items of one list."""
+    """Return the values of `reaction_measures` for one list, and for items that it has replaced."""
     reactions, predictions = visit.state.get("reactions", {}), visit.state.get("predictions", {})
     rows = []
-    for item in items:
+    for item in (*listed, *replaced):
         reaction = reactions.get(item)
         values = {f"{name}d": reaction == name for name in (LIKE, DISLIKE) if name in offered}
         if RATE in offered:
@@ -220,6 +220,6 @@ def reaction_rows(
             values["shown"], _ = predictions[item]
         rows += [Measurement(measure=key, item=item, value=float(v)) for key, v in values.items()]
     if LIKE in offered:
-        likes = sum(reactions.get(item) == LIKE for item in items)
+        likes = sum(reactions.get(item) == LIKE for item in listed)
         rows.append(Measurement(measure="likes", value=float(likes)))
     return rows

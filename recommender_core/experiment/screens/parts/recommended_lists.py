@@ -24,12 +24,13 @@ from recommender_core.experiment.screens.screen import Screen
 from recommender_core.experiment.screens.visit import PageVisit
 from recommender_core.files.catalogue import RECOMMENDATION
 from recommender_core.models.own_code import RecommenderError
-from recommender_core.models.recommenders.answer_settings import FromAnswer
+from recommender_core.models.recommenders.answer_settings import FromAnswer, questions_in
 from recommender_core.models.recommenders.catalogue_columns import numbers_in
 from recommender_core.models.recommenders.filters import Only
 from recommender_core.models.recommenders.plugin import is_plugin
 from recommender_core.models.recommenders.ranking import Ranking
 from recommender_core.models.recommenders.registry import (
+    filters_of,
     is_same_for_everybody,
     needs,
     placebo_chain,
@@ -88,6 +89,17 @@ def needs_of_recommenders(recommenders: Sequence[str], plan: Plan) -> frozenset[
         if rerank and rerank.type == "calibration":
             found.add(ANY_FEEDBACK)
     return frozenset(found)
+
+
+def filters_of_recommenders(recommenders: Sequence[str], plan: Plan) -> list[Only]:
+    """Return the filters that the items of any of these recommenders may have to pass."""
+    declared = [name for name in recommenders if name in plan.recommenders]
+    return [only for name in declared for only in filters_of(name, plan.recommenders)]
+
+
+def can_be_short(filters: Sequence[Only]) -> bool:
+    """Say whether a person's answers may leave too few items under these filters."""
+    return any(any(questions_in(only)) for only in filters)
 
 
 def source_facts(n: Narrator, recommenders: Sequence[str]) -> Facts:

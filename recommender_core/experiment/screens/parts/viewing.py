@@ -44,10 +44,10 @@ def viewing_facts(n: Narrator) -> Facts:
     if not records_viewing(n.plan):
         return {}
     t = n.tense
-    return {
-        "viewing": f"The page {t.records} for how long each {n.item} {t.is_} in view, and whether "
-        f"its description {t.is_} opened."
-    }
+    fact = f"The page {t.records} for how long each {n.item} {t.is_} in view"
+    if any(measure.name == f"{measure.step}.opened" for measure in n.plan.measures):
+        fact += f", and whether its description {t.is_} opened"
+    return {"viewing": f"{fact}."}
 
 
 def viewing_measures(step: str, can_be_opened: bool) -> Iterator[Measure]:

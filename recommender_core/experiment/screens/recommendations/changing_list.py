@@ -10,6 +10,7 @@ from recommender_core.experiment.screens.parts.controls import (
     CONTROLS_SHOWN,
     change_by_action,
     control_answer,
+    extreme_moves,
     real_changes,
     store_changes,
 )
@@ -34,6 +35,8 @@ from recommender_core.models.recommenders.answer_settings import FromAnswer
 
 MORE = "more"
 """This is the kind of the action that asks for a feed's next batch."""
+_GLANCED_AT = 2
+"""A simulated person looks at so many items before they touch a control."""
 
 
 class ChangingListScreen(ListPageScreen[ListSettings]):
@@ -207,12 +210,17 @@ class ChangingListScreen(ListPageScreen[ListSettings]):
 
     # Simulating a person.
 
+    def actions_to_try(self, visit: PageVisit) -> list[Action]:
+        return [move for asked in self._controls(visit) for move in extreme_moves(asked)]
+
     def simulate_actions(self, visit: PageVisit, respondent: Respondent) -> Iterator[Action]:
         return timed(self._simulate_use(visit, respondent))
 
     def _simulate_use(self, visit: PageVisit, respondent: Respondent) -> Iterator[Action]:
-        """Try the controls at random, leave them at the person's answers, and browse the list."""
+        """Glance at the list, try the controls, leave them at the person's answers, and browse."""
         controls, rng = self._controls(visit), respondent.rng
+        if controls:
+            yield from self.simulate_browsing(visit, respondent, visit.state["items"][:_GLANCED_AT])
         tries = max(respondent.adjustments(visit) - len(controls), 0) if controls else 0
         tried = [controls[rng.integers(len(controls))] for _ in range(tries)]
         moves = [(asked, Respondent.answer(respondent, asked, visit)) for asked in tried]

@@ -136,6 +136,7 @@ class ListScreen(ChangingListScreen):
             "drawings": state.get("drawings", {}),
             "is_short": is_short or not entries,
             "is_growing": settings.more > 0,
+            "is_endless": settings.is_endless,
             "has_more": self._has_more(visit),
             "layout": settings.layout,
             "pick": settings.pick if entries else False,
@@ -202,7 +203,7 @@ class ListScreen(ChangingListScreen):
 
     @property
     def filters(self) -> list[Only]:
-        return [*super().filters, *(shelf.only for shelf in self.settings.shelves_shown)]
+        return self.settings.filters(self.plan)
 
     @property
     def provides(self) -> tuple[str, ...]:

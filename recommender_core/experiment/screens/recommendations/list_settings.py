@@ -15,8 +15,10 @@ from recommender_core.experiment.screens.parts.picks import (
     question_facts,
 )
 from recommender_core.experiment.screens.parts.playback import seconds_to_play
-from recommender_core.experiment.screens.parts.reactions import ReactionSettings
+from recommender_core.experiment.screens.parts.reactions import RATE, ReactionSettings
 from recommender_core.experiment.screens.parts.recommended_lists import (
+    can_be_short,
+    filters_of_recommenders,
     fresh_facts,
     named_or_only_recommender,
     needs_of_recommenders,
@@ -31,6 +33,7 @@ from recommender_core.experiment.screens.parts.shelves import (
 from recommender_core.experiment.screens.parts.viewing import viewing_facts
 from recommender_core.experiment.steps import Activity, Ask
 from recommender_core.files.settings import Names, Wording
+from recommender_core.models.recommenders.filters import Only
 
 CAROUSELS = "carousels"
 MAX_BATCHES = 20
@@ -95,6 +98,12 @@ class ListSettings(ReactionSettings):
         return bool(self.controls or self.more)
 
     @property
+    def is_endless(self) -> bool:
+        """Whether scrolling brings a feed's next batch. It must not push an answer out of reach."""
+        picks_below = self.may_decline or (self.pick and RATE in self.react)
+        return not (self.ask or picks_below)
+
+    @property
     def asks(self) -> list[Ask]:
         controls = [Ask(name, is_control=True) for name in self.controls]
         per_item = [Ask(name, per_item=True) for name in self.ask_each]
@@ -137,6 +146,11 @@ class ListSettings(ReactionSettings):
         names = (name for shelf in self.shelves for name in self.recommender_of(shelf, plan))
         return list(dict.fromkeys(names))
 
+    def filters(self, plan: Plan) -> list[Only]:
+        """Return the filters that any of the page's items may have to pass."""
+        of_shelves = [shelf.only for shelf in self.shelves_shown]
+        return [*filters_of_recommenders(self.recommenders(plan), plan), *of_shelves]
+
     def needs(self, plan: Plan) -> frozenset[str]:
         return needs_of_recommenders(self.recommenders(plan), plan) | self.reaction_needs
 
@@ -178,15 +192,21 @@ class ListSettings(ReactionSettings):
             facts["learn_pick"] = f"In rounds, a pick {t.enters} their profile."
         if self.more:
             batches = so_many(self.more, "further batch", "further batches")
+            when = f"As they {t.scroll}" if self.is_endless else "At the press of a button"
             facts["more"] = (
-                f"As they {t.scroll}, up to {batches} "
+                f"{when}, up to {batches} "
                 f"of as many {n.items} {t.are} added, each made from their profile so far."
             )
         facts["controls"] = Unremarkable(f"The list {t.has} no controls.")
         if self.controls:
             facts["controls"] = (
                 f"Beside the list, participants {t.can} adjust {n.topics(self.controls)}, and each "
-                f"change {t.leads} to the list being made anew."
+                f"change {t.leads} to the list being made anew. All measures {t.refer} to the last "
+                "list."
+            )
+        if can_be_short(self.filters(n.plan)):
+            facts["short"] = (
+                f"A participant's filter {t.can} leave fewer {n.items} than that, or none."
             )
         facts |= self.reaction_facts(n) | viewing_facts(n)
         facts["ask_each"] = n.questions(f"Under each {n.item}", self.ask_each)
