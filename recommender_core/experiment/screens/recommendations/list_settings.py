@@ -206,7 +206,7 @@ class ListSettings(ReactionSettings):
             )
         if can_be_short(self.filters(n.plan)):
             facts["short"] = (
-                f"A participant's filter {t.can} leave fewer {n.items} than that, or none."
+                f"A participant's filter {t.can} make a list shorter, or leave it empty."
             )
         facts |= self.reaction_facts(n) | viewing_facts(n)
         facts["ask_each"] = n.questions(f"Under each {n.item}", self.ask_each)
