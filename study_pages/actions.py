@@ -120,7 +120,7 @@ def _store_and_reply(code: str, request: ActionRequest) -> Response:
         with outside_the_lock(run, procedure):
             procedure.prepare(run, now)
     if receipt.taken or must_redraw:
-        storage.save_page(run, receipt.rows, stored["participant_id"])
+        storage.save_actions(run, receipt.rows, stored)
         if run.person.study_changed:
             storage.note_version(procedure.study, stored["session_id"])
     return JSONResponse(_news(procedure, run, request), 422 if receipt.refused else 200)

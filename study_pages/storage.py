@@ -110,6 +110,19 @@ def save_page(run: Run, rows: Sequence[Row], participant_id: int) -> None:
         for record, table in ROWS.items():
             if record not in records.KEPT_OF_SCREENED_OUT:
                 execute(table.delete().where(table.c.participant_id == participant_id))
+    _append(rows, participant_id)
+
+
+def save_actions(run: Run, rows: Sequence[Row], stored: Any) -> None:
+    """Store the few columns of the row `stored` that actions have changed, and their rows."""
+    values = _column_values(run)
+    changed = {name: values[name] for name in values if values[name] != stored[name]}
+    owner = stored["participant_id"]
+    execute(_UPDATE_RUN, changed | {"memory": values["memory"], "owner": owner})
+    _append(rows, owner)
+
+
+def _append(rows: Sequence[Row], participant_id: int) -> None:
     for record, insert in _INSERT_ROWS.items():
         columns = _ROW_COLUMNS[record]
         values = [

@@ -36,7 +36,7 @@ _CAN_FORK = sys.platform == "linux"
 _IDLE_SECONDS = 300
 """So long after a rush, the workers that are idle are stopped, except for one."""
 _SECONDS_AT_FULL_PRIORITY = 1.0
-_LOW_PRIORITY = 15
+_LOW_PRIORITY = 19
 _ONE_THREAD_EACH = dict.fromkeys(
     ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1"
 )
@@ -197,6 +197,8 @@ class _Worker:
         if sys.platform != "win32" and self._process_id:
             with suppress(OSError):
                 os.setpriority(os.PRIO_PGRP, self._process_id, _LOW_PRIORITY)
+                if sys.platform == "linux":  # Only this makes it give way at once.
+                    os.sched_setscheduler(self._process_id, os.SCHED_IDLE, os.sched_param(0))
 
     def _too_slow(self, what: str, time_limit: float) -> ErrorReply:
         cure = "Make it faster, or raise `plugin_seconds` under [recommending]."

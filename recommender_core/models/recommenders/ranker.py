@@ -69,6 +69,12 @@ class ParticipantRanker:
         ranked = self._listable(name, count, exclude, only or {})
         return Ranking(self._inputs.items_at(ranked.rows), ranked.scores.copy())
 
+    def best_items(
+        self, name: str, count: int, exclude: Iterable[str] = (), only: Only | None = None
+    ) -> list[str]:
+        """Return the first `count` items of that ranking, which are the list that is shown."""
+        return self._inputs.items_at(self._listable(name, count, exclude, only or {}).rows[:count])
+
     def scores_and_ranks(
         self, name: str, items: Sequence[str], count: int, exclude: Collection[str] = ()
     ) -> list[tuple[float, int]]:

@@ -27,8 +27,9 @@ class RankedRows(NamedTuple):
     def move_to_front(self, places: Sequence[int] | Rows) -> "RankedRows":
         """Return a ranking with the items at these places first, and the others in their order."""
         front = np.asarray(places, dtype=np.intp)
-        rest = np.delete(np.arange(len(self.rows)), front)
-        order = np.concatenate([front, rest])
+        stays = np.ones(len(self.rows), dtype=bool)
+        stays[front] = False
+        order = np.concatenate([front, np.flatnonzero(stays)])
         return RankedRows(self.rows[order], self.scores[order])
 
 

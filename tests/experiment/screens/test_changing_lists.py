@@ -7,12 +7,12 @@ import pytest
 
 from recommender_core.errors import InputError
 from recommender_core.experiment.procedure.rendering import Renderer
-from recommender_core.experiment.records import Answer, Event, Interaction, Recommendation
+from recommender_core.experiment.records import Answer, Event, Interaction, Recommendation, Score
 from recommender_core.experiment.screens.parts.actions import Action, Refused
 from recommender_core.study import load_study
 from recommender_core.tools.preview.plugin_trial import try_plugins
 from tests.support.interactive import CHOICES, PLAIN, STEERED, film_study, listed, measured, on_page
-from tests.support.studies import ROOT
+from tests.support.studies import ROOT, Walk
 
 RENDERER = Renderer(ROOT, lambda *_: "")
 ANIMATION, COMEDY = "option-2", "option-3"
@@ -208,3 +208,24 @@ def test_a_plugin_for_notes_knows_where_an_untouched_control_stands(tmp_path):
     study = load_study(film_study(tmp_path / "s", [CHOICES, step], files={"plugins/why.py": code}))
     walk = on_page(study, "list").submit()
     assert [row.note for row in walk.stored(Recommendation)] == ["0.0", "0.0"]
+
+
+LATER = '{ type = "list", recommender = "steered" }'
+
+
+def test_other_arms_score_the_final_list_as_they_would_without_controls(tmp_path):
+    steps = {
+        "with": [CHOICES, f'{{ {STEERED}, react = "like" }}'],
+        "without": [CHOICES, '{ type = "questions", ask = "tuning" }', LATER],
+    }
+    scores = {}
+    for name, own in steps.items():
+        walk = Walk(load_study(film_study(tmp_path / name, own)))
+        if name == "with":
+            adjust(walk.go_to("list"), "q1", "0.8").act("react", 1, "like")
+        else:
+            walk.go_to("questions").submit(q1="0.8", q2="")
+        walk.acts = False
+        rows = walk.submit().stored(Score)
+        scores[name] = {(row.item, row.recommender): (row.score, row.rank) for row in rows}
+    assert scores["with"] == scores["without"] and len(scores["with"]) == 5 * 3

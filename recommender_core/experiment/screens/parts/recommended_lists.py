@@ -185,16 +185,19 @@ class ListMaker:
         exclude: Collection[str] = (),
         places: int | None = None,
         also_shown: Sequence[str] = (),
+        scores_other_arms: bool = True,
     ) -> None:
         """Re-rankers fill the first `length` places. A page that needs more gives `places`.
 
-        A page with several lists names their recommenders in `also_shown`.
+        A page with several lists names their recommenders in `also_shown`. A list that may soon be
+        replaced can leave the other arms' scores to `add_other_arms`.
         """
         assert visit.study.recommender is not None
         self._visit = visit
         self._length = length
         self._exclude = exclude
         self._also_shown = also_shown
+        self._scores_other_arms = scores_other_arms
         profile, repeat = visit.run.profile, visit.page.placed.repeat
         self.answers = {**visit.study.default_answers, **profile.answers}
         self._recommenders = visit.study.recommender.for_person(
@@ -210,7 +213,7 @@ class ListMaker:
 
     def top_list(self, recommender: str, note: Note) -> StoredList:
         """Return the list of a recommender's best items, with its notes and qualities."""
-        items = self.ranking(recommender).items[: self._length]
+        items = self._recommenders.best_items(recommender, self._length, self._exclude)
         return self._list_with_notes(dict.fromkeys(items, recommender), [recommender], note)
 
     def continued_list(self, stored: StoredList, note: Note) -> StoredList:
@@ -229,8 +232,7 @@ class ListMaker:
         sources: dict[str, str] = {}
         for number, (recommender, only) in enumerate(shelves, start=1):
             taken = [*self._exclude, *sources]
-            ranking = self._recommenders.ranking(recommender, self._length, taken, only)
-            for item in ranking.items[: self._length]:
+            for item in self._recommenders.best_items(recommender, self._length, taken, only):
                 numbers[item], sources[item] = number, recommender
         recommenders = list(dict.fromkeys(sources.values())) or [shelves[0][0]]
         stored = self._list_with_notes(sources, recommenders, note)
@@ -265,6 +267,11 @@ class ListMaker:
             met += [name for name in recommenders if name not in met]
         return {"recommender": recommenders[0], "items": items, "views": views}
 
+    def add_other_arms(self, stored: StoredList) -> None:
+        """Add the scores and ranks that a list still lacks. This calls no plug-in."""
+        for item, views in self._scores_and_ranks(stored["items"], shown=()).items():
+            stored["views"][item] = views | stored["views"][item]
+
     def _scores_and_ranks(
         self, items: Sequence[str], shown: Sequence[str]
     ) -> dict[str, dict[str, list[float]]]:
@@ -285,6 +292,8 @@ class ListMaker:
 
         A plug-in may be slow, or cost money, so it is called only for those who see its list.
         """
+        if not self._scores_other_arms:
+            return False
         memory, plan = self._visit.run.memory, self._visit.study.plan
         chain = placebo_chain(name, plan.recommenders)
         if any(is_plugin(plan.recommenders[link].type) for link in chain):

@@ -60,9 +60,7 @@ class ChangingListScreen(ListPageScreen[ListSettings]):
         if "items" in state and "next" not in state:
             return
         is_batch = state.get("next") == "batch"
-        so_far = state["items"] if is_batch else []
-        exclude = {*so_far, *(visit.items_of_other_steps() if settings.fresh else ())}
-        maker = ListMaker(self._informed(visit, is_batch), settings.length, exclude)
+        maker = self._maker(visit, is_batch, scores_other_arms=not self._scores_late)
         if is_batch:
             stored = maker.continued_list(state, settings.note)
         elif settings.shelves_shown:
@@ -75,6 +73,22 @@ class ChangingListScreen(ListPageScreen[ListSettings]):
             self._note_change(visit, stored["items"], is_batch)
         state.update(stored)
         self.note_lists(visit)
+
+    @property
+    def _scores_late(self) -> bool:
+        """Whether other arms score only the final list, which keeps each redraw quick."""
+        return bool(self.settings.controls) and not self.settings.more
+
+    def complete_scores(self, visit: PageVisit) -> None:
+        """Let the other arms score the final list. Call it before the page's reactions teach."""
+        if self._scores_late:
+            self._maker(visit, is_batch=False).add_other_arms(visit.state)
+
+    def _maker(self, visit: PageVisit, is_batch: bool, scores_other_arms: bool = True) -> ListMaker:
+        so_far = visit.state["items"] if is_batch else []
+        exclude = {*so_far, *(visit.items_of_other_steps() if self.settings.fresh else ())}
+        informed, length = self._informed(visit, is_batch), self.settings.length
+        return ListMaker(informed, length, exclude, scores_other_arms=scores_other_arms)
 
     def _informed(self, visit: PageVisit, is_batch: bool) -> PageVisit:
         """Return a visit whose recommenders know what has been done on the page so far.

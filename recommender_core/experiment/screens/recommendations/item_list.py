@@ -159,6 +159,7 @@ class ListScreen(ChangingListScreen):
         state, options = visit.state, self._pick_options(visit)
         option = form.one_of("pick", options) if self.settings.pick and state["items"] else None
         milliseconds = form.milliseconds("ms_pick")
+        self.complete_scores(visit)
         rows = super().accept(visit, form)
         rows += recommendation_rows(state)
         rows += score_rows(state)
