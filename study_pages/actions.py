@@ -16,8 +16,7 @@ from functools import lru_cache
 from typing import Any
 
 from otree import middleware as otree_middleware
-from otree.database import db, session_scope
-from otree.models import Session
+from otree.database import session_scope
 from pydantic import ValidationError
 from starlette.responses import JSONResponse, Response
 from starlette.types import Receive, Scope, Send
@@ -108,7 +107,7 @@ def _store_and_reply(code: str, request: ActionRequest) -> Response:
     if not request.is_for_open_page(run):
         return Response(status_code=409)
     try:
-        procedure = procedure_for_run(_session(run.person.session), run)
+        procedure = procedure_for_run(storage.kept_session(run.person.session), run)
     except InputError as error:
         logging.getLogger(__name__).error("An action met a study that cannot run:\n%s", error)
         return Response(status_code=503)
@@ -138,11 +137,3 @@ def _news(procedure: Procedure, run: Run, request: ActionRequest) -> dict[str, A
         news["redraws"] = run.memory.redraws
         news["fragment"] = RENDERER.fragment(procedure, run)
     return news
-
-
-@lru_cache(maxsize=256)
-def _session(code: str) -> Session:
-    """Return a session for its study's name and its mode. These never change, so it is kept."""
-    session = db.query(Session).filter_by(code=code).one()
-    db._db.expunge(session)
-    return session

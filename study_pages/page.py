@@ -9,7 +9,7 @@ import logging
 import time
 from collections.abc import Mapping
 from datetime import UTC, datetime
-from functools import cache, partial
+from functools import cache
 from importlib import import_module
 
 from otree.bots import browser as browser_bots
@@ -94,7 +94,7 @@ class StudyPage(Page):
             return self._show_last_page(request)
 
         try:
-            self.procedure = procedure_for_run(participant.session, self.run)
+            self.procedure = self._procedure_of_run()
         except InputError as error:
             return self._pause(error)
         if self._index_of_current_screen() != self._index_in_pages:
@@ -144,7 +144,9 @@ class StudyPage(Page):
         if is_first_page and (refusal := refusal_of_repeat(participant.session, run.person)):
             return refusal
 
-        count_places = partial(places_held, participant.session, self.procedure, now)
+        def count_places(stratum: str) -> dict[str, float]:
+            return places_held(participant.session, self.procedure, now, stratum)
+
         try:
             with outside_the_lock(run, self.procedure):
                 rows = self.procedure.submit(run, form, now, count_places, self.clock.stop())
@@ -178,7 +180,7 @@ class StudyPage(Page):
         if participant._index_in_pages != self._index_in_pages:
             return self._redirect_to_page_the_user_should_be_on()
         try:
-            self.procedure = procedure_for_run(participant.session, self.run)
+            self.procedure = self._procedure_of_run()
             study = self.procedure.study
         except InputError as error:
             logging.getLogger(__name__).error("A last page lacks its study:\n%s", error)
@@ -209,6 +211,9 @@ class StudyPage(Page):
         self.clock.stop()
         db.commit()  # oTree would roll back the request, for its status.
         return unavailable_page(f"Participant {self.participant.code}: {cause}")
+
+    def _procedure_of_run(self) -> Procedure:
+        return procedure_for_run(storage.kept_session(self.participant._session_code), self.run)
 
     def _submitted_form(self) -> dict[str, str]:
         """Return the posted fields. A browser bot's answers wait on the server, and are added."""

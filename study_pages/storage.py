@@ -6,14 +6,13 @@ reply is sent. So a page is stored whole or not at all.
 
 import json
 from collections.abc import Sequence
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 import sqlalchemy as sql
 from otree.database import db
-from otree.models import Participant
+from otree.models import Participant, Session
 from sqlalchemy.ext import baked
-from sqlalchemy.orm import joinedload
 
 from recommender_core.analysis.export.writer import score_column
 from recommender_core.experiment import records
@@ -39,11 +38,7 @@ _FIND_BY_CODE = PARTICIPANTS.select().where(
     == sql.select([_slot.id]).where(_slot.code == sql.bindparam("code")).as_scalar()
 )
 _FIND_SLOT = baked.bakery()(
-    lambda database: (
-        database.query(Participant)
-        .options(joinedload(Participant.session))
-        .filter(Participant.code == sql.bindparam("code"))
-    )
+    lambda database: database.query(Participant).filter(Participant.code == sql.bindparam("code"))
 )
 _INSERT_RUN = PARTICIPANTS.insert()
 _UPDATE_RUN = PARTICIPANTS.update().where(_THIS_PERSON)
@@ -62,11 +57,15 @@ def execute(statement: Any, *parameters: Any) -> Any:
 
 
 def find_slot(code: str) -> Participant | None:
-    """Return oTree's participant with this code, if there is one.
-
-    Its session comes in the same query. Loading that later would write the participant twice.
-    """
+    """Return oTree's participant with this code, if there is one."""
     return _FIND_SLOT(db._db).params(code=code).one_or_none()
+
+
+@lru_cache(maxsize=256)
+def kept_session(code: str) -> Any:
+    """Return those columns of a session that name its study and mode. These never change."""
+    columns = Session.id, Session.code, Session.config, Session._vars
+    return db.query(*columns).filter(Session.code == code).one()
 
 
 def load_run(participant_id: int) -> Run | None:
