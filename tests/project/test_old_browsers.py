@@ -30,7 +30,7 @@ def listed(kind):
 
 
 def too_new_in_script(source):
-    code = re.sub(r'"[^"\n]*"|(^|\s)//.*|\.style\.\w+', "", source)
+    code = re.sub(r'"[^"\n]*"|(^|\s)//.*|\.(style|dataset)\.\w+', "", source)
     members = set(re.findall(r"(?<!\.)\.([A-Za-z]\w*)", code))
     declared = set(re.findall(r"\b(?:function|const|let|var) (\w+)", code))
     globals_used = set(re.findall(r"\b(\w+)[(.]", code)) - declared
@@ -81,6 +81,7 @@ def test_no_rule_is_lost_along_with_a_selector_that_is_too_new():
             "structuredClone(form).requestSubmit()",
             {"structuredClone", "requestSubmit"},
         ),
+        (too_new_in_script, "form.dataset.changed || lists.findLast(isShown)", {"findLast"}),
         (too_new_in_style, "a { aspect-ratio: 1; height: 9dvh; }", {"aspect-ratio", "9dvh"}),
         (too_new_in_style, "@layer x { a { color: color-mix(a); } }", {"layer", "color-mix"}),
     ],
