@@ -67,7 +67,7 @@ TOO_FEW = "reactions"
 class ListPageScreen(ScreenWithQuestions[Settings]):
     """A ListPageScreen takes reactions to the items of its lists, and records what is in view.
 
-    A subclass draws its lists in `prepare`, calls `note_lists`, and implements `lists`.
+    A subclass draws its lists in `prepare`, calls `store_predictions`, and implements `lists`.
     """
 
     host = "recommendations/Suggestions"
@@ -86,8 +86,8 @@ class ListPageScreen(ScreenWithQuestions[Settings]):
         shown = dict.fromkeys([*visit.state.get("earlier", ()), *self.listed_items(visit)])
         return {item: number for number, item in enumerate(shown, start=1)}
 
-    def note_lists(self, visit: PageVisit) -> None:
-        """Draw what goes with the items of lists that have just been made."""
+    def store_predictions(self, visit: PageVisit) -> None:
+        """Store each listed item's predicted rating and its drawing, if the step displays them."""
         if self.settings.display:
             note_predictions(visit, self.listed_items(visit), self._task, self.settings)
 

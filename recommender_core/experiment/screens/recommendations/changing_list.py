@@ -72,7 +72,7 @@ class ChangingListScreen(ListPageScreen[ListSettings]):
         if settings.can_change:
             self._note_change(visit, stored["items"], is_batch)
         state.update(stored)
-        self.note_lists(visit)
+        self.store_predictions(visit)
 
     @property
     def _scores_late(self) -> bool:

@@ -195,7 +195,7 @@ class CompareScreen(ListPageScreen[CompareSettings]):
         exclude = visit.items_of_other_steps() if settings.fresh else ()
         maker = ListMaker(visit, settings.length, exclude, also_shown=order)
         visit.state["lists"] = [maker.top_list(name, settings.note) for name in order]
-        self.note_lists(visit)
+        self.store_predictions(visit)
 
     def lists(self, visit: PageVisit) -> list[StoredList]:
         return visit.state["lists"]
